@@ -1,0 +1,1 @@
+"""Results of different methods, set against each other."""

@@ -1,0 +1,172 @@
+"""The one definition of the log format: file names, columns and sidecar.
+
+A session is a BIDS folder with an events table and a JSON sidecar for each task. All that is
+particular to psybooth stands under the sidecar's "psybooth" key, as a `Record`.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+FORMAT_VERSION = 1
+MISSING = "n/a"
+LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
+DERIVATIVES = Path("derivatives", "psybooth")
+
+Mode = Literal["recorded", "pilot", "simulated"]
+TaskKind = Literal["mlds", "two-presentation", "yes-no", "rating"]
+Format = Literal["triads", "quadruples", "2afc", "ternary", "same-different", "yes-no", "rating"]
+
+DROPPED_FRAME = "dropped frame"
+TOO_SLOW = "no response before the deadline"
+
+
+@dataclass(frozen=True)
+class Column:
+    kind: type[int] | type[float] | type[str]
+    description: str
+    units: str | None = None
+    """`LEVEL` stands for the units of the stimulus axis."""
+
+
+LEVEL = "level"
+_FIRST = {
+    "onset": Column(float, "Flip that showed the first stimulus, from the session's start.", "s"),
+    "duration": Column(float, "From onset to the response, or to the deadline.", "s"),
+    "trial_id": Column(int, "The trial's number in the session, from 1."),
+    "attempt": Column(int, "1, or higher when a spoiled trial is shown again."),
+    "sitting": Column(int, "Which start of the run command recorded this row, from 1."),
+    "config_block": Column(int, "Position in the config's list of blocks, from 1."),
+    "block": Column(int, "Run of trials between two pauses, from 1 through the session."),
+    "condition": Column(str, "Name of the condition, as defined in this sidecar."),
+    "practice": Column(int, "1 for a practice trial, which fits leave out."),
+    "excluded_reason": Column(str, "Why fits leave this row out; n/a if they use it."),
+}
+_LAST = {
+    "key": Column(str, "The key that was pressed."),
+    "response_time": Column(float, "From the onset flip of the last stimulus to the key.", "s"),
+    "dropped_frames": Column(int, "Refreshes missed in the timed phases; n/a with no window."),
+    "late_start": Column(float, "How much longer than planned the gap before the trial was.", "s"),
+}
+_SHOWN = {"stimulus_duration": Column(float, "Measured time on screen of the stimulus.", "s")}
+_CORRECT = {"correct": Column(int, "1 right, 0 wrong; n/a if undecided or no answer is right.")}
+_TRACK = {"track": Column(str, "The staircase or QUEST+ run that placed this trial.")}
+_ONE_PRESENTATION = {
+    "level": Column(float, "Level shown; the blank's level on a noise trial.", LEVEL),
+    "signal": Column(int, "1 for a signal trial, 0 for a noise trial."),
+    "criterion_block": Column(str, "Name of the instructions, prior and payoffs in force."),
+}
+_SCORE = {"score": Column(float, "Running total of the payoffs in this criterion block.")}
+_TASKS: dict[TaskKind, dict[str, Column]] = {
+    "mlds": {
+        **{
+            f"s{i}": Column(float, f"Level of stimulus {i}, from the left.", LEVEL)
+            for i in (1, 2, 3)
+        },
+        "s4": Column(float, "Level of stimulus 4, from the left; n/a in a triad.", LEVEL),
+        "response": Column(int, "1 if the second pair was judged more different, else 0."),
+        **_SHOWN,
+    },
+    "two-presentation": {
+        "standard": Column(float, "Level of the standard; n/a in detection.", LEVEL),
+        "level": Column(float, "Level of the test.", LEVEL),
+        "test_position": Column(int, "1 if the test was first or left, 2 if second or right."),
+        "response": Column(str, "first, undecided, second, same or different."),
+        **_CORRECT,
+        **_TRACK,
+        **_SHOWN,
+        "second_onset": Column(float, "Flip that showed the second interval, as onset.", "s"),
+        "second_duration": Column(float, "Measured time on screen of the second interval.", "s"),
+    },
+    "yes-no": {
+        **_ONE_PRESENTATION,
+        "response": Column(int, "1 for yes, 0 for no."),
+        **_CORRECT,
+        **_SCORE,
+        **_TRACK,
+        **_SHOWN,
+    },
+    "rating": {
+        **_ONE_PRESENTATION,
+        "response": Column(int, "Rating from 1, rising with confidence in a signal."),
+        **_SHOWN,
+    },
+}
+
+
+def columns(task: TaskKind) -> dict[str, Column]:
+    """The columns of a task's log, in order."""
+    return _FIRST | _TASKS[task] | _LAST
+
+
+class Axis(TypedDict):
+    name: str
+    """Such as "Slant" or "Contrast"."""
+    unit: str
+    """Such as "deg"; empty for a pure number."""
+    scale: Literal["linear", "log10"]
+    """The axis that fits use. Logged levels are always linear."""
+
+
+class Condition(TypedDict):
+    """Rows pool, across blocks and sessions, only where all of this but `description` agrees."""
+
+    format: Format
+    stimulus: dict[str, Any]
+    """Every stimulus setting but the level. Different tasks are compared where this agrees."""
+    standard_stimulus: dict[str, Any] | None
+    """The standard's settings where they differ from the test's, which frees the PSE."""
+    presentation: dict[str, Any]
+    """Durations, envelope and layout."""
+    axis: Axis
+    description: str
+    """Stimulus and procedure, as sentences for a paper."""
+
+
+class Sitting(TypedDict):
+    """One start of `run`."""
+
+    number: int
+    started: str
+    ended: str | None
+    """`None` when the process was killed."""
+    outcome: str | None
+    monitor: dict[str, Any] | None
+    """The whole profile; `None` with no window. Keys include name, width_px, height_px, width_mm,
+    height_mm, distance_mm, refresh_hz and calibration (`None`, or with date and source)."""
+    measured_refresh_hz: float | None
+    software: dict[str, str]
+    eye: str | None
+    notes: str | None
+
+
+class Record(TypedDict):
+    format_version: int
+    mode: Mode
+    subject: str
+    session: str
+    task: TaskKind
+    seed: int
+    config: dict[str, Any]
+    file_hashes: dict[str, str]
+    """SHA-256 of each image or source file that the stimuli came from."""
+    conditions: dict[str, Condition]
+    planned_trials: int
+    """For this file, practice included and repeated attempts not."""
+    rows: int
+    """Rows in the table when the last sitting began or ended. There may be more, never fewer."""
+    finished: bool
+    sittings: list[Sitting]
+
+
+def session_folder(root: Path, subject: str, session: str) -> Path:
+    return root / f"sub-{subject}" / f"ses-{session}"
+
+
+def events_path(root: Path, subject: str, session: str, task_label: str) -> Path:
+    """The table of one task. Its sidecar has the suffix .json."""
+    name = f"sub-{subject}_ses-{session}_task-{task_label}_events.tsv"
+    return session_folder(root, subject, session) / "beh" / name

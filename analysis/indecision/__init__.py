@@ -1,0 +1,1 @@
+"""The indecision model of two-presentation tasks."""

@@ -1,0 +1,1 @@
+"""Psychometric functions, Bayesian and by maximum likelihood."""

@@ -1,0 +1,1 @@
+"""Sessions and data sets as HTML, JSON and CSV."""

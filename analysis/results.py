@@ -1,0 +1,159 @@
+"""What every result has in common: estimates, a summary in words, charts and tidy rows."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A number and its 95% interval. `None` is not obtainable or, in `ci`, unbounded."""
+
+    value: float | None
+    ci: tuple[float | None, float | None] = (None, None)
+    reason: str | None = None
+    """Why the value is missing, or why it must not be taken as a finding."""
+
+    @classmethod
+    def of(cls, value: Any, low: Any = None, high: Any = None) -> Estimate:
+        """Build from numpy numbers, with NaN and infinity as `None`."""
+        return cls(_finite(value), (_finite(low), _finite(high)))
+
+    @classmethod
+    def missing(cls, reason: str) -> Estimate:
+        return cls(None, reason=reason)
+
+    def to_dict(self) -> dict[str, Any]:
+        why = {} if self.reason is None else {"reason": self.reason}
+        return {"value": _finite(self.value), "ci": [_finite(end) for end in self.ci], **why}
+
+    def __str__(self) -> str:
+        why = f" ({self.reason})" if self.reason else ""
+        if self.value is None:
+            return f"not obtainable{why}"
+        if self.ci == (None, None):
+            return f"{self.value:.4g}{why}"
+        low, high = ("unbounded" if end is None else f"{end:.4g}" for end in self.ci)
+        return f"{self.value:.4g} [{low}, {high}]{why}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text cells, ready for a terminal or a page."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        body = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n  ".join([self.title, *body])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A result in words, most important first."""
+
+    title: str
+    headline: str
+    """One sentence with the main numbers."""
+    verdict: str
+    """One or two plain sentences on whether the model describes the data."""
+    trusted: bool
+    """False when the fit is poor or the main estimate is not obtainable."""
+    tables: Sequence[Table]
+    methods: str
+    """How this fit was made, as sentences for a paper."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plot that is drawn only when someone asks for it."""
+
+    name: str
+    caption: str
+    draw: Callable[[Figure], None]
+    size_in: tuple[float, float] = (5.2, 3.8)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One row of a tidy table."""
+
+    name: str
+    estimate: Estimate
+    level: float | None = None
+    """The stimulus level or standard at which it holds."""
+    performance: str | None = None
+    """The performance level at which it holds, such as "d′ +1" or "75% correct"."""
+
+
+class Result(ABC):
+    """Base of all results. Subclasses are frozen dataclasses with `repr=False`."""
+
+    warnings: list[str]
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: plain data with no NaN or infinity."""
+
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @abstractmethod
+    def charts(self) -> list[Chart]:
+        """Every plot of this result, the main one first."""
+
+    @abstractmethod
+    def quantities(self) -> list[Quantity]:
+        """The estimates that go into tidy tables and group means."""
+
+    def plot(self, name: str | None = None) -> Figure:
+        """Draw the main chart, or the one named, on a new pyplot figure."""
+        from matplotlib import pyplot
+
+        from .plotting import render
+
+        charts = self.charts()
+        for chart in charts:
+            if name in (None, chart.name):
+                return render(chart, pyplot.figure)
+        names = ", ".join(chart.name for chart in charts) or "none"
+        raise InputError(f"no chart {name!r} for this result; it has: {names}")
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        parts = [f"{summary.title}\n{summary.headline}\n{summary.verdict}", *summary.tables]
+        return "\n\n".join([*map(str, parts), *(f"Warning: {text}" for text in self.warnings)])
+
+
+def plain(thing: Any) -> Any:
+    """Turn dataclasses, estimates and arrays into JSON data, with NaN and infinity as `None`."""
+    if isinstance(thing, np.ndarray | np.generic):
+        return plain(thing.tolist())
+    if hasattr(thing, "to_dict"):
+        return thing.to_dict()
+    if is_dataclass(thing):
+        return {field.name: plain(getattr(thing, field.name)) for field in fields(thing)}
+    if isinstance(thing, Mapping):
+        return {str(key): plain(value) for key, value in thing.items()}
+    if isinstance(thing, list | tuple):
+        return [plain(item) for item in thing]
+    return _finite(thing) if isinstance(thing, float) else thing
+
+
+def _finite(number: Any) -> float | None:
+    return float(number) if number is not None and math.isfinite(number) else None

@@ -1,0 +1,1 @@
+"""Signal detection and ROC analysis."""

@@ -1,0 +1,1 @@
+"""Simulations too long for the tests. Each module is a command."""

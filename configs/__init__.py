@@ -1,0 +1,1 @@
+"""Presets, an example monitor profile, and their JSON Schemas."""

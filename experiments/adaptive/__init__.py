@@ -1,0 +1,1 @@
+"""Rules that place the next trial from the answers so far."""

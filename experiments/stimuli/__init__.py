@@ -1,0 +1,1 @@
+"""The stimuli that a config can name: their settings, limits and pictures."""

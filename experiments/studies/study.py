@@ -1,0 +1,65 @@
+"""What simulation studies share: their result, and runs spread over processes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ...analysis.results import Chart, Table
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One of our values beside the published one."""
+
+    quantity: str
+    ours: str
+    published: str
+    agrees: bool | None
+    """`None` where the paper gives no figure."""
+    note: str = ""
+    """The likely reason, where the two differ."""
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    title: str
+    description: str
+    """What was simulated, and what had to be assumed."""
+    findings: Sequence[Finding]
+    charts: Sequence[Chart]
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where runs are done, and who is told of their progress."""
+
+    jobs: int = -1
+    track: Callable[[Iterable, int, str], Iterable] = lambda items, _total, _label: items
+
+    def spread(
+        self,
+        simulate: Callable[[int, np.random.Generator], Outcome],
+        *,
+        runs: int,
+        chunk: int,
+        seed: int | Sequence[int],
+        label: str,
+    ) -> list[Outcome]:
+        """Call `simulate(n, rng)` on chunks that add up to `runs`.
+
+        Chunks and their generators are fixed beforehand, so `jobs` cannot change the result.
+        """
+        from joblib import Parallel, delayed
+
+        sizes = [min(chunk, runs - start) for start in range(0, runs, chunk)]
+        rngs = np.random.default_rng(seed).spawn(len(sizes))
+        parallel = Parallel(self.jobs if len(sizes) > 1 else 1, return_as="generator")
+        done = parallel(delayed(simulate)(n, rng) for n, rng in zip(sizes, rngs, strict=True))
+        return list(self.track(done, len(sizes), label))

@@ -1,0 +1,1 @@
+"""The tasks that a config can name: their settings, designs and timelines."""

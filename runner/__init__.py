@@ -1,0 +1,1 @@
+"""The outside world: window, keyboard, photometer, trial log, command line."""

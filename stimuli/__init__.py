@@ -1,0 +1,1 @@
+"""Physical parameters in, luminance arrays out."""
