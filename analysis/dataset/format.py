@@ -46,6 +46,7 @@ _FIRST = {
     "excluded_reason": Column(str, "Why fits leave this row out; n/a if they use it."),
 }
 _LAST = {
+    "samples": Column(str, "Which texture or image each stimulus used, from 1, in order, with |."),
     "key": Column(str, "The key that was pressed."),
     "response_time": Column(float, "From the onset flip of the last stimulus to the key.", "s"),
     "dropped_frames": Column(int, "Refreshes missed in the timed phases; n/a with no window."),
@@ -150,6 +151,8 @@ class Record(TypedDict):
     session: str
     task: TaskKind
     seed: int
+    counterbalance: int
+    """The observer's row, from 0, in the Latin square that orders blocked conditions."""
     config: dict[str, Any]
     file_hashes: dict[str, str]
     """SHA-256 of each image or source file that the stimuli came from."""
