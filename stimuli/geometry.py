@@ -1,0 +1,134 @@
+"""Viewing geometry: degrees to pixels on a flat screen whose centre is straight ahead."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Position = tuple[float, float]
+"""Degrees right and up. Its length is the eccentricity."""
+
+
+class NotDisplayableError(ValueError):
+    """The monitor cannot show this as it was asked for."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """Whole pixels, counted from the screen's top left."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def overlaps(self, other: Box) -> bool:
+        across = self.left < other.left + other.width and other.left < self.left + self.width
+        return across and self.top < other.top + other.height and other.top < self.top + self.height
+
+    def grown(self, margin_px: int) -> Box:
+        both = 2 * margin_px
+        return Box(
+            self.left - margin_px, self.top - margin_px, self.width + both, self.height + both
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Luminances in a box, top row first. A third axis holds red, green and blue."""
+
+    box: Box
+    luminance_cd_m2: NDArray
+    opacity: NDArray | None = None
+
+
+@dataclass(frozen=True)
+class Screen:
+    width_px: int
+    height_px: int
+    width_mm: float
+    height_mm: float
+    distance_mm: float
+
+    @property
+    def pitch_mm(self) -> tuple[float, float]:
+        """A pixel's width and height."""
+        return self.width_mm / self.width_px, self.height_mm / self.height_px
+
+    @property
+    def pixel_deg(self) -> float:
+        """The longer side of a pixel at the centre, where it looks largest."""
+        return math.degrees(2 * math.atan(max(self.pitch_mm) / 2 / self.distance_mm))
+
+    def size_mm(self, size_deg: float) -> float:
+        """The width of a thing that subtends this angle straight ahead."""
+        return 2 * self.distance_mm * math.tan(math.radians(size_deg) / 2)
+
+    def holds(self, box: Box) -> bool:
+        right, bottom = box.left + box.width, box.top + box.height
+        return min(box.left, box.top) >= 0 and right <= self.width_px and bottom <= self.height_px
+
+    def box_at(self, position_deg: Position, width_px: int, height_px: int) -> Box:
+        """A box of this size, centred to the nearest pixel."""
+        column, row = self._pixels(_axes(position_deg)[2])
+        left, top = round(column - width_px / 2), round(row - height_px / 2)
+        return self._on_screen(Box(left, top, width_px, height_px), position_deg)
+
+    def visual_angles(
+        self, position_deg: Position, width_deg: float, height_deg: float
+    ) -> tuple[Box, NDArray, NDArray]:
+        """The box around a field of this size, and each pixel's degrees from the field's centre.
+
+        The angles are those seen on looking at the centre, so they hold off-axis too.
+        """
+        axes = _axes(position_deg)
+        edges = np.radians([[x * width_deg, y * height_deg] for x, y in _OUTLINE])
+        angle = np.hypot(*edges.T)
+        rays = np.column_stack([edges * np.sinc(angle / np.pi)[:, None], np.cos(angle)]) @ axes
+        columns, rows = self._pixels(rays.T)
+        left, top = math.floor(columns.min()), math.floor(rows.min())
+        box = Box(left, top, math.ceil(columns.max()) - left, math.ceil(rows.max()) - top)
+        self._on_screen(box, position_deg)
+
+        x_mm = (left + 0.5 + np.arange(box.width) - self.width_px / 2) * self.pitch_mm[0]
+        y_mm = (self.height_px / 2 - top - 0.5 - np.arange(box.height)[:, None]) * self.pitch_mm[1]
+        x, y, ahead = (a * x_mm + b * y_mm + c * self.distance_mm for a, b, c in axes)
+        aside = np.maximum(np.hypot(x, y), 1e-12)
+        degrees_per_mm = np.degrees(np.arctan2(aside, ahead)) / aside
+        return box, x * degrees_per_mm, y * degrees_per_mm
+
+    def _pixels(self, ray: NDArray) -> tuple[NDArray, NDArray]:
+        # A ray that points away from the screen lands far beyond its edge.
+        reach_mm = self.distance_mm / np.maximum(ray[2], 1e-6)
+        return (
+            self.width_px / 2 + ray[0] * reach_mm / self.pitch_mm[0],
+            self.height_px / 2 - ray[1] * reach_mm / self.pitch_mm[1],
+        )
+
+    def _on_screen(self, box: Box, position_deg: Position) -> Box:
+        if not self.holds(box):
+            width, height = (
+                math.degrees(2 * math.atan(mm / 2 / self.distance_mm))
+                for mm in (self.width_mm, self.height_mm)
+            )
+            raise NotDisplayableError(
+                f"the patch at ({position_deg[0]:.3g}°, {position_deg[1]:.3g}°) runs off the "
+                f"screen, which spans {width:.1f}° × {height:.1f}°; make it smaller or more "
+                "central, or sit closer"
+            )
+        return box
+
+
+_OUTLINE = [(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)]
+
+
+def _axes(position_deg: Position) -> NDArray:
+    """Rows: right, up and ahead for an eye turned to this position, by Listing's law."""
+    eccentricity = math.radians(math.hypot(*position_deg))
+    meridian = math.atan2(position_deg[1], position_deg[0])
+    x, y = math.cos(meridian), math.sin(meridian)
+    turn = np.array([[0, 0, -x], [0, 0, -y], [x, y, 0]])
+    return np.eye(3) + math.sin(eccentricity) * turn + (1 - math.cos(eccentricity)) * turn @ turn
