@@ -1,8 +1,12 @@
-"""The base of every section of a YAML file."""
+"""The base of every section of a YAML file, and the kinds of value that several share."""
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo
 
 
 class Settings(BaseModel):
@@ -15,3 +19,49 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+
+class SettingsWithFiles(Settings):
+    """Files are named relative to the YAML file, so that a lab can move the two together."""
+
+    _context: dict[str, Any] = PrivateAttr()
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._context = context or {}
+
+    def path(self, file: str) -> Path:
+        return self._context.get("folder", Path()) / file
+
+    def read(self, file: str) -> bytes:
+        """A file's bytes, which must stay the ones whose hash was recorded."""
+        content = self.path(file).read_bytes()
+        digest = hashlib.sha256(content).hexdigest()
+        if self._context.setdefault("hashes", {}).setdefault(file, digest) != digest:
+            raise OSError(f"{file} changed while the session was running")
+        return content
+
+    def sha256(self, file: str) -> str:
+        if file not in self._context.get("hashes", {}):
+            self.read(file)
+        return self._context["hashes"][file]
+
+
+def _existing(file: str, info: ValidationInfo) -> str:
+    folder = (info.context or {}).get("folder", Path())
+    if not (folder / file).is_file():
+        raise ValueError(f"no such file in {folder.resolve()}; name it relative to the YAML file")
+    return file
+
+
+def _name(text: str) -> str:
+    # Spreadsheets run a cell that starts with = + - or @, and rewrite one that looks like a number.
+    if not text[0].isalpha() or not text.isprintable() or '"' in text or text != text.strip():
+        raise ValueError("begin a name with a letter, and keep quotes and tabs out of it")
+    if text.lower() in ("n/a", "na", "nan", "null", "none", "true", "false"):
+        raise ValueError("other programs would not read this as a name; choose another")
+    return text
+
+
+File = Annotated[str, AfterValidator(_existing)]
+Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_name)]
+Text = Annotated[str, Field(max_length=5000)]

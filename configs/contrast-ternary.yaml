@@ -1,0 +1,32 @@
+# yaml-language-server: $schema=experiment.schema.json
+# Contrast detection in two intervals, with "undecided" allowed.
+# The Gabor and its timing are psybooth's own choices. Pilot first, and centre the levels on your
+# observer's threshold.
+blocks:
+  - task: two-presentation
+    answers: ternary
+    instructions: |
+      Look at the cross. Brackets will mark two intervals, and one of them has a faint striped patch.
+
+      Press {first} if it was in the first, and {second} if it was in the second.
+      If you cannot tell, do not guess: press {undecided}.
+    stimulus:
+      kind: gabor
+      frequency_cpd: 2
+      sd_deg: 0.5
+      orientation_deg: 0
+      background_cd_m2: 50
+    level_scale: log10
+    levels: {from: -2.45, to: -1.55, step: 0.1} # contrasts of 0.35% to 2.8%
+    repeats: 60
+    practice: {trials: 20}
+    break_every: 100
+    timing: {gap_ms: 400, fixation_ms: 500, stimulus_ms: 200, envelope: cosine, ramp_ms: 50}
+    adaptation_s: 30
+    keys: {first: left, undecided: down, second: right}
+
+# The indecision model of García-Pérez & Alcalá-Quintana (2017) answers with --simulate.
+observer:
+  scale: {kind: indecision, alpha: -2.05, beta: 0.08}
+  delta1: -2.5
+  delta2: 3

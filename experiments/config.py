@@ -1,0 +1,152 @@
+"""An experiment, as its YAML file describes it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from ..analysis.dataset.format import Condition
+from ..analysis.errors import InputError
+from .observer import ModelObserver
+from .settings import File, Settings, SettingsWithFiles, Text
+from .tasks.block import MAX_TRIALS, Block
+from .tasks.mlds import MldsBlock
+from .tasks.rating import RatingBlock
+from .tasks.two_presentation import TwoPresentationBlock
+from .tasks.yes_no import YesNoBlock
+from .yaml_file import did_you_mean, load_settings
+
+AnyBlock = Annotated[
+    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock, Field(discriminator="task")
+]
+
+
+class Texts(Settings):
+    """Every other word that the observer sees, to translate or reword."""
+
+    go_on: Text = "Press space to go on."
+    """Ends each screen that waits."""
+    example_first: Text = "Example: here the left pair differs more, so you would press {first}."
+    """Under a worked example whose answer is the first pair."""
+    example_second: Text = "Example: here the right pair differs more, so you would press {second}."
+    """Under a worked example whose answer is the second pair."""
+    practice: Text = "First, some practice."
+    """Before practice trials."""
+    practice_over: Text = "That was the practice. The experiment begins now."
+    """After them."""
+    pause: Text = "Block {block} of {blocks} is done ({percent}%).\nRest as long as you like."
+    """Between blocks."""
+    adaptation: Text = "Keep looking at the screen. The trials will begin by themselves."
+    """During the adaptation period."""
+    correct: Text = "Right"
+    """Feedback."""
+    wrong: Text = "Wrong"
+    """Feedback."""
+    too_slow: Text = "Too slow"
+    """After a missed deadline."""
+    score: Text = "Score: {score}"
+    """After each trial that has payoffs."""
+    still_there: Text = "Several trials have passed with no answer."
+    """A pause after missed deadlines in a row."""
+    confirm_stop: Text = "Stop now? Every answer so far is saved.\n\nY stops. Space goes on."
+    """After Escape."""
+    sitting_over: Text = "That is enough for today. Thank you."
+    """When `sitting_limit_min` is reached."""
+    finished: Text = "That was the last trial. Thank you."
+    """At the end."""
+
+
+class Experiment(SettingsWithFiles):
+    """Instructions, then blocks in order."""
+
+    instructions: Text | None = None
+    """Shown at the start of every sitting."""
+    blocks: list[AnyBlock] = Field(min_length=1, max_length=200)
+    """Any mix of tasks and stimuli."""
+    observer: ModelObserver | None = None
+    sitting_limit_min: float | None = Field(None, gt=0, le=1440)
+    """Stop after this long. The same command carries on another day."""
+    attempts: int = Field(3, ge=1, le=10)
+    """How often a trial is tried, if a dropped frame or a missed deadline spoils it."""
+    spoiled_in_a_row: int = Field(5, ge=1, le=100)
+    """So many trials with dropped frames stop the run; so many missed deadlines pause it."""
+    font: File | None = None
+    """A TrueType or OpenType file, for scripts that DejaVu Sans lacks."""
+    texts: Texts = Texts()
+
+    @field_validator("blocks")
+    @classmethod
+    def _within_limit(cls, blocks: list[Block]) -> list[Block]:
+        if (count := sum(block.trial_count() for block in blocks)) > MAX_TRIALS:
+            raise ValueError(f"these make {count:,} trials; a session holds at most {MAX_TRIALS:,}")
+        return blocks
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, defaults included, as JSON data."""
+        return self.model_dump(mode="json")
+
+    def file_hashes(self) -> dict[str, str]:
+        return {
+            file: stimulus.sha256(file)
+            for block in self.blocks
+            for variant in block.variants
+            for stimulus in (variant.test, variant.standard)
+            for file in stimulus.files()
+        }
+
+    def model_observer(self, block: Block) -> ModelObserver:
+        observer = block.observer or self.observer
+        if observer is None:
+            raise InputError("this config has no model observer; add an `observer` section")
+        return observer
+
+    def conditions(self, label: str) -> dict[str, Condition]:
+        """The conditions in one task's log."""
+        return self._named[0][label]
+
+    def condition_name(self, config_block: int, variant: int) -> str:
+        return self._named[1][config_block, variant]
+
+    @cached_property
+    def _named(self) -> tuple[dict[str, dict[str, Condition]], dict[tuple[int, int], str]]:
+        """Number conditions that would share a name though they differ, so that none are pooled."""
+        by_label: dict[str, dict[str, Condition]] = {}
+        names = {}
+        for config_block, block in enumerate(self.blocks, 1):
+            known = by_label.setdefault(block.label, {})
+            for index, variant in enumerate(block.variants):
+                condition, name, number = block.condition(variant), variant.name, 1
+                while _identity(known.setdefault(name, condition)) != _identity(condition):
+                    number += 1
+                    name = f"{variant.name} {number}"
+                names[config_block, index] = name
+        return by_label, names
+
+
+def _identity(condition: Condition) -> dict[str, Any]:
+    return {key: value for key, value in condition.items() if key != "description"}
+
+
+def presets() -> dict[str, Path]:
+    """The files that ship with psybooth, by name."""
+    folder = Path(str(resources.files("psybooth.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_config(config: str | Path) -> Path:
+    """A YAML file's path, or a preset's."""
+    if Path(config).is_file():
+        return Path(config)
+    if str(config) in presets():
+        return presets()[str(config)]
+    hint = did_you_mean(str(config), presets()) or "`psybooth new` lists the presets"
+    raise InputError(f"{config}: no such file or preset; {hint}")
+
+
+def load_experiment(config: str | Path, *, allow_code: bool = False) -> Experiment:
+    """Read a YAML file or a preset. Reading never runs code; drawing does, if allowed."""
+    return load_settings(Experiment, find_config(config), allow_code=allow_code)

@@ -1,0 +1,139 @@
+"""A monitor's profile: its geometry and its calibrations."""
+
+from __future__ import annotations
+
+import itertools
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator, model_validator
+
+from ..stimuli.geometry import Screen
+from .settings import Settings
+
+PROFILE_VERSION = 1
+GREYS = np.arange(256)
+NOMINAL_CD_M2 = 0.1 + 99.9 * (GREYS / 255) ** 2.2
+"""The curve that an uncalibrated monitor is taken to have."""
+WORST_ERROR = 0.02
+"""A verification that is further off than this share of the range has failed."""
+
+
+class Verification(Settings):
+    """A second pass, through the calibration."""
+
+    date: str
+    asked_cd_m2: list[float]
+    measured_cd_m2: list[float]
+    worst_error: float
+    """As a share of the luminance range."""
+
+
+class Calibration(Settings):
+    """Written by `psybooth calibrate`."""
+
+    date: str
+    source: str
+    """The instrument or file that the readings came from."""
+    grey_levels: list[float]
+    """From 0 to 255."""
+    readings_cd_m2: list[float]
+    """As they were measured."""
+    curve_cd_m2: list[float] = Field(min_length=256, max_length=256)
+    """The luminance of each grey level, smoothed from the readings. Stimuli use this."""
+    verification: Verification | None = None
+
+    @field_validator("curve_cd_m2")
+    @classmethod
+    def _rises(cls, curve: list[float]) -> list[float]:
+        if any(later <= earlier for earlier, later in itertools.pairwise(curve)):
+            raise ValueError("the curve must rise at every grey level; calibrate again")
+        return curve
+
+
+class Photodiode(Settings):
+    """A corner square: white on each frame of a stimulus, and black otherwise."""
+
+    corner: Literal["top-left", "top-right", "bottom-left", "bottom-right"] = "bottom-right"
+    size_mm: float = Field(15.0, gt=0, le=100)
+    """The square's side."""
+
+
+Pixels = Annotated[int, Field(ge=64, le=16_384)]
+Millimetres = Annotated[float, Field(ge=20, le=20_000)]
+
+
+class Monitor(Settings):
+    """One monitor in one booth."""
+
+    format_version: int = PROFILE_VERSION
+    """Of this file's layout."""
+    name: str = Field(min_length=1, max_length=200)
+    """Make and model, for the methods paragraph."""
+    screen: int = Field(0, ge=0, le=15)
+    """0 for the first monitor, 1 for the second."""
+    width_px: Pixels
+    """The panel's own (native) resolution, in physical pixels."""
+    height_px: Pixels
+    width_mm: Millimetres
+    """Of the lit area."""
+    height_mm: Millimetres
+    distance_mm: Millimetres = Field(ge=100)
+    """From the eye to the screen's centre."""
+    refresh_hz: float = Field(ge=20, le=1000)
+    photodiode: Photodiode | None = None
+    calibrations: list[Calibration] = []
+    """Oldest first. The last one is used."""
+
+    @field_validator("format_version")
+    @classmethod
+    def _known(cls, version: int) -> int:
+        if version > PROFILE_VERSION:
+            raise ValueError("a later psybooth wrote this profile; upgrade to open it")
+        return version
+
+    @model_validator(mode="after")
+    def _pixels_nearly_square(self) -> Self:
+        width, height = self.geometry.pitch_mm
+        if not 0.8 < width / height < 1.25:
+            raise ValueError(
+                f"these sizes make pixels of {width:.3g} × {height:.3g} mm, far from square; "
+                "check the four sizes, and that the resolution is the panel's own"
+            )
+        return self
+
+    @property
+    def geometry(self) -> Screen:
+        sizes = self.width_px, self.height_px, self.width_mm, self.height_mm
+        return Screen(*sizes, self.distance_mm)
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.calibrations[-1] if self.calibrations else None
+
+    @cached_property
+    def curve_cd_m2(self) -> NDArray:
+        return np.array(self.calibration.curve_cd_m2) if self.calibration else NOMINAL_CD_M2
+
+    def changed(self, **settings: object) -> Monitor:
+        return Monitor.model_validate(dict(self) | settings)
+
+    def fitted_to(self, width_px: int, height_px: int) -> Monitor:
+        """For pilots: the same field of view, or more, on a window of another resolution."""
+        if (width_px, height_px) == (self.width_px, self.height_px):
+            return self
+        pitch_mm = max(self.width_mm / width_px, self.height_mm / height_px)
+        return self.changed(
+            name=f"{self.name[:150]}, fitted to the window",
+            width_px=width_px,
+            height_px=height_px,
+            width_mm=round(pitch_mm * width_px, 2),
+            height_mm=round(pitch_mm * height_px, 2),
+        )
+
+    def for_log(self) -> dict[str, object]:
+        """The profile with only the calibration in use."""
+        calibration = self.calibration and self.calibration.model_dump(mode="json")
+        return self.model_dump(mode="json", exclude={"calibrations"}) | {"calibration": calibration}

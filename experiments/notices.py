@@ -1,0 +1,80 @@
+"""What the observer reads between trials."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from ..analysis.dataset.format import TOO_SLOW
+from .config import Experiment
+from .sequence import Sequence
+from .trial import Notice, Row, Trial
+
+
+def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> Iterator[Notice]:
+    """`previous` is the last trial of this sitting, if there was one."""
+    experiment, block, now = sequence.experiment, trial.task, trial.fields
+    before = previous.fields if previous else {}
+    if before.get("block") == now["block"]:
+        return
+    texts, background = experiment.texts, trial.variant.test.background
+    new_block = before.get("config_block") != now["config_block"]
+
+    if previous is None:
+        if experiment.instructions:
+            yield waiting(experiment, experiment.instructions, trial)
+    elif not before["practice"]:
+        percent = 100 * sequence.settled // sequence.trial_count
+        progress = {"block": before["block"], "blocks": sequence.block_count, "percent": percent}
+        yield waiting(experiment, _filled(texts.pause, progress), previous)
+    if new_block:
+        yield waiting(experiment, block.instructions or block.default_instructions(), trial)
+        for example, answer in worked_examples(trial):
+            text = texts.example_first if answer == "first" else texts.example_second
+            notice = waiting(experiment, text, trial, gap="\n")
+            yield replace(notice, example=example, key=block.answer_keys[answer])
+    if now["practice"] and new_block:
+        yield waiting(experiment, texts.practice, trial)
+    elif before.get("practice") and not now["practice"]:
+        yield waiting(experiment, texts.practice_over, trial)
+    new_stage = any(before.get(key) != now.get(key) for key in ("criterion_block", "practice"))
+    if (new_block or new_stage) and (text := block.stage_instructions()[sequence.stage]):
+        yield waiting(experiment, text, trial)
+    new_background = previous is None or previous.variant.test.background != background
+    if block.adaptation_s and (new_block or new_background):
+        yield Notice(texts.adaptation, background, duration_ms=block.adaptation_s * 1000)
+
+
+def worked_examples(trial: Trial) -> Iterator[tuple[Trial, str]]:
+    for number, (fields, answer) in enumerate(trial.task.worked_examples(), 1):
+        yield replace(trial, fields={**fields, "trial_id": 0, "attempt": number}), answer
+
+
+def feedback(experiment: Experiment, trial: Trial, row: Row) -> Notice | None:
+    texts, lines = experiment.texts, []
+    if row["excluded_reason"] == TOO_SLOW:
+        lines.append(texts.too_slow)
+    elif row["correct"] is not None and trial.task.gives_feedback(bool(row["practice"])):
+        lines.append(texts.correct if row["correct"] else texts.wrong)
+    if row.get("score") is not None:
+        lines.append(_filled(texts.score, {"score": f"{row['score']:g}"}))
+    if not lines:
+        return None
+    background = trial.variant.test.background
+    return Notice("\n".join(lines), background, duration_ms=trial.task.timing.feedback_ms)
+
+
+def waiting(experiment: Experiment, text: str, trial: Trial, gap: str = "\n\n") -> Notice:
+    """A notice that space ends, with the names of the trial's keys filled in."""
+    keys = {answer: _ARROWS.get(key, key.upper()) for answer, key in trial.task.answer_keys.items()}
+    text = _filled(text.strip() + gap + experiment.texts.go_on, keys)
+    return Notice(text, trial.variant.test.background)
+
+
+_ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+def _filled(text: str, values: Mapping[str, object]) -> str:
+    """Replace known names in braces. All else, braces included, stays as it was typed."""
+    return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), text)

@@ -1,0 +1,98 @@
+"""Which trial comes next. It depends only on config, seed and the rows logged so far."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any
+
+from ..analysis.dataset.format import TOO_SLOW
+from ..analysis.errors import InputError
+from .config import Experiment
+from .plan import Slot, plan_runs
+from .tasks.block import Block, Placer
+from .trial import Row, Stream, Trial
+
+
+class Sequence:
+    """To resume, make a new one and `update` it with each row of the log."""
+
+    def __init__(self, experiment: Experiment, seed: int, counterbalance: int = 0) -> None:
+        self.experiment, self.seed = experiment, seed
+        self._runs = deque(
+            deque((slot, 1) for slot in run) for run in plan_runs(experiment, seed, counterbalance)
+        )
+        self.block_count = len(self._runs)
+        self.trial_count = sum(map(len, self._runs))
+        self.settled = 0
+        """Trials that will not be shown again."""
+        self._placers: dict[tuple[int, int, int], Placer | None] = {}
+        self._scores: dict[tuple[int, int, int], float] = {}
+
+    @property
+    def finished(self) -> bool:
+        return not self._runs
+
+    @property
+    def stage(self) -> int:
+        return self._runs[0][0][0].stage
+
+    def next_trial(self) -> Trial:
+        """The trial that is due. Asking changes nothing."""
+        slot, attempt = self._runs[0][0]
+        block = self._block(slot)
+        fields = {**slot.fields, "attempt": attempt}
+        trial = Trial(block, block.variants[slot.variant], self.seed, fields)
+        if placer := self._placer(slot):
+            fields |= placer.place(fields, trial.rng(Stream.PLACEMENT))
+        return trial
+
+    def row(self, trial: Trial, key: str | None) -> dict[str, Any]:
+        """The log row, apart from its timing, for an answer to the trial that is due."""
+        row = {**trial.fields, "samples": trial.samples(), "key": key, "excluded_reason": None}
+        if key is None:
+            return row | {"excluded_reason": TOO_SLOW}
+        task = trial.task
+        response = task.responses[list(task.answer_keys.values()).index(key)]
+        row |= {"response": response, "correct": task.correct(trial.fields, response)}
+        if (points := task.points(trial.fields, response)) is not None:
+            row["score"] = round(self._scores.get(self._score_key(), 0) + points, 6)
+        return row
+
+    def update(self, row: Row) -> None:
+        if self.finished:
+            raise InputError(f"trial {row['trial_id']} is logged after the last one planned")
+        run = self._runs[0]
+        slot, attempt = run[0]
+        for name, planned in {**slot.fields, "attempt": attempt}.items():
+            if row.get(name) != planned:
+                raise InputError(
+                    f"trial {slot.fields['trial_id']} should have {name} {planned}, "
+                    f"but the log has {row.get(name)}"
+                )
+        if row.get("score") is not None:
+            self._scores[self._score_key()] = row["score"]
+        run.popleft()
+        spoiled = row["excluded_reason"] is not None
+        if spoiled and attempt < self.experiment.attempts:
+            run.append((slot, attempt + 1))
+        else:
+            self.settled += 1
+        if not spoiled and (placer := self._placer(slot)):
+            placer.update(row)
+        if not run:
+            self._runs.popleft()
+
+    def _block(self, slot: Slot) -> Block:
+        return self.experiment.blocks[slot.fields["config_block"] - 1]
+
+    def _placer(self, slot: Slot) -> Placer | None:
+        if slot.fields["practice"]:
+            return None
+        key = slot.fields["config_block"], slot.variant, slot.stage
+        if key not in self._placers:
+            self._placers[key] = self._block(slot).placer()
+        return self._placers[key]
+
+    def _score_key(self) -> tuple[int, int, int]:
+        slot = self._runs[0][0][0]
+        return slot.fields["config_block"], slot.stage, slot.fields["practice"]

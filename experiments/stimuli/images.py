@@ -1,0 +1,102 @@
+"""A stimulus made of image files."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+from PIL import ExifTags, Image
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+
+from ...stimuli.geometry import Patch, Position, Screen
+from ...stimuli.pictures import linear_light
+from ..levels import MAX_LEVELS, as_logged
+from ..settings import File
+from .base import Draw, Luminance
+from .own import OwnStimulus
+
+MAX_SIDE_PX = 8192
+
+
+def _readable(file: str, info: ValidationInfo) -> str:
+    too_large = f"an image may be at most {MAX_SIDE_PX} pixels on a side; scale it down"
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open((info.context or {})["folder"] / file) as image,
+        ):
+            size, mode = image.size, image.mode
+    except Image.DecompressionBombError:
+        raise ValueError(too_large) from None
+    except OSError:
+        raise ValueError("not an image that can be read; save it as PNG") from None
+    if max(size) > MAX_SIDE_PX:
+        raise ValueError(too_large)
+    if mode in ("F", "I", "CMYK", "LAB"):
+        raise ValueError(f"its pixels ({mode}) are not sRGB; save it as an 8-bit or 16-bit PNG")
+    return file
+
+
+Files = Annotated[
+    list[Annotated[File, AfterValidator(_readable)]],
+    Field(min_length=1, max_length=1000),
+    BeforeValidator(
+        lambda written: [written] if isinstance(written, str) else written,
+        json_schema_input_type=str | list[str],
+    ),
+]
+
+
+class Images(OwnStimulus):
+    """sRGB pictures, one or several for each level. Colour is kept, but is not calibrated."""
+
+    label: ClassVar[str] = "image"
+
+    kind: Literal["images"]
+    images: dict[float, Files] = Field(min_length=1, max_length=MAX_LEVELS)
+    """For each level a file, or a list of files among which each trial draws."""
+    black_cd_m2: Luminance = 0.5
+    """The luminance of a black pixel."""
+    white_cd_m2: Luminance = 90.0
+    """The luminance of a white pixel."""
+
+    @field_validator("images")
+    @classmethod
+    def _levels_as_logged(cls, images: dict[float, list[str]]) -> dict[float, list[str]]:
+        return {as_logged(level): files for level, files in sorted(images.items())}
+
+    def check_level(self, level: float) -> None:
+        if level not in self.images:
+            raise ValueError(f"level {level:g} has no picture; add one under `images`")
+
+    def nearest_level(self, level: float) -> float:
+        return min(self.images, key=lambda listed: abs(listed - level))
+
+    def versions(self, level: float) -> list[str]:
+        return self.images[level]
+
+    def files(self) -> Sequence[str]:
+        return [file for files in self.images.values() for file in files]
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"colour": "uncalibrated"}
+
+    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
+        with Image.open(io.BytesIO(self.read(self.images[level][draw.sample or 0]))) as image:
+            on_its_side = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+            aspect = image.width / image.height if on_its_side else image.height / image.width
+            width_mm = screen.size_mm(self.width_deg)
+            width_px = max(round(width_mm / screen.pitch_mm[0]), 1)
+            height_px = max(round(width_mm * aspect / screen.pitch_mm[1]), 1)
+            box = screen.box_at(position_deg, width_px, height_px)
+            light, opacity = linear_light(image, width_px, height_px)
+        return Patch(box, self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light, opacity)
+
+    def describe(self) -> str:
+        return (
+            f"Stimuli were {len(set(self.files()))} sRGB images, {self.width_deg:g}° wide, shown "
+            f"from {self.black_cd_m2:g} (black) to {self.white_cd_m2:g} cd/m² (white) on "
+            f"{self.background_cd_m2:g} cd/m². Greys were calibrated; colour was uncalibrated."
+        )

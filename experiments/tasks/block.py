@@ -1,0 +1,223 @@
+"""What every task's block has: stimulus, conditions, levels, timing, practice and breaks."""
+
+from __future__ import annotations
+
+import itertools
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Protocol
+
+import numpy as np
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
+
+from ...analysis.dataset.format import Condition, Format, TaskKind
+from ..levels import LevelScale, as_logged
+from ..observer import ModelObserver
+from ..settings import Name, Settings, Text
+from ..stimuli.base import Degrees, Stimulus
+from ..stimuli.kinds import AnyStimulus
+from ..timing import Timing
+from ..trial import Row, Shown, Variant
+
+MAX_TRIALS = 100_000
+MAX_CONDITIONS = 200
+Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+
+
+class Practice(Settings):
+    """Trials that come first, are logged, and are left out of fits."""
+
+    trials: Count
+    """How many, drawn from the block's own levels."""
+    feedback: bool = True
+    """Whether they say right or wrong, where an answer can be right."""
+
+
+class Placer(Protocol):
+    """An adaptive rule. Its state depends on nothing but the rows it was given."""
+
+    def place(self, fields: Row, rng: np.random.Generator) -> Row:
+        """The levels that `fields` still lacks."""
+        ...
+
+    def update(self, row: Row) -> None: ...
+
+
+class Block(Settings):
+    kind: ClassVar[TaskKind]
+
+    name: Name | None = None
+    """The condition's name in logs and reports. By default, the stimulus's."""
+    instructions: Text | None = None
+    """Shown first. An answer's name in braces, such as {first}, becomes its key."""
+    stimulus: AnyStimulus
+    conditions: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = {}
+    """Stimulus settings, each with its values, to cross with the levels and fit apart."""
+    condition_order: Literal["interleaved", "blocked"] = "interleaved"
+    """Blocked conditions are counterbalanced across observers by a balanced Latin square."""
+    level_scale: LevelScale = "linear"
+    """How levels, standards and steps are written here. The log is always linear."""
+    timing: Timing = Timing()
+    spacing_deg: Degrees | None = None
+    """From centre to centre of stimuli side by side. By default, 1.1 times their width."""
+    practice: Practice | None = None
+    break_every: Count | None = None
+    """Pause, and show progress, after this many trials."""
+    adaptation_s: float = Field(0.0, ge=0, le=7200)
+    """Time to look at the background before the block, and again when it is resumed."""
+    observer: ModelObserver | None = None
+    """The model observer for this block, in place of the experiment's."""
+
+    @field_validator("conditions")
+    @classmethod
+    def _conditions_are_stimuli(cls, conditions: dict, info: ValidationInfo) -> dict:
+        if np.prod([len(values) for values in conditions.values()], dtype=float) > MAX_CONDITIONS:
+            raise ValueError(f"a block may have at most {MAX_CONDITIONS} conditions")
+        for key, values in conditions.items():
+            if any(values.count(value) > 1 for value in values):
+                raise ValueError(f"{key} lists a value twice; list each once")
+        stimuli_in(info.data | {"conditions": conditions})
+        return conditions
+
+    @property
+    @abstractmethod
+    def format(self) -> Format: ...
+
+    @property
+    @abstractmethod
+    def answer_keys(self) -> dict[str, str]:
+        """The key of each answer, by the answer's name."""
+
+    @property
+    @abstractmethod
+    def responses(self) -> Sequence[int | str]:
+        """What the log records for each answer, in the order of `answer_keys`."""
+
+    @abstractmethod
+    def default_instructions(self) -> str: ...
+
+    @abstractmethod
+    def trials_per_condition(self) -> int: ...
+
+    @abstractmethod
+    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+        """Each of the block's constant stimuli, in balance."""
+
+    @abstractmethod
+    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+        """One condition's trials, in groups that are each shuffled within themselves."""
+
+    @abstractmethod
+    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]: ...
+
+    @abstractmethod
+    def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
+        """A model observer's chance of each of `responses`."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The procedure, for a paper's methods section."""
+
+    def stage_instructions(self) -> list[str | None]:
+        """One entry for each stage: a part of the block that has its own instructions."""
+        return [None]
+
+    def placer(self) -> Placer | None:
+        """A fresh adaptive rule, for one condition and stage."""
+        return None
+
+    def correct(self, fields: Row, response: int | str) -> int | None:
+        return None
+
+    def points(self, fields: Row, response: int | str) -> float | None:
+        return None
+
+    def worked_examples(self) -> list[tuple[Row, str]]:
+        """Trials to show first, each with the name of its answer."""
+        return []
+
+    def gives_feedback(self, practice: bool) -> bool:
+        return practice and self.practice is not None and self.practice.feedback
+
+    def marks_intervals(self) -> bool:
+        return False
+
+    def standard_changes(self) -> Mapping[str, Any]:
+        return {}
+
+    def presentation(self) -> dict[str, Any]:
+        """The settings, besides the stimulus, that trials must share to be pooled."""
+        return self.timing.model_dump(include={"stimulus_ms", "envelope", "ramp_ms", "sd_ms"})
+
+    @property
+    def label(self) -> str:
+        """The task's label in file names."""
+        word = "mlds" if self.kind == "mlds" else self.format.replace("-", "")
+        return self.stimulus.label + word
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        variants = []
+        for changes in _crossed(self.conditions):
+            words = [self.name or self.stimulus.label, *(f"{k}={v}" for k, v in changes.items())]
+            name = " ".join(" ".join(words).replace('"', "'").split())
+            test = self.stimulus.varied(changes)
+            variants.append(Variant(name, test, test.varied(self.standard_changes())))
+        return variants
+
+    def trial_count(self) -> int:
+        practice = self.practice.trials if self.practice else 0
+        return practice + len(self.variants) * self.trials_per_condition()
+
+    def condition(self, variant: Variant) -> Condition:
+        """A condition as the sidecar defines it."""
+        test, standard = variant.test.definition(), variant.standard.definition()
+        sentences = [variant.test.describe(), self.describe(), self.timing.describe()]
+        if standard != test:
+            changes = ", ".join(f"{k} = {v}" for k, v in self.standard_changes().items())
+            sentences.insert(1, f"The standard differed from the test in having {changes}.")
+        return Condition(
+            format=self.format,
+            stimulus=test,
+            standard_stimulus=None if standard == test else standard,
+            presentation=self.presentation(),
+            axis=variant.test.axis,
+            description=" ".join(sentences),
+        )
+
+    def logged(self, written: float) -> float:
+        return as_logged(written, self.level_scale)
+
+    def side_by_side(
+        self, stimuli: Sequence[Stimulus], levels: Sequence[float], places: Sequence[float]
+    ) -> tuple[Shown, ...]:
+        """Stimuli in a row, each `places` spacings to the right of its own position."""
+        spacing = self.spacing_deg or 1.1 * max(stimulus.extent_deg for stimulus in stimuli)
+        return tuple(
+            Shown(each, level, (each.position_deg[0] + place * spacing, each.position_deg[1]))
+            for each, level, place in zip(stimuli, levels, places, strict=True)
+        )
+
+
+def _crossed(conditions: Mapping[str, list]) -> list[dict[str, Any]]:
+    combinations = itertools.product(*conditions.values())
+    return [dict(zip(conditions, values, strict=True)) for values in combinations]
+
+
+def stimuli_in(valid: Mapping[str, Any]) -> list[Stimulus]:
+    """Each condition's stimulus, from the fields of a block that have passed so far."""
+    if "stimulus" not in valid:
+        return []
+    return [valid["stimulus"].varied(c) for c in _crossed(valid.get("conditions", {}))]
+
+
+def check_levels(written: Sequence[float], stimuli: Sequence[Stimulus], valid: Mapping) -> None:
+    if "level_scale" in valid:
+        for stimulus, level in itertools.product(stimuli, written):
+            stimulus.check_level(as_logged(level, valid["level_scale"]))
+
+
+def check_repeats(repeats: int | None, valid: Mapping[str, Any]) -> None:
+    if "adaptive" in valid and (repeats is None) == (valid["adaptive"] is None):
+        raise ValueError("give either `repeats`, for constant stimuli, or `adaptive`")

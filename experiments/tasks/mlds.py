@@ -1,0 +1,182 @@
+"""Difference scaling: which of two pairs differs more?"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ...analysis.dataset.format import Format, TaskKind
+from ..keys import Key, check_distinct
+from ..levels import Levels
+from ..observer import ModelObserver
+from ..settings import Settings
+from ..trial import Row, Shown, Variant
+from .block import MAX_TRIALS, Block, Count, Placer, check_levels, check_repeats, stimuli_in
+
+_SIZES = {"triads": 3, "quadruples": 4}
+# A wider gap in the middle sets the two pairs of a quadruple apart.
+_PLACES = {3: (-1, 0, 1), 4: (-1.65, -0.65, 0.65, 1.65)}
+
+
+class PairKeys(Settings):
+    first: Key = "left"
+    """The left pair differs more."""
+    second: Key = "right"
+    """The right pair differs more."""
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        check_distinct(dict(self))
+        return self
+
+
+class AdaptiveScaling(Settings):
+    """One pass through all triads or quadruples, then those that tell most about the scale."""
+
+    trials: Count
+    """For each condition, the first pass included."""
+
+
+class MldsBlock(Block):
+    """Triads or quadruples, in ascending or descending order at random."""
+
+    kind: ClassVar[TaskKind] = "mlds"
+
+    task: Literal["mlds"]
+    design: Literal["triads", "quadruples"] = "triads"
+    """Three stimuli that share the middle one, or two pairs that do not overlap."""
+    levels: Levels
+    """A list, or {from, to, step}."""
+    adaptive: AdaptiveScaling | None = None
+    repeats: Count | None = Field(None, validate_default=True)
+    """Passes through every triad or quadruple."""
+    examples: list[list[float]] = Field([], max_length=20)
+    """Worked examples, as levels from the left. The pair that differs more in level is right."""
+    keys: PairKeys = PairKeys()
+
+    @field_validator("levels")
+    @classmethod
+    def _levels_make_a_design(cls, levels: list[float], info: ValidationInfo) -> list[float]:
+        check_levels(levels, stimuli_in(info.data), info.data)
+        design = info.data.get("design", "triads")
+        # With one level fewer there are more scale values to estimate than distinct questions.
+        if len(levels) <= _SIZES[design]:
+            raise ValueError(f"{design} need at least {_SIZES[design] + 1} levels to fix a scale")
+        if math.comb(len(levels), _SIZES[design]) > MAX_TRIALS:
+            raise ValueError(f"these make over {MAX_TRIALS:,} {design}; use fewer levels")
+        return levels
+
+    @field_validator("repeats")
+    @classmethod
+    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
+        check_repeats(repeats, info.data)
+        return repeats
+
+    @field_validator("examples")
+    @classmethod
+    def _examples_have_answers(cls, examples: list, info: ValidationInfo) -> list:
+        size = _SIZES[info.data.get("design", "triads")]
+        for example in examples:
+            if len(example) != size:
+                raise ValueError(f"each example needs {size} levels")
+            if math.isclose(abs(example[1] - example[0]), abs(example[-1] - example[-2])):
+                raise ValueError(f"both pairs of {example} differ equally; make one far larger")
+            check_levels(example, stimuli_in(info.data), info.data)
+        return examples
+
+    @property
+    def size(self) -> int:
+        return _SIZES[self.design]
+
+    @property
+    def format(self) -> Format:
+        return self.design
+
+    @property
+    def answer_keys(self) -> dict[str, str]:
+        return dict(self.keys)
+
+    @property
+    def responses(self) -> Sequence[int]:
+        return 0, 1
+
+    def default_instructions(self) -> str:
+        pairs = "left and middle, or middle and right" if self.size == 3 else "left or right"
+        return (
+            f"Which pair differs more: {pairs}?\n\n"
+            "Press {first} for the left pair, and {second} for the right pair."
+        )
+
+    def trials_per_condition(self) -> int:
+        if self.adaptive:
+            return self.adaptive.trials
+        return math.comb(len(self.levels), self.size) * (self.repeats or 0)
+
+    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+        levels = [self.logged(level) for level in self.levels]
+        return [_either_way(each, rng) for each in itertools.combinations(levels, self.size)]
+
+    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+        for _ in range(self.adaptive.trials if self.adaptive else self.repeats or 0):
+            yield [{}] if self.adaptive else self.constant_pass(stage, rng)
+
+    def placer(self) -> Placer | None:
+        return _Placer([self.logged(x) for x in self.levels], self.size) if self.adaptive else None
+
+    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
+        levels = _levels_of(fields, self.size)
+        return [self.side_by_side([variant.test] * self.size, levels, _PLACES[self.size])]
+
+    def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
+        second = float(observer.p_second_pair(_levels_of(fields, self.size)))
+        return 1 - second, second
+
+    def worked_examples(self) -> list[tuple[Row, str]]:
+        return [
+            (
+                _fields([self.logged(level) for level in each]),
+                "second" if abs(each[-1] - each[-2]) > abs(each[1] - each[0]) else "first",
+            )
+            for each in self.examples
+        ]
+
+    def describe(self) -> str:
+        choice = "adaptively, after one full pass" if self.adaptive else "in full passes"
+        return (
+            f"The observer judged which pair differed more in {self.design} of "
+            f"{len(self.levels)} levels, chosen {choice}, and shown side by side in ascending or "
+            "descending order at random, without feedback."
+        )
+
+
+class _Placer:
+    def __init__(self, levels: list[float], size: int) -> None:
+        from ..adaptive.triads import AdaptiveTriads
+
+        self._levels, self._size = levels, size
+        self._rule = AdaptiveTriads(len(levels), size)
+
+    def place(self, fields: Row, rng: np.random.Generator) -> Row:
+        return _either_way([self._levels[rank] for rank in self._rule.propose(rng)], rng)
+
+    def update(self, row: Row) -> None:
+        ranks = [self._levels.index(level) for level in _levels_of(row, self._size)]
+        descending = ranks[0] > ranks[-1]
+        self._rule.update(tuple(sorted(ranks)), row["response"] ^ descending)
+
+
+def _either_way(ascending: Sequence[float], rng: np.random.Generator) -> Row:
+    return _fields(ascending[::-1] if rng.random() < 0.5 else ascending)
+
+
+def _fields(levels: Sequence[float]) -> Row:
+    return {f"s{place}": level for place, level in enumerate(levels, 1)}
+
+
+def _levels_of(fields: Row, size: int) -> list[float]:
+    return [fields[f"s{place}"] for place in range(1, size + 1)]

@@ -1,0 +1,193 @@
+"""Yes/no detection, with the criterion moved between stages."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ...analysis.dataset.format import Format, TaskKind
+from ..keys import Key, check_distinct
+from ..observer import ModelObserver
+from ..settings import Name, Settings, Text
+from ..trial import Row
+from .block import Count, Placer, check_repeats
+from .one_presentation import OnePresentationBlock, Probability, noise_count
+from .tracks import Adaptive, Track, TrackPlacer
+
+
+class YesNoKeys(Settings):
+    no: Key = "left"
+    """There was no signal."""
+    yes: Key = "right"
+    """There was a signal."""
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        check_distinct(dict(self))
+        return self
+
+
+class Payoffs(Settings):
+    """Points for each outcome. The running score is shown after each trial."""
+
+    hit: float = 1.0
+    miss: float = -1.0
+    false_alarm: float = -1.0
+    correct_rejection: float = 1.0
+
+    @model_validator(mode="after")
+    def _reward_being_right(self) -> Self:
+        if self.hit <= self.miss or self.correct_rejection <= self.false_alarm:
+            raise ValueError("a right answer must earn more than a wrong one; make costs negative")
+        return self
+
+
+class Criterion(Settings):
+    """A criterion block. Fits never pool two of them."""
+
+    name: Name
+    """Its name in the log."""
+    instructions: Text | None = None
+    """Shown before it."""
+    signal_probability: Probability | None = None
+    """In place of the block's."""
+    payoffs: Payoffs | None = None
+    model_shift: float = 0.0
+    """How far the instructions move a model observer's criterion, in SDs; above 0 is stricter."""
+
+
+class YesNoBlock(OnePresentationBlock):
+    """Was there a signal?"""
+
+    kind: ClassVar[TaskKind] = "yes-no"
+
+    task: Literal["yes-no"]
+    criteria: list[Criterion] = Field([], max_length=100)
+    """Criterion blocks, run in this order, each with all the trials."""
+    adaptive: Adaptive | None = None
+    repeats: Count | None = Field(None, validate_default=True)
+    """Signal trials at each level, in each criterion block."""
+    feedback: bool = False
+    """Say right or wrong after each trial."""
+    keys: YesNoKeys = YesNoKeys()
+
+    @field_validator("criteria")
+    @classmethod
+    def _named_apart(cls, criteria: list[Criterion]) -> list[Criterion]:
+        if len({criterion.name for criterion in criteria}) < len(criteria):
+            raise ValueError("two criterion blocks have one name; give each its own")
+        return criteria
+
+    @field_validator("repeats")
+    @classmethod
+    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
+        check_repeats(repeats, info.data)
+        if info.data.get("adaptive") and len(info.data.get("levels", "..")) < 2:
+            raise ValueError("an adaptive track needs at least two levels")
+        return repeats
+
+    @property
+    def format(self) -> Format:
+        return "yes-no"
+
+    @property
+    def answer_keys(self) -> dict[str, str]:
+        return dict(self.keys)
+
+    @property
+    def responses(self) -> Sequence[int]:
+        return 0, 1
+
+    @cached_property
+    def stages(self) -> dict[str, Criterion]:
+        """Criterion blocks by their names in the log.
+
+        A name ends in a code for all that can move the criterion. So if instructions, prior or
+        payoffs change between blocks or sessions, their trials are not pooled.
+        """
+        stages = {}
+        for criterion in self.criteria or [Criterion(name="main")]:
+            moves = criterion.model_dump(include={"instructions", "payoffs"})
+            facts = repr((moves, self._prior(criterion), self.instructions, self.feedback))
+            stages[f"{criterion.name} #{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
+        return stages
+
+    def default_instructions(self) -> str:
+        return "Was the stimulus there?\n\nPress {yes} for yes, and {no} for no."
+
+    def stage_instructions(self) -> list[str | None]:
+        return [criterion.instructions for criterion in self.stages.values()]
+
+    def trials_per_condition(self) -> int:
+        signals = self.adaptive.trials if self.adaptive else len(self.levels) * (self.repeats or 0)
+        return sum(signals + noise_count(signals, self._prior(c)) for c in self.stages.values())
+
+    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+        return self._stage(stage, self.signals(self.repeats or 1))
+
+    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+        # One group: with smaller ones, the observer could count what is left in each.
+        if self.adaptive:
+            yield self._stage(stage, [{"track": "detection"}] * self.adaptive.trials)
+        else:
+            yield self.constant_pass(stage, rng)
+
+    def placer(self) -> Placer | None:
+        if not self.adaptive:
+            return None
+        track = Track(self.levels, lambda x: self.stimulus.nearest_level(self.logged(x)), None)
+        return TrackPlacer(
+            self.adaptive,
+            {"detection": track},
+            lambda row: "correct" if row["correct"] else "wrong",
+        )
+
+    def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
+        criterion = self.stages[fields["criterion_block"]]
+        prior, pay = self._prior(criterion), criterion.payoffs or Payoffs()
+        # The likelihood ratio at which expected gain is greatest (Green & Swets, 1966).
+        beta = (
+            (1 - prior) / prior * (pay.correct_rejection - pay.false_alarm) / (pay.hit - pay.miss)
+        )
+        dprime = self.typical_dprime(observer)
+        cut = dprime / 2 + math.log(beta) / dprime + criterion.model_shift
+        return observer.p_one_presentation(self.blank_level, fields["level"], [cut]).tolist()
+
+    def correct(self, fields: Row, response: int | str) -> int | None:
+        return int(response == fields["signal"])
+
+    def points(self, fields: Row, response: int | str) -> float | None:
+        pay = self.stages[fields["criterion_block"]].payoffs
+        if pay is None:
+            return None
+        if fields["signal"]:
+            return pay.hit if response else pay.miss
+        return pay.false_alarm if response else pay.correct_rejection
+
+    def gives_feedback(self, practice: bool) -> bool:
+        return super().gives_feedback(practice) if practice else self.feedback
+
+    def describe(self) -> str:
+        priors = ", ".join(
+            f"{self._prior(c):.0%}" + (" with payoffs" if c.payoffs else "")
+            for c in self.stages.values()
+        )
+        placed = f" Signal levels were set by {self.adaptive.method}." if self.adaptive else ""
+        told = "with" if self.feedback else "without"
+        return (
+            f"The observer said whether a signal was present, {told} feedback; "
+            f"its probability, by criterion block, was {priors}.{placed}"
+        )
+
+    def _prior(self, criterion: Criterion) -> float:
+        return criterion.signal_probability or self.signal_probability
+
+    def _stage(self, stage: int, signals: list[Row]) -> list[Row]:
+        name, criterion = list(self.stages.items())[stage]
+        return self.with_noise(signals, self._prior(criterion), name)

@@ -1,0 +1,74 @@
+"""The timing of a trial."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, Self
+
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from ..stimuli.envelopes import frame_count, frame_gains
+from .settings import Settings
+
+Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
+PositiveMilliseconds = Annotated[float, Field(gt=0, le=600_000)]
+
+
+class Timing(Settings):
+    """A trial is gap, fixation, stimulus (twice, in a two-interval task), response, feedback."""
+
+    gap_ms: Milliseconds = 1000.0
+    """The blank before a trial, in which it is prepared."""
+    fixation_ms: Milliseconds = 0.0
+    """How long a cross is shown before the first stimulus."""
+    stimulus_ms: PositiveMilliseconds | None = None
+    """How long a stimulus lasts, ramps included. If not given, it stays until the answer."""
+    envelope: Literal["linear", "cosine", "gaussian"] = "linear"
+    """How contrast rises and falls: ramps of `ramp_ms`, or a Gaussian of `sd_ms`."""
+    ramp_ms: Milliseconds = 0.0
+    """The length of each linear or cosine ramp."""
+    sd_ms: PositiveMilliseconds | None = None
+    """The SD of a Gaussian envelope."""
+    between_ms: Milliseconds = 500.0
+    """The blank between two intervals."""
+    deadline_ms: PositiveMilliseconds | None = None
+    """The time allowed for an answer, from the onset of the last stimulus."""
+    feedback_ms: PositiveMilliseconds = 500.0
+    """How long feedback or the score is shown."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        gaussian = self.envelope == "gaussian"
+        if gaussian != (self.sd_ms is not None) or (gaussian and self.ramp_ms):
+            raise ValueError("a gaussian envelope takes sd_ms; linear and cosine ones take ramp_ms")
+        if self.envelope == "cosine" and not self.ramp_ms:
+            raise ValueError("a cosine envelope needs ramp_ms")
+        if self.stimulus_ms is None:
+            if gaussian or self.ramp_ms:
+                raise ValueError("an envelope needs a fixed duration; set stimulus_ms")
+        elif 2 * self.ramp_ms > self.stimulus_ms:
+            raise ValueError(f"two ramps of {self.ramp_ms:g} ms do not fit in stimulus_ms")
+        elif self.deadline_ms and self.deadline_ms < self.stimulus_ms:
+            raise ValueError("deadline_ms runs from stimulus onset; make it at least stimulus_ms")
+        return self
+
+    def gains(self, refresh_hz: float) -> NDArray:
+        """The share of full contrast on each frame of a timed stimulus."""
+        frames = frame_count(self.stimulus_ms or 0, refresh_hz)
+        return frame_gains(frames, refresh_hz, self.envelope, self.sd_ms or self.ramp_ms)
+
+    def describe(self) -> str:
+        if self.stimulus_ms is None:
+            text = "Stimuli stayed until the response"
+        else:
+            text = f"Each presentation lasted {self.stimulus_ms:g} ms"
+        if self.sd_ms:
+            text += f", under a Gaussian envelope with an SD of {self.sd_ms:g} ms"
+        if self.ramp_ms:
+            text += f", including {self.envelope} contrast ramps of {self.ramp_ms:g} ms"
+        text += f"; trials began with a {self.gap_ms:g} ms blank"
+        if self.fixation_ms:
+            text += f" and {self.fixation_ms:g} ms of fixation"
+        if self.deadline_ms:
+            text += f", and answers were due {self.deadline_ms:g} ms after onset"
+        return text + "."
