@@ -1,0 +1,105 @@
+"""`new`, `check` and `preview`: commands for writing a config."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...analysis.errors import InputError
+from .console import console, working
+from .options import AllowCode, Config, MonitorOption
+
+
+def new(
+    preset: Annotated[str | None, typer.Argument(help="With none, list the presets.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="Default: PRESET.yaml.")] = None,
+) -> None:
+    """Copy a preset, or the example monitor profile, to edit."""
+    from ...experiments.config import presets
+    from ...experiments.yaml_file import did_you_mean
+
+    known = presets()
+    if preset is None:
+        for name, path in known.items():
+            # The first line names the schema; the second says what the file is.
+            console.print(f"{name:25}{path.read_text('utf-8').splitlines()[1].lstrip('# ')}")
+        return
+    if preset not in known:
+        hint = did_you_mean(preset, known) or f"use one of {', '.join(known)}"
+        raise InputError(f"{preset}: no such preset; {hint}")
+    file = file or Path(known[preset].name)
+    write_new(file, known[preset].read_text("utf-8"))
+    console.print(f"Wrote {file}.")
+
+
+def write_new(file: Path, text: str) -> None:
+    """Write a YAML file that does not exist yet, and beside it the schema that it names."""
+    from ...experiments.config import presets
+
+    if file.exists():
+        raise InputError(f"{file} exists already; choose another name")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, "utf-8")
+    for schema in presets()["demo"].parent.glob("*.schema.json"):
+        if f"$schema={schema.name}" in text:
+            (file.parent / schema.name).write_bytes(schema.read_bytes())
+
+
+def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
+    """Validate a config; say how long it takes, and whether a monitor can show it."""
+    from ...experiments.config import load_experiment
+    from ...experiments.displayable import check_displayable, durations
+    from ...experiments.simulation import seconds_per_trial
+    from ..profiles import load_monitor
+
+    experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
+    with working("Drawing every level"):
+        check_displayable(experiment, profile)
+    total_min = 0.0
+    for number, block in enumerate(experiment.blocks, 1):
+        minutes = (
+            block.trial_count() * seconds_per_trial(experiment, block) + block.adaptation_s
+        ) / 60
+        total_min += minutes
+        conditions = f" in {len(block.variants)} conditions" if len(block.variants) > 1 else ""
+        console.print(
+            f"Block {number}, {block.label}: {block.trial_count()} trials{conditions}, "
+            f"about {minutes:.0f} min"
+        )
+        for each in durations(block, profile.refresh_hz):
+            console.print(
+                f"  {each.name} {each.asked_ms:g}: {each.frames} frames, {each.shown_ms:.1f} ms "
+                f"at {profile.refresh_hz:g} Hz"
+            )
+    trials = sum(block.trial_count() for block in experiment.blocks)
+    console.print(f"In all: {trials} trials, about {total_min:.0f} min without pauses.")
+    if monitor is None:
+        console.print("It can be shown on the example monitor. Check your own with --monitor.")
+    elif profile.calibration is None:
+        console.print(f"It fits {profile.name}, which must be calibrated before recording.")
+    else:
+        console.print(f"It can be shown on {profile.name}.")
+
+
+def preview(
+    config: Config,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A PNG, PDF or SVG file.")],
+    monitor: MonitorOption = None,
+    allow_code: AllowCode = False,
+) -> None:
+    """Write a picture sheet of the stimuli."""
+    from ...analysis.plotting import save
+    from ...experiments.config import load_experiment
+    from ...experiments.displayable import check_displayable
+    from ...experiments.preview import picture_sheet
+    from ..profiles import load_monitor
+
+    if output.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
+        raise InputError(f"{output}: end the name in .png, .pdf or .svg")
+    experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
+    with working("Drawing the sheet"):
+        check_displayable(experiment, profile)
+        save(picture_sheet(experiment, profile), output, output.suffix[1:].lower())
+    console.print(f"Wrote {output}.")

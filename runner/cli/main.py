@@ -1,0 +1,32 @@
+"""The `psybooth` command."""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from ...analysis.errors import InputError
+from . import configure, run
+from .console import errors
+
+app = typer.Typer(
+    help="Run psychophysics experiments from YAML, and fit the data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run.demo, configure.new, configure.check, configure.preview, run.run):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="psybooth")
+    except InputError as error:
+        errors.print(str(error))
+        sys.exit(1)
+    except OSError as error:
+        errors.print(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

@@ -1,0 +1,109 @@
+"""`run` and `demo`."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .console import console
+from .options import AllowCode, Config, MonitorOption
+
+if TYPE_CHECKING:
+    from ..record import Request
+
+DEMO_SCREEN_PX = (960, 600)
+Data = Annotated[
+    Path | None,
+    typer.Option(
+        help="The data set's folder. Default: data/recorded, data/pilot or data/simulated."
+    ),
+]
+Seed = Annotated[int | None, typer.Option(min=0, max=2**53, help="Default: a fresh one.")]
+Simulate = Annotated[bool, typer.Option("--simulate", help="Let the model observer answer.")]
+
+
+class Eye(StrEnum):
+    left = "left"
+    right = "right"
+    both = "both"
+
+
+def run(
+    config: Config,
+    subject: Annotated[str, typer.Option(help="Letters and digits, such as 01.")],
+    monitor: MonitorOption = None,
+    data: Data = None,
+    seed: Seed = None,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="Try it out on any screen; the data are marked.")
+    ] = False,
+    simulate: Simulate = False,
+    no_window: Annotated[
+        bool, typer.Option("--no-window", help="With --simulate: no drawing and no waiting.")
+    ] = False,
+    new_session: Annotated[
+        bool, typer.Option("--new-session", help="Leave an unfinished session as it is.")
+    ] = False,
+    eye: Annotated[Eye | None, typer.Option(help="The viewing eye, for the record.")] = None,
+    notes: Annotated[str | None, typer.Option(help="Free text, for the record.")] = None,
+    allow_code: AllowCode = False,
+) -> None:
+    """Run an experiment, then analyse it. The same command again resumes."""
+    from ...experiments.config import load_experiment
+    from ..profiles import load_monitor
+    from ..record import Request
+
+    _record_and_analyse(
+        Request(
+            load_experiment(config, allow_code=allow_code),
+            subject,
+            mode="simulated" if simulate else "pilot" if pilot else "recorded",
+            monitor=load_monitor(monitor) if monitor else None,
+            data=data,
+            seed=seed,
+            window=not no_window,
+            new_session=new_session,
+            eye=eye.value if eye else None,
+            notes=notes,
+        )
+    )
+
+
+def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> None:
+    """Judge 56 slant triads and see your scale. With no display, a model observer does."""
+    from ...experiments.config import load_experiment, presets
+    from ..record import Request
+    from ..virtual_screen import has_display, virtual_screen
+
+    if not has_display():
+        console.print("No display: a model observer will answer, on a virtual screen.")
+        # It must outlive the window's connection, which lasts as long as this process.
+        screen = ExitStack()
+        atexit.register(screen.close)
+        os.environ["DISPLAY"], _ = screen.enter_context(virtual_screen(*DEMO_SCREEN_PX))
+        simulate = True
+    experiment = load_experiment(presets()["demo"])
+    mode = "simulated" if simulate else "pilot"
+    _record_and_analyse(Request(experiment, "demo", mode, data=data, seed=seed, new_session=True))
+
+
+def _record_and_analyse(request: Request) -> None:
+    from ..record import record
+    from .analyse import analyse_and_print
+
+    outcome = record(request, say=console.print)
+    if not outcome.finished:
+        console.print(
+            f"{outcome.reason[0].upper()}{outcome.reason[1:]}, with {outcome.done} of "
+            f"{outcome.planned} trials saved in {outcome.folder}.\nThe same command goes on from "
+            f"there; `psybooth analyse {outcome.folder}` shows the results so far."
+        )
+        return
+    console.print(f"All {outcome.planned} trials are saved in {outcome.folder}.")
+    analyse_and_print([outcome.folder])

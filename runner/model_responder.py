@@ -1,0 +1,60 @@
+"""A model observer in place of a person, with a window or without."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from ..experiments.config import Experiment
+from ..experiments.keys import GO_ON
+from ..experiments.simulation import model_answer
+from ..experiments.trial import Notice, Trial
+from .display import Press, Responder
+from .presenter import STOP_KEYS, Presentation
+
+READING_S = 0.5
+
+
+class ModelResponder:
+    """A `Responder`. Whoever watches at the `keyboard` can still stop the run."""
+
+    def __init__(self, experiment: Experiment, keyboard: Responder | None = None) -> None:
+        self._experiment, self._keyboard = experiment, keyboard
+
+    def press(
+        self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
+    ) -> Press | None:
+        if self._keyboard:
+            if trial is None and STOP_KEYS[0] in keys and GO_ON in keys:
+                return self._keyboard.press(keys, since, now)
+            if escape := self._keyboard.press((), since, now):
+                return escape
+        key, delay = model_answer(self._experiment, trial) if trial else (GO_ON, READING_S)
+        return Press(key, since + delay) if key in keys and now >= since + delay else None
+
+
+class NoWindow:
+    """A `Stage` that draws nothing and, instead of waiting, moves a clock of its own."""
+
+    def __init__(self, experiment: Experiment, check_interrupt: Callable[[], None]) -> None:
+        self._responder, self._check_interrupt = ModelResponder(experiment), check_interrupt
+        self._now = 0.0
+
+    def now(self) -> float:
+        return self._now
+
+    def notice(self, notice: Notice) -> None:
+        self._now += READING_S if notice.duration_ms is None else notice.duration_ms / 1000
+
+    def trial(self, trial: Trial) -> Presentation:
+        self._check_interrupt()
+        timing, onsets = trial.task.timing, []
+        self._now += timing.gap_ms / 1000
+        for phase in trial.timeline():
+            onsets += [self._now] * bool(phase.shown)
+            self._now += (phase.duration_ms or 0) / 1000
+        deadline = onsets[-1] + (timing.deadline_ms or float("inf")) / 1000
+        press = self._responder.press(trial.task.answer_keys.values(), onsets[-1], deadline, trial)
+        ended = press.time if press else deadline
+        self._now = max(self._now, ended)
+        duration = timing.stimulus_ms / 1000 if timing.stimulus_ms else ended - onsets[-1]
+        return Presentation(press.key if press else None, ended, onsets, [duration] * len(onsets))

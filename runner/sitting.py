@@ -1,0 +1,101 @@
+"""The one loop of every task: next trial, show it, log the response."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..analysis.dataset.format import DROPPED_FRAME, TOO_SLOW
+from ..analysis.errors import InputError
+from ..experiments.notices import feedback, notices_before, waiting
+from ..experiments.sequence import Sequence
+from ..experiments.trial import Notice, Row, Trial
+from .presenter import Presentation, Stage, StopSitting
+
+FAREWELL_MS = 1500
+
+
+def run_sitting(
+    sequence: Sequence, stage: Stage, append: Callable[[Row], None], *, sitting: int, start_s: float
+) -> None:
+    """Run trials until the session is finished, or raise `StopSitting`.
+
+    `start_s` is the session's time at which this sitting begins.
+    """
+    experiment, began = sequence.experiment, stage.now()
+    previous: Trial | None = None
+    last_reason, streak = None, 0
+    while not sequence.finished:
+        trial = sequence.next_trial()
+        for notice in notices_before(sequence, previous, trial):
+            stage.notice(notice)
+        shown = stage.trial(trial)
+        row = sequence.row(trial, shown.key) | _measured(shown, start_s - began)
+        row["sitting"] = sitting
+        if shown.spoiled:
+            row["excluded_reason"] = DROPPED_FRAME
+        append(row)
+        sequence.update(row)
+        previous = trial
+
+        if notice := feedback(experiment, trial, row):
+            stage.notice(notice)
+        if sequence.finished:
+            stage.notice(_farewell(experiment.texts.finished, trial))
+            return
+        streak = streak + 1 if row["excluded_reason"] == last_reason else 1
+        last_reason = row["excluded_reason"]
+        if last_reason == DROPPED_FRAME and streak >= experiment.spoiled_in_a_row:
+            raise InputError(
+                f"{streak} trials in a row dropped frames, so the run has stopped. Close other "
+                "programs, turn off the compositor and power saving, and test the booth with "
+                "`psybooth timing`. The same command then goes on from here."
+            )
+        if last_reason == TOO_SLOW and streak % experiment.spoiled_in_a_row == 0:
+            stage.notice(waiting(experiment, experiment.texts.still_there, trial))
+        if (stage.now() - began) / 60 >= (experiment.sitting_limit_min or float("inf")):
+            stage.notice(_farewell(experiment.texts.sitting_over, trial))
+            raise StopSitting("reached the sitting's time limit")
+
+
+@contextmanager
+def deferred_signals() -> Iterator[Callable[[], None]]:
+    """Turn Ctrl-C and SIGTERM into a `StopSitting`, raised only where the check is called."""
+    received: list[str] = []
+
+    def note(number: int, _frame: object) -> None:
+        received.append(signal.Signals(number).name)
+
+    def check() -> None:
+        if received:
+            raise StopSitting(f"stopped by {received[0]}")
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield check
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _farewell(text: str, trial: Trial) -> Notice:
+    return Notice(text, trial.variant.test.background, duration_ms=FAREWELL_MS)
+
+
+def _measured(shown: Presentation, shift_s: float) -> dict[str, Any]:
+    seconds = {
+        "onset": shown.onsets[0] + shift_s,
+        "duration": shown.ended - shown.onsets[0],
+        "stimulus_duration": shown.durations[0],
+        "response_time": shown.ended - shown.onsets[-1] if shown.key else None,
+        "late_start": shown.late_start,
+    }
+    if len(shown.onsets) > 1:
+        seconds |= {
+            "second_onset": shown.onsets[1] + shift_s,
+            "second_duration": shown.durations[1],
+        }
+    rounded = {name: None if s is None else round(float(s), 4) for name, s in seconds.items()}
+    return rounded | {"dropped_frames": shown.dropped_frames}
