@@ -1,0 +1,112 @@
+"""A batch of fitted functions, and any quantity of them with its interval."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .counts import Counts
+from .density import log_rate_prior, row_log_likelihood
+from .model import Model, Parameters
+
+Reading = Callable[[Parameters], NDArray]
+"""A quantity as a function of the parameters."""
+
+LEAST_EVIDENCE = 6.0
+"""Twice the log likelihood ratio by which a sigmoid must beat a flat line."""
+
+
+class Band(NamedTuple):
+    """Estimates and the ends of their 95% intervals. NaN is not obtainable, ±∞ unbounded."""
+
+    value: NDArray
+    low: NDArray
+    high: NDArray
+
+
+@dataclass(frozen=True)
+class Curves:
+    model: Model
+    counts: Counts
+    estimate: Parameters
+    """Free parameters are (data set, 1)."""
+    draws: Parameters
+    """From the posterior or the bootstrap. Free parameters are (data set, draw)."""
+    weight: NDArray
+
+    def band(self, reading: Reading) -> Band:
+        """The reading at the estimate, and its equal-tailed interval over the draws.
+
+        A mode can lie outside that interval, as a lapse rate of 0 does. It is then stretched to it.
+        """
+        value = np.broadcast_to(reading(self.estimate), (len(self.counts), 1))[:, 0]
+        if not self.weight.size:
+            return Band(value, *np.full((2, len(value)), np.nan))
+        draws = np.broadcast_to(reading(self.draws), self.weight.shape)
+        low, high = weighted_quantiles(draws, self.weight, (0.025, 0.975))
+        return Band(value, np.minimum(low, value), np.maximum(high, value))
+
+    def mean(self, reading: Reading) -> NDArray:
+        return (self.weight * reading(self.draws)).sum(-1)
+
+    def levels(self, unscaled: Reading) -> Band:
+        """The level at which each function reaches an unscaled performance, where the data tell.
+
+        They do not if they are flat, if the whole interval lies outside the tested levels, or if
+        the estimate lies outside by more than half their range.
+        """
+        band = self.band(lambda at: self.model.position(unscaled(at), at))
+        low, high = self.counts.tested_range()
+        beyond = np.abs(band.value - (low + high) / 2) > high - low
+        beyond |= (np.fmin(band.low, band.value) > high) | (np.fmax(band.high, band.value) < low)
+        return Band(*np.where(self.flat | beyond, np.nan, self.model.sigmoid.to_level(band)))
+
+    def resampled(self, reading: Reading, size: int, rng: np.random.Generator) -> NDArray:
+        """Equally weighted draws of a reading of the first data set, in random order."""
+        draws = np.broadcast_to(reading(self.draws), self.weight.shape)[:1]
+        shares = (np.arange(size) + 0.5) / size
+        return rng.permutation(weighted_quantiles(draws, self.weight[:1], shares)[:, 0])
+
+    @cached_property
+    def flat(self) -> NDArray:
+        """Whether one rate at all levels, catch trials apart, explains the data about as well."""
+        return self.evidence < LEAST_EVIDENCE
+
+    @cached_property
+    def evidence(self) -> NDArray:
+        position = self.counts.position
+        k, n = (
+            np.where(np.isfinite(position), a, 0).T[..., None]
+            for a in (self.counts.n_correct, self.counts.n_trials)
+        )
+
+        def best(p: NDArray) -> NDArray:
+            # Both accounts may put scatter down to overdispersion, at the price of its prior.
+            binomial = self.model.overdispersion == 0
+            eta = np.zeros(1) if binomial else np.linspace(0, 0.8, 17)
+            nu = 1 / np.maximum(eta, 1e-8) ** 2 - 1
+            fit = row_log_likelihood(np.clip(p, 1e-9, 1 - 1e-9), k, n, nu).sum(0)
+            return (fit + log_rate_prior(eta)).max(-1)
+
+        fitted = self.model.probability(position.T[..., None], self.estimate)
+        return 2 * (best(fitted) - best((k.sum(0) / n.sum(0))[None]))
+
+
+def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike) -> NDArray:
+    """(share, data set). Each is one of the values, so infinite ones count as censored."""
+    quantiles = []
+    for row, row_weight in zip(values, weight, strict=True):
+        order = row.argsort()
+        below = row_weight[order].cumsum()
+        quantiles.append(row[order[below.searchsorted(np.multiply(shares, below[-1]))]])
+    return np.transpose(quantiles)
+
+
+def unscaled_at(proportion: float | NDArray) -> Reading:
+    """The unscaled performance at which ψ itself equals a proportion."""
+    return lambda at: (proportion - at.guess) / np.maximum(1 - at.guess - at.lapse, 1e-12)

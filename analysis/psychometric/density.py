@@ -1,0 +1,89 @@
+"""Likelihood and priors. Parameters are (data set, point) arrays, and so are the results."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .counts import Counts
+from .model import Model, Parameters
+
+UPPER_LIMIT = {"lapse": 0.5, "guess": 0.5, "overdispersion": 1.0}
+_TINY = 1e-13
+# Temporaries of this many numbers stay in the processor's cache.
+_BLOCK = 12_000
+
+
+def log_likelihood(model: Model, counts: Counts, at: Parameters) -> NDArray:
+    """Without binomial coefficients. Each row is beta-binomial, with ν = 1/η² − 1."""
+    shape = np.broadcast_shapes((len(counts), 1), *map(np.shape, at))
+    total = np.zeros(shape)
+    step = max(1, _BLOCK // total.size)
+    x, k, n = (a.T[..., None] for a in (counts.position, counts.n_correct, counts.n_trials))
+    # A single trial is Bernoulli whatever η is, and much cheaper.
+    dispersed = (n > 1).any(axis=(1, 2)) & (model.overdispersion != 0)
+    nu = 1 / np.clip(at.overdispersion, 1e-8, 1 - 1e-8) ** 2 - 1
+    for beta_binomial in (False, True):
+        rows = np.flatnonzero(dispersed == beta_binomial)
+        for start in range(0, len(rows), step):
+            r = rows[start : start + step]
+            p = np.clip(model.probability(x[r], at), _TINY, 1 - _TINY)
+            total += row_log_likelihood(p, k[r], n[r], nu if beta_binomial else None).sum(0)
+    return total
+
+
+def row_log_likelihood(p: NDArray, k: NDArray, n: NDArray, nu: NDArray | None = None) -> NDArray:
+    """Binomial, or beta-binomial if ν is given."""
+    if nu is None:
+        return k * np.log(p) + (n - k) * np.log(1 - p)
+    sizes = n[:1] if (n == n[:1]).all() else n
+    return _log_rising(p * nu, k) + _log_rising((1 - p) * nu, n - k) - _log_rising(nu, sizes)
+
+
+def _log_rising(a: NDArray, k: NDArray) -> NDArray:
+    """ln Γ(a + k) − ln Γ(a), to 2e-5, by Stirling's series two steps up.
+
+    A difference of two `gammaln` is slower, and loses every digit as η goes to 0.
+    """
+    start, last = a + 2, a + k
+    end = last + 2
+    total = (start - 0.5) * np.log1p(k / start)
+    total += k * (np.log(end) - 1)
+    total += np.log(a * (a + 1) / (last * (last + 1)))
+    total += end / (12 * end * end + 0.4)
+    total -= start / (12 * start * start + 0.4)
+    return total
+
+
+def log_prior(model: Model, counts: Counts, at: Parameters) -> NDArray:
+    """psignifit 4's default priors, up to a constant, for parameters within their limits."""
+    free, root = model.free, np.ones((len(counts), 1))
+    if "threshold" in free:
+        outside = np.abs((at.threshold - counts.low) / counts.spread - 0.5) - 0.5
+        root = root * _taper(2 * outside)
+    if "width" in free:
+        root = root * _taper(2 - at.width / counts.gap) * _taper((at.width / counts.spread - 1) / 2)
+    total = 2 * np.log(np.maximum(root, 1e-300))
+    for name in UPPER_LIMIT:
+        if name in free:
+            total = total + log_rate_prior(getattr(at, name))
+    return total
+
+
+def log_rate_prior(rate: NDArray) -> NDArray:
+    """Beta(1, 10), the prior of λ, γ and η."""
+    return 9 * np.log(np.maximum(1 - rate, _TINY))
+
+
+def _taper(t: NDArray) -> NDArray:
+    """1 up to t = 0, then a quarter of a cosine to 0 at t = 1."""
+    falling = t > 0
+    return np.cos(np.pi / 2 * np.minimum(t, 1), where=falling, out=np.ones(t.shape))
+
+
+def prior_limits(counts: Counts, name: str) -> tuple[NDArray, NDArray]:
+    if name == "threshold":
+        return counts.low - counts.spread / 2, counts.low + 1.5 * counts.spread
+    if name == "width":
+        return counts.gap, 3 * counts.spread
+    return np.zeros_like(counts.low), np.full_like(counts.low, UPPER_LIMIT[name])

@@ -1,0 +1,105 @@
+"""The difference between two conditions, from their independent posteriors or bootstraps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .charts import draw_functions
+from .readings import readings
+from .result import PsychometricResult
+
+DRAWS = 40_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DifferenceResult(Result):
+    names: tuple[str, str]
+    fits: tuple[PsychometricResult, PsychometricResult]
+    differences: dict[str, Estimate]
+    """First minus second: threshold, width, slope, lapse and, where they apply, PSE and JND."""
+    threshold_ratio: Estimate | None
+    """First over second, for a sigmoid on a logarithmic axis."""
+    p_first_greater: float | None
+    """The share of draws in which the first threshold is the greater."""
+    warnings: list[str]
+
+    @property
+    def threshold(self) -> Estimate:
+        return self.differences["threshold"]
+
+    def to_dict(self) -> dict[str, Any]:
+        rest = "threshold_ratio", "p_first_greater", "warnings"
+        return plain({"names": self.names} | self.differences | {k: getattr(self, k) for k in rest})
+
+    def quantities(self) -> list[Quantity]:
+        rows = [Quantity(f"{name} difference", e) for name, e in self.differences.items()]
+        ratio = self.threshold_ratio
+        return rows if ratio is None else [*rows, Quantity("threshold ratio", ratio)]
+
+    def summary(self) -> Summary:
+        low, high = self.threshold.ci
+        verdict = "The thresholds cannot be compared."
+        if low is not None and high is not None:
+            verdict = f"The interval {'includes' if low <= 0 <= high else 'excludes'} 0."
+        rows = [[q.name, str(q.estimate)] for q in self.quantities()]
+        label = " − ".join(self.names)
+        return Summary(
+            "Difference between two psychometric functions",
+            f"Threshold, {label}: {self.threshold}.",
+            verdict,
+            all(fit.summary().trusted for fit in self.fits),
+            [Table(label, ["quantity", "estimate [95% interval]"], rows)],
+            f"{self.fits[0].methods()} Each condition was fitted alone, and the intervals of the "
+            "differences come from pairs of independent draws.",
+        )
+
+    def charts(self) -> list[Chart]:
+        draw = partial(draw_functions, dict(zip(self.names, self.fits, strict=True)))
+        return [Chart("difference", "Both functions, with 95% bands and thresholds.", draw)]
+
+
+def difference(
+    first: PsychometricResult,
+    second: PsychometricResult,
+    *,
+    names: tuple[str, str] = ("first", "second"),
+    seed: int = 0,
+) -> DifferenceResult:
+    """First minus second, for fits of separate trials with one design, sigmoid and method."""
+    fits, rng = (first, second), np.random.default_rng(seed)
+    kinds = [f"{f.design}, {f.curves.model.sigmoid.name}, {f.method}" for f in fits]
+    if kinds[0] != kinds[1]:
+        raise InputError(f"the two fits must be of one kind, not ({kinds[0]}) and ({kinds[1]})")
+    if not all(fit.curves.weight.size for fit in fits):
+        raise InputError("a difference needs the fits' bootstrap draws, and bootstrap was 0")
+    if len(set(names)) != 2:
+        raise InputError(f"the conditions need two different names, not {names}")
+    differences, ratio, p = {}, None, None
+    for name in [n for n in first.estimates() if n not in ("guess", "overdispersion")]:
+        a, b = (fit.estimates()[name] for fit in fits)
+        reason = next(
+            (f"{n}: {e.reason}" for n, e in zip(names, (a, b), strict=True) if e.reason), None
+        )
+        if a.value is None or b.value is None:
+            differences[name] = Estimate(None, reason=reason)
+            continue
+        x, y = (f.curves.resampled(readings(f.curves.model)[name], DRAWS, rng) for f in fits)
+        differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
+        if name == "threshold":
+            p = float((x > y).mean())
+            if first.curves.model.sigmoid.logarithmic:
+                ratio = replace(from_draws(a.value / b.value, x / y), reason=reason)
+    warnings = [f"{n}: {text}" for n, f in zip(names, fits, strict=True) for text in f.warnings]
+    return DifferenceResult(names, fits, differences, ratio, p, warnings)
+
+
+def from_draws(value: float, draws: NDArray) -> Estimate:
+    low, high = np.quantile(draws, (0.025, 0.975), method="inverted_cdf")
+    return Estimate.of(value, min(low, value), max(high, value))

@@ -1,0 +1,256 @@
+"""2-IFC discrimination: a fit on each side of a standard (Aguilar, Wichmann & Maertens, 2017)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .charts import draw_areas, draw_discrimination
+from .curves import Reading, unscaled_at
+from .difference import DRAWS, from_draws
+from .fit import fit
+from .options import TooFewLevels
+from .readings import level_at
+from .result import POOR_FIT_P, PsychometricResult
+from .table import numbers, zeros_and_ones
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_STANDARDS = 100
+_AREA_FROM, _AREA_TO = 0.6, 0.8
+
+
+@dataclass(frozen=True)
+class Side:
+    """The function of the distance from one standard, in one direction."""
+
+    standard: float
+    side: str
+    """"above" or "below"."""
+    fit: PsychometricResult | None
+    problem: str | None
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.side == "above" else -1
+
+    @property
+    def name(self) -> str:
+        return f"{self.side} {self.standard:g}"
+
+
+@dataclass(frozen=True)
+class DiscriminationThreshold:
+    standard: float
+    dprime: float
+    """Negative below the standard."""
+    estimate: Estimate
+    """A stimulus level."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
+
+
+@dataclass(frozen=True)
+class Area:
+    """Between a standard's two functions, from 60% to 80% correct."""
+
+    standard: float
+    area: Estimate
+    normalised: Estimate
+    """As a share of this observer's largest area, which is taken as known."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DiscriminationResult(Result):
+    standards: list[float]
+    sides: list[Side]
+    thresholds: list[DiscriminationThreshold]
+    areas: list[Area]
+    warnings: list[str]
+    axis_label: str
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "standards", "thresholds", "areas", "sides", "warnings"
+        return {name: plain(getattr(self, name)) for name in names}
+
+    def quantities(self) -> list[Quantity]:
+        span = "60–80% correct"
+        return [
+            *(
+                Quantity("threshold", t.estimate, t.standard, f"d′ {t.dprime:+g}")
+                for t in self.thresholds
+            ),
+            *(Quantity("area", a.area, a.standard, span) for a in self.areas),
+            *(Quantity("normalised area", a.normalised, a.standard, span) for a in self.areas),
+        ]
+
+    def summary(self) -> Summary:
+        fits = {side.name: side.fit for side in self.sides if side.fit and not side.problem}
+        # With a test for each function, one p under 0.05 is no surprise.
+        tested = {name: f.deviance.p for name, f in fits.items() if f.deviance.p is not None}
+        poor = [name for name, p in tested.items() if p < POOR_FIT_P / len(tested)]
+        verdict = f"{len(fits)} of {len(self.sides)} functions could be fitted."
+        if poor:
+            verdict += f" The data depart from the function {', '.join(poor)} by more than chance."
+        elif tested:
+            verdict += " They describe the data."
+        found = sum(t.estimate.value is not None for t in self.thresholds)
+        interval = "[95% interval]"
+        tables = [
+            Table(
+                "Thresholds",
+                ["standard", "d′", f"level {interval}"],
+                [[f"{t.standard:g}", f"{t.dprime:+g}", str(t.estimate)] for t in self.thresholds],
+            ),
+            Table(
+                "Area between the two functions, 60–80% correct",
+                ["standard", f"area {interval}", "normalised"],
+                [[f"{a.standard:g}", str(a.area), str(a.normalised)] for a in self.areas],
+            ),
+            Table(
+                "Functions",
+                ["side", "trials", "width", "lapse", "deviance", "p"],
+                [
+                    [name, str(f.n_trials), str(f.width), str(f.lapse), f"{f.deviance.value:.3g}"]
+                    + [f"{tested[name]:.2g}" if name in tested else ""]
+                    for name, f in fits.items()
+                ],
+            ),
+        ]
+        methods = (
+            "Tests above and below each standard were fitted separately, on their distance from "
+            "it (Aguilar, Wichmann & Maertens, 2017). Thresholds are where the function, before "
+            "lapses, reaches Φ(d′/√2) correct. "
+        ) + next((f.methods() for f in fits.values()), "")
+        return Summary(
+            "2-IFC discrimination",
+            f"{found} of {len(self.thresholds)} thresholds were obtained, around "
+            f"{', '.join(f'{standard:g}' for standard in self.standards)}.",
+            verdict,
+            not poor and len(fits) == len(self.sides),
+            [table for table in tables if table.rows],
+            methods.strip(),
+        )
+
+    def charts(self) -> list[Chart]:
+        charts = [
+            Chart(
+                "discrimination",
+                "Functions on each side of each standard (grey lines), with 95% bands. Bars are "
+                "the 95% intervals of the points halfway up.",
+                partial(draw_discrimination, self),
+                (7.0, 3.6),
+            )
+        ]
+        if sum(area.area.value is not None for area in self.areas) > 1:
+            caption = (
+                "Area between each standard's two functions from 60% to 80% correct, with 95% "
+                "intervals. A smaller area means finer discrimination."
+            )
+            charts.append(Chart("area", caption, partial(draw_areas, self), (4.2, 3.2)))
+        return charts
+
+
+def fit_discrimination(
+    table: DataFrame,
+    *,
+    dprimes: Sequence[float] = (0.5, 1, 2),
+    sigmoid: str = "weibull",
+    diagnostics: int = 500,
+    seed: int = 0,
+    axis_label: str = "Level",
+) -> DiscriminationResult:
+    """Fit `standard,level,correct`, a row a trial. Trials at the standard itself are left out."""
+    standard, level = numbers(table, "standard"), numbers(table, "level")
+    distance = np.abs(level - standard)
+    differs = distance > 1e-12 * np.abs(standard)
+    if not differs.any():
+        raise InputError("every test equals its standard, so no answer is correct")
+    zeros_and_ones(table.loc[differs], "correct")
+    standards = np.unique(standard[differs]).tolist()
+    if len(standards) > MOST_STANDARDS:
+        raise InputError(f"{len(standards)} standards are more than the {MOST_STANDARDS} allowed")
+    sizes = sorted({abs(float(dprime)) for dprime in dprimes})
+    options: dict[str, Any] = {"afc": 2, "sigmoid": sigmoid, "direction": "rising", "seed": seed}
+    options |= {"dprimes": sizes, "percent_correct": (), "diagnostics": diagnostics}
+    trials = table[["correct"]].assign(level=distance)
+    sides = []
+    for value in standards:
+        for side, here in (("below", level < standard), ("above", level > standard)):
+            if (rows := here & differs & (standard == value)).any():
+                try:
+                    result = fit(trials.loc[rows], **options, axis_label="Distance from standard")
+                    sides.append(Side(value, side, result, result.problem))
+                except TooFewLevels as error:
+                    sides.append(Side(value, side, None, str(error)))
+    thresholds = [t for side in sides for t in _thresholds(side, sizes)]
+    thresholds.sort(key=lambda t: (t.standard, t.dprime))
+    warnings = [f"No function {s.name}: {s.problem}." for s in sides if s.problem]
+    warnings += [
+        f"{side.name.capitalize()}: {text}"
+        for side in sides
+        if side.fit and not side.problem
+        for text in side.fit.warnings
+    ]
+    areas = _areas(standards, sides, np.random.default_rng(seed))
+    return DiscriminationResult(standards, sides, thresholds, areas, warnings, axis_label)
+
+
+def _thresholds(side: Side, sizes: list[float]) -> list[DiscriminationThreshold]:
+    found = []
+    for i, size in enumerate(sizes):
+        estimate = (
+            side.fit.thresholds[i].estimate if side.fit else Estimate(None, reason=side.problem)
+        )
+        distances = np.array([estimate.value, *estimate.ci[:: side.sign]], float)
+        reason = estimate.reason
+        if reason and not side.problem:
+            reason = reason.replace("below the lowest level", "inside the smallest distance")
+            reason = reason.replace("above the highest level", "beyond the largest distance")
+        estimate = replace(Estimate.of(*side.standard + side.sign * distances), reason=reason)
+        found.append(DiscriminationThreshold(side.standard, side.sign * size, estimate))
+    return found
+
+
+def _areas(standards: list[float], sides: list[Side], rng: np.random.Generator) -> list[Area]:
+    areas = []
+    for standard in standards:
+        fits = [s.fit for s in sides if s.standard == standard and s.fit and not s.problem]
+        # Only the top is checked: 60% may lie inside the smallest distance, but 0 bounds it.
+        tops = [level_at(f.curves, unscaled_at(_AREA_TO)) for f in fits]
+        if len(fits) < 2:
+            areas.append(Estimate.missing("it needs a function on both sides"))
+        elif any(top.value is None for top in tops):
+            areas.append(Estimate.missing("80% correct lies outside the distances tested"))
+        else:
+            value = sum(_half_area(f)(f.curves.estimate).item() for f in fits)
+            draws = np.sum([f.curves.resampled(_half_area(f), DRAWS, rng) for f in fits], axis=0)
+            areas.append(from_draws(value, draws))
+    largest = max((area.value for area in areas if area.value), default=1.0)
+    shares = [
+        replace(Estimate.of(*np.array([a.value, *a.ci], float) / largest), reason=a.reason)
+        for a in areas
+    ]
+    return list(map(Area, standards, areas, shares))
+
+
+def _half_area(result: PsychometricResult) -> Reading:
+    """∫ distance(p) dp over the span, by Gauss–Legendre quadrature."""
+    model, half = result.curves.model, (_AREA_TO - _AREA_FROM) / 2
+    nodes, weights = np.polynomial.legendre.leggauss(4)
+
+    def reading(at: Any) -> NDArray:
+        p = (_AREA_FROM + half * (1 + nodes))[:, None, None]
+        distance = model.sigmoid.to_level(model.position(unscaled_at(p)(at), at))
+        return half * (weights[:, None, None] * distance).sum(0)
+
+    return reading

@@ -1,0 +1,229 @@
+"""Fit one psychometric function to a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, gammaln
+
+from ..errors import InputError
+from ..results import Estimate
+from . import options
+from .counts import Counts
+from .curves import Curves, Reading, unscaled_at
+from .density import log_likelihood
+from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
+from .model import Model
+from .readings import Threshold, estimate_of, level_at, readings, unscaled_at_dprime, why_flat
+from .result import PsychometricResult
+from .sampling import effective_draws
+from .sigmoids import sigmoid_named
+from .table import MOST_ROWS, read_counts
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_DRAWS = 2**14, 2**16, 2**18
+_LEAST_EFFECTIVE_DRAWS = 2000
+
+
+def fit(
+    table: DataFrame,
+    *,
+    afc: int | None = None,
+    yes_no: bool = False,
+    equal_asymptotes: bool = False,
+    sigmoid: str = "normal",
+    direction: str = "auto",
+    method: str = "bayes",
+    fixed: Mapping[str, float] | None = None,
+    percent_correct: Sequence[float] | None = None,
+    dprimes: Sequence[float] | None = None,
+    level_range: tuple[float, float] | None = None,
+    bootstrap: int = 2000,
+    diagnostics: int = 500,
+    seed: int = 0,
+    axis_label: str = "Level",
+) -> PsychometricResult:
+    """Fit `level,correct` (a row a trial), or `level,n_correct` with `n_trials` or `n_incorrect`.
+
+    `direction` is "auto", "rising" or "falling", and `method` "bayes" or "ml". `fixed` holds values
+    for any of threshold, width, lapse, guess and overdispersion. Thresholds are also given at each
+    `percent_correct` and each of `dprimes`: by default at 75% and d′ 1 in forced choice.
+    `level_range` replaces the tested range in the priors. `bootstrap` (for "ml") and `diagnostics`
+    are numbers of simulations.
+    """
+    options.check_choice("direction", direction, "auto", "rising", "falling")
+    options.check_choice("method", method, "bayes", "ml")
+    options.check_whole("bootstrap", bootstrap, 0, options.MOST_SIMULATIONS)
+    options.check_whole("diagnostics", diagnostics, 0, options.MOST_SIMULATIONS)
+    options.check_whole("seed", seed, 0, 2**64)
+    level, k, n = read_counts(table)
+    if len(level) > MOST_ROWS:
+        raise InputError(f"{len(level):,} levels or blocks are more than the {MOST_ROWS:,} allowed")
+    design = options.design_named(afc, yes_no, equal_asymptotes, k, n)
+    falling = options.trend(k, n) < -1e-9 if direction == "auto" else direction == "falling"
+    model = options.build_model(sigmoid_named(sigmoid), afc, equal_asymptotes, falling, fixed or {})
+    options.check_levels(model, level, level_range)
+    counts = Counts.of(model.sigmoid, level, k, n, level_range)
+    curves = _curves(model, counts, method, bootstrap, seed)
+    problem = _problem(curves, afc, method, k, n)
+
+    def threshold_at(unscaled: Reading) -> Estimate:
+        return Estimate.missing(problem) if problem else level_at(curves, unscaled)
+
+    threshold = threshold_at(lambda _: np.array(0.5))
+    if model.threshold is not None:
+        threshold = Estimate(float(model.sigmoid.to_level(model.threshold)))
+    estimates = _shape(curves, problem, method)
+    thresholds = [
+        Threshold(
+            f"{percent:g}%{' correct' if afc else ''}",
+            threshold_at(unscaled_at(percent / 100)),
+            percent_correct=percent,
+        )
+        for percent in _percents(percent_correct, afc)
+    ]
+    # d′ in yes/no is measured from the false-alarm rate, which only blank trials give.
+    no_false_alarms = design == "yes/no" and not model.guess and not k[level == 0].any()
+    for dprime in _dprimes(dprimes, afc, equal_asymptotes):
+        estimate = threshold_at(unscaled_at_dprime(dprime, afc, equal_asymptotes))
+        if no_false_alarms:
+            estimate = Estimate.missing(
+                "d′ needs a false-alarm rate above 0 from trials at level 0"
+            )
+        thresholds.append(Threshold(f"d′ {dprime:g}", estimate, dprime=dprime))
+    warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
+    if not problem:
+        warnings += _cautions(curves, threshold, estimates["width"], method)
+        if afc and options.below_chance(k, n, 1 / afc):
+            warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
+        if falling and direction == "auto":
+            warnings.append("The responses fall as the level rises, so the function is falling.")
+    if not (afc or yes_no or equal_asymptotes):
+        warnings.append("No design was given. The rates fall too low for forced choice: yes/no.")
+    coefficients = (gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)).sum()
+    jnd = estimates.pop("jnd")
+    return PsychometricResult(
+        design=design,
+        method=method,
+        threshold=threshold,
+        **estimates,
+        pse=None if afc else threshold_at(unscaled_at(0.5)),
+        jnd=None if afc else jnd,
+        thresholds=thresholds,
+        loglik=float(log_likelihood(curves.model, counts, curves.estimate)[0, 0] + coefficients),
+        warnings=warnings,
+        curves=curves,
+        problem=problem,
+        diagnostics=diagnostics,
+        seed=seed,
+        axis_label=axis_label,
+    )
+
+
+def _curves(model: Model, counts: Counts, method: str, bootstrap: int, seed: int) -> Curves:
+    if not set(model.free) - {"overdispersion"}:
+        raise InputError("every parameter of the function is fixed, so there is nothing to fit")
+    if method == "ml":
+        if model.overdispersion:
+            raise InputError("the maximum-likelihood fit is binomial; overdispersion needs bayes")
+        binomial = replace(model, overdispersion=0.0)
+        return bootstrap_ml(binomial, counts, bootstrap, np.random.default_rng(seed))
+    curves = fit_bayes(model, counts, _DRAWS[0])
+    for draws in _DRAWS[1:]:
+        if effective_draws(curves.weight)[0] < _LEAST_EFFECTIVE_DRAWS:
+            curves = fit_bayes(model, counts, draws)
+    return curves
+
+
+def _problem(curves: Curves, afc: int | None, method: str, k: NDArray, n: NDArray) -> str | None:
+    """Why these data describe no function at all."""
+    model = curves.model
+    if afc and bdtr(k.sum(), int(n.sum()), 1 / afc) < 0.001:
+        return (
+            f"performance is below chance, {k.sum() / n.sum():.0%} correct; "
+            "the keys or the coding of correct may be swapped"
+        )
+    if curves.flat[0]:
+        if options.trend(k, n) * (1 if model.falling else -1) > 3:
+            return (
+                f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
+            )
+        return why_flat(curves)
+    risen = model.unscaled(np.unique(curves.counts.position), curves.estimate)
+    on_the_rise = ((risen > 0.002) & (risen < 0.998)).sum()
+    if method == "ml" and on_the_rise < len({"threshold", "width"} & set(model.free)):
+        return (
+            "the likelihood is greatest for a step, so there is no finite maximum-likelihood "
+            "estimate; use the Bayesian fit"
+        )
+    return None
+
+
+def _shape(curves: Curves, problem: str | None, method: str) -> dict[str, Estimate]:
+    model, counts = curves.model, curves.counts
+    read = readings(model)
+    steep = curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5 and method == "bayes"
+    estimates = {}
+    for name in ("width", "slope", "jnd", "lapse", "guess", "overdispersion"):
+        given = getattr(
+            model, "lapse" if name == "guess" and model.equal_asymptotes else name, None
+        )
+        if given is not None:
+            estimates[name] = Estimate(given)
+        elif problem:
+            estimates[name] = Estimate.missing("no function could be fitted")
+        else:
+            estimates[name] = estimate_of(curves, read[name])
+            if steep and model.width is None and name in ("width", "slope", "jnd"):
+                reason = "the levels are too far apart to show how steep the rise is"
+                estimates[name] = replace(estimates[name], reason=reason)
+    return estimates
+
+
+def _cautions(curves: Curves, threshold: Estimate, width: Estimate, method: str) -> list[str]:
+    counts, at, found = curves.counts, curves.estimate, []
+    low, spread = counts.low.item(), counts.spread.item()
+    if threshold.value is not None and threshold.reason:
+        found.append(f"The threshold is {threshold.reason}.")
+    if width.reason:
+        found.append(f"The width rests on its prior: {width.reason}.")
+    if "lapse" in curves.model.free and at.lapse.item() > 0.999 * ML_LAPSE_LIMIT:
+        limit = ", the most that this fit allows" if method == "ml" else ""
+        found.append(f"The lapse rate is high: {at.lapse.item():.2f}{limit}.")
+    if method == "bayes":
+        ends = curves.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
+        if (np.abs((ends - low) / spread - 0.5) > 0.75).any():
+            found.append(
+                "The threshold's interval runs far past the tested levels, where the prior ends it."
+            )
+        if (width.ci[1] or 0) > 2 * spread:
+            found.append("The levels span little of the function: the prior limits the width.")
+        if "overdispersion" in curves.model.free and at.overdispersion.item() > 0.05:
+            found.append("The blocks scatter more than binomial ones. The intervals allow for it.")
+    return found
+
+
+def _percents(given: Sequence[float] | None, afc: int | None) -> list[float]:
+    percents = np.atleast_1d([75.0] * bool(afc) if given is None else given).astype(float).tolist()
+    least = 100 / afc if afc else 1
+    for percent in percents:
+        if not least < percent < 100:
+            raise InputError(
+                f"percent_correct must lie between {least:.3g} and 100, not at {percent:g}"
+            )
+    return percents
+
+
+def _dprimes(given: Sequence[float] | None, afc: int | None, signed: bool) -> list[float]:
+    dprimes = np.atleast_1d([1.0] * bool(afc) if given is None else given).astype(float).tolist()
+    least = -10 if signed else 0
+    for dprime in dprimes:
+        if not least < dprime < 10:
+            raise InputError(f"each d′ must lie between {least} and 10, not at {dprime:g}")
+    return dprimes

@@ -1,0 +1,101 @@
+"""The reported quantities of one fitted function, and why some cannot be had."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from ..results import Estimate
+from ..sdt.conversions import proportion_correct_from_dprime
+from .curves import Curves, Reading, unscaled_at
+from .model import Model, Parameters
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The level at a stated performance."""
+
+    performance: str
+    estimate: Estimate
+    percent_correct: float | None = None
+    dprime: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        asked = {"percent_correct": self.percent_correct, "dprime": self.dprime}
+        return {"performance": self.performance, **asked, **self.estimate.to_dict()}
+
+
+def unscaled_at_dprime(dprime: float, afc: int | None, equal_asymptotes: bool = False) -> Reading:
+    """The unscaled performance at a d′. Lapses are no part of sensitivity, so they are left out."""
+    if afc:
+        proportion = proportion_correct_from_dprime(dprime, afc)
+        return lambda _: (proportion - 1 / afc) / (1 - 1 / afc)
+    if equal_asymptotes:
+        return lambda _: proportion_correct_from_dprime(dprime)
+    # In yes/no, γ is the false-alarm rate.
+    return lambda at: (ndtr(ndtri(at.guess) + dprime) - at.guess) / (1 - at.guess)
+
+
+def readings(model: Model) -> dict[str, Reading]:
+    """Quantities in the user's units, but for the width, which is on the sigmoid's axis."""
+    sigmoid = model.sigmoid
+
+    def level(unscaled: Any, at: Parameters) -> NDArray:
+        return sigmoid.to_level(model.position(unscaled, at))
+
+    def slope(at: Parameters) -> NDArray:
+        density = (sigmoid.cdf(sigmoid.median + 1e-5) - sigmoid.cdf(sigmoid.median - 1e-5)) / 2e-5
+        on_axis = (1 - at.guess - at.lapse) * density * sigmoid.span / at.width
+        per_level = on_axis / np.exp(at.threshold) if sigmoid.logarithmic else on_axis
+        return -per_level if model.falling else per_level
+
+    return {
+        "threshold": lambda at: sigmoid.to_level(at.threshold),
+        "width": lambda at: at.width,
+        "slope": slope,
+        "pse": lambda at: level(unscaled_at(0.5)(at), at),
+        "jnd": lambda at: np.abs(level(0.75, at) - level(0.25, at)) / 2,
+        "lapse": lambda at: at.lapse,
+        "guess": lambda at: at.guess,
+        "overdispersion": lambda at: at.overdispersion,
+    }
+
+
+def estimate_of(curves: Curves, reading: Reading) -> Estimate:
+    return Estimate.of(*(end[0] for end in curves.band(reading)))
+
+
+def level_at(curves: Curves, unscaled: Reading) -> Estimate:
+    """A threshold of a function that is not flat. One outside the tested levels says so."""
+    estimate = Estimate.of(*(end[0] for end in curves.levels(unscaled)))
+    position = curves.model.position(unscaled(curves.estimate), curves.estimate).item()
+    low, high = (end[0] for end in curves.counts.tested_range())
+    side = "below the lowest" if position < low else "above the highest"
+    if not np.isfinite(position):
+        return Estimate.missing("the fitted function never reaches this performance")
+    if estimate.value is None:
+        return Estimate.missing(f"it lies {side} level tested")
+    if low <= position <= high:
+        return estimate
+    return replace(estimate, reason=f"extrapolated {side} level tested")
+
+
+def why_flat(curves: Curves) -> str:
+    counts, chance = curves.counts, curves.model.guess
+    tested = np.isfinite(counts.position)
+    trials = counts.n_trials[tested].sum()
+    rate = counts.n_correct[tested].sum() / trials
+    seen = f"{rate:.0%} of {trials:.0f} trials"
+    if rate >= 0.9:
+        return f"performance is at ceiling throughout, {seen}; test harder levels"
+    if rate <= (chance or 0) + 0.1:
+        floor = "chance" if chance else "floor"
+        return f"performance is at {floor} throughout, {seen}; test easier levels"
+    return (
+        f"the data are flat, with no clear change over the levels, {seen}; "
+        "test a wider range or more trials"
+    )

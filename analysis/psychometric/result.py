@@ -1,0 +1,167 @@
+"""What a psychometric fit returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .charts import draw_function
+from .curves import Curves
+from .goodness import Deviance, goodness_of_fit
+from .readings import Threshold, readings
+
+POOR_FIT_P = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PsychometricResult(Result):
+    design: str
+    """"2AFC" and so on, "yes/no" or "equal asymptotes"."""
+    method: str
+    threshold: Estimate
+    """The level halfway between the asymptotes, in the user's units."""
+    width: Estimate
+    """From 5% to 95% of the way, on the sigmoid's axis: see `width_units`."""
+    slope: Estimate
+    """dψ/dx at the threshold, per unit of the user's level."""
+    lapse: Estimate
+    guess: Estimate
+    overdispersion: Estimate
+    pse: Estimate | None
+    """The level at which ψ is 0.5. `None` in forced choice, as is `jnd`."""
+    jnd: Estimate | None
+    """Half the distance between the unscaled 25% and 75% points."""
+    thresholds: list[Threshold]
+    loglik: float
+    warnings: list[str]
+    curves: Curves
+    problem: str | None
+    """Why the data describe no function, if they do not."""
+    diagnostics: int
+    seed: int
+    axis_label: str
+
+    @cached_property
+    def deviance(self) -> Deviance:
+        """Simulated when first asked for, since that takes longer than the fit."""
+        simulations = 0 if self.problem else self.diagnostics
+        return goodness_of_fit(self.curves, self.method == "bayes", simulations, self.seed)
+
+    @property
+    def width_units(self) -> str:
+        return "ln level" if self.curves.model.sigmoid.logarithmic else "level"
+
+    @property
+    def n_trials(self) -> int:
+        return int(self.curves.counts.n_trials.sum())
+
+    @property
+    def threshold_performance(self) -> str:
+        """The performance at `threshold`, before lapses."""
+        if self.design.endswith("AFC"):
+            return f"{50 * (1 + (self.curves.model.guess or 0)):.3g}% correct before lapses"
+        return "halfway between the asymptotes"
+
+    @property
+    def posterior_mean(self) -> dict[str, float] | None:
+        """The threshold's mean is taken on the sigmoid's axis, and given in the user's units."""
+        if self.method != "bayes" or self.threshold.value is None:
+            return None
+        curves = self.curves
+        means = curves.estimate._make((curves.weight * draws).sum() for draws in curves.draws)
+        return {name: float(readings(curves.model)[name](means)) for name in means._fields}
+
+    def estimates(self) -> dict[str, Estimate]:
+        names = "threshold", "pse", "jnd", "width", "slope", "lapse", "guess", "overdispersion"
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def to_dict(self) -> dict[str, Any]:
+        model = self.curves.model
+        names = (
+            "design method n_trials threshold threshold_performance width width_units slope lapse "
+            "guess overdispersion pse jnd thresholds posterior_mean loglik deviance warnings"
+        )
+        return {
+            "sigmoid": model.sigmoid.name,
+            "direction": "falling" if model.falling else "rising",
+            **{name: plain(getattr(self, name)) for name in names.split()},
+        }
+
+    def quantities(self) -> list[Quantity]:
+        free = self.curves.model.free
+        rows = [
+            Quantity(
+                name, e, performance=self.threshold_performance if name == "threshold" else None
+            )
+            for name, e in self.estimates().items()
+            if name in free or name not in self.curves.estimate._fields
+        ]
+        extra = [Quantity("threshold", t.estimate, None, t.performance) for t in self.thresholds]
+        return rows[:1] + extra + rows[1:]
+
+    def summary(self) -> Summary:
+        headline = f"Threshold ({self.threshold_performance}): {self.threshold}."
+        if self.curves.model.equal_asymptotes:
+            headline = f"PSE {self.pse}; JND {self.jnd}."
+        names = {"pse": "PSE", "jnd": "JND", "width": f"width ({self.width_units})"}
+        rows = [
+            [names.get(q.name, q.name), q.performance or "", str(q.estimate)]
+            for q in self.quantities()
+        ]
+        header = ["quantity", "performance", "estimate [95% interval]"]
+        verdict, fits = self._verdict()
+        return Summary(
+            f"Psychometric function ({self.design}, {self.curves.model.sigmoid.name})",
+            headline,
+            verdict,
+            fits and self.threshold.reason is None,
+            [] if self.problem else [Table(f"Estimates from {self.n_trials} trials", header, rows)],
+            self.methods(),
+        )
+
+    def _verdict(self) -> tuple[str, bool]:
+        if self.problem:
+            return "These data do not determine a psychometric function.", False
+        test = self.deviance
+        figures = f"deviance {test.value:.3g} over {test.rows} blocks"
+        if test.p is None:
+            return f"The fit was not tested ({figures}).", True
+        figures += f", simulated p = {test.p:.2g}"
+        if test.p >= POOR_FIT_P:
+            return f"The function describes the data ({figures}).", True
+        return (
+            f"The data depart from the function by more than chance ({figures}). The observer "
+            "may have drifted, or another sigmoid may suit them better."
+        ), False
+
+    def methods(self) -> str:
+        model = self.curves.model
+        held = [
+            f"{name} {estimate.value:.3g}"
+            for name, estimate in self.estimates().items()
+            if getattr(model, name, None) is not None
+        ]
+        how = (
+            "by Bayesian inference with the beta-binomial model and default priors of psignifit 4 "
+            "(Schütt, Harmeling, Macke & Wichmann, 2016). Estimates are posterior modes, with "
+            "equal-tailed 95% credible intervals from the joint posterior."
+            if self.method == "bayes"
+            else "by binomial maximum likelihood. Intervals are 95% percentile intervals of "
+            f"{self.curves.weight.size} parametric bootstrap refits."
+        )
+        return (
+            f"A {'falling' if model.falling else 'rising'} {model.sigmoid.name} psychometric "
+            f"function ({self.design}) was fitted {how}"
+            + (f" Held fixed: {', '.join(held)}." if held else "")
+        )
+
+    def charts(self) -> list[Chart]:
+        caption = (
+            "Proportions, with symbol area showing the number of trials; the fitted function with "
+            "its 95% band; and the threshold with its 95% interval."
+        )
+        if self.problem:
+            caption = "Proportions at each level. They determine no function."
+        return [Chart("psychometric", caption, partial(draw_function, self))]
