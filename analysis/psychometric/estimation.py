@@ -116,4 +116,6 @@ def climb(
     share = np.clip((first - low[..., 0]) / length[..., 0], 1e-3, 1 - 1e-3)
     tops, heights = maximise(objective, np.arcsin(np.sqrt(share)).T, tolerance)
     best = tries * np.arange(len(counts)) + heights.reshape(-1, tries).argmax(1)
+    # A rate whose mode is at 0 ends within rounding of it.
+    tops[np.abs(np.sin(tops)) < 1e-4] = 0
     return parameters(tops[best].T[..., None], best)

@@ -202,7 +202,7 @@ def _cautions(curves: Curves, threshold: Estimate, width: Estimate, method: str)
             found.append(
                 "The threshold's interval runs far past the tested levels, where the prior ends it."
             )
-        if (width.ci[1] or 0) > 2 * spread:
+        if (width.ci[1] or 0) > 2.4 * spread:
             found.append("The levels span little of the function: the prior limits the width.")
         if "overdispersion" in curves.model.free and at.overdispersion.item() > 0.05:
             found.append("The blocks scatter more than binomial ones. The intervals allow for it.")

@@ -70,7 +70,7 @@ def estimate_of(curves: Curves, reading: Reading) -> Estimate:
 
 
 def level_at(curves: Curves, unscaled: Reading) -> Estimate:
-    """A threshold of a function that is not flat. One outside the tested levels says so."""
+    """A threshold of a function that is not flat. One well outside the tested levels says so."""
     estimate = Estimate.of(*(end[0] for end in curves.levels(unscaled)))
     position = curves.model.position(unscaled(curves.estimate), curves.estimate).item()
     low, high = (end[0] for end in curves.counts.tested_range())
@@ -79,7 +79,8 @@ def level_at(curves: Curves, unscaled: Reading) -> Estimate:
         return Estimate.missing("the fitted function never reaches this performance")
     if estimate.value is None:
         return Estimate.missing(f"it lies {side} level tested")
-    if low <= position <= high:
+    # A design often puts a level at a threshold, which then falls just outside half the time.
+    if abs(position - (low + high) / 2) <= 0.6 * (high - low):
         return estimate
     return replace(estimate, reason=f"extrapolated {side} level tested")
 

@@ -1,0 +1,142 @@
+"""Signal detection analysis of one table of yes/no or rating trials."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import InputError
+from ..psychometric.fit import fit as fit_function
+from ..psychometric.result import PsychometricResult
+from ..results import Estimate
+from .result import SdtResult, name_of
+from .roc import Roc, roc_of
+from .trials import Trials, read_trials
+from .yes_no import CORRECTED, OperatingPoint, operating_point
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_ROCS = 200
+_MANY_LEVELS = 12
+_FEW_TRIALS = 20
+
+
+def fit(
+    table: DataFrame, *, diagnostics: int = 500, seed: int = 0, axis_label: str = "Level"
+) -> SdtResult:
+    """Fit `signal,response` (a row a trial) or `rating,n_noise,n_signal`.
+
+    A response is 0/1, or a rating that rises with "signal". Optional columns `level` and
+    `criterion_block` keep signal strengths and criteria apart. `diagnostics` and `seed` go to the
+    psychometric functions.
+    """
+    trials, warnings = read_trials(table), []
+    functions = _functions(trials, diagnostics, seed, axis_label)
+    if trials.signal.all() and not functions:
+        raise InputError("there are no noise trials (signal = 0), so there is no false-alarm rate")
+    shown = np.arange(len(trials.levels))
+    if len(shown) > _MANY_LEVELS:
+        signal = trials.signal == 1
+        shown = shown[np.bincount(trials.level[signal], trials.weight[signal]) >= _FEW_TRIALS]
+        if left_out := len(trials.levels) - len(shown):
+            warnings.append(
+                f"{left_out} of {len(trials.levels)} levels have under {_FEW_TRIALS} signal "
+                "trials, and get no d′ of their own."
+            )
+    if len(shown) * (len(trials.blocks) if trials.rated else 1) > MOST_ROCS:
+        raise InputError(f"these levels and blocks make more than the {MOST_ROCS} ROCs allowed")
+    points, rocs = [], []
+    for index in shown:
+        level, counts = trials.levels[index], trials.counts(index)
+        blocks = [
+            (name, counts[:, i]) for i, name in enumerate(trials.blocks) if counts[1, i].any()
+        ]
+        if trials.rated:
+            rocs += [roc_of(level, name, table[:, None]) for name, table in blocks]
+        else:
+            points += [operating_point(level, name, table) for name, table in blocks]
+            rocs.append(roc_of(level, None, counts))
+    if not trials.rated and 1 < trials.responses[1] < np.inf:
+        no, yes = trials.responses
+        warnings.append(f"Only two responses occur: {no:g} was read as no, and {yes:g} as yes.")
+    warnings += _cautions(points, rocs)
+    for block, function in functions.items():
+        label = "Psychometric function" + (f" of block {block}" if block else "")
+        warnings += [f"{label}: {text}" for text in function.warnings]
+    return SdtResult(
+        **_overall(trials, points, rocs),
+        format="rating" if trials.rated else "yes-no",
+        n_trials=int(trials.weight.sum()),
+        points=points,
+        rocs=rocs,
+        functions=functions,
+        warnings=warnings,
+        axis_label=axis_label,
+    )
+
+
+def _overall(trials: Trials, points: list[OperatingPoint], rocs: list[Roc]) -> dict[str, Estimate]:
+    """The numbers that hold for the whole table. An average over levels or criteria would not."""
+    names = "dprime", "auc", "az", "d_a"
+    if len(trials.levels) > 1 or len(rocs) > 1:
+        each = "signal level" if len(trials.levels) > 1 else "criterion block"
+        why = Estimate.missing(f"each {each} has its own")
+        return dict.fromkeys([*names, "criterion", "beta"], why)
+    overall = {name: getattr(rocs[0], name) for name in names}
+    if len(points) == 1:
+        return overall | {
+            name: getattr(points[0], name) for name in ("dprime", "criterion", "beta")
+        }
+    why = Estimate.missing(f"each {'rating boundary' if trials.rated else 'block'} has its own")
+    return overall | {"criterion": why, "beta": why}
+
+
+def _functions(
+    trials: Trials, diagnostics: int, seed: int, axis_label: str
+) -> dict[str | None, PsychometricResult]:
+    """P(yes) against level in each block. The noise trials are its catch trials."""
+    if trials.rated or not trials.share_noise or len(trials.levels) < 3:
+        return {}
+    from pandas import DataFrame
+
+    levels = np.array([*trials.levels, 0], float)
+    # Levels at or under 0 are already logarithms, and leave the noise no place on their axis.
+    positive = levels[:-1].min() > 0
+    functions = {}
+    for i, block in enumerate(trials.blocks):
+        rows = (trials.block == i) & (positive | (trials.signal == 1))
+        tested, index = np.unique(trials.level[rows], return_inverse=True)
+        if (tested >= 0).sum() >= 3:
+            yes, n = (
+                np.bincount(index, w[rows])
+                for w in (trials.weight * trials.response, trials.weight)
+            )
+            functions[block] = fit_function(
+                DataFrame({"level": levels[tested], "n_correct": yes, "n_trials": n}),
+                yes_no=True,
+                sigmoid="weibull" if positive else "gumbel",
+                direction="rising",
+                dprimes=[1] if positive else [],
+                diagnostics=diagnostics,
+                seed=seed,
+                axis_label=axis_label,
+            )
+    return functions
+
+
+def _cautions(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
+    found = []
+    if corrected := sum(point.corrected for point in points):
+        where = f"In {corrected} of {len(points)} tables of counts" if len(points) > 1 else "Here"
+        found.append(f"{where} {CORRECTED}. Such a d′ depends on the number of trials.")
+    for roc in rocs:
+        where = f" ({name_of(roc)})" if len(rocs) > 1 else ""
+        if roc.dprime.value is None:
+            found.append(f"No d′{where}: {roc.dprime.reason}.")
+        elif (roc.dprime.ci[1] or 0) < 0:
+            found.append(f"d′ is clearly negative{where}. Are the keys or the ratings reversed?")
+        if roc.equal and not roc.unequal and len(roc.hit_rates) > 1:
+            found.append(f"The ROC's slope cannot be estimated{where}, so A_z assumes it is 1.")
+    return found

@@ -1,0 +1,150 @@
+"""The area theorem: an ROC's area should equal the proportion correct in 2-IFC."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..errors import InputError
+from ..psychometric.fit import fit as fit_function
+from ..psychometric.options import TooFewLevels
+from ..psychometric.readings import estimate_of
+from ..psychometric.result import PsychometricResult
+from ..psychometric.table import read_counts
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .charts import draw_forced_choice
+from .result import SdtResult
+from .yes_no import Z95, ends, wilson
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_ENOUGH_TRIALS = 20
+
+
+@dataclass(frozen=True)
+class LevelComparison:
+    level: float
+    criterion_block: str | None
+    az: Estimate
+    proportion_correct: Estimate
+    source: str
+    """Where the proportion comes from: the trials at this level, or the fitted function."""
+    difference: Estimate
+    """Area minus proportion correct."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ForcedChoiceResult(Result):
+    levels: list[LevelComparison]
+    agree: bool | None
+    """Whether every difference is within chance, allowing for their number."""
+    warnings: list[str]
+    axis_label: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({"levels": self.levels, "agree": self.agree, "warnings": self.warnings})
+
+    def quantities(self) -> list[Quantity]:
+        return [Quantity("area − proportion correct", r.difference, r.level) for r in self.levels]
+
+    def summary(self) -> Summary:
+        compared = [row for row in self.levels if row.difference.value is not None]
+        headline = "No level has both a fitted area and a 2-IFC proportion correct."
+        if compared:
+            row = max(compared, key=lambda row: abs(row.difference.value or 0))
+            headline = (
+                f"Area minus proportion correct is {row.difference} at level {row.level:.4g}"
+                f"{f', the largest of {len(compared)} differences' if len(compared) > 1 else ''}."
+            )
+        verdict = {
+            True: "The two tasks agree, as signal detection theory predicts.",
+            False: "The two tasks differ by more than chance. An interval bias lowers 2-IFC "
+            "performance; a drifting criterion lowers the area.",
+            None: "The two tasks cannot be compared.",
+        }[self.agree]
+        rows = [
+            [f"{r.level:.4g}", str(r.az), str(r.proportion_correct), r.source, str(r.difference)]
+            for r in self.levels
+        ]
+        header = ["level", "A_z", "2-IFC correct", "from", "difference"]
+        return Summary(
+            "ROC area and 2-IFC proportion correct",
+            headline,
+            verdict,
+            bool(self.agree),
+            [Table("With 95% intervals", header, rows)] if rows else [],
+            "The area under each fitted Gaussian ROC was compared with the 2-IFC proportion "
+            f"correct at its level: the observed one given {_ENOUGH_TRIALS} trials or more, and "
+            "otherwise that of a fitted psychometric function. The interval of each difference "
+            "combines the two intervals by Newcombe's method.",
+        )
+
+    def charts(self) -> list[Chart]:
+        caption = "Fitted ROC area and 2-IFC proportion correct at each level, with 95% intervals."
+        chart = Chart("forced-choice", caption, partial(draw_forced_choice, self), (4.6, 3.2))
+        return [] if self.agree is None else [chart]
+
+
+def compare_with_forced_choice(sdt_result: SdtResult, table: DataFrame) -> ForcedChoiceResult:
+    """`table` has `level,correct` (or counts) of the same observer's 2-IFC detection trials."""
+    level, k, n = read_counts(table)
+    function, rows = None, []
+    for roc in sdt_result.rocs:
+        if roc.level is None and level[0] != level[-1]:
+            raise InputError("the yes/no data have no level to match with the 2-IFC levels")
+        at = float(level[0]) if roc.level is None else roc.level
+        # Levels that were typed twice may differ in their last digits.
+        here = np.isclose(level, at, rtol=1e-4, atol=0)
+        correct, source = wilson(k[here].sum(), n[here].sum()), f"{n[here].sum():.0f} trials"
+        if n[here].sum() < _ENOUGH_TRIALS:
+            function = function or _function(table, level[0] >= 0)
+            if (fitted := _fitted(function, at)) is not None:
+                correct, source = fitted, "fitted function"
+            elif not here.any():
+                correct, source = Estimate.missing("the 2-IFC data do not cover this level"), ""
+        difference = _difference(roc.az, correct)
+        rows.append(LevelComparison(at, roc.criterion_block, roc.az, correct, source, difference))
+    found = np.array([ends(r.difference) for r in rows if r.difference.value is not None])
+    agree = None
+    if len(found):
+        value, low, high = found.T
+        reach = np.where(value > 0, value - low, high - value) / Z95
+        agree = bool((np.abs(value) <= reach * ndtri(1 - 0.025 / len(found))).all())
+    warnings = [
+        f"No comparison at level {row.level:.4g}: {row.difference.reason}."
+        for row in rows
+        if row.difference.value is None
+    ]
+    return ForcedChoiceResult(rows, agree, warnings, sdt_result.axis_label)
+
+
+def _function(table: DataFrame, positive: bool) -> PsychometricResult | None:
+    try:
+        sigmoid = "weibull" if positive else "gumbel"
+        return fit_function(table, afc=2, sigmoid=sigmoid, direction="rising")
+    except TooFewLevels:
+        return None
+
+
+def _fitted(function: PsychometricResult | None, level: float) -> Estimate | None:
+    if function is None or function.problem:
+        return None
+    curves = function.curves
+    position = curves.model.sigmoid.to_axis(level)
+    low, high = curves.counts.tested_range()
+    if not low[0] <= position <= high[0]:
+        return None
+    return estimate_of(curves, partial(curves.model.probability, position))
+
+
+def _difference(area: Estimate, correct: Estimate) -> Estimate:
+    if area.value is None or correct.value is None:
+        return Estimate(None, reason=area.reason if area.value is None else correct.reason)
+    (a, a_low, a_high), (c, c_low, c_high) = ends(area), ends(correct)
+    below, above = np.hypot(a - a_low, c_high - c), np.hypot(a_high - a, c - c_low)
+    return replace(Estimate.of(a - c, a - c - below, a - c + above), reason=area.reason)

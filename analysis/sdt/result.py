@@ -1,0 +1,197 @@
+"""What a signal detection analysis returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..psychometric.charts import draw_functions
+from ..psychometric.result import POOR_FIT_P, PsychometricResult
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .charts import draw_dprimes, draw_rocs
+from .roc import Roc
+from .yes_no import OperatingPoint
+
+_MOST_CURVES = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SdtResult(Result):
+    """The first six estimates are given where one value holds for the whole table."""
+
+    dprime: Estimate
+    """z(H) − z(F), or that of the equal-variance fit to ratings or criterion blocks."""
+    criterion: Estimate
+    beta: Estimate
+    auc: Estimate
+    """The trapezoid area."""
+    az: Estimate
+    """The fitted area."""
+    d_a: Estimate
+    format: str
+    """"yes-no" or "rating"."""
+    n_trials: int
+    points: list[OperatingPoint]
+    rocs: list[Roc]
+    functions: dict[str | None, PsychometricResult]
+    """By criterion block."""
+    warnings: list[str]
+    axis_label: str
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "format n_trials dprime criterion beta auc az d_a points rocs warnings"
+        functions = [{"criterion_block": b, **f.to_dict()} for b, f in self.functions.items()]
+        return {name: plain(getattr(self, name)) for name in names.split()} | {
+            "functions": functions
+        }
+
+    def quantities(self) -> list[Quantity]:
+        rows = [
+            Quantity(_in_block(name, roc.criterion_block), getattr(roc, name), roc.level)
+            for roc in self.rocs
+            for name in ("dprime", "auc", "az", "d_a")
+        ]
+        several = len({point.criterion_block for point in self.points}) > 1
+        rows += [
+            Quantity(
+                _in_block(name, p.criterion_block if several else None), getattr(p, name), p.level
+            )
+            for p in self.points
+            for name in ["dprime"] * several + ["criterion", "beta", "hit_rate", "false_alarm_rate"]
+        ]
+        return rows + [
+            replace(q, name=_in_block(q.name, block))
+            for block, function in self.functions.items()
+            for q in function.quantities()
+            if q.name == "threshold"
+        ]
+
+    def summary(self) -> Summary:
+        verdict, fits = self._verdict()
+        found = [roc for roc in self.rocs if roc.dprime.value is not None]
+        reversed_keys = any((roc.dprime.ci[1] or 0) < 0 for roc in found)
+        thresholds = any(f.threshold.value is not None for f in self.functions.values())
+        return Summary(
+            f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
+            self._headline(found),
+            verdict,
+            fits and not reversed_keys and (bool(found) or thresholds),
+            [table for table in self._tables() if table.rows],
+            self._methods(),
+        )
+
+    def _headline(self, found: list[Roc]) -> str:
+        if self.criterion.value is not None:
+            return f"d′ {self.dprime}; criterion c {self.criterion}."
+        if self.dprime.value is not None:
+            return f"d′ {self.dprime}; fitted area A_z {self.az}; trapezoid area {self.auc}."
+        if len(found) > 1:
+            first, last = found[0], found[-1]
+            return f"d′ {first.dprime} ({name_of(first)}) to {last.dprime} ({name_of(last)})."
+        for block, function in self.functions.items():
+            return f"{_in_block('Threshold', block)}: {function.threshold}."
+        return f"d′ {found[0].dprime} ({name_of(found[0])})." if found else f"d′ {self.dprime}."
+
+    def _verdict(self) -> tuple[str, bool]:
+        tests = {name_of(r): r.fitted.p for r in self.rocs if r.fitted and r.fitted.p is not None}
+        tests |= {
+            _in_block("psychometric function", block): function.deviance.p
+            for block, function in self.functions.items()
+            if function.deviance.p is not None
+        }
+        if not any(roc.equal for roc in self.rocs) and not tests:
+            return "These data give no measure of sensitivity.", False
+        poor = [name or "ROC" for name, p in tests.items() if p < POOR_FIT_P / len(tests)]
+        slopes = [r.equal_variance_p for r in self.rocs if r.equal_variance_p is not None]
+        if not slopes:
+            variances = "Equal variances are assumed: these criteria cannot test that."
+        elif min(slopes) < POOR_FIT_P / len(slopes):
+            variances = "The variances differ, so d′ depends on the criterion: report d_a or A_z."
+        else:
+            variances = "Equal variances are not rejected."
+        if poor:
+            return f"The data depart from the model by more than chance ({'; '.join(poor)}).", False
+        return ("The model describes the data. " if tests else "") + variances, True
+
+    def _tables(self) -> list[Table]:
+        def short(estimate: Estimate) -> str:
+            return str(replace(estimate, reason=None) if estimate.value is not None else estimate)
+
+        points = [
+            [
+                name_of(p) or "all",
+                f"{p.hits}/{p.hits + p.misses}",
+                f"{p.false_alarms}/{p.false_alarms + p.correct_rejections}",
+                short(p.dprime) + " *" * p.corrected,
+                *(short(e) if e.value is not None else "" for e in (p.criterion, p.beta)),
+            ]
+            for p in self.points
+        ]
+        rocs = [
+            [name_of(r) or "all", *map(short, (r.dprime, r.az, r.auc))]
+            for r in self.rocs
+            if r.equal
+        ]
+        slopes = [
+            [name_of(r) or "all", str(r.d_a), str(r.unequal.sigma), f"{r.equal_variance_p:.2g}"]
+            for r in self.rocs
+            if r.unequal
+        ]
+        functions = [
+            [block or "all", q.performance or "", str(q.estimate)]
+            for block, function in self.functions.items()
+            for q in function.quantities()
+            if q.name == "threshold"
+        ]
+        star = " (* 0.5 added to each cell)" * any(p.corrected for p in self.points)
+        return [
+            Table("ROC, with 95% intervals", ["trials", "d′", "A_z", "trapezoid area"], rocs),
+            Table("Unequal variances", ["trials", "d_a", "signal SD", "p of SD = 1"], slopes),
+            Table(f"Yes/no{star}", ["trials", "hits", "false alarms", "d′", "c", "β"], points),
+            Table("Thresholds", ["block", "performance", "level [95% interval]"], functions),
+        ]
+
+    def _methods(self) -> str:
+        yes_no = (
+            "d′ = z(H) − z(F) and c = −(z(H) + z(F))/2 were computed for each signal level and "
+            "criterion block, adding 0.5 to each cell where a rate was 0 or 1. "
+        )
+        area = "DeLong's method" if self.format == "rating" else "the delta method"
+        return (
+            f"{yes_no if self.points else ''}Gaussian ROCs were fitted by maximum likelihood, with "
+            "equal and, where possible, unequal variances, which a likelihood-ratio test compared. "
+            f"Intervals are 95% Wald intervals; that of the trapezoid area is by {area}. "
+            + next((function.methods() for function in self.functions.values()), "")
+        ).strip()
+
+    def charts(self) -> list[Chart]:
+        charts = []
+        rocs = {name_of(roc): roc for roc in self.rocs if roc.equal}
+        if 0 < len(rocs) <= _MOST_CURVES:
+            caption = (
+                "ROC and z-ROC, with the Gaussian fits: solid for unequal variances, dashed for "
+                "equal ones. Rates of 0 or 1 have no place on the z-ROC."
+            )
+            charts.append(Chart("roc", caption, partial(draw_rocs, rocs), (7.4, 3.4)))
+        if len({roc.level for roc in rocs.values()}) > 1:
+            caption = "d′ at each signal level, with 95% intervals."
+            draw = partial(draw_dprimes, list(rocs.values()), self.axis_label)
+            charts.append(Chart("dprime", caption, draw, (4.2, 3.2)))
+        if 0 < len(self.functions) <= _MOST_CURVES:
+            caption = (
+                "“Yes” responses in each criterion block, with fitted functions and 95% bands. "
+                "Open triangles on the axis are the false-alarm rates."
+            )
+            draw = partial(draw_functions, {b or "": f for b, f in self.functions.items()})
+            charts.append(Chart("psychometric", caption, draw))
+        return charts
+
+
+def name_of(part: Roc | OperatingPoint) -> str:
+    level = [] if part.level is None else [f"level {part.level:.6g}"]
+    return ", ".join(level + ([f"block {part.criterion_block}"] if part.criterion_block else []))
+
+
+def _in_block(name: str, block: str | None) -> str:
+    return f"{name} (block {block})" if block else name

@@ -1,0 +1,100 @@
+"""From a user's table to weighted trials, with every value checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..psychometric.table import distinct, numbers, whole_numbers, zeros_and_ones
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_BLOCKS = 200
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Arrays have an entry for each trial, or for each count of alike trials."""
+
+    signal: NDArray
+    response: NDArray
+    """Index among `responses`."""
+    block: NDArray
+    level: NDArray
+    """Index among `levels`, or −1 for a noise trial that all levels share."""
+    weight: NDArray
+    responses: NDArray
+    blocks: list[str | None]
+    levels: list[float | None]
+
+    @property
+    def rated(self) -> bool:
+        return len(self.responses) > 2
+
+    @property
+    def share_noise(self) -> bool:
+        return bool((self.level[self.signal == 0] < 0).all())
+
+    def counts(self, level: int) -> NDArray:
+        """(noise or signal, block, response) for one level."""
+        shape = 2, len(self.blocks), len(self.responses)
+        rows = (self.level == level) | (self.level < 0)
+        cell = np.ravel_multi_index(
+            (self.signal[rows], self.block[rows], self.response[rows]), shape
+        )
+        return np.bincount(cell, self.weight[rows], int(np.prod(shape))).reshape(shape)
+
+
+def read_trials(table: DataFrame) -> Trials:
+    if "n_noise" in table or "n_signal" in table:
+        row = np.tile(np.arange(len(table)), 2)
+        response = numbers(table, "rating")[row]
+        weight = np.append(whole_numbers(table, "n_noise"), whole_numbers(table, "n_signal"))
+        signal = np.repeat([0, 1], len(table))
+        row, response, signal, weight = (a[weight > 0] for a in (row, response, signal, weight))
+    else:
+        signal, response = zeros_and_ones(table, "signal").astype(int), numbers(table, "response")
+        row, weight = np.arange(len(table)), np.ones(len(table))
+    if not signal.any():
+        raise InputError("there are no signal trials, so there is nothing to detect")
+    responses = np.unique(response)
+    if set(responses) <= {0, 1}:
+        responses = np.array([0.0, 1.0])
+    elif len(responses) == 1:
+        responses = np.append(responses, np.inf)
+    blocks, block = _blocks(table)
+    levels, level = _levels(table, row, signal)
+    index = responses.searchsorted(response)
+    return Trials(signal, index, block[row], level, weight, responses, blocks, levels)
+
+
+def _given(table: DataFrame, name: str) -> bool:
+    return name in table and bool(table[name].notna().to_numpy().any())
+
+
+def _blocks(table: DataFrame) -> tuple[list[str | None], NDArray]:
+    if not _given(table, "criterion_block"):
+        return [None], np.zeros(len(table), int)
+    index, names = table["criterion_block"].factorize(sort=True)
+    if index.min() < 0:
+        raise InputError(f"row {index.argmin() + 1} of the data has no criterion_block")
+    if len(names) > MOST_BLOCKS:
+        raise InputError(f"{len(names)} criterion blocks are more than the {MOST_BLOCKS} allowed")
+    return [str(name) for name in names], index
+
+
+def _levels(table: DataFrame, row: NDArray, signal: NDArray) -> tuple[list[float | None], NDArray]:
+    if not _given(table, "level"):
+        return [None], signal - 1
+    index = np.full(len(row), -1)
+    levels, index[signal == 1] = distinct(numbers(table.iloc[row[signal == 1]], "level"))
+    # Noise trials that carry the signals' levels were run with them, perhaps at other criteria.
+    noise = table["level"].iloc[row[signal == 0]]
+    if noise.nunique() > 1 and noise.isin(levels).all():
+        index[signal == 0] = levels.searchsorted(noise.to_numpy(float))
+    return levels.tolist(), index

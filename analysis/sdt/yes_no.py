@@ -1,0 +1,98 @@
+"""d′, criterion and β from hits and false alarms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
+
+from ..results import Estimate
+
+Z95 = float(ndtri(0.975))
+NEVER_VARIED = "the response never varied"
+CORRECTED = "a rate was 0 or 1, so 0.5 was added to each cell"
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """One signal level in one criterion block."""
+
+    level: float | None
+    criterion_block: str | None
+    hits: int
+    misses: int
+    false_alarms: int
+    correct_rejections: int
+    hit_rate: Estimate
+    false_alarm_rate: Estimate
+    dprime: Estimate
+    dprime_se: float | None
+    criterion: Estimate
+    """c = −(z(H) + z(F))/2. Above 0, the observer leans to "no"."""
+    beta: Estimate
+    """The likelihood ratio at the criterion, exp(c d′)."""
+    corrected: bool
+
+
+def z_rates(yes: ArrayLike, no: ArrayLike) -> tuple[NDArray, NDArray]:
+    """z(F) and z(H), and their variances (Gourevitch & Galanter), from (noise, signal) counts.
+
+    Noise and signal are on the first axis. Where a rate is 0 or 1, 0.5 is added to all four cells.
+    """
+    yes, no = np.asarray(yes, float), np.asarray(no, float)
+    half = 0.5 * ((yes == 0) | (no == 0)).any(0)
+    n = yes + no + 2 * half
+    rate = (yes + half) / n
+    z = ndtri(rate)
+    return z, rate * (1 - rate) / n * 2 * np.pi * np.exp(z**2)
+
+
+def wilson(k: float, n: float) -> Estimate:
+    """A proportion with Wilson's score interval."""
+    if not n:
+        return Estimate.missing("there are no such trials")
+    half = Z95 * np.sqrt(k * (n - k) / n + Z95**2 / 4)
+    ends = (k + Z95**2 / 2 + np.array([-half, half])) / (n + Z95**2)
+    return Estimate.of(k / n, ends[0] if k else 0, ends[1] if k < n else 1)
+
+
+def wald(value: float, variance: float, low: bool = True, high: bool = True) -> Estimate:
+    """value ± 1.96 SE, but unbounded at an end that the data do not limit."""
+    half = Z95 * np.sqrt(variance)
+    return Estimate.of(value + 0.0, value - half if low else None, value + half if high else None)
+
+
+def operating_point(level: float | None, block: str | None, counts: NDArray) -> OperatingPoint:
+    """`counts` is (noise, signal) by (no, yes)."""
+    (rejections, false_alarms), (misses, hits) = counts.astype(int).tolist()
+    n_noise, n_signal = counts.sum(1)
+    (z_f, z_h), (v_f, v_h) = z_rates(counts[:, 1], counts[:, 0])
+    se, corrected = float(np.sqrt(v_f + v_h)), not counts.all()
+    dprime = wald(z_h - z_f, v_f + v_h, hits * rejections > 0, misses * false_alarms > 0)
+    criterion = wald(
+        -(z_h + z_f) / 2, (v_f + v_h) / 4, misses * rejections > 0, hits * false_alarms > 0
+    )
+    # The exact variance of (z(F)² − z(H)²)/2. The delta method's is 0 where both rates are 0.5.
+    variance = z_f**2 * v_f + z_h**2 * v_h + (v_f**2 + v_h**2) / 2
+    log_beta = wald(
+        (z_f**2 - z_h**2) / 2, variance, hits * misses > 0, false_alarms * rejections > 0
+    )
+    beta = Estimate.of(*np.exp(ends(log_beta)))
+    if not (n_noise and n_signal and counts.sum(0).all()):
+        reason = NEVER_VARIED if n_noise and n_signal else "it needs both noise and signal trials"
+        dprime = criterion = beta = Estimate.missing(reason)
+        se, corrected = None, False
+    elif corrected:
+        dprime = replace(dprime, reason=CORRECTED)
+    return OperatingPoint(
+        *(level, block, hits, misses, false_alarms, rejections),
+        *(wilson(hits, n_signal), wilson(false_alarms, n_noise)),
+        *(dprime, se, criterion, beta, corrected),
+    )
+
+
+def ends(estimate: Estimate) -> NDArray:
+    """Value, low and high, with NaN for what is missing."""
+    return np.array([estimate.value, *estimate.ci], float)
