@@ -1,0 +1,100 @@
+"""The parametric bootstrap, with percentile and BCa intervals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from .design import Design
+from .likelihood import batches, covariance, fit_scales
+from .links import Link
+from .thresholds import Readout
+
+# Leaves an error of about 1e-5 in a refitted scale, far under the bootstrap's own.
+DRAW_TOLERANCE = 1e-2
+_TAILS = np.array([[0.025], [0.975]])
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    design: Design
+    trials: NDArray
+    link: Link
+    scale: NDArray
+    """The fitted ψ, from which the answers were drawn."""
+    draws: NDArray
+    """The refitted scales, of shape (draws, levels). None is dropped."""
+    separated: int
+    """How many of them are Firth's estimates."""
+
+    @classmethod
+    def draw(
+        cls,
+        design: Design,
+        trials: NDArray,
+        link: Link,
+        scale: NDArray,
+        count: int,
+        rng: np.random.Generator,
+    ) -> Bootstrap:
+        p = link.probability(design.eta(scale))
+        draws, separated = np.empty((count, design.n_levels)), 0
+        for part in batches(count, len(design), cells=1_000_000):
+            # Row by row, so that numpy sets up each binomial distribution once.
+            chosen = rng.binomial(trials[:, None], p[:, None], (len(p), part.stop - part.start))
+            refits = fit_scales(
+                design, chosen.T, trials, link, start=scale, tolerance=DRAW_TOLERANCE
+            )
+            draws[part] = refits.scale
+            separated += int(refits.separated.sum())
+        return cls(design, trials, link, scale, draws, separated)
+
+    def scale_intervals(self, method: str) -> NDArray:
+        return self._intervals(self.scale, self.draws, np.eye(len(self.scale)), method)
+
+    def normalised_intervals(self, method: str) -> NDArray:
+        unit, normalised = np.eye(len(self.scale)), self.scale / self.scale[-1]
+        gradients = unit - normalised[:, None] * unit[-1]
+        # A draw that does not rise at all has no normalised scale, and counts as an extreme one.
+        draws = self.draws / self.draws[:, -1:].clip(1e-12)
+        draws[:, -1] = 1
+        return self._intervals(normalised, draws, gradients, method)
+
+    def threshold_intervals(self, readout: Readout, method: str) -> NDArray:
+        """The paper's intervals, of shape (standards, d′s, 2).
+
+        A draw with no threshold is censored: it counts as lying beyond the tested range.
+        """
+        found = readout.thresholds(self.scale[None])[0]
+        parts = batches(len(self.draws), readout.steps)
+        draws = np.concatenate([readout.thresholds(self.draws[part]) for part in parts])
+        gradients = readout.gradients(found)
+        ends = self._intervals(
+            found.ravel(), draws.reshape(len(draws), -1), gradients.reshape(found.size, -1), method
+        )
+        return ends.reshape(*found.shape, 2)
+
+    def _intervals(
+        self, estimates: NDArray, draws: NDArray, gradients: NDArray, method: str
+    ) -> NDArray:
+        count, tails = len(draws), _TAILS
+        if method == "bca":
+            below = (draws < estimates).mean(axis=0) + (draws == estimates).mean(axis=0) / 2
+            bias = ndtri(below.clip(0.5 / count, 1 - 0.5 / count))
+            z = bias + ndtri(tails)
+            tails = ndtr(bias + z / (1 - self._acceleration(gradients) * z).clip(1e-6))
+        rank = (np.rint(tails * (count + 1)).astype(int) - 1).clip(0, count - 1)
+        return np.sort(draws.T, axis=1)[np.arange(len(estimates)), rank].T
+
+    def _acceleration(self, gradients: NDArray) -> NDArray:
+        """A sixth of the score's skewness in the least favourable direction (Efron, 1987)."""
+        eta = self.design.eta(self.scale)
+        p, q = self.link.probability(eta), self.link.probability(-eta)
+        spread = covariance(self.design, self.scale[None], self.trials, self.link)[0]
+        weight = self.design.eta(gradients @ spread) * self.link.density(eta) / (p * q)
+        variance = weight**2 @ (self.trials * p * q)
+        third_moment = weight**3 @ (self.trials * p * q * (q - p))
+        return third_moment / (6 * np.where(variance > 0, variance, 1) ** 1.5)

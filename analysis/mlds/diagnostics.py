@@ -1,0 +1,184 @@
+"""Goodness of fit: each statistic of the data against the same one of refitted simulations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import xlogy
+
+from .bootstrap import DRAW_TOLERANCE
+from .design import Design
+from .judgments import Judgments
+from .likelihood import batches, fit_scales, log_likelihood, maximise
+from .links import Link
+
+_ENVELOPE_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Check:
+    statistic: float
+    p: float
+    """The share of simulations that were as extreme or more, the data counting as one."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Sorted deviance residuals, and the pointwise 95% range of the simulated ones."""
+
+    quantile: NDArray
+    observed: NDArray
+    low: NDArray
+    high: NDArray
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    simulations: int
+    checks: dict[str, Check]
+    """Any of runs, envelope, deviance, six_point and split_half."""
+    envelope: Envelope
+    simulated_runs: NDArray
+    six_point_conditions: int
+    half_scales: NDArray | None
+    """The scales of the first and second half of the trials, if each half can fix one."""
+
+
+def diagnose(
+    judgments: Judgments, link: Link, scale: NDArray, simulations: int, rng: np.random.Generator
+) -> Diagnostics:
+    design, layout = judgments.design, _Layout(judgments, link, scale)
+    answers = judgments.response[layout.order][None]
+    observed = layout.statistics(answers, scale[None])
+    p = link.probability(design.eta(scale))[layout.row]
+    parts = []
+    for part in batches(simulations, len(p), cells=500_000):
+        drawn = rng.random((part.stop - part.start, len(p))) < p
+        refits = fit_scales(
+            design, layout.count(drawn), layout.trials, link, start=scale, tolerance=DRAW_TOLERANCE
+        )
+        parts.append(layout.statistics(drawn, refits.scale))
+    simulated = {name: np.concatenate([part[name] for part in parts]) for name in observed}
+
+    residuals, cloud = observed.pop("residuals"), simulated.pop("residuals")
+    edge = int(0.025 * (simulations - 1))
+    low, high = np.sort(cloud.T, axis=1)[:, [edge, -1 - edge]].T
+    for statistics, curves in ((observed, residuals), (simulated, cloud)):
+        statistics["envelope"] = ((curves < low) | (curves > high)).mean(axis=1)
+
+    def check(name: str) -> Check:
+        sign = -1 if name in ("runs", "six_point") else 1
+        extreme = sign * (simulated[name] - observed[name][0]) >= -1e-9
+        return Check(observed[name][0].item(), (int(extreme.sum()) + 1) / (simulations + 1))
+
+    halves = [
+        fit_scales(design, layout.count(answers & half), layout.count(half), link).scale[0]
+        for half in layout.halves
+    ]
+    return Diagnostics(
+        simulations,
+        {name: check(name) for name in observed},
+        Envelope((layout.points + 0.5) / len(p), residuals[0], low, high),
+        simulated["runs"],
+        int(layout.six_point_weights.sum()) // 3,
+        np.array(halves) if halves else None,
+    )
+
+
+class _Layout:
+    """The trials grouped by row of the design, in session order within each row."""
+
+    def __init__(self, judgments: Judgments, link: Link, scale: NDArray) -> None:
+        self.design, self.trials, self.link = judgments.design, judgments.trials, link
+        self.scale, self.size = scale, judgments.size
+        self.order = np.argsort(judgments.row, kind="stable")
+        self.row = judgments.row[self.order]
+        self.starts = np.cumsum(self.trials) - self.trials
+        n = len(self.row)
+        self.points = np.linspace(0, n - 1, min(n, _ENVELOPE_POINTS)).round().astype(int)
+        halves = (self.order < n // 2, self.order >= n // 2)
+        loose = any(len(self.design.unfixed_levels(self.count(half))) for half in halves)
+        self.halves = () if loose else halves
+
+    def count(self, answers: NDArray) -> NDArray:
+        return np.add.reduceat(answers, self.starts, axis=-1, dtype=int)
+
+    def statistics(self, answers: NDArray, scale: NDArray) -> dict[str, NDArray]:
+        """Of answers (data sets, trials) and their fitted scales (data sets, levels)."""
+        chosen, eta = self.count(answers), self.design.eta(scale)
+        other = self.trials - chosen
+        first, second = self.link.log_probabilities(eta)
+        loglik = (chosen * second + other * first).sum(axis=1)
+        found = {
+            "runs": self._sign_changes(answers, eta),
+            "residuals": self._sorted_residuals(
+                np.hstack([-np.sqrt(-2 * first), np.sqrt(-2 * second)]), np.hstack([other, chosen])
+            ),
+        }
+        # With no repeats the deviance is a function of the fitted scale, and tests nothing.
+        if self.trials.mean() >= 2:
+            perfect = xlogy(chosen, chosen / self.trials) + xlogy(other, other / self.trials)
+            found["deviance"] = 2 * (perfect.sum(axis=1) - loglik)
+        if self.six_point_weights.any():
+            each = np.where(answers, second[:, self.row], first[:, self.row])
+            found["six_point"] = each @ self.six_point_weights
+        if self.halves:
+            apart = sum(self._best_loglik(answers, half) for half in self.halves)
+            found["split_half"] = 2 * (apart - loglik)
+        return found
+
+    def _best_loglik(self, answers: NDArray, among: NDArray) -> NDArray:
+        chosen, trials = self.count(answers & among), self.count(among)
+        best = maximise(
+            self.design, chosen, trials, self.link, start=self.scale, tolerance=DRAW_TOLERANCE
+        )
+        return log_likelihood(self.design.eta(best.scale), chosen, trials, self.link)
+
+    def _sign_changes(self, answers: NDArray, eta: NDArray) -> NDArray:
+        """Along the trials in order of fitted probability. A residual has its answer's sign."""
+        within = (answers[:, 1:] != answers[:, :-1]) & (self.row[1:] == self.row[:-1])
+        order = np.argsort(eta, axis=1)
+        opening, closing = (
+            np.take_along_axis(answers[:, trial], order, axis=1)
+            for trial in (self.starts, self.starts + self.trials - 1)
+        )
+        return within.sum(axis=1) + (opening[:, 1:] != closing[:, :-1]).sum(axis=1)
+
+    def _sorted_residuals(self, values: NDArray, counts: NDArray) -> NDArray:
+        order = np.argsort(values, axis=1)
+        values, counts = (np.take_along_axis(array, order, axis=1) for array in (values, counts))
+        return np.repeat(values, counts.ravel()).reshape(len(values), -1)[:, self.points]
+
+    @cached_property
+    def six_point_weights(self) -> NDArray:
+        """In how many six-point conditions each trial stands. The k-th repeats go together."""
+        if self.size == 3:
+            return np.zeros(len(self.row))
+        rows = _six_point_rows(self.design)
+        # A condition whose rarest quadruple came m times takes the first m trials of all three.
+        last = self.starts[rows] + self.trials[rows].min(axis=1, keepdims=True)
+        opened, closed = (
+            np.bincount(trial.ravel(), minlength=len(self.row) + 1)
+            for trial in (self.starts[rows], last)
+        )
+        return np.cumsum(opened - closed)[:-1].astype(float)
+
+
+def _six_point_rows(design: Design) -> NDArray:
+    """The rows (a,b; a′,b′), (b,c; b′,c′) and (a,c; a′,c′) of each condition that was tested."""
+    n, pairs = design.n_levels, design.pairs
+    lower, upper = pairs[:, 0] * n + pairs[:, 2], pairs[:, 1] * n + pairs[:, 3]
+    proper = (pairs[:, 0] < pairs[:, 1]) & (pairs[:, 2] < pairs[:, 3])
+    codes = lower * n**2 + upper
+    order = np.argsort(codes)
+    found = [np.empty((0, 3), int)]
+    for joint in np.intersect1d(lower, upper):
+        ending, starting = (np.flatnonzero(proper & (end == joint)) for end in (upper, lower))
+        one, two = (grid.ravel() for grid in np.meshgrid(ending, starting))
+        wanted = lower[one] * n**2 + upper[two]
+        whole = order[np.searchsorted(codes, wanted, sorter=order).clip(max=len(codes) - 1)]
+        found.append(np.column_stack([one, two, whole])[codes[whole] == wanted])
+    return np.concatenate(found)

@@ -1,0 +1,196 @@
+"""Fit a difference scale to one observer's triads or quadruples."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from ..errors import InputError
+from ..results import Estimate
+from .bootstrap import Bootstrap
+from .diagnostics import diagnose
+from .judgments import Judgments, list_numbers, read_judgments
+from .likelihood import covariance, fit_scales, log_likelihood, maximise
+from .links import LINKS, Link
+from .refits import fit_lapses, fit_power, p_no_lapses
+from .request import ThresholdRequest
+from .result import LapseRefit, MldsResult, PowerScale
+from .spline import Spline
+from .thresholds import Z_95
+from .verdict import SEPARATED, find_fault, judge
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SCALE_INTERVALS = ("bca", "percentile")
+THRESHOLD_INTERVALS = ("inversion", *SCALE_INTERVALS)
+MAX_BOOTSTRAP, MAX_DIAGNOSTICS = 200_000, 20_000
+_LARGE_DESIGN = 1000
+
+
+def fit(
+    table: DataFrame,
+    *,
+    standards: Sequence[float] | None = None,
+    dprimes: Sequence[float] = (0.5, 1, 2),
+    link: str = "probit",
+    levels: Sequence[float] | None = None,
+    bootstrap: int | None = None,
+    diagnostics: int = 1000,
+    seed: int = 0,
+    factor: float = 2.0,
+    scale_interval: str = "bca",
+    threshold_interval: str = "inversion",
+    axis_label: str = "Level",
+) -> MldsResult:
+    """Fit the columns s1, s2, s3[, s4] and response (1: the second pair as listed differs more).
+
+    Args:
+        standards: Levels at which to read thresholds. By default, up to six inner tested levels.
+        dprimes: Each is read on both sides, unless one is negative: then all count as signed.
+        link: "probit", "logit" or "cauchit". Only probit gives a d′ scale and thresholds.
+        levels: The stimulus values, if the table holds their ranks.
+        bootstrap: Draws; 0 for none. By default 10,000, or 2,000 past 1,000 different trials.
+        diagnostics: Simulations for the goodness-of-fit checks; 0 for none.
+        factor: d′ per unit of ψ. It is 2 for four independent sensory draws a trial.
+        scale_interval: "bca" or "percentile".
+        threshold_interval: "inversion", or from the bootstrap "bca" or "percentile".
+    """
+    _require_choice("link", link, LINKS)
+    _require_choice("scale_interval", scale_interval, SCALE_INTERVALS)
+    _require_choice("threshold_interval", threshold_interval, THRESHOLD_INTERVALS)
+    _require_count("diagnostics", diagnostics, 20, MAX_DIAGNOSTICS)
+    _require_count("seed", seed, 1, 2**128)
+    if not 0 < factor < np.inf:
+        raise InputError(f"factor must be a positive number, not {factor}")
+    judgments, noise = read_judgments(table, levels), LINKS[link]
+    design, chosen, trials = judgments.design, judgments.chosen, judgments.trials
+    if bootstrap is None:
+        bootstrap = 10_000 if len(design) <= _LARGE_DESIGN else 2000
+    _require_count("bootstrap", bootstrap, 40, MAX_BOOTSTRAP)
+    if threshold_interval != "inversion" and not bootstrap:
+        raise InputError(f"{threshold_interval} intervals of thresholds need a bootstrap, not 0")
+    spline = Spline.suited_to(judgments.levels)
+    request = ThresholdRequest.of(spline, standards, dprimes, factor)
+
+    found = fit_scales(design, chosen[None], trials, noise)
+    scale, escape, separated = found.scale[0], found.escape[0], bool(found.separated[0])
+    spread = covariance(design, found.scale, trials, noise)[0]
+    eta = design.eta(scale)
+    loglik = best_loglik = float(log_likelihood(eta, chosen, trials, noise))
+    if separated:
+        limit = design.eta(maximise(design, chosen[None], trials, noise).scale[0])
+        best_loglik = float(log_likelihood(limit, chosen, trials, noise))
+    fault = find_fault(judgments, scale, best_loglik)
+    unusable = fault.reason if fault else None
+
+    # Streams of their own, so that the number of draws does not change the diagnostics.
+    bootstrap_rng, diagnostics_rng = np.random.default_rng(seed).spawn(2)
+    draws = scale_ci = normalised_ci = None
+    if bootstrap:
+        draws = Bootstrap.draw(design, trials, noise, scale, bootstrap, bootstrap_rng)
+        scale_ci = draws.scale_intervals(scale_interval)
+        scale_ci[escape < 0, 0], scale_ci[escape > 0, 1] = -np.inf, np.inf
+        normalised_ci = None if fault else draws.normalised_intervals(scale_interval)
+
+    thresholds = None
+    if link == "probit":
+        ends = None
+        if draws and threshold_interval != "inversion" and len(request.inside):
+            ends = draws.threshold_intervals(request.readout(), threshold_interval)
+        thresholds = request.read(scale, spread, escape, ends=ends, unusable=unusable)
+
+    checked = lapses = None
+    if diagnostics and not fault and not separated:
+        checked = diagnose(judgments, noise, scale, diagnostics, diagnostics_rng)
+        lapses = _lapse_refit(judgments, noise, scale, loglik, request)
+    verdict = judge(judgments, fault, separated, checked, lapses)
+
+    warnings = [fault.explanation] if fault else []
+    warnings += [SEPARATED] * separated + [verdict.text] * bool(verdict.failed)
+    warnings += _design_warnings(judgments, levels)
+    if standards is not None and link != "probit":
+        warnings.append(f"Thresholds need the probit link; the {link} scale has no units of d′.")
+    return MldsResult(
+        judgments=judgments,
+        link=link,
+        scale=scale,
+        covariance=spread,
+        separated=separated,
+        scale_ci=scale_ci,
+        normalised_ci=normalised_ci,
+        unusable=unusable,
+        factor=float(factor),
+        spline=spline,
+        thresholds=thresholds,
+        power=None if fault else _power_scale(judgments, noise, scale, best_loglik),
+        lapse_refit=lapses,
+        loglik=loglik,
+        misclassified=float(np.where(eta > 0, trials - chosen, chosen).sum() / trials.sum()),
+        diagnostics=checked,
+        verdict=verdict,
+        bootstrap=bootstrap,
+        separated_draws=draws.separated if draws else 0,
+        scale_interval=scale_interval,
+        threshold_interval=threshold_interval,
+        seed=seed,
+        axis_label=axis_label,
+        warnings=warnings,
+    )
+
+
+def _power_scale(
+    judgments: Judgments, link: Link, scale: NDArray, free_loglik: float
+) -> PowerScale:
+    found = fit_power(judgments, link, scale)
+    errors = np.sqrt(np.diag(found.covariance))
+    if not errors.all():
+        missing = Estimate.missing("no power of the level has the highest likelihood")
+        return PowerScale(missing, missing, found.loglik, None)
+    ends = found.parameters[:, None] + Z_95 * errors[:, None] * [0, -1, 1]
+    exponent, sigma = (Estimate.of(*row) for row in np.exp(ends))
+    df = len(scale) - 3
+    p = float(chdtrc(df, max(0, 2 * (free_loglik - found.loglik)))) if df else None
+    return PowerScale(exponent, sigma, found.loglik, p)
+
+
+def _lapse_refit(
+    judgments: Judgments, link: Link, scale: NDArray, loglik: float, request: ThresholdRequest
+) -> LapseRefit:
+    found = fit_lapses(judgments, link, scale)
+    refitted = thresholds = None
+    if found.determined:
+        refitted = np.r_[0, found.parameters[:-2]]
+        if link.name == "probit":
+            spread = np.pad(found.covariance[:-2, :-2], (1, 0))
+            thresholds = request.read(refitted, spread, np.zeros(len(scale)))
+    guess, lapse = found.parameters[-2:].tolist()
+    p = p_no_lapses(found.loglik - loglik)
+    return LapseRefit(guess, lapse, found.loglik, p, refitted, thresholds)
+
+
+def _design_warnings(judgments: Judgments, given: Sequence[float] | None) -> list[str]:
+    warnings = []
+    pairs = judgments.design.pairs
+    if judgments.size == 3 and (n := judgments.trials[pairs[:, 1] != pairs[:, 2]].sum()):
+        warnings.append(
+            f"In {n} of {len(judgments.row)} triads s2 does not lie between s1 and s3. They were "
+            "fitted as (s1, s2) against (s2, s3); check that the columns are in the order shown."
+        )
+    if given is not None and len(unseen := np.setdiff1d(given, judgments.levels)):
+        warnings.append(f"No trial shows these levels, which are left out: {list_numbers(unseen)}.")
+    return warnings
+
+
+def _require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _require_count(name: str, value: int, least: int, most: int) -> None:
+    if not isinstance(value, int | np.integer) or not (value == 0 or least <= value <= most):
+        raise InputError(f"{name} must be 0 or a whole number from {least} to {most:g}: {value}")

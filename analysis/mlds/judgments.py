@@ -1,0 +1,152 @@
+"""A table of trials, checked and put in ascending form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .design import Design
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MAX_LEVELS = 100
+MAX_TRIALS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Judgments:
+    levels: NDArray
+    design: Design
+    size: int
+    """3 for triads, 4 for quadruples."""
+    row: NDArray
+    """Each trial's row of the design, in session order."""
+    response: NDArray
+    """True where the higher pair was chosen."""
+    one_key: bool
+    """Whether every trial got the same answer as listed, whichever pair was the higher."""
+
+    @cached_property
+    def trials(self) -> NDArray:
+        return np.bincount(self.row, minlength=len(self.design))
+
+    @cached_property
+    def chosen(self) -> NDArray:
+        return np.bincount(self.row[self.response], minlength=len(self.design))
+
+    @property
+    def kind(self) -> str:
+        return "triads" if self.size == 3 else "quadruples"
+
+
+def read_judgments(table: DataFrame, levels: Sequence[float] | None = None) -> Judgments:
+    """Check the columns s1, s2, s3[, s4] and response. `levels` gives the values of ranks."""
+    names = ["s1", "s2", "s3"]
+    if missing := [name for name in (*names, "response") if name not in table.columns]:
+        raise InputError(f"MLDS needs s1, s2, s3[, s4] and response; missing: {', '.join(missing)}")
+    if not 0 < len(table) <= MAX_TRIALS:
+        raise InputError(f"MLDS needs 1 to {MAX_TRIALS:,} trials; there are {len(table):,}")
+    if "s4" in table.columns and table["s4"].notna().to_numpy().any():
+        names.append("s4")
+    shown = np.column_stack([_numbers(table[name], name) for name in names])
+    response = _numbers(table["response"], "response")
+    if not np.isin(response, (0, 1)).all():
+        raise InputError(
+            "response must be 1 (the second pair differs more) or 0, but it holds "
+            f"{list_numbers(np.unique(response))}; say which is which with --map response:OLD=NEW"
+        )
+    if levels is not None:
+        shown = _values_of_ranks(shown, levels)
+    values, ranks = _ranks(shown)
+    # Sort within each pair, then put the lower pair first and flip the answer to match.
+    pairs = np.sort(ranks[:, [[0, 1], [-2, -1]]], axis=-1)
+    codes = pairs @ [len(values), 1]
+    flipped = codes[:, 0] > codes[:, 1]
+    pairs[flipped] = pairs[flipped, ::-1]
+    key = np.sort(codes, axis=1) @ [len(values) ** 2, 1]
+    _, first, row = np.unique(key, return_index=True, return_inverse=True)
+    design = Design(len(values), pairs[first].reshape(-1, 4))
+    one_key = bool(np.ptp(response) == 0)
+    judgments = Judgments(values, design, len(names), row, (response == 1) ^ flipped, one_key)
+    _require_fixed_scale(judgments)
+    return judgments
+
+
+def list_numbers(numbers: NDArray, most: int = 8) -> str:
+    return ", ".join(f"{number:g}" for number in numbers[:most]) + ", …" * (len(numbers) > most)
+
+
+def _numbers(column: Any, name: str) -> NDArray:
+    from pandas import to_numeric
+
+    numbers: Any = to_numeric(column, errors="coerce")
+    values = numbers.to_numpy(float, na_value=np.nan)
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        mend = {
+            "s4": "; fit triads and quadruples apart",
+            "response": "; turn key names into 0 and 1 with --map response:OLD=NEW",
+        }.get(name, "")
+        raise InputError(
+            f"{name} must be a finite number, but is '{column.iloc[bad[0]]}' in trial "
+            f"{bad[0] + 1} ({len(bad)} of {len(values)} trials){mend}"
+        )
+    return values
+
+
+def _values_of_ranks(ranks: NDArray, levels: Sequence[float]) -> NDArray:
+    values = np.asarray(levels, float)
+    gaps = np.diff(values)
+    if not (np.isfinite(values).all() and ((gaps > 0).all() or (gaps < 0).all())):
+        raise InputError(f"levels must be finite and in order, each once: {list_numbers(values)}")
+    index = ranks - (0 if ranks.min() == 0 else 1)
+    if not np.isin(index, np.arange(len(values))).all():
+        raise InputError(
+            f"with {len(values)} levels given, the stimulus columns must hold ranks from 1 to "
+            f"{len(values)} (or from 0), but they hold {list_numbers(np.unique(ranks), 40)}"
+        )
+    return values[index.astype(int)]
+
+
+def _ranks(shown: NDArray) -> tuple[NDArray, NDArray]:
+    distinct = np.unique(shown)
+    # 0.3 and 0.1 + 0.2 are one level.
+    apart = np.diff(distinct) > 1e-12 * np.abs(distinct[1:])
+    values = distinct[np.concatenate([[True], apart])]
+    if len(values) > MAX_LEVELS:
+        raise InputError(
+            f"there are {len(values):,} distinct stimulus levels, and MLDS takes at most "
+            f"{MAX_LEVELS}; it needs a fixed set of levels, each shown many times"
+        )
+    if len(values) < 3:
+        raise InputError(f"a scale needs 3 or more levels; there are only {list_numbers(values)}")
+    return values, np.searchsorted(values, shown, side="right") - 1
+
+
+def _require_fixed_scale(judgments: Judgments) -> None:
+    design, levels, kind = judgments.design, judgments.levels, judgments.kind
+    loose = design.unfixed_levels(judgments.trials)
+    if not len(loose):
+        return
+    if len(design) < len(levels) - 1:
+        cause = (
+            f"{len(levels)} levels need at least {len(levels) - 1} different {kind}, and there "
+            f"are only {len(design)}"
+        )
+    elif not design.eta(np.arange(len(levels))).any():
+        cause = (
+            "both pairs always span the same number of levels, so any straight line can be added "
+            f"to the scale. Add {kind} with unequal intervals"
+        )
+    else:
+        cause = (
+            f"no trial ties the values at {list_numbers(levels[loose])} to the rest. Add {kind} "
+            "that combine these levels with the others"
+        )
+    raise InputError(f"this design cannot fix the scale: {cause}")

@@ -1,0 +1,54 @@
+"""The distributions of the decision noise: P(the second pair is chosen) = F(η)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+
+@dataclass(frozen=True)
+class Link:
+    """A symmetric F, written for u = |η| so that the far tail keeps its precision."""
+
+    name: str
+    tail: Callable[[NDArray], tuple[NDArray, NDArray, NDArray]]
+    """u to the tail F(−u), the density f(u), and f′(u)/f(u)."""
+
+    def probability(self, eta: NDArray) -> NDArray:
+        tail = self.tail(np.abs(eta))[0]
+        return np.where(eta > 0, 1 - tail, tail)
+
+    def density(self, eta: NDArray) -> NDArray:
+        return self.tail(np.abs(eta))[1]
+
+    def log_probabilities(self, eta: NDArray) -> tuple[NDArray, NDArray]:
+        """ln P of the first pair and of the second."""
+        return np.log(self.probability(-eta)), np.log(self.probability(eta))
+
+    def information(self, eta: NDArray) -> NDArray:
+        """Fisher's information on η in one trial, f² / F(1 − F)."""
+        tail, density, _ = self.tail(np.abs(eta))
+        return density / tail * density / (1 - tail)
+
+
+def _normal(u: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    below = np.maximum(-u, -35.0)  # The tail underflows a little further out.
+    return ndtr(below), np.exp(-0.5 * below * below - 0.5 * np.log(2 * np.pi)), below
+
+
+def _logistic(u: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    tail = 1 / (1 + np.exp(np.minimum(u, 600.0)))
+    return tail, tail * (1 - tail), 2 * tail - 1
+
+
+def _cauchy(u: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    height = 1 / (1 + u * u)
+    return np.arctan2(1, u) / np.pi, height / np.pi, -2 * u * height
+
+
+PROBIT = Link("probit", _normal)
+LINKS = {link.name: link for link in (PROBIT, Link("logit", _logistic), Link("cauchit", _cauchy))}

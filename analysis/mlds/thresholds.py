@@ -1,0 +1,96 @@
+"""Thresholds read off the d′ scale, for many scales at once.
+
+Arrays of thresholds have shape (scales, standards, d′s), in stimulus levels. One that lies beyond
+the tested range is infinite, with the sign of its d′, so it keeps its place in any ordering.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from .spline import EndCurves, Spline
+
+Z_95 = float(ndtri(0.975))
+FINE, COARSE = 2048, 128
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """Solves c(x) − c(standard) = d′ for the nearest x, c being the spline of factor × ψ."""
+
+    spline: Spline
+    standards: NDArray
+    """Within the tested range."""
+    dprimes: NDArray
+    """Signed: negative ones lie below the standard."""
+    factor: float = 2.0
+    steps: int = COARSE
+    """Points on the way from a standard to each end of the range."""
+
+    def thresholds(self, scale: NDArray) -> NDArray:
+        found = np.empty((len(scale), len(self.standards), len(self.dprimes)))
+        for cell, side, path, rise in self._paths:
+            found[cell] = self._first_reach(scale @ rise.T, path, side)
+        return found
+
+    def intervals(self, scale: NDArray, covariance: NDArray, escape: NDArray) -> NDArray:
+        """95% intervals, low and high on a new last axis, by inverting Wald's test over x.
+
+        c(x) − c(standard) is linear in ψ, so it has a plain confidence band. The interval runs
+        from where the band's upper edge first reaches d′ to where its lower edge does. The band is
+        stretched to the side on which the spline errs, and has no edge where ψ can escape.
+        """
+        ends = np.empty((2, len(scale), len(self.standards), len(self.dprimes)))
+        curves = EndCurves(self.spline, scale, covariance)
+        for cell, side, path, rise in self._paths:
+            variance = np.einsum("bpl,pl->bp", rise @ covariance, rise)
+            centre, margin = scale @ rise.T, Z_95 * np.sqrt(variance.clip(0))
+            error = side * self.factor * curves.error(path)
+            error -= error[:, :1]
+            upper = centre + margin + np.maximum(error, 0) + 1e12 * _escapes(escape, rise)
+            lower = centre - margin + np.minimum(error, 0)
+            for edge, band in enumerate((upper, lower)[::side]):
+                ends[edge][cell] = self._first_reach(band, path, side)
+        return np.moveaxis(ends, 0, -1)
+
+    def gradients(self, thresholds: NDArray) -> NDArray:
+        """The direction of ψ that raises each of one scale's thresholds, on a new last axis."""
+        start = self.spline.position(self.standards)[:, None]
+        end = self.spline.position(thresholds.clip(*self.spline.levels[[0, -1]]))
+        return self.spline.basis(start) - self.spline.basis(end)
+
+    @cached_property
+    def _paths(self) -> list[tuple[tuple, int, NDArray, NDArray]]:
+        return [way for index in range(len(self.standards)) for way in self._paths_from(index)]
+
+    def _paths_from(self, index: int) -> Iterator[tuple[tuple, int, NDArray, NDArray]]:
+        """For each side: its cells, positions to the end, and the map from ψ to |d′| on them."""
+        start = self.spline.position(self.standards[index])
+        # Closest at the standard, where small thresholds lie, and at the end, where scales bend.
+        share = (1 - np.cos(np.linspace(0, np.pi, self.steps))) / 2
+        for side in (-1, 1):
+            path = start + (max(side, 0) - start) * share
+            basis = self.spline.basis(path)
+            cell = np.s_[:, index, side * self.dprimes > 0]
+            yield cell, side, path, side * self.factor * (basis - basis[0])
+
+    def _first_reach(self, curves: NDArray, path: NDArray, side: int) -> NDArray:
+        targets = side * self.dprimes[side * self.dprimes > 0]
+        after = (curves[:, None] >= targets[:, None]).argmax(axis=-1)
+        which = np.arange(len(curves))[:, None]
+        below, above = curves[which, after - 1], curves[which, after]
+        reached = after > 0
+        share = (targets - below) / np.where(reached, above - below, np.inf)
+        position = path[after - 1] + share * (path[after] - path[after - 1])
+        return np.where(reached, self.spline.level(position), side * np.inf)
+
+
+def _escapes(escape: NDArray, rise: NDArray) -> NDArray:
+    """Where the rise can grow for ever. A spline's faint ripple from a far level is not that."""
+    return escape @ rise.T > 0.05 * np.abs(rise).max(axis=-1)
