@@ -1,0 +1,199 @@
+"""Figures 6 and 7 of García-Pérez & Alcalá-Quintana (2017), for any fit."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
+from ..results import Chart
+from .goodness import pooled, pools
+from .likelihood import ALPHA, SHIFT, SLOPE
+from .model import DECISION_SD, RESPONSES, psychophysical_function
+from .summary import standard_name
+from .table import BLANK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from .result import IndecisionResult
+
+_COLOURS = {"first": BLUE, "undecided": BLACK, "second": VERMILION, "same": BLACK}
+_MARKERS = {"first": "o", "undecided": "s", "second": "^", "same": "s"}
+_POSITIONS = (("test first", "-"), ("test second", "--"))
+_PANELS_IN_A_ROW = 3
+
+
+def charts(result: IndecisionResult) -> list[Chart]:
+    rows, columns = _grid(result)
+    responses = Chart(
+        "responses",
+        "Proportions of each response and the fitted model, by position of the test. "
+        "Neighbouring levels with few trials are pooled.",
+        partial(_draw_responses, result),
+        (max(5.6, 2.9 * columns), 1.2 + 2.6 * rows),
+    )
+    if result.obstacle:
+        return [responses]
+    caption = (
+        "The fitted psychophysical function, the boundaries in decision space, and "
+        + ("the DL at each standard." if result.joint else "the judgments before response errors.")
+        + " In 2AFC data these depend on the assumption about δ." * bool(result.data.design.guesses)
+    )
+    return [responses, Chart("model", caption, partial(_draw_model, result), (8.7, 3.0))]
+
+
+def _grid(result: IndecisionResult) -> tuple[int, int]:
+    rows = math.ceil(len(result.by_standard) / _PANELS_IN_A_ROW)
+    return rows, math.ceil(len(result.by_standard) / rows)
+
+
+def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
+    """(order, response, its name). Of two responses that add up to 1, only one is drawn."""
+    names = RESPONSES[result.data.design.format]
+    return [
+        (order, response, name)
+        for order in range(2)
+        for response, name in enumerate(names)
+        if len(names) == 3 or name in ("same", ("first", "second")[order])
+    ]
+
+
+def _levels(result: IndecisionResult, at: int) -> NDArray:
+    tested = result.data.tested(at)
+    low, high = (tested.min(), tested.max()) if len(tested) else (0, 1)
+    return result.data.level(np.linspace(low - 0.01, high + 0.01, 150))
+
+
+def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
+    from matplotlib.lines import Line2D
+
+    data, design = result.data, result.data.design
+    starts = pools(design, data.counts)
+    observed, trials = pooled(data.counts, starts)[0], data.counts.sum(2, keepdims=True)
+    total = observed.sum(0)
+    centres = pooled(trials * design.levels[:, None], starts)[0, 0] / total
+    # A pool that holds blank tests has no place on the axis.
+    placed = pooled(trials * (design.levels[:, None] == BLANK), starts)[0, 0] == 0
+    order_of, standard_of = starts // design.levels.shape[1], design.standard_of_row.ravel()[starts]
+    keys = {}
+    for at, each in enumerate(result.by_standard):
+        axes = figure.add_subplot(*_grid(result), at + 1)
+        levels = _levels(result, at)
+        fitted = result.probabilities(levels, at)
+        for order, response, name in _shown(result):
+            position, line = _POSITIONS[order]
+            colour, here = _COLOURS[name], (order_of == order) & (standard_of == at) & placed
+            style = {"color": colour, "marker": _MARKERS[name], "mfc": (colour, "white")[order]}
+            if not result.obstacle:
+                axes.plot(levels, fitted[order, response], line, color=colour, linewidth=1.1)
+            axes.plot(data.level(centres[here]), (observed[response] / total)[here], ls="", **style)
+            keys[f"“{name}”, {position}"] = Line2D([], [], ls=line, linewidth=1.1, **style)
+        marks = {"standard": (each.standard, ":")}
+        if each.standard is None:
+            marks = {"threshold": (result.threshold.value, "-.")}
+        if result.space.free_pse:
+            marks["PSE"] = (each.pse.value, "-")
+        for name, (level, line) in marks.items():
+            if level is not None and levels[0] <= level <= levels[-1]:
+                keys[name] = axes.axvline(level, color=GREY, ls=line, linewidth=0.9, zorder=0)
+        axes.set(xlabel=result.axis_label, ylabel="Proportion of responses", ylim=(-0.03, 1.03))
+        if result.joint:
+            axes.set_title(standard_name(each.standard).capitalize())
+    ordered = sorted(keys, key=lambda name: not name.startswith("“"))
+    handles = [keys[name] for name in ordered]
+    figure.legend(handles, ordered, loc="outside upper center", ncols=3, handlelength=3)
+
+
+def _draw_model(result: IndecisionResult, figure: Figure) -> None:
+    left, middle, right = figure.subplots(1, 3)
+    _draw_function(result, left)
+    if result.joint:
+        _draw_boundaries(result, middle)
+        _draw_limens(result, right)
+        return
+    _draw_decision_space(result, middle)
+    levels = _levels(result, 0)
+    latent = result.probabilities(levels, latent=True)
+    for order, (_, line) in enumerate(_POSITIONS):
+        for name, curve in zip(RESPONSES["ternary"], latent[order], strict=True):
+            right.plot(levels, curve, line, color=_COLOURS[name], linewidth=1.1)
+    right.set(xlabel=result.axis_label, ylabel="Probability of judgment", ylim=(-0.03, 1.03))
+    right.set_title("Test first (solid), second (dashed)")
+
+
+def _draw_function(result: IndecisionResult, axes: Axes) -> None:
+    data, theta = result.data, result.choice.best.theta
+    standards = data.design.standards[np.isfinite(data.design.standards)]
+    span = np.linspace(min(0, *standards, 0), max(1, *standards, 1), 150)
+    curve, anchors = (
+        psychophysical_function(levels, theta[ALPHA], 1 / theta[SLOPE])
+        for levels in (span, standards + theta[SHIFT])
+    )
+    label, named = "Mean sensory effect μ (SDs)", {"α": result.alpha, "β": result.beta}
+    if result.alpha.value is None and data.standards[0] is not None:
+        # Without α the height of μ is arbitrary, so it is drawn from the standard's.
+        label, curve, anchors = "μ − μ(standard) (SDs)", curve - anchors[0], anchors - anchors[0]
+    axes.plot(data.level(span), curve, color=BLACK, label="test")
+    if len(standards):
+        axes.plot(data.level(standards), anchors, "o", color=GREEN, label="standard")
+        axes.legend(loc="upper left")
+    known = [f"{name} = {each.value:.3g}" for name, each in named.items() if each.value is not None]
+    axes.set(xlabel=result.axis_label, ylabel=label, title=", ".join(known))
+
+
+def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
+    delta1, delta2 = (
+        float(each[0]) for each in result.data.design.boundaries(result.choice.best.theta)
+    )
+    reach = max(5.0, abs(delta1) + 1.5, abs(delta2) + 1.5)
+    edges = [-reach, delta1, delta2, reach]
+    for name, low, high in zip(RESPONSES["ternary"], edges, edges[1:], strict=False):
+        d = np.linspace(low, high, 60)
+        density = np.exp(-0.5 * (d / DECISION_SD) ** 2) / (DECISION_SD * math.sqrt(2 * math.pi))
+        axes.fill_between(d, density, color=_COLOURS[name], alpha=0.35, linewidth=0)
+        if high - low > 0.12 * reach:
+            label = name[0].upper()
+            axes.text((low + high) / 2, 0.305, label, color=_COLOURS[name], ha="center")
+    axes.vlines([delta1, delta2], 0, 0.33, color=GREY, linewidth=0.9)
+    named = {"δ1": result.delta1.value, "δ2": result.delta2.value}
+    title = ", ".join(
+        f"{name} not obtainable" if value is None else f"{name} = {value:.2f}"
+        for name, value in named.items()
+    )
+    axes.set(xlabel="D, second minus first (SDs)", ylabel="Density at the PSE", title=title)
+    axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
+
+
+def _draw_estimates(axes: Axes, places: list, estimates: list, colour: str, label: str) -> None:
+    rows = np.array([[each.value, *each.ci] for each in estimates], float).reshape(-1, 3)
+    axes.vlines(places, rows[:, 1], rows[:, 2], color=colour)
+    axes.plot(places, rows[:, 0], "o", color=colour, label=label)
+
+
+def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
+    places = list(range(len(result.by_standard)))
+    _draw_estimates(axes, places, [each.delta2 for each in result.by_standard], VERMILION, "δ2")
+    _draw_estimates(axes, places, [each.delta1 for each in result.by_standard], BLUE, "δ1")
+    axes.axhline(0, color=GREY, linewidth=0.6)
+    names = ["blank" if level is None else f"{level:.3g}" for level in result.data.standards]
+    axes.set_xticks(places, names, rotation=90 * (len(names) > 5))
+    axes.set(xlabel=f"{result.axis_label} of standard", ylabel="Boundary (SDs)")
+    axes.margins(x=0.15)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
+
+
+def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
+    shown = [each for each in result.by_standard if each.standard is not None]
+    _draw_estimates(
+        axes, [each.standard for each in shown], [each.dl for each in shown], BLACK, "DL"
+    )
+    axes.set(
+        xlabel=f"{result.axis_label} of standard", ylabel="DL and 95% interval", ylim=(0, None)
+    )
+    axes.margins(x=0.15)
