@@ -33,11 +33,34 @@ class Band(NamedTuple):
 class Curves:
     model: Model
     counts: Counts
-    estimate: Parameters
-    """Free parameters are (data set, 1)."""
+    bayesian: bool
+    mode: Parameters
+    """Of the posterior or the likelihood. Free parameters are (data set, 1)."""
     draws: Parameters
     """From the posterior or the bootstrap. Free parameters are (data set, draw)."""
     weight: NDArray
+
+    @cached_property
+    def needle(self) -> NDArray:
+        """Whether the posterior's mode is a near step that holds little of its mass.
+
+        Closely spaced levels allow such steps, and a lucky run of answers makes one the highest.
+        """
+        close = (self.counts.gap < self.counts.spread / 12)[:, 0]
+        if not (self.bayesian and "width" in self.model.free and close.any()):
+            return np.zeros(len(self.counts), bool)
+        return close & (self.mean(lambda at: at.width < self.mode.width) < 0.1)
+
+    @cached_property
+    def estimate(self) -> Parameters:
+        """The mode, or each parameter's median where the mode is a needle."""
+        if not self.needle.any():
+            return self.mode
+        free = {}
+        for name in self.model.free:
+            median = weighted_quantiles(getattr(self.draws, name), self.weight, [0.5]).T
+            free[name] = np.where(self.needle[:, None], median, getattr(self.mode, name))
+        return self.model.complete(free)
 
     def band(self, reading: Reading) -> Band:
         """The reading at the estimate, and its equal-tailed interval over the draws.
@@ -93,7 +116,7 @@ class Curves:
             fit = row_log_likelihood(np.clip(p, 1e-9, 1 - 1e-9), k, n, nu).sum(0)
             return (fit + log_rate_prior(eta)).max(-1)
 
-        fitted = self.model.probability(position.T[..., None], self.estimate)
+        fitted = self.model.probability(position.T[..., None], self.mode)
         return 2 * (best(fitted) - best((k.sum(0) / n.sum(0))[None]))
 
 

@@ -18,18 +18,19 @@ ML_LAPSE_LIMIT = 0.1
 """With no prior and no limit, a lapse rate stands in for levels that were not tested."""
 
 
-def fit_bayes(model: Model, counts: Counts, draws: int) -> Curves:
+def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) -> Curves:
     """The posterior mode of each data set, and weighted draws from its posterior."""
     if model.overdispersion is None and counts.n_trials.max() <= 1:
         model = replace(model, overdispersion=0.0)
-    points, weight, log_posterior = sample(model, counts, draws)
+    points, weight, log_posterior = sample(model, counts, draws, sliced)
     # The posterior may have a steep mode beside a shallow one, and always has one at η = 0.
     steep = points.width <= (weight * points.width).sum(1, keepdims=True)
     binomial = points.overdispersion <= (weight * points.overdispersion).sum(1, keepdims=True)
     regions = steep & binomial, ~steep & binomial, ~binomial
     best = np.stack([np.where(r, log_posterior, -np.inf).argmax(1) for r in regions], axis=1)
     starts = {name: np.take_along_axis(getattr(points, name), best, 1) for name in model.free}
-    return Curves(model, counts, climb(model, counts, model.complete(starts), True), points, weight)
+    mode = climb(model, counts, model.complete(starts), with_prior=True)
+    return Curves(model, counts, True, mode, points, weight)
 
 
 def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
@@ -60,11 +61,13 @@ def bootstrap_ml(model: Model, counts: Counts, draws: int, rng: np.random.Genera
     """The maximum-likelihood fit of one data set, and refits of data simulated from it."""
     estimate = fit_ml(model, counts, starts=6)
     if not draws:
-        return Curves(model, counts, estimate, estimate, np.zeros((1, 0)))
+        return Curves(model, counts, False, estimate, estimate, np.zeros((1, 0)))
     sizes = np.diff([*range(0, draws, 1000), draws])
     refits = [fit_ml(model, simulate(model, counts, estimate, size, rng)) for size in sizes]
     free = {name: np.vstack([getattr(fit, name) for fit in refits]).T for name in model.free}
-    return Curves(model, counts, estimate, model.complete(free), np.full((1, draws), 1 / draws))
+    return Curves(
+        model, counts, False, estimate, model.complete(free), np.full((1, draws), 1 / draws)
+    )
 
 
 def simulate(

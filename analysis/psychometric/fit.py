@@ -27,8 +27,8 @@ from .table import MOST_ROWS, read_counts
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_DRAWS = 2**14, 2**16, 2**18
-_LEAST_EFFECTIVE_DRAWS = 2000
+_DRAWS = 2**14
+_ENOUGH_EFFECTIVE_DRAWS = 2200
 
 
 def fit(
@@ -71,7 +71,7 @@ def fit(
     options.check_levels(model, level, level_range)
     counts = Counts.of(model.sigmoid, level, k, n, level_range)
     curves = _curves(model, counts, method, bootstrap, seed)
-    problem = _problem(curves, afc, method, k, n)
+    problem = _problem(curves, afc, k, n)
 
     def threshold_at(unscaled: Reading) -> Estimate:
         return Estimate.missing(problem) if problem else level_at(curves, unscaled)
@@ -79,7 +79,7 @@ def fit(
     threshold = threshold_at(lambda _: np.array(0.5))
     if model.threshold is not None:
         threshold = Estimate(float(model.sigmoid.to_level(model.threshold)))
-    estimates = _shape(curves, problem, method)
+    estimates = _shape(curves, problem)
     thresholds = [
         Threshold(
             f"{percent:g}%{' correct' if afc else ''}",
@@ -99,7 +99,7 @@ def fit(
         thresholds.append(Threshold(f"d′ {dprime:g}", estimate, dprime=dprime))
     warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
     if not problem:
-        warnings += _cautions(curves, threshold, estimates["width"], method)
+        warnings += _cautions(curves, threshold, estimates["width"])
         if afc and options.below_chance(k, n, 1 / afc):
             warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
         if falling and direction == "auto":
@@ -134,14 +134,14 @@ def _curves(model: Model, counts: Counts, method: str, bootstrap: int, seed: int
             raise InputError("the maximum-likelihood fit is binomial; overdispersion needs bayes")
         binomial = replace(model, overdispersion=0.0)
         return bootstrap_ml(binomial, counts, bootstrap, np.random.default_rng(seed))
-    curves = fit_bayes(model, counts, _DRAWS[0])
-    for draws in _DRAWS[1:]:
-        if effective_draws(curves.weight)[0] < _LEAST_EFFECTIVE_DRAWS:
-            curves = fit_bayes(model, counts, draws)
+    curves = fit_bayes(model, counts, _DRAWS)
+    for draws in (4 * _DRAWS, 16 * _DRAWS):
+        if effective_draws(curves.weight)[0] < _ENOUGH_EFFECTIVE_DRAWS:
+            curves = fit_bayes(model, counts, draws, sliced=True)
     return curves
 
 
-def _problem(curves: Curves, afc: int | None, method: str, k: NDArray, n: NDArray) -> str | None:
+def _problem(curves: Curves, afc: int | None, k: NDArray, n: NDArray) -> str | None:
     """Why these data describe no function at all."""
     model = curves.model
     if afc and bdtr(k.sum(), int(n.sum()), 1 / afc) < 0.001:
@@ -149,6 +149,9 @@ def _problem(curves: Curves, afc: int | None, method: str, k: NDArray, n: NDArra
             f"performance is below chance, {k.sum() / n.sum():.0%} correct; "
             "the keys or the coding of correct may be swapped"
         )
+    catch = np.isneginf(curves.counts.position[0])
+    if "guess" in model.free and not model.falling and k[catch].sum() > n[catch].sum() / 2:
+        return "over half of the catch trials got a yes, which is more than the model allows"
     if curves.flat[0]:
         if options.trend(k, n) * (1 if model.falling else -1) > 3:
             return (
@@ -157,7 +160,7 @@ def _problem(curves: Curves, afc: int | None, method: str, k: NDArray, n: NDArra
         return why_flat(curves)
     risen = model.unscaled(np.unique(curves.counts.position), curves.estimate)
     on_the_rise = ((risen > 0.002) & (risen < 0.998)).sum()
-    if method == "ml" and on_the_rise < len({"threshold", "width"} & set(model.free)):
+    if not curves.bayesian and on_the_rise < len({"threshold", "width"} & set(model.free)):
         return (
             "the likelihood is greatest for a step, so there is no finite maximum-likelihood "
             "estimate; use the Bayesian fit"
@@ -165,10 +168,10 @@ def _problem(curves: Curves, afc: int | None, method: str, k: NDArray, n: NDArra
     return None
 
 
-def _shape(curves: Curves, problem: str | None, method: str) -> dict[str, Estimate]:
+def _shape(curves: Curves, problem: str | None) -> dict[str, Estimate]:
     model, counts = curves.model, curves.counts
     read = readings(model)
-    steep = curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5 and method == "bayes"
+    steep = curves.bayesian and curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5
     estimates = {}
     for name in ("width", "slope", "jnd", "lapse", "guess", "overdispersion"):
         given = getattr(
@@ -186,7 +189,7 @@ def _shape(curves: Curves, problem: str | None, method: str) -> dict[str, Estima
     return estimates
 
 
-def _cautions(curves: Curves, threshold: Estimate, width: Estimate, method: str) -> list[str]:
+def _cautions(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]:
     counts, at, found = curves.counts, curves.estimate, []
     low, spread = counts.low.item(), counts.spread.item()
     if threshold.value is not None and threshold.reason:
@@ -194,9 +197,13 @@ def _cautions(curves: Curves, threshold: Estimate, width: Estimate, method: str)
     if width.reason:
         found.append(f"The width rests on its prior: {width.reason}.")
     if "lapse" in curves.model.free and at.lapse.item() > 0.999 * ML_LAPSE_LIMIT:
-        limit = ", the most that this fit allows" if method == "ml" else ""
+        limit = "" if curves.bayesian else ", the most that this fit allows"
         found.append(f"The lapse rate is high: {at.lapse.item():.2f}{limit}.")
-    if method == "bayes":
+    if "guess" in curves.model.free and at.guess.item() > 0.49:
+        found.append("The guess rate is at its limit, 0.5. Are these forced-choice data?")
+    if curves.bayesian:
+        if (draws := effective_draws(curves.weight)[0]) < _ENOUGH_EFFECTIVE_DRAWS / 10:
+            found.append(f"The intervals are rough: they rest on {draws:.0f} effective draws.")
         ends = curves.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
         if (np.abs((ends - low) / spread - 0.5) > 0.75).any():
             found.append(

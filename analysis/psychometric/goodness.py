@@ -27,17 +27,17 @@ class Deviance:
     simulations: int
 
 
-def goodness_of_fit(curves: Curves, with_prior: bool, simulations: int, seed: int) -> Deviance:
+def goodness_of_fit(curves: Curves, simulations: int, seed: int) -> Deviance:
     """The data and each simulation are refitted alike, with no overdispersion."""
     model, counts = replace(curves.model, overdispersion=0.0), binned(curves.counts)
     # A posterior mode minimises the deviance together with the prior, so that is what is refitted.
-    start = curves.estimate._replace(overdispersion=0.0)
-    fitted = climb(model, counts, start, with_prior) if model.free else start
+    start, with_prior = curves.estimate._replace(overdispersion=0.0), curves.bayesian
+    fitted = climb(model, counts, start, with_prior)
     observed = float(2 * (_saturated(counts) - log_likelihood(model, counts, fitted))[0, 0])
     rng, larger = np.random.default_rng(seed), 0
     for size in np.diff([*range(0, simulations, 250), simulations]):
         copies = simulate(model, counts, fitted, size, rng)
-        refitted = climb(model, copies, fitted, with_prior, 1e-3) if model.free else fitted
+        refitted = climb(model, copies, fitted, with_prior, 1e-3)
         deviances = 2 * (_saturated(copies) - log_likelihood(model, copies, refitted))
         larger += int((deviances >= observed - 0.01).sum())
     p = (larger + 1) / (simulations + 1) if simulations else None

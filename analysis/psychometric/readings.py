@@ -91,6 +91,8 @@ def why_flat(curves: Curves) -> str:
     trials = counts.n_trials[tested].sum()
     rate = counts.n_correct[tested].sum() / trials
     seen = f"{rate:.0%} of {trials:.0f} trials"
+    if trials < 20:
+        return f"{trials:.0f} trials are too few to show a change over the levels"
     if rate >= 0.9:
         return f"performance is at ceiling throughout, {seen}; test harder levels"
     if rate <= (chance or 0) + 0.1:

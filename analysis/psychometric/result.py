@@ -47,11 +47,17 @@ class PsychometricResult(Result):
     def deviance(self) -> Deviance:
         """Simulated when first asked for, since that takes longer than the fit."""
         simulations = 0 if self.problem else self.diagnostics
-        return goodness_of_fit(self.curves, self.method == "bayes", simulations, self.seed)
+        return goodness_of_fit(self.curves, simulations, self.seed)
 
     @property
     def width_units(self) -> str:
         return "ln level" if self.curves.model.sigmoid.logarithmic else "level"
+
+    @property
+    def estimator(self) -> str:
+        if self.method == "ml":
+            return "maximum likelihood"
+        return "posterior median" if self.curves.needle[0] else "posterior mode"
 
     @property
     def n_trials(self) -> int:
@@ -80,8 +86,9 @@ class PsychometricResult(Result):
     def to_dict(self) -> dict[str, Any]:
         model = self.curves.model
         names = (
-            "design method n_trials threshold threshold_performance width width_units slope lapse "
-            "guess overdispersion pse jnd thresholds posterior_mean loglik deviance warnings"
+            "design method estimator n_trials threshold threshold_performance width width_units "
+            "slope lapse guess overdispersion pse jnd thresholds posterior_mean loglik deviance "
+            "warnings"
         )
         return {
             "sigmoid": model.sigmoid.name,
@@ -145,7 +152,7 @@ class PsychometricResult(Result):
         ]
         how = (
             "by Bayesian inference with the beta-binomial model and default priors of psignifit 4 "
-            "(Schütt, Harmeling, Macke & Wichmann, 2016). Estimates are posterior modes, with "
+            f"(Schütt, Harmeling, Macke & Wichmann, 2016). Estimates are {self.estimator}s, with "
             "equal-tailed 95% credible intervals from the joint posterior."
             if self.method == "bayes"
             else "by binomial maximum likelihood. Intervals are 95% percentile intervals of "

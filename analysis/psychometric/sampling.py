@@ -20,6 +20,7 @@ from .model import Model, Parameters
 _DF = 4
 _SCOUTS = 512
 _ELITE = 40
+_FUNNEL_TRIALS = 150
 # The priors' means and SDs in the sampler's coordinates, where the search begins.
 _START = {"threshold": (0.5, 0.35), "width": (0.95, 0.25)}
 _START_RATE = (0.37, 0.13)
@@ -29,26 +30,43 @@ _WIDENING = 1.5
 _SOBOL = (3, [1]), (7, [1, 3]), (11, [1, 3, 1]), (13, [1, 1, 1]), (19, [1, 1, 3, 3])
 
 
-def sample(model: Model, counts: Counts, draws: int) -> tuple[Parameters, NDArray, NDArray]:
-    """Points, their weights (which sum to 1) and their log posterior, all (data set, draw)."""
-    centres, sds = np.transpose([_START.get(name, _START_RATE) for name in model.free])
-    centre = np.tile(centres[:, None], (len(counts), 1, 1))
-    scale = np.tile(np.diag(sds), (len(counts), 1, 1))
-    active = np.arange(len(counts))
-    for _ in range(25):
+def sample(
+    model: Model, counts: Counts, draws: int, sliced: bool = False
+) -> tuple[Parameters, NDArray, NDArray]:
+    """Points, their weights (which sum to 1) and their log posterior, all (data set, draw).
+
+    With many trials in few rows the posterior is a funnel that widens with η, and no one proposal
+    fits it. Then, or if `sliced`, each band of η gets its own proposal and a quarter of `draws`.
+    """
+    sets, edges = len(counts), np.array([0.0, 1.0])
+    if (sliced or counts.n_trials.max() >= _FUNNEL_TRIALS) and "overdispersion" in model.free:
+        # The narrowest band ends near η = 1/√n, under which η hardly matters.
+        draws //= 4
+        edges = np.append(0, 0.4 ** np.arange(np.log(counts.n_trials.max()) // 1.8 + 1, -1, -1))
+    bands = np.tile(np.stack([edges[:-1], edges[1:]], axis=1), (sets, 1))
+    counts = counts[np.repeat(np.arange(sets), len(edges) - 1)]
+    start = [_START.get(name, _START_RATE) for name in model.free]
+    centre, sd = np.tile(np.transpose(start)[:, None, :, None], (1, len(counts), 1, 1))
+    if len(edges) > 2:
+        centre[:, -1, 0], sd[:, -1] = np.cbrt(bands).mean(1), np.diff(np.cbrt(bands)) / 3
+    scale, active = sd * np.eye(len(start)), np.arange(len(counts))
+    for _ in range(40):
         points, log_weight, *_ = _draw(
-            model, counts[active], centre[active], scale[active], _SCOUTS
+            model, counts[active], bands[active], centre[active], scale[active], _SCOUTS
         )
         settled = effective_draws(_normalised(log_weight)) > _SCOUTS / 6
         # Capping the largest weights keeps a few lucky points from collapsing the proposal.
         cap = np.partition(log_weight, -_ELITE)[:, [-_ELITE]]
-        cap[settled] = np.inf
+        cap[settled | np.isneginf(cap[:, 0])] = np.inf
         centre[active], scale[active] = _moments(points, _normalised(np.minimum(log_weight, cap)))
         active = active[~settled]
         if not len(active):
             break
-    _, log_weight, at, log_posterior = _draw(model, counts, centre, _WIDENING * scale, draws)
-    return at, _normalised(log_weight), log_posterior
+    _, log_weight, free, log_posterior = _draw(
+        model, counts, bands, centre, _WIDENING * scale, draws
+    )
+    at = model.complete({name: values.reshape(sets, -1) for name, values in free.items()})
+    return at, _normalised(log_weight.reshape(sets, -1)), log_posterior.reshape(sets, -1)
 
 
 def effective_draws(weight: NDArray) -> NDArray:
@@ -56,11 +74,12 @@ def effective_draws(weight: NDArray) -> NDArray:
 
 
 def _draw(
-    model: Model, counts: Counts, centre: NDArray, scale: NDArray, draws: int
-) -> tuple[NDArray, NDArray, Parameters, NDArray]:
+    model: Model, counts: Counts, bands: NDArray, centre: NDArray, scale: NDArray, draws: int
+) -> tuple[NDArray, NDArray, dict[str, NDArray], NDArray]:
     standard, log_proposal = _student_points(len(model.free), draws)
     points = centre + scale @ standard
-    free, inside, jacobian = {}, True, np.ones(points[:, 0].shape)
+    free, inside = {}, True
+    jacobian = np.linalg.det(scale)[:, None] * np.ones(draws)
     for name, u in zip(model.free, points.swapaxes(0, 1), strict=True):
         if name == "threshold":
             value = counts.low + counts.spread * u
@@ -68,12 +87,13 @@ def _draw(
             square = u * u
             jacobian *= square
             value = square * u * (counts.spread if name == "width" else 1)
-        free[name] = np.clip(value, *prior_limits(counts, name))
+        limits = np.hsplit(bands, 2) if name == "overdispersion" else prior_limits(counts, name)
+        free[name] = np.clip(value, limits[0], limits[1])
         inside &= free[name] == value
     at = model.complete(free)
     log_posterior = log_likelihood(model, counts, at) + log_prior(model, counts, at)
     log_posterior = np.where(inside, log_posterior, -np.inf)
-    return points, log_posterior + np.log(jacobian + 1e-300) - log_proposal, at, log_posterior
+    return points, log_posterior + np.log(jacobian + 1e-300) - log_proposal, free, log_posterior
 
 
 def _normalised(log_weight: NDArray) -> NDArray:

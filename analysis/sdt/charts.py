@@ -70,7 +70,7 @@ def draw_forced_choice(result: ForcedChoiceResult, figure: Figure) -> None:
     axes.set(
         xlabel=result.axis_label, ylabel="Area or proportion correct", xlim=(-0.5, len(x) - 0.5)
     )
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside upper center", ncols=2)
 
 
 def _style(i: int) -> dict[str, Any]:

@@ -137,6 +137,8 @@ def _cautions(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
             found.append(f"No d′{where}: {roc.dprime.reason}.")
         elif (roc.dprime.ci[1] or 0) < 0:
             found.append(f"d′ is clearly negative{where}. Are the keys or the ratings reversed?")
+        elif roc.dprime.reason and not points:
+            found.append(f"d′{where} is only a bound: {roc.dprime.reason}.")
         if roc.equal and not roc.unequal and len(roc.hit_rates) > 1:
             found.append(f"The ROC's slope cannot be estimated{where}, so A_z assumes it is 1.")
     return found

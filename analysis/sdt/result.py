@@ -76,7 +76,9 @@ class SdtResult(Result):
             f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
             self._headline(found),
             verdict,
-            fits and not reversed_keys and (bool(found) or thresholds),
+            fits
+            and not reversed_keys
+            and (any(None not in r.dprime.ci for r in found) or thresholds),
             [table for table in self._tables() if table.rows],
             self._methods(),
         )
@@ -87,8 +89,8 @@ class SdtResult(Result):
         if self.dprime.value is not None:
             return f"d′ {self.dprime}; fitted area A_z {self.az}; trapezoid area {self.auc}."
         if len(found) > 1:
-            first, last = found[0], found[-1]
-            return f"d′ {first.dprime} ({name_of(first)}) to {last.dprime} ({name_of(last)})."
+            first, last = (f"{_short(r.dprime)} ({name_of(r)})" for r in (found[0], found[-1]))
+            return f"d′ from {first} to {last}."
         for block, function in self.functions.items():
             return f"{_in_block('Threshold', block)}: {function.threshold}."
         return f"d′ {found[0].dprime} ({name_of(found[0])})." if found else f"d′ {self.dprime}."
@@ -115,21 +117,18 @@ class SdtResult(Result):
         return ("The model describes the data. " if tests else "") + variances, True
 
     def _tables(self) -> list[Table]:
-        def short(estimate: Estimate) -> str:
-            return str(replace(estimate, reason=None) if estimate.value is not None else estimate)
-
         points = [
             [
                 name_of(p) or "all",
                 f"{p.hits}/{p.hits + p.misses}",
                 f"{p.false_alarms}/{p.false_alarms + p.correct_rejections}",
-                short(p.dprime) + " *" * p.corrected,
-                *(short(e) if e.value is not None else "" for e in (p.criterion, p.beta)),
+                _short(p.dprime) + " *" * p.corrected,
+                *(_short(e) if e.value is not None else "" for e in (p.criterion, p.beta)),
             ]
             for p in self.points
         ]
         rocs = [
-            [name_of(r) or "all", *map(short, (r.dprime, r.az, r.auc))]
+            [name_of(r) or "all", *map(_short, (r.dprime, r.az, r.auc))]
             for r in self.rocs
             if r.equal
         ]
@@ -191,6 +190,10 @@ class SdtResult(Result):
 def name_of(part: Roc | OperatingPoint) -> str:
     level = [] if part.level is None else [f"level {part.level:.6g}"]
     return ", ".join(level + ([f"block {part.criterion_block}"] if part.criterion_block else []))
+
+
+def _short(estimate: Estimate) -> str:
+    return str(estimate if estimate.value is None else replace(estimate, reason=None))
 
 
 def _in_block(name: str, block: str | None) -> str:

@@ -1,0 +1,64 @@
+"""`python -m benchmarks.validation.sdt`: coverage of the signal detection intervals."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr
+
+from psybooth.analysis.results import Estimate, Table
+from psybooth.analysis.sdt.conversions import area_from_dprime
+from psybooth.analysis.sdt.roc import roc_of, trapezoid_area
+from psybooth.analysis.sdt.yes_no import operating_point
+
+RUNS = 2000
+
+
+def _probabilities(criteria: ArrayLike, mu: float, sigma: float) -> NDArray:
+    below = ndtr([criteria, np.subtract(criteria, mu) / sigma])
+    return np.diff(below, prepend=0, append=1)
+
+
+def _coverage(estimates: list[Estimate], true: float) -> str:
+    ends = np.array([e.ci for e in estimates if e.value is not None], float)
+    return f"{np.mean(~((ends[:, 0] > true) | (ends[:, 1] < true))):.1%}"
+
+
+def yes_no(rng: np.random.Generator) -> Table:
+    rows = []
+    for trials in 20, 100:
+        for dprime, c in (0.5, 0), (1, 0.5), (2, 0), (3, 0.5):
+            p = _probabilities([dprime / 2 + c], dprime, 1)
+            points = [operating_point(None, None, k) for k in rng.multinomial(trials, p, (RUNS, 2))]
+            true = {"dprime": dprime, "criterion": c, "beta": np.exp(c * dprime)}
+            covered = [_coverage([getattr(p, name) for p in points], true[name]) for name in true]
+            rows.append([str(trials), f"{dprime:g}", f"{c:g}", *covered])
+    return Table(
+        "Yes/no coverage", ["trials of each kind", "true d′", "true c", "d′", "c", "β"], rows
+    )
+
+
+def rocs(rng: np.random.Generator) -> Table:
+    rows = []
+    designs = ("6 ratings", [[-0.5, 0.1, 0.6, 1.1, 1.7]]), ("3 blocks", [[0], [0.6], [1.2]])
+    for name, criteria in designs:
+        for trials in 50, 200:
+            for sigma in 1, 1.5:
+                p = _probabilities(criteria, 1.2, sigma)
+                tables = rng.multinomial(trials, p, (RUNS, *p.shape[:-1]))
+                found = [roc_of(None, None, table.astype(float)) for table in tables]
+                az = float(area_from_dprime(1.2 * np.sqrt(2 / (1 + sigma**2))))
+                trapezoid = float(trapezoid_area(*1 - p.cumsum(-1)[..., :-1].reshape(2, -1)))
+                rejected = np.mean([(roc.equal_variance_p or 1) < 0.05 for roc in found])
+                covered = (
+                    _coverage([r.az for r in found], az),
+                    _coverage([r.auc for r in found], trapezoid),
+                )
+                rows.append([name, str(trials), f"{sigma:g}", *covered, f"{rejected:.1%}"])
+    header = ["design", "trials of each kind", "signal SD", "A_z", "trapezoid", "SD = 1 rejected"]
+    return Table("ROC coverage, with the signal's mean at 1.2", header, rows)
+
+
+if __name__ == "__main__":
+    for study in yes_no, rocs:
+        print(study(np.random.default_rng(0)), flush=True)
