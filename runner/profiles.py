@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap
 
 from ..analysis.errors import InputError
 from ..experiments.config import presets
-from ..experiments.monitor import PROFILE_VERSION, Monitor
+from ..experiments.monitor import Monitor
 from ..experiments.yaml_file import load_settings
 from . import durable
 
@@ -40,14 +40,10 @@ def save_monitor(monitor: Monitor, path: Path) -> None:
     """Write a profile. Comments in an existing file are kept."""
     yaml = YAML()
     yaml.default_flow_style = None
-    content: Any = yaml.load(path.read_bytes()) if path.is_file() else {}
+    content: Any = yaml.load(path.read_bytes()) if path.is_file() else CommentedMap()
     for key, value in monitor.model_dump(mode="json", exclude_none=True).items():
         if content.get(key) != value:
             content[key] = value
-    content["format_version"] = PROFILE_VERSION
-    if not path.is_file():
-        calibrations = content.pop("calibrations")
-        content = yaml.map(content | {"calibrations": calibrations})
     text = io.BytesIO()
     yaml.dump(content, text)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ...analysis.errors import InputError
-from . import configure, run
+from . import calibrate, configure, run
 from .console import errors
 
 app = typer.Typer(
@@ -17,7 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.demo, configure.new, configure.check, configure.preview, run.run):
+for command in (
+    run.demo,
+    configure.new,
+    configure.check,
+    configure.preview,
+    calibrate.calibrate,
+    calibrate.timing,
+    run.run,
+):
     app.command()(command)
 
 

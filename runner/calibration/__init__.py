@@ -1,0 +1,1 @@
+"""Measuring a monitor: its luminance curve, its size and its timing."""

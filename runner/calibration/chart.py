@@ -1,0 +1,35 @@
+"""A calibration as a picture: the curve, and the error that its verification found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...analysis.plotting import BLUE, GREY, VERMILION
+from ...analysis.results import Chart
+from ...experiments.monitor import GREYS, Calibration
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def calibration_chart(calibration: Calibration) -> Chart:
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2)
+        curve = np.array(calibration.curve_cd_m2)
+        left.plot(GREYS, curve, color=BLUE, label="curve in use")
+        readings = calibration.grey_levels, calibration.readings_cd_m2
+        left.plot(*readings, "o", color=VERMILION, markersize=3, label="readings")
+        left.set(xlabel="Grey level", ylabel="Luminance (cd/m²)", title=calibration.date[:10])
+        left.legend()
+        if check := calibration.verification:
+            wanted, got, title = check.asked_cd_m2, check.measured_cd_m2, "Second pass − asked"
+        else:
+            wanted, got = np.interp(readings[0], GREYS, curve), readings[1]
+            title = "Readings − curve (not verified)"
+        right.axhspan(-0.5, 0.5, color=GREY, alpha=0.15, linewidth=0)
+        right.plot(wanted, 100 * np.subtract(got, wanted) / np.ptp(curve), "o", color=BLUE)
+        right.set(xlabel="Luminance (cd/m²)", ylabel="Error (% of range)", title=title)
+
+    return Chart("calibration", "The luminance curve and its error", draw, size_in=(8.5, 3.4))

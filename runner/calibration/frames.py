@@ -1,0 +1,47 @@
+"""A booth's timing under an experiment's real load."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ...experiments.config import Experiment
+from ...experiments.monitor import Monitor
+from ...experiments.scene import Composer
+from ...experiments.sequence import Sequence
+from ...experiments.trial import Trial
+from ..booth import Booth
+from ..display import Press, Responder
+from ..presenter import Presentation, Presenter
+
+
+@dataclass(frozen=True)
+class _AnswersAtOnce:
+    keyboard: Responder
+
+    def press(
+        self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
+    ) -> Press | None:
+        if trial is None:
+            return self.keyboard.press(keys, since, now)
+        return Press(next(iter(keys)), since)
+
+
+def rehearse(
+    booth: Booth, monitor: Monitor, experiment: Experiment, trials: int
+) -> list[Presentation]:
+    """Show an experiment's first trials just as `run` would, and record nothing."""
+    presenter = Presenter(
+        booth.display,
+        _AnswersAtOnce(booth.keyboard),
+        experiment,
+        Composer.of(experiment, monitor),
+        synchronised=True,
+        check_interrupt=lambda: None,
+    )
+    sequence, shown = Sequence(experiment, seed=0), []
+    while len(shown) < trials and not sequence.finished:
+        trial = sequence.next_trial()
+        shown.append(presenter.trial(trial))
+        sequence.update(sequence.row(trial, shown[-1].key))
+    return shown

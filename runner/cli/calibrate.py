@@ -1,0 +1,195 @@
+"""`calibrate` and `timing`: commands that measure a booth."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...analysis.errors import InputError
+from .console import console
+from .options import AllowCode, MonitorName
+
+if TYPE_CHECKING:
+    from ...experiments.monitor import Monitor
+
+_QUESTIONS = {
+    "width_px": "Native width, in pixels",
+    "height_px": "Native height, in pixels",
+    "width_mm": "Width of the lit area, in mm",
+    "height_mm": "Height of the lit area, in mm",
+    "distance_mm": "Distance from the eye, in mm",
+    "refresh_hz": "Refresh rate, in Hz",
+}
+
+
+class Step(StrEnum):
+    ruler = "ruler"
+    measure = "measure"
+    verify = "verify"
+
+
+def calibrate(
+    monitor: MonitorName,
+    photometer: Annotated[
+        str | None, typer.Option(help="colorcal, cs100a, ls100, pr650, pr655 or s470.")
+    ] = None,
+    port: Annotated[str | None, typer.Option(help="Such as /dev/ttyUSB0 or COM3.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Take readings from a table of grey and luminance.")
+    ] = None,
+    from_psychopy: Annotated[
+        Path | None, typer.Option(help="Import a Monitor Center profile (a .json file).")
+    ] = None,
+    only: Annotated[
+        list[Step] | None, typer.Option(help="Do just this step in the window; may be repeated.")
+    ] = None,
+    greys: Annotated[
+        int | None, typer.Option(min=8, max=256, help="Default: 52 by photometer, 18 typed.")
+    ] = None,
+    width_px: Annotated[int | None, typer.Option(help=_QUESTIONS["width_px"])] = None,
+    height_px: Annotated[int | None, typer.Option(help=_QUESTIONS["height_px"])] = None,
+    width_mm: Annotated[float | None, typer.Option(help=_QUESTIONS["width_mm"])] = None,
+    height_mm: Annotated[float | None, typer.Option(help=_QUESTIONS["height_mm"])] = None,
+    distance_mm: Annotated[float | None, typer.Option(help=_QUESTIONS["distance_mm"])] = None,
+    refresh_hz: Annotated[float | None, typer.Option(help=_QUESTIONS["refresh_hz"])] = None,
+    screen: Annotated[int | None, typer.Option(help="1 for a second monitor.")] = None,
+) -> None:
+    """Measure a monitor and write its profile. With no source named, you type the readings."""
+    from ..calibration.files import from_monitor_center, from_table
+    from ..calibration.procedure import add_calibration
+    from ..profiles import profile_path
+
+    if (csv and from_psychopy) or ((csv or from_psychopy) and (photometer or only)):
+        raise InputError("--csv and --from-psychopy each go alone; verify later with --only verify")
+    path, imported, known = profile_path(monitor), None, {}
+    if csv:
+        imported = from_table(csv)
+    elif from_psychopy:
+        imported, known = from_monitor_center(from_psychopy)
+    sizes = width_px, height_px, width_mm, height_mm, distance_mm, refresh_hz
+    given = dict(zip(_QUESTIONS, sizes, strict=True)) | {"screen": screen}
+    profile = _profile(path, known, {key: v for key, v in given.items() if v is not None})
+    if imported:
+        profile = add_calibration(profile, imported, path)
+    else:
+        profile = _in_window(profile, path, only or list(Step), photometer, port, greys)
+    _report(profile, path)
+
+
+def _profile(path: Path, imported: dict[str, Any], given: dict[str, Any]) -> Monitor:
+    """The stored profile with the options applied. For a new one, ask for what is missing."""
+    from pydantic import ValidationError
+
+    from ...experiments.monitor import Monitor
+    from ..profiles import load_monitor
+
+    settings = load_monitor(path).model_dump() if path.is_file() else {"name": path.stem} | imported
+    settings |= given
+    missing = [key for key in _QUESTIONS if key not in settings]
+    if missing and not sys.stdin.isatty():
+        options = ", ".join("--" + key.replace("_", "-") for key in missing)
+        raise InputError(f"{path} is a new profile; give {options}")
+    settings |= {key: typer.prompt(_QUESTIONS[key], type=float) for key in missing}
+    try:
+        return Monitor.model_validate(settings)
+    except ValidationError as error:
+        lines = (": ".join([*map(str, each["loc"]), each["msg"]]) for each in error.errors())
+        raise InputError("\n".join(lines).replace("Value error, ", "")) from None
+
+
+def _in_window(
+    monitor: Monitor,
+    path: Path,
+    steps: list[Step],
+    instrument: str | None,
+    port: str | None,
+    greys: int | None,
+) -> Monitor:
+    from ..booth import check_resolution, open_booth
+    from ..calibration import procedure
+    from ..calibration.bench import Bench
+    from ..photometer import Photometer
+    from ..profiles import save_monitor
+
+    if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
+        raise InputError(f"{path} has no calibration to verify")
+    photometer = Photometer(instrument.lower(), port) if instrument else None
+    with open_booth(monitor.screen) as booth:
+        check_resolution(booth.display, monitor)
+        save_monitor(monitor, path)
+        bench = Bench(booth, monitor, photometer)
+        if Step.ruler in steps:
+            monitor = procedure.check_size(bench, monitor, path, console.print)
+        if photometer and steps != [Step.ruler]:
+            bench.aim()
+        if Step.measure in steps:
+            source = photometer.name if photometer else "typed readings"
+            curve = procedure.measure_curve(
+                bench, greys or (52 if photometer else 18), source, path
+            )
+            monitor = procedure.add_calibration(monitor, curve, path)
+        if Step.verify in steps:
+            monitor = procedure.verify(bench, monitor, 33 if photometer else 9, path)
+    return monitor
+
+
+def _report(monitor: Monitor, path: Path) -> None:
+    from ...analysis.plotting import save
+    from ..booth import check_calibrated
+    from ..calibration.chart import calibration_chart
+
+    if not (calibration := monitor.calibration):
+        return
+    picture = path.with_name(f"{path.stem}_{calibration.date[:10]}.png")
+    save(calibration_chart(calibration), picture, "png")
+    black, white = monitor.curve_cd_m2[[0, -1]]
+    console.print(f"{path}: black {black:.3g} cd/m², white {white:.4g} cd/m². See {picture}.")
+    if calibration.verification:
+        worst = calibration.verification.worst_error
+        console.print(f"The second pass was at most {worst:.2%} of the range off.")
+    else:
+        console.print("Not yet verified: `--only verify` checks its linearity on the screen.")
+    check_calibrated(monitor)
+
+
+def timing(
+    monitor: MonitorName,
+    config: Annotated[str, typer.Option(help="The experiment to rehearse.")] = "slant-2ifc",
+    trials: Annotated[int, typer.Option(min=1, help="How many of its trials.")] = 20,
+    allow_code: AllowCode = False,
+) -> None:
+    """Check a booth: its refresh rate, and dropped frames with real stimuli at full size."""
+    from ...experiments.config import load_experiment
+    from ...experiments.displayable import check_displayable
+    from ..booth import check_refresh, check_resolution, measure_refresh, open_booth
+    from ..calibration.frames import rehearse
+    from ..presenter import StopSitting
+    from ..profiles import load_monitor
+
+    profile, experiment = load_monitor(monitor), load_experiment(config, allow_code=allow_code)
+    check_displayable(experiment, profile)
+    with open_booth(profile.screen) as booth:
+        check_resolution(booth.display, profile)
+        booth.display.set_curve(profile.curve_cd_m2)
+        refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background, 240)
+        console.print(
+            f"Refresh: {refresh.hz:.2f} Hz (profile: {profile.refresh_hz:g}); the middle half of "
+            f"frame times spans {1000 * refresh.jitter / refresh.hz:.2f} ms."
+        )
+        check_refresh(refresh, profile)
+        try:
+            shown = rehearse(booth, profile, experiment, trials)
+        except StopSitting as stop:
+            raise InputError(str(stop)) from None
+    spoiled = sum(each.spoiled for each in shown)
+    console.print(
+        f"{len(shown)} trials: {sum(each.dropped_frames or 0 for each in shown)} frames dropped, "
+        f"{spoiled} trials spoiled; the latest start was "
+        f"{1000 * max(each.late_start or 0 for each in shown):.0f} ms late."
+    )
+    if spoiled:
+        raise InputError("Close other programs, and turn off the compositor and power saving.")

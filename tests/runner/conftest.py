@@ -1,0 +1,42 @@
+import atexit
+import os
+from contextlib import ExitStack
+
+import pytest
+from rig import Outsider
+
+from psybooth.runner.virtual_screen import virtual_screen
+
+
+@pytest.fixture(scope="session")
+def own_display():
+    """One virtual screen for this process, which can connect to only one."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    name, _ = stack.enter_context(virtual_screen(640, 400))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "DISPLAY", name)
+        yield name
+
+
+@pytest.fixture
+def booth(own_display):
+    from psybooth.runner.booth import open_booth
+
+    with open_booth(0) as opened:
+        yield opened
+
+
+@pytest.fixture
+def outsider():
+    """Gives a function that makes a screen of any size, and someone to sit at it."""
+    with ExitStack() as stack:
+
+        def sit(width_px, height_px, *options):
+            name, pid = stack.enter_context(virtual_screen(width_px, height_px, *options))
+            person = Outsider(name)
+            person.server = pid
+            stack.callback(lambda: hasattr(person, "process") and person.process.kill())
+            return person
+
+        yield sit

@@ -1,0 +1,246 @@
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import rig
+from PIL import Image
+from typer.testing import CliRunner
+
+from psybooth.analysis.errors import InputError
+from psybooth.runner import photometer
+from psybooth.runner.calibration import bench
+from psybooth.runner.calibration.curve import fit_curve
+from psybooth.runner.calibration.frames import rehearse
+from psybooth.runner.cli.main import app
+from psybooth.runner.profiles import load_monitor
+
+SIZE = ["--width-px", 640, "--height-px", 400, "--width-mm", 400, "--height-mm", 250]
+GEOMETRY = [*SIZE, "--distance-mm", 600, "--refresh-hz", 60]
+X = np.arange(256) / 255
+# No power law: raised black, an S-shaped bend and a ripple.
+HIDDEN = 0.35 + 120 * (
+    0.55 * X**2.6 + 0.45 * (3 * X**2 - 2 * X**3) + 0.012 * X * np.sin(3 * np.pi * X)
+)
+
+
+def calibrate(*words):
+    return CliRunner().invoke(app, ["calibrate", *map(str, words)], catch_exceptions=False).output
+
+
+def table(path, curve=HIDDEN, step=15):
+    path.write_text(
+        "grey,luminance\n" + "".join(f"{g},{curve[g]:.3f}\n" for g in range(0, 256, step))
+    )
+    return path
+
+
+@pytest.fixture
+def instrument(own_display, monkeypatch):
+    """A plugin whose photometer reads the middle of the screen, with 0.2% noise."""
+    person, rng = rig.Outsider(own_display), np.random.default_rng(0)
+
+    class Simulated:
+        readings, unplugged_after, gain = 0, None, 1
+
+        def __init__(self, port):
+            pass
+
+        def getLum(self):
+            Simulated.readings += 1
+            if self.unplugged_after and self.readings > self.unplugged_after:
+                return -1
+            light = HIDDEN[person.look()[150:250, 270:370].astype(int)].mean()
+            return self.gain * light * rng.normal(1, 0.002) + rng.normal(0, 0.02)
+
+    monkeypatch.setitem(sys.modules, "simulated_plugin", SimpleNamespace(Simulated=Simulated))
+    monkeypatch.setitem(photometer.PLUGINS, "simulated", ("none", "simulated_plugin", "Simulated"))
+    monkeypatch.setattr(bench, "SETTLE_S", 0.02)
+    monkeypatch.setattr(bench.Bench, "aim", lambda self: None)
+    return Simulated
+
+
+BY_PHOTOMETER = ["--photometer", "simulated", "--only", "measure", "--only", "verify"]
+
+
+def test_after_calibration_by_photometer_every_level_is_within_half_a_percent(
+    tmp_path, instrument, own_display
+):
+    from psybooth.experiments.scene import Scene
+    from psybooth.runner.booth import open_booth
+    from psybooth.stimuli.geometry import Box, Patch
+
+    assert "second pass" in calibrate(tmp_path / "booth.yaml", *GEOMETRY, *BY_PHOTOMETER)
+    profile = load_monitor(tmp_path / "booth.yaml")
+    asked = np.linspace(*profile.curve_cd_m2[[0, -1]], 640)
+    with open_booth(0) as booth:
+        booth.display.set_curve(profile.curve_cd_m2)
+        ramp = Patch(Box(0, 0, 640, 400), np.tile(asked, (400, 1)))
+        booth.display.flip(*booth.display.load([Scene(10, [ramp])]))
+        shown = HIDDEN[rig.Outsider(own_display).look().astype(int)].mean(axis=0)
+    assert np.abs(shown - asked).max() < 0.005 * np.ptp(HIDDEN)
+    assert profile.curve_cd_m2[0] == pytest.approx(0.35, abs=0.06)
+    assert len(profile.calibration.verification.measured_cd_m2) == 33
+    assert Image.open(next(tmp_path.glob("booth_*.png"))).width > 600
+
+
+def test_an_unplugged_photometer_keeps_the_old_calibration_and_the_readings_so_far(
+    tmp_path, instrument
+):
+    profile = tmp_path / "booth.yaml"
+    calibrate(profile, *GEOMETRY, "--csv", table(tmp_path / "old.csv"))
+    before, instrument.unplugged_after = profile.read_text(), 7
+    with pytest.raises(InputError, match=r"(?s)is it plugged in\?.*The 7 readings are in"):
+        calibrate(profile, *BY_PHOTOMETER)
+    assert profile.read_text() == before
+    assert len(next(tmp_path.glob("booth_readings_*.csv")).read_text().splitlines()) == 8
+
+
+def test_a_calibration_that_fails_its_second_pass_cannot_record(tmp_path, instrument):
+    profile = tmp_path / "booth.yaml"
+    calibrate(profile, *GEOMETRY, "--csv", table(tmp_path / "wrong.csv", 0.35 + 120 * X**2.6))
+    with pytest.raises(InputError, match="failed its verification"):
+        calibrate(profile, "--photometer", "simulated", "--only", "verify")
+    with pytest.raises(InputError, match="failed its verification"):
+        rig.record_on(
+            rig.FakeDisplay(), rig.experiment(rig.yes_no()), tmp_path, profile=load_monitor(profile)
+        )
+
+
+def test_the_ruler_and_the_readings_can_be_typed_at_the_screen(tmp_path, outsider):
+    person = outsider(640, 400)
+    person.start("calibrate", tmp_path / "booth.yaml", *GEOMETRY, "--greys", 9)
+
+    def answer(is_next, text):
+        person.until(lambda: is_next(person.look()))
+        person.keys("type", "--delay", "5", text())
+        person.keys("key", "Return")
+
+    # The screen is really 5% larger than the profile says.
+    answer(lambda s: (s[200] < 5).sum() == 384, lambda: "252")
+    answer(lambda s: (s[:330, 320] < 5).sum() == 240, lambda: "157,5")
+    greys = np.linspace(0, 255, 9).round().astype(int)
+    for grey in greys:
+        answer(
+            lambda s, g=grey: (s[110:290, 230:410] == g).all(), lambda g=grey: f"{HIDDEN[g]:.2f}"
+        )
+    for share in np.linspace(0, 1, 9):
+
+        def light():
+            return HIDDEN[person.look()[110:290, 230:410].astype(int)].mean()
+
+        answer(lambda _, s=share: abs(light() - 0.35 - 120 * s) < 5, lambda: f"{light():.2f}")
+    assert "The ruler makes the screen 420 × 262.5 mm" in person.finish()
+    profile = load_monitor(tmp_path / "booth.yaml")
+    assert (profile.width_mm, profile.calibration.source) == (420, "typed readings")
+    assert profile.calibration.readings_cd_m2 == pytest.approx(HIDDEN[greys], abs=0.006)
+    assert profile.calibration.verification.worst_error < 0.005
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_noisy_and_slightly_falling_readings_give_a_rising_curve_near_the_truth(seed):
+    rng, greys = np.random.default_rng(seed), np.arange(0, 256, 3)
+    readings = np.abs(
+        HIDDEN[greys] * rng.normal(1, 0.003, len(greys)) + rng.normal(0, 0.12, len(greys))
+    )
+    readings[2] = readings[0] - 0.1
+    curve = fit_curve(greys.astype(float), readings)
+    assert (np.diff(curve) > 0).all()
+    assert np.abs(curve - HIDDEN).max() < 0.005 * np.ptp(HIDDEN)
+
+
+def test_old_calibrations_and_comments_are_kept_and_the_last_is_used(tmp_path):
+    profile = tmp_path / "booth.yaml"
+    rig.psybooth("new", "monitor", profile)
+    calibrate(profile, "--csv", table(tmp_path / "spring.csv"))
+    calibrate(profile, "--csv", table(tmp_path / "autumn.csv", 0.9 * HIDDEN))
+    monitor = load_monitor(profile)
+    assert [each.source for each in monitor.calibrations] == ["spring.csv", "autumn.csv"]
+    assert all(each.date.startswith("20") for each in monitor.calibrations)
+    np.testing.assert_allclose(monitor.curve_cd_m2, 0.9 * HIDDEN, atol=0.05)
+    assert "# the lit area, measured" in profile.read_text()
+
+
+def test_a_table_from_a_european_spreadsheet_gives_the_clean_files_curve(tmp_path):
+    clean = table(tmp_path / "clean.csv")
+    text = (
+        clean.read_text()
+        .replace(",", ";")
+        .replace(".", ",")
+        .replace("luminance", "Luminance (cd/m²)")
+    )
+    (tmp_path / "excel.csv").write_bytes(
+        ("Booth 2\n\n" + text).replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    for name in ("clean", "excel"):
+        calibrate(tmp_path / f"{name}.yaml", *GEOMETRY, "--csv", tmp_path / f"{name}.csv")
+    curves = [load_monitor(tmp_path / f"{name}.yaml").curve_cd_m2 for name in ("clean", "excel")]
+    assert (curves[0] == curves[1]).all()
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (lambda lines: lines[:-1], "must run from 0 to 255"),
+        (lambda lines: lines[:4] + lines[9:], "no reading between grey 30 and 120"),
+        (lambda lines: [*lines[:12], "165,5.9", *lines[13:]], "grey 165 reads 5.9.*typing error"),
+        (
+            lambda lines: [*lines[:12], "165,", *lines[13:]],
+            "line 13: a grey level or a reading is missing",
+        ),
+        (lambda lines: ["a,b", *lines[1:]], "head two columns"),
+    ],
+)
+def test_a_bad_table_names_the_cause_and_writes_nothing(tmp_path, edit, expected):
+    path = table(tmp_path / "bad.csv")
+    path.write_text("\n".join(edit(path.read_text().splitlines())))
+    with pytest.raises(InputError, match=expected):
+        calibrate(tmp_path / "booth.yaml", *GEOMETRY, "--csv", path)
+    assert not (tmp_path / "booth.yaml").exists()
+
+
+@pytest.mark.parametrize("method", [None, 1, 2])
+def test_a_profile_saved_by_psychopy_is_imported(tmp_path, monkeypatch, method):
+    from psychopy.monitors import calibTools
+
+    monkeypatch.setattr(calibTools, "monitorFolder", str(tmp_path))
+    theirs = calibTools.Monitor("lab", width=40, distance=57)
+    theirs.setSizePix([640, 400])
+    if method:
+        theirs.setGammaGrid(np.tile([0.5, 110, 2.3, np.nan, np.nan, np.nan], (4, 1)))
+        theirs.setLineariseMethod(method)
+        expected = calibTools.gammaFun(X, 0.5, 110, 2.3, eq=method)
+    else:
+        theirs.setLevelsPre(np.arange(0, 256, 15, dtype=np.uint8))
+        theirs.setLumsPre(np.outer([1, 0.2, 0.7, 0.1], HIDDEN[::15]))
+        expected = HIDDEN
+    theirs.save()
+    calibrate(tmp_path / "ours.yaml", "--from-psychopy", tmp_path / "lab.json", "--refresh-hz", 60)
+    ours = load_monitor(tmp_path / "ours.yaml")
+    assert (ours.name, ours.width_mm, ours.height_mm, ours.distance_mm) == ("lab", 400, 250, 570)
+    np.testing.assert_allclose(ours.curve_cd_m2, expected, atol=0.06)
+
+
+def test_a_format_1_profile_opens_whole_and_a_later_format_is_refused(tmp_path):
+    stored = Path(__file__).with_name("monitor_format_1.yaml")
+    monitor = load_monitor(stored)
+    assert (monitor.width_px, monitor.distance_mm, len(monitor.calibration.readings_cd_m2)) == (
+        640,
+        600,
+        18,
+    )
+    np.testing.assert_allclose(monitor.curve_cd_m2, HIDDEN, atol=0.05)
+    (tmp_path / "later.yaml").write_text(stored.read_text().replace("version: 1", "version: 2"))
+    with pytest.raises(InputError, match="a later psybooth"):
+        load_monitor(tmp_path / "later.yaml")
+
+
+def test_the_timing_check_counts_the_trials_that_dropped_frames_would_spoil():
+    frames = iter(range(1000))
+    display = rig.FakeDisplay(drops=lambda scene, gain: bool(scene.pictures) and next(frames) == 7)
+    idle = SimpleNamespace(press=lambda *args: None)
+    shown = rehearse(
+        rig.Booth(display, idle), rig.monitor(), rig.experiment(rig.two_intervals()), 4
+    )
+    assert [each.spoiled for each in shown] == [False, True, False, False]
