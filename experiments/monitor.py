@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -118,7 +118,7 @@ class Monitor(Settings):
         return np.array(self.calibration.curve_cd_m2) if self.calibration else NOMINAL_CD_M2
 
     def changed(self, **settings: object) -> Monitor:
-        return Monitor.model_validate(dict(self) | settings)
+        return Monitor.model_validate(self.model_dump() | settings)
 
     def fitted_to(self, width_px: int, height_px: int) -> Monitor:
         """For pilots: the same field of view, or more, on a window of another resolution."""
@@ -133,7 +133,7 @@ class Monitor(Settings):
             height_mm=round(pitch_mm * height_px, 2),
         )
 
-    def for_log(self) -> dict[str, object]:
+    def for_log(self) -> dict[str, Any]:
         """The profile with only the calibration in use."""
         calibration = self.calibration and self.calibration.model_dump(mode="json")
         return self.model_dump(mode="json", exclude={"calibrations"}) | {"calibration": calibration}

@@ -148,19 +148,19 @@ def _locate(error: ErrorDetails, root: type[BaseModel], data: Any) -> tuple[Wher
         keys = [f.alias or name for model in models for name, f in model.model_fields.items()]
         if isinstance(part, str):
             fields = [model.model_fields[part] for model in models if part in model.model_fields]
-            models = [model for field in fields for model in _models_in(field.annotation)]
+            models = [model for field in fields for model in _models_in(field.rebuild_annotation())]
         where.append(part if isinstance(data, list) else str(part))
         tagged = False
-        try:
-            data = data[part]
-        except (KeyError, IndexError, TypeError):
-            data = None
+        inside: Any = dict(enumerate(data)) if isinstance(data, list) else data
+        data = inside.get(part) if isinstance(inside, dict) else None
     if error["type"].startswith("union_tag"):
         where.append(error.get("ctx", {})["discriminator"].strip("'"))
     return tuple(where), keys
 
 
 def _models_in(annotation: Any) -> list[type[BaseModel]]:
+    # A validator may take another form as well, as levels take a range.
+    annotation = getattr(annotation, "json_schema_input_type", annotation)
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [annotation]
     return [model for argument in get_args(annotation) for model in _models_in(argument)]

@@ -58,6 +58,8 @@ class TrialLog:
         self.sittings = [*self.sittings, sitting]
         durable.replace(self._reserve, bytes(RESERVE_BYTES))
         if self.folder.exists():
+            for label in self._records:
+                durable.append(self._path(label), b"")  # Fails now if it would at the first answer.
             self._write_sidecars(self._root)
             return
         # Built aside and moved in, so that a session is either whole or absent.

@@ -22,7 +22,7 @@ def virtual_screen(width_px: int, height_px: int, *options: str) -> Iterator[tup
     if not shutil.which("Xvfb"):
         raise InputError("there is no display, and no Xvfb to stand in for one; install xvfb")
     screen = ["-screen", "0", f"{width_px}x{height_px}x24"]
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", *screen, *options]
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", *screen, *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         assert server.stdout
         try:

@@ -73,7 +73,7 @@ class Screen:
 
     def box_at(self, position_deg: Position, width_px: int, height_px: int) -> Box:
         """A box of this size, centred to the nearest pixel."""
-        column, row = self._pixels(_axes(position_deg)[2])
+        column, row = map(float, self._pixels(_axes(position_deg)[2]))
         left, top = round(column - width_px / 2), round(row - height_px / 2)
         return self._on_screen(Box(left, top, width_px, height_px), position_deg)
 

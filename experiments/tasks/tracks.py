@@ -9,11 +9,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from ..adaptive.staircase import Outcome, Staircase
 from ..settings import Settings
 from ..trial import Row
 from .block import Count
-
-Outcome = Literal["correct", "wrong", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,6 @@ class StaircaseSettings(Settings):
     """One staircase for each presentation order, in two-presentation tasks."""
 
     def start(self, track: Track) -> _Running:
-        from ..adaptive.staircase import Staircase
-
         low, high = min(track.strengths), max(track.strengths)
         rule = Staircase(
             start=high, step_up=self.step_up, low=low, high=high, down=self.down, ratio=self.ratio

@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from ...analysis.dataset.format import Format, TaskKind
+from ..adaptive.staircase import Outcome
 from ..keys import Key, check_distinct
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
 from ..trial import Row, Shown, Variant
 from .block import Block, Count, Placer, check_levels, check_repeats, stimuli_in
-from .tracks import Adaptive, Outcome, StaircaseSettings, Track, TrackPlacer
+from .tracks import Adaptive, StaircaseSettings, Track, TrackPlacer
 
 _ANSWERS = {
     "2afc": ("first", "second"),

@@ -95,7 +95,6 @@ def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> No
 
 def _record_and_analyse(request: Request) -> None:
     from ..record import record
-    from .analyse import analyse_and_print
 
     outcome = record(request, say=console.print)
     if not outcome.finished:
@@ -106,4 +105,6 @@ def _record_and_analyse(request: Request) -> None:
         )
         return
     console.print(f"All {outcome.planned} trials are saved in {outcome.folder}.")
+    from .analyse import analyse_and_print
+
     analyse_and_print([outcome.folder])

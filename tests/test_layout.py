@@ -1,0 +1,113 @@
+"""Who may import what, and what an installed copy holds."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+MAY_IMPORT = {
+    "stimuli": set(),
+    "analysis": set(),
+    "experiments": {"stimuli", "analysis"},
+    "runner": {"stimuli", "analysis", "experiments"},
+}
+HARDWARE = {"runner/window.py", "runner/keyboard.py", "runner/photometer.py"}
+TOOLKITS = ("psychopy", "pyglet", "psychtoolbox")
+UV = str(Path(sys.executable).with_name("uv"))
+
+
+def imports(path):
+    """Each imported module's full name, and whether it is imported at the top level."""
+    tree, package = (
+        ast.parse(path.read_text("utf-8")),
+        ["psybooth", *path.relative_to(ROOT).parts[:-1]],
+    )
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, node in tree.body) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else []
+            for alias in node.names:
+                yield ".".join([*base, *filter(None, [node.module]), alias.name]), node in tree.body
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_each_folder_imports_only_what_it_may(folder):
+    paths = list((ROOT / folder).rglob("*.py"))
+    assert len(paths) > 5
+    for path in paths:
+        for name, at_top in imports(path):
+            if name.startswith("psybooth."):
+                assert name.split(".")[1] in MAY_IMPORT[folder] | {folder}, (path, name)
+            if name.startswith(TOOLKITS):
+                assert path.relative_to(ROOT).as_posix() in HARDWARE and not at_top, (path, name)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--help"],
+        ["fit", "mlds", "--help"],
+        ["check", "slant-mlds-adaptive"],
+        ["check", "contrast-yesno"],
+    ],
+)
+def test_help_and_check_load_no_psychopy_matplotlib_or_pandas(words):
+    code = "from psybooth.runner.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-c", code, *words],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in loaded and not loaded & {"matplotlib", "pandas", *TOOLKITS}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The files that git would hold, committed to a new repository."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in [*MAY_IMPORT, "configs"]:
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Test"]):
+        subprocess.run(["git", *words], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_outside_the_checkout_the_demo_runs_with_no_display(repository, tmp_path, source):
+    target = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        subprocess.run([UV, "build", "-q", "--wheel", "-o", tmp_path, repository], check=True)
+        (target,) = tmp_path.glob("*.whl")
+        tracked = subprocess.check_output(["git", "ls-files", "*/*"], cwd=repository, text=True)
+        assert {f"psybooth/{name}" for name in tracked.split()} <= set(
+            zipfile.ZipFile(target).namelist()
+        )
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, tmp_path / "venv"], check=True)
+    subprocess.run(
+        [UV, "pip", "install", "-q", "--python", tmp_path / "venv", "--no-deps", target], check=True
+    )
+    # Borrow the libraries. A folder named in a .pth file does not bring in the checkout's own.
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
+    env = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    done = subprocess.run(
+        [tmp_path / "venv/bin/psybooth", "demo"],
+        cwd=tmp_path,
+        env=env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "All 56 trials are saved" in done.stdout, done.stderr
+    assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))
