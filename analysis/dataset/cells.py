@@ -1,0 +1,84 @@
+"""What the text in a cell stands for: nothing, a number, or a value that the user named."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .sheets import Sheet
+
+_NOTHING = {"", "n/a", "na", "nan", "none", "null", "[]", "--"}
+_TRUTH = {"true": "1", "false": "0"}
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
+_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}(%s[0-9]{3})+"
+
+
+def each(function: Callable[[str], Any], texts: NDArray, kind: type = object) -> NDArray:
+    """Apply a function once to each distinct text."""
+    codes, distinct = pd.factorize(texts)
+    return np.array([function(text) for text in distinct], dtype=kind)[codes]
+
+
+def missing(texts: NDArray) -> NDArray:
+    return each(lambda text: text.casefold() in _NOTHING, texts, bool)
+
+
+def _plain(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    return _TRUTH.get(plain, plain)
+
+
+def number(text: str) -> float:
+    """The value of a text with a decimal point or comma; NaN if it is no number."""
+    plain = _plain(text)
+    return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else np.nan
+
+
+def meaning(text: str) -> float | str:
+    """Equal for texts that say the same, such as "2" and "2.0", or "Left" and "left"."""
+    value = number(text)
+    return _plain(text) if np.isnan(value) else value
+
+
+def numbers(sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None) -> NDArray:
+    """A column as floats, NaN where it is empty. "1,250" is read only if its sense is clear."""
+    written = texts
+    grouping = {".": ",", ",": "."}[decimal or _decimal_mark(sheet, name, texts)]
+    grouped = re.compile(_THOUSANDS % re.escape(grouping) + r"([.,][0-9]*)?")
+    if decimal:
+        texts = each(lambda t: t.replace(grouping, "") if grouped.fullmatch(t) else t, texts)
+    values = each(number, texts, float)
+    wrong = np.isnan(values) & ~missing(texts)
+    if decimal:
+        wrong |= each(lambda text: grouping in text, texts, bool)
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(f"{sheet.place(row)}: {name} is {written[row][:60]!r}, not a number")
+    return values
+
+
+def _decimal_mark(sheet: Sheet, name: str, texts: NDArray) -> str:
+    """The column's own decimal mark. A mark before exactly three digits proves nothing."""
+    found = [text for text in pd.unique(texts) if _NUMBER.fullmatch(_plain(text))]
+
+    def split(mark: str) -> tuple[list[str], bool]:
+        marked = [text for text in found if mark in text]
+        unclear = [text for text in marked if re.fullmatch(_THOUSANDS % re.escape(mark), text)]
+        return unclear, len(unclear) < len(marked)
+
+    (unclear_commas, commas), (unclear_points, points) = split(","), split(".")
+    unclear = unclear_commas * (points or not commas) + unclear_points * commas
+    if unclear:
+        row = int(np.argmax(texts == unclear[0]))
+        raise InputError(
+            f"{sheet.place(row)}: in {name}, {unclear[0]!r} may have a decimal mark or a thousands"
+            " separator; say which mark is the decimal one with --decimal , or --decimal ."
+        )
+    return "," if commas else "."

@@ -1,0 +1,78 @@
+"""How the user asks for a table to be read: --column, --map, --where, --by and --decimal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+from .layouts import Method, roles
+from .sheets import cell_text, listing, name_key
+
+Pairs = Mapping[str, Any] | Iterable[str] | str | None
+"""A mapping, or texts as on the command line."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    columns: dict[str, str]
+    """The column that fills a role."""
+    maps: dict[str, list[tuple[str, str]]]
+    """Old and new values for a role."""
+    where: dict[str, list[str]]
+    """The values to keep in a column."""
+    by: list[str]
+    decimal: str | None
+
+    @classmethod
+    def of(
+        cls,
+        method: Method,
+        column: Pairs = None,
+        map: Pairs = None,
+        where: Pairs = None,
+        by: Iterable[str] | str | None = None,
+        decimal: str | None = None,
+    ) -> Choices:
+        columns: dict[str, str] = {}
+        for role, name in _pairs(column, "=", "--column ROLE=NAME"):
+            if columns.setdefault(_role(method, role), cell_text(name)) != cell_text(name):
+                raise InputError(f"--column names two columns for {role}")
+        if len(set(columns.values())) < len(columns):
+            raise InputError("--column gives one column two roles")
+        maps: dict[str, list[tuple[str, str]]] = {}
+        for role, changes in _pairs(map, ":", "--map ROLE:OLD=NEW"):
+            pairs = _pairs(changes, "=", f"--map {role}:OLD=NEW", last=True)
+            maps.setdefault(_role(method, role), []).extend((o, cell_text(n)) for o, n in pairs)
+        kept: dict[str, list[str]] = {}
+        for name, values in _pairs(where, "=", "--where NAME=VALUE"):
+            kept.setdefault(name, []).extend(cell_text(value) for value in _several(values))
+        if decimal not in (None, ".", ","):
+            raise InputError(f"--decimal is a point or a comma, not {decimal!r}")
+        names = [] if by is None else [cell_text(name) for name in _several(by)]
+        return cls(columns, maps, kept, list(dict.fromkeys(names)), decimal)
+
+
+def _several(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
+
+
+def _pairs(given: Pairs, mark: str, usage: str, last: bool = False) -> list[tuple[str, Any]]:
+    if isinstance(given, Mapping):
+        return [(cell_text(key), value) for key, value in given.items()]
+    pairs = []
+    for text in [] if given is None else map(str, _several(given)):
+        # The last mark divides OLD from NEW, because "=" is the name of a key.
+        left, found, right = text.rpartition(mark) if last else text.partition(mark)
+        if not found:
+            raise InputError(f"{text!r} has no {mark!r}; write {usage}")
+        pairs.append((cell_text(left), right))
+    return pairs
+
+
+def _role(method: Method, name: str) -> str:
+    for role in roles(method):
+        if name_key(role) == name_key(name):
+            return role
+    raise InputError(f"{method} has no role {name!r}; its roles are {listing(roles(method), 20)}")

@@ -1,0 +1,78 @@
+"""Keeping rows and splitting them into groups, with an account of what was left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .cells import each, meaning, number
+from .sheets import Sheet, listing
+
+MAX_GROUPS = 1000
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def leave_out(sheet: Sheet, rows: NDArray, why: str, notes: list[str]) -> Sheet:
+    if rows.any():
+        count = counted(int(rows.sum()), "row")
+        notes.append(f"{sheet.source}: left out {count} {why} ({sheet.places(rows)}).")
+    return sheet.only(~rows)
+
+
+def keep_where(
+    sheets: Sequence[Sheet], where: Mapping[str, Sequence[str]], notes: list[str]
+) -> list[Sheet]:
+    """The rows that have one of the wanted values in each named column."""
+    keep = [np.ones(len(sheet), bool) for sheet in sheets]
+    for name, wanted in where.items():
+        columns = [sheet.column(name) for sheet in sheets]
+        present = list(pd.unique(np.concatenate(columns)))
+        texts = set()
+        for value in wanted:
+            # Subjects "01" and "1" may both exist.
+            same = [text for text in present if meaning(text) == meaning(value)]
+            if not same:
+                raise InputError(f"no row has {name} = {value!r}; it holds {listing(present)}")
+            texts.update([value] if value in same else same)
+        for rows, column in zip(keep, columns, strict=True):
+            rows &= each(texts.__contains__, column, bool)
+    if dropped := sum(int((~rows).sum()) for rows in keep):
+        if not any(rows.any() for rows in keep):
+            raise InputError("no row meets all the --where conditions together")
+        notes.append(f"Left out {counted(dropped, 'row')} that --where did not select.")
+    return [sheet.only(rows) for sheet, rows in zip(sheets, keep, strict=True)]
+
+
+def natural(label: Any) -> tuple:
+    """A sort key that puts 2 before 10 and S2 before S10."""
+    text = str(label)
+    if not np.isnan(value := number(text)):
+        return 0, value, text
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
+    return 1, [int(part) if i % 2 else part for i, part in enumerate(parts)], text
+
+
+def split(
+    table: pd.DataFrame, keys: Mapping[str, Any]
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each combination of the keys' values, in natural order, with its rows."""
+    if not keys:
+        yield {}, table
+        return
+    groups = table.groupby([np.asarray(key) for key in keys.values()], sort=False, dropna=False)
+    if groups.ngroups > MAX_GROUPS:
+        raise InputError(
+            f"{listing(keys)} split the rows into {groups.ngroups:,} groups;"
+            f" the limit is {MAX_GROUPS:,}"
+        )
+    parts = [(dict(zip(keys, values, strict=True)), rows) for values, rows in groups]  # type: ignore[arg-type]
+    yield from sorted(parts, key=lambda part: [natural(value) for value in part[0].values()])

@@ -1,0 +1,241 @@
+"""The report on many observers: each one, their mean, and who needs a second look."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from ..dataset.selection import counted
+from ..dataset.sessions import Session
+from ..dataset.sheets import listing
+from ..grouped import group_name
+from ..overview import main_quantities, overview, title
+from ..results import Quantity, Table, plain
+from . import provenance
+from .files import write_csv, write_json
+from .fits import COMPARISONS
+from .observer import Report, mode_notices, results_of
+from .page import Answer, Figures, Page, Section
+from .quality import Check
+from .tidy import Estimates, Mean, means, write_means, write_tidy
+
+_TITLES = {
+    "mlds": "Difference scale",
+    "psychometric": "Psychometric function",
+    "discrimination": "2-IFC discrimination",
+    "indecision": "Indecision model",
+    "joint": "Joint indecision model",
+    "sdt": "Signal detection",
+    "difference": "Difference between conditions",
+    "threshold-comparison": "MLDS against 2-IFC",
+    "area-comparison": "ROC area against 2-IFC",
+}
+_MEANS = (
+    "Each observer was fitted alone. Group values are unweighted means over observers, with"
+    " Student's 95% intervals; thresholds on a logarithmic axis and ratios are geometric means."
+)
+
+
+@dataclass(frozen=True)
+class _Family:
+    """One analysis of one condition, over observers."""
+
+    fits: Sequence[Estimates]
+    means: Sequence[Mean]
+
+    @property
+    def group(self) -> dict:
+        return {key: value for key, value in self.fits[0].group.items() if key != "subject"}
+
+    @property
+    def name(self) -> str:
+        return group_name({key: value for key, value in self.group.items() if key != "mode"})
+
+    @property
+    def title(self) -> str:
+        return f"{_TITLES[self.fits[0].analysis]}: {self.name}"
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        return [mean.quantity for mean in self.means]
+
+
+def write_group_report(
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    observers: Mapping[str, Report | str],
+    folder: Path,
+    *,
+    figure_format: str | None,
+    notices: Sequence[str],
+) -> Report:
+    """`observers` has each subject's report, or the reason why there is none."""
+    reports = {subject: r for subject, r in observers.items() if isinstance(r, Report)}
+    flags = {
+        subject: list(dict.fromkeys(c.flag for c in each.checks if c.passed is False))
+        if isinstance(each, Report)
+        else ["not analysed"]
+        for subject, each in observers.items()
+    }
+    estimates = [fit for report in reports.values() for fit in report.estimates]
+    families = _families(estimates, {subject for subject, own in flags.items() if own})
+    checks = _checks(observers, flags)
+    main = [fit for fit in estimates if not fit.supporting]
+    methods = provenance.methods(sessions, trials, main, [_MEANS])
+    rows = [
+        {"group": plain(f.group), "analysis": f.fits[0].analysis, "axis": f.fits[0].axis_label}
+        | mean.to_dict()
+        for f in families
+        for mean in f.means
+    ]
+    fits = [fit for report in reports.values() for fit in report.results["results"]]
+    results = results_of(sessions, checks, methods, fits) | {"flags": flags, "means": rows}
+    write_json(folder / "results.json", results)
+    write_tidy(folder, estimates)
+    write_means(folder / "means.csv", rows)
+    who = provenance.session_table(sessions)
+    write_csv(folder / "sessions.csv", who.header, who.rows)
+
+    figures = Figures(folder / "figures", [figure_format] if figure_format else [])
+    sections = [
+        _section(f, flags, provenance.variant_description(sessions, trials, f.group), figures)
+        for f in families
+    ]
+    sections += _together(families, figures)
+    links = [(f"sub-{s}", r.path.relative_to(folder).as_posix()) for s, r in reports.items()]
+    page = Page(
+        f"Group report: {counted(len(observers), 'observer')}",
+        provenance.subtitle(sessions),
+        [*mode_notices(sessions), *notices],
+        [_answer(family) for family in families],
+        next((s.pictures[0] for s in sections if s.pictures), None),
+        checks,
+        [
+            *sections,
+            Section("Observers", tables=[_concerns(observers), who], links=links),
+            Section("Methods", [methods]),
+        ],
+    )
+    path = page.write(folder / "report.html")
+    return Report(path, page.title, page.notices, page.answers, checks, [], results, estimates)
+
+
+def _families(estimates: Sequence[Estimates], flagged: set[str]) -> list[_Family]:
+    found: dict[tuple, list[Estimates]] = {}
+    for fit in estimates:
+        if not fit.supporting:
+            labels = tuple(item for item in fit.group.items() if item[0] != "subject")
+            found.setdefault((fit.analysis, fit.axis_label, labels), []).append(fit)
+    return [_Family(fits, means(fits, flagged)) for fits in found.values()]
+
+
+def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]]) -> list[Check]:
+    topics = {"not analysed": "Analysis"} if ["not analysed"] in flags.values() else {}
+    measured = set()
+    for report in observers.values():
+        for check in report.checks if isinstance(report, Report) else []:
+            topics[check.flag] = check.topic
+            measured |= {check.flag} if check.passed is not None else set()
+    checks = []
+    for flag, topic in topics.items():
+        if failed := [f"sub-{subject}" for subject, own in flags.items() if flag in own]:
+            checks.append(Check(topic, False, f"{flag.capitalize()}: {listing(failed, 50)}.", flag))
+        elif flag in measured:
+            checks.append(Check(topic, True, "No observer is flagged.", flag))
+        else:
+            checks.append(Check(topic, None, "Nothing was measured.", flag))
+    return checks
+
+
+def _concerns(observers: Mapping[str, Report | str]) -> Table:
+    rows = []
+    for subject, each in observers.items():
+        if isinstance(each, Report):
+            rows += [[subject, c.flag, c.text] for c in each.checks if c.passed is False]
+        else:
+            rows.append([subject, "not analysed", each])
+    return Table("Flags", ["subject", "flag", "why"], rows)
+
+
+def _key_quantities(fit: Estimates, quantities: Sequence[Quantity]) -> list[Quantity]:
+    """The few that stand for a fit. A scale has too many values, so its noise stands for it."""
+    if fit.analysis == "mlds":
+        return [q for q in quantities if q.name in ("sigma", "power_exponent")]
+    return (main_quantities(fit.analysis, quantities) or list(quantities))[:4]
+
+
+def _name(q: Quantity) -> str:
+    at = "" if q.level is None else f" at {q.level:.4g}"
+    return f"{title(q.name)}{at}" + (f" ({q.performance})" if q.performance else "")
+
+
+def _answer(family: _Family) -> Answer:
+    key = _key_quantities(family.fits[0], family.quantities)
+    parts = [
+        f"{_name(m.quantity)} {m.quantity.estimate}, n = {m.observers}"
+        for m in family.means
+        if m.quantity in key
+    ]
+    text = f"Mean over observers: {'; '.join(parts)}." if parts else "No observer could be fitted."
+    return Answer(
+        family.title,
+        text,
+        all(fit.trusted for fit in family.fits) or family.fits[0].analysis in COMPARISONS,
+    )
+
+
+def _section(
+    family: _Family, flags: Mapping[str, list[str]], about: list[str], figures: Figures
+) -> Section:
+    first = family.fits[0]
+    series = {f"sub-{fit.group['subject']}": fit.quantities for fit in family.fits}
+    charts = overview(first.analysis, series, first.axis_label, first.log_axis, family.quantities)
+    key = [_name(q) for q in _key_quantities(first, family.quantities)]
+    each = []
+    for fit in family.fits:
+        cells = {_name(q): str(q.estimate) for q in fit.quantities}
+        subject = fit.group["subject"]
+        each.append([subject, *(cells.get(name, "") for name in key), ", ".join(flags[subject])])
+    flagged = any(row[-1] for row in each)
+    rows = [
+        [
+            _name(m.quantity),
+            str(m.quantity.estimate) + " (geometric)" * m.geometric,
+            str(m.observers),
+            str(m.not_obtainable or ""),
+            *[f"{m.unflagged}, n = {m.unflagged_observers}"] * flagged,
+        ]
+        for m in family.means
+    ]
+    header = ["quantity", "mean [95% interval]", "n", "not obtainable"]
+    partial = any(m.not_obtainable and m.observers for m in family.means)
+    return Section(
+        family.title,
+        [f"{counted(len(family.fits), 'observer')}. The axis is {first.axis_label}.", *about],
+        ["Some means leave out observers whose value was not obtainable, which may bias them."]
+        * partial,
+        [figures.picture(chart, family.name) for chart in charts],
+        [
+            Table("Each observer", ["subject", *key, "flags"], each),
+            Table("Means", header + ["without flagged observers"] * flagged, rows),
+        ],
+    )
+
+
+def _together(families: Sequence[_Family], figures: Figures) -> list[Section]:
+    kinds: dict[tuple[str, str, bool], dict[str, list[Quantity]]] = {}
+    for family in families:
+        first = family.fits[0]
+        name = group_name({k: v for k, v in family.group.items() if k not in ("mode", "standard")})
+        series = kinds.setdefault((first.analysis, first.axis_label, first.log_axis), {})
+        series.setdefault(name, []).extend(family.quantities)
+    pictures = [
+        figures.picture(replace(chart, caption="Means over observers, with 95% intervals."))
+        for (analysis, axis_label, log_axis), series in kinds.items()
+        if len(series) > 1
+        for chart in overview(analysis, series, axis_label, log_axis)
+    ]
+    return [Section("Conditions together", pictures=pictures)] * bool(pictures)

@@ -1,0 +1,152 @@
+"""How the sessions were run: as tables, and as a methods paragraph for a paper."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from ..dataset.selection import counted
+from ..dataset.sessions import DEFINITION, Session, definition, used
+from ..plan import exclusions
+from ..results import Table
+from .quality import calibration, sittings
+from .tidy import Estimates
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("psybooth", "numpy", "scipy")}
+
+
+def session_table(sessions: Iterable[Session]) -> Table:
+    rows = [
+        [
+            s["subject"],
+            s["session"],
+            s["mode"] or "",
+            _minute(s["started"]),
+            ", ".join(s["tasks"]),
+            f"{s['trials_done']} of {s['trials_planned']}" if s["tasks"] else "",
+            s["status"],
+        ]
+        for s in (session.to_dict() for session in sessions)
+    ]
+    header = ["subject", "session", "mode", "started", "tasks", "trials", "status"]
+    return Table("Sessions", header, rows)
+
+
+def sitting_table(sessions: Sequence[Session]) -> Table:
+    rows = [
+        [
+            f"{session.label}.{sitting['number']}",
+            str(session.logs[0].record["seed"]),
+            _minute(sitting["started"]),
+            _minute(sitting["ended"]),
+            str(sitting["outcome"] or "killed, or still running"),
+            str(sitting["monitor"].get("name")) if sitting["monitor"] else "no window",
+            f"{hz:.2f}" if isinstance(hz := sitting["measured_refresh_hz"], int | float) else "",
+            str(sitting["eye"] or ""),
+            str(sitting["notes"] or ""),
+        ]
+        for session, sitting in sittings(sessions)
+    ]
+    header = ["sitting", "seed", "started", "ended", "outcome", "monitor", "measured Hz", "eye"]
+    return Table("Sittings", [*header, "notes"], rows)
+
+
+def _minute(moment: Any) -> str:
+    return str(moment or "")[:16].replace("T", " ")
+
+
+def _apparatus(sessions: Sequence[Session]) -> list[str]:
+    """Sentences on who answered, on which display, with which software."""
+    every = [sitting for _, sitting in sittings(sessions)]
+    sentences = []
+    modes = {session.mode for session in sessions}
+    if "simulated" in modes:
+        sentences.append("The responses were simulated with a model observer.")
+    if "pilot" in modes:
+        sentences.append("These are pilot data.")
+    sentences += [_display(sitting["monitor"]) for sitting in every if sitting["monitor"]]
+    sentences += [f"Viewing eye: {sitting['eye']}." for sitting in every if sitting["eye"]]
+    sentences += [f"The experiment ran on {_software(s['software'])}." for s in every]
+    return sentences
+
+
+def _display(monitor: dict[str, Any]) -> str:
+    width_px, height_px, width_mm, height_mm, hz, distance = (
+        f"{value:.5g}" if isinstance(value := monitor.get(key), int | float) else "?"
+        for key in ("width_px", "height_px", "width_mm", "height_mm", "refresh_hz", "distance_mm")
+    )
+    return (
+        f"Stimuli were shown on a {width_mm} × {height_mm} mm display ({width_px} × {height_px}"
+        f" pixels, {hz} Hz) viewed from {distance} mm, whose luminance was {calibration(monitor)}."
+    )
+
+
+def _software(software: dict[str, str]) -> str:
+    main = {k: v for k, v in software.items() if k.lower() in ("psybooth", "psychopy")}
+    names = {"psychopy": "PsychoPy"}
+    return " with ".join(f"{names.get(name, name)} {number}" for name, number in main.items())
+
+
+def _descriptions(sessions: Sequence[Session], trials: pd.DataFrame) -> list[str]:
+    """Of each condition that has a trial among these."""
+    shown = set(trials[["subject", "session", "condition", *DEFINITION]].itertuples(False, None))
+    return [
+        condition["description"]
+        for session in sessions
+        for log in session.logs
+        for name, condition in log.record["conditions"].items()
+        if (session.subject, session.label, name, *definition(condition)) in shown
+    ]
+
+
+def variant_description(
+    sessions: Sequence[Session], trials: pd.DataFrame, group: dict[str, Any]
+) -> list[str]:
+    """What a condition was, where others of its name were run with other settings."""
+    if "variant" not in group:
+        return []
+    rows = trials.loc[
+        (
+            trials[["condition", "format", "variant"]]
+            == [group[k] for k in ("condition", "format", "variant")]
+        ).all(axis=1)
+    ]
+    lead = "Conditions of this name were run with different settings, and are not pooled. Here: "
+    return [lead + text for text in _descriptions(sessions, rows)[:1]]
+
+
+def subtitle(sessions: Sequence[Session]) -> str:
+    rows = [session.to_dict() for session in sessions]
+    tasks = ", ".join(dict.fromkeys(task for row in rows for task in row["tasks"]))
+    days = sorted({row["started"][:10] for row in rows if row["started"]})
+    when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    return " · ".join(filter(None, [tasks, counted(len(sessions), "session"), when]))
+
+
+def methods(
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    fits: Sequence[Estimates],
+    more: Sequence[str] = (),
+) -> str:
+    """A paragraph on what was run and how it was fitted, with nothing said twice."""
+    read = [session for session in sessions if session.logs]
+    left, observers = exclusions(trials), len({session.subject for session in read})
+    size = (
+        f"The analysis used {counted(int(used(trials).sum()), 'trial')} from"
+        f" {counted(len(read), 'session')} of {counted(observers, 'observer')}"
+        + (f", after leaving out {' and '.join(left)}." if left else "; none were left out.")
+    )
+    software = ", ".join(f"{name} {number}" for name, number in versions().items())
+    texts = [*_apparatus(read), *_descriptions(read, trials), size]
+    how = [sentence for fit in fits for sentence in re.split(r"(?<=\.) (?=[A-Z])", fit.methods)]
+    texts += [*how, *more, f"Fits were made with {software}."]
+    return " ".join(dict.fromkeys(filter(None, texts)))

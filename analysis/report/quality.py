@@ -1,0 +1,195 @@
+"""Can this session be trusted? Completeness, display, timing and response times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..dataset.format import DROPPED_FRAME, TOO_SLOW, Sitting
+from ..dataset.selection import counted, split
+from ..dataset.sessions import Session, used
+from ..dataset.sheets import listing
+from ..grouped import group_name
+from ..plotting import COLOURS
+from ..results import Chart, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LATE_S = 0.1
+ANTICIPATION_S = 0.1
+TOLERATED_SHARE = 0.05
+"""Of trials that are spoiled, late, unanswered or answered too soon."""
+MODE_NOTICES = {
+    "pilot": "Pilot data: calibration and timing were not enforced. Not for publication.",
+    "simulated": "Simulated data: a model observer gave these answers, not a person.",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    topic: str
+    passed: bool | None
+    """`None` where there was nothing to measure."""
+    text: str
+    flag: str
+    """A word or two for a failure, in a list of observers."""
+
+
+def sittings(sessions: Sequence[Session]) -> list[tuple[Session, Sitting]]:
+    """Each sitting once, although every log of a session lists it."""
+    return [
+        (session, sitting)
+        for session in sessions
+        for sitting in {
+            sitting["number"]: sitting for log in session.logs for sitting in log.record["sittings"]
+        }.values()
+    ]
+
+
+def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Check]:
+    return [
+        _completeness(sessions),
+        _files(sessions),
+        _display(sessions),
+        _timing(trials),
+        _responding(trials),
+    ]
+
+
+def _completeness(sessions: Sequence[Session]) -> Check:
+    done, planned = sum(s.done for s in sessions), sum(s.planned for s in sessions)
+    text = f"{done:,} of {counted(planned, 'trial')} in {counted(len(sessions), 'session')}."
+    open_ones = [s.name for s in sessions if not all(log.record["finished"] for log in s.logs)]
+    if open_ones:
+        text += f" Unfinished: {listing(open_ones)}. The results use the trials so far."
+    return Check("Trials", not open_ones, text, "unfinished")
+
+
+def _files(sessions: Sequence[Session]) -> Check:
+    problems = [text for session in sessions for text in [*session.damage, *session.changes]]
+    versions: dict[str, set[str]] = {}
+    for log in (log for session in sessions for log in session.logs):
+        for name, digest in log.record["file_hashes"].items():
+            versions.setdefault(name, set()).add(str(digest))
+    if edited := [name for name, digests in versions.items() if len(digests) > 1]:
+        problems.append(f"Stimulus files differ between sessions: {listing(edited)}.")
+    text = " ".join(problems) or "The logs agree with their sidecars."
+    return Check("Files", not problems, text, "changed files")
+
+
+def _display(sessions: Sequence[Session]) -> Check:
+    monitors = [sitting["monitor"] for _, sitting in sittings(sessions) if sitting["monitor"]]
+    if not monitors:
+        return Check("Display", None, "No window was opened.", "uncalibrated")
+    text = "; ".join(dict.fromkeys(f"{m.get('name')}, {calibration(m)}" for m in monitors)) + "."
+    return Check("Display", all(m.get("calibration") for m in monitors), text, "uncalibrated")
+
+
+def calibration(monitor: dict[str, Any]) -> str:
+    measured = monitor.get("calibration")
+    return f"calibrated on {str(measured.get('date'))[:10]}" if measured else "not calibrated"
+
+
+def _timing(trials: pd.DataFrame) -> Check:
+    timed = trials.loc[trials["dropped_frames"].notna()]
+    if timed.empty:
+        return Check("Timing", None, "No frames were shown, so none were timed.", "bad timing")
+    dropped = timed["dropped_frames"] > 0
+    spoiled = int((timed["excluded_reason"] == DROPPED_FRAME).sum())
+    kept = int((dropped & used(timed)).sum())
+    late = int((timed["late_start"] > LATE_S).sum())
+    text = f"{dropped.sum():,} of {counted(len(timed), 'trial')} had a dropped frame"
+    text += f": {spoiled:,} were left out and {kept:,} are in the fits." if dropped.any() else "."
+    if late:
+        text += f" {late:,} began over {LATE_S * 1000:.0f} ms late."
+    passed = max(int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)
+    return Check("Timing", passed, text, "bad timing")
+
+
+def _responding(trials: pd.DataFrame) -> Check:
+    real = trials.loc[trials["practice"] == 0]
+    times = real["response_time"].dropna()
+    slow = int((real["excluded_reason"] == TOO_SLOW).sum())
+    if times.empty and not slow:
+        return Check("Responses", None, "No response times yet.", "odd responses")
+    early = int((times < ANTICIPATION_S).sum())
+    parts = [f"Median time {times.median():.2f} s"] * (not times.empty)
+    parts += [f"{early:,} came within {ANTICIPATION_S * 1000:.0f} ms of onset"] * bool(early)
+    parts += [f"{slow:,} missed the deadline"] * bool(slow)
+    passed = max(early, slow) <= TOLERATED_SHARE * len(real)
+    return Check("Responses", passed, "; ".join(parts) + ".", "odd responses")
+
+
+def _conditions(trials: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    parts = split(trials, {name: trials[name] for name in ("condition", "format", "variant")})
+    return [(group_name({k: v for k, v in key.items() if v}), rows) for key, rows in parts]
+
+
+def trial_counts(trials: pd.DataFrame) -> Table:
+    rows = []
+    for name, part in _conditions(trials):
+        reasons = part.loc[part["practice"] == 0, "excluded_reason"].value_counts()
+        excluded = "; ".join(f"{count} {why}" for why, count in reasons.items()) or "0"
+        counts = len(part), int(part["practice"].sum()), excluded, int(used(part).sum())
+        rows.append([name, *map(str, counts)])
+    return Table("Trials", ["condition", "logged", "practice", "excluded", "fitted"], rows)
+
+
+def frame_timing(trials: pd.DataFrame) -> Table:
+    def spread_ms(seconds: pd.Series) -> str:
+        ms = seconds.dropna() * 1000
+        return "" if ms.empty else f"{ms.median():.1f} ({ms.min():.1f} to {ms.max():.1f})"
+
+    rows = [
+        [
+            name,
+            f"{(part['dropped_frames'] > 0).sum()} of {len(part)}",
+            f"{part['dropped_frames'].sum():.0f}",
+            spread_ms(part.loc[used(part), "stimulus_duration"]),
+            spread_ms(part.loc[used(part), "second_duration"]) if "second_duration" in part else "",
+            str((part["late_start"] > LATE_S).sum()),
+            spread_ms(part["late_start"]),
+        ]
+        for name, part in _conditions(trials.loc[trials["dropped_frames"].notna()])
+    ]
+    header = ["condition", "trials with a dropped frame", "frames dropped", "stimulus (ms)"]
+    header += ["second stimulus (ms)", "late starts", "delay of start (ms)"]
+    return Table("Measured timing: median (range); durations are of fitted trials", header, rows)
+
+
+def response_times(trials: pd.DataFrame) -> tuple[Table, list[Chart]]:
+    times = {
+        name: part["response_time"].to_numpy()
+        for name, part in _conditions(trials.loc[used(trials) & trials["response_time"].notna()])
+    }
+    rows = [
+        [name, str(len(seconds)), *(f"{q:.2f}" for q in np.quantile(seconds, [0.05, 0.5, 0.95]))]
+        for name, seconds in times.items()
+    ]
+    table = Table("Response times (s)", ["condition", "trials", "5%", "median", "95%"], rows)
+    caption = "Each fitted trial's response time, with the median of each twentieth of the trials."
+    chart = Chart("response-times", caption, partial(_draw_times, times), (7.0, 2.8))
+    return table, [chart] * bool(times)
+
+
+def _draw_times(times: dict[str, np.ndarray], figure: Figure) -> None:
+    axes = figure.subplots()
+    for i, (name, seconds) in enumerate(times.items()):
+        colour, order = COLOURS[i % len(COLOURS)], np.arange(1, len(seconds) + 1)
+        axes.plot(order, seconds, ".", color=colour, markersize=2.5, alpha=0.4)
+        parts = np.array_split(np.c_[order, seconds], min(20, len(seconds)))
+        axes.plot(*np.transpose([np.median(p, axis=0) for p in parts]), color=colour, label=name)
+    # A pause of minutes in one trial must not flatten the rest.
+    every = np.concatenate(list(times.values()))
+    top = min(every.max() * 1.05, 2 * np.quantile(every, 0.98))
+    if beyond := int((every > top).sum()):
+        axes.set_title(f"{counted(beyond, 'slower response')} not shown", loc="right")
+    axes.set(xlabel="Trial of the condition", ylabel="Response time (s)", ylim=(0, max(top, 0.1)))
+    if 1 < len(times) <= len(COLOURS):
+        figure.legend(loc="outside right upper")

@@ -1,0 +1,191 @@
+"""`analyse`: from sessions on disk to reports, results.json and tidy tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from ..dataset.format import DERIVATIVES, Mode
+from ..dataset.sessions import Place, Session, all_trials, find_sessions, read_place
+from ..errors import InputError
+from ..grouped import Track, reason, untracked
+from ..plan import with_variants
+from .files import write_json
+from .observer import Report, write_observer_report
+from .provenance import versions
+from .tidy import COLUMNS
+
+FIGURE_FORMATS = ("svg", "pdf", "png")
+_WORTH_PROCESSES = 6
+"""With fewer observers, starting the processes takes longer than they save."""
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    reports: Sequence[Report]
+    """One for each data set and mode among the paths; nearly always one."""
+
+    @property
+    def path(self) -> Path:
+        """The first report.html. Its results.json and CSV files are beside it."""
+        return self.reports[0].path
+
+    def to_dict(self) -> dict[str, Any]:
+        """The first report's results.json."""
+        return self.reports[0].results
+
+    def tidy(self) -> pd.DataFrame:
+        """Every estimate of every report, a row each."""
+        rows = [row for report in self.reports for fit in report.estimates for row in fit.rows()]
+        return pd.DataFrame(rows, columns=pd.Index(COLUMNS))
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(_gist, self.reports))
+
+
+def _gist(report: Report) -> str:
+    parts = ["\n".join([report.title, *report.notices])]
+    parts += [f"{answer.title}\n  {answer.text}" for answer in report.answers]
+    parts += ["There is nothing to fit yet."] * (not report.answers)
+    parts += [str(table) for table in report.tables] * (len(report.tables) <= 2)
+    concerns = [
+        f"  {check.topic}: {check.text}" for check in report.checks if check.passed is False
+    ]
+    parts.append("\n".join(["Concerns", *concerns]) if concerns else "No check failed.")
+    return "\n\n".join([*parts, f"Report: {report.path}"])
+
+
+def analyse(
+    paths: Iterable[Path | str] | Path | str,
+    *,
+    figure_format: str | None = None,
+    output: Path | str | None = None,
+    jobs: int = -1,
+    track: Track = untracked,
+) -> Analysis:
+    """Fit sessions, subjects or data sets, and write their reports. Logs are only ever read.
+
+    Files go under the data set's derivatives/psybooth, or else under `output`. `figure_format`
+    ("svg", "pdf" or "png") also saves each chart as a file. Observers are spread over `jobs`
+    processes, by default one for each core.
+    """
+    if figure_format not in (None, *FIGURE_FORMATS):
+        raise InputError(f"figures can be {', '.join(FIGURE_FORMATS)}, not {figure_format!r}")
+    given = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+    if not given:
+        raise InputError("name a session, a subject or a data set")
+    places = find_sessions(given)
+    sessions = [read_place(place) for place in track(places, len(places), "Reading")]
+    roots = list(dict.fromkeys(place.root for place in places))
+    if output is not None and len(roots) > 1:
+        raise InputError(f"{len(roots)} data sets cannot share one output folder; name one of them")
+    reports, damage = [], []
+    for root in roots:
+        here = [pair for pair in zip(places, sessions, strict=True) if pair[0].root == root]
+        if not any(session.logs for _, session in here):
+            damage += [text for _, session in here for text in session.damage]
+            continue
+        top = root / DERIVATIVES if output is None else Path(output)
+        scope = _scope([place for place, _ in here], [path.resolve() for path in given])
+        own = [session for _, session in here]
+        reports += _data_set(own, top, scope, damage, figure_format, jobs, track)
+    if not reports:
+        raise InputError("\n".join(damage))
+    return Analysis(reports)
+
+
+def _scope(places: Sequence[Place], given: Sequence[Path]) -> Path | None:
+    """The folder of a report on one subject or one session; `None` for a whole data set."""
+    first = places[0]
+    copied_out = first.tables[0].parent == first.root
+    if len({place.subject for place in places}) > 1:
+        return None
+    if not copied_out and any(first.root.is_relative_to(path) for path in given):
+        return None
+    folder = Path(f"sub-{first.subject}")
+    if len(places) > 1 or first.root / folder in given:
+        return folder
+    return folder / f"ses-{first.label}"
+
+
+def _data_set(
+    sessions: Sequence[Session],
+    top: Path,
+    scope: Path | None,
+    notices: Sequence[str],
+    figure_format: str | None,
+    jobs: int,
+    track: Track,
+) -> Iterator[Report]:
+    """A report for each mode. The most serious one has the usual place, the others a folder."""
+    if not (top / "dataset_description.json").exists():
+        made_by = [{"Name": "psybooth", "Version": versions()["psybooth"]}]
+        description = {"Name": "psybooth results", "BIDSVersion": "1.10.0"}
+        write_json(
+            top / "dataset_description.json",
+            description | {"DatasetType": "derivative", "GeneratedBy": made_by},
+        )
+    modes = [mode for mode in get_args(Mode) if any(s.mode == mode for s in sessions)]
+    for mode in modes:
+        folder, notes = top / (scope or ""), list(notices)
+        if mode == modes[0]:
+            notes += [f"The {m} sessions are left out; see {m}/report.html." for m in modes[1:]]
+        else:
+            folder /= mode
+        own = [session for session in sessions if (session.mode or modes[0]) == mode]
+        trials = with_variants(all_trials(own))
+        if scope:
+            yield write_observer_report(
+                own, trials, folder, figure_format=figure_format, notices=notes, track=track
+            )
+        else:
+            from .group import write_group_report
+
+            observers = _observers(own, trials, folder, figure_format, jobs, track)
+            yield write_group_report(
+                own, trials, observers, folder, figure_format=figure_format, notices=notes
+            )
+
+
+def _observers(
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    top: Path,
+    figure_format: str | None,
+    jobs: int,
+    track: Track,
+) -> dict[str, Report | str]:
+    by_subject = {subject: list(own) for subject, own in groupby(sessions, lambda s: s.subject)}
+    rows = trials.groupby("subject").indices
+    work = [
+        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format)
+        for subject, own in by_subject.items()
+    ]
+    done: Any = (task() for task in work)
+    if len(work) >= _WORTH_PROCESSES:
+        from joblib import Parallel, delayed
+
+        done = Parallel(jobs, return_as="generator")(delayed(task)() for task in work)
+    return dict(zip(by_subject, track(done, len(work), "Observers"), strict=True))
+
+
+def _observer(
+    sessions: Sequence[Session], trials: pd.DataFrame, top: Path, figure_format: str | None
+) -> Report | str:
+    """One observer's report, or why there is none: nothing here may stop the others'."""
+    if not any(session.logs for session in sessions):
+        return " ".join(text for session in sessions for text in session.damage)
+    try:
+        folder = top / f"sub-{sessions[0].subject}"
+        return write_observer_report(
+            sessions, trials, folder, figure_format=figure_format, notices=[], track=untracked
+        )
+    except Exception as error:
+        return reason(error)

@@ -1,0 +1,76 @@
+"""`psybooth analyse` and `psybooth sessions`."""
+
+import json
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .console import track
+from .tables import print_table, print_text
+
+Paths = Annotated[
+    list[Path],
+    typer.Argument(help="Folders of sessions, subjects or data sets.", metavar="PATH..."),
+]
+
+
+class FigureFormat(StrEnum):
+    SVG = "svg"
+    PDF = "pdf"
+    PNG = "png"
+
+
+def analyse(
+    paths: Paths,
+    figures: Annotated[
+        FigureFormat | None, typer.Option(help="Also save each chart as a file of this kind.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Default: the data set's derivatives/psybooth."),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
+    ] = None,
+) -> None:
+    """Fit sessions, and write report.html, results.json and CSV tables."""
+    analyse_and_print(
+        paths, figure_format=figures and figures.value, output=output, jobs=jobs or -1
+    )
+
+
+def analyse_and_print(paths: Sequence[Path], **options: Any) -> None:
+    """Write the reports, and print their key results and where they are."""
+    from ...analysis.report import run
+
+    print_text(repr(run.analyse(paths, track=track, **options)))
+
+
+def sessions(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Data sets. Default: data.", metavar="[PATH...]")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List who has done what."""
+    from dataclasses import replace
+
+    from ...analysis.dataset.sessions import find_sessions, read_place
+    from ...analysis.report.provenance import session_table
+
+    places = find_sessions(paths or [Path("data")])
+    by_root = {place.root: [] for place in places}
+    for place in track(places, len(places), "Reading"):
+        by_root[place.root].append(read_place(place))
+    if as_json:
+        rows = [{"data_set": str(r), **s.to_dict()} for r, found in by_root.items() for s in found]
+        typer.echo(json.dumps(rows, indent=1))
+        return
+    for root, found in by_root.items():
+        print_table(replace(session_table(found), title=str(root)))
+        for session in found:
+            for problem in [*session.damage, *session.changes]:
+                print_text(f"{session.name}: {problem}")

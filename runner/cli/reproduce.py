@@ -1,0 +1,79 @@
+"""`psybooth reproduce`: a paper's simulations, beside its published figures."""
+
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .console import console, track, working
+
+if TYPE_CHECKING:
+    from ...experiments.studies.study import StudyResult
+
+
+class Study(StrEnum):
+    MLDS_VS_2IFC = "mlds-vs-2ifc"
+    INDECISION = "indecision"
+    ROC = "roc"
+
+
+def reproduce(
+    study: Annotated[Study, typer.Argument(metavar="STUDY", help=", ".join(Study))],
+    runs: Annotated[
+        int | None, typer.Option(min=2, max=100_000, help="Default: as many as were published.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the result.")] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", file_okay=False, help="Default: reproduce-STUDY."),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
+    ] = None,
+) -> None:
+    """Run a paper's simulations, and set our values beside the published ones."""
+    from ...analysis.report.files import make_folder
+    from ...experiments.studies.study import Workers
+
+    # An unwritable folder is found before the runs, not after them.
+    folder = make_folder(output or Path(f"reproduce-{study}"))
+    module = import_module(f"...experiments.studies.{study.name.lower()}", __package__)
+    write_study(module.run(runs=runs, seed=seed, workers=Workers(jobs or -1, track)), folder)
+
+
+def write_study(result: "StudyResult", folder: Path) -> None:
+    """Write a study's page, figures and tables into a folder, and print its tables."""
+    from ...analysis.report.files import file_stem, write_csv
+    from ...analysis.report.page import Figures, Page, Section
+    from ...analysis.results import Table
+    from .tables import print_table
+
+    verdicts = {True: "yes", False: "NO", None: ""}
+    rows = [[f.quantity, f.ours, f.published, verdicts[f.agrees], f.note] for f in result.findings]
+    header = ["quantity", "ours", "published", "agrees", "note"]
+    findings = [Table("Findings", header, rows)] * bool(rows)
+    with working("Drawing figures"):
+        figures = Figures(folder, ["png", "pdf"])
+        section = Section(
+            "Results",
+            [result.description],
+            pictures=[figures.picture(chart) for chart in result.charts],
+            tables=[*findings, *result.tables],
+            tables_first=True,
+        )
+        page = Page(result.title, notices=["Simulated data."], sections=[section])
+        report = page.write(folder / "report.html")
+        for number, table in enumerate(result.tables, 1):
+            write_csv(
+                folder / f"{file_stem(f'table {number}', table.title)}.csv",
+                table.header,
+                table.rows,
+            )
+        if findings:
+            write_csv(folder / "findings.csv", header, rows)
+    console.print(f"{result.title}\n{result.description}")
+    for table in findings or result.tables:
+        print_table(table)
+    console.print(f"Figures and tables: {report}", soft_wrap=True)
