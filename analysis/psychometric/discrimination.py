@@ -120,8 +120,11 @@ class DiscriminationResult(Result):
                 "Functions",
                 ["side", "trials", "width", "lapse", "deviance", "p"],
                 [
-                    [name, str(f.n_trials), str(f.width), str(f.lapse), f"{f.deviance.value:.3g}"]
-                    + [f"{tested[name]:.2g}" if name in tested else ""]
+                    [
+                        *map(str, (name, f.n_trials, f.width, f.lapse)),
+                        f"{f.deviance.value:.3g}",
+                        f"{tested[name]:.2g}" if name in tested else "",
+                    ]
                     for name, f in fits.items()
                 ],
             ),

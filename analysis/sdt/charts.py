@@ -34,7 +34,7 @@ def draw_rocs(rocs: Mapping[str, Roc], figure: Figure) -> None:
         probit.plot(*inside, linestyle="", **style)
         limit = np.abs(inside).max(initial=limit)
         fits = [(roc.unequal, "-"), (roc.equal, "--")]
-        for fit, line in [f for f in fits if f[0]][: 2 if len(rocs) == 1 else 1]:
+        for fit, line in [(f, line) for f, line in fits if f][: 2 if len(rocs) == 1 else 1]:
             plain.plot(ndtr(z), ndtr(fit.a + fit.b * z), line, color=style["color"], linewidth=1)
             probit.plot(z, fit.a + fit.b * z, line, color=style["color"], linewidth=1)
     for axes, span in ((plain, (0, 1)), (probit, (-limit - 0.3, limit + 0.3))):

@@ -48,7 +48,7 @@ def fit(
     if len(shown) * (len(trials.blocks) if trials.rated else 1) > MOST_ROCS:
         raise InputError(f"these levels and blocks make more than the {MOST_ROCS} ROCs allowed")
     points, rocs = [], []
-    for index in shown:
+    for index in shown.tolist():
         level, counts = trials.levels[index], trials.counts(index)
         blocks = [
             (name, counts[:, i]) for i, name in enumerate(trials.blocks) if counts[1, i].any()

@@ -38,7 +38,7 @@ class GaussianFit:
 
 
 def fit_equal(counts: NDArray) -> GaussianFit:
-    """Data with no overlap have no finite d′. They get one more trial of each kind, spread evenly."""
+    """Data with no overlap have no finite d′, and get one more trial of each kind, spread out."""
     hit, false_alarm = _rates(counts)[::-1]
     perfect = ((hit == 1) | (false_alarm == 0)).all()
     inverted = ((hit == 0) | (false_alarm == 1)).all()
@@ -119,7 +119,7 @@ def _fit(counts: NDArray, theta: NDArray, covariance: NDArray) -> GaussianFit:
 
     def delta(value: float, by_a: float, by_log_b: float) -> Estimate:
         gradient = np.array([by_a, by_log_b])
-        return wald(value, gradient @ covariance[:2, :2] @ gradient)
+        return wald(value, float(gradient @ covariance[:2, :2] @ gradient))
 
     scale = np.sqrt(2 / (1 + b**2))
     d_a = delta(a * scale, scale, -a * scale * b**2 / (1 + b**2))

@@ -61,7 +61,8 @@ def roc_of(level: float | None, block: str | None, counts: NDArray) -> Roc:
     unequal = fit_unequal(varied, equal)
     p = float(chdtrc(1, max(0, 2 * (unequal.loglik - equal.loglik)))) if unequal else None
     fitted, se = unequal or equal, float(np.sqrt(variance)) or None
-    return Roc(level, block, *rates, auc, se, equal.mu, fitted.d_a, fitted.az, equal, unequal, p)
+    estimates = equal.mu, fitted.d_a, fitted.az
+    return Roc(level, block, rates[0], rates[1], auc, se, *estimates, equal, unequal, p)
 
 
 def delong(counts: NDArray) -> tuple[float, float]:

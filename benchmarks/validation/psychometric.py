@@ -14,11 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.fit import fit
 from psybooth.analysis.psychometric.model import Model, Parameters
 from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
+from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
 
 RUNS = 1000
 _NORMAL = Model(SIGMOIDS["normal"])
@@ -55,7 +57,7 @@ def agreement(folder: Path) -> Table:
             fixed = {"lapse": 0} | ({"guess": 0} if kind == "yes/no" else {})
             ml = fit(table, **options, method="ml", fixed=fixed, bootstrap=0)
             errors["R glm: log likelihood"].append(abs(ml.loglik - case["ml"]["loglik"]))
-    rows = [[k, str(len(e)), f"{np.median(e):.2g}", f"{max(e):.2g}"] for k, e in errors.items()]
+    rows = [[k, str(len(e)), f"{np.median(e):.2g}", f"{max(e):.3g}"] for k, e in errors.items()]
     return Table("Differences from other programs", ["peer", "data sets", "median", "most"], rows)
 
 
@@ -97,6 +99,19 @@ def coverage(rng: np.random.Generator) -> Table:
     return Table("Coverage of the 95% intervals, and rejections by deviance", header, rows)
 
 
+def discrimination(rng: np.random.Generator) -> Table:
+    """The Weibull is not the shape of Φ(d′/√2), so this includes the error of assuming it."""
+    levels = np.array([0.5, 1, 2, 3])
+    k = rng.binomial(80, proportion_correct_from_dprime(levels), (RUNS, 4))
+    value, low, high = dprime_thresholds(levels, k, 80, dprimes=levels[:3].tolist())
+    covered = ((low <= levels[:3]) & (levels[:3] <= high)).mean(0)
+    rows = [
+        [f"{true:g}", f"{median:.3f}", f"{share:.1%}"]
+        for true, median, share in zip(levels[:3], np.nanmedian(value, 0), covered, strict=True)
+    ]
+    return Table("Weibull fits where d′ equals the level", ["d′", "median", "covered"], rows)
+
+
 def false_thresholds(rng: np.random.Generator) -> Table:
     rows, rates = [], (0.5, 0.75, 0.97)
     for levels, trials in (4, 80), (8, 20), (100, 1):
@@ -113,5 +128,5 @@ def false_thresholds(rng: np.random.Generator) -> Table:
 if __name__ == "__main__":
     if reference := os.environ.get("PSYBOOTH_REFERENCE"):
         print(agreement(Path(reference, "psychometric")), flush=True)
-    for study in coverage, false_thresholds:
+    for study in coverage, discrimination, false_thresholds:
         print(study(np.random.default_rng(0)), flush=True)

@@ -23,7 +23,7 @@ class Staircase:
     """Up after each wrong answer, and down after `down` correct ones in a row. Higher is easier.
 
     Undecided answers count as wrong and as correct in turn. That is what guessing gives on average,
-    so the staircase converges where it would in forced choice, however often the observer hesitates.
+    so the staircase settles near where it would in forced choice.
     """
 
     def __init__(

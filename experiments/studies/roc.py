@@ -33,7 +33,7 @@ GAIN = 5
 THRESHOLD_PROPORTION = 0.5 ** (1 / 3)
 WEIBULL = Model(SIGMOIDS["weibull"], lapse=0.0, guess=0.5, overdispersion=0.0)
 # Its levels are values of d′.
-_OBSERVER = ModelObserver(scale=PowerScale(exponent=1))
+_OBSERVER = ModelObserver(scale=PowerScale(exponent=1), correlation=0, guess_first=0.5, lapse=0)
 _YES_RATES = np.array(
     [_OBSERVER.p_one_presentation(0, level, CRITERIA[:, None])[:, 1] for level in (0.0, 1.0)]
 )
@@ -185,7 +185,7 @@ def _draw_roc(dprimes: np.ma.MaskedArray, rates: NDArray, figure: Figure) -> Non
 
 def _draw_thresholds(thresholds: NDArray, true: float, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.hist(thresholds.clip(max=0.6), np.linspace(0, 0.6, 61), color=BLUE)
+    axes.hist(thresholds.clip(max=0.6), 60, range=(0, 0.6), color=BLUE)
     axes.axvspan(
         *np.quantile(thresholds, (0.025, 0.975)),
         color=GREY,
