@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,13 @@ from scipy.special import ndtr, ndtri
 from .design import Design
 from .likelihood import batches, covariance, fit_scales
 from .links import Link
-from .thresholds import Readout
+from .thresholds import Z_95, Readout
 
 # Leaves an error of about 1e-5 in a refitted scale, far under the bootstrap's own.
 DRAW_TOLERANCE = 1e-2
+# Past this share of separated draws the bootstrap alone covered only 75–86% in short sessions:
+# Firth's estimates are the smallest draws, where they should be the largest.
+MOST_SEPARATED = 0.01
 _TAILS = np.array([[0.025], [0.975]])
 
 
@@ -53,15 +57,15 @@ class Bootstrap:
         return cls(design, trials, link, scale, draws, separated)
 
     def scale_intervals(self, method: str) -> NDArray:
-        return self._intervals(self.scale, self.draws, np.eye(len(self.scale)), method)
+        return self._guarded(self.scale, self.draws, np.eye(len(self.scale)), method)
 
     def normalised_intervals(self, method: str) -> NDArray:
         unit, normalised = np.eye(len(self.scale)), self.scale / self.scale[-1]
-        gradients = unit - normalised[:, None] * unit[-1]
+        gradients = (unit - normalised[:, None] * unit[-1]) / self.scale[-1]
         # A draw that does not rise at all has no normalised scale, and counts as an extreme one.
         draws = self.draws / self.draws[:, -1:].clip(1e-12)
         draws[:, -1] = 1
-        return self._intervals(normalised, draws, gradients, method)
+        return self._guarded(normalised, draws, gradients, method)
 
     def threshold_intervals(self, readout: Readout, method: str) -> NDArray:
         """The paper's intervals, of shape (standards, d′s, 2).
@@ -76,6 +80,20 @@ class Bootstrap:
             found.ravel(), draws.reshape(len(draws), -1), gradients.reshape(found.size, -1), method
         )
         return ends.reshape(*found.shape, 2)
+
+    @cached_property
+    def _covariance(self) -> NDArray:
+        return covariance(self.design, self.scale[None], self.trials, self.link)[0]
+
+    def _guarded(
+        self, estimates: NDArray, draws: NDArray, gradients: NDArray, method: str
+    ) -> NDArray:
+        """The bootstrap's intervals, stretched to Wald's if too many draws were separated."""
+        low, high = self._intervals(estimates, draws, gradients, method).T
+        if self.separated > MOST_SEPARATED * len(draws):
+            margin = Z_95 * np.sqrt((gradients @ self._covariance * gradients).sum(axis=1))
+            low, high = np.minimum(low, estimates - margin), np.maximum(high, estimates + margin)
+        return np.column_stack([low, high])
 
     def _intervals(
         self, estimates: NDArray, draws: NDArray, gradients: NDArray, method: str
@@ -93,8 +111,7 @@ class Bootstrap:
         """A sixth of the score's skewness in the least favourable direction (Efron, 1987)."""
         eta = self.design.eta(self.scale)
         p, q = self.link.probability(eta), self.link.probability(-eta)
-        spread = covariance(self.design, self.scale[None], self.trials, self.link)[0]
-        weight = self.design.eta(gradients @ spread) * self.link.density(eta) / (p * q)
+        weight = self.design.eta(gradients @ self._covariance) * self.link.density(eta) / (p * q)
         variance = weight**2 @ (self.trials * p * q)
         third_moment = weight**3 @ (self.trials * p * q * (q - p))
         return third_moment / (6 * np.where(variance > 0, variance, 1) ** 1.5)

@@ -24,7 +24,7 @@ MARKERS = "os^Dv<>"
 def charts(result: MldsResult) -> list[Chart]:
     caption = "The perceptual scale with its 95% intervals and interpolating spline."
     open_ends = " An arrow marks an interval that is unbounded."
-    found = [Chart("scale", caption + open_ends * result.separated, partial(_scale, result))]
+    found = [Chart("scale", caption + open_ends * result.separated, partial(draw_scale, result))]
     if any(each.estimate.value is not None for each in result.thresholds or ()):
         caption = "Thresholds as distances from the standard, with 95% intervals."
         found.append(Chart("thresholds", caption + open_ends, partial(_thresholds, result)))
@@ -57,7 +57,7 @@ def _scale_axes(figure: Figure, result: MldsResult) -> tuple[Axes, float]:
     return _level_axes(figure, result, f"Perceptual scale ({result.link} units)"), 1
 
 
-def _bars(
+def draw_intervals(
     axes: Axes, x: Sequence[float], estimates: Sequence[Estimate], colour: str, reach: float
 ) -> None:
     """Vertical intervals. An unbounded end is an arrow of length `reach`."""
@@ -70,14 +70,14 @@ def _bars(
             axes.plot(np.array(x)[end], tip[end], marker=arrow, color=colour, linestyle="")
 
 
-def _scale(result: MldsResult, figure: Figure) -> None:
+def draw_scale(result: MldsResult, figure: Figure) -> None:
     axes, factor = _scale_axes(figure, result)
     scale, position = factor * result.scale, np.linspace(0, 1, 200)
     level = result.spline.level(position)
     axes.plot(level, result.spline.basis(position) @ scale, color=BLUE, linewidth=1.2)
     if result.bootstrap:
         estimates = result.estimates("scale_dprime") or result.estimates("scale")
-        _bars(axes, result.levels.tolist(), estimates, BLUE, 0.15 * np.ptp(scale))
+        draw_intervals(axes, result.levels.tolist(), estimates, BLUE, 0.15 * np.ptp(scale))
     label = "Firth's estimate" if result.separated else "Maximum likelihood"
     axes.plot(result.levels, scale, "o", color=BLUE, label=label)
     power = result.power
@@ -105,7 +105,7 @@ def _thresholds(result: MldsResult, figure: Figure) -> None:
                 at = result.spline.position([each.standard for each in series]) + nudge
                 x, distances = result.spline.level(at), [each.distance for each in series]
                 axes.plot(x, np.array([each.value for each in distances]), color=colour, **style)
-                _bars(axes, x.tolist(), distances, colour, reach)
+                draw_intervals(axes, x.tolist(), distances, colour, reach)
     figure.legend(loc="outside upper center", ncols=min(len(sizes), 5))
 
 
@@ -118,7 +118,7 @@ def _residuals(diagnostics: Diagnostics, figure: Figure) -> None:
     left.plot(envelope.observed, envelope.quantile, color=BLACK, linewidth=1, label="Observed")
     left.legend(loc="upper left")
     right = figure.add_subplot(122, xlabel="Sign changes", ylabel="Simulations")
-    # Both ends of the sequence are nearly fixed, so the counts are nearly all odd: bin in twos.
+    # The sequence mostly starts with one answer and ends with the other, so most counts are odd.
     low, high = diagnostics.simulated_runs.min(), diagnostics.simulated_runs.max()
     width = 2 * max(1, (high - low) // 40)
     edges = np.arange(low - 0.5, high + width, width)

@@ -120,7 +120,7 @@ def fit(
         link=link,
         scale=scale,
         covariance=spread,
-        separated=separated,
+        escape=escape,
         scale_ci=scale_ci,
         normalised_ci=normalised_ci,
         unusable=unusable,
@@ -169,7 +169,8 @@ def _lapse_refit(
             spread = np.pad(found.covariance[:-2, :-2], (1, 0))
             thresholds = request.read(refitted, spread, np.zeros(len(scale)))
     guess, lapse = found.parameters[-2:].tolist()
-    p = p_no_lapses(found.loglik - loglik)
+    # In a short session the refit can explain away every error, and the test rejects too often.
+    p = None if judgments.few else p_no_lapses(found.loglik - loglik)
     return LapseRefit(guess, lapse, found.loglik, p, refitted, thresholds)
 
 

@@ -42,6 +42,11 @@ class Judgments:
         return np.bincount(self.row[self.response], minlength=len(self.design))
 
     @property
+    def few(self) -> bool:
+        """Whether there are too few trials for each free value to rely on large-sample tests."""
+        return len(self.row) < 20 * (len(self.levels) - 1)
+
+    @property
     def kind(self) -> str:
         return "triads" if self.size == 3 else "quadruples"
 

@@ -32,7 +32,7 @@ class Scales:
 
     @property
     def separated(self) -> NDArray:
-        return self.escape.any(axis=-1)
+        return np.count_nonzero(self.escape, axis=-1) > 0
 
 
 def fit_scales(
@@ -200,7 +200,7 @@ def _newton(
     """Take Newton steps, halving any that goes downhill, and drop data sets as they finish."""
     height, gradient, step = objective(start, chosen, trials)
     scale = np.broadcast_to(start, step.shape).copy()
-    scales, escapes = np.zeros((2, *step.shape))
+    scales, escapes = np.zeros_like(step), np.zeros_like(step)
     index = np.arange(step.shape[1])
     fraction = np.ones(len(index))
     for iteration in range(_ITERATIONS + 1):
@@ -211,8 +211,9 @@ def _newton(
         done = lost | (size * fraction < tolerance) | (iteration == _ITERATIONS)
         if done.any():
             move = np.where(np.isfinite(size), step, scale)[:, done]
-            scales[:, index[done]] = scale[:, done] + move * fraction[done]
-            escapes[:, index[done]] = move / np.abs(move).max(axis=0).clip(1e-300) * lost[done]
+            ended = index[done].astype(int)
+            scales[:, ended] = scale[:, done] + move * fraction[done]
+            escapes[:, ended] = move / np.abs(move).max(axis=0).clip(1e-300) * lost[done]
             if done.all():
                 break
             index, fraction, height, scale, gradient, step, chosen = (

@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from .judgments import Judgments
 from .links import Link
-
-# From the parameters: P(second pair) and P(first pair) of each row, and the Jacobian of the former.
-Model = Callable[[NDArray], tuple[NDArray, NDArray, NDArray]]
+from .scoring import Maximum, ascend
 
 EXPONENT_RANGE = (0.02, 50.0)
 _MAX_ERROR_RATE = 0.45
-
-
-@dataclass(frozen=True)
-class Maximum:
-    parameters: NDArray
-    covariance: NDArray
-    """The inverse expected information, with zeros for a parameter that ended on its bound."""
-    loglik: float
-    determined: bool
-    """False if the likelihood has no peak in some direction."""
 
 
 def power_base(levels: NDArray) -> NDArray:
@@ -57,7 +42,7 @@ def fit_power(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
     misses = [np.var(power_curve(base, exponent) - scale / scale[-1]) for exponent in exponents]
     start = np.log([exponents[np.argmin(misses)], 2 / scale[-1]])
     low, high = np.log([EXPONENT_RANGE, (1e-4, 1e4)]).T
-    return _ascend(model, judgments, start, low, high)
+    return ascend(model, judgments.chosen, judgments.trials, start, low, high)
 
 
 def fit_lapses(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
@@ -76,45 +61,10 @@ def fit_lapses(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
     high = np.r_[np.full(free, np.inf), _MAX_ERROR_RATE, _MAX_ERROR_RATE]
     # The plain fit is often a local maximum, with a steeper scale and some errors beyond it.
     starts = (np.r_[scale[1:], 0, 0], np.r_[1.3 * scale[1:], 0.02, 0.02])
-    fits = [_ascend(model, judgments, start, low, high) for start in starts]
+    fits = [ascend(model, judgments.chosen, judgments.trials, start, low, high) for start in starts]
     return max(fits, key=lambda found: found.loglik)
 
 
 def p_no_lapses(gain: float) -> float:
     """The likelihood-ratio test of γ = λ = 0. On two bounds, the null is ¼χ²₀ + ½χ²₁ + ¼χ²₂."""
     return float(chdtrc(1, 2 * gain) / 2 + chdtrc(2, 2 * gain) / 4) if gain > 1e-6 else 1.0
-
-
-def _ascend(
-    model: Model, judgments: Judgments, start: NDArray, low: NDArray, high: NDArray
-) -> Maximum:
-    """Fisher scoring within bounds. scipy.optimize would take longer to import than all fits."""
-    chosen, other = judgments.chosen, judgments.trials - judgments.chosen
-
-    def evaluate(parameters: NDArray) -> tuple[float, NDArray, NDArray]:
-        p, q, jacobian = model(parameters)
-        information = jacobian.T @ (jacobian * (judgments.trials / (p * q + 1e-12))[:, None])
-        score = (chosen / p - other / q) @ jacobian
-        return float(chosen @ np.log(p) + other @ np.log(q)), score, information
-
-    at = start.clip(low, high)
-    loglik, score, information = evaluate(at)
-    for _ in range(200):
-        free = ~((at <= low) & (score <= 0) | (at >= high) & (score >= 0))
-        step = np.zeros(len(at))
-        ridge = 1e-9 * np.eye(free.sum())
-        step[free] = np.linalg.solve(information[np.ix_(free, free)] + ridge, score[free])
-        if score @ step < 1e-12:
-            break
-        step /= max(1, np.abs(step).max() / 2)
-        tries = ((at + step / 2**halvings).clip(low, high) for halvings in range(30))
-        gains = ((tried, new) for tried in tries if (new := evaluate(tried))[0] > loglik)
-        if (gain := next(gains, None)) is None:
-            break
-        at, (loglik, score, information) = gain
-    inside = np.ix_(*2 * [(at > low) & (at < high)])
-    determined = bool((np.linalg.eigvalsh(information[inside]) > 1e-4).all())
-    spread = np.zeros_like(information)
-    if determined:
-        spread[inside] = np.linalg.inv(information[inside])
-    return Maximum(at, spread, loglik, determined)

@@ -4,18 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
 from ..results import Estimate
-from .result import Threshold
 from .spline import Spline
 from .thresholds import COARSE, FINE, Readout
 
 MAX_STANDARDS, MAX_DPRIMES = 100, 40
 _DEFAULT_STANDARDS = 6
+
+
+@dataclass(frozen=True)
+class Threshold:
+    standard: float
+    dprime: float
+    """Negative below the standard."""
+    estimate: Estimate
+    """A stimulus level, not a distance from the standard."""
+
+    @property
+    def distance(self) -> Estimate:
+        """The threshold minus the standard."""
+        value, low, high = (
+            None if level is None else level - self.standard
+            for level in (self.estimate.value, *self.estimate.ci)
+        )
+        return Estimate(value, (low, high), self.estimate.reason)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +83,8 @@ class ThresholdRequest:
     ) -> list[Threshold]:
         """Every threshold of one scale, with the intervals `ends` or else those by inversion."""
         values = self.readout(FINE).thresholds(scale[None])[0]
-        if ends is None:
-            ends = self.readout().intervals(scale[None], covariance[None], escape[None])[0]
-        both = np.concatenate([values[..., None], ends], axis=-1)
+        inverted = self.readout().intervals(scale[None], covariance[None], escape[None])[0]
+        both = np.concatenate([values[..., None], inverted if ends is None else ends], axis=-1)
         rows = dict(zip(self.inside.tolist(), both, strict=True))
         low, high = self.spline.levels[[0, -1]]
 

@@ -2,37 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..results import Chart, Estimate, Quantity, Result, Summary, plain
 from .diagnostics import Diagnostics
 from .judgments import Judgments
+from .request import Threshold, ThresholdRequest
 from .spline import Spline
-
-
-@dataclass(frozen=True)
-class Threshold:
-    standard: float
-    dprime: float
-    """Negative below the standard."""
-    estimate: Estimate
-    """A stimulus level, not a distance from the standard."""
-
-    @property
-    def distance(self) -> Estimate:
-        """The threshold minus the standard."""
-        value, low, high = (
-            None if level is None else level - self.standard
-            for level in (self.estimate.value, *self.estimate.ci)
-        )
-        return Estimate(value, (low, high), self.estimate.reason)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
 
 
 @dataclass(frozen=True)
@@ -53,8 +35,8 @@ class LapseRefit:
     guess: float
     lapse: float
     loglik: float
-    p: float
-    """Of the likelihood-ratio test of γ = λ = 0."""
+    p: float | None
+    """Of the likelihood-ratio test of γ = λ = 0; `None` with too few trials for it to hold."""
     scale: NDArray | None
     """`None` if the errors explain so much that the scale has no finite estimate."""
     thresholds: list[Threshold] | None
@@ -75,8 +57,8 @@ class MldsResult(Result):
     scale: NDArray
     """ψ at each level: the first is 0, and the decision noise is 1."""
     covariance: NDArray
-    separated: bool
-    """True if there is no maximum-likelihood scale, and `scale` is Firth's."""
+    escape: NDArray
+    """A direction in which the likelihood rises for ever; zeros if it has a maximum."""
     scale_ci: NDArray | None
     """Low and high for each level, infinite where unbounded; `None` with no bootstrap."""
     normalised_ci: NDArray | None
@@ -109,6 +91,11 @@ class MldsResult(Result):
         return len(self.judgments.row)
 
     @property
+    def separated(self) -> bool:
+        """True if there is no maximum-likelihood scale, and `scale` is Firth's."""
+        return bool(self.escape.any())
+
+    @property
     def scale_se(self) -> NDArray:
         return np.sqrt(np.diag(self.covariance))
 
@@ -137,6 +124,15 @@ class MldsResult(Result):
     @property
     def deviance_explained(self) -> float:
         return 1 + self.loglik / (self.n_trials * np.log(2))
+
+    def thresholds_at(
+        self, standards: Sequence[float], dprimes: Sequence[float] = (0.5, 1, 2)
+    ) -> list[Threshold]:
+        """More thresholds from the same scale, with intervals by inversion."""
+        if self.link != "probit":
+            raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
+        request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
+        return request.read(self.scale, self.covariance, self.escape, unusable=self.unusable)
 
     def estimates(self, kind: str) -> list[Estimate]:
         """The scale at each level: "scale", "scale_dprime" or "scale_normalised"."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 from itertools import groupby
 
 from ..results import Estimate, Summary, Table
-from .result import MldsResult, Threshold, dprime_label
+from .bootstrap import MOST_SEPARATED
+from .request import Threshold
+from .result import MldsResult, dprime_label
 
 _INTERVALS = {"bca": "BCa", "percentile": "percentile"}
 _CHECKS = {
@@ -114,6 +116,8 @@ def _methods(result: MldsResult) -> str:
             f"{result.bootstrap:,} parametric bootstrap samples"
             f"{penalised * bool(result.separated_draws)}."
         )
+        if result.separated_draws > MOST_SEPARATED * result.bootstrap:
+            sentences.append("They were therefore widened to take in the Wald intervals.")
     if result.thresholds and not result.unusable:
         how = "inverting a Wald test of the spline's rise, widened by its interpolation error"
         if name := _INTERVALS.get(result.threshold_interval):

@@ -22,8 +22,6 @@ _FAILURES = {
     "envelope": "the residuals leave their simulated envelope",
     "six_point": "intervals do not add up (six-point test)",
 }
-# Fewer trials than this for each free value of the scale, and no check has any power.
-_FEW_TRIALS = 15
 SEPARATED = (
     "The data are separated: the scale could grow for ever and fit no worse, so there is no "
     "maximum-likelihood estimate. Firth's penalised estimate is given instead; it may be far too "
@@ -86,7 +84,7 @@ def judge(
     if diagnostics is None:
         return Verdict("Goodness of fit was not checked.", True, [])
     p = {name: check.p for name, check in diagnostics.checks.items()}
-    if lapses:
+    if lapses and lapses.p is not None:
         p["lapses"] = lapses.p
     # Bonferroni's bound: an observer who obeys the model is rejected at most 5% of the time.
     bound = 0.05 / len(p)
@@ -96,7 +94,7 @@ def judge(
     if (diagnostics.simulations + 1) * bound <= 1:
         text = f"{diagnostics.simulations} simulations are too few to judge the fit"
         return Verdict(f"{text}; use 200 or more.", True, [])
-    if len(judgments.row) < _FEW_TRIALS * (len(judgments.levels) - 1):
+    if judgments.few:
         text = f"No check rejects the model, but {len(judgments.row)} trials give only a rough"
         return Verdict(f"{text} scale, and little power to find a poor fit.", True, [])
     return Verdict(f"The model describes the data: none of {len(p)} checks rejects it.", True, [])

@@ -1,0 +1,144 @@
+"""What the comparison of MLDS and 2-IFC returns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from ..mlds.result import MldsResult, dprime_label
+from ..psychometric.discrimination import DiscriminationResult
+from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from .agreement import ThresholdPair
+from .factor import Discriminations, Factor
+
+_POOR_FIT_P = 0.01
+_MISSING = {
+    (True, False): "mlds_missing",
+    (False, True): "two_ifc_missing",
+    (True, True): "both_missing",
+}
+_METHODS = (
+    "Thresholds from the difference scale and from 2-IFC were said to agree when either lay in "
+    "the other's 95% interval (Aguilar, Wichmann & Maertens, 2017). The factor k from the scale "
+    "to d′ was fitted to both data sets by maximum likelihood, with 2-IFC proportion correct "
+    "λ + (1 − 2λ) Φ(k Δψ/√2); its interval and its test against 2 are Wald's on ln k, widened "
+    "for any overdispersion."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ComparisonResult(Result):
+    pairs: list[ThresholdPair]
+    factor: Factor
+    counts: Discriminations
+    """The 2-IFC trials behind the factor."""
+    mlds: MldsResult
+    discrimination: DiscriminationResult
+    warnings: list[str]
+
+    @property
+    def compared(self) -> list[ThresholdPair]:
+        return [pair for pair in self.pairs if pair.agrees is not None]
+
+    def tally(self) -> dict[str, int]:
+        gaps = Counter((p.mlds.value is None, p.two_ifc.value is None) for p in self.pairs)
+        return {
+            "compared": len(self.compared),
+            "agree": sum(bool(pair.agrees) for pair in self.compared),
+            "mlds_narrower": sum(bool(p.widths[0] < p.widths[1]) for p in self.compared),
+            **{name: gaps[which] for which, name in _MISSING.items()},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(
+            {
+                "method": "comparison",
+                "thresholds": self.pairs,
+                "counts": self.tally(),
+                "agreement": self._agreement().value,
+                "factor": self.factor.estimate,
+                "p_factor_is_2": self.factor.p_two,
+                "p_one_factor_fits": self.factor.p_fit,
+                "correlation": self.factor.correlation,
+                "lapse": self.factor.lapse,
+                "warnings": self.warnings,
+            }
+        )
+
+    def quantities(self) -> list[Quantity]:
+        return [Quantity("agreement", self._agreement()), Quantity("factor", self.factor.estimate)]
+
+    def charts(self) -> list[Chart]:
+        from .charts import charts
+
+        return charts(self)
+
+    def summary(self) -> Summary:
+        tally, factor = self.tally(), self.factor
+        words = {True: "yes", False: "no", None: ""}
+        rows = [
+            [
+                f"{p.standard:g}",
+                dprime_label(p.dprime),
+                *map(_brief, (p.mlds, p.two_ifc)),
+                words[p.agrees],
+            ]
+            for p in self.pairs
+        ]
+        totals = [
+            ["Obtained by both methods", str(tally["compared"])],
+            ["… and in agreement", str(tally["agree"])],
+            ["… and with the narrower interval from MLDS", str(tally["mlds_narrower"])],
+            ["Not obtainable from MLDS alone", str(tally["mlds_missing"])],
+            ["Not obtainable from 2-IFC alone", str(tally["two_ifc_missing"])],
+            ["Not obtainable from either", str(tally["both_missing"])],
+        ]
+        rescaling = [["Factor", str(factor.estimate)]]
+        if factor.estimate.value is not None:
+            tests = (("p that it is 2", factor.p_two), ("p that one factor fits", factor.p_fit))
+            rescaling += [[name, f"{p:.2g}"] for name, p in tests if p is not None]
+            rescaling.append(["Correlation ρ that would explain it", str(factor.correlation)])
+        verdict, trusted = self._verdict()
+        return Summary(
+            "MLDS against 2-IFC",
+            f"{tally['agree']} of {tally['compared']} thresholds agree; the factor from the scale "
+            f"to d′ is {factor.estimate}.",
+            verdict,
+            trusted and self.mlds.verdict.trusted,
+            [
+                Table("Thresholds compared", ["Thresholds", "Count"], totals),
+                Table("Factor from the scale to d′", ["Quantity", "Value"], rescaling),
+                Table(
+                    f"Thresholds: {self.mlds.axis_label}, with 95% intervals",
+                    ["Standard", "Performance", "MLDS", "2-IFC", "Agree"],
+                    rows,
+                ),
+            ],
+            _METHODS,
+        )
+
+    def _agreement(self) -> Estimate:
+        if not self.compared:
+            return Estimate.missing("no threshold was obtained by both methods")
+        return Estimate(self.tally()["agree"] / len(self.compared))
+
+    def _verdict(self) -> tuple[str, bool]:
+        factor = self.factor
+        if factor.estimate.value is None or factor.p_two is None:
+            return f"The factor cannot be estimated: {factor.estimate.reason}.", False
+        if factor.p_fit is not None and factor.p_fit < _POOR_FIT_P:
+            text = f"No one factor makes the scale predict the 2-IFC data (p = {factor.p_fit:.2g})"
+            return f"{text}; the noise may change with the level. Take it as an average.", False
+        if factor.p_two >= 0.05:
+            return f"The data are consistent with the factor 2 (p = {factor.p_two:.2g}).", True
+        finer = "finer" if factor.estimate.value < 2 else "coarser"
+        return (
+            f"The factor is not 2 (p = {factor.p_two:.2g}): with 2, MLDS predicts {finer} "
+            "discrimination than 2-IFC finds."
+        ), True
+
+
+def _brief(estimate: Estimate) -> str:
+    """Without the reason, which each method's own section gives."""
+    return str(Estimate(estimate.value, estimate.ci))

@@ -1,0 +1,61 @@
+"""One observer's thresholds from MLDS beside those from 2-IFC."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import InputError
+from ..mlds.result import MldsResult
+from ..psychometric.discrimination import DiscriminationResult
+from ..results import Estimate
+from .agreement import ThresholdPair
+from .factor import Discriminations, Factor, estimate_factor
+from .result import ComparisonResult
+
+
+def compare_thresholds(
+    mlds_result: MldsResult, discrimination_result: DiscriminationResult
+) -> ComparisonResult:
+    """Compare at the 2-IFC experiment's standards and d′s, whichever the scale was fitted with."""
+    wanted = discrimination_result.thresholds
+    if not wanted:
+        raise InputError("the 2-IFC result has no thresholds to compare; give it some dprimes")
+    sizes = sorted({abs(each.dprime) for each in wanted})
+    read = mlds_result.thresholds_at(discrimination_result.standards, sizes)
+    own = mlds_result.thresholds or []
+    scaled = {(each.standard, each.dprime): each.estimate for each in (*read, *own)}
+    pairs = [
+        ThresholdPair(each.standard, each.dprime, scaled[each.standard, each.dprime], each.estimate)
+        for each in wanted
+    ]
+
+    counts = _counts(discrimination_result)
+    inside = counts.within(*mlds_result.levels[[0, -1]])
+    warnings = []
+    if mlds_result.unusable or mlds_result.separated:
+        factor = Factor(Estimate.missing(mlds_result.unusable or "the MLDS data are separated"))
+    else:
+        scale = mlds_result.scale
+        factor = estimate_factor(mlds_result.judgments, mlds_result.spline, scale, inside)
+        if left_out := int(counts.n_trials.sum() - inside.n_trials.sum()):
+            warnings.append(
+                f"The factor leaves out {left_out:,} 2-IFC trials whose levels lie outside the "
+                "range of the scale."
+            )
+    if not mlds_result.verdict.trusted:
+        warnings.append(f"The comparison rests on a doubtful scale. {mlds_result.verdict.text}")
+    return ComparisonResult(pairs, factor, inside, mlds_result, discrimination_result, warnings)
+
+
+def _counts(result: DiscriminationResult) -> Discriminations:
+    """The trials of every side that has two or more distances, whether or not a function fits."""
+    columns = [np.empty((4, 0))]
+    for side in result.sides:
+        if side.fit:
+            counts, sigmoid = side.fit.curves.counts, side.fit.curves.model.sigmoid
+            # Rounded, or a level at the very end of the scale may come back just outside it.
+            level = side.standard + side.sign * sigmoid.to_level(counts.position[0])
+            level = np.round(level, 11 - int(np.log10(np.abs(level).max())))
+            standard = np.full(len(level), side.standard)
+            columns.append(np.array([standard, level, counts.n_correct[0], counts.n_trials[0]]))
+    return Discriminations(*np.hstack(columns))
