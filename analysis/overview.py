@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ MEAN = "mean"
 _IN_LEVELS = {"threshold": "Threshold", "pse": "PSE", "jnd": "JND", "dl": "DL"}
 _TITLES = {"scale_normalised": "Normalised scale", "scale_dprime": "Scale (d′)", "dprime": "d′"}
 _TITLES |= {"az": "Area under the ROC, A_z", "area": "Area, 60–80% correct"}
+_TITLES |= {"sigma": "σ", "power_exponent": "Power exponent", "scale": "Scale ψ"}
 _MAIN = {
     "mlds": ["scale_normalised", "scale_dprime"],
     "psychometric": ["threshold", "pse", "jnd"],
@@ -53,14 +54,14 @@ def title(name: str) -> str:
 
 def charts_together(fits: Sequence[Fit]) -> list[Chart]:
     """For each kind of fit that was made more than once, all its results in one chart."""
-    families: dict[tuple[str, str, bool], list[Fit]] = {}
+    families: dict[tuple[str, str, bool, bool], list[Fit]] = {}
     for fit in fits:
         if fit.result:
-            families.setdefault(
-                (fit.job.analysis, fit.job.axis_label, fit.job.log_axis), []
-            ).append(fit)
+            job = fit.job
+            key = job.analysis, job.axis_label, job.log_axis, job.group.get("standard") is None
+            families.setdefault(key, []).append(fit)
     charts = []
-    for (analysis, axis_label, log_axis), family in families.items():
+    for (analysis, axis_label, log_axis, _), family in families.items():
         if len(family) < 2:
             continue
         if analysis == "psychometric":
@@ -183,9 +184,7 @@ def _list(axes: Axes, panel: Mapping[str, NDArray], group: bool) -> None:
     axes.locator_params("x", nbins=5)
 
 
-def _open_ends(
-    axes: Axes, points: NDArray, colour: object, at: NDArray, across: bool = False
-) -> None:
+def _open_ends(axes: Axes, points: NDArray, colour: Any, at: NDArray, across: bool = False) -> None:
     """An interval with one end is drawn to that end, with an arrowhead on the open side."""
     _, value, low, high = points.T
     for known, unknown, marker in (
@@ -195,7 +194,7 @@ def _open_ends(
         if (rows := np.isnan(unknown) & ~np.isnan(known)).any():
             (axes.hlines if across else axes.vlines)(
                 at[rows], known[rows], value[rows], colors=colour
-            )  # type: ignore[arg-type]
+            )
             x, y = (value[rows], at[rows]) if across else (at[rows], value[rows])
             axes.plot(x, y, linestyle="", marker=marker, markersize=8, color=colour)
 

@@ -130,7 +130,7 @@ def exclusions(trials: pd.DataFrame) -> list[str]:
     """The rows that fits leave out, counted by reason."""
     practice = trials["practice"] == 1
     reasons = trials["excluded_reason"].loc[~practice].value_counts()
-    left = [counted(int(practice.sum()), "practice trial")] * bool(practice.any())
+    left = [counted(np.count_nonzero(practice), "practice trial")] * bool(practice.any())
     return left + [f"{counted(int(count), 'trial')} ({why})" for why, count in reasons.items()]
 
 
@@ -165,7 +165,7 @@ def jobs(pool: Pool, method: Method, options: Options) -> Iterator[Job]:
             yield indecision_job(pool, standard, rows, options)
     elif pool.format == "yes-no":
         for block, rows in split(pool.rows, {"criterion_block": pool.rows["criterion_block"]}):
-            table = rows[["level"]].assign(correct=rows["response"])
+            table = rows.loc[:, ["level"]].assign(correct=rows["response"])
             yield pool.job(method, table, {"yes_no": True, **_rising(table), **options}, **block)
     else:
         yield from _forced_choice_jobs(pool, options)
@@ -173,14 +173,18 @@ def jobs(pool: Pool, method: Method, options: Options) -> Iterator[Job]:
 
 def _rising(table: pd.DataFrame) -> Options:
     """The usual function for a strength that starts from 0; otherwise the data decide."""
-    return {"sigmoid": "weibull", "direction": "rising"} if table["level"].min() >= 0 else {}
+    return (
+        {"sigmoid": "weibull", "direction": "rising"}
+        if table["level"].to_numpy().min() >= 0
+        else {}
+    )
 
 
 def _forced_choice_jobs(pool: Pool, options: Options) -> Iterator[Job]:
     if options.get("afc", 2) != 2 or options.get("yes_no"):
         raise InputError(f"{pool.group['condition']} was logged as a two-alternative forced choice")
     options = {name: value for name, value in options.items() if name not in ("afc", "yes_no")}
-    if len(table := pool.detection[["level", "correct"]]):
+    if len(table := pool.detection.loc[:, ["level", "correct"]]):
         yield pool.job(
             "psychometric", table, {"afc": 2, **_rising(table), **options}, standard=None
         )
@@ -200,7 +204,7 @@ def _forced_choice_jobs(pool: Pool, options: Options) -> Iterator[Job]:
 
 def on_fitted_axis(pool: Pool, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The indecision model's columns and axis label, in log10 where the axis says so."""
-    table = rows[["standard", "level", "test_position", "response"]]
+    table = rows.loc[:, ["standard", "level", "test_position", "response"]]
     if not pool.log_axis:
         return table, pool.axis
     with np.errstate(divide="ignore"):

@@ -18,6 +18,11 @@ _NOTHING = {"", "n/a", "na", "nan", "none", "null", "[]", "--"}
 _TRUTH = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}(%s[0-9]{3})+"
+# "1 250,5" and "1,250.5" can be read in only one way.
+_CLEARLY_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(((?P<space> )[0-9]{3})+([.,][0-9]+)?"
+    r"|(?P<mark>[.,])[0-9]{3}((?P=mark)[0-9]{3})*(?!(?P=mark))[.,][0-9]+)"
+)
 
 
 def each(function: Callable[[str], Any], texts: NDArray, kind: type = object) -> NDArray:
@@ -32,6 +37,8 @@ def missing(texts: NDArray) -> NDArray:
 
 def _plain(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    if grouped := _CLEARLY_GROUPED.fullmatch(plain):
+        return plain.replace(grouped["space"] or grouped["mark"], "")
     return _TRUTH.get(plain, plain)
 
 
@@ -66,7 +73,7 @@ def numbers(sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None)
 
 def _decimal_mark(sheet: Sheet, name: str, texts: NDArray) -> str:
     """The column's own decimal mark. A mark before exactly three digits proves nothing."""
-    found = [text for text in pd.unique(texts) if _NUMBER.fullmatch(_plain(text))]
+    found = [text for text in map(_plain, pd.unique(texts)) if _NUMBER.fullmatch(text)]
 
     def split(mark: str) -> tuple[list[str], bool]:
         marked = [text for text in found if mark in text]
@@ -76,7 +83,7 @@ def _decimal_mark(sheet: Sheet, name: str, texts: NDArray) -> str:
     (unclear_commas, commas), (unclear_points, points) = split(","), split(".")
     unclear = unclear_commas * (points or not commas) + unclear_points * commas
     if unclear:
-        row = int(np.argmax(texts == unclear[0]))
+        row = int(np.argmax(each(_plain, texts) == unclear[0]))
         raise InputError(
             f"{sheet.place(row)}: in {name}, {unclear[0]!r} may have a decimal mark or a thousands"
             " separator; say which mark is the decimal one with --decimal , or --decimal ."

@@ -28,7 +28,7 @@ _NEEDED: dict[TaskKind, list[str]] = {
     "rating": ["level", "signal", "response"],
 }
 """Columns with a value in every row that fits use."""
-_ALSO = {"excluded_reason", "s4", "standard", "correct", "criterion_block"}
+_ALSO = {"excluded_reason", "standard", "correct", "criterion_block"}
 """Columns that may be empty, but whose absence would change a fit."""
 _ANSWERS: dict[str, Sequence[Any]] = {
     "triads": (0, 1),
@@ -135,7 +135,7 @@ def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) ->
 
 
 def typed_trials(
-    sheet: Sheet, task: TaskKind, changes: list[str], formats: dict[str, Format] | None = None
+    sheet: Sheet, task: TaskKind, changes: list[str], formats: dict[str, str] | None = None
 ) -> pd.DataFrame:
     """A log's columns as numbers and text, in the order shown. `formats` is by condition."""
     trials = _typed(sheet, task, changes)
@@ -152,6 +152,9 @@ def typed_trials(
         unknown = each(lambda name: name not in formats, names, bool)
         _refuse(sheet, unknown, "condition", f"but the sidecar defines {listing(formats)}")
         for name, answers in formats.items():
+            if answers == "quadruples":
+                wrong = used & (names == name) & trials["s4"].isna()
+                _refuse(sheet, np.asarray(wrong), "s4", "although the task shows quadruples")
             if answers in _ANSWERS:
                 wrong = used & (names == name) & ~trials["response"].isin(_ANSWERS[answers])
                 _refuse(sheet, np.asarray(wrong), "response", f"not an answer in a {answers} task")
@@ -172,9 +175,8 @@ def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
             texts = np.full(len(sheet), "", dtype=object)
         if column.kind is str:
             # Only "n/a" is missing here: a condition may be called "none".
-            table[name] = pd.Series(
-                np.where((texts == "") | (texts == "n/a"), None, texts), dtype=object
-            )
+            named = each(lambda text: None if text in ("", "n/a") else text, texts)
+            table[name] = pd.Series(named, dtype=object)
             continue
         try:
             values = numbers(sheet, name, each(_with_point, texts))
@@ -202,7 +204,7 @@ def _with_point(text: str) -> str:
 def _refuse(sheet: Sheet, wrong: NDArray, name: str, why: str) -> None:
     if wrong.any():
         row = int(wrong.argmax())
-        value = repr(sheet.column(name)[row][:60])
+        value = repr(sheet.column(name)[row][:60]) if sheet.has(name) else "missing"
         raise InputError(f"{sheet.place(row)}: {name} is {value}, {why}. {_RESAVED}")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ MAX_GROUPS = 1000
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def leave_out(sheet: Sheet, rows: NDArray, why: str, notes: list[str]) -> Sheet:
@@ -36,6 +36,7 @@ def keep_where(
     for name, wanted in where.items():
         columns = [sheet.column(name) for sheet in sheets]
         present = list(pd.unique(np.concatenate(columns)))
+        note_lookalikes(name, present, notes)
         texts = set()
         for value in wanted:
             # Subjects "01" and "1" may both exist.
@@ -50,6 +51,16 @@ def keep_where(
             raise InputError("no row meets all the --where conditions together")
         notes.append(f"Left out {counted(dropped, 'row')} that --where did not select.")
     return [sheet.only(rows) for sheet, rows in zip(sheets, keep, strict=True)]
+
+
+def note_lookalikes(name: str, labels: Iterable[str], notes: list[str]) -> None:
+    """Labels that differ only in case or spelling may be slips, or two observers' initials."""
+    alike: dict[float | str, list[str]] = {}
+    for label in labels:
+        alike.setdefault(meaning(label.rstrip(".")), []).append(repr(label))
+    for same in alike.values():
+        if len(same) > 1:
+            notes.append(f"In {name}, {listing(same)} look alike, but were taken as different.")
 
 
 def natural(label: Any) -> tuple:
@@ -68,11 +79,12 @@ def split(
     if not keys:
         yield {}, table
         return
-    groups = table.groupby([np.asarray(key) for key in keys.values()], sort=False, dropna=False)
+    columns = [np.asarray(key) for key in keys.values()]
+    groups: Any = table.groupby(columns, sort=False, dropna=False)
     if groups.ngroups > MAX_GROUPS:
         raise InputError(
             f"{listing(keys)} split the rows into {groups.ngroups:,} groups;"
             f" the limit is {MAX_GROUPS:,}"
         )
-    parts = [(dict(zip(keys, values, strict=True)), rows) for values, rows in groups]  # type: ignore[arg-type]
+    parts = [(dict(zip(keys, values, strict=True)), rows) for values, rows in groups]
     yield from sorted(parts, key=lambda part: [natural(value) for value in part[0].values()])

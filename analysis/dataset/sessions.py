@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from .format import LABEL, Condition
@@ -162,9 +163,9 @@ def all_trials(sessions: Iterable[Session]) -> pd.DataFrame:
     return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
 
 
-def used(trials: pd.DataFrame) -> pd.Series:
+def used(trials: pd.DataFrame) -> NDArray:
     """Which rows enter fits."""
-    return (trials["practice"] == 0) & trials["excluded_reason"].isna()
+    return ((trials["practice"] == 0) & trials["excluded_reason"].isna()).to_numpy()
 
 
 def definition(condition: Condition) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from . import layouts
 from .cells import each, meaning, missing, number, numbers
 from .choices import Choices
 from .layouts import CODES, OPTIONAL, TEXT_ROLES, Method
-from .selection import keep_where, leave_out, split
+from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
 
 _SUMMARIES = {"total", "totals", "sum", "grandtotal", "mean", "average"}
@@ -30,7 +30,7 @@ def role_tables(
         raise InputError(f"{sheets[0].source}: no rows below the header")
     sheets = [_without_summary_rows(sheet, notes) for sheet in sheets]
     read = [
-        _roles(sheet, method, choices, notes)
+        _roles(_without_marked_rows(sheet, choices, notes), method, choices, notes)
         for sheet in keep_where(sheets, choices.where, notes)
         if len(sheet)
     ]
@@ -49,6 +49,8 @@ def role_tables(
         _refuse_two_ratings(whole, sheets[0], choices)
     _note_pooling(sheets, choices, list(whole), notes)
     keys = {name: np.concatenate([sheet.column(name) for sheet in sheets]) for name in choices.by}
+    for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
+        note_lookalikes(name, pd.unique(labels), notes)
     return [(labels, rows.reset_index(drop=True)) for labels, rows in split(whole, keys)]
 
 
@@ -82,17 +84,15 @@ def _roles(
         noise = each(number, texts["signal"], float) == 0 if "signal" in texts else False
         if not missing(texts["level"]).all():
             texts["level"] = np.where(missing(texts["level"]) & noise, "0", texts["level"])
-    gaps = pd.DataFrame({role: missing(column) for role, column in texts.items()})
-    gaps = gaps.drop(
-        columns=[role for role in OPTIONAL[method] if role in gaps and gaps[role].all()]
-    )
-    empty = gaps.to_numpy().all(axis=1)
+    gaps = {role: missing(column) for role, column in texts.items()}
+    gaps = {role: gap for role, gap in gaps.items() if not (role in OPTIONAL[method] and gap.all())}
+    empty = np.logical_and.reduce(list(gaps.values()))
     leave_out(sheet, empty, "that held no trial", notes)
-    # A row with no standard is one of detection.
-    for role in gaps.columns.drop("standard", errors="ignore"):
-        lacking = gaps[role].to_numpy() & ~empty
-        leave_out(sheet, lacking, f"with no value for {names[role]}", notes)
-        empty = empty | lacking
+    for role, gap in gaps.items():
+        # A row with no standard is one of detection.
+        if role != "standard":
+            leave_out(sheet, gap & ~empty, f"with no value for {names[role]}", notes)
+            empty = empty | gap
     sheet = sheet.only(~empty)
     values = {
         role: _values(sheet, method, role, names[role], texts[role][~empty], choices)
@@ -172,6 +172,19 @@ def _without_summary_rows(sheet: Sheet, notes: list[str]) -> Sheet:
             if labelled.sum() == 1:
                 above = leave_out(sheet, labelled, f"labelled {cell.strip()!r}", notes)
                 return _without_summary_rows(above, notes)
+    return sheet
+
+
+def _without_marked_rows(sheet: Sheet, choices: Choices, notes: list[str]) -> Sheet:
+    """Honour the two marks of our own logs, which a table cut from one may still have."""
+    asked = set(map(name_key, [*choices.where, *choices.by, *choices.columns.values()]))
+    if sheet.has("practice") and "practice" not in asked:
+        marks = each(number, sheet.column("practice"), float)
+        if np.isin(marks[~np.isnan(marks)], (0, 1)).all():
+            sheet = leave_out(sheet, marks == 1, "marked as practice", notes)
+    if sheet.has("excluded_reason") and "excludedreason" not in asked:
+        excluded = ~missing(sheet.column("excluded_reason"))
+        sheet = leave_out(sheet, excluded, "with an excluded_reason", notes)
     return sheet
 
 

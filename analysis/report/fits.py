@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..dataset.selection import natural
 from ..grouped import Fit, Job, Track, distinguishing, group_name
 from ..plan import MAIN_METHOD, Pool, indecision_job, jobs, on_fitted_axis, per_standard, pools
 from ..results import Result
@@ -22,12 +23,17 @@ def observer_fits(
     trials: pd.DataFrame, presentations: Mapping[str, Mapping[str, Any]], track: Track
 ) -> list[Fit]:
     """`presentations` holds the settings for which each `presentation_id` stands."""
-    every = pools(trials)
+    every = sorted(pools(trials), key=_first_run)
     planned = [(pool, job) for pool in every for job in _pool_jobs(pool)] + list(_joint_jobs(every))
     done = [(pool, job.attempt()) for pool, job in track(planned, len(planned), "Fitting")]
     comparisons = [*_differences(done), *_thresholds(done), *_areas(done, presentations)]
     compared = [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
     return [fit for _, fit in done] + compared
+
+
+def _first_run(pool: Pool) -> tuple:
+    first = pool.rows.iloc[0]
+    return natural(first["session"]), first["config_block"]
 
 
 def _pool_jobs(pool: Pool) -> Iterator[Job]:
@@ -122,12 +128,12 @@ def _areas(done: Done, presentations: Mapping[str, Mapping[str, Any]]) -> Iterat
     def compare(roc: Any, pool: Pool, forced: Pool) -> Result:
         from ..sdt.forced_choice import compare_with_forced_choice
 
-        result = compare_with_forced_choice(roc, forced.detection[["level", "correct"]])
+        result = compare_with_forced_choice(roc, forced.detection.loc[:, ["level", "correct"]])
         a, b = (presentations[each.presentation_id] for each in (pool, forced))
         if changed := [
             f"{key} ({a[key]} and {b[key]})" for key in a if b.get(key, a[key]) != a[key]
         ]:
-            note = f"The two tasks need not agree, since they differ in {', '.join(changed)}."
+            note = f"The tasks differ in {', '.join(changed)}, which may itself change performance."
             return replace(result, warnings=[note, *result.warnings])
         return result
 

@@ -19,7 +19,7 @@ from .files import write_csv, write_json
 from .fits import COMPARISONS
 from .observer import Report, mode_notices, results_of
 from .page import Answer, Figures, Page, Section
-from .quality import Check
+from .quality import POOR_FIT, Check
 from .tidy import Estimates, Mean, means, write_means, write_tidy
 
 _TITLES = {
@@ -81,7 +81,7 @@ def write_group_report(
         for subject, each in observers.items()
     }
     estimates = [fit for report in reports.values() for fit in report.estimates]
-    families = _families(estimates, {subject for subject, own in flags.items() if own})
+    families = _families(estimates, flags)
     checks = _checks(observers, flags)
     main = [fit for fit in estimates if not fit.supporting]
     methods = provenance.methods(sessions, trials, main, [_MEANS])
@@ -104,14 +104,15 @@ def write_group_report(
         _section(f, flags, provenance.variant_description(sessions, trials, f.group), figures)
         for f in families
     ]
-    sections += _together(families, figures)
+    sections = _together(families, figures) + sections
     links = [(f"sub-{s}", r.path.relative_to(folder).as_posix()) for s, r in reports.items()]
+    # A mean of one has no interval, but the observer's own estimates have.
+    alone = next(iter(reports.values())) if len(reports) == 1 else None
     page = Page(
         f"Group report: {counted(len(observers), 'observer')}",
         provenance.subtitle(sessions),
         [*mode_notices(sessions), *notices],
-        [_answer(family) for family in families],
-        next((s.pictures[0] for s in sections if s.pictures), None),
+        alone.answers if alone else [_answer(family) for family in families],
         checks,
         [
             *sections,
@@ -120,16 +121,34 @@ def write_group_report(
         ],
     )
     path = page.write(folder / "report.html")
-    return Report(path, page.title, page.notices, page.answers, checks, [], results, estimates)
+    return Report(
+        path,
+        page.title,
+        page.notices,
+        page.answers,
+        checks,
+        alone.tables if alone else [],
+        results,
+        estimates,
+    )
 
 
-def _families(estimates: Sequence[Estimates], flagged: set[str]) -> list[_Family]:
+def _flags_of(fit: Estimates, flags: Mapping[str, list[str]]) -> list[str]:
+    """A poor fit counts against that fit alone. Other flags count against all of an observer's."""
+    poor = not fit.trusted and fit.analysis not in COMPARISONS
+    return [POOR_FIT] * poor + [flag for flag in flags[fit.group["subject"]] if flag != POOR_FIT]
+
+
+def _families(estimates: Sequence[Estimates], flags: Mapping[str, list[str]]) -> list[_Family]:
     found: dict[tuple, list[Estimates]] = {}
     for fit in estimates:
         if not fit.supporting:
             labels = tuple(item for item in fit.group.items() if item[0] != "subject")
             found.setdefault((fit.analysis, fit.axis_label, labels), []).append(fit)
-    return [_Family(fits, means(fits, flagged)) for fits in found.values()]
+    return [
+        _Family(fits, means(fits, {f.group["subject"] for f in fits if _flags_of(f, flags)}))
+        for fits in found.values()
+    ]
 
 
 def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]]) -> list[Check]:
@@ -198,25 +217,25 @@ def _section(
     for fit in family.fits:
         cells = {_name(q): str(q.estimate) for q in fit.quantities}
         subject = fit.group["subject"]
-        each.append([subject, *(cells.get(name, "") for name in key), ", ".join(flags[subject])])
+        each.append(
+            [subject, *(cells.get(name, "") for name in key), ", ".join(_flags_of(fit, flags))]
+        )
     flagged = any(row[-1] for row in each)
     rows = [
         [
             _name(m.quantity),
             str(m.quantity.estimate) + " (geometric)" * m.geometric,
             str(m.observers),
-            str(m.not_obtainable or ""),
-            *[f"{m.unflagged}, n = {m.unflagged_observers}"] * flagged,
+            *[f"{m.unflagged}, n = {m.unflagged_observers}" * bool(m.unflagged_observers)]
+            * flagged,
         ]
         for m in family.means
     ]
-    header = ["quantity", "mean [95% interval]", "n", "not obtainable"]
-    partial = any(m.not_obtainable and m.observers for m in family.means)
+    header = ["quantity", "mean [95% interval]", "n"]
     return Section(
         family.title,
         [f"{counted(len(family.fits), 'observer')}. The axis is {first.axis_label}.", *about],
-        ["Some means leave out observers whose value was not obtainable, which may bias them."]
-        * partial,
+        [],
         [figures.picture(chart, family.name) for chart in charts],
         [
             Table("Each observer", ["subject", *key, "flags"], each),

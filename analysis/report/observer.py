@@ -18,7 +18,7 @@ from . import provenance, quality
 from .files import write_json
 from .fits import COMPARISONS, observer_fits
 from .page import Answer, Figures, Page, Section
-from .quality import MODE_NOTICES, Check
+from .quality import MODE_NOTICES, POOR_FIT, Check
 from .tidy import Estimates, write_tidy
 
 RESULTS_VERSION = 1
@@ -114,16 +114,12 @@ def write_observer_report(
     sections = [
         _section(run, sessions, trials, figures) for run in track(runs, len(runs), "Drawing")
     ]
-    sections += _together(main, figures)
-    lead = next((s.pictures[0] for s in sections if s.pictures), None)
-    sections += _conduct(sessions, trials, figures)
-    one = len(sessions) == 1
+    sections = [*_together(main, figures), *sections, *_conduct(sessions, trials, figures)]
     page = Page(
-        sessions[0].name if one else f"sub-{sessions[0].subject}",
+        sessions[0].name if len(sessions) == 1 else f"sub-{sessions[0].subject}",
         provenance.subtitle(sessions),
         [*mode_notices(sessions), *notices],
         [_answer(each) for each in main],
-        lead,
         checks,
         [*sections, Section("Methods", [methods])],
     )
@@ -153,7 +149,8 @@ def results_of(
 
 def _answer(told: _Told) -> Answer:
     if told.fit.job.analysis in COMPARISONS:
-        return Answer(told.title, f"{told.summary.headline} {told.summary.verdict}", True)
+        text = " ".join([told.summary.headline, told.summary.verdict, *told.warnings[:1]])
+        return Answer(told.title, text, True)
     return Answer(told.title, told.headline, told.summary.trusted)
 
 
@@ -166,10 +163,10 @@ def _fit_checks(main: Sequence[_Told]) -> list[Check]:
         if not each.summary.trusted:
             verdict = " ".join([verdict, *(w for w in each.warnings[:2] if w not in verdict)])
         text = verdict if len(fits) == 1 else f"{each.title}. {verdict}"
-        checks.append(Check("Fit", each.summary.trusted, text, "poor fit"))
+        checks.append(Check("Fit", each.summary.trusted, text, POOR_FIT))
     if rest := len(fits) - len(shown):
-        which = f"The other {rest}" if shown else f"All {rest}"
-        checks.append(Check("Fit", True, f"{which} models describe their data.", "poor fit"))
+        which = f"the other {rest}" if shown else f"the {rest}"
+        checks.append(Check("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
     return checks
 
 

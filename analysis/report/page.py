@@ -87,10 +87,15 @@ class Page:
     subtitle: str = ""
     notices: Sequence[str] = ()
     answers: Sequence[Answer] = ()
-    lead: Picture | None = None
-    """Shown beside the answers."""
     checks: Sequence[Check] = ()
     sections: Sequence[Section] = ()
+
+    @property
+    def lead(self) -> Picture | None:
+        """The first section's first picture, to show beside the answers."""
+        if not (self.answers and self.sections and self.sections[0].pictures):
+            return None
+        return self.sections[0].pictures[0]
 
     @property
     def concerns(self) -> list[Check]:

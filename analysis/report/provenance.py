@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..dataset.selection import counted
+from ..dataset.selection import counted, natural
 from ..dataset.sessions import DEFINITION, Session, definition, used
 from ..plan import exclusions
 from ..results import Table
@@ -131,6 +131,31 @@ def subtitle(sessions: Sequence[Session]) -> str:
     return " · ".join(filter(None, [tasks, counted(len(sessions), "session"), when]))
 
 
+def _merged(texts: Sequence[str], most: int) -> list[str]:
+    """Make one of texts that differ in at most so many numbers, as in "2 or 4 cycles/deg"."""
+    alike: dict[tuple[str, ...], list[list[str]]] = {}
+    for text in dict.fromkeys(texts):
+        parts = re.split(r"((?<![\w.])-?[0-9]+(?:[.,][0-9]+)*)", text)
+        alike.setdefault(tuple(parts[::2]), []).append(parts)
+    merged = []
+    for family in alike.values():
+        slots = [
+            sorted(set(slot), key=lambda text: natural(text.replace(",", "")))
+            for slot in zip(*family, strict=True)
+        ]
+        if sum(len(slot) > 1 for slot in slots) > most:
+            merged += map("".join, family)
+        else:
+            merged.append("".join(map(_either, slots)))
+    return merged
+
+
+def _either(values: Sequence[str]) -> str:
+    if len(values) > 8:
+        return f"{values[0]} to {values[-1]}"
+    return " or ".join(filter(None, [", ".join(values[:-1]), values[-1]]))
+
+
 def methods(
     sessions: Sequence[Session],
     trials: pd.DataFrame,
@@ -146,7 +171,7 @@ def methods(
         + (f", after leaving out {' and '.join(left)}." if left else "; none were left out.")
     )
     software = ", ".join(f"{name} {number}" for name, number in versions().items())
-    texts = [*_apparatus(read), *_descriptions(read, trials), size]
+    texts = [*_apparatus(read), *_merged(_descriptions(read, trials), 1), size]
     how = [sentence for fit in fits for sentence in re.split(r"(?<=\.) (?=[A-Z])", fit.methods)]
-    texts += [*how, *more, f"Fits were made with {software}."]
+    texts += [*_merged(how, 3), *more, f"Fits were made with {software}."]
     return " ".join(dict.fromkeys(filter(None, texts)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ LATE_S = 0.1
 ANTICIPATION_S = 0.1
 TOLERATED_SHARE = 0.05
 """Of trials that are spoiled, late, unanswered or answered too soon."""
+POOR_FIT = "poor fit"
 MODE_NOTICES = {
     "pilot": "Pilot data: calibration and timing were not enforced. Not for publication.",
     "simulated": "Simulated data: a model observer gave these answers, not a person.",
@@ -53,13 +54,11 @@ def sittings(sessions: Sequence[Session]) -> list[tuple[Session, Sitting]]:
 
 
 def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Check]:
-    return [
-        _completeness(sessions),
-        _files(sessions),
-        _display(sessions),
-        _timing(trials),
-        _responding(trials),
-    ]
+    display, responding = _display(sessions), _responding(trials)
+    if any(session.mode == "simulated" for session in sessions):
+        # A model observer neither sees the screen nor tires.
+        display, responding = (replace(check, passed=None) for check in (display, responding))
+    return [_completeness(sessions), _files(sessions), display, _timing(trials), responding]
 
 
 def _completeness(sessions: Sequence[Session]) -> Check:
@@ -80,7 +79,7 @@ def _files(sessions: Sequence[Session]) -> Check:
     if edited := [name for name, digests in versions.items() if len(digests) > 1]:
         problems.append(f"Stimulus files differ between sessions: {listing(edited)}.")
     text = " ".join(problems) or "The logs agree with their sidecars."
-    return Check("Files", not problems, text, "changed files")
+    return Check("Files", not problems, text, "damaged or changed files")
 
 
 def _display(sessions: Sequence[Session]) -> Check:
@@ -136,7 +135,7 @@ def trial_counts(trials: pd.DataFrame) -> Table:
     for name, part in _conditions(trials):
         reasons = part.loc[part["practice"] == 0, "excluded_reason"].value_counts()
         excluded = "; ".join(f"{count} {why}" for why, count in reasons.items()) or "0"
-        counts = len(part), int(part["practice"].sum()), excluded, int(used(part).sum())
+        counts = len(part), np.count_nonzero(part["practice"]), excluded, int(used(part).sum())
         rows.append([name, *map(str, counts)])
     return Table("Trials", ["condition", "logged", "practice", "excluded", "fitted"], rows)
 
@@ -154,7 +153,7 @@ def frame_timing(trials: pd.DataFrame) -> Table:
             spread_ms(part.loc[used(part), "stimulus_duration"]),
             spread_ms(part.loc[used(part), "second_duration"]) if "second_duration" in part else "",
             str((part["late_start"] > LATE_S).sum()),
-            spread_ms(part["late_start"]),
+            spread_ms(part.loc[:, "late_start"]),
         ]
         for name, part in _conditions(trials.loc[trials["dropped_frames"].notna()])
     ]

@@ -85,6 +85,7 @@ class Mean:
         rest = {
             "unflagged_value": self.unflagged.value,
             "unflagged_observers": self.unflagged_observers,
+            "note": self.quantity.estimate.reason,
         }
         return (
             dict(zip(_NUMBERS, _numbers(self.quantity), strict=True))
@@ -114,7 +115,12 @@ def means(fits: Sequence[Estimates], flagged: set[str]) -> list[Mean]:
             (on_axis or ratio) and "difference" not in name and min(values.values(), default=0) > 0
         )
         kept = [value for subject, value in values.items() if subject not in flagged]
-        mean = replace(next(iter(cell.values())), estimate=_mean(list(values.values()), logs))
+        estimate = _mean(list(values.values()), logs)
+        if 0 < len(values) < len(cell):
+            # Those left out are often the extreme ones.
+            why = f"of only {len(values)} of {len(cell)} observers, so it may be biased"
+            estimate = replace(estimate, reason=why)
+        mean = replace(next(iter(cell.values())), estimate=estimate)
         found.append(
             Mean(mean, logs, len(values), len(cell) - len(values), _mean(kept, logs), len(kept))
         )

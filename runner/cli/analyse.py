@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from .console import track
-from .tables import print_table, print_text
+from .tables import print_text
 
 Paths = Annotated[
     list[Path],
-    typer.Argument(help="Folders of sessions, subjects or data sets.", metavar="PATH..."),
+    typer.Argument(help="Folders of sessions, subjects or data sets.", metavar="PATH"),
 ]
 
 
@@ -51,7 +51,7 @@ def analyse_and_print(paths: Sequence[Path], **options: Any) -> None:
 
 def sessions(
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Data sets. Default: data.", metavar="[PATH...]")
+        list[Path] | None, typer.Argument(help="Data sets. Default: data.", metavar="PATH")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -70,7 +70,7 @@ def sessions(
         typer.echo(json.dumps(rows, indent=1))
         return
     for root, found in by_root.items():
-        print_table(replace(session_table(found), title=str(root)))
+        print_text(str(replace(session_table(found), title=str(root))))
         for session in found:
             for problem in [*session.damage, *session.changes]:
                 print_text(f"{session.name}: {problem}")

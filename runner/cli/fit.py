@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,7 +33,7 @@ Texts = list[str] | None
 Count = int | None
 Files = Annotated[
     list[Path],
-    typer.Argument(help="CSV, TSV, text or .xlsx files, or sessions.", metavar="FILE..."),
+    typer.Argument(help="CSV, TSV, text or .xlsx files, or sessions.", metavar="FILE"),
 ]
 Json = Annotated[bool, _option("--json", None, "Print the whole result as JSON.")]
 Plot = Annotated[Path | None, _option("--plot", "FILE", "Save a chart as .png, .svg or .pdf.")]
@@ -223,10 +225,15 @@ def _fit(
         for name, value in given.items()
         if value is not None and value is not False
     }
-    with working("Fitting"):
+    with ExitStack() as spinner:
+        spinner.enter_context(working("Fitting"))
         from ...analysis.fitting import fit
 
-        result = fit(kind, files, track=track, **options)
+        def bar(groups: Iterable, total: int, label: str) -> Iterable:
+            spinner.close()
+            return track(groups, total, label)
+
+        result = fit(kind, files, track=bar, **options)
         text = json.dumps(result.to_dict(), indent=1, allow_nan=False) if as_json else repr(result)
     print_text(text)
     if plot:

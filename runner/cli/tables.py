@@ -12,8 +12,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def harmless(text: str) -> str:
-    """Without the control characters by which a file's text could command a terminal."""
-    return _CONTROL.sub("\ufffd", text)
+    """Without control codes, which could command the terminal, or letters that it cannot show."""
+    shown = _CONTROL.sub("\ufffd", text).encode(console.encoding, "backslashreplace")
+    return shown.decode(console.encoding)
 
 
 def print_text(text: str) -> None:
