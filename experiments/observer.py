@@ -109,6 +109,11 @@ class ModelObserver(Settings):
         at_top = self.sensory_sd_at_top or self.sensory_sd
         return self.sensory_sd + (at_top - self.sensory_sd) * np.clip(self.scale(level), 0, 1)
 
+    def dprime(self, standard: ArrayLike, level: ArrayLike, shift: float = 0.0) -> NDArray:
+        """The distance between two levels' sensory effects, in their root-mean-square SD."""
+        sd = np.sqrt((self.sd(standard) ** 2 + self.sd(level) ** 2) / 2)
+        return (self.scale(level) - self.scale(standard) - shift) / sd
+
     def p_second_pair(self, shown: ArrayLike) -> NDArray:
         """P(the second pair differs more), for triads or quadruples on the last axis."""
         levels = np.asarray(shown, float)
@@ -145,8 +150,7 @@ class ModelObserver(Settings):
         They are (first, second) for "2afc", (first, undecided, second) for "ternary" and
         (same, different) for "same-different". In detection the standard is the blank's level.
         """
-        sd = np.sqrt((self.sd(standard) ** 2 + self.sd(level) ** 2) / 2)
-        dprime = (self.scale(level) - self.scale(standard) - self.standard_shift) / sd
+        dprime = self.dprime(standard, level, self.standard_shift)
         mean = np.where(np.equal(test_position, 1), -dprime, dprime)
         reports = {
             "ternary": np.eye(3),

@@ -47,8 +47,8 @@ class Sequence:
         return trial
 
     def row(self, trial: Trial, key: str | None) -> dict[str, Any]:
-        """The log row, apart from its timing, for an answer to the trial that is due."""
-        row = {**trial.fields, "samples": trial.samples(), "key": key, "excluded_reason": None}
+        """The log row, apart from how it was shown, for an answer to the trial that is due."""
+        row = {**trial.fields, "key": key, "excluded_reason": None}
         if key is None:
             return row | {"excluded_reason": TOO_SLOW}
         task = trial.task

@@ -5,8 +5,12 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from .config import Experiment
+from .observer import ModelObserver
 from .tasks.block import Block
 from .trial import Stream, Trial
 
@@ -16,14 +20,18 @@ RESPONSE_TIME_LOG_SD = 0.3
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[str, float]:
     """The key, and the response time in seconds. Both are fixed by seed, trial and attempt."""
     observer, rng = experiment.model_observer(trial.task), trial.rng(Stream.OBSERVER)
-    cuts = list(itertools.accumulate(trial.task.probabilities(observer, trial.fields)))
-    key = list(trial.task.answer_keys.values())[bisect.bisect(cuts[:-1], rng.random())]
+    key = draw_key(trial.task, trial.task.probabilities(observer, trial.fields), rng)
     return key, observer.response_time_ms / 1000 * math.exp(rng.normal(0, RESPONSE_TIME_LOG_SD))
 
 
-def seconds_per_trial(experiment: Experiment, block: Block) -> float:
+def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Generator) -> str:
+    cuts = list(itertools.accumulate(probabilities))[:-1]
+    return list(block.answer_keys.values())[bisect.bisect(cuts, rng.random())]
+
+
+def seconds_per_trial(block: Block, observer: ModelObserver | None) -> float:
     """With the model observer's response time, or one second, and no pauses."""
-    observer, timing = block.observer or experiment.observer, block.timing
+    timing = block.timing
     answer_ms = max(observer.response_time_ms if observer else 1000, timing.stimulus_ms or 0)
     total_ms = timing.gap_ms + timing.fixation_ms + answer_ms
     if "between_ms" in block.presentation():

@@ -33,7 +33,7 @@ def run_sitting(
             stage.notice(notice)
         shown = stage.trial(trial)
         row = sequence.row(trial, shown.key) | _measured(shown, start_s - began)
-        row["sitting"] = sitting
+        row |= {"sitting": sitting, "samples": trial.samples()}
         if shown.spoiled:
             row["excluded_reason"] = DROPPED_FRAME
         append(row)

@@ -12,6 +12,7 @@ import random
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,14 @@ class Window:
         self._upload(noise.reshape(NOISE_SIZE, NOISE_SIZE), unit=2, wrap=gl.GL_REPEAT)
         self._table: int | None = None
         self.set_curve(NOMINAL_CD_M2)
+        # The same full-screen quad as PsychoPy's, in one call from Python instead of ten.
+        quad = gl.glGenLists(1)
+        gl.glNewList(quad, gl.GL_COMPILE)
+        win._renderFBO()
+        win._finishFBOrender()
+        gl.glEndList()
         win._prepareFBOrender = self._start_output
+        win._renderFBO, win._finishFBOrender = partial(gl.glCallList, quad), lambda: None
 
     @property
     def size_px(self) -> tuple[int, int]:

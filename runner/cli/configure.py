@@ -60,7 +60,8 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
     total_min = 0.0
     for number, block in enumerate(experiment.blocks, 1):
         minutes = (
-            block.trial_count() * seconds_per_trial(experiment, block) + block.adaptation_s
+            block.trial_count() * seconds_per_trial(block, block.observer or experiment.observer)
+            + block.adaptation_s
         ) / 60
         total_min += minutes
         conditions = f" in {len(block.variants)} conditions" if len(block.variants) > 1 else ""

@@ -7,8 +7,9 @@ import sys
 import typer
 
 from ...analysis.errors import InputError
-from . import calibrate, configure, run
+from . import analyse, calibrate, configure, fit, plan, reproduce, run
 from .console import errors
+from .tables import harmless
 
 app = typer.Typer(
     help="Run psychophysics experiments from YAML, and fit the data.",
@@ -18,22 +19,20 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    run.demo,
-    configure.new,
-    configure.check,
-    configure.preview,
-    calibrate.calibrate,
-    calibrate.timing,
-    run.run,
+    *(run.demo, configure.new, configure.check, configure.preview),
+    *(calibrate.calibrate, calibrate.timing, run.run, analyse.analyse, analyse.sessions),
+    *(plan.follow_up, plan.simulate, reproduce.reproduce),
 ):
     app.command()(command)
+app.command("analyze", hidden=True)(analyse.analyse)
+app.add_typer(fit.app, name="fit")
 
 
 def main() -> None:
     try:
         app(prog_name="psybooth")
     except InputError as error:
-        errors.print(str(error))
+        errors.print(harmless(str(error)))
         sys.exit(1)
     except OSError as error:
         errors.print(f"{error.filename}: {error.strerror}" if error.filename else str(error))

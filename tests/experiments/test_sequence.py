@@ -17,7 +17,9 @@ def play(config, seed=0, counterbalance=0):
     sequence, rows = Sequence(config, seed, counterbalance), []
     while not sequence.finished:
         trial = sequence.next_trial()
-        rows.append(sequence.row(trial, model_answer(config, trial)[0]))
+        rows.append(
+            sequence.row(trial, model_answer(config, trial)[0]) | {"samples": trial.samples()}
+        )
         sequence.update(rows[-1])
     return rows
 
