@@ -176,8 +176,7 @@ def _lapse_refit(
 
 def _design_warnings(judgments: Judgments, given: Sequence[float] | None) -> list[str]:
     warnings = []
-    pairs = judgments.design.pairs
-    if judgments.size == 3 and (n := judgments.trials[pairs[:, 1] != pairs[:, 2]].sum()):
+    if n := judgments.out_of_order:
         warnings.append(
             f"In {n} of {len(judgments.row)} triads s2 does not lie between s1 and s3. They were "
             "fitted as (s1, s2) against (s2, s3); check that the columns are in the order shown."

@@ -47,6 +47,12 @@ class Judgments:
         return len(self.row) < 20 * (len(self.levels) - 1)
 
     @property
+    def out_of_order(self) -> int:
+        """The number of triads whose s2 does not lie between s1 and s3."""
+        pairs = self.design.pairs
+        return int(self.trials[pairs[:, 1] != pairs[:, 2]].sum()) if self.size == 3 else 0
+
+    @property
     def kind(self) -> str:
         return "triads" if self.size == 3 else "quadruples"
 
@@ -144,6 +150,8 @@ def _require_fixed_scale(judgments: Judgments) -> None:
             f"{len(levels)} levels need at least {len(levels) - 1} different {kind}, and there "
             f"are only {len(design)}"
         )
+    elif judgments.out_of_order > len(judgments.row) / 2:
+        cause = "s2 mostly does not lie between s1 and s3. Are the columns in the order shown?"
     elif not design.eta(np.arange(len(levels))).any():
         cause = (
             "both pairs always span the same number of levels, so any straight line can be added "

@@ -206,7 +206,8 @@ def _newton(
     for iteration in range(_ITERATIONS + 1):
         size = np.abs(step).max(axis=0)
         # Under separation the steps stay long while the gain from them vanishes.
-        levelled = (size > 0.01) & ((gradient * step).sum(axis=0) < 1e-8)
+        long = size > 0.01 + 5e-4 * np.abs(scale).max(axis=0)
+        levelled = long & ((gradient * step).sum(axis=0) < 1e-8)
         lost = levelled | ~(size < 1e5)
         done = lost | (size * fraction < tolerance) | (iteration == _ITERATIONS)
         if done.any():

@@ -1,0 +1,105 @@
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtr
+
+from psybooth.analysis.mlds.design import Design
+from psybooth.analysis.mlds.fit import fit
+from psybooth.analysis.mlds.likelihood import fit_scales
+from psybooth.experiments.adaptive.triads import SPACING, AdaptiveTriads, simulate_sessions
+
+SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
+TRIADS = Design.complete(8)
+
+
+def observer(ranks, rng):
+    a, b, c, d = SCALE[[ranks[0], ranks[1], ranks[-2], ranks[-1]]]
+    return int(rng.random() < ndtr((d - c) - (b - a)))
+
+
+def sit(rule, trials, answer=observer, seed=0):
+    rng, log = np.random.default_rng(seed), []
+    for _ in range(trials):
+        ranks = rule.propose(rng)
+        log.append((ranks, answer(ranks, rng)))
+        rule.update(*log[-1])
+    return log
+
+
+@pytest.fixture(scope="module")
+def log():
+    return sit(AdaptiveTriads(8), 420)
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_a_session_opens_with_one_full_pass_in_random_order(size):
+    everything = list(combinations(range(8), size))
+    one, other = (
+        [ranks for ranks, _ in sit(AdaptiveTriads(8, size), len(everything), seed=s)]
+        for s in (0, 1)
+    )
+    assert sorted(one) == sorted(other) == everything and one != other
+
+
+def test_a_resumed_rule_proposes_what_the_uninterrupted_one_does(log):
+    running = AdaptiveTriads(8)
+    for done, trial in enumerate(log[:150]):
+        proposal = running.propose(np.random.default_rng(done))
+        if done % 7 == 0:
+            resumed = AdaptiveTriads(8)
+            for earlier in log[:done]:
+                resumed.update(*earlier)
+            assert resumed.propose(np.random.default_rng(done)) == proposal
+        running.update(*trial)
+
+
+def test_the_opening_pass_skips_triads_that_were_answered_out_of_turn():
+    rule, everything = AdaptiveTriads(5), list(combinations(range(5), 3))
+    for ranks in everything[1:] * 2:
+        rule.update(ranks, 1)
+    assert rule.propose(np.random.default_rng(0)) == everything[0]
+
+
+def test_the_sequence_is_varied_and_has_no_usual_answer(log):
+    shown = [ranks for ranks, _ in log[56:]]
+    assert all(ranks not in shown[max(0, i - SPACING) : i] for i, ranks in enumerate(shown))
+    assert len(set(shown)) >= 15 and max(Counter(shown).values()) < 0.2 * len(shown)
+    assert 0.25 < np.mean([response for _, response in log[56:]]) < 0.75
+
+
+@pytest.mark.parametrize("levels", [4, 8])
+@pytest.mark.parametrize(
+    "answer",
+    [lambda *_: 1, lambda _, rng: int(rng.integers(2)), lambda r, rng: 1 - observer(r, rng)],
+    ids=["one end", "guessing", "swapped keys"],
+)
+def test_an_observer_who_ignores_the_task_still_gets_varied_trials(levels, answer):
+    with np.errstate(all="raise", under="ignore"):
+        shown = [ranks for ranks, _ in sit(AdaptiveTriads(levels), 130, answer)]
+    assert len(set(shown[-60:])) >= levels - 1
+
+
+def test_the_batched_simulation_makes_the_choices_of_the_class(log):
+    p, rng = ndtr(TRIADS.eta(SCALE)), np.random.default_rng(0)
+    ((_, trials),) = simulate_sessions(TRIADS, p, [150], 1, rng)
+    shown = Counter(ranks for ranks, _ in log[:150])
+    assert trials[0].tolist() == [shown[ranks] for ranks in combinations(range(8), 3)]
+
+
+def test_420_adaptive_trials_are_far_more_precise_than_448_classical_ones():
+    p, rng, classical = ndtr(TRIADS.eta(SCALE)), np.random.default_rng(0), np.full(56, 8)
+    (adaptive,) = simulate_sessions(TRIADS, p, [420], 300, rng)
+    ours, theirs = (
+        np.sqrt(np.mean((fit_scales(TRIADS, *counts).scale - SCALE) ** 2))
+        for counts in (adaptive, (rng.binomial(classical, p, (3000, 56)), classical))
+    )
+    assert ours < 0.8 * theirs
+
+
+def test_an_adaptive_session_is_fitted_like_any_other(log):
+    rows = [(*ranks, response) for ranks, response in log]
+    result = fit(pd.DataFrame(rows, columns=["s1", "s2", "s3", "response"]), bootstrap=500)
+    assert (np.abs(result.scale - SCALE) <= 3.5 * result.scale_se).all() and result.verdict.trusted
