@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ def charts(result: IndecisionResult) -> list[Chart]:
         "Proportions of each response and the fitted model, by position of the test. "
         "Neighbouring levels with few trials are pooled.",
         partial(_draw_responses, result),
-        (max(5.6, 2.9 * columns), 1.2 + 2.6 * rows),
+        (max(6.0, 2.9 * columns), 1.2 + 2.6 * rows),
     )
     if result.obstacle:
         return [responses]
@@ -89,7 +89,11 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
         for order, response, name in _shown(result):
             position, line = _POSITIONS[order]
             colour, here = _COLOURS[name], (order_of == order) & (standard_of == at) & placed
-            style = {"color": colour, "marker": _MARKERS[name], "mfc": (colour, "white")[order]}
+            style: dict[str, Any] = {
+                "color": colour,
+                "marker": _MARKERS[name],
+                "mfc": (colour, "white")[order],
+            }
             if not result.obstacle:
                 axes.plot(levels, fitted[order, response], line, color=colour, linewidth=1.1)
             axes.plot(data.level(centres[here]), (observed[response] / total)[here], ls="", **style)
@@ -107,7 +111,9 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
             axes.set_title(standard_name(each.standard).capitalize())
     ordered = sorted(keys, key=lambda name: not name.startswith("“"))
     handles = [keys[name] for name in ordered]
-    figure.legend(handles, ordered, loc="outside upper center", ncols=3, handlelength=3)
+    figure.legend(
+        handles, ordered, loc="outside upper center", ncols=3, handlelength=2.6, columnspacing=1
+    )
 
 
 def _draw_model(result: IndecisionResult, figure: Figure) -> None:
@@ -166,7 +172,9 @@ def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
         f"{name} not obtainable" if value is None else f"{name} = {value:.2f}"
         for name, value in named.items()
     )
-    axes.set(xlabel="D, second minus first (SDs)", ylabel="Density at the PSE", title=title)
+    axes.set(
+        xlabel="D, second minus first (SDs)", ylabel="Density when effects are equal", title=title
+    )
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 

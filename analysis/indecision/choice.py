@@ -7,13 +7,14 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from .goodness import pooled_deviance
-from .search import Optima, race, search
+from .search import race, search
 from .space import ErrorModel, Space
 
-ErrorRule = ErrorModel | Literal["auto", "best-bic", "best-likelihood"]
+Selection = Literal["best-bic", "best-likelihood"]
+ErrorRule = ErrorModel | Selection | Literal["auto"]
 
 EVIDENCE = 0.01
 """The p value under which `auto` takes up a richer model."""
@@ -48,8 +49,8 @@ class Candidate:
 @dataclass(frozen=True)
 class Choice:
     best: Candidate
-    curve: Candidate | None
-    """The curved μ that the data did not call for, but that intervals must still allow."""
+    rivals: list[Candidate]
+    """Models that were not chosen, but that intervals must still allow."""
     compared: list[Candidate]
 
 
@@ -70,67 +71,112 @@ class RatioTest:
         return self.p is not None and self.p < level
 
 
-def choose(space: Space, counts: NDArray, errors: ErrorRule, shapes: tuple[bool, ...]) -> Choice:
+def choose(space: Space, counts: NDArray, errors: ErrorRule, shapes: list[bool]) -> Choice:
     """`shapes` holds False if μ may be a line, and then True if it may be curved."""
-    curved = shapes[0]
+    curved, screened = shapes[0], []
     if errors == "auto" or len(shapes) > 1:
         # Shape is judged with errors allowed for, so that a few slips cannot bend μ.
-        screened = _auto(space, counts, shapes)
-        curved = screened[0].curved or (len(shapes) > 1 and _bends(space, counts, *screened))
-        if errors == "auto":
-            best = screened[-1] if curved else screened[0]
-            return Choice(best, None if best is screened[-1] else screened[-1], [])
+        screened = _screen(space, counts, shapes)
+        curved = curved or (len(shapes) > 1 and _bends(space, counts, *screened))
+    if errors == "auto":
+        choice = _auto(space, counts, screened[-1] if curved else screened[0], screened[-1])
+    else:
+        choice = _as_asked(space, counts, errors, curved, shapes[-1])
+    return replace(choice, rivals=choice.rivals + _never_undecided(space, counts, choice.best))
+
+
+def _never_undecided(space: Space, counts: NDArray, best: Candidate) -> list[Candidate]:
+    """The 2AFC fit with δ1 = δ2, if tenable.
+
+    The guessing biases vanish there, so a profile's one degree of freedom rejects it too often.
+    """
+    narrowest, widest = best.box[:, space.design.width.start]
+    if space.design.format != "2afc" or narrowest or not widest:
+        return []
+    (plain,) = _fit(replace(space, never_undecided=True), counts, [(best.errors, best.curved)])
+    test = RatioTest.of(plain.value - best.value, best.parameters - plain.parameters)
+    return [] if test.rejects() else [plain]
+
+
+def _as_asked(
+    space: Space, counts: NDArray, errors: ErrorModel | Selection, curved: bool, may_curve: bool
+) -> Choice:
     compared = []
     if errors in ("best-bic", "best-likelihood"):
-        compared = _fit(space, counts, [(model, curved) for model in space.error_models()])
         # Model (1,1) contains all others: of those that tie with it, take the simplest.
-        n = counts.sum() if errors == "best-bic" else 1.001
-        compared.sort(key=lambda candidate: candidate.bic(n))
+        compared = _compare(space, counts, curved, counts.sum() if errors == "best-bic" else 1.001)
         best = compared[0]
     else:
         (best,) = _fit(space, counts, [(errors, curved)])
-    curve = _fit(space, counts, [(best.errors, True)])[0] if shapes[-1] and not curved else None
-    return Choice(best, curve, compared)
+    # Intervals that took a selected error model for granted would be too narrow.
+    richest = ((1, 1) if compared else best.errors), may_curve
+    rivals = [] if richest == (best.errors, curved) else _fit(space, counts, [richest])
+    return Choice(best, rivals, compared)
 
 
 def _fit(space: Space, counts: NDArray, models: list[tuple[ErrorModel, bool]]) -> list[Candidate]:
-    return _candidates(search(space, counts, models), models)
-
-
-def _candidates(found: Optima, models: list[tuple[ErrorModel, bool]]) -> list[Candidate]:
+    found = search(space, counts, models)
     each = zip(models, found.boxes, found.theta[0], found.value[0], strict=True)
-    return [Candidate(*model, *rest) for model, *rest in each]
+    return [Candidate(errors, curved, *rest) for (errors, curved), *rest in each]
 
 
-def _auto(space: Space, counts: NDArray, shapes: tuple[bool, ...]) -> list[Candidate]:
-    """By shape: one common error rate, unless the data call for model (1,1)."""
-    common = _fit(space, counts, [("common", curved) for curved in shapes])
+def _compare(space: Space, counts: NDArray, curved: bool, n: float) -> list[Candidate]:
+    """Every one of the paper's error models, by BIC with this n."""
+    fitted = _fit(space, counts, [(model, curved) for model in space.error_models()])
+    return sorted(fitted, key=lambda candidate: candidate.bic(n))
+
+
+def _usual_errors(space: Space) -> ErrorModel:
+    """The model with the least error in simulations of the paper's design."""
+    format, detection = space.design.format, np.isnan(space.design.standards).all()
+    if format == "2afc":
+        return (1, 1) if detection and not space.never_undecided else "common"
+    # In these tasks a misreported U looks like a boundary nearer to 0, or like a shallower μ.
+    return "common-decided" if detection or format == "same-different" else "common"
+
+
+def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate]:
+    """By shape: the usual error model or, if the data reject it, model (1,1)."""
+    usual = _fit(space, counts, [(_usual_errors(space), curved) for curved in shapes])
     if space.design.format == "2afc" or not space.design.error_cap:
         # In 2AFC the guessing biases already give each order its own asymmetry.
-        return common
+        return usual
     models: list[tuple[ErrorModel, bool]] = [((1, 1), curved) for curved in shapes]
     boxes = np.array([space.box(*model) for model in models])
     starts = np.array([space.spread(box, 3) for box in boxes])
     sensory = slice(space.design.common)
-    starts[:, 0, sensory] = [candidate.theta[sensory] for candidate in common]
-    extra = len(space.design.misreports) - 1
-    least = min(candidate.value for candidate in common)
+    starts[:, 0, sensory] = [candidate.theta[sensory] for candidate in usual]
     # A short look is enough to see whether the full search is worth its time.
     glimpse = race(space, counts, boxes, starts, [(12, 1)]).value.min()
-    if RatioTest.of(least - glimpse, extra).rejects():
+    gain = min(candidate.value for candidate in usual) - glimpse
+    if RatioTest.of(gain, len(space.design.misreports) - 1).rejects():
         return _fit(space, counts, models)
-    return common
+    return usual
+
+
+def _auto(space: Space, counts: NDArray, screened: Candidate, richest: Candidate) -> Choice:
+    """`richest` has the errors of `screened`, and the most flexible shape allowed."""
+    rivals = [] if richest is screened else [richest]
+    if screened.errors != _usual_errors(space):
+        # All twelve error parameters would swamp the estimates, so keep those that earn a place.
+        compared = _compare(space, counts, screened.curved, counts.sum())
+        return Choice(compared[0], [richest], compared)
+    if screened.errors != "common":
+        rivals = _fit(space, counts, [("common", richest.curved)])
+    return Choice(screened, rivals, [])
 
 
 def _bends(space: Space, counts: NDArray, line: Candidate, curve: Candidate) -> bool:
-    # Where even the curve fits badly, its gain is judged against that misfit.
-    deviance, cells = pooled_deviance(space.design, counts, curve.theta[None])
-    dispersion = max(1.0, float(deviance[0]) / max(cells - curve.parameters, 1))
     # The line lies on the edge of the curves' parameter space, which halves the p value.
-    if not RatioTest.of((line.value - curve.value) / dispersion, 1).rejects(2 * EVIDENCE):
+    critical = float(chdtri(1, 2 * EVIDENCE))
+    # Where even the curve fits badly, its gain has to be larger in proportion.
+    deviance, cells = pooled_deviance(space.design, counts, curve.theta[None])
+    margin = critical * max(0.0, float(deviance[0]) / max(cells - curve.parameters, 1) - 1)
+    if line.value - curve.value < critical + margin:
         return False
     # A shifted PSE makes responses lopsided too, so the curve has to beat that explanation.
-    return space.free_pse or curve.value < _refit(replace(space, free_pse=True), counts, line)
+    shifted = replace(space, free_pse=True)
+    return space.free_pse or _refit(shifted, counts, line) - curve.value > margin
 
 
 def _refit(space: Space, counts: NDArray, like: Candidate) -> float:
@@ -143,7 +189,7 @@ def test_equal_functions(space: Space, counts: NDArray, choice: Choice) -> Ratio
     """μt = μs, which is PSE = standard."""
     # A slight bend in μ would pass for a shift of the PSE, so both hypotheses may have one.
     other = replace(space, free_pse=not space.free_pse)
-    fitted = [choice.best, *filter(None, [choice.curve])]
+    fitted = [choice.best, *choice.rivals]
     gain = min(each.value for each in fitted) - min(_refit(other, counts, each) for each in fitted)
     return RatioTest.of(-gain if space.free_pse else gain, 1)
 

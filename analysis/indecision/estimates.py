@@ -103,7 +103,7 @@ def estimates(
             columns[key] = column
     if blocked:
         return found
-    models = [best, *filter(None, [choice.curve])]
+    models = [best, *choice.rivals]
     ends = intervals(space, data.counts, models, list(columns.values()))
     values = design.measures(best.theta)
     for (name, at), column in columns.items():
@@ -112,7 +112,7 @@ def estimates(
             caveats.append(assumption(space, data) if space.never_undecided else CONFOUNDED)
         else:
             caveats.append(assumption(space, data))
-        found[name, at] = _estimate(data, name, values[column], ends[column], caveats)
+        found[name, at] = _estimate(data, name, float(values[column]), ends[column], caveats)
         if name == "delta1" and space.never_undecided:
             found["delta2", at] = found[name, at]
     return found
@@ -145,10 +145,11 @@ def _estimate(
     elif name in ("alpha", "threshold", "pse"):
         numbers = data.level(numbers)
     estimate = Estimate.of(numbers[0], *np.where(is_open, np.nan, numbers[1:]))
-    if is_open.all():
+    if is_open.all() and interval.flat:
         return Estimate.missing("not identifiable from these data")
     if is_open.any():
-        caveats = [f"the data set no {'lower' if is_open[0] else 'upper'} limit", *caveats]
+        sides = " or ".join(np.array(["lower", "upper"])[is_open])
+        caveats = [f"these data put no {sides} limit on it", *caveats]
     reason = "; ".join(filter(None, caveats)) or None
     return replace(estimate, value=None if interval.flat else estimate.value, reason=reason)
 

@@ -47,7 +47,8 @@ def fit(
     detection, standard: give one. With neither, the table's `standard` column decides.
     free_pse: let test and standard have different psychophysical functions.
     never_undecided: assume δ1 = δ2, in 2AFC.
-    errors: "auto", "none", "common", "full", "best-bic", "best-likelihood" or "I,J".
+    errors: "auto", "none", "full", "I,J", "best-bic", "best-likelihood", "common" (one rate
+        for all judgments) or "common-decided" (one for F and S, none for U).
     shape: of μ in discrimination: "linear", "curved", or "auto" to let the data decide.
     bounds: (lower, upper) for any of alpha, beta, pse, delta1, width and epsilon.
     starts: values of those and kappa, tried in every combination beside the fit's own.

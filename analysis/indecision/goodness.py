@@ -49,7 +49,11 @@ def pools(design: Design, counts: NDArray) -> NDArray:
     With a trial or two a level, as staircases give, G² would say nothing about the fit.
     """
     trials = counts[0].sum(1).ravel()
-    series = (design.standard_of_row + np.array([[0], [len(design.standards)]])).ravel()
+    # A pool keeps to one order, one standard and one side of that standard.
+    above = design.levels > design.standards[design.standard_of_row]
+    series = (
+        2 * (design.standard_of_row + np.array([[0], [len(design.standards)]])) + above
+    ).ravel()
     starts = []
     for which in np.unique(series[trials > 0]):
         rows = np.flatnonzero((series == which) & (trials > 0))

@@ -51,7 +51,7 @@ class Design:
     """Where trials were run. Counts for it have the shape (data sets, order, response, row).
 
     The parameters are α, slope and shift; δ1 for each standard; δ2 − δ1 for each standard; an
-    error rate common to all judgments; and one for each `Misreport`.
+    error rate common to all judgments; one common to F and S alone; and one for each `Misreport`.
     """
 
     format: str
@@ -77,6 +77,15 @@ class Design:
         return self.width.stop
 
     @cached_property
+    def decided(self) -> int:
+        return self.common + 1
+
+    @cached_property
+    def separate(self) -> int:
+        """Position of the first `Misreport`."""
+        return self.common + 2
+
+    @cached_property
     def misreports(self) -> dict[int, Misreport]:
         """By position in the parameter vector."""
         found = (
@@ -86,7 +95,7 @@ class Design:
             for response in range(len(faithful))
             if not faithful[response]
         )
-        return dict(enumerate(found, self.common + 1))
+        return dict(enumerate(found, self.separate))
 
     @cached_property
     def guesses(self) -> list[int]:
@@ -96,7 +105,7 @@ class Design:
 
     @cached_property
     def size(self) -> int:
-        return self.common + 1 + len(self.misreports)
+        return self.separate + len(self.misreports)
 
     @cached_property
     def _faithful(self) -> NDArray:
@@ -105,13 +114,14 @@ class Design:
     @cached_property
     def _moves(self) -> NDArray:
         """(error parameter, order, judgment, response): what each adds to the confusion matrix."""
-        moves = np.zeros((1 + len(self.misreports), *self._faithful.shape))
+        moves = np.zeros((2 + len(self.misreports), *self._faithful.shape))
         for at, entry in self.misreports.items():
             row = moves[at - self.common, entry.order, entry.judgment]
             row -= self._faithful[entry.order, entry.judgment]
             row[entry.response] = 1
             if at not in self.guesses:
                 moves[0] += moves[at - self.common] / (len(RESPONSES[self.format]) - 1)
+        moves[1, :, ::2] = moves[0, :, ::2]
         return moves
 
     def confusion(self, theta: NDArray) -> NDArray:
@@ -120,7 +130,7 @@ class Design:
         if self.format == "ternary":
             # A judgment's second misreport is a share of what its first leaves under the cap.
             # The paper's ε and κ would trap a search at ε = 0, where κ has no gradient.
-            rates[:, 2::2] *= self.error_cap - rates[:, 1::2]
+            rates[:, 3::2] *= self.error_cap - rates[:, 2::2]
         moved = rates @ self._moves.reshape(len(self._moves), -1)
         return self._faithful + moved.reshape(-1, *self._faithful.shape)
 
@@ -212,7 +222,7 @@ class Design:
         if sensory < len(free):
             jacobian[:, sensory:] = self._by_errors(theta, latent, free[sensory:], kept)
 
-        flat = jacobian.reshape(len(theta), len(free), -1)
+        flat = jacobian.reshape(len(theta), len(free), ratio[0].size)
         gradient = -2 * (flat @ ratio.reshape(len(theta), -1, 1))[..., 0]
         hessian = (flat * weight.reshape(len(theta), 1, -1)) @ flat.swapaxes(1, 2)
         return minus2_loglik(counts, p), gradient, hessian
@@ -221,7 +231,7 @@ class Design:
         moves = self._moves[free - self.common, :, :, :kept].transpose(1, 0, 3, 2)
         by_rate = moves.reshape(2, -1, 3) @ latent
         by_rate = by_rate.reshape(len(theta), 2, len(free), kept, -1).swapaxes(1, 2)
-        start = int(free[0] == self.common)
+        start = int(np.searchsorted(free, self.separate))
         if self.format == "ternary" and start < len(free):
             first, share = theta[:, free[start::2]], theta[:, free[start + 1 :: 2]]
             by_rate[:, start::2] -= share[..., None, None, None] * by_rate[:, start + 1 :: 2]

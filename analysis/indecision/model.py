@@ -36,7 +36,8 @@ def psychophysical_function(level: ArrayLike, alpha: ArrayLike, beta: ArrayLike)
 
 def level_with_effect(effect: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> NDArray:
     """μ⁻¹, the level that has this mean sensory effect."""
-    return alpha + (effect + np.log(-np.expm1(np.negative(effect)) / 2)) * beta
+    z = np.add(effect, np.log(-np.expm1(-np.asarray(effect, float)) / 2))
+    return np.add(alpha, np.multiply(z, beta))
 
 
 def judgments(z1: NDArray, z2: NDArray) -> tuple[NDArray, NDArray, NDArray]:

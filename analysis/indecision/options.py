@@ -22,11 +22,12 @@ _NAMED: dict[str, ErrorRule] = {
     "auto": "auto",
     "none": (0, 0),
     "common": "common",
+    "common-decided": "common-decided",
     "full": (1, 1),
     "best-bic": "best-bic",
     "best-likelihood": "best-likelihood",
 }
-_SHAPES = {"auto": (False, True), "linear": (False,), "curved": (True,)}
+_SHAPES = {"auto": [False, True], "linear": [False], "curved": [True]}
 
 
 def error_rule(errors: str | Sequence[int]) -> ErrorRule:
@@ -40,14 +41,14 @@ def error_rule(errors: str | Sequence[int]) -> ErrorRule:
     return _NAMED[str(errors)]
 
 
-def shapes(shape: str, data: Data, names: set[str]) -> tuple[bool, ...]:
+def shapes(shape: str, data: Data, names: set[str]) -> list[bool]:
     """Whether μ is curved, for each shape that may be fitted. `names` are the user's bounds."""
     if shape not in _SHAPES:
         raise InputError(f"shape must be {' or '.join(_SHAPES)}, not {shape!r}")
     needs_alpha = data.standards[0] is None or len(data.standards) > 1 or "alpha" in names
     if needs_alpha and shape == "linear":
         raise InputError("a linear μ has no α, which detection and bounds on alpha need")
-    return (True,) if needs_alpha else _SHAPES[shape]
+    return [True] if needs_alpha else _SHAPES[shape]
 
 
 def check_draws(bootstrap: int, seed: int) -> None:

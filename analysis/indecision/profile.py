@@ -32,7 +32,7 @@ class Interval:
     low: float
     high: float
     flat: bool
-    """Whether values at an open end fit about as well as the estimate, which is then arbitrary."""
+    """Whether the first model's estimate is arbitrary: no end is set, or an open one fits well."""
 
 
 def intervals(
@@ -41,18 +41,20 @@ def intervals(
     """For each column of `Design.measures`, all values that any of `models` cannot reject."""
     # Every optimum that is itself acceptable is a base from which to set out.
     bases = [
-        (theta, model.box, value, model.value)
+        (theta, model.box, value, model.value, model is models[0])
         for model in models
         for rank, (theta, value) in enumerate(zip(model.optima, model.values, strict=True))
         if value < model.value + Z**2 and (abs(value - model.values[:rank]) > 0.02).all()
     ]
     base, column, side = np.indices((len(bases), len(columns), 2)).reshape(3, -1)
-    theta, box, value, least = (np.array(part)[base] for part in zip(*bases, strict=True))
+    theta, box, value, least, chosen = (np.array(part)[base] for part in zip(*bases, strict=True))
     direction = 2.0 * side - 1
     ends, roots = _walk(
         space, counts, theta, box, value, least, np.array(columns)[column], direction
     )
-    flat = (np.isinf(ends) & (roots < 1)).reshape(len(bases), -1, 2).any((0, 2))
+    is_open = (np.isinf(ends) & chosen).reshape(len(bases), -1, 2)
+    level = is_open & (roots < 1).reshape(is_open.shape)
+    flat = np.logical_or(level.any((0, 2)), is_open.any(0).all(-1))
     ends = ends.reshape(len(bases), -1, 2)
     each = zip(columns, ends[..., 0].min(0), ends[..., 1].max(0), flat, strict=True)
     return {at: Interval(float(low), float(high), bool(flat)) for at, low, high, flat in each}
@@ -177,5 +179,9 @@ def _pushing(
     size = np.abs(theta)
     size[:, [ALPHA, SHIFT]] = 1
     below, above = space.arbitrary()
-    force = gradient * size * (lower < upper)
+    force = gradient.copy()
+    # δ1 carries δ2 along with it; only the force on δ1 itself counts.
+    delta1, width = space.design.delta1, space.design.width
+    force[:, delta1] -= (gradient * ((lower < theta) & (theta < upper)))[:, width]
+    force *= size * (lower < upper)
     return (below & (theta <= lower) & (force > 1) | above & (theta >= upper) & (force < -1)).any(1)

@@ -82,7 +82,7 @@ class IndecisionResult(Result):
     @property
     def bic_nonzero_cells(self) -> float:
         """With n the number of cells that hold a response, as the paper's routine has it."""
-        return self.choice.best.bic(np.count_nonzero(self.data.counts))
+        return self.choice.best.bic(int(np.count_nonzero(self.data.counts)))
 
     def probabilities(self, levels: ArrayLike, at: int = 0, latent: bool = False) -> NDArray:
         """Fitted probabilities by (test position, response, level), for `by_standard[at]`.

@@ -49,7 +49,7 @@ class Scenario:
             delta1[:, None],
             (delta2 - delta1)[:, None],
         )
-        rates = theta[:, design.common + 1 :]
+        rates = theta[:, design.separate :]
         if self.format == "ternary":
             rates[:, ::2] = epsilon * kappa
             rates[:, 1::2] = epsilon * (1 - kappa) / (design.error_cap - epsilon * kappa)
@@ -61,6 +61,12 @@ class Scenario:
 
     def counts(self, theta: NDArray, rng: np.random.Generator) -> NDArray:
         return self.space().design.simulate(theta, np.full((2, LEVELS), TRIALS), rng)
+
+    def measure(self, theta: NDArray, name: str) -> NDArray:
+        """One of `Design.measures` in log units, with levels counted from the lowest tested."""
+        design = self.space().design
+        values = design.measures(theta)[..., design.measure_names.index((name, 0))]
+        return np.exp(values) if name in ("beta", "dl") else values
 
 
 SCENARIOS = (

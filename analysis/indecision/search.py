@@ -32,7 +32,11 @@ def search(space: Space, counts: NDArray, models: Sequence[tuple[ErrorModel, boo
     curved, forced = any(curved for _, curved in models), space.design.format == "2afc"
     count = 6 * (1 + curved) * (3 if forced and not space.never_undecided else 1)
     starts = np.array([space.spread(box, count) for box in boxes])
-    return race(space, counts, boxes, starts, [(8, max(3, count // 3)), (150, 4)])
+    if not (forced and not space.never_undecided and np.isnan(space.design.standards).all()):
+        return race(space, counts, boxes, starts, [(8, max(3, count // 3)), (150, 4)])
+    found = race(space, counts, boxes, starts, [(15, 12), (150, 4)]).theta
+    starts = np.concatenate([found, space.around(found[:, :, 0], boxes, 60)], axis=2)
+    return race(space, counts, boxes, starts, [(15, 24), (150, 4)])
 
 
 def race(

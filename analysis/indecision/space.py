@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, Design
-from .model import ERROR_MODELS, JUDGMENTS, psychophysical_function
+from .model import ERROR_MODELS, JUDGMENTS, level_with_effect, psychophysical_function
 
-ErrorModel = tuple[int, int] | Literal["common"]
+ErrorModel = tuple[int, int] | Literal["common", "common-decided"]
 
 LIMITS = {
     "alpha": (-2.0, 1.0),
@@ -62,11 +62,12 @@ class Space:
         if not curved:
             box[:, ALPHA] = FAR_BELOW
         box[1, design.common] = design.error_cap * (errors == "common")
+        box[1, design.decided] = design.error_cap * (errors == "common-decided")
         for at, entry in design.misreports.items():
             if at in design.guesses:
                 box[:, at] = (0, 1) if box[1, design.width].any() else 0.5
-            elif errors != "common" and design.error_cap:
-                is_share = design.format == "ternary" and (at - design.common) % 2 == 0
+            elif isinstance(errors, tuple) and design.error_cap:
+                is_share = design.format == "ternary" and (at - design.separate) % 2
                 if JUDGMENTS[entry.judgment] in ERROR_MODELS[errors[entry.order]]:
                     box[1, at] = 1 if is_share else design.error_cap
         return box
@@ -108,9 +109,36 @@ class Space:
             theta[:, design.delta1] = (delta1 + delta2) / 4
         rest = u[:, 5 : 5 + design.size - design.common]
         theta[:, design.common :] = (0.02 + 0.9 * rest**3) * box[1, design.common :]
-        theta[:, design.common] *= 0.2
+        theta[:, design.common : design.separate] *= 0.2
         theta[:, design.guesses] = 0.02 + 0.96 * u[:, design.guesses]
         return np.concatenate([theta, self._given(theta[0])])
+
+    def around(self, theta: NDArray, boxes: NDArray, count: int) -> NDArray:
+        """Other accounts of the same 2AFC detection curve, by (data set, model, start).
+
+        Its rivals rise at about the same level, but step-like, or with one boundary out of reach.
+        """
+        design = self.design
+        u = _even_points(count, design.size)
+        effect = np.maximum(np.abs(design.boundaries(theta)).max(0)[..., :1], 1)
+        rise = level_with_effect(effect / 2, theta[..., [ALPHA]], 1 / theta[..., [SLOPE]])
+        starts = np.repeat(theta[..., None, :], count, axis=-2)
+        starts[..., ALPHA] = np.clip(rise, 0, 1) + 0.3 * u[:, 1] - 0.15
+        starts[..., SLOPE] = slope = 10 * 12 ** u[:, 0]
+        near, far = 3.5 * u[:, 2] - 2.5, 3 + np.minimum(slope / 3, 25) * u[:, 3]
+        mirrored = np.arange(count) % 2 == 1
+        starts[..., design.delta1.start] = np.where(mirrored, -np.minimum(far, 15), near)
+        starts[..., design.width.start] = np.where(mirrored, np.minimum(far, 15), far) - near
+        rest = u[:, 4 : 4 + design.size - design.common]
+        starts[..., design.separate :] = (0.02 + 0.9 * (rest[:, 2:] > 0.6)) * boxes[
+            :, 1:, design.separate :
+        ]
+        starts[..., design.guesses] = np.where(
+            rest[:, :1] < 0.5,
+            np.clip(theta[..., None, design.guesses], 0.05, 0.95),
+            np.where(mirrored, 0.9, 0.1)[:, None],
+        )
+        return starts
 
     def _given(self, typical: NDArray) -> NDArray:
         """Every combination of the user's starting values."""
@@ -124,8 +152,8 @@ class Space:
                 row[self.positions(name)] = self._stored(name, [value])
             row[design.common :] = epsilon
             if design.format == "ternary":
-                row[design.common + 1 :: 2] = first = epsilon * kappa
-                row[design.common + 2 :: 2] = (epsilon - first) / max(
+                row[design.separate :: 2] = first = epsilon * kappa
+                row[design.separate + 1 :: 2] = (epsilon - first) / max(
                     design.error_cap - first, 1e-9
                 )
             row[design.guesses] = kappa

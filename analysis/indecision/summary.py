@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..results import Estimate, Summary, Table
 from .choice import RatioTest
+from .estimates import assumption
 from .space import ErrorModel
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def summarise(result: IndecisionResult) -> Summary:
         title=", ".join(parts),
         headline=f"{headline[0].upper()}{headline[1:]}.",
         verdict=_verdict(result),
-        trusted=known and not result.goodness.poor and not _wrongly_equal(result),
+        trusted=known and not any([result.goodness.poor, _wrongly_equal(result), _forced(result)]),
         tables=tables,
         methods=_methods(result),
     )
@@ -44,6 +45,11 @@ def summarise(result: IndecisionResult) -> Summary:
 
 def _wrongly_equal(result: IndecisionResult) -> bool:
     return result.equal_functions.rejects() and not result.space.free_pse
+
+
+def _forced(result: IndecisionResult) -> bool:
+    """Whether an observer who was offered "undecided" answered as in 2AFC."""
+    return result.data.design.format == "ternary" and bool(assumption(result.space, result.data))
 
 
 def _main(result: IndecisionResult) -> dict[str, Estimate]:
@@ -76,6 +82,11 @@ def _verdict(result: IndecisionResult) -> str:
         )
     if _wrongly_equal(result):
         return f"The data reject μt = μs, which this fit assumes (overall {evidence})."
+    if _forced(result):
+        return (
+            f"The data agree with the model ({evidence}), but without undecided responses any "
+            "guesses pass for judgments. Fit them as 2AFC to see how much that matters."
+        )
     if (goodness.bootstrap_p or goodness.pooled_p or 0) < 0.05:
         return f"The fit is doubtful ({evidence}); look at the plot."
     return f"The data agree with the model ({evidence})."
@@ -136,7 +147,9 @@ def _goodness(result: IndecisionResult) -> Table:
 
 
 def _model_name(errors: ErrorModel) -> str:
-    return "one common rate" if errors == "common" else f"model ({errors[0]},{errors[1]})"
+    if isinstance(errors, tuple):
+        return f"model ({errors[0]},{errors[1]})"
+    return "one common rate" + " for F and S judgments" * (errors == "common-decided")
 
 
 def _errors(result: IndecisionResult) -> Table:
@@ -150,9 +163,7 @@ def _errors(result: IndecisionResult) -> Table:
         if name.endswith("1")
         if (pair := [rates[name], rates[f"{name[:-1]}2"]]) != [None, None]
     ]
-    title = (
-        f"Response errors, {_model_name(result.error_model)} (no intervals: they are not findings)"
-    )
+    title = f"Response errors, {_model_name(result.error_model)} (nuisance parameters, without intervals)"
     return Table(title, ["Parameter", "Test first", "Test second"], rows)
 
 
@@ -191,12 +202,19 @@ def _methods(result: IndecisionResult) -> str:
             else "The observer was assumed to guess when undecided, with a bias for each order."
         )
     chosen = {
-        "auto": "" if best.errors == "common" else ", since one common rate was rejected",
+        "auto": ", chosen by BIC after a common rate was rejected" * bool(result.choice.compared),
         "best-bic": ", which had the lowest BIC",
         "best-likelihood": ", the simplest with the highest likelihood",
     }.get(str(result.error_rule), "")
     sentences.append(f"Response errors followed {_model_name(best.errors)}{chosen}.")
-    allowing = ", allowing for curvature in μ" if result.choice.curve else ""
+    rivals, width = result.choice.rivals, design.width.start
+    allowed = {
+        "curvature in μ": any(rival.curved != best.curved for rival in rivals),
+        "other kinds of response error": any(rival.errors != best.errors for rival in rivals),
+        "δ1 = δ2": any(rival.box[1, width] != best.box[1, width] for rival in rivals),
+    }
+    freedoms = [freedom for freedom, is_allowed in allowed.items() if is_allowed]
+    allowing = f", widened to allow for {' and '.join(freedoms)}" if freedoms else ""
     sentences.append(f"Intervals are 95% profile-likelihood intervals{allowing}.")
     if result.goodness.bootstrap:
         sentences.append(
