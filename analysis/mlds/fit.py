@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 SCALE_INTERVALS = ("bca", "percentile")
 THRESHOLD_INTERVALS = ("inversion", *SCALE_INTERVALS)
 MAX_BOOTSTRAP, MAX_DIAGNOSTICS = 200_000, 20_000
-_LARGE_DESIGN = 1000
+_MANY_ROWS, _MANY_LEVELS = 1000, 15
 
 
 def fit(
@@ -54,7 +54,8 @@ def fit(
         dprimes: Each is read on both sides, unless one is negative: then all count as signed.
         link: "probit", "logit" or "cauchit". Only probit gives a d′ scale and thresholds.
         levels: The stimulus values, if the table holds their ranks.
-        bootstrap: Draws; 0 for none. By default 10,000, or 2,000 past 1,000 different trials.
+        bootstrap: Draws; 0 for none. By default 10,000, or 2,000 past 15 levels or 1,000
+            different triads or quadruples.
         diagnostics: Simulations for the goodness-of-fit checks; 0 for none.
         factor: d′ per unit of ψ. It is 2 for four independent sensory draws a trial.
         scale_interval: "bca" or "percentile".
@@ -70,7 +71,7 @@ def fit(
     judgments, noise = read_judgments(table, levels), LINKS[link]
     design, chosen, trials = judgments.design, judgments.chosen, judgments.trials
     if bootstrap is None:
-        bootstrap = 10_000 if len(design) <= _LARGE_DESIGN else 2000
+        bootstrap = 2000 if len(design) > _MANY_ROWS or design.n_levels > _MANY_LEVELS else 10_000
     _require_count("bootstrap", bootstrap, 40, MAX_BOOTSTRAP)
     if threshold_interval != "inversion" and not bootstrap:
         raise InputError(f"{threshold_interval} intervals of thresholds need a bootstrap, not 0")
