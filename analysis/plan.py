@@ -107,7 +107,8 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
 def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
     """Leave out practice and excluded rows, and pool what agrees in all but the session."""
     trials = with_variants(trials)
-    trials = trials.loc[used(trials)]
+    # Checks of drift compare the first half of the trials with the second.
+    trials = trials.loc[used(trials)].sort_values(["session", "sitting", "onset"], kind="stable")
     if trials.empty:
         return []
     keys = {name: trials[name] for name in ("subject", "mode", "condition", "format", "variant")}
@@ -128,9 +129,9 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
 
 def exclusions(trials: pd.DataFrame) -> list[str]:
     """The rows that fits leave out, counted by reason."""
-    practice = trials["practice"] == 1
+    practice = trials["practice"].to_numpy() == 1
     reasons = trials["excluded_reason"].loc[~practice].value_counts()
-    left = [counted(np.count_nonzero(practice), "practice trial")] * bool(practice.any())
+    left = [counted(int(practice.sum()), "practice trial")] * bool(practice.any())
     return left + [f"{counted(int(count), 'trial')} ({why})" for why, count in reasons.items()]
 
 

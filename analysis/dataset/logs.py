@@ -164,9 +164,8 @@ def typed_trials(
 
 def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
     needed = {*_ALWAYS, *_NEEDED[task], *_ALSO}
-    defined = columns(task)
     table: dict[str, Any] = {}
-    for name, column in defined.items():
+    for name, column in columns(task).items():
         if sheet.has(name):
             texts = sheet.column(name)
         elif name in needed:
@@ -191,7 +190,8 @@ def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
                 f"{sheet.source}: a spreadsheet has rewritten small values of {name}, and may have"
                 " rounded them to three digits."
             )
-    known = set(map(name_key, defined))
+    # In a table of several tasks, the others' columns are empty here.
+    known = {name_key(name) for each in get_args(TaskKind) for name in columns(each)}
     others = [name for name in sheet.header if name and name_key(name) not in known]
     return pd.DataFrame(table | {name: sheet.column(name) for name in others})
 

@@ -188,7 +188,10 @@ def _chosen(
     logs: Sequence[pd.DataFrame], method: Method, choices: Choices, notes: list[str]
 ) -> pd.DataFrame:
     """Apply --where and --map to our logs, whose columns already have their roles."""
-    trials = pd.concat(logs, ignore_index=True)
+    trials = pd.concat([log for log in logs if len(log)] or logs[:1], ignore_index=True)
+    identity = ["subject", "session", "mode", "trial_id", "attempt", "onset", "response_time"]
+    if len(logs) > 1 and trials.duplicated(identity).any():
+        raise InputError("a log is given twice, which would count its trials twice")
     if (
         choices.columns
         or set(choices.maps) - {"response"}
