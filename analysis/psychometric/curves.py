@@ -74,6 +74,21 @@ class Curves:
         low, high = weighted_quantiles(draws, self.weight, (0.025, 0.975))
         return Band(value, np.minimum(low, value), np.maximum(high, value))
 
+    @cached_property
+    def sampling_error(self) -> NDArray:
+        """The largest standard error of an end of m's or w's interval, as a share of its width.
+
+        It is that of independent draws. Evenly spread ones do better.
+        """
+        errors = [np.zeros(len(self.counts))]
+        for name in {"threshold", "width"} & set(self.model.free):
+            draws = getattr(self.draws, name)
+            q = weighted_quantiles(draws, self.weight, (0.015, 0.025, 0.035, 0.965, 0.975, 0.985))
+            for share, (under, end, over) in (0.025, q[:3]), (0.975, q[3:]):
+                mass = np.linalg.norm(self.weight * ((draws <= end[:, None]) - share), axis=1)
+                errors.append(mass * ((over - under) / 0.02 + 1e-300) / (q[4] - q[1] + 1e-300))
+        return np.max(errors, axis=0)
+
     def mean(self, reading: Reading) -> NDArray:
         return (self.weight * reading(self.draws)).sum(-1)
 

@@ -20,7 +20,7 @@ from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .model import Model
 from .readings import Threshold, estimate_of, level_at, readings, unscaled_at_dprime, why_flat
 from .result import PsychometricResult
-from .sampling import effective_draws, enough_draws
+from .sampling import effective_draws
 from .sigmoids import sigmoid_named
 from .table import MOST_ROWS, read_counts
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _DRAWS = 2**14
-_FEW_EFFECTIVE_DRAWS = 250
+_ENOUGH_DRAWS = 1500
 
 
 def fit(
@@ -136,7 +136,7 @@ def _curves(model: Model, counts: Counts, method: str, bootstrap: int, seed: int
         return bootstrap_ml(binomial, counts, bootstrap, np.random.default_rng(seed))
     curves = fit_bayes(model, counts, _DRAWS)
     for draws in (4 * _DRAWS, 16 * _DRAWS):
-        if effective_draws(curves.weight)[0] < enough_draws(counts):
+        if curves.sampling_error[0] > 0.02 or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS:
             curves = fit_bayes(model, counts, draws, sliced=True)
     return curves
 
@@ -202,7 +202,7 @@ def _cautions(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]
     if "guess" in curves.model.free and at.guess.item() > 0.49:
         found.append("The guess rate is at its limit, 0.5. Are these forced-choice data?")
     if curves.bayesian:
-        if (draws := effective_draws(curves.weight)[0]) < _FEW_EFFECTIVE_DRAWS:
+        if (draws := effective_draws(curves.weight)[0]) < _ENOUGH_DRAWS / 5:
             found.append(f"The intervals are rough: they rest on {draws:.0f} effective draws.")
         ends = curves.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
         if (np.abs((ends - low) / spread - 0.5) > 0.75).any():

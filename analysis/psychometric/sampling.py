@@ -73,14 +73,6 @@ def effective_draws(weight: NDArray) -> NDArray:
     return 1 / (weight**2).sum(-1)
 
 
-def enough_draws(counts: Counts) -> int:
-    """Effective draws that put an interval's ends within about 1% of its width.
-
-    A funnel is sliced from the start, which spends more of them in the tails.
-    """
-    return 2200 if counts.n_trials.max() >= _FUNNEL_TRIALS else 3200
-
-
 def _draw(
     model: Model, counts: Counts, bands: NDArray, centre: NDArray, scale: NDArray, draws: int
 ) -> tuple[NDArray, NDArray, dict[str, NDArray], NDArray]:

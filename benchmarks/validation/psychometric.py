@@ -22,7 +22,7 @@ from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
 
-RUNS = 1000
+RUNS = 500
 _NORMAL = Model(SIGMOIDS["normal"])
 
 
@@ -118,7 +118,7 @@ def false_thresholds(rng: np.random.Generator) -> Table:
         table = pd.DataFrame({"level": np.arange(levels), "n_trials": trials})
         shares = [
             np.mean([fit(table.assign(n_correct=k), afc=2).threshold.value is not None for k in ks])
-            for ks in (rng.binomial(trials, rate, (RUNS // 2, levels)) for rate in rates)
+            for ks in (rng.binomial(trials, rate, (RUNS, levels)) for rate in rates)
         ]
         rows.append([f"{levels} × {trials}", *(f"{share:.1%}" for share in shares)])
     header = ["levels × trials", *(f"{rate:.0%} correct" for rate in rates)]
