@@ -105,7 +105,7 @@ def _step(
     for _ in range(3):
         scale = np.where(held, 0, unit)
         system = hessian * scale[:, :, None] * scale[:, None]
-        np.einsum("bii->bi", system)[:] = 1
+        np.einsum("bii->bi", system)[:] = 1 + 1e-12
         wanted = pinned - scale * np.linalg.solve(system, (scale * slope)[..., None])[..., 0]
         step[todo] = allowed = np.minimum(np.maximum(wanted, down), up)
         blocked = allowed != wanted

@@ -149,7 +149,9 @@ def _estimate(
         return Estimate.missing("not identifiable from these data")
     if is_open.any():
         sides = " or ".join(np.array(["lower", "upper"])[is_open])
-        caveats = [f"these data put no {sides} limit on it", *caveats]
+        known = [f"; the other is {end:.4g}" for end in estimate.ci if end is not None]
+        other = "".join(known) * interval.flat
+        caveats = [f"these data put no {sides} limit on it{other}", *caveats]
     reason = "; ".join(filter(None, caveats)) or None
     return replace(estimate, value=None if interval.flat else estimate.value, reason=reason)
 

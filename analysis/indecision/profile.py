@@ -108,7 +108,7 @@ def _walk(
     # Distances from the origin, and roots, of the last point inside and the nearest outside.
     inner, inner_root = np.zeros(len(theta)), np.sqrt(np.maximum(value - least, 0))
     outer, outer_root = np.full((2, len(theta)), np.inf)
-    reach = np.full(len(theta), np.inf)
+    reach, last_root = np.full(len(theta), np.inf), inner_root.copy()
     live = everyone
     for _ in range(_ROUNDS):
         aim = origin[live] + direction[live] * target[live]
@@ -134,7 +134,10 @@ def _walk(
         inside, close = root < Z, np.abs(root - Z) < 0.06
         pushing = _pushing(space, found.theta, found.gradient, lower, upper)
         edge = pushing & (inside | close)
-        stuck = inside & (distance - inner[live] < 0.02 * (target[live] - inner[live]))
+        progress = (distance - inner[live]) / (target[live] - inner[live])
+        stuck = inside & (progress < 0.02)
+        # Held back by a limit, the pull strains other parameters, and the rise means nothing.
+        last_root[live] = np.where(inside & ~edge, root, last_root[live])
 
         within, beyond = live[inside], live[~inside]
         theta[within] = found.theta[inside]
@@ -157,7 +160,7 @@ def _walk(
         live = live[~(edge | close | narrow | stuck)]
         if not len(live):
             break
-    return origin + direction * np.maximum(reach, 0), inner_root
+    return origin + direction * np.maximum(reach, 0), last_root
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ def _errors(result: IndecisionResult) -> Table:
         if name.endswith("1")
         if (pair := [rates[name], rates[f"{name[:-1]}2"]]) != [None, None]
     ]
-    title = f"Response errors, {_model_name(result.error_model)} (nuisance parameters, without intervals)"
+    title = f"Response errors, {_model_name(result.error_model)} (nuisance parameters)"
     return Table(title, ["Parameter", "Test first", "Test second"], rows)
 
 

@@ -64,7 +64,7 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
     description = (
         f"{runs} simulated observers each answered 40 trials at 11 levels in both orders, in seven "
         "scenarios. Data without response errors were fitted with error model (0,0), and data with "
-        "error rates of up to 2% with model (1,1). The paper gives scatter plots and no numbers, so "
+        "error rates of up to 2% with model (1,1). The paper gives plots and no numbers, so "
         "its findings are compared as orderings of the root mean square error (RMSE). α is not "
         "identifiable in discrimination, where μ was fitted as a line. Every maximum-likelihood "
         "estimate counts here, even one that an ordinary fit would report as not obtainable."
@@ -124,7 +124,8 @@ def _findings(rmse: NDArray) -> list[Finding]:
     for at, scenario in enumerate(SCENARIOS):
         name = "threshold" if scenario.detection else "dl"
         quantity = f"{MEASURES[name][0]} RMSE, {scenario.name}, without against with errors"
-        findings.append(_ordering(quantity, *rmse[:, at, list(MEASURES).index(name)], scenario))
+        low, high = rmse[:, at, list(MEASURES).index(name)]
+        findings.append(_ordering(quantity, low, high, scenario))
     return findings
 
 
@@ -158,7 +159,7 @@ def _draw(values: NDArray, figure: Figure) -> None:
             inside = shown == estimate
             axes.plot([low, high], [low, high], "--", color=GREY, linewidth=0.7)
             axes.plot(true[inside], shown[inside], ".", color=BLUE, markersize=2)
-            axes.plot(true[~inside], shown[~inside], "x", color=VERMILION, ms=3, clip_on=False)
+            axes.plot(true[~inside], shown[~inside], "x", color=VERMILION, markersize=5)
             axes.set(xlim=(low, high), ylim=(low, high))
             axes.set_facecolor("0.93" if scenario.format == "ternary" else "white")
             axes.text(0.05, 0.92, label, transform=axes.transAxes, va="top")
