@@ -89,12 +89,14 @@ def test_the_batched_simulation_makes_the_choices_of_the_class(log):
     assert trials[0].tolist() == [shown[ranks] for ranks in combinations(range(8), 3)]
 
 
-def test_420_adaptive_trials_are_far_more_precise_than_448_classical_ones():
-    p, rng, classical = ndtr(TRIADS.eta(SCALE)), np.random.default_rng(0), np.full(56, 8)
-    (adaptive,) = simulate_sessions(TRIADS, p, [420], 300, rng)
+@pytest.mark.parametrize(("size", "blocks"), [(3, 5), (4, 4)])
+def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, blocks):
+    design, rng = Design.complete(8, size), np.random.default_rng(0)
+    p, classical = ndtr(design.eta(SCALE)), np.full(len(design), blocks)
+    (adaptive,) = simulate_sessions(design, p, [280], 300, rng)
     ours, theirs = (
-        np.sqrt(np.mean((fit_scales(TRIADS, *counts).scale - SCALE) ** 2))
-        for counts in (adaptive, (rng.binomial(classical, p, (3000, 56)), classical))
+        np.sqrt(np.mean((fit_scales(design, *counts).scale - SCALE) ** 2))
+        for counts in (adaptive, (rng.binomial(classical, p, (3000, len(p))), classical))
     )
     assert ours < 0.8 * theirs
 
