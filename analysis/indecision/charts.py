@@ -109,11 +109,12 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
         axes.set(xlabel=result.axis_label, ylabel="Proportion of responses", ylim=(-0.03, 1.03))
         if result.joint:
             axes.set_title(standard_name(each.standard).capitalize())
-    ordered = sorted(keys, key=lambda name: not name.startswith("“"))
-    handles = [keys[name] for name in ordered]
-    figure.legend(
-        handles, ordered, loc="outside upper center", ncols=3, handlelength=2.6, columnspacing=1
-    )
+    # Legends fill by column: one for each position of the test, and one for the vertical lines.
+    entries = sorted(keys.items(), key=lambda entry: not entry[0].startswith("“"))
+    entries += [("", Line2D([], [], ls=""))] * (3 * (len(_shown(result)) // 2) - len(entries))
+    names, handles = zip(*entries, strict=True)
+    columns = 3 if len(entries) > 4 else len(entries)
+    figure.legend(handles, names, loc="outside upper center", ncols=columns, handlelength=2.6)
 
 
 def _draw_model(result: IndecisionResult, figure: Figure) -> None:

@@ -53,7 +53,7 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
         Chart(
             name,
             f"Estimates against true values, {condition}, for the first {min(runs, _PLOTTED)} "
-            "replicates. Grey panels are ternary. Estimates off the scale are crosses on its edge.",
+            "replicates. Grey panels are ternary. Estimates off the scale are crosses at its edge.",
             partial(_draw, values[at]),
             (10.5, 10.5),
         )
@@ -150,16 +150,17 @@ def _draw(values: NDArray, figure: Figure) -> None:
                 continue
             axes = figure.add_subplot(grid[row, column])
             if column == 0:
-                axes.set_ylabel(f"({'ABCDEFG'[row]}) " + scenario.name.replace(", ", ",\n"))
+                axes.set_ylabel(f"({'ABCDEFG'[row]}) " + scenario.name.replace(" ", "\n", 1))
             if name not in _estimated(scenario):
                 axes.text(0.5, 0.5, "α is not\nidentifiable", ha="center", va="center", color=GREY)
                 axes.set(xticks=[], yticks=[], frame_on=False)
                 continue
-            shown = np.clip(estimate, low, high)
+            margin = 0.03 * (high - low)
+            shown = np.clip(estimate, low + margin, high - margin)
             inside = shown == estimate
             axes.plot([low, high], [low, high], "--", color=GREY, linewidth=0.7)
             axes.plot(true[inside], shown[inside], ".", color=BLUE, markersize=2)
-            axes.plot(true[~inside], shown[~inside], "x", color=VERMILION, markersize=5)
+            axes.plot(true[~inside], shown[~inside], "x", color=VERMILION, markersize=3)
             axes.set(xlim=(low, high), ylim=(low, high))
             axes.set_facecolor("0.93" if scenario.format == "ternary" else "white")
             axes.text(0.05, 0.92, label, transform=axes.transAxes, va="top")
