@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import atexit
 import gc
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +23,7 @@ from psybooth.experiments.simulation import model_answer
 from psybooth.experiments.stimuli.plane import Plane
 from psybooth.runner.profiles import load_monitor
 from psybooth.runner.record import record_simulated
-from psybooth.runner.virtual_screen import has_display, virtual_screen
+from psybooth.runner.virtual_screen import has_display, start_virtual_screen
 from psybooth.runner.window import Window
 from psybooth.stimuli.dots import DotTile
 from psybooth.stimuli.geometry import Screen
@@ -42,9 +40,7 @@ def rows() -> Iterator[Row]:
     yield from _triads()
     yield from _whole_sessions()
     if not has_display():
-        # Left open until the process ends, as the window's connection is.
-        atexit.register((screen := ExitStack()).close)
-        os.environ["DISPLAY"], _ = screen.enter_context(virtual_screen(320, 200))
+        os.environ["DISPLAY"], _ = start_virtual_screen(320, 200)
     yield from _frames()
     yield from _gaps()
 

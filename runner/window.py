@@ -63,6 +63,10 @@ class Window:
 
     def __init__(self, screen: int = 0) -> None:
         try:
+            import pyglet
+
+            # pyglet's hidden first context cannot be shared with a second X screen.
+            pyglet.options["shadow_window"] &= sys.platform != "linux"
             from psychopy import clock, logging
 
             logging.console.setLevel(logging.ERROR)

@@ -25,7 +25,7 @@ class Truth:
 
     def of(self, analysis: str, standard: float | None, quantity: Quantity) -> float:
         """NaN for a quantity that the observer does not define."""
-        name, level, observer = quantity.name, quantity.level, self.observer
+        name, level, observer = quantity.name.partition(" ")[0], quantity.level, self.observer
         if analysis == "indecision":
             return self._indecision(name, standard)
         if name == "threshold" and (found := _DPRIME.fullmatch(quantity.performance or "")):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
 import os
-from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -79,14 +77,11 @@ def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> No
     """Judge 56 slant triads and see your scale. With no display, a model observer does."""
     from ...experiments.config import load_experiment, presets
     from ..record import Request
-    from ..virtual_screen import has_display, virtual_screen
+    from ..virtual_screen import has_display, start_virtual_screen
 
     if not has_display():
         console.print("No display: a model observer will answer, on a virtual screen.")
-        # It must outlive the window's connection, which lasts as long as this process.
-        screen = ExitStack()
-        atexit.register(screen.close)
-        os.environ["DISPLAY"], _ = screen.enter_context(virtual_screen(*DEMO_SCREEN_PX))
+        os.environ["DISPLAY"], _ = start_virtual_screen(*DEMO_SCREEN_PX)
         simulate = True
     experiment = load_experiment(presets()["demo"])
     mode = "simulated" if simulate else "pilot"

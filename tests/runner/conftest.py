@@ -1,19 +1,16 @@
-import atexit
 import os
 from contextlib import ExitStack
 
 import pytest
 from rig import Outsider
 
-from psybooth.runner.virtual_screen import virtual_screen
+from psybooth.runner.virtual_screen import start_virtual_screen
 
 
 @pytest.fixture(scope="session")
 def own_display():
     """One virtual screen for this process, which can connect to only one."""
-    stack = ExitStack()
-    atexit.register(stack.close)
-    name, _ = stack.enter_context(virtual_screen(640, 400))
+    name, _ = start_virtual_screen(640, 400)
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(os.environ, "DISPLAY", name)
         yield name
@@ -33,9 +30,11 @@ def outsider():
     with ExitStack() as stack:
 
         def sit(width_px, height_px, *options):
-            name, pid = stack.enter_context(virtual_screen(width_px, height_px, *options))
+            name, server = start_virtual_screen(width_px, height_px, *options)
+            stack.enter_context(server)
+            stack.callback(server.terminate)
             person = Outsider(name)
-            person.server = pid
+            person.server = server
             stack.callback(lambda: hasattr(person, "process") and person.process.kill())
             return person
 

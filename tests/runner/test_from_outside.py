@@ -1,7 +1,6 @@
 """Whole processes in real windows, known only by their screens, keys and files."""
 
 import json
-import os
 import signal
 import time
 
@@ -174,7 +173,7 @@ def test_escape_signals_a_kill_and_a_lost_display_all_resume_to_the_same_sequenc
         "Stopped by SIGINT": lambda person: person.process.send_signal(signal.SIGINT),
         "Stopped by SIGTERM": lambda person: person.process.terminate(),
         "": lambda person: person.process.kill(),
-        "The display was lost": lambda person: os.kill(person.server, signal.SIGTERM),
+        "The display was lost": lambda person: person.server.terminate(),
     }
     for message, stop in stops.items():
         person, before = outsider(640, 400), rig.rows(tmp_path)
