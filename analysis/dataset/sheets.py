@@ -20,6 +20,7 @@ from ..errors import InputError
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
+MAX_CELLS = 30_000_000
 HEADER_WITHIN = 100
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -133,7 +134,7 @@ def text_sheet(
 ) -> Sheet:
     # Bytes that are not UTF-8 stay distinct as escapes, so that two names never merge.
     text = content.decode("utf-8-sig", "backslashreplace")
-    _check_length(path, text.count("\n") - HEADER_WITHIN)
+    _check_length(path, max(map(text.count, "\r\n")) - HEADER_WITHIN)
     tops = []
     for separator in "\t;, ":
         # A quote opens a field under one separator and not under another, so lines are split alone.
@@ -199,9 +200,13 @@ def _without_row_names(header: list[str], rows: Rows) -> Rows:
 def _sheet(
     path: Path, source: str, header: list[str], rows: Rows, row_word: str, may_be_short: bool = True
 ) -> Sheet:
-    _check_length(source, len(rows))
+    _check_length(source, len(rows), len(header))
     # Files joined end to end repeat their header.
-    rows = [row for row in rows if [cell.strip("\ufeff ") for cell in row[1]] != header]
+    rows = [
+        (line, cells)
+        for line, cells in rows
+        if header[-1] not in cells[-1] or [cell.strip("\ufeff ") for cell in cells] != header
+    ]
     for line, cells in rows:
         # In a workbook a cell cannot slip into its neighbour's column.
         too_long = len(cells) > len(header) and row_word == "line"
@@ -225,19 +230,13 @@ def _workbook_sheets(
     path: Path, content: bytes, is_header: HeaderTest, numbered: bool
 ) -> list[Sheet]:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(path, sum(part.file_size for part in archive.infolist()))
-        book = pd.read_excel(
-            io.BytesIO(content), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-        )
+        book = dict(_worksheets(path, content))
     except InputError:
         raise
     except Exception as error:  # openpyxl has no one type of error for a damaged file.
         raise InputError(f"{path}: not a readable Excel workbook ({error})") from error
     sheets, tops = [], []
-    for name, grid in book.items():
-        texts = (_trim([cell_text(cell) for cell in row]) for row in grid.to_numpy())
-        rows = [(number, cells) for number, cells in enumerate(texts, 1) if cells]
+    for name, rows in book.items():
         tops.append(rows[:HEADER_WITHIN])
         if found := _header_in(tops[-1], is_header, numbered):
             body = [row for row in rows if row[0] > found[0]]
@@ -248,11 +247,29 @@ def _workbook_sheets(
     return sheets
 
 
+def _worksheets(path: Path, content: bytes) -> Iterator[tuple[str, Rows]]:
+    from openpyxl import load_workbook
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        _check_size(path, sum(part.file_size for part in archive.infolist()))
+    book: Any = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    for worksheet in book.worksheets:
+        # The size that a sheet declares may be wrong, or that of its formatting.
+        worksheet.reset_dimensions()
+        rows, width = [], 0
+        for number, values in enumerate(worksheet.values, 1):
+            if cells := _trim(["" if value is None else cell_text(value) for value in values]):
+                rows.append((number, cells))
+                width = max(width, len(values))
+                _check_length(path, len(rows), width)
+        yield worksheet.title, rows
+
+
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
 
 
-def _check_length(source: object, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{source}: more than the limit of {MAX_ROWS:,} rows")
+def _check_length(source: object, rows: int, columns: int = 1) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise InputError(f"{source}: past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")

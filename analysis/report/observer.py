@@ -196,7 +196,7 @@ def _assumptions(run: Sequence[_Told], figures: Figures) -> Section:
     ]
     charts = [
         (replace(chart, caption=f"{each.name}. {chart.caption}"), each.name)
-        for each in (run if len(run) == 2 else [])
+        for each in run
         for chart in each.charts[:1]
     ]
     return Section(

@@ -105,6 +105,8 @@ def _timing(trials: pd.DataFrame) -> Check:
     late = int((timed["late_start"] > LATE_S).sum())
     text = f"{dropped.sum():,} of {counted(len(timed), 'trial')} had a dropped frame"
     text += f": {spoiled:,} were left out and {kept:,} are in the fits." if dropped.any() else "."
+    if kept and (timed["mode"] == "recorded").to_numpy().all():
+        text += " Those dropped it outside the stimuli."
     if late:
         text += f" {late:,} began over {LATE_S * 1000:.0f} ms late."
     passed = max(int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)

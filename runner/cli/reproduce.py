@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .console import console, track, working
+from .console import track, working
 
 if TYPE_CHECKING:
     from ...experiments.studies.study import StudyResult
@@ -48,7 +48,7 @@ def write_study(result: "StudyResult", folder: Path) -> None:
     from ...analysis.report.files import file_stem, write_csv
     from ...analysis.report.page import Figures, Page, Section
     from ...analysis.results import Table
-    from .tables import print_table
+    from .tables import print_table, print_text
 
     verdicts = {True: "yes", False: "NO", None: ""}
     rows = [[f.quantity, f.ours, f.published, verdicts[f.agrees], f.note] for f in result.findings]
@@ -73,7 +73,10 @@ def write_study(result: "StudyResult", folder: Path) -> None:
             )
         if findings:
             write_csv(folder / "findings.csv", header, rows)
-    console.print(f"{result.title}\n{result.description}")
-    for table in findings or result.tables:
+    print_text(f"{result.title}\n{result.description}\n")
+    # A terminal is too narrow for the notes to stand beside the figures.
+    brief = [Table("Findings", header[:-1], [row[:-1] for row in rows])] * bool(rows)
+    for table in brief or result.tables:
         print_table(table)
-    console.print(f"Figures and tables: {report}", soft_wrap=True)
+    notes = [f"{finding.quantity}: {finding.note}" for finding in result.findings if finding.note]
+    print_text("\n".join([*notes, f"Figures and tables: {report}"]))

@@ -199,6 +199,8 @@ def test_a_file_given_twice_is_refused(read, tmp_path):
 def test_input_past_the_limits_is_refused(read, monkeypatch):
     with pytest.raises(InputError, match="limit of 1,000,000 rows"):
         read("level,correct\n" + "1,1\n" * 1_000_200)
+    with pytest.raises(InputError, match="30,000,000 cells"):
+        read("level,correct" + ",a" * 4000 + "\n" + "1,1\n" * 10_000)
     with pytest.raises(InputError, match="1,001 groups"):
         read(pd.DataFrame({"level": range(1001), "correct": 1}), by="level")
     monkeypatch.setattr(sheets, "MAX_BYTES", 10)
