@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,8 +56,10 @@ def _existing(file: str, info: ValidationInfo) -> str:
 
 def _name(text: str) -> str:
     # Spreadsheets run a cell that starts with = + - or @, and rewrite one that looks like a number.
-    if not text[0].isalpha() or not text.isprintable() or '"' in text or text != text.strip():
-        raise ValueError("begin a name with a letter, and keep quotes and tabs out of it")
+    if not text[0].isalpha():
+        raise ValueError("begin a name with a letter")
+    if re.search(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]', text) or text != text.strip():
+        raise ValueError("keep quotes, tabs, line breaks and final spaces out of a name")
     if text.lower() in ("n/a", "na", "nan", "null", "none", "true", "false"):
         raise ValueError("other programs would not read this as a name; choose another")
     return text

@@ -69,6 +69,8 @@ def _read(path: Path) -> tuple[Any, dict[Where, int], list[Mistake]]:
             lines.setdefault(where, line)
             mistakes += _misspelt(node, where)
         return yaml.constructor.construct_document(root), lines, mistakes
+    except InputError:
+        raise
     except RecursionError:
         raise InputError(
             f"{path}: with its aliases written out, a file may hold at most {MAX_VALUES:,} values, "
@@ -81,6 +83,8 @@ def _read(path: Path) -> tuple[Any, dict[Where, int], list[Mistake]]:
         mend = "check the indentation and brackets, and quote text that has a colon"
         if "\\t" in str(error.problem):
             mend = "indent with spaces, not tabs"
+        elif "\xa0".encode() in path.read_bytes():
+            mend = "the file has no-break spaces, as pasted text does; retype them as plain ones"
         raise InputError(f"{path}:{line}: not valid YAML ({error.problem}); {mend}") from None
     except (ValueError, TypeError) as error:
         raise InputError(f"{path}: a value cannot be read ({error}); put it in quotes") from None

@@ -57,7 +57,7 @@ def precision_report(
     )
     charts = [
         Chart(
-            f"precision {block.name}",
+            f"{block.name} {words}",
             f"{block.name}: {words}",
             partial(_draw, block, group),
             (11, 3.2),
