@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=experiment.schema.json
-# The demo: each of the 56 slant triads once.
+# The demo: 60 slant triads, placed adaptively.
 blocks:
   - task: mlds
     instructions: |
@@ -10,8 +10,8 @@ blocks:
       Press {first} for the left pair, and {second} for the right pair.
       Escape stops.
     stimulus: {kind: plane}
-    levels: {from: 0, to: 70, step: 10}
-    repeats: 1
+    levels: [0, 20, 35, 50, 60, 70]
+    adaptive: {trials: 60}
     examples: [[0, 10, 70], [0, 60, 70]]
     timing: {gap_ms: 250}
 

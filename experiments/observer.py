@@ -6,11 +6,11 @@ a study of thousands of sessions use the same code.
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 from scipy.special import expit, ndtr, owens_t
 
 from ..analysis.indecision.model import judgment_probabilities, psychophysical_function
@@ -54,7 +54,7 @@ class IndecisionScale(Settings):
     """β, in log10 units: well above threshold, ψ rises by 1 every β."""
 
     def __call__(self, level: ArrayLike) -> NDArray:
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore"):
             return psychophysical_function(np.log10(level), self.alpha, self.beta)
 
 
@@ -104,6 +104,12 @@ class ModelObserver(Settings):
     """Share of trials answered with a random key."""
     response_time_ms: PositiveFloat = 600.0
     """Median time to answer."""
+
+    @model_validator(mode="after")
+    def _boundaries_in_order(self) -> Self:
+        if self.delta1 > self.delta2:
+            raise ValueError("delta1 is the lower boundary; make it at most delta2")
+        return self
 
     def sd(self, level: ArrayLike) -> NDArray:
         at_top = self.sensory_sd_at_top or self.sensory_sd

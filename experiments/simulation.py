@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis.errors import InputError
 from .config import Experiment
 from .observer import ModelObserver
 from .tasks.block import Block
@@ -25,6 +26,10 @@ def model_answer(experiment: Experiment, trial: Trial) -> tuple[str, float]:
 
 
 def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Generator) -> str:
+    if math.isnan(sum(probabilities)):
+        raise InputError(
+            "the model observer's scale has no value at some level; choose another kind"
+        )
     cuts = list(itertools.accumulate(probabilities))[:-1]
     return list(block.answer_keys.values())[bisect.bisect(cuts, rng.random())]
 

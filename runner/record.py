@@ -31,7 +31,7 @@ from .model_responder import ModelResponder, NoWindow
 from .presenter import Presenter, Stage, StopSitting
 from .profiles import load_monitor
 from .sidecar import software, timestamp
-from .sitting import deferred_signals, run_sitting
+from .sitting import TIME_LIMIT, deferred_signals, run_sitting
 from .trial_log import TrialLog
 
 
@@ -131,7 +131,7 @@ def record_simulated(
     """Let the model observer sit through a whole session with no window, and give its folder."""
     experiment = config if isinstance(config, Experiment) else load_experiment(config)
     request = Request(experiment, subject, "simulated", data=Path(data), seed=seed, window=False)
-    while "limit" in (outcome := record(request)).reason:
+    while (outcome := record(request)).reason == TIME_LIMIT:
         pass
     return outcome.folder
 

@@ -15,6 +15,7 @@ from ..experiments.trial import Notice, Row, Trial
 from .presenter import Presentation, Stage, StopSitting
 
 FAREWELL_MS = 1500
+TIME_LIMIT = "reached the sitting's time limit"
 
 
 def run_sitting(
@@ -57,7 +58,7 @@ def run_sitting(
             stage.notice(waiting(experiment, experiment.texts.still_there, trial))
         if (stage.now() - began) / 60 >= (experiment.sitting_limit_min or float("inf")):
             stage.notice(_farewell(experiment.texts.sitting_over, trial))
-            raise StopSitting("reached the sitting's time limit")
+            raise StopSitting(TIME_LIMIT)
 
 
 @contextmanager

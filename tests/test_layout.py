@@ -109,5 +109,5 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(repository
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0 and "All 56 trials are saved" in done.stdout, done.stderr
+    assert done.returncode == 0 and "All 60 trials are saved" in done.stdout, done.stderr
     assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
@@ -18,6 +19,10 @@ from .base import Draw, Luminance
 from .own import OwnStimulus
 
 MAX_SIDE_PX = 8192
+KEPT_PIXELS = 60_000_000
+"""Of decoded pictures, in memory: about 1 GB."""
+_Decoded = tuple[NDArray, NDArray]
+_decoded: dict[tuple, _Decoded] = {}
 
 
 def _readable(file: str, info: ValidationInfo) -> str:
@@ -84,15 +89,24 @@ class Images(OwnStimulus):
         return super().definition() | {"colour": "uncalibrated"}
 
     def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
-        with Image.open(io.BytesIO(self.read(self.images[level][draw.sample or 0]))) as image:
+        file = self.images[level][draw.sample or 0]
+        content, key = self.read(file), (self.sha256(file), screen, self.width_deg)
+        light, opacity = _decoded.get(key) or self._decode(content, screen, position_deg)
+        # Decoding a photograph can take longer than the gap between trials.
+        if sum(kept.size for _, kept in _decoded.values()) < KEPT_PIXELS:
+            _decoded[key] = light, opacity
+        box = screen.box_at(position_deg, light.shape[1], light.shape[0])
+        return Patch(box, self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light, opacity)
+
+    def _decode(self, content: bytes, screen: Screen, position_deg: Position) -> _Decoded:
+        with Image.open(io.BytesIO(content)) as image:
             on_its_side = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
             aspect = image.width / image.height if on_its_side else image.height / image.width
             width_mm = screen.size_mm(self.width_deg)
             width_px = max(round(width_mm / screen.pitch_mm[0]), 1)
             height_px = max(round(width_mm * aspect / screen.pitch_mm[1]), 1)
-            box = screen.box_at(position_deg, width_px, height_px)
-            light, opacity = linear_light(image, width_px, height_px)
-        return Patch(box, self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light, opacity)
+            screen.box_at(position_deg, width_px, height_px)  # Refuse before the work.
+            return linear_light(image, width_px, height_px)
 
     def describe(self) -> str:
         return (

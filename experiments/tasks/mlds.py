@@ -147,6 +147,8 @@ class MldsBlock(Block):
 
     def describe(self) -> str:
         choice = "adaptively, after one full pass" if self.adaptive else "in full passes"
+        if self.adaptive and self.adaptive.trials <= math.comb(len(self.levels), self.size):
+            choice = "at random without replacement"
         return (
             f"The observer judged which pair differed more in {self.design} of "
             f"{len(self.levels)} levels, chosen {choice}, and shown side by side in ascending or "

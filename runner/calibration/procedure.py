@@ -52,7 +52,7 @@ def measure_curve(bench: Bench, count: int, source: str, path: Path) -> Calibrat
         rows = (f"{grey},{reading}\n" for grey, reading in zip(greys, readings, strict=False))
         kept.write_text("grey,luminance\n" + "".join(rows))
         raise InputError(
-            f"{error or 'stopped'}\nNo calibration was added. The {len(readings)} readings are in "
+            f"{str(error) or 'stopped'}\nNo calibration was added. The {len(readings)} readings are in "
             f"{kept}; once complete and mended, --csv takes them."
         ) from None
 

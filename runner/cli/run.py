@@ -74,7 +74,7 @@ def run(
 
 
 def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> None:
-    """Judge 56 slant triads and see your scale. With no display, a model observer does."""
+    """Judge 60 slant triads and see your scale. With no display, a model observer does."""
     from ...experiments.config import load_experiment, presets
     from ..record import Request
     from ..virtual_screen import has_display, start_virtual_screen
