@@ -131,7 +131,7 @@ class Curves:
             fit = row_log_likelihood(np.clip(p, 1e-9, 1 - 1e-9), k, n, nu).sum(0)
             return (fit + log_rate_prior(eta)).max(-1)
 
-        fitted = self.model.probability(position.T[..., None], self.mode)
+        fitted = self.model.probability(position.T[..., None], self.estimate)
         return 2 * (best(fitted) - best((k.sum(0) / n.sum(0))[None]))
 
 

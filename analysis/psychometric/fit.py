@@ -136,7 +136,8 @@ def _curves(model: Model, counts: Counts, method: str, bootstrap: int, seed: int
         return bootstrap_ml(binomial, counts, bootstrap, np.random.default_rng(seed))
     curves = fit_bayes(model, counts, _DRAWS)
     for draws in (4 * _DRAWS, 16 * _DRAWS):
-        if curves.sampling_error[0] > 0.02 or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS:
+        rough = curves.sampling_error[0] > 0.02 or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS
+        if rough and not curves.flat[0]:
             curves = fit_bayes(model, counts, draws, sliced=True)
     return curves
 

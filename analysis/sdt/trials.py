@@ -85,7 +85,7 @@ def _blocks(table: DataFrame) -> tuple[list[str | None], NDArray]:
         raise InputError(f"row {index.argmin() + 1} of the data has no criterion_block")
     if len(names) > MOST_BLOCKS:
         raise InputError(f"{len(names)} criterion blocks are more than the {MOST_BLOCKS} allowed")
-    return [str(name) for name in names], index
+    return [str(name) if len(names) > 1 else None for name in names], index
 
 
 def _levels(table: DataFrame, row: NDArray, signal: NDArray) -> tuple[list[float | None], NDArray]:
