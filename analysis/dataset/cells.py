@@ -54,10 +54,12 @@ def meaning(text: str) -> float | str:
     return _plain(text) if np.isnan(value) else value
 
 
-def numbers(sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None) -> NDArray:
+def numbers(
+    sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None, counts: bool = False
+) -> NDArray:
     """A column as floats, NaN where it is empty. "1,250" is read only if its sense is clear."""
     written = texts
-    grouping = {".": ",", ",": "."}[decimal or _decimal_mark(sheet, name, texts)]
+    grouping = {".": ",", ",": "."}[decimal or _decimal_mark(sheet, name, texts, counts)]
     grouped = re.compile(_THOUSANDS % re.escape(grouping) + r"([.,][0-9]*)?")
     if decimal:
         texts = each(lambda t: t.replace(grouping, "") if grouped.fullmatch(t) else t, texts)
@@ -71,7 +73,7 @@ def numbers(sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None)
     return values
 
 
-def _decimal_mark(sheet: Sheet, name: str, texts: NDArray) -> str:
+def _decimal_mark(sheet: Sheet, name: str, texts: NDArray, counts: bool) -> str:
     """The column's own decimal mark. A mark before exactly three digits proves nothing."""
     found = [text for text in map(_plain, pd.unique(texts)) if _NUMBER.fullmatch(text)]
 
@@ -81,7 +83,9 @@ def _decimal_mark(sheet: Sheet, name: str, texts: NDArray) -> str:
         return unclear, len(unclear) < len(marked)
 
     (unclear_commas, commas), (unclear_points, points) = split(","), split(".")
-    unclear = unclear_commas * (points or not commas) + unclear_points * commas
+    # Among counts written as 500, "1.000" is hardly one trial.
+    bare_counts = counts and any(text.isdigit() for text in found)
+    unclear = unclear_commas * (points or not commas) + unclear_points * (commas or bare_counts)
     if unclear:
         row = int(np.argmax(each(_plain, texts) == unclear[0]))
         raise InputError(

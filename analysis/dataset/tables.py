@@ -135,8 +135,9 @@ def _values(
     if role == "response" and (words := np.isnan(each(number, texts, float))).any():
         sense = "1 (yes) or 0 (no), or a rating that rises with confidence in a signal"
         raise _unknown_code(sheet, role, name, texts, int(words.argmax()), sense)
-    values = numbers(sheet, name, texts, choices.decimal)
-    if role.startswith("n_") and (wrong := (values < 0) | (values % 1 != 0)).any():
+    counts = role.startswith("n_")
+    values = numbers(sheet, name, texts, choices.decimal, counts)
+    if counts and (wrong := (values < 0) | (values % 1 != 0)).any():
         row = int(wrong.argmax())
         raise InputError(f"{sheet.place(row)}: {name} is {texts[row]}, not a count of trials")
     return values

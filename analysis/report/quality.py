@@ -58,7 +58,12 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
     if any(session.mode == "simulated" for session in sessions):
         # A model observer neither sees the screen nor tires.
         display, responding = (replace(check, passed=None) for check in (display, responding))
-    return [_completeness(sessions), _files(sessions), display, _timing(trials), responding]
+    checks = [_completeness(sessions), _files(sessions), display, _timing(trials), responding]
+    eyes = list(dict.fromkeys(str(s["eye"]) for _, s in sittings(sessions) if s["eye"]))
+    if len(eyes) > 1:
+        text = f"Different eyes ({listing(eyes)}) are pooled; analyse each session to part them."
+        checks.append(Check("Eye", False, text, "eyes pooled"))
+    return checks
 
 
 def _completeness(sessions: Sequence[Session]) -> Check:

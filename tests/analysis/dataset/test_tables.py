@@ -80,6 +80,7 @@ def test_a_workbook_is_read_below_its_title_and_its_sheets_never_pool_unasked(re
         (CLEAN.replace("15", "0.75"), "line 3: n_correct is 0.75, not a count"),
         (GERMAN.replace(";20", ";1,200"), "line 2.*'1,200'.*--decimal"),
         (GERMAN.replace("1,5", "1.500"), "line 3.*'1.500'.*--decimal"),
+        (CLEAN.replace("19,20", "1.000,2.000"), "line 4.*'1.000'.*--decimal"),
         (CLEAN.replace("level", "x"), "needs level.*seem to be 'x', 'n_correct'.*--column"),
         (CLEAN.replace("n_trials", "n_trials,Level,LEVEL").replace("level,", "x,"), "two columns"),
         (CLEAN.encode("utf-16"), "must be UTF-8"),

@@ -134,6 +134,13 @@ def test_another_standard_frees_the_pse_and_several_standards_are_fitted_jointly
     assert [each["standard"] for each in joint["by_standard"]] == [None, np.log10(0.3)]
 
 
+def test_pooling_two_eyes_is_a_concern(tmp_path):
+    for eye in ("left", "right"):
+        config = rig.experiment(YES_NO | {"repeats": 5})
+        rig.record_on(rig.FakeDisplay(), config, tmp_path, eye=eye)
+    assert "(left, right) are pooled" in concerns(analyse(tmp_path / "sub-01"))["Eye"]
+
+
 def test_dropped_frames_are_counted_left_out_and_flagged(tmp_path):
     flips = iter(range(10**6))
     display = rig.FakeDisplay(drops=lambda _scene, _gain: next(flips) % 37 == 0)
