@@ -86,7 +86,7 @@ def judge(
     p = {name: check.p for name, check in diagnostics.checks.items()}
     if lapses and lapses.p is not None:
         p["lapses"] = lapses.p
-    # Bonferroni's bound: an observer who obeys the model is rejected at most 5% of the time.
+    # Bonferroni's bound, for 5% false alarms over all the checks.
     bound = 0.05 / len(p)
     if failed := [name for name in _FAILURES if p.get(name, 1) < bound]:
         causes = "; ".join(_FAILURES[name] for name in failed)

@@ -206,8 +206,8 @@ def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
             f"{narrower:.1%}",
             "99%",
             abs(narrower - 0.99) <= 0.015,
-            "Our BCa intervals are wider where the scale is shallow, or unbounded: they keep the "
-            "samples that have no threshold.",
+            "The exceptions lie at low standards, where the scale is shallow. The paper's "
+            "intervals were too narrow there, and ours are not.",
         ),
         _finding(
             "Coverage of BCa intervals, over standards and SDs",
