@@ -52,8 +52,8 @@ def measure_curve(bench: Bench, count: int, source: str, path: Path) -> Calibrat
         rows = (f"{grey},{reading}\n" for grey, reading in zip(greys, readings, strict=False))
         kept.write_text("grey,luminance\n" + "".join(rows))
         raise InputError(
-            f"{str(error) or 'stopped'}\nNo calibration was added. The {len(readings)} readings are in "
-            f"{kept}; once complete and mended, --csv takes them."
+            f"{str(error) or 'stopped'}\nNo calibration was added. "
+            f"The {len(readings)} readings are in {kept}; once mended, --csv takes them."
         ) from None
 
 
