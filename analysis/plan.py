@@ -214,8 +214,7 @@ def on_fitted_axis(pool: Pool, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def indecision_job(pool: Pool, standard: float | None, rows: pd.DataFrame, options: Options) -> Job:
-    # Without a sidecar, a ternary task in which nobody was ever undecided looks like 2AFC.
-    if options.get("format", pool.format) != pool.format and pool.stimulus_id != "unknown":
+    if options.get("format", pool.format) != pool.format:
         raise InputError(f"{pool.group['condition']} was logged in the {pool.format} format")
     table, label = on_fitted_axis(pool, rows)
     design = {"format": pool.format, "axis_label": label, "free_pse": pool.free_pse, **options}
@@ -243,25 +242,8 @@ def logged_jobs(
         notes.append(f"Left out the trials of other tasks: {others}.")
     if left := exclusions(trials.loc[trials["format"].isin([pool.format for pool in suited])]):
         notes.append(f"Left out {' and '.join(left)}.")
-    options = dict(options)
-    scale = options.pop("axis", None)
-    suited = [_with_axis(pool, method, scale, notes) for pool in suited]
     if not (found := [job for pool in suited for job in jobs(pool, method, options)]):
         standards = {s for pool in suited for s, _ in per_standard(pool.rows, {})}
         names = listing("detection" if s is None else f"{s:g}" for s in standards)
         raise InputError(f"no trials have that standard; the log has {names}")
     return found
-
-
-def _with_axis(pool: Pool, method: Method, scale: str | None, notes: list[str]) -> Pool:
-    """The sidecar names the axis. Without one, only contrast lies between 0 and 1."""
-    if scale not in (None, "linear", "log10"):
-        raise InputError(f"axis must be linear or log10, not {scale!r}")
-    matters = method == "indecision" or (method == "psychometric" and pool.free_pse)
-    if scale is None and pool.axis_scale == "unknown" and matters:
-        scale = "log10" if pool.rows["level"].between(0, 1).all() else "linear"
-        notes.append(
-            f"The log came without its sidecar, so {pool.group['condition']} was fitted on a"
-            f" {scale} axis, as its range suggests. Give the session's path, or set --axis."
-        )
-    return replace(pool, axis_scale=scale or pool.axis_scale)

@@ -45,7 +45,9 @@ class Estimate:
         if self.ci == (None, None):
             return f"{self.value:.4g}{why}"
         low, high = ("unbounded" if end is None else f"{end:.4g}" for end in self.ci)
-        return f"{self.value:.4g} [{low}, {high}]{why}"
+        size = max(abs(end or 0) for end in self.ci)
+        # A criterion of 5e-17 is rounding error.
+        return f"{self.value if abs(self.value) > 1e-12 * size else 0:.4g} [{low}, {high}]{why}"
 
 
 @dataclass(frozen=True)

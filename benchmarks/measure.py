@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -49,13 +49,15 @@ def of_call(call: Callable[[], object], repeats: int = 3, memory: bool = True) -
 
 def of_process(command: Sequence[object], repeats: int = 3) -> Cost:
     """The best wall time of a command, and its peak resident memory (Linux units)."""
-    costs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1e3))
-    return min(costs, key=lambda cost: cost.seconds)
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    runs = (subprocess.check_output(launcher, text=True).split() for _ in range(repeats))
+    return min((Cost(*map(float, run)) for run in runs), key=lambda cost: cost.seconds)
+
+
+# A child starts with its parent's peak memory, so the parent has to be a small process.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
+"""

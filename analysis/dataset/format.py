@@ -72,6 +72,10 @@ _TASKS: dict[TaskKind, dict[str, Column]] = {
         **_SHOWN,
     },
     "two-presentation": {
+        "answers": Column(str, "The answers on offer: 2afc, ternary or same-different."),
+        "fit_axis": Column(
+            str, "Whether fits work on linear or log10 levels, as the sidecar says."
+        ),
         "standard": Column(float, "Level of the standard; n/a in detection.", LEVEL),
         "level": Column(float, "Level of the test.", LEVEL),
         "test_position": Column(int, "1 if the test was first or left, 2 if second or right."),

@@ -23,7 +23,7 @@ _MARKS = {"trialid", "attempt", "condition", "practice", "excludedreason"}
 _ALWAYS = ["trial_id", "attempt", "sitting", "condition", "practice"]
 _NEEDED: dict[TaskKind, list[str]] = {
     "mlds": ["s1", "s2", "s3", "response"],
-    "two-presentation": ["level", "test_position", "response"],
+    "two-presentation": ["answers", "fit_axis", "level", "test_position", "response"],
     "yes-no": ["level", "signal", "response"],
     "rating": ["level", "signal", "response"],
 }
@@ -37,6 +37,13 @@ _ANSWERS: dict[str, Sequence[Any]] = {
     "ternary": ("first", "undecided", "second"),
     "same-different": ("same", "different"),
     "yes-no": (0, 1),
+}
+_CODES = {
+    "practice": (0, 1),
+    "test_position": (1, 2),
+    "signal": (0, 1),
+    "answers": ("2afc", "ternary", "same-different"),
+    "fit_axis": ("linear", "log10"),
 }
 _RESAVED = "If a spreadsheet saved this log, restore the original."
 
@@ -144,7 +151,7 @@ def typed_trials(
     for name in _ALWAYS + _NEEDED[task]:
         empty = trials[name].isna().to_numpy() & (used | (name in _ALWAYS))
         _refuse(sheet, empty, name, "although every trial has one")
-    for name, allowed in {"practice": (0, 1), "test_position": (1, 2), "signal": (0, 1)}.items():
+    for name, allowed in _CODES.items():
         if name in trials:
             wrong = trials[name].notna() & ~trials[name].isin(allowed)
             _refuse(sheet, wrong.to_numpy(), name, f"not one of {listing(allowed)}")

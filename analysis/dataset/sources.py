@@ -171,17 +171,16 @@ def _tasks(sheet: Sheet, described: bool) -> np.ndarray:
 
 def _inferred(rows: pd.DataFrame, task: TaskKind) -> pd.DataFrame:
     """One condition's rows with its definition, as far as their values tell it."""
-    answers, kind, standard_id = set(rows["response"]), str(task), SAME_AS_TEST
+    kind, standard_id, scale = str(task), SAME_AS_TEST, "linear"
     if task == "mlds":
         kind = "quadruples" if rows["s4"].notna().to_numpy().any() else "triads"
     elif task == "two-presentation":
-        kind = "ternary" if "undecided" in answers else "2afc"
-        kind = "same-different" if answers & {"same", "different"} else kind
+        kind, scale = rows["answers"], rows["fit_axis"]
         decided = rows["response"].notna() & (rows["response"] != "undecided")
         scorable = rows.loc[decided & (rows["level"] != rows["standard"]), "correct"]
         standard_id = "other" if len(scorable) and scorable.isna().all() else SAME_AS_TEST
     ids = {"stimulus_id": "unknown", "presentation_id": "unknown", "standard_id": standard_id}
-    return rows.assign(format=kind, axis="Level", axis_scale="unknown", blank_level=0.0, **ids)
+    return rows.assign(format=kind, axis="Level", axis_scale=scale, blank_level=0.0, **ids)
 
 
 def _chosen(

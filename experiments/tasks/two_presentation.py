@@ -176,7 +176,7 @@ class TwoPresentationBlock(Block):
 
     def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
         return [
-            self._standard_field(standard) | {"level": self.logged(x), "test_position": position}
+            self._series_fields(standard) | {"level": self.logged(x), "test_position": position}
             for standard, levels in self._series
             for x in levels
             for position in (1, 2)
@@ -274,7 +274,7 @@ class TwoPresentationBlock(Block):
             side + order: (
                 track,
                 [
-                    self._standard_field(standard) | {"track": side + order, "test_position": place}
+                    self._series_fields(standard) | {"track": side + order, "test_position": place}
                     for place in places
                 ],
             )
@@ -285,8 +285,13 @@ class TwoPresentationBlock(Block):
     def _level_at(self, origin: float, sign: int, strength: float) -> float:
         return self.stimulus.nearest_level(self.logged(round(origin + sign * strength, 12)))
 
-    def _standard_field(self, written: float | None) -> dict[str, Any]:
-        return {"standard": None if written is None else self.logged(written)}
+    def _series_fields(self, written: float | None) -> dict[str, Any]:
+        standard = None if written is None else self.logged(written)
+        return {
+            "standard": standard,
+            "answers": self.answers,
+            "fit_axis": self.stimulus.axis["scale"],
+        }
 
     def _other_level(self, fields: Row) -> float:
         return self.blank_level if fields["standard"] is None else fields["standard"]

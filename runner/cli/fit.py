@@ -49,7 +49,6 @@ Levels = Annotated[Text, _option("--levels", "A,B,…", "The values of levels gi
 AxisLabel = Annotated[
     Text, _option("--axis-label", "TEXT", "The levels' name and unit, for charts.")
 ]
-Axis = Annotated[Text, _option("--axis", "linear|log10", "For a psybooth log with no sidecar.")]
 Seed = Annotated[Count, _option("--seed", "N", "Of the simulations. Default: 0.")]
 Diagnostics = Annotated[
     Count, _option("--diagnostics", "N", "Goodness-of-fit simulations; 0: none.")
@@ -136,7 +135,6 @@ def psychometric(
     where: Where = None,
     by: By = None,
     decimal: Decimal = None,
-    axis: Axis = None,
     axis_label: AxisLabel = None,
     as_json: Json = False,
     plot: Plot = None,
@@ -183,7 +181,6 @@ def indecision(
     where: Where = None,
     by: By = None,
     decimal: Decimal = None,
-    axis: Axis = None,
     axis_label: AxisLabel = None,
     as_json: Json = False,
     plot: Plot = None,

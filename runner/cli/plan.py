@@ -69,7 +69,7 @@ def simulate(
     ]
     who = f"an observer fitted to {observer}" if observer else "the config's model observer"
     study = precision_report(blocks, runs=runs, observer=who, wanted=precision)
-    write_study(study, folder)
+    write_study(study, folder, printed=study.tables[:-1])
 
 
 def follow_up(

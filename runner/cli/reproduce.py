@@ -1,5 +1,6 @@
 """`psybooth reproduce`: a paper's simulations, beside its published figures."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from .console import track, working
 
 if TYPE_CHECKING:
+    from ...analysis.results import Table
     from ...experiments.studies.study import StudyResult
 
 
@@ -43,8 +45,8 @@ def reproduce(
     write_study(module.run(runs=runs, seed=seed, workers=Workers(jobs or -1, track)), folder)
 
 
-def write_study(result: "StudyResult", folder: Path) -> None:
-    """Write a study's page, figures and tables into a folder, and print its tables."""
+def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" = ()) -> None:
+    """Write a study's page, figures and tables into a folder. Print its findings, or `printed`."""
     from ...analysis.report.files import file_stem, write_csv
     from ...analysis.report.page import Figures, Page, Section
     from ...analysis.results import Table
@@ -76,7 +78,7 @@ def write_study(result: "StudyResult", folder: Path) -> None:
     print_text(f"{result.title}\n{result.description}\n")
     # A terminal is too narrow for the notes to stand beside the figures.
     brief = [Table("Findings", header[:-1], [row[:-1] for row in rows])] * bool(rows)
-    for table in brief or result.tables:
+    for table in printed or findings:
         print_table(table)
     notes = [f"{finding.quantity}: {finding.note}" for finding in result.findings if finding.note]
     print_text("\n".join([*notes, f"Figures and tables: {report}"]))

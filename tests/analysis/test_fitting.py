@@ -177,16 +177,14 @@ def test_fit_on_a_log_gives_what_analyse_gives_by_path_or_dataframe(session):
     assert [e["n_trials"] for e in analysed if e["analysis"] == "psychometric"] == [100, 100]
 
 
-def test_fit_on_a_log_says_what_it_left_out_and_assumed(session):
+def test_fit_on_a_log_says_what_it_left_out_and_keeps_its_axis(session):
     [log] = session.rglob("*2ifc_events.tsv")
     result = fit_psychometric(log, where={"condition": "contrast orientation_deg=90"}, afc=2)
     assert result.n_trials == 100 and any("practice trial" in text for text in result.warnings)
     bare = pd.read_csv(next(session.rglob("*ternary_events.tsv")), sep="\t")
-    on_logs, linear = (
-        fit_indecision(bare, bootstrap=0, **axis) for axis in ({}, {"axis": "linear"})
-    )
-    assert "without its sidecar" in on_logs.warnings[0]
-    assert on_logs.to_dict()["standard"] == np.log10(0.3) and linear.to_dict()["standard"] == 0.3
+    assert fit_indecision(bare, bootstrap=0).to_dict()["standard"] == np.log10(0.3)
+    linear = fit_indecision(bare.assign(fit_axis="linear"), bootstrap=0)
+    assert linear.to_dict()["standard"] == 0.3
 
 
 def test_a_log_refuses_a_method_or_an_option_that_contradicts_it(session):
