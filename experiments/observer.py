@@ -84,7 +84,7 @@ class ModelObserver(Settings):
     """SD of one sensory draw, in units of ψ."""
     sensory_sd_at_top: PositiveFloat | None = None
     """If given, the SD runs in a straight line from `sensory_sd` at ψ = 0 to this at ψ = 1."""
-    correlation: float = Field(0.0, ge=0, lt=1)
+    correlation: float = Field(default=0.0, ge=0, lt=1)
     """ρ between the draws of one triad or quadruple. Other tasks' draws are independent."""
     middle_draws: Literal[1, 2] = 2
     """How often a triad's middle stimulus is drawn. The d′ factor is 2 for two, √6 for one."""
@@ -94,13 +94,13 @@ class ModelObserver(Settings):
     """δ1, in sensory SDs: below it the difference, second minus first, is judged "first"."""
     delta2: float = 0.0
     """δ2: above it the difference is judged "second". Between the two lies indecision."""
-    guess_first: float = Field(0.5, ge=0, le=1)
+    guess_first: float = Field(default=0.5, ge=0, le=1)
     """How often an undecided observer who has to choose says "first"."""
     standard_shift: float = 0.0
     """Added to the standard's ψ, which moves the PSE."""
     criterion_shift: float = 0.0
     """Added, in sensory SDs, to the criteria of yes/no and rating tasks."""
-    lapse: float = Field(0.0, ge=0, le=1)
+    lapse: float = Field(default=0.0, ge=0, le=1)
     """Share of trials answered with a random key."""
     response_time_ms: PositiveFloat = 600.0
     """Median time to answer."""

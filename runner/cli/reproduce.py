@@ -78,7 +78,7 @@ def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" 
     print_text(f"{result.title}\n{result.description}\n")
     # A terminal is too narrow for the notes to stand beside the figures.
     brief = [Table("Findings", header[:-1], [row[:-1] for row in rows])] * bool(rows)
-    for table in printed or findings:
+    for table in printed or brief:
         print_table(table)
     notes = [f"{finding.quantity}: {finding.note}" for finding in result.findings if finding.note]
     print_text("\n".join([*notes, f"Figures and tables: {report}"]))
