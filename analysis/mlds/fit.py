@@ -16,7 +16,7 @@ from .diagnostics import diagnose
 from .judgments import Judgments, list_numbers, read_judgments
 from .likelihood import covariance, fit_scales, log_likelihood, maximise
 from .links import LINKS, Link
-from .refits import fit_lapses, fit_power, p_no_lapses
+from .refits import LapseModel, fit_lapses, fit_power
 from .request import ThresholdRequest
 from .result import LapseRefit, MldsResult, PowerScale
 from .spline import Spline
@@ -98,17 +98,20 @@ def fit(
         scale_ci[escape < 0, 0], scale_ci[escape > 0, 1] = -np.inf, np.inf
         normalised_ci = None if fault else draws.normalised_intervals(scale_interval)
 
+    lapsing = None if fault or separated else fit_lapses(design, chosen, trials, noise, scale)
+    # In a short session the refit can explain away every error, and its test rejects too often.
+    rival = lapsing.rival if lapsing and not judgments.few else None
     thresholds = None
     if link == "probit":
         ends = None
         if draws and threshold_interval != "inversion" and len(request.inside):
             ends = draws.threshold_intervals(request.readout(), threshold_interval)
-        thresholds = request.read(scale, spread, escape, ends=ends, unusable=unusable)
+        thresholds = request.read(scale, spread, escape, ends=ends, unusable=unusable, rival=rival)
 
     checked = lapses = None
-    if diagnostics and not fault and not separated:
+    if diagnostics and lapsing:
         checked = diagnose(judgments, noise, scale, diagnostics, diagnostics_rng)
-        lapses = _lapse_refit(judgments, noise, scale, loglik, request)
+        lapses = _lapse_refit(judgments, noise, lapsing, request)
     verdict = judge(judgments, fault, separated, checked, lapses)
 
     warnings = [fault.explanation] if fault else []
@@ -130,6 +133,7 @@ def fit(
         thresholds=thresholds,
         power=None if fault else _power_scale(judgments, noise, scale, best_loglik),
         lapse_refit=lapses,
+        rival=rival,
         loglik=loglik,
         misclassified=float(np.where(eta > 0, trials - chosen, chosen).sum() / trials.sum()),
         diagnostics=checked,
@@ -160,19 +164,13 @@ def _power_scale(
 
 
 def _lapse_refit(
-    judgments: Judgments, link: Link, scale: NDArray, loglik: float, request: ThresholdRequest
+    judgments: Judgments, link: Link, found: LapseModel, request: ThresholdRequest
 ) -> LapseRefit:
-    found = fit_lapses(judgments, link, scale)
-    refitted = thresholds = None
-    if found.determined:
-        refitted = np.r_[0, found.parameters[:-2]]
-        if link.name == "probit":
-            spread = np.pad(found.covariance[:-2, :-2], (1, 0))
-            thresholds = request.read(refitted, spread, np.zeros(len(scale)))
-    guess, lapse = found.parameters[-2:].tolist()
-    # In a short session the refit can explain away every error, and the test rejects too often.
-    p = None if judgments.few else p_no_lapses(found.loglik - loglik)
-    return LapseRefit(guess, lapse, found.loglik, p, refitted, thresholds)
+    thresholds = None
+    if found.scale is not None and link.name == "probit":
+        thresholds = request.read(found.scale, found.covariance, np.zeros_like(found.scale))
+    p = None if judgments.few else found.p
+    return LapseRefit(found.guess, found.lapse, found.loglik, p, found.scale, thresholds)
 
 
 def _design_warnings(judgments: Judgments, given: Sequence[float] | None) -> list[str]:

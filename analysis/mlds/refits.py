@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from .design import Design
 from .judgments import Judgments
+from .likelihood import log_likelihood
 from .links import Link
 from .scoring import Maximum, ascend
+from .thresholds import Rival
 
 EXPONENT_RANGE = (0.02, 50.0)
 _MAX_ERROR_RATE = 0.45
+LAPSE_EVIDENCE = 0.05
 
 
 def power_base(levels: NDArray) -> NDArray:
@@ -45,9 +51,32 @@ def fit_power(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
     return ascend(model, judgments.chosen, judgments.trials, start, low, high)
 
 
-def fit_lapses(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
-    """P = γ + (1 − γ − λ) F(η). The parameters are ψ without its first value, then γ and λ."""
-    matrix = judgments.design.matrix
+@dataclass(frozen=True, eq=False)
+class LapseModel:
+    """P = γ + (1 − γ − λ) F(η)."""
+
+    guess: float
+    lapse: float
+    loglik: float
+    p: float
+    """Of the likelihood-ratio test of γ = λ = 0."""
+    scale: NDArray | None
+    """`None` if the errors explain so much that the scale has no finite estimate."""
+    covariance: NDArray
+
+    @property
+    def rival(self) -> Rival | None:
+        """This scale, where the data speak for it against the plain one."""
+        if self.scale is None or self.p >= LAPSE_EVIDENCE:
+            return None
+        return Rival(self.scale, self.covariance)
+
+
+def fit_lapses(
+    design: Design, chosen: NDArray, trials: NDArray, link: Link, scale: NDArray
+) -> LapseModel:
+    """Refit the plain `scale`. The parameters are ψ without its first value, then γ and λ."""
+    matrix = design.matrix
 
     def model(parameters: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         eta, (guess, lapse) = matrix @ parameters[:-2], parameters[-2:]
@@ -61,10 +90,15 @@ def fit_lapses(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
     high = np.r_[np.full(free, np.inf), _MAX_ERROR_RATE, _MAX_ERROR_RATE]
     # The plain fit is often a local maximum, with a steeper scale and some errors beyond it.
     starts = (np.r_[scale[1:], 0, 0], np.r_[1.3 * scale[1:], 0.02, 0.02])
-    fits = [ascend(model, judgments.chosen, judgments.trials, start, low, high) for start in starts]
-    return max(fits, key=lambda found: found.loglik)
+    fits = [ascend(model, chosen, trials, start, low, high) for start in starts]
+    best = max(fits, key=lambda found: found.loglik)
+    gain = best.loglik - float(log_likelihood(design.eta(scale), chosen, trials, link))
+    guess, lapse = best.parameters[-2:].tolist()
+    refitted = np.r_[0, best.parameters[:-2]] if best.determined else None
+    spread = np.pad(best.covariance[:-2, :-2], (1, 0))
+    return LapseModel(guess, lapse, best.loglik, _p_no_lapses(gain), refitted, spread)
 
 
-def p_no_lapses(gain: float) -> float:
+def _p_no_lapses(gain: float) -> float:
     """The likelihood-ratio test of γ = λ = 0. On two bounds, the null is ¼χ²₀ + ½χ²₁ + ¼χ²₂."""
     return float(chdtrc(1, 2 * gain) / 2 + chdtrc(2, 2 * gain) / 4) if gain > 1e-6 else 1.0

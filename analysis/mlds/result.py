@@ -15,6 +15,7 @@ from .diagnostics import Diagnostics
 from .judgments import Judgments
 from .request import Threshold, ThresholdRequest
 from .spline import Spline
+from .thresholds import Rival
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class MldsResult(Result):
     """`None` unless the link is probit."""
     power: PowerScale | None
     lapse_refit: LapseRefit | None
+    rival: Rival | None
+    """The scale with guesses and lapses, if the data show any. Threshold intervals allow for it."""
     loglik: float
     misclassified: float
     diagnostics: Diagnostics | None
@@ -132,7 +135,9 @@ class MldsResult(Result):
         if self.link != "probit":
             raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
         request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
-        return request.read(self.scale, self.covariance, self.escape, unusable=self.unusable)
+        return request.read(
+            self.scale, self.covariance, self.escape, unusable=self.unusable, rival=self.rival
+        )
 
     def estimates(self, kind: str) -> list[Estimate]:
         """The scale at each level: "scale", "scale_dprime" or "scale_normalised"."""

@@ -120,6 +120,8 @@ def _methods(result: MldsResult) -> str:
             sentences.append("They were therefore widened to take in the Wald intervals.")
     if result.thresholds and not result.unusable:
         how = "inverting a Wald test of the spline's rise, widened by its interpolation error"
+        if result.rival:
+            how += " and to take in those of a refit with guesses and lapses"
         if name := _INTERVALS.get(result.threshold_interval):
             how = f"the {name} method, with samples that had no threshold censored"
         sentences.append(

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,13 @@ from .spline import EndCurves, Spline
 
 Z_95 = float(ndtri(0.975))
 FINE, COARSE = 2048, 128
+
+
+class Rival(NamedTuple):
+    """Another scale that the same data may have come from."""
+
+    scale: NDArray
+    covariance: NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +66,14 @@ class Readout:
             for edge, band in enumerate((upper, lower)[::side]):
                 ends[edge][cell] = self._first_reach(band, path, side)
         return np.moveaxis(ends, 0, -1)
+
+    def widened(self, ends: NDArray, rival: Rival | None) -> NDArray:
+        """One scale's intervals, stretched to take in those of a rival fit."""
+        if rival is None:
+            return ends
+        scale = rival.scale[None]
+        theirs = self.intervals(scale, rival.covariance[None], np.zeros_like(scale))[0]
+        return np.stack([np.fmin(ends, theirs)[..., 0], np.fmax(ends, theirs)[..., 1]], axis=-1)
 
     def gradients(self, thresholds: NDArray) -> NDArray:
         """The direction of ψ that raises each of one scale's thresholds, on a new last axis."""

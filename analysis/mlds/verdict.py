@@ -60,7 +60,8 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Faul
             "the scale falls, as when the keys are swapped",
             "The scale falls as the level rises. Most likely the response keys were swapped, or "
             "the observer chose the more similar pair: 1 must mean that the second pair differs "
-            "more. If so, refit with --map response:0=1 --map response:1=0.",
+            "more. If so, refit with the two answers exchanged by --map, as in --map response:0=1 "
+            "--map response:1=0.",
         )
     return Fault(
         "the scale does not end above its start",

@@ -1,6 +1,6 @@
 """Simulations behind docs/validation/mlds.md.
 
-python -m benchmarks.validation.mlds coverage|scale|verdict|adaptive|factor [--runs N] [--seed N]
+python -m benchmarks.validation.mlds SIMULATION [--runs N] [--seed N]
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from psybooth.analysis.comparison.factor import Discriminations, estimate_factor
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.mlds.judgments import read_judgments
-from psybooth.analysis.mlds.likelihood import Scales, batches, fit_scales
+from psybooth.analysis.mlds.likelihood import batches, fit_scales
 from psybooth.experiments.adaptive.triads import simulate_sessions
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
 from psybooth.experiments.studies import slant_observer as slant
@@ -43,11 +43,10 @@ def _span(shares: NDArray) -> str:
     return f"{100 * shares.min():.1f}–{100 * shares.max():.1f}"
 
 
-def _bands(scales: Scales, trials: NDArray) -> NDArray:
-    trials = np.broadcast_to(trials, (len(scales.scale), len(TRIADS)))
+def _bands(chosen: NDArray, trials: NDArray) -> NDArray:
+    trials = np.broadcast_to(trials, chosen.shape)
     parts = (
-        slant.inversion_bands(Scales(scales.scale[part], scales.escape[part]), trials[part])
-        for part in batches(len(trials), 100)
+        slant.inversion_bands(chosen[part], trials[part]) for part in batches(len(trials), 100)
     )
     return np.concatenate(list(parts))
 
@@ -59,9 +58,9 @@ def coverage_rows(runs: int, rng: np.random.Generator) -> Rows:
     for name in SCALES:
         for sd in (0.035, 0.07, 0.14):
             experiments = _experiments(name, sd)
-            scales, truth = experiments.scales(runs, rng), experiments.truth
-            ours = _bands(scales, slant.TRIALS)
-            bca = slant.bca_bands(scales.scale[: max(1, runs // 20)], rng)
+            chosen, truth = experiments.counts(runs, rng), experiments.truth
+            ours = _bands(chosen, slant.TRIALS)
+            bca = slant.bca_bands(chosen[: max(1, runs // 20)], rng)
             medians = (
                 np.nanmedian(slant.widths(bands)[: len(bca), np.isfinite(truth)])
                 for bands in (ours, bca)
@@ -73,6 +72,18 @@ def coverage_rows(runs: int, rng: np.random.Generator) -> Rows:
                 _span(slant.coverage(bca, truth)),
                 *(f"{median:.4f}" for median in medians),
             ]
+
+
+def lapse_rows(runs: int, rng: np.random.Generator) -> Rows:
+    """Threshold intervals for observers who press a random key on some trials."""
+    yield ["lapses", "coverage", "median width", "BCa", "BCa's width"]
+    for lapse in (0, 0.005, 0.01, 0.02, 0.05):
+        experiments = _experiments(lapse=lapse)
+        chosen, truth, cells = experiments.counts(runs, rng), experiments.truth, []
+        for bands in (_bands(chosen, slant.TRIALS), slant.bca_bands(chosen[: runs // 5], rng)):
+            width = np.nanmedian(slant.widths(bands)[:, np.isfinite(truth)])
+            cells += [_span(slant.coverage(bands, truth)), f"{width:.4f}"]
+        yield [f"{100 * lapse:g}", *cells]
 
 
 def scale_rows(runs: int, rng: np.random.Generator) -> Rows:
@@ -149,8 +160,7 @@ def adaptive_rows(runs: int, rng: np.random.Generator) -> Rows:
                 misses = (scales.scale - true)[:, 1:], shape[:, 1:-1]
                 errors[kind, length] = np.sqrt([np.mean(miss**2) for miss in misses])
                 if length == 420:
-                    first = Scales(scales.scale[:runs], scales.escape[:runs])
-                    bands = _bands(first, counts[1][:runs])
+                    bands = _bands(counts[0][:runs], counts[1][:runs])
                     covered.append(_span(slant.coverage(bands, experiments.truth)))
         pairs = [(420, 840), *zip(lengths, lengths, strict=True)]
         ratios = (errors["a", ours] / errors["c", theirs] for ours, theirs in pairs)
@@ -185,6 +195,7 @@ def factor_rows(runs: int, rng: np.random.Generator) -> Rows:
 
 SIMULATIONS = {
     "coverage": (coverage_rows, 10_000),
+    "lapses": (lapse_rows, 2000),
     "scale": (scale_rows, 500),
     "verdict": (verdict_rows, 300),
     "adaptive": (adaptive_rows, 5000),

@@ -121,8 +121,8 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
 
 
 def _mlds_bands(experiments: Experiments, runs: int, rng: np.random.Generator) -> NDArray:
-    scales = experiments.scales(runs, rng)
-    return np.stack([bca_bands(scales.scale, rng), inversion_bands(scales)], axis=1)
+    chosen = experiments.counts(runs, rng)
+    return np.stack([bca_bands(chosen, rng), inversion_bands(chosen)], axis=1)
 
 
 def _decision_rules(runs: int, rng: np.random.Generator) -> dict[float, list[float]]:

@@ -18,6 +18,7 @@ from ...analysis.mlds.comparisons import place_distances
 from ...analysis.mlds.design import Design
 from ...analysis.mlds.likelihood import Scales, covariance, fit_scales
 from ...analysis.mlds.links import PROBIT
+from ...analysis.mlds.refits import fit_lapses
 from ...analysis.mlds.spline import Spline
 from ...analysis.mlds.thresholds import Readout
 from ..observer import ModelObserver
@@ -62,8 +63,12 @@ class Experiments:
                 placed[row, column] = place_distances(_PLACED_DPRIMES, exact[row], room, room)[0]
         return placed
 
+    def counts(self, runs: int, rng: np.random.Generator) -> NDArray:
+        """For each run and triad, the choices of the second pair."""
+        return rng.binomial(TRIALS, self.p_triads, (runs, len(TRIADS)))
+
     def scales(self, runs: int, rng: np.random.Generator) -> Scales:
-        return fit_scales(TRIADS, rng.binomial(TRIALS, self.p_triads, (runs, len(TRIADS))), TRIALS)
+        return fit_scales(TRIADS, self.counts(runs, rng), TRIALS)
 
     def two_ifc_bands(self, runs: int, rng: np.random.Generator) -> NDArray:
         from ...analysis.psychometric.batch import dprime_thresholds
@@ -112,14 +117,19 @@ class Experiments:
         return np.array([np.interp(dprimes, curve, grid, np.nan, np.nan) for curve in curves])
 
 
-def inversion_bands(scales: Scales, trials: NDArray = TRIALS) -> NDArray:
+def inversion_bands(chosen: NDArray, trials: NDArray = TRIALS) -> NDArray:
     """Thresholds with the default intervals."""
+    scales, each = fit_scales(TRIADS, chosen, trials), np.broadcast_to(trials, chosen.shape)
     ends = READOUT.intervals(scales.scale, covariance(TRIADS, scales.scale, trials), scales.escape)
+    for run in np.flatnonzero(~scales.separated):
+        lapsing = fit_lapses(TRIADS, chosen[run], each[run], PROBIT, scales.scale[run])
+        ends[run] = READOUT.widened(ends[run], lapsing.rival)
     return np.concatenate([READOUT.thresholds(scales.scale)[..., None], ends], axis=-1)
 
 
-def bca_bands(scale: NDArray, rng: np.random.Generator) -> NDArray:
+def bca_bands(chosen: NDArray, rng: np.random.Generator) -> NDArray:
     """Thresholds with the paper's intervals."""
+    scale = fit_scales(TRIADS, chosen, TRIALS).scale
     bootstraps = (Bootstrap.draw(TRIADS, TRIALS, PROBIT, s, BOOTSTRAP_DRAWS, rng) for s in scale)
     ends = np.array([each.threshold_intervals(READOUT, "bca") for each in bootstraps])
     return np.concatenate([READOUT.thresholds(scale)[..., None], ends], axis=-1)

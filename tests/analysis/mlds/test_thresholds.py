@@ -83,7 +83,7 @@ def test_halving_the_factor_doubles_the_dprime_of_a_threshold(session):
 )
 def test_default_intervals_cover_at_every_standard(scale, sd, least, most):
     experiments = slant.Experiments(ModelObserver(scale=scale, sensory_sd=sd))
-    bands = slant.inversion_bands(experiments.scales(3000, np.random.default_rng(0)))
+    bands = slant.inversion_bands(experiments.counts(3000, np.random.default_rng(0)))
     covered = slant.coverage(bands, experiments.truth)
     assert least <= covered.min() and covered.max() <= most
 
@@ -143,3 +143,18 @@ def test_comparisons_are_refused_for_a_bad_scale_or_standard(session):
         suggest_comparisons(fit(table, **QUICK), [1.1])
     (edge,) = suggest_comparisons(fit(table, **QUICK), [1])
     assert len(edge.levels) == 4 and "No comparison above" in edge.notes[0]
+
+
+def test_default_intervals_still_cover_for_an_observer_who_lapses():
+    experiments = slant.Experiments(ModelObserver(scale=PowerScale(), sensory_sd=0.07, lapse=0.02))
+    rng, truth = np.random.default_rng(0), experiments.truth.ravel()
+    held = []
+    for _ in range(60):
+        result = fit(
+            experiments.triad_table(rng), standards=slant.STANDARDS, bootstrap=0, diagnostics=0
+        )
+        low, high = np.array([each.estimate.ci for each in result.thresholds], float).T
+        held.append((~(truth < low) & ~(truth > high))[np.isfinite(truth)])
+        assert result.thresholds_at([0.5])[4] == result.thresholds[4 * 6 + 4]
+    # The plain fit's own intervals hold under two thirds of these.
+    assert np.mean(held) > 0.9
