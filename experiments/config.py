@@ -124,6 +124,10 @@ class Experiment(SettingsWithFiles):
                     number += 1
                     name = f"{variant.name} {number}"
                 names[config_block, index] = name
+                # Blocks that pool may still differ in, say, how their levels were placed.
+                if condition["description"] not in known[name]["description"]:
+                    other = f" In a further block: {block.describe()} {block.timing.describe()}"
+                    known[name]["description"] += other * (other not in known[name]["description"])
         return by_label, names
 
 

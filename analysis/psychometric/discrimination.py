@@ -136,13 +136,22 @@ class DiscriminationResult(Result):
         ) + next((f.methods() for f in fits.values()), "")
         return Summary(
             "2-IFC discrimination",
-            f"{found} of {len(self.thresholds)} thresholds were obtained, around "
-            f"{', '.join(f'{standard:g}' for standard in self.standards)}.",
+            f"{self._headline()}; {found} of {len(self.thresholds)} thresholds were obtained.",
             verdict,
             not poor and len(fits) == len(self.sides),
             [table for table in tables if table.rows],
             methods.strip(),
         )
+
+    def _headline(self) -> str:
+        """The distances from each standard at the d′ nearest to 1."""
+        size = min((abs(t.dprime) for t in self.thresholds), key=lambda d: abs(d - 1), default=1)
+        distances: dict[float, list[str]] = {standard: [] for standard in self.standards}
+        for t in (t for t in self.thresholds if abs(t.dprime) == size):
+            value = t.estimate.value
+            distances[t.standard].append("none" if value is None else f"{value - t.standard:+.3g}")
+        listed = (f"{' and '.join(found)} from {at:g}" for at, found in distances.items())
+        return f"Thresholds at d′ = {size:g} lie {', '.join(listed)}"
 
     def charts(self) -> list[Chart]:
         charts = [

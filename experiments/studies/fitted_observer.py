@@ -27,7 +27,7 @@ def observer_like(pool: Pool, levels: Sequence[float]) -> ModelObserver:
     job = next(jobs(pool, method, _QUICK[method]))
     result: Any = job.compute()
     grid = np.unique([*levels, *np.linspace(min(levels), max(levels), 101)])
-    settings = {}
+    settings: dict[str, Any] = {}
     if job.analysis == "mlds":
         points = (
             [] if result.unusable else list(zip(result.levels, result.scale_dprime, strict=True))
@@ -78,7 +78,8 @@ def _from_thresholds(thresholds: Sequence[Any], grid: NDArray) -> list:
     )
     if not steps:
         return []
-    slopes = np.interp((grid[1:] + grid[:-1]) / 2, *zip(*steps, strict=True))
+    places, steepness = np.transpose(steps)
+    slopes = np.interp((grid[1:] + grid[:-1]) / 2, places, steepness)
     return list(zip(grid, np.r_[0, np.cumsum(slopes * np.diff(grid))], strict=True))
 
 

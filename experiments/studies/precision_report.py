@@ -143,4 +143,6 @@ def _draw(block: BlockPrecision, precisions: Sequence[Precision], figure: Figure
         axes.set(xscale="log", xlabel="Trials, and time in the booth", ylabel=label)
         axes.set_xticks(block.trials, ticks)
         axes.minorticks_off()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right", fontsize="small")
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside right upper", fontsize="small"
+    )

@@ -150,3 +150,13 @@ def test_there_is_one_staircase_for_each_side_and_order_and_each_converges():
         distances = [abs(r["level"] - 0.5) for r in rows if r["track"] == name][50:]
         # 83.15% correct is d′ = 1.358, and this observer gains 1 every 0.1.
         assert np.mean(distances) == pytest.approx(0.1358, abs=0.03)
+
+
+def test_the_description_of_a_pooled_condition_covers_each_of_its_blocks():
+    quest = rig.two_intervals(repeats=None, adaptive={"method": "quest", "trials": 10})
+    config = rig.experiment(rig.two_intervals(), quest, quest)
+    (condition,) = config.conditions("contrast2ifc").values()
+    assert [condition["description"].count(word) for word in ("constant stimuli", "QUEST+")] == [
+        1,
+        1,
+    ]
