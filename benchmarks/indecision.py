@@ -139,7 +139,10 @@ def rows() -> Iterator[Row]:
         yield _against_authors(size, table, standard)
     for size, (table, standard) in tables.items():
         yield Row(
-            "indecision, default", "Python", size, of_call(partial(fit, table, standard=standard))
+            "indecision, free PSE",
+            "Python",
+            size,
+            of_call(partial(fit, table, standard=standard, free_pse=True)),
         )
 
     scenario = SCENARIOS[3]

@@ -28,13 +28,18 @@ class Optima:
 def search(space: Space, counts: NDArray, models: Sequence[tuple[ErrorModel, bool]]) -> Optima:
     """Fit models, each an error model and whether μ is curved, from many starts."""
     boxes = np.array([space.box(*model) for model in models])
-    # Binary responses and the flat foot of μ are what give the likelihood many optima.
-    curved, forced = any(curved for _, curved in models), space.design.format == "2afc"
-    count = 6 * (1 + curved) * (3 if forced and not space.never_undecided else 1)
-    starts = np.array([space.spread(box, count) for box in boxes])
-    if not (forced and not space.never_undecided and np.isnan(space.design.standards).all()):
-        return race(space, counts, boxes, starts, [(8, max(3, count // 3)), (150, 4)])
-    found = race(space, counts, boxes, starts, [(15, 12), (150, 4)]).theta
+
+    def spread(count: int) -> NDArray:
+        return np.array([space.spread(box, count) for box in boxes])
+
+    # The flat foot of μ adds local optima, and guessing biases add many more.
+    if not space.design.guesses or space.never_undecided:
+        count = 12 if any(curved for _, curved in models) else 6
+        return race(space, counts, boxes, spread(count), [(8, max(3, count // 3)), (150, 4)])
+    if np.isfinite(space.design.standards).any():
+        count = 96 if space.free_pse else 48
+        return race(space, counts, boxes, spread(count), [(15, count // 4), (150, 4)])
+    found = race(space, counts, boxes, spread(36), [(15, 12), (150, 4)]).theta
     starts = np.concatenate([found, space.around(found[:, :, 0], boxes, 60)], axis=2)
     return race(space, counts, boxes, starts, [(15, 24), (150, 4)])
 
