@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import string
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, WithJsonSchema
+from pydantic import BeforeValidator, WithJsonSchema, model_validator
+
+from .settings import Settings
 
 GO_ON = "space"
 ESCAPE = "escape"
@@ -50,3 +52,12 @@ def check_distinct(keys: Mapping[str, str]) -> None:
             raise ValueError(
                 f'"{answers[key]}" and "{answer}" are both on the key "{key}"; give each its own'
             )
+
+
+class AnswerKeys(Settings):
+    # One field for each answer.
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        check_distinct(dict(self))
+        return self

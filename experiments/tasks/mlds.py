@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from ...analysis.dataset.format import Format, TaskKind
-from ..keys import Key, check_distinct
+from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
@@ -23,16 +23,11 @@ _SIZES = {"triads": 3, "quadruples": 4}
 _PLACES = {3: (-1, 0, 1), 4: (-1.65, -0.65, 0.65, 1.65)}
 
 
-class PairKeys(Settings):
+class PairKeys(AnswerKeys):
     first: Key = "left"
     """The left pair differs more."""
     second: Key = "right"
     """The right pair differs more."""
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        check_distinct(dict(self))
-        return self
 
 
 class AdaptiveScaling(Settings):

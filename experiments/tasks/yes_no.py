@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ...analysis.dataset.format import Format, TaskKind
-from ..keys import Key, check_distinct
+from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
 from ..trial import Row
@@ -21,16 +21,11 @@ from .one_presentation import OnePresentationBlock, Probability, noise_count
 from .tracks import Adaptive, Track, TrackPlacer
 
 
-class YesNoKeys(Settings):
+class YesNoKeys(AnswerKeys):
     no: Key = "left"
     """There was no signal."""
     yes: Key = "right"
     """There was a signal."""
-
-    @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        check_distinct(dict(self))
-        return self
 
 
 class Payoffs(Settings):

@@ -163,7 +163,7 @@ def indecision(
         _option(
             "--errors",
             "RULE",
-            "auto (default), none, common, full, best-bic, best-likelihood or I,J.",
+            "auto (default), none, common, common-decided, full, best-bic, best-likelihood or I,J.",
         ),
     ] = None,
     shape: Annotated[
