@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,7 @@ Series = Mapping[str, Sequence[Quantity]]
 MEAN = "mean"
 _IN_LEVELS = {"threshold": "Threshold", "pse": "PSE", "jnd": "JND", "dl": "DL"}
 _TITLES = {"scale_normalised": "Normalised scale", "scale_dprime": "Scale (d′)", "dprime": "d′"}
-_TITLES |= {"az": "Area under the ROC, A_z", "area": "Area, 60–80% correct"}
+_TITLES |= {"az": "Area under the ROC, A_z", "area": "Area between the functions"}
 _TITLES |= {"sigma": "σ", "power_exponent": "Power exponent", "scale": "Scale ψ"}
 _MAIN = {
     "mlds": ["scale_normalised", "scale_dprime"],
@@ -37,7 +38,8 @@ _MARKERS = "osD^vPX"
 
 def main_quantities(analysis: str, quantities: Sequence[Quantity]) -> list[Quantity]:
     """The estimates that a reader looks for first, each at its first performance level."""
-    performances: dict[str, str | None] = {}
+    # In yes/no, a threshold at any other performance moves with the criterion.
+    performances: dict[str, str | None] = {"threshold": "d′ 1"} if analysis == "sdt" else {}
     names = [name for name in _MAIN.get(analysis, []) if any(q.name == name for q in quantities)]
     if analysis == "psychometric" and "pse" in names:
         names.remove("threshold")
@@ -110,7 +112,8 @@ def overview(
             panels.setdefault(quantity, {})[name] = table[table[:, 0].argsort()]
     if not panels:
         return []
-    listed = max((len(p) for p in panels.values() if not _by_level(p)), default=0)
+    lists = (p for p in panels.values() if not _by_level(p))
+    listed = max((len(p) * max(_wrapped(n).count("\n") + 1 for n in p) for p in lists), default=0)
     curves = any(map(_by_level, panels.values()))
     size = (1.4 + 3.3 * len(panels), max(3.4 if curves else 1.8, 0.9 + 0.17 * listed))
     caption = (
@@ -118,8 +121,13 @@ def overview(
         if mean
         else "The main estimates together, with 95% intervals. An arrowhead marks an open end."
     )
+    caption = "From the joint fits. " * (analysis == "joint") + caption
     draw = partial(_draw, panels, list(series), axis_label, log_axis, bool(mean))
     return [Chart(f"{analysis}-together", caption, draw, size)]
+
+
+def _wrapped(name: str) -> str:
+    return textwrap.fill(name, 32, max_lines=4)
 
 
 def _by_level(panel: Mapping[str, NDArray]) -> bool:
@@ -148,7 +156,7 @@ def _draw(
         else:
             _list(axes, panel, group)
             axes.set_xlabel(label)
-    if len(legend) > 1:
+    if legend and len(names) + group > 1:
         figure.legend(legend.values(), legend.keys(), loc="outside right upper")
 
 
@@ -169,7 +177,7 @@ def _curves(axes: Axes, panel: Mapping[str, NDArray], names: list[str], group: b
         if name == MEAN or not group:
             axes.vlines(level, low, high, color=line.get_color(), linewidth=1)
             _open_ends(axes, points, line.get_color(), level)
-        legend["each observer" if group and crowded and name != MEAN else name[:40]] = line
+        legend["each observer" if group and crowded and name != MEAN else _wrapped(name)] = line
     return legend
 
 
@@ -179,7 +187,7 @@ def _list(axes: Axes, panel: Mapping[str, NDArray], group: bool) -> None:
     axes.hlines(place, points[:, 2], points[:, 3], colors=colours, linewidth=1)
     axes.scatter(points[:, 1], place, 20, colours, zorder=3)
     _open_ends(axes, points, BLUE, place, across=True)
-    axes.set_yticks(place, [name[:40] for name in panel])
+    axes.set_yticks(place, list(map(_wrapped, panel)))
     axes.set_ylim(len(panel) - 0.4, -0.6)
     axes.locator_params("x", nbins=5)
 
@@ -202,6 +210,9 @@ def _open_ends(axes: Axes, points: NDArray, colour: Any, at: NDArray, across: bo
 def _plain_ticks(axis: Axis) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 4, 6, 8))
+    )
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())

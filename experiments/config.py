@@ -18,6 +18,7 @@ from .tasks.mlds import MldsBlock
 from .tasks.rating import RatingBlock
 from .tasks.two_presentation import TwoPresentationBlock
 from .tasks.yes_no import YesNoBlock
+from .trial import Variant
 from .yaml_file import did_you_mean, load_settings
 
 AnyBlock = Annotated[
@@ -98,11 +99,11 @@ class Experiment(SettingsWithFiles):
             for file in stimulus.files()
         }
 
-    def model_observer(self, block: Block) -> ModelObserver:
+    def model_observer(self, block: Block, variant: Variant | None = None) -> ModelObserver:
         observer = block.observer or self.observer
         if observer is None:
             raise InputError("this config has no model observer; add an `observer` section")
-        return observer
+        return observer.above((variant or block.variants[0]).test.base_level)
 
     def conditions(self, label: str) -> dict[str, Condition]:
         """The conditions in one task's log."""

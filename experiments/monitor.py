@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from ..stimuli.geometry import Screen
 from .settings import Settings
 
 PROFILE_VERSION = 1
+SHORTEST_MM = 120
 GREYS = np.arange(256)
 NOMINAL_CD_M2 = 0.1 + 99.9 * (GREYS / 255) ** 2.2
 """The curve that an uncalibrated monitor is taken to have."""
@@ -62,7 +63,15 @@ class Photodiode(Settings):
 
 
 Pixels = Annotated[int, Field(ge=64, le=16_384)]
-Millimetres = Annotated[float, Field(ge=20, le=20_000)]
+
+
+def _not_centimetres(length_mm: float) -> float:
+    if length_mm < SHORTEST_MM:
+        raise ValueError(f"lengths are in mm, and at least {SHORTEST_MM}; is this in cm?")
+    return length_mm
+
+
+Millimetres = Annotated[float, Field(le=20_000), AfterValidator(_not_centimetres)]
 
 
 class Monitor(Settings):
@@ -80,7 +89,7 @@ class Monitor(Settings):
     width_mm: Millimetres
     """Of the lit area."""
     height_mm: Millimetres
-    distance_mm: Millimetres = Field(ge=100)
+    distance_mm: Millimetres
     """From the eye to the screen's centre."""
     refresh_hz: float = Field(ge=20, le=1000)
     photodiode: Photodiode | None = None

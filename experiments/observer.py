@@ -6,6 +6,7 @@ a study of thousands of sessions use the same code.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -111,6 +112,12 @@ class ModelObserver(Settings):
             raise ValueError("delta1 is the lower boundary; make it at most delta2")
         return self
 
+    def above(self, base_level: float) -> ModelObserver:
+        """The same observer, for levels that are increments on a pedestal."""
+        if not base_level:
+            return self
+        return self.model_copy(update={"scale": partial(_raised, self.scale, base_level)})
+
     def sd(self, level: ArrayLike) -> NDArray:
         at_top = self.sensory_sd_at_top or self.sensory_sd
         return self.sensory_sd + (at_top - self.sensory_sd) * np.clip(self.scale(level), 0, 1)
@@ -178,6 +185,10 @@ class ModelObserver(Settings):
 
     def _lapsing(self, p: NDArray, responses: int) -> NDArray:
         return (1 - self.lapse) * p + self.lapse / responses
+
+
+def _raised(scale: Scale, base_level: float, level: ArrayLike) -> NDArray:
+    return scale(np.add(level, base_level))
 
 
 def _p_same_sign(h: NDArray, k: NDArray, rho: NDArray) -> NDArray:

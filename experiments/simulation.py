@@ -20,7 +20,7 @@ RESPONSE_TIME_LOG_SD = 0.3
 
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[str, float]:
     """The key, and the response time in seconds. Both are fixed by seed, trial and attempt."""
-    observer, rng = experiment.model_observer(trial.task), trial.rng(Stream.OBSERVER)
+    observer, rng = experiment.model_observer(trial.task, trial.variant), trial.rng(Stream.OBSERVER)
     key = draw_key(trial.task, trial.task.probabilities(observer, trial.fields), rng)
     return key, observer.response_time_ms / 1000 * math.exp(rng.normal(0, RESPONSE_TIME_LOG_SD))
 

@@ -161,7 +161,8 @@ def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]
     checks = []
     for flag, topic in topics.items():
         if failed := [f"sub-{subject}" for subject, own in flags.items() if flag in own]:
-            checks.append(Check(topic, False, f"{flag.capitalize()}: {listing(failed, 50)}.", flag))
+            text = f"{flag.capitalize()}: {listing(failed, 50)}. The reasons are under Observers."
+            checks.append(Check(topic, False, text, flag))
         elif flag in measured:
             checks.append(Check(topic, True, "No observer is flagged.", flag))
         else:
@@ -183,6 +184,8 @@ def _key_quantities(fit: Estimates, quantities: Sequence[Quantity]) -> list[Quan
     """The few that stand for a fit. A scale has too many values, so its noise stands for it."""
     if fit.analysis == "mlds":
         return [q for q in quantities if q.name in ("sigma", "power_exponent")]
+    if fit.analysis == "discrimination":
+        return [q for q in quantities if q.performance in ("d′ -1", "d′ +1")]
     return (main_quantities(fit.analysis, quantities) or list(quantities))[:4]
 
 
@@ -230,6 +233,8 @@ def _section(
             * flagged,
         ]
         for m in family.means
+        # A scale's ends are fixed, not estimated.
+        if m.quantity.estimate.ci != (m.quantity.estimate.value,) * 2 or not m.observers
     ]
     header = ["quantity", "mean [95% interval]", "n"]
     return Section(

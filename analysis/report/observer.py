@@ -123,7 +123,11 @@ def write_observer_report(
         checks,
         [*sections, Section("Methods", [methods])],
     )
-    tables = [table for each in main for table in each.summary.tables[:1]]
+    tables = [
+        replace(table, title=f"{table.title}: {each.name}") if len(main) > 1 else table
+        for each in main
+        for table in each.summary.tables[:1]
+    ]
     path = page.write(folder / "report.html")
     return Report(path, page.title, page.notices, page.answers, checks, tables, results, estimates)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -132,7 +133,8 @@ def subtitle(sessions: Sequence[Session]) -> str:
 
 
 def _merged(texts: Sequence[str], most: int) -> list[str]:
-    """Make one of texts that differ in at most so many numbers, as in "2 or 4 cycles/deg"."""
+    """Make one of texts that differ in at most so many numbers, or in numbers that are fully
+    crossed, as in "2 or 4 cycles/deg"."""
     alike: dict[tuple[str, ...], list[list[str]]] = {}
     for text in dict.fromkeys(texts):
         parts = re.split(r"((?<![\w.])-?[0-9]+(?:[.,][0-9]+)*)", text)
@@ -143,7 +145,8 @@ def _merged(texts: Sequence[str], most: int) -> list[str]:
             sorted(set(slot), key=lambda text: natural(text.replace(",", "")))
             for slot in zip(*family, strict=True)
         ]
-        if sum(len(slot) > 1 for slot in slots) > most:
+        crossed = math.prod(map(len, slots)) == len(family)
+        if sum(len(slot) > 1 for slot in slots) > most and not crossed:
             merged += map("".join, family)
         else:
             merged.append("".join(map(_either, slots)))
@@ -154,6 +157,27 @@ def _either(values: Sequence[str]) -> str:
     if len(values) > 8:
         return f"{values[0]} to {values[-1]}"
     return " or ".join(filter(None, [", ".join(values[:-1]), values[-1]]))
+
+
+def _sentences(texts: Iterable[str]) -> list[str]:
+    return [sentence for text in texts for sentence in re.split(r"(?<=\.) (?=[A-Z])", text)]
+
+
+def _measured_durations(sessions: Sequence[Session], trials: pd.DataFrame) -> list[str]:
+    """What became of each nominal duration on the screen."""
+    nominal = {
+        definition(condition)[2]: condition["presentation"].get("stimulus_ms")
+        for session in sessions
+        for log in session.logs
+        for condition in log.record["conditions"].values()
+    }
+    timed = trials.loc[used(trials) & trials["dropped_frames"].notna()]
+    measured = (timed["stimulus_duration"] * 1000).groupby(timed["presentation_id"].map(nominal))
+    return [
+        f"Measured between flips, presentations of nominally {asked:g} ms lasted a median of "
+        f"{ms.median():.1f} ms ({ms.min():.1f} to {ms.max():.1f})."
+        for asked, ms in measured
+    ]
 
 
 def methods(
@@ -171,7 +195,8 @@ def methods(
         + (f", after leaving out {' and '.join(left)}." if left else "; none were left out.")
     )
     software = ", ".join(f"{name} {number}" for name, number in versions().items())
-    texts = [*_apparatus(read), *_merged(_descriptions(read, trials), 1), size]
-    how = [sentence for fit in fits for sentence in re.split(r"(?<=\.) (?=[A-Z])", fit.methods)]
+    shown = _sentences(_merged(_descriptions(read, trials), 1))
+    texts = [*_apparatus(read), *shown, *_measured_durations(read, trials), size]
+    how = _sentences(fit.methods for fit in fits)
     texts += [*_merged(how, 3), *more, f"Fits were made with {software}."]
     return " ".join(dict.fromkeys(filter(None, texts)))

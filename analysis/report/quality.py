@@ -63,7 +63,16 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
     if len(eyes) > 1:
         text = f"Different eyes ({listing(eyes)}) are pooled; analyse each session to part them."
         checks.append(Check("Eye", False, text, "eyes pooled"))
+    monitors = (sitting["monitor"] for _, sitting in sittings(sessions) if sitting["monitor"])
+    if len(setups := dict.fromkeys(map(_setup, monitors))) > 1:
+        text = f"Trials from different displays are pooled: {'; '.join(setups)}."
+        checks.append(Check("Set-up", False, text, "displays pooled"))
     return checks
+
+
+def _setup(monitor: dict[str, Any]) -> str:
+    keys = "name", "width_px", "height_px", "refresh_hz", "distance_mm"
+    return "{}, {} × {} pixels, {} Hz, from {} mm".format(*map(monitor.get, keys))
 
 
 def _completeness(sessions: Sequence[Session]) -> Check:

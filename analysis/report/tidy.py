@@ -21,6 +21,7 @@ _FILES = {
     "sdt": ["sdt"],
     "comparison": ["threshold-comparison", "area-comparison"],
 }
+_SHARES = ("agreement", "auc", "az", "hit_rate", "false_alarm_rate", "lapse", "guess")
 _LABELS = ["subject", "mode", "condition", "format", "variant", "standard", "assumption"]
 _NUMBERS = ["quantity", "level", "performance", "value", "ci_low", "ci_high"]
 COLUMNS = [*_LABELS, "analysis", "axis", *_NUMBERS, "trusted", "note"]
@@ -116,6 +117,8 @@ def means(fits: Sequence[Estimates], flagged: set[str]) -> list[Mean]:
         )
         kept = [value for subject, value in values.items() if subject not in flagged]
         estimate = _mean(list(values.values()), logs)
+        if name.split()[0] in _SHARES and None not in estimate.ci:
+            estimate = Estimate.of(estimate.value, *np.clip(np.array(estimate.ci, float), 0, 1))
         if 0 < len(values) < len(cell):
             # Those left out are often the extreme ones.
             why = f"of only {len(values)} of {len(cell)} observers, so it may be biased"

@@ -88,11 +88,21 @@ class SdtResult(Result):
             return f"d′ {self.dprime}; criterion c {self.criterion}."
         if self.dprime.value is not None:
             return f"d′ {self.dprime}; fitted area A_z {self.az}; trapezoid area {self.auc}."
+        several = len(self.functions) > 1
+        thresholds = [
+            f"{_in_block('Threshold at d′ 1', block if several else None)}: {t.estimate}."
+            for block, function in self.functions.items()
+            for t in function.thresholds
+            if t.dprime == 1 and t.estimate.value is not None
+        ]
+        if thresholds:
+            return " ".join(thresholds)
         if len(found) > 1:
             first, last = (f"{_short(r.dprime)} ({name_of(r)})" for r in (found[0], found[-1]))
             return f"d′ from {first} to {last}."
         for block, function in self.functions.items():
-            return f"{_in_block('Threshold', block)}: {function.threshold}."
+            halfway = "Halfway point of the yes responses, which moves with the criterion"
+            return f"{_in_block(halfway, block)}: {function.threshold}."
         return f"d′ {found[0].dprime} ({name_of(found[0])})." if found else f"d′ {self.dprime}."
 
     def _verdict(self) -> tuple[str, bool]:

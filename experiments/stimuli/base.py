@@ -58,6 +58,11 @@ class Stimulus(SettingsWithFiles):
     def describe(self) -> str:
         """The stimulus, for a paper's methods section."""
 
+    @property
+    def base_level(self) -> float:
+        """Added to every level on the screen, so a model observer sees it too."""
+        return 0.0
+
     def backdrop(self, screen: Screen, position_deg: Position) -> Patch | None:
         """What stays on screen when the time envelope is at zero, if not the background."""
         return None

@@ -63,6 +63,10 @@ class Gabor(Stimulus):
         return Axis(name="Contrast", unit="", scale="log10")
 
     @property
+    def base_level(self) -> float:
+        return self.pedestal
+
+    @property
     def _flanker_offset_deg(self) -> Position:
         if self.flankers is None:
             return 0, 0
@@ -108,10 +112,13 @@ class Gabor(Stimulus):
         if self.pedestal:
             text += f", on a pedestal of contrast {self.pedestal:g}"
         if self.flankers:
+            own = {"orientation_deg": self.orientation_deg, "phase_deg": self.phase_deg}
+            own |= self.flankers.model_dump(exclude_none=True)
             text += (
-                f", between two flankers of contrast {self.flankers.contrast:g} at "
-                f"{self.flankers.distance_deg:g}°"
-            )
+                ", between two flankers (contrast {contrast:g}, {orientation_deg:g}° from "
+                "vertical, phase {phase_deg:g}°) that lay {distance_deg:g}° away, at "
+                "{direction_deg:g}° to the target's bars"
+            ).format(**own)
         return text + "."
 
 

@@ -112,5 +112,5 @@ class Images(OwnStimulus):
         return (
             f"Stimuli were {len(set(self.files()))} sRGB images, {self.width_deg:g}° wide, shown "
             f"from {self.black_cd_m2:g} (black) to {self.white_cd_m2:g} cd/m² (white) on "
-            f"{self.background_cd_m2:g} cd/m². Greys were calibrated; colour was uncalibrated."
+            f"{self.background_cd_m2:g} cd/m². Colour was not calibrated."
         )

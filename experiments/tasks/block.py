@@ -173,10 +173,16 @@ class Block(Settings):
     def condition(self, variant: Variant) -> Condition:
         """A condition as the sidecar defines it."""
         test, standard = variant.test.definition(), variant.standard.definition()
-        sentences = [variant.test.describe(), self.describe(), self.timing.describe()]
+        sentences = [variant.test.describe(), *self._place("Stimuli", variant.test)]
         if standard != test:
-            changes = ", ".join(f"{k} = {v}" for k, v in self.standard_changes().items())
-            sentences.insert(1, f"The standard differed from the test in having {changes}.")
+            sentences.append(variant.standard.describe().replace("Stimuli", "Standards", 1))
+        if standard["position_deg"] != test["position_deg"]:
+            sentences += self._place("Standards", variant.standard) or ["Standards were central."]
+        sentences += [self.describe(), self.timing.describe()]
+        if self.conditions:
+            blocked = "run in blocks, in an order counterbalanced across observers"
+            order = blocked if self.condition_order == "blocked" else "interleaved"
+            sentences.append(f"Conditions were {order}.")
         return Condition(
             format=self.format,
             stimulus=test,
@@ -185,6 +191,20 @@ class Block(Settings):
             axis=variant.test.axis,
             description=" ".join(sentences),
         )
+
+    def _place(self, what: str, stimulus: Stimulus) -> list[str]:
+        right, up = stimulus.position_deg
+        text = f"{what} were centred {right:g}° right of and {up:g}° above the screen's centre."
+        return [text] if right or up or "position_deg" in self.conditions else []
+
+    def levels_in_words(self, written: Sequence[float]) -> str:
+        low, high = (self.logged(level) for level in (min(written), max(written)))
+        span = (
+            f"level {low:.3g}"
+            if low == high
+            else f"{len(written)} levels from {low:.3g} to {high:.3g}"
+        )
+        return f"{span} {self.stimulus.axis['unit']}".strip()
 
     def logged(self, written: float) -> float:
         return as_logged(written, self.level_scale)

@@ -20,7 +20,7 @@ from .block import MAX_TRIALS, Block, Count, Placer, check_levels, check_repeats
 
 _SIZES = {"triads": 3, "quadruples": 4}
 # A wider gap in the middle sets the two pairs of a quadruple apart.
-_PLACES = {3: (-1, 0, 1), 4: (-1.65, -0.65, 0.65, 1.65)}
+_PLACES = {3: (-1, 0, 1), 4: (-1.75, -0.75, 0.75, 1.75)}
 
 
 class PairKeys(AnswerKeys):
@@ -146,8 +146,8 @@ class MldsBlock(Block):
             choice = "at random without replacement"
         return (
             f"The observer judged which pair differed more in {self.design} of "
-            f"{len(self.levels)} levels, chosen {choice}, and shown side by side in ascending or "
-            "descending order at random, without feedback."
+            f"{self.levels_in_words(self.levels)}, chosen {choice}, and shown side by side in "
+            "ascending or descending order at random, without feedback."
         )
 
 

@@ -77,5 +77,6 @@ class RatingBlock(OnePresentationBlock):
     def describe(self) -> str:
         return (
             f"The observer rated confidence in a signal on {len(self.keys)} points; a signal was "
-            f"present on {self.signal_probability:.0%} of trials."
+            f"present on {self.signal_probability:.0%} of trials, at "
+            f"{self.levels_in_words(self.levels)}."
         )

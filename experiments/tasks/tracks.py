@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ..adaptive.staircase import Outcome, Staircase
+from ..adaptive.staircase import RATIOS, Outcome, Staircase
 from ..settings import Settings
 from ..trial import Row
 from .block import Count
@@ -42,6 +42,12 @@ class StaircaseSettings(Settings):
     per_order: bool = True
     """One staircase for each presentation order, in two-presentation tasks."""
 
+    def describe(self) -> str:
+        return (
+            f"weighted {self.down}-down/1-up staircases of {self.trials} trials (step up "
+            f"{self.step_up:g}, down/up ratio {self.ratio or RATIOS[self.down]:g})"
+        )
+
     def start(self, track: Track) -> _Running:
         low, high = min(track.strengths), max(track.strengths)
         rule = Staircase(
@@ -57,6 +63,9 @@ class QuestSettings(Settings):
     method: Literal["quest"]
     trials: Count
     """For each standard and side of it, or for detection."""
+
+    def describe(self) -> str:
+        return f"QUEST+ (Watson, 2017), in runs of {self.trials} trials"
 
     def start(self, track: Track) -> _Running:
         from ..adaptive.quest import QuestPlus

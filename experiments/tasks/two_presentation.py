@@ -238,13 +238,22 @@ class TwoPresentationBlock(Block):
             "side-by-side": "side by side",
         }[self.layout]
         other = " or ".join(["a blank"] * bool(self.levels) + ["a standard"] * bool(self.standards))
-        placed = {None: "constant stimuli", "staircase": "weighted up-down staircases"}.get(
-            self.adaptive and self.adaptive.method, "QUEST+"
+        placed = self.adaptive.describe() if self.adaptive else "the method of constant stimuli"
+        told = "with" if self.feedback else "without"
+        *first_answers, last_answer = (f'"{answer}"' for answer in self.responses)
+        series = "; ".join(
+            self.levels_in_words(levels)
+            + (
+                " in detection"
+                if standard is None
+                else f" for the standard {self.logged(standard):.3g}"
+            )
+            for standard, levels in self._series
         )
         return (
             f"A test and {other} were shown {shown}, in balanced order, and the observer answered "
-            f"{' or '.join(self.responses)}, {'with' if self.feedback else 'without'} feedback. "
-            f"Test levels were set by {placed}."
+            f"{', '.join(first_answers)} or {last_answer}, {told} "
+            f"feedback. Tests were placed by {placed}, over {series}."
         )
 
     @property

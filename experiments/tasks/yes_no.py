@@ -173,11 +173,12 @@ class YesNoBlock(OnePresentationBlock):
             f"{self._prior(c):.0%}" + (" with payoffs" if c.payoffs else "")
             for c in self.stages.values()
         )
-        placed = f" Signal levels were set by {self.adaptive.method}." if self.adaptive else ""
+        placed = f", placed by {self.adaptive.describe()}" if self.adaptive else ""
         told = "with" if self.feedback else "without"
         return (
             f"The observer said whether a signal was present, {told} feedback; "
-            f"its probability, by criterion block, was {priors}.{placed}"
+            f"its probability, by criterion block, was {priors}. "
+            f"Signals had {self.levels_in_words(self.levels)}{placed}."
         )
 
     def _prior(self, criterion: Criterion) -> float:

@@ -67,7 +67,7 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
         conditions = f" in {len(block.variants)} conditions" if len(block.variants) > 1 else ""
         console.print(
             f"Block {number}, {block.label}: {block.trial_count()} trials{conditions}, "
-            f"about {minutes:.0f} min"
+            f"about {max(minutes, 1):.0f} min"
         )
         for each in durations(block, profile.refresh_hz):
             console.print(
@@ -75,7 +75,7 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
                 f"at {profile.refresh_hz:g} Hz"
             )
     trials = sum(block.trial_count() for block in experiment.blocks)
-    console.print(f"In all: {trials} trials, about {total_min:.0f} min without pauses.")
+    console.print(f"In all: {trials} trials, about {max(total_min, 1):.0f} min without pauses.")
     if monitor is None:
         console.print("It can be shown on the example monitor. Check your own with --monitor.")
     elif profile.calibration is None:

@@ -54,7 +54,11 @@ def simulate(
     for number, block in enumerate(experiment.blocks, 1):
         name = f"block {number} ({block.label})"
         if not observer:
-            cases.append((name, block, experiment.model_observer(block)))
+            # To a model observer, conditions differ only in their pedestals.
+            pedestals = {variant.test.base_level: variant for variant in block.variants}
+            for level, variant in pedestals.items():
+                title = f"{name} on a pedestal of {level:g}" if len(pedestals) > 1 else name
+                cases.append((title, block, experiment.model_observer(block, variant)))
             continue
         for variant in block.variants:
             pool = _alike(pilot, block.condition(variant))

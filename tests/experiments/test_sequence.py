@@ -160,3 +160,16 @@ def test_the_description_of_a_pooled_condition_covers_each_of_its_blocks():
         1,
         1,
     ]
+
+
+def test_the_model_observer_sees_the_pedestal():
+    observer = {"scale": {"kind": "power", "exponent": 2, "top": 0.2}}
+    block = rig.two_intervals(
+        levels=[0.05], repeats=1000, conditions={"pedestal": [0, 0.3]}, observer=observer
+    )
+    rows = play(rig.experiment(block))
+    shares = [
+        np.mean([r["correct"] for r in rows if r["condition"].endswith(p)]) for p in ("=0", "=0.3")
+    ]
+    # Φ(d′/√2), with d′ = 0.0625 alone and 0.8125 on the pedestal.
+    assert shares == pytest.approx([0.518, 0.717], abs=0.05)

@@ -244,3 +244,9 @@ def test_the_timing_check_counts_the_trials_that_dropped_frames_would_spoil():
         rig.Booth(display, idle), rig.monitor(), rig.experiment(rig.two_intervals()), 4
     )
     assert [each.spoiled for each in shown] == [False, True, False, False]
+
+
+def test_centimetres_typed_as_millimetres_are_refused(tmp_path):
+    words = [*SIZE, "--distance-mm", 60, "--refresh-hz", 60, "--csv", table(tmp_path / "r.csv")]
+    with pytest.raises(InputError, match=r"distance_mm: .* is this in cm\?"):
+        calibrate(tmp_path / "booth.yaml", *words)
