@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -82,6 +83,26 @@ def _beside_import(
     return Row(feature, "command", size, ours, "bare import", bare, target)
 
 
+def _planning(folder: Path) -> Iterator[Row]:
+    """The commands that come before an observer does."""
+    readings = folder / "readings.csv"
+    readings.write_text("grey,luminance\n" + "".join(f"{g},{g**2 / 600}\n" for g in range(256)))
+    profile = shutil.copy(presets()["monitor"], folder)
+    yield _beside_import("calibrate --csv", "256 greys", ["calibrate", profile, "--csv", readings])
+    yield _beside_import("preview", "slant-mlds", ["preview", "slant-mlds", "-o", folder / "p.png"])
+    words = ["follow-up", folder / "slant-mlds", "-o", folder / "next.yaml"]
+    yield _beside_import("follow-up", "slant-mlds", words, repeats=1)
+    for preset in ("demo", "slant-mlds", "slant-mlds-adaptive"):
+        words = ["run", preset, "--subject", "01", "--simulate", "--no-window"]
+        yield _beside_import("run and analyse", preset, [*words, "--data", folder / "run"])
+    for preset, runs in (("slant-mlds", 20), ("slant-mlds", 200), ("contrast-ternary", 200)):
+        words = ["simulate", preset, "--runs", runs, "-o", folder / "simulated"]
+        yield _beside_import("simulate", f"{preset}, {runs} runs", words, repeats=1)
+    for study in ("roc", "indecision", "mlds-vs-2ifc"):
+        words = ["reproduce", study, "-o", folder / study]
+        yield _beside_import("reproduce", f"{study}, full size", words, repeats=1)
+
+
 def rows() -> Iterator[Row]:
     yield _beside_import("--help", "", ["--help"])
     for preset in ("slant-mlds", "contrast-ternary"):
@@ -98,6 +119,7 @@ def rows() -> Iterator[Row]:
                 session = record_simulated(preset, subject="01", data=folder / preset, seed=1)
                 target = 1 / 3 if preset == "slant-mlds" else 1 / 5
                 yield _beside_import("analyse", preset, ["analyse", session], target)
+        yield from _planning(folder)
         for seed in range(10):
             record_simulated("slant-mlds", subject="01", data=folder / "long", seed=seed)
         yield _beside_import(

@@ -16,7 +16,9 @@ from psybooth.runner.record import record_simulated
 
 def apertures(screen):
     """The bright discs on a screen that has no text, from the left."""
-    labels, _ = ndimage.label(ndimage.binary_fill_holes(np.abs(screen - screen[0, 0]) > 12))
+    # A dot's soft edge passes through the surround's grey, which must not cut it off its disc.
+    marked = ndimage.binary_closing(np.abs(screen - screen[0, 0]) > 12)
+    labels, _ = ndimage.label(ndimage.binary_fill_holes(marked))
     boxes = sorted(ndimage.find_objects(labels), key=lambda box: box[1].start)
     return [screen[box] for box in boxes] if all(b[0].stop - b[0].start > 50 for b in boxes) else []
 
