@@ -27,7 +27,9 @@ class Link:
 
     def log_probabilities(self, eta: NDArray) -> tuple[NDArray, NDArray]:
         """ln P of the first pair and of the second."""
-        return np.log(self.probability(-eta)), np.log(self.probability(eta))
+        tail = self.tail(np.abs(eta))[0]
+        rare, usual, rising = np.log(tail), np.log1p(-tail), eta > 0
+        return np.where(rising, rare, usual), np.where(rising, usual, rare)
 
     def information(self, eta: NDArray) -> NDArray:
         """Fisher's information on η in one trial, f² / F(1 − F)."""
