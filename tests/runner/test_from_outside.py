@@ -123,6 +123,9 @@ def test_every_task_runs_in_one_session_with_real_keys(tmp_path, outsider):
         (rig.yes_no(repeats=2, keys={"yes": "j", "no": "f"}), {"f": "0", "j": "1"}),
         (rig.rating(stimulus=plane, levels=[30], repeats=2), {"1": "1", "6": "6", "KP_Next": "3"}),
     ]
+    for block, _ in blocks_and_answers:
+        # So that a key pressed again as a trial ends is too early for the next.
+        block["timing"] = block["timing"] | {"gap_ms": 200}
     config = rig.write_yaml(
         tmp_path / "all.yaml", {"blocks": [block for block, _ in blocks_and_answers]}
     )
