@@ -66,6 +66,11 @@ def _jobs(
     if method == "indecision":
         table = _with_three_counts(table, options)
     label = options.get("axis_label", "Level")
+    if method == "indecision" and options.pop("joint", False):
+        if "standard" not in table:
+            raise InputError("a joint fit needs a column standard, left empty for detection")
+        yield Job("joint", group, partial(fit_with, "joint", table, options), label)
+        return
     if "standard" not in table:
         yield Job(method, group, partial(fit_with, method, table, options), label)
         return

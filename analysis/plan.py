@@ -162,6 +162,10 @@ def jobs(pool: Pool, method: Method, options: Options) -> Iterator[Job]:
             "sdt", pool.rows[["level", "signal", "criterion_block", "response"]], options
         )
     elif method == "indecision":
+        options = dict(options)
+        if options.pop("joint", False):
+            yield joint_job(pool, pool.rows, options)
+            return
         for standard, rows in per_standard(pool.rows, options):
             yield indecision_job(pool, standard, rows, options)
     elif pool.format == "yes-no":
@@ -222,6 +226,16 @@ def indecision_job(pool: Pool, standard: float | None, rows: pd.DataFrame, optio
     design["standard"] = None if standard is None else float(table["standard"].iloc[0])
     job = pool.job("indecision", table.drop(columns="standard"), design, standard=standard)
     return replace(job, axis_label=label, log_axis=False, supporting=pool.format == "2afc")
+
+
+def joint_job(pool: Pool, rows: pd.DataFrame, options: Options, **labels: Any) -> Job:
+    if pool.free_pse:
+        raise InputError(f"in {pool.group['condition']}, test and standard do not share one μ")
+    table, label = on_fitted_axis(pool, rows)
+    job = pool.job(
+        "joint", table, {"format": pool.format, "axis_label": label, **options}, **labels
+    )
+    return replace(job, axis_label=label, log_axis=False)
 
 
 def logged_jobs(

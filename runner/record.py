@@ -88,6 +88,7 @@ def record(
             check_displayable(experiment, monitor, sequence.seed)
         stage: Stage
         if request.window and monitor:
+            say("Opening the window.")
             booth = stack.enter_context(booth_at(monitor.screen))
             monitor, measured_hz = _match(request, monitor, booth, sequence.seed)
             simulated = request.mode == "simulated"

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..dataset.selection import natural
 from ..grouped import Fit, Job, Track, distinguishing, group_name
-from ..plan import MAIN_METHOD, Pool, indecision_job, jobs, on_fitted_axis, per_standard, pools
+from ..plan import MAIN_METHOD, Pool, indecision_job, jobs, joint_job, per_standard, pools
 from ..results import Result
 
 COMPARISONS = ("difference", "threshold-comparison", "area-comparison")
@@ -59,10 +59,7 @@ def _joint_jobs(every: Sequence[Pool]) -> Iterator[tuple[Pool, Job]]:
         for part in [family] if len(set(standards)) == len(standards) else [[p] for p in family]:
             first, rows = part[0], pd.concat([pool.rows for pool in part])
             if len(per_standard(rows, {})) > 1:
-                table, label = on_fitted_axis(first, rows)
-                options = {"format": first.format, "axis_label": label}
-                job = first.job("joint", table, options, condition=_joined(part, " + "))
-                yield first, replace(job, axis_label=label, log_axis=False)
+                yield first, joint_job(first, rows, {}, condition=_joined(part, " + "))
 
 
 def _joined(parts: Sequence[Pool], word: str) -> str:

@@ -36,7 +36,7 @@ def analyse(
         int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
     ] = None,
 ) -> None:
-    """Fit sessions, and write report.html, results.json and CSV tables."""
+    """Fit sessions and write their report. Also results.json and CSV tables."""
     analyse_and_print(
         paths, figure_format=figures and figures.value, output=output, jobs=jobs or -1
     )

@@ -162,7 +162,7 @@ def timing(
     trials: Annotated[int, typer.Option(min=1, help="How many of its trials.")] = 20,
     allow_code: AllowCode = False,
 ) -> None:
-    """Check a booth: its refresh rate, and dropped frames with real stimuli at full size."""
+    """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable
     from ..booth import check_refresh, check_resolution, measure_refresh, open_booth

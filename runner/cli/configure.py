@@ -48,7 +48,7 @@ def write_new(file: Path, text: str) -> None:
 
 
 def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
-    """Validate a config; say how long it takes, and whether a monitor can show it."""
+    """Validate a config. Say how long it takes, and whether a monitor can show it."""
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable, durations
     from ...experiments.simulation import seconds_per_trial

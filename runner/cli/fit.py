@@ -155,6 +155,9 @@ def indecision(
     free_pse: Annotated[
         bool, _option("--free-pse", None, "Test and standard differ in more than level.")
     ] = False,
+    joint: Annotated[
+        bool, _option("--joint", None, "One μ for detection and all standards.")
+    ] = False,
     never_undecided: Annotated[
         bool, _option("--never-undecided", None, "In 2AFC, assume δ1 = δ2.")
     ] = False,

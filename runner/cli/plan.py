@@ -39,7 +39,7 @@ def simulate(
         int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
     ] = None,
 ) -> None:
-    """Find the bias, precision and interval coverage that a design would give."""
+    """Find the precision that a design would give. Also its bias and coverage."""
     from ...analysis.report.files import make_folder
     from ...experiments.config import load_experiment
     from ...experiments.studies.fitted_observer import observer_like
@@ -82,7 +82,7 @@ def follow_up(
     standards: Standards = None,
     condition: Annotated[str | None, typer.Option(help="Which one, if there are several.")] = None,
 ) -> None:
-    """Write a 2-IFC config with comparisons at d′ = ±0.5, 1, 2, 3 on an observer's scale."""
+    """Write a 2-IFC config from an observer's scale. Comparisons lie at d′ = ±0.5, 1, 2, 3."""
     from ...analysis.dataset.sessions import definition
     from ...experiments.follow_up import follow_up_config
 

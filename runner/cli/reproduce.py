@@ -35,7 +35,7 @@ def reproduce(
         int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
     ] = None,
 ) -> None:
-    """Run a paper's simulations, and set our values beside the published ones."""
+    """Run a paper's simulations. Our values are set beside the published ones."""
     from ...analysis.report.files import make_folder
     from ...experiments.studies.study import Workers
 

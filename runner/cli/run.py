@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .console import console
+from .console import console, working
 from .options import AllowCode, Config, MonitorOption
 
 if TYPE_CHECKING:
@@ -91,7 +92,9 @@ def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> No
 def _record_and_analyse(request: Request) -> None:
     from ..record import record
 
-    outcome = record(request, say=console.print)
+    # A spinner has a thread of its own, which must never run beside timed frames.
+    with nullcontext() if request.window else working("Simulating"):
+        outcome = record(request, say=console.print)
     if not outcome.finished:
         console.print(
             f"{outcome.reason[0].upper()}{outcome.reason[1:]}, with {outcome.done} of "
