@@ -110,7 +110,7 @@ class YesNoBlock(OnePresentationBlock):
         for criterion in self.criteria or [Criterion(name="main")]:
             moves = criterion.model_dump(include={"instructions", "payoffs"})
             facts = repr((moves, self._prior(criterion), self.instructions, self.feedback))
-            stages[f"{criterion.name} #{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
+            stages[f"{criterion.name}-{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
         return stages
 
     def default_instructions(self) -> str:
