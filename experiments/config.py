@@ -43,7 +43,7 @@ class Texts(Settings):
     """Between blocks."""
     adaptation: Text = "Keep looking at the screen. The trials will begin by themselves."
     """During the adaptation period."""
-    correct: Text = "Right"
+    correct: Text = "Correct"
     """Feedback."""
     wrong: Text = "Wrong"
     """Feedback."""

@@ -60,7 +60,8 @@ class Block(Settings):
     """How levels, standards and steps are written here. The log is always linear."""
     timing: Timing = Timing()
     spacing_deg: Degrees | None = None
-    """From centre to centre of stimuli side by side. By default, 1.1 times their width."""
+    """From centre to centre of stimuli side by side. By default the gap is a tenth of their
+    width, and at least 0.8°."""
     practice: Practice | None = None
     break_every: Count | None = None
     """Pause, and show progress, after this many trials."""
@@ -213,7 +214,9 @@ class Block(Settings):
         self, stimuli: Sequence[Stimulus], levels: Sequence[float], places: Sequence[float]
     ) -> tuple[Shown, ...]:
         """Stimuli in a row, each `places` spacings to the right of its own position."""
-        spacing = self.spacing_deg or 1.1 * max(stimulus.extent_deg for stimulus in stimuli)
+        width = max(stimulus.extent_deg for stimulus in stimuli)
+        # The least gap leaves room for the fixation cross.
+        spacing = self.spacing_deg or width + max(0.1 * width, 0.8)
         return tuple(
             Shown(each, level, (each.position_deg[0] + place * spacing, each.position_deg[1]))
             for each, level, place in zip(stimuli, levels, places, strict=True)

@@ -171,7 +171,7 @@ def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order
     expected += ["Keep looking", "Score", "Score", "last trial"]
     assert len(read) == len(expected)
     assert all(words in notice.text for words, notice in zip(expected, read, strict=True))
-    assert read[7].duration_ms == 2000 and read[8].text.split()[0] in ("Right", "Wrong")
+    assert read[7].duration_ms == 2000 and read[8].text.split()[0] in ("Correct", "Wrong")
 
 
 def test_a_sitting_ends_at_its_limit_and_the_next_run_carries_on(tmp_path):
@@ -209,3 +209,12 @@ def test_recording_is_refused_unless_the_window_matches_a_calibrated_profile(
     with pytest.raises(InputError, match=expected):
         rig.record_on(rig.FakeDisplay(**display), config, tmp_path, profile=rig.monitor(**profile))
     assert not list(tmp_path.glob("sub-*"))
+
+
+@pytest.mark.parametrize(("layout", "stays"), [("side-by-side", True), ("sequential", False)])
+def test_the_cross_stays_only_where_no_stimulus_covers_it(tmp_path, layout, stays):
+    timing = rig.QUICK | {"fixation_ms": 50}
+    block = rig.two_intervals(layout=layout, timing=timing, mark_intervals=False)
+    _, display, _ = run(tmp_path, block)
+    scenes = [scene for kind, scene, _ in display.events if kind == "flip" and scene.pictures]
+    assert {bool(scene.above) for scene in scenes} == {stays}
