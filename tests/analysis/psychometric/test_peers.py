@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import betaln
 
 from psybooth.analysis.psychometric.fit import fit
 
@@ -58,15 +59,49 @@ def test_every_sigmoid_and_design_is_within_2_percent_of_matlab_psignifit(cases)
         assert case["result"].deviance.value == pytest.approx(case["deviance"], abs=0.05), label
 
 
-def test_python_psignifit_is_within_a_grid_step_apart_from_its_intervals_lying_low(cases):
+def test_python_psignifit_is_within_a_grid_step_once_its_intervals_are_moved_up_half(cases):
+    beyond = []
     for label, case in having(cases, "psignifit", 35):
         peer = case["psignifit"]
         for name, step in peer["grid_step"].items():
             theirs = [peer["map"][name], peer["mean"][name], *peer["ci95"][name]]
-            steps = (on_axis(case, name) - theirs) / step
-            # The ends of its intervals are up to half a step too low.
-            steps[2:] -= steps[2:].clip(0, 0.5)
-            assert np.abs(steps).max() <= 1, (label, name)
+            steps = (on_axis(case, name) - theirs) / step - [0, 0, 0.5, 0.5]
+            beyond += [(label, name, int(at)) for at in np.flatnonzero(np.abs(steps) > 1)]
+    # The next test holds this one interval end to a finer reference.
+    assert beyond == [("ecc2_DET_12.4", "width", 3)]
+
+
+def test_where_python_psignifit_differs_a_brute_force_quadrature_agrees_with_us(cases):
+    case = cases["ecc2_DET_12.4"]
+    x, k, n = np.log(case["table"].level), case["table"].n_correct, case["table"].n_trials
+    low, span, gap = x.min(), np.ptp(x), np.diff(np.sort(x)).min()
+
+    def cells(start, end, count):
+        return start + (end - start) * (np.arange(count) + 0.5) / count
+
+    widths = cells(gap, 3 * span, 500)
+    # Lapse and overdispersion are squares of even steps, to be fine near 0.
+    m, w, a, b = np.ix_(
+        cells(low - span / 2, low + 1.5 * span, 120),
+        widths,
+        cells(0, 0.5**0.5, 20),
+        cells(0, 1, 16),
+    )
+    lapse, eta = a**2, b**2
+    outside = np.maximum(low - m, m - low - span).clip(0)
+    density = np.cos(np.pi * outside / span) ** 2 * a * (1 - lapse) ** 9 * b * (1 - eta) ** 9
+    density = density * np.sin(np.pi * ((w - gap) / gap).clip(0, 1) / 2) ** 2
+    density *= np.cos(np.pi * (w - span).clip(0) / (4 * span)) ** 2
+    q05, q50, q95 = np.log(-np.log([0.95, 0.5, 0.05]))
+    nu = 1 / eta**2 - 1
+    for level, right, total in zip(x, k, n, strict=True):
+        unscaled = -np.expm1(-np.exp(q50 + (q95 - q05) * (level - m) / w))
+        p = 0.25 + (0.75 - lapse) * unscaled
+        yes, no = p * nu, (1 - p) * nu
+        density *= np.exp(betaln(right + yes, total - right + no) - betaln(yes, no) + total / 2)
+    mass = density.sum(axis=(0, 2, 3)).cumsum()
+    ends = np.interp([0.025, 0.975], mass / mass[-1], widths + np.diff(widths)[0] / 2)
+    assert case["result"].width.ci == pytest.approx(ends, abs=0.02 * np.ptp(ends))
 
 
 def test_maximum_likelihood_equals_r_glm_and_refuses_separated_data(cases):
