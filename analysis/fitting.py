@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .dataset import sources
-from .dataset.choices import Choices, Pairs
-from .dataset.layouts import Method
-from .dataset.sheets import listing
-from .dataset.tables import role_tables
 from .errors import InputError
 from .grouped import Grouped, Job, Track, untracked
-from .plan import Options, fit_with, logged_jobs, per_standard
+from .logs.pooling import Options, fit_with, logged_jobs, per_standard
 from .results import Result
+from .tables import sources
+from .tables.choices import Choices, Pairs
+from .tables.layouts import Method
+from .tables.sheets import listing
+from .tables.tables import role_tables
 
 
 def fit(

@@ -93,7 +93,7 @@ class Grouped(Result):
         return ((fit.job.group, fit.result) for fit in self.fits)
 
     def __getitem__(self, values: Any) -> Result:
-        from .dataset.cells import meaning
+        from .tables.cells import meaning
 
         wanted = [str(value) for value in (values if isinstance(values, tuple) else [values])]
         for sense in (str, meaning):

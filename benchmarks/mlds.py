@@ -18,7 +18,7 @@ from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
 from psybooth.experiments.observer import ModelObserver, PowerScale
-from psybooth.experiments.studies.slant_observer import Experiments
+from psybooth.experiments.papers.slant_observer import Experiments
 
 from .measure import Cost, Row, of_call
 

@@ -17,7 +17,7 @@ from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.analysis.psychometric.fit import fit
 from psybooth.experiments.adaptive.quest import QuestPlus
-from psybooth.experiments.studies import roc
+from psybooth.experiments.papers import roc
 
 from .measure import Row, of_call
 

@@ -20,11 +20,11 @@ from psybooth.experiments.displayable import check_displayable
 from psybooth.experiments.scene import Composer
 from psybooth.experiments.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
-from psybooth.experiments.stimuli.plane import Plane
+from psybooth.experiments.stimulus_settings.plane import Plane
+from psybooth.runner.devices.virtual_screen import has_display, start_virtual_screen
+from psybooth.runner.devices.window import Window
 from psybooth.runner.profiles import load_monitor
 from psybooth.runner.record import record_simulated
-from psybooth.runner.virtual_screen import has_display, start_virtual_screen
-from psybooth.runner.window import Window
 from psybooth.stimuli.dots import DotTile
 from psybooth.stimuli.geometry import Screen
 from psybooth.stimuli.plane import aperture_px, dot_coverage

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from ..analysis.dataset.format import Condition
 from ..analysis.errors import InputError
+from ..analysis.logs.format import Condition
 from .observer import ModelObserver
 from .settings import File, Settings, SettingsWithFiles, Text
 from .tasks.block import MAX_TRIALS, Block

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..analysis.dataset.format import TOO_SLOW
+from ..analysis.logs.format import TOO_SLOW
 from .config import Experiment
 from .sequence import Sequence
 from .trial import Notice, Row, Trial

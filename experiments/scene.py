@@ -16,7 +16,7 @@ from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
 from .config import Experiment
 from .monitor import Monitor
-from .stimuli.base import Draw
+from .stimulus_settings.base import Draw
 from .trial import Notice, Shown, Stream, Trial
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
-from ..analysis.dataset.format import TOO_SLOW
 from ..analysis.errors import InputError
+from ..analysis.logs.format import TOO_SLOW
 from .config import Experiment
-from .plan import Slot, plan_runs
+from .schedule import Slot, plan_runs
 from .tasks.block import Block, Placer
 from .trial import Row, Stream, Trial
 

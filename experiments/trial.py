@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..stimuli.geometry import Position
-from .stimuli.base import Stimulus
+from .stimulus_settings.base import Stimulus
 
 if TYPE_CHECKING:
     from .tasks.block import Block

@@ -8,7 +8,7 @@ from ..experiments.config import Experiment
 from ..experiments.keys import GO_ON
 from ..experiments.simulation import model_answer
 from ..experiments.trial import Notice, Trial
-from .display import Press, Responder
+from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
 
 READING_S = 0.5

@@ -16,7 +16,7 @@ from ..experiments.keys import ESCAPE, GO_ON
 from ..experiments.scene import Composer, Take
 from ..experiments.trial import Notice, Trial
 from ..stimuli.envelopes import frame_count
-from .display import Display, Press, Responder
+from .devices.display import Display, Press, Responder
 
 STOP_KEYS = ("y", "return")
 Result = TypeVar("Result")

@@ -13,7 +13,7 @@ from ..analysis.errors import InputError
 from ..experiments.config import presets
 from ..experiments.monitor import Monitor
 from ..experiments.yaml_file import load_settings
-from . import durable
+from .storage import durable
 
 EXAMPLE = "monitor"
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ..analysis.dataset.format import Mode, Sitting
 from ..analysis.errors import InputError
+from ..analysis.logs.format import Mode, Sitting
 from ..experiments.config import Experiment, load_experiment
 from ..experiments.displayable import check_displayable
 from ..experiments.monitor import Monitor
@@ -18,7 +18,7 @@ from ..experiments.scene import Composer
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Row
 from ..stimuli.geometry import NotDisplayableError
-from .booth import (
+from .devices.booth import (
     Booth,
     check_calibrated,
     check_refresh,
@@ -26,13 +26,13 @@ from .booth import (
     measure_refresh,
     open_booth,
 )
-from .data_set import default_folder, open_session
 from .model_responder import ModelResponder, NoWindow
 from .presenter import Presenter, Stage, StopSitting
 from .profiles import load_monitor
-from .sidecar import software, timestamp
 from .sitting import TIME_LIMIT, deferred_signals, run_sitting
-from .trial_log import TrialLog
+from .storage.data_set import default_folder, open_session
+from .storage.sidecar import software, timestamp
+from .storage.trial_log import TrialLog
 
 
 @dataclass(frozen=True)

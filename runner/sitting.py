@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..analysis.dataset.format import DROPPED_FRAME, TOO_SLOW
 from ..analysis.errors import InputError
+from ..analysis.logs.format import DROPPED_FRAME, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial

@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from psybooth.analysis.dataset.format import columns
+from psybooth.analysis.logs.format import columns
 from psybooth.runner.cli.main import app
 
 ROOT = Path(__file__).parents[1]

@@ -17,7 +17,11 @@ MAY_IMPORT = {
     "experiments": {"stimuli", "analysis"},
     "runner": {"stimuli", "analysis", "experiments"},
 }
-HARDWARE = {"runner/window.py", "runner/keyboard.py", "runner/photometer.py"}
+HARDWARE = {
+    "runner/devices/window.py",
+    "runner/devices/keyboard.py",
+    "runner/devices/photometer.py",
+}
 TOOLKITS = ("psychopy", "pyglet", "psychtoolbox")
 UV = str(Path(sys.executable).with_name("uv"))
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..dataset.selection import natural
 from ..grouped import Fit, Job, Track, distinguishing, group_name
-from ..plan import MAIN_METHOD, Pool, indecision_job, jobs, joint_job, per_standard, pools
+from ..logs.pooling import MAIN_METHOD, Pool, indecision_job, jobs, joint_job, per_standard, pools
 from ..results import Result
+from ..tables.selection import natural
 
 COMPARISONS = ("difference", "threshold-comparison", "area-comparison")
 _ASSUMPTIONS = {"guesses when undecided": False, "never undecided (δ1 = δ2)": True}

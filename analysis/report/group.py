@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..dataset.selection import counted
-from ..dataset.sessions import Session
-from ..dataset.sheets import listing
 from ..grouped import group_name
+from ..logs.sessions import Session
 from ..overview import main_quantities, overview, title
 from ..results import Quantity, Table, plain
+from ..tables.selection import counted
+from ..tables.sheets import listing
 from . import provenance
 from .files import write_csv, write_json
 from .fits import COMPARISONS

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..dataset.sessions import Session, definition
 from ..grouped import Fit, Track, distinguishing, group_name, reason
+from ..logs.sessions import Session, definition
 from ..overview import charts_together
 from ..results import Chart, Summary, Table, plain
 from . import provenance, quality

@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..dataset.selection import counted, natural
-from ..dataset.sessions import DEFINITION, Session, definition, used
-from ..plan import exclusions
+from ..logs.pooling import exclusions
+from ..logs.sessions import DEFINITION, Session, definition, used
 from ..results import Table
+from ..tables.selection import counted, natural
 from .quality import calibration, sittings
 from .tidy import Estimates
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..dataset.format import DROPPED_FRAME, TOO_SLOW, Sitting
-from ..dataset.selection import counted, split
-from ..dataset.sessions import Session, used
-from ..dataset.sheets import listing
 from ..grouped import group_name
+from ..logs.format import DROPPED_FRAME, TOO_SLOW, Sitting
+from ..logs.sessions import Session, used
 from ..plotting import COLOURS
 from ..results import Chart, Table
+from ..tables.selection import counted, split
+from ..tables.sheets import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,11 +12,11 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from ..dataset.format import DERIVATIVES, Mode
-from ..dataset.sessions import Place, Session, all_trials, find_sessions, read_place
 from ..errors import InputError
 from ..grouped import Track, reason, untracked
-from ..plan import with_variants
+from ..logs.format import DERIVATIVES, Mode
+from ..logs.pooling import with_variants
+from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
 from .files import write_json
 from .observer import Report, write_observer_report
 from .provenance import versions

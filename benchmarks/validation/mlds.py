@@ -19,8 +19,8 @@ from psybooth.analysis.mlds.judgments import read_judgments
 from psybooth.analysis.mlds.likelihood import batches, fit_scales
 from psybooth.experiments.adaptive.triads import simulate_sessions
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
-from psybooth.experiments.studies import slant_observer as slant
-from psybooth.experiments.studies.slant_observer import LEVELS, STANDARDS, TRIADS, Experiments
+from psybooth.experiments.papers import slant_observer as slant
+from psybooth.experiments.papers.slant_observer import LEVELS, STANDARDS, TRIADS, Experiments
 
 SCALES = {
     "s²": PowerScale(),

@@ -11,12 +11,12 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol
 import numpy as np
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
-from ...analysis.dataset.format import Condition, Format, TaskKind
+from ...analysis.logs.format import Condition, Format, TaskKind
 from ..levels import LevelScale, as_logged
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
-from ..stimuli.base import Degrees, Stimulus
-from ..stimuli.kinds import AnyStimulus
+from ..stimulus_settings.base import Degrees, Stimulus
+from ..stimulus_settings.kinds import AnyStimulus
 from ..timing import Timing
 from ..trial import Row, Shown, Variant
 

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from ...analysis.dataset.format import Format, TaskKind
+from ...analysis.logs.format import Format, TaskKind
 from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver

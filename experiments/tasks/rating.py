@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from ...analysis.dataset.format import Format, TaskKind
+from ...analysis.logs.format import Format, TaskKind
 from ..keys import Key, check_distinct
 from ..observer import ModelObserver
 from ..trial import Row

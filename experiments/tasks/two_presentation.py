@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from ...analysis.dataset.format import Format, TaskKind
+from ...analysis.logs.format import Format, TaskKind
 from ..adaptive.staircase import Outcome
 from ..keys import Key, check_distinct
 from ..levels import Levels

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ...analysis.dataset.format import Format, TaskKind
+from ...analysis.logs.format import Format, TaskKind
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text

@@ -15,9 +15,9 @@ from ...experiments.scene import Scene
 from ...stimuli.geometry import Box, Patch
 from ...stimuli.marks import filled
 from ...stimuli.text import default_font, text_patch
-from ..booth import Booth
-from ..photometer import Photometer
-from ..sidecar import timestamp
+from ..devices.booth import Booth
+from ..devices.photometer import Photometer
+from ..storage.sidecar import timestamp
 
 SETTLE_S = 0.5
 SURROUND_GREY = 186

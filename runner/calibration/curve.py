@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...experiments.monitor import GREYS, Calibration
-from ..sidecar import timestamp
+from ..storage.sidecar import timestamp
 
 WIDEST_GAP = 37
 """Grey levels between readings: eight evenly spread readings just pass."""

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.dataset.cells import numbers
-from ...analysis.dataset.sheets import NoHeaderError, name_key, read_bytes, read_sheets
 from ...analysis.errors import InputError
+from ...analysis.tables.cells import numbers
+from ...analysis.tables.sheets import NoHeaderError, name_key, read_bytes, read_sheets
 from ...experiments.monitor import Calibration
 from .curve import calibration_from
 

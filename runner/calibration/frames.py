@@ -10,8 +10,8 @@ from ...experiments.monitor import Monitor
 from ...experiments.scene import Composer
 from ...experiments.sequence import Sequence
 from ...experiments.trial import Trial
-from ..booth import Booth
-from ..display import Press, Responder
+from ..devices.booth import Booth
+from ..devices.display import Press, Responder
 from ..presenter import Presentation, Presenter
 
 

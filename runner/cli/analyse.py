@@ -58,7 +58,7 @@ def sessions(
     """List who has done what."""
     from dataclasses import replace
 
-    from ...analysis.dataset.sessions import find_sessions, read_place
+    from ...analysis.logs.sessions import find_sessions, read_place
     from ...analysis.report.provenance import session_table
 
     places = find_sessions(paths or [Path("data")])

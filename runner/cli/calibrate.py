@@ -109,10 +109,10 @@ def _in_window(
     port: str | None,
     greys: int | None,
 ) -> Monitor:
-    from ..booth import check_resolution, open_booth
     from ..calibration import procedure
     from ..calibration.bench import Bench
-    from ..photometer import Photometer
+    from ..devices.booth import check_resolution, open_booth
+    from ..devices.photometer import Photometer
     from ..profiles import save_monitor
 
     if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
@@ -139,8 +139,8 @@ def _in_window(
 
 def _report(monitor: Monitor, path: Path) -> None:
     from ...analysis.plotting import save
-    from ..booth import check_calibrated
     from ..calibration.chart import calibration_chart
+    from ..devices.booth import check_calibrated
 
     if not (calibration := monitor.calibration):
         return
@@ -165,8 +165,8 @@ def timing(
     """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable
-    from ..booth import check_refresh, check_resolution, measure_refresh, open_booth
     from ..calibration.frames import rehearse
+    from ..devices.booth import check_refresh, check_resolution, measure_refresh, open_booth
     from ..presenter import StopSitting
     from ..profiles import load_monitor
 

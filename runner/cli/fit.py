@@ -14,8 +14,8 @@ from .console import track, working
 from .tables import print_text
 
 if TYPE_CHECKING:
-    from ...analysis.dataset.layouts import Method
     from ...analysis.results import Result
+    from ...analysis.tables.layouts import Method
 
 app = typer.Typer(
     help="Fit psybooth's logs or other programs' tables.",

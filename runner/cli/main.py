@@ -7,7 +7,8 @@ import sys
 import typer
 
 from ...analysis.errors import InputError
-from . import analyse, calibrate, configure, fit, plan, reproduce, run
+from . import analyse, calibrate, configure, fit, reproduce, run
+from . import planning as plan
 from .console import errors
 from .tables import harmless
 

@@ -12,7 +12,7 @@ from .console import track, working
 
 if TYPE_CHECKING:
     from ...analysis.results import Table
-    from ...experiments.studies.study import StudyResult
+    from ...experiments.planning.study import StudyResult
 
 
 class Study(StrEnum):
@@ -37,11 +37,11 @@ def reproduce(
 ) -> None:
     """Run a paper's simulations. Our values are set beside the published ones."""
     from ...analysis.report.files import make_folder
-    from ...experiments.studies.study import Workers
+    from ...experiments.planning.study import Workers
 
     # An unwritable folder is found before the runs, not after them.
     folder = make_folder(output or Path(f"reproduce-{study}"))
-    module = import_module(f"...experiments.studies.{study.name.lower()}", __package__)
+    module = import_module(f"...experiments.papers.{study.name.lower()}", __package__)
     write_study(module.run(runs=runs, seed=seed, workers=Workers(jobs or -1, track)), folder)
 
 

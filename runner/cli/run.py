@@ -77,8 +77,8 @@ def run(
 def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> None:
     """Judge 60 slant triads and see your scale. With no display, a model observer does."""
     from ...experiments.config import load_experiment, presets
+    from ..devices.virtual_screen import has_display, start_virtual_screen
     from ..record import Request
-    from ..virtual_screen import has_display, start_virtual_screen
 
     if not has_display():
         console.print("No display: a model observer will answer, on a virtual screen.")

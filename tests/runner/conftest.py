@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from rig import Outsider
 
-from psybooth.runner.virtual_screen import start_virtual_screen
+from psybooth.runner.devices.virtual_screen import start_virtual_screen
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def own_display():
 
 @pytest.fixture
 def booth(own_display):
-    from psybooth.runner.booth import open_booth
+    from psybooth.runner.devices.booth import open_booth
 
     with open_booth(0) as opened:
         yield opened

@@ -9,11 +9,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from psybooth.analysis.errors import InputError
-from psybooth.runner import photometer
 from psybooth.runner.calibration import bench
 from psybooth.runner.calibration.curve import fit_curve
 from psybooth.runner.calibration.frames import rehearse
 from psybooth.runner.cli.main import app
+from psybooth.runner.devices import photometer
 from psybooth.runner.profiles import load_monitor
 
 SIZE = ["--width-px", 640, "--height-px", 400, "--width-mm", 400, "--height-mm", 250]
@@ -68,7 +68,7 @@ def test_after_calibration_by_photometer_every_level_is_within_half_a_percent(
     tmp_path, instrument, own_display
 ):
     from psybooth.experiments.scene import Scene
-    from psybooth.runner.booth import open_booth
+    from psybooth.runner.devices.booth import open_booth
     from psybooth.stimuli.geometry import Box, Patch
 
     assert "second pass" in calibrate(tmp_path / "booth.yaml", *GEOMETRY, *BY_PHOTOMETER)

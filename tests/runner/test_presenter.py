@@ -10,7 +10,7 @@ import rig
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.scene import Composer
-from psybooth.runner.display import Press
+from psybooth.runner.devices.display import Press
 from psybooth.runner.model_responder import ModelResponder
 
 PAPER = {"gap_ms": 300, "fixation_ms": 1000, "stimulus_ms": 200, "ramp_ms": 50, "between_ms": 500}

@@ -13,8 +13,8 @@ import rig
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.sequence import Sequence
-from psybooth.runner import durable
 from psybooth.runner.record import Request, record
+from psybooth.runner.storage import durable
 
 CONFIG = rig.experiment(rig.triads(repeats=2), rig.yes_no(), sitting_limit_min=0.015)
 

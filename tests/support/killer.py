@@ -14,7 +14,7 @@ from pathlib import Path
 
 import rig
 
-from psybooth.analysis.dataset import logs  # noqa: F401 - imported once, not in every child
+import psybooth.analysis.logs.reading  # noqa: F401 - imported once, not in every child
 from psybooth.runner import record
 from psybooth.runner.presenter import Presenter
 

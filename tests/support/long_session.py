@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import rig
 
+from psybooth.runner.devices.window import Window
 from psybooth.runner.presenter import Presenter
-from psybooth.runner.window import Window
 
 
 class Unsynchronised(Window):

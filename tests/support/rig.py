@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from psybooth.experiments.config import Experiment
 from psybooth.experiments.monitor import GREYS, Calibration, Monitor
-from psybooth.runner.booth import Booth
+from psybooth.runner.devices.booth import Booth
 from psybooth.runner.model_responder import ModelResponder
 from psybooth.runner.record import Request, record
 

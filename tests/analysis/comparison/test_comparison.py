@@ -13,7 +13,7 @@ from psybooth.analysis.plotting import save
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.analysis.results import Estimate
 from psybooth.experiments.observer import ModelObserver, PowerScale
-from psybooth.experiments.studies.slant_observer import Experiments
+from psybooth.experiments.papers.slant_observer import Experiments
 
 QUICK = {"bootstrap": 0, "diagnostics": 0}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from psybooth.experiments.observer import ModelObserver, PowerScale
-from psybooth.experiments.studies.slant_observer import Experiments
+from psybooth.experiments.papers.slant_observer import Experiments
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from psybooth.analysis.mlds.links import PROBIT
 from psybooth.analysis.mlds.spline import Spline
 from psybooth.analysis.mlds.thresholds import FINE, Readout
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
-from psybooth.experiments.studies import slant_observer as slant
+from psybooth.experiments.papers import slant_observer as slant
 
 QUICK = {"bootstrap": 0, "diagnostics": 0}
 

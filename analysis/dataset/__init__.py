@@ -1,1 +1,0 @@
-"""The log format, and the readers of our logs and of other programs' tables."""

@@ -1,0 +1,1 @@
+"""Our own log format: its columns, and reading, finding and pooling sessions."""

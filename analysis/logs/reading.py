@@ -1,0 +1,237 @@
+"""Reading psybooth's own logs, and noticing when one is not as the runner left it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..tables.cells import each, numbers
+from ..tables.selection import counted, leave_out
+from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
+from .format import FORMAT_VERSION, Condition, Format, Mode, Record, Sitting, TaskKind, columns
+
+_MARKS = {"trialid", "attempt", "condition", "practice", "excludedreason"}
+_ALWAYS = ["trial_id", "attempt", "sitting", "condition", "practice"]
+_NEEDED: dict[TaskKind, list[str]] = {
+    "mlds": ["s1", "s2", "s3", "response"],
+    "two-presentation": ["answers", "fit_axis", "level", "test_position", "response"],
+    "yes-no": ["level", "signal", "response"],
+    "rating": ["level", "signal", "response"],
+}
+"""Columns with a value in every row that fits use."""
+_ALSO = {"excluded_reason", "standard", "correct", "criterion_block"}
+"""Columns that may be empty, but whose absence would change a fit."""
+_ANSWERS: dict[str, Sequence[Any]] = {
+    "triads": (0, 1),
+    "quadruples": (0, 1),
+    "2afc": ("first", "second"),
+    "ternary": ("first", "undecided", "second"),
+    "same-different": ("same", "different"),
+    "yes-no": (0, 1),
+}
+_CODES = {
+    "practice": (0, 1),
+    "test_position": (1, 2),
+    "signal": (0, 1),
+    "answers": ("2afc", "ternary", "same-different"),
+    "fit_axis": ("linear", "log10"),
+}
+_RESAVED = "If a spreadsheet saved this log, restore the original."
+
+
+@dataclass(frozen=True)
+class Log:
+    """One task of one session."""
+
+    path: Path
+    record: Record
+    trials: pd.DataFrame
+    """Every row in the order shown, practice and excluded ones too."""
+    changes: list[str]
+    """How the file differs from what the runner wrote."""
+
+    @property
+    def done(self) -> int:
+        return len(set(self.trials["trial_id"]))
+
+
+def is_log(header: Sequence[str]) -> bool:
+    return set(map(name_key, header)) >= _MARKS
+
+
+def read_record(sidecar: Path) -> Record:
+    """The part of a sidecar that psybooth wrote, checked as far as analysis relies on it."""
+    try:
+        content = json.loads(read_bytes(sidecar))
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{sidecar}: not valid JSON ({error})") from error
+    record = content.get("psybooth") if isinstance(content, dict) else None
+    if not isinstance(record, dict):
+        raise InputError(f"{sidecar}: no psybooth record; `psybooth fit` reads other tables")
+    version = record.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{sidecar}: log format {version} comes from a later psybooth; this one reads formats"
+            f" up to {FORMAT_VERSION}. Update psybooth."
+        )
+    _require(sidecar, record, mode=Mode, task=TaskKind, format_version=int, subject=str, seed=int)
+    _require(sidecar, record, session=str, planned_trials=int, rows=int, finished=bool)
+    _require(sidecar, record, conditions=dict, sittings=list, file_hashes=dict)
+    for condition in record["conditions"].values():
+        _require(sidecar, condition, **dict.fromkeys(Condition.__required_keys__, object))
+        _require(sidecar, condition, format=Format, description=str, presentation=dict)
+        _require(sidecar, condition["axis"], name=str, unit=str, scale=str)
+    for sitting in record["sittings"]:
+        _require(sidecar, sitting, **dict.fromkeys(Sitting.__required_keys__, object))
+        _require(sidecar, sitting, started=str, software=dict, monitor=(dict, type(None)))
+    return cast(Record, record)
+
+
+def _require(sidecar: Path, part: Any, **kinds: Any) -> None:
+    for key, kind in kinds.items():
+        if not isinstance(part, dict) or key not in part:
+            raise InputError(f"{sidecar}: damaged; {key!r} is missing")
+        if not (part[key] in get_args(kind) if get_args(kind) else isinstance(part[key], kind)):
+            raise InputError(f"{sidecar}: damaged; {key!r} is {str(part[key])[:60]!r}")
+
+
+def read_log(path: Path) -> Log:
+    """A log with its sidecar."""
+    record = read_record(path.with_suffix(".json"))
+    changes: list[str] = []
+    return checked_log(path, record, log_sheet(path, changes), changes)
+
+
+def log_sheet(path: Path, changes: list[str]) -> Sheet:
+    """The rows of a log in a text file, without a last one that was only partly written."""
+    content = read_bytes(path)
+    end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+    tail, header = content[end:], content[:4096].splitlines()[:1]
+    # An editor may have taken the last line's end, but then all the cells are there. The last
+    # cell, which may be cut short, enters no fit.
+    separator = max(b"\t;,", key=header[0].count) if header else 0
+    whole = header and tail.count(separator) == header[0].count(separator)
+    if end and tail.strip() and not (whole and re.search(rb"([0-9]|n/a)\"?$", tail)):
+        changes.append(f"{path.name}: left out the last line, which was only partly written.")
+        content = content[:end]
+    try:
+        return text_sheet(path, content, is_log)
+    except NoHeaderError as error:
+        raise InputError(f"{path}: the log's header is missing. {_RESAVED}") from error
+
+
+def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) -> Log:
+    formats = {name: condition["format"] for name, condition in record["conditions"].items()}
+    trials = typed_trials(sheet, record["task"], changes, formats)
+    if len(trials) < record["rows"]:
+        changes.append(
+            f"{path.name}: the runner wrote {record['rows']:,} rows, but {len(trials):,} are left."
+        )
+    return Log(path, record, trials, changes)
+
+
+def typed_trials(
+    sheet: Sheet, task: TaskKind, changes: list[str], formats: dict[str, str] | None = None
+) -> pd.DataFrame:
+    """A log's columns as numbers and text, in the order shown. `formats` is by condition."""
+    trials = _typed(sheet, task, changes)
+    names = sheet.column("condition")
+    used = (trials["excluded_reason"].isna() & (trials["practice"] == 0)).to_numpy()
+    for name in _ALWAYS + _NEEDED[task]:
+        empty = trials[name].isna().to_numpy() & (used | (name in _ALWAYS))
+        _refuse(sheet, empty, name, "although every trial has one")
+    for name, allowed in _CODES.items():
+        if name in trials:
+            wrong = trials[name].notna() & ~trials[name].isin(allowed)
+            _refuse(sheet, wrong.to_numpy(), name, f"not one of {listing(allowed)}")
+    if formats is not None:
+        unknown = each(lambda name: name not in formats, names, bool)
+        _refuse(sheet, unknown, "condition", f"but the sidecar defines {listing(formats)}")
+        for name, answers in formats.items():
+            if answers == "quadruples":
+                wrong = used & (names == name) & trials["s4"].isna()
+                _refuse(sheet, np.asarray(wrong), "s4", "although the task shows quadruples")
+            if answers in _ANSWERS:
+                wrong = used & (names == name) & ~trials["response"].isin(_ANSWERS[answers])
+                _refuse(sheet, np.asarray(wrong), "response", f"not an answer in a {answers} task")
+        trials = _once_each(sheet, trials, changes)
+    return trials.reset_index(drop=True)
+
+
+def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
+    needed = {*_ALWAYS, *_NEEDED[task], *_ALSO}
+    table: dict[str, Any] = {}
+    for name, column in columns(task).items():
+        if sheet.has(name):
+            texts = sheet.column(name)
+        elif name in needed:
+            raise InputError(f"{sheet.source}: the log's column {name} is missing. {_RESAVED}")
+        else:
+            texts = np.full(len(sheet), "", dtype=object)
+        if column.kind is str:
+            # Only "n/a" is missing here: a condition may be called "none".
+            named = each(lambda text: None if text in ("", "n/a") else text, texts)
+            table[name] = pd.Series(named, dtype=object)
+            continue
+        try:
+            values = numbers(sheet, name, each(_with_point, texts))
+        except InputError as error:
+            raise InputError(f"{error}. {_RESAVED}") from error
+        if column.kind is int:
+            _refuse(sheet, values % 1 > 0, name, "not a whole number")
+        whole = column.kind is int and not np.isnan(values).any()
+        table[name] = values.astype(int) if whole else values
+        if column.units == "level" and any("E" in text for text in pd.unique(texts)):
+            changes.append(
+                f"{sheet.source}: a spreadsheet has rewritten small values of {name}, and may have"
+                " rounded them to three digits."
+            )
+    # In a table of several tasks, the others' columns are empty here.
+    known = {name_key(name) for each in get_args(TaskKind) for name in columns(each)}
+    others = [name for name in sheet.header if name and name_key(name) not in known]
+    return pd.DataFrame(table | {name: sheet.column(name) for name in others})
+
+
+def _with_point(text: str) -> str:
+    """A log has no thousands separators, so a comma can only be a decimal one."""
+    return text.replace(",", ".")
+
+
+def _refuse(sheet: Sheet, wrong: NDArray, name: str, why: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        value = repr(sheet.column(name)[row][:60]) if sheet.has(name) else "missing"
+        raise InputError(f"{sheet.place(row)}: {name} is {value}, {why}. {_RESAVED}")
+
+
+def _once_each(sheet: Sheet, trials: pd.DataFrame, changes: list[str]) -> pd.DataFrame:
+    """Drop copied rows and undo sorting. Two different rows for one trial cannot be settled."""
+    copies = trials.duplicated().to_numpy()
+    sheet = leave_out(sheet, copies, "that repeated an earlier one", changes)
+    trials = trials.loc[~copies]
+    rivals = trials.duplicated(["trial_id", "attempt"]).to_numpy()
+    _refuse(sheet, rivals, "trial_id", "which an earlier row has with other values")
+    answered = trials["trial_id"].where(trials["excluded_reason"].isna())
+    twice = (answered.duplicated() & answered.notna()).to_numpy()
+    _refuse(sheet, twice, "trial_id", "of which another attempt already counts")
+    return trials.sort_values(["sitting", "onset", "trial_id", "attempt"], kind="stable")
+
+
+def missing_trials(logs: Sequence[Log]) -> list[str]:
+    """Say which trials are absent from the logs of one session, which share their numbering."""
+    seen = {int(trial) for log in logs for trial in log.trials["trial_id"]}
+    planned = sum(log.record["planned_trials"] for log in logs)
+    # A spoiled trial is logged before it is repeated, so no number is ever skipped.
+    absent = [trial for trial in range(1, min(max(seen, default=0), planned)) if trial not in seen]
+    return [f"{counted(len(absent), 'trial')} missing: number {listing(absent)}."] * bool(absent)

@@ -1,0 +1,1 @@
+"""Numerical routines that several methods share. Each takes a batch of data sets."""

@@ -1,0 +1,1 @@
+"""Other programs' tables, read into the columns that a method takes."""

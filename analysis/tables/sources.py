@@ -1,0 +1,209 @@
+"""What `fit` is given: files or DataFrames, which hold our logs or other programs' tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..logs.format import TaskKind
+from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
+from ..logs.sessions import (
+    DESCRIBED,
+    SAME_AS_TEST,
+    all_trials,
+    described_trials,
+    find_sessions,
+    labels_in,
+    read_place,
+)
+from . import layouts
+from .cells import each, missing, number, numbers
+from .choices import Choices
+from .layouts import Method
+from .selection import keep_where, split
+from .sheets import WORKBOOKS, NoHeaderError, Sheet, from_frame, listing, read_sheets
+from .tables import mapped, missing_columns
+
+_TASK_OF = {"triads": "mlds", "quadruples": "mlds", "yes-no": "yes-no", "rating": "rating"}
+_TASK_OF |= dict.fromkeys(["2afc", "ternary", "same-different"], "two-presentation")
+
+
+@dataclass(frozen=True)
+class Sources:
+    sheets: Sequence[Sheet]
+    """Other programs' tables."""
+    trials: pd.DataFrame | None
+    """Our logs, with the columns that describe their conditions."""
+
+
+def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) -> Sources:
+    """`data` is a DataFrame, an array, a path, or a list of DataFrames and paths."""
+    several = isinstance(data, list | tuple) and all(
+        isinstance(item, str | os.PathLike | pd.DataFrame) for item in data
+    )
+    sheets, logs, seen = [], [], set()
+    for item in data if several else [data]:
+        if isinstance(item, str | os.PathLike):
+            if Path(item).resolve() in seen:
+                raise InputError(f"{item} is given twice, which would count its trials twice")
+            seen.add(Path(item).resolve())
+            if Path(item).is_dir():
+                logs.append(read_session(item, notes))
+                continue
+            found = _file_sheets(Path(item), method, choices)
+        else:
+            found = [from_frame(_frame(item, method))]
+        for sheet in found:
+            if not is_log(sheet.header):
+                sheets.append(sheet)
+            elif isinstance(item, str | os.PathLike):
+                logs.append(_log_file(Path(item), sheet, notes))
+            else:
+                logs.append(_without_sidecar(sheet, notes))
+    if bool(sheets) == bool(logs):
+        raise InputError("give either psybooth's logs or other programs' tables")
+    return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None)
+
+
+def read_session(path: Path | str | os.PathLike, notes: list[str]) -> pd.DataFrame:
+    sessions = [read_place(place) for place in find_sessions([Path(path)])]
+    notes += [text for session in sessions for text in [*session.damage, *session.changes]]
+    if not any(session.logs for session in sessions):
+        raise InputError(" ".join(notes))
+    return all_trials(sessions)
+
+
+def _frame(data: Any, method: Method) -> pd.DataFrame:
+    """A DataFrame, also from psignifit's three columns or the indecision paper's seven rows."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    try:
+        if isinstance(data, dict):
+            return pd.DataFrame(data)
+        array = np.array(data, float, ndmin=2)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the data must be a DataFrame or a file's path ({error})") from error
+    if method == "psychometric" and array.shape[1:] == (3,):
+        return pd.DataFrame(array, columns=pd.Index(["level", "n_correct", "n_trials"]))
+    if method == "indecision":
+        from ..indecision.table import from_paper_table
+
+        return from_paper_table(array)
+    raise InputError(f"an array has no column names; {method} needs {layouts.describe(method)}")
+
+
+def _file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
+    def is_header(names: Sequence[str]) -> bool:
+        return is_log(names) or layouts.match(method, names, choices.columns) is not None
+
+    named = choices.columns.values()
+    try:
+        return read_sheets(path, is_header, numbered=bool(named) and all(map(str.isdigit, named)))
+    except NoHeaderError as error:
+        if not error.rows:
+            raise InputError(f"{path} is empty") from None
+        widest = max(error.rows, key=len)
+        if method == "indecision" and len(error.rows) == 7:
+            values = [
+                [number(cell) for cell in row] for row in error.rows if len(row) == len(widest)
+            ]
+            if len(values) == 7 and not np.isnan(values).any():
+                return [from_frame(_frame(values, method), str(path))]
+        wordy = [row for row in error.rows if 2 * len(row) > len(widest)]
+        raise missing_columns(path, method, wordy[0], choices.columns) from None
+
+
+def _log_file(path: Path, sheet: Sheet, notes: list[str]) -> pd.DataFrame:
+    if path.suffix.lower() not in WORKBOOKS:
+        sheet = log_sheet(path, notes)
+    if not path.with_suffix(".json").exists():
+        return _without_sidecar(sheet, notes, **labels_in(path))
+    log = checked_log(path, read_record(path.with_suffix(".json")), sheet, [])
+    notes += log.changes
+    labels = labels_in(path) or log.record
+    return described_trials(log, labels["subject"], labels["session"])
+
+
+def _without_sidecar(sheet: Sheet, notes: list[str], **labels: str) -> pd.DataFrame:
+    """Rows of our logs that describe themselves, or else what their own values tell of them."""
+    if not len(sheet):
+        raise InputError(f"{sheet.source} has no trials")
+    described = all(map(sheet.has, DESCRIBED))
+    tasks = _tasks(sheet, described)
+    parts = []
+    for task in pd.unique(tasks):
+        part = sheet.only(tasks == task)
+        trials = typed_trials(part, task, notes)
+        if described:
+            parts.append(
+                trials.assign(blank_level=numbers(part, "blank_level", part.column("blank_level")))
+            )
+            continue
+        given = {"subject": "n/a", "session": "n/a", "mode": "unknown"} | labels
+        trials = trials.assign(**{k: v for k, v in given.items() if k not in trials})
+        parts += [_inferred(rows, task) for _, rows in split(trials, {"name": trials["condition"]})]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _tasks(sheet: Sheet, described: bool) -> np.ndarray:
+    if described:
+        if unknown := set(sheet.column("format")) - set(_TASK_OF):
+            raise InputError(f"{sheet.source}: unknown format {listing(unknown)}")
+        return each(_TASK_OF.get, sheet.column("format"))
+    marks = {"s1": "mlds", "test_position": "two-presentation", "signal": "yes-no"}
+    tasks = np.full(len(sheet), None)
+    for name, task in marks.items():
+        if sheet.has(name):
+            rated = task == "yes-no" and not sheet.has("correct")
+            tasks[~missing(sheet.column(name))] = "rating" if rated else task
+    if (unknown := pd.isna(tasks)).any():
+        place = sheet.place(int(unknown.argmax()))
+        raise InputError(f"{place}: a row of a log needs s1, test_position or signal")
+    return tasks
+
+
+def _inferred(rows: pd.DataFrame, task: TaskKind) -> pd.DataFrame:
+    """One condition's rows with its definition, as far as their values tell it."""
+    kind, standard_id, scale = str(task), SAME_AS_TEST, "linear"
+    if task == "mlds":
+        kind = "quadruples" if rows["s4"].notna().to_numpy().any() else "triads"
+    elif task == "two-presentation":
+        kind, scale = rows["answers"], rows["fit_axis"]
+        decided = rows["response"].notna() & (rows["response"] != "undecided")
+        scorable = rows.loc[decided & (rows["level"] != rows["standard"]), "correct"]
+        standard_id = "other" if len(scorable) and scorable.isna().all() else SAME_AS_TEST
+    ids = {"stimulus_id": "unknown", "presentation_id": "unknown", "standard_id": standard_id}
+    return rows.assign(format=kind, axis="Level", axis_scale=scale, blank_level=0.0, **ids)
+
+
+def _chosen(
+    logs: Sequence[pd.DataFrame], method: Method, choices: Choices, notes: list[str]
+) -> pd.DataFrame:
+    """Apply --where and --map to our logs, whose columns already have their roles."""
+    trials = pd.concat([log for log in logs if len(log)] or logs[:1], ignore_index=True)
+    identity = ["subject", "session", "mode", "trial_id", "attempt", "onset", "response_time"]
+    if len(logs) > 1 and trials.duplicated(identity).any():
+        raise InputError("a log is given twice, which would count its trials twice")
+    if (
+        choices.columns
+        or set(choices.maps) - {"response"}
+        or (choices.maps and method == "psychometric")
+    ):
+        raise InputError(
+            "a psybooth log takes no --column, and --map only for the response in mlds,"
+            " indecision and sdt"
+        )
+    [sheet] = keep_where([from_frame(trials)], choices.where, notes)
+    trials = trials.loc[sheet.cells.index]
+    if choices.maps:
+        changed = mapped(sheet.column("response"), "response", choices.maps["response"])
+        values = each(lambda text: text if np.isnan(number(text)) else number(text), changed)
+        trials = trials.assign(response=values)
+    return trials

@@ -1,0 +1,1 @@
+"""Published simulation studies, reproduced."""

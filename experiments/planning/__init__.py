@@ -1,0 +1,1 @@
+"""Planning an observer's time: `simulate` and `follow-up`."""

@@ -1,0 +1,62 @@
+"""An observer's 2-IFC experiment, with comparisons read from their difference scale."""
+
+from __future__ import annotations
+
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ruamel.yaml import YAML, CommentedSeq
+
+from ...analysis.errors import InputError
+from ...analysis.logs.pooling import Pool, jobs
+from ...analysis.mlds.comparisons import suggest_comparisons
+from ..config import presets
+from .fitted_observer import observer_like
+
+PAPER_STANDARDS = (26, 37, 53, 64)
+
+
+def follow_up_config(
+    pool: Pool, stimulus: Mapping[str, Any], standards: Sequence[float] | None
+) -> tuple[str, list[str]]:
+    """The YAML text, and a note for each comparison that is a fallback."""
+    plane = stimulus["kind"] == "plane"
+    if stimulus["kind"] == "images":
+        raise InputError(
+            "pictures exist only at their own levels, so choose the comparisons by hand"
+        )
+    if not standards and not plane:
+        raise InputError("name the standards, as in --standards 0.2,0.4")
+    scale: Any = next(jobs(pool, "mlds", {"bootstrap": 0, "diagnostics": 0})).compute()
+    suggested = suggest_comparisons(scale, standards or PAPER_STANDARDS)
+    notes = [note for each in suggested for note in each.notes]
+
+    yaml = YAML()
+    yaml.width, yaml.default_flow_style = 100, None
+    lines = presets()["slant-2ifc"].read_text("utf-8").splitlines()
+    # The preset's comments are about its own comparisons.
+    config = yaml.load("\n".join(line for line in lines if not line.lstrip().startswith("#")))
+    (block,) = config["blocks"]
+    block["stimulus"] = {key: value for key, value in stimulus.items() if key != "sha256"}
+    block["standards"] = CommentedSeq(
+        {"standard": each.standard, "levels": each.levels} for each in suggested
+    )
+    block["break_every"] = 2 * sum(len(each.levels) for each in suggested)
+    if not plane:
+        del block["instructions"], block["mark_intervals"]
+    fitted = observer_like(pool, scale.levels.tolist())
+    points = fitted.model_dump()["scale"]["points"]
+    config["observer"] = {
+        "scale": {"kind": "table", "points": {x: round(y, 3) for x, y in points.items()}}
+    }
+
+    about = (
+        f"Comparisons at d′ = ±0.5, 1, 2 and 3 on the scale of sub-{pool.group['subject']} "
+        f"({len(pool.rows)} {pool.group['mode']} {pool.format}). The model observer has that scale."
+    )
+    comments = [f"# {line}" for text in (about, *notes) for line in textwrap.wrap(text, 98)]
+    body = io.StringIO()
+    yaml.dump(config, body)
+    return "\n".join([lines[0], *comments, body.getvalue()]), notes

@@ -1,0 +1,148 @@
+"""`simulate` and `follow-up`: commands that plan an observer's time."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...analysis.errors import InputError
+from .configure import write_new
+from .console import console, track
+from .options import Config
+
+if TYPE_CHECKING:
+    from ...analysis.logs.format import Condition
+    from ...analysis.logs.pooling import Pool
+    from ...analysis.logs.sessions import Session
+
+Standards = Annotated[str | None, typer.Option(help="Levels, as in 26,37,53,64.")]
+
+
+def simulate(
+    config: Config,
+    precision: Annotated[
+        float | None, typer.Option(min=1e-12, help="Say how many trials give thresholds to ± this.")
+    ] = None,
+    observer: Annotated[
+        Path | None, typer.Option(help="A pilot session to fit the model observer to.")
+    ] = None,
+    standards: Standards = None,
+    runs: Annotated[int, typer.Option(min=2, max=100_000, help="Simulated sessions.")] = 200,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the result.")] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", file_okay=False, help="Default: simulate-CONFIG."),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
+    ] = None,
+) -> None:
+    """Find the precision that a design would give. Also its bias and coverage."""
+    from ...analysis.report.files import make_folder
+    from ...experiments.config import load_experiment
+    from ...experiments.planning.fitted_observer import observer_like
+    from ...experiments.planning.precision import listed_levels, simulate_block
+    from ...experiments.planning.precision_report import precision_report
+    from ...experiments.planning.study import Workers
+    from .reproduce import write_study
+
+    experiment, at = load_experiment(config), _numbers(standards)
+    pilot = _pools(_sessions(observer)) if observer else []
+    cases = []
+    for number, block in enumerate(experiment.blocks, 1):
+        name = f"block {number} ({block.label})"
+        if not observer:
+            # To a model observer, conditions differ only in their pedestals.
+            pedestals = {variant.test.base_level: variant for variant in block.variants}
+            for level, variant in pedestals.items():
+                title = f"{name} on a pedestal of {level:g}" if len(pedestals) > 1 else name
+                cases.append((title, block, experiment.model_observer(block, variant)))
+            continue
+        for variant in block.variants:
+            pool = _alike(pilot, block.condition(variant))
+            cases.append(
+                (f"{name} {variant.name}", block, observer_like(pool, listed_levels(block)))
+            )
+    folder = make_folder(output or Path(f"simulate-{Path(config).stem}"))
+    shared = {"runs": runs, "workers": Workers(jobs or -1, track), "standards": at}
+    blocks = [
+        simulate_block(block, model, name=name, seed=[seed, index], **shared)
+        for index, (name, block, model) in enumerate(cases)
+    ]
+    who = f"an observer fitted to {observer}" if observer else "the config's model observer"
+    study = precision_report(blocks, runs=runs, observer=who, wanted=precision)
+    write_study(study, folder, printed=study.tables[:-1])
+
+
+def follow_up(
+    path: Annotated[Path, typer.Argument(help="An observer's MLDS session, or their folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The YAML file to write.")],
+    standards: Standards = None,
+    condition: Annotated[str | None, typer.Option(help="Which one, if there are several.")] = None,
+) -> None:
+    """Write a 2-IFC config from an observer's scale. Comparisons lie at d′ = ±0.5, 1, 2, 3."""
+    from ...analysis.logs.sessions import definition
+    from ...experiments.planning.follow_up import follow_up_config
+
+    sessions = _sessions(path)
+    scaled = [
+        pool
+        for pool in _pools(sessions)
+        if pool.format in ("triads", "quadruples") and condition in (None, pool.group["condition"])
+    ]
+    if len(scaled) != 1:
+        found = ", ".join(f"{p.group['condition']} ({p.group['mode']} {p.format})" for p in scaled)
+        raise InputError(
+            f"{path} must hold one MLDS condition, but has {found or 'none'}; "
+            "name one session's folder, or use --condition"
+        )
+    stimulus = next(
+        each["stimulus"]
+        for session in sessions
+        for log in session.logs
+        for each in log.record["conditions"].values()
+        if definition(each)[1] == scaled[0].stimulus_id
+    )
+    text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards))
+    write_new(output, text)
+    console.print("\n".join([*notes, f"Wrote {output}."]))
+
+
+def _numbers(text: str | None) -> list[float] | None:
+    try:
+        return [float(word) for word in text.split(",")] if text else None
+    except ValueError:
+        raise InputError(f"--standards takes numbers, as in 26,37.5, not {text!r}") from None
+
+
+def _sessions(path: Path) -> list[Session]:
+    from ...analysis.logs.sessions import find_sessions, read_place
+
+    sessions = [read_place(place) for place in find_sessions([path])]
+    if len({session.subject for session in sessions}) > 1:
+        raise InputError(f"{path} holds several observers; name the folder of one")
+    if damage := [text for session in sessions for text in session.damage]:
+        raise InputError(damage[0])
+    return sessions
+
+
+def _pools(sessions: list[Session]) -> list[Pool]:
+    from ...analysis.logs.pooling import pools
+    from ...analysis.logs.sessions import all_trials
+
+    return pools(all_trials(sessions))
+
+
+def _alike(pools: list[Pool], condition: Condition) -> Pool:
+    """The pilot's trials on the same stimulus: of the same task if it has any, and the most."""
+    from ...analysis.logs.sessions import definition
+
+    task, stimulus_id, *_ = definition(condition)
+    if not (same := [pool for pool in pools if pool.stimulus_id == stimulus_id]):
+        raise InputError(
+            "the pilot has no trials with this stimulus, so it cannot say how it is seen: "
+            + condition["description"].partition(". ")[0]
+        )
+    return max(same, key=lambda pool: (pool.format == task, len(pool.rows)))

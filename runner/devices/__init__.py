@@ -1,0 +1,1 @@
+"""The booth's hardware: window, keyboard and photometers."""

@@ -1,0 +1,90 @@
+"""Open the window and keyboard, and hold the window to the monitor's profile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...analysis.errors import InputError
+from ...experiments.monitor import WORST_ERROR, Monitor
+from ...experiments.scene import Scene
+from .display import Display, Responder
+from .keyboard import Keyboard
+from .virtual_screen import has_display
+from .window import Window
+
+REFRESH_TOLERANCE = 0.02
+JITTER_TOLERANCE = 0.15
+"""The interquartile range of frame intervals, as a share of a frame."""
+
+
+@dataclass(frozen=True)
+class Booth:
+    display: Display
+    keyboard: Responder
+
+
+@dataclass(frozen=True)
+class Refresh:
+    hz: float
+    jitter: float
+
+
+@contextmanager
+def open_booth(screen: int) -> Iterator[Booth]:
+    if not has_display():
+        raise InputError(
+            "there is no display (DISPLAY is not set); run this in the booth, or simulate with "
+            "--simulate --no-window"
+        )
+    with closing(Window(screen)) as window, closing(Keyboard()) as keyboard:
+        yield Booth(window, keyboard)
+
+
+def check_calibrated(monitor: Monitor) -> None:
+    calibration = monitor.calibration
+    if calibration is None:
+        raise InputError(
+            f"{monitor.name} has no calibration; run `psybooth calibrate` on its profile, "
+            "or add --pilot to try the experiment out"
+        )
+    if calibration.verification and calibration.verification.worst_error > WORST_ERROR:
+        raise InputError(
+            f"the last calibration of {monitor.name} failed its verification "
+            f"({calibration.verification.worst_error:.1%} of the range off); calibrate again"
+        )
+
+
+def measure_refresh(display: Display, background_cd_m2: float, frames: int = 60) -> Refresh:
+    """Time flips ourselves: PsychoPy assumes 60 Hz when it cannot measure."""
+    (blank,) = display.load([Scene(background_cd_m2)])
+    intervals = np.diff([display.flip(blank) for _ in range(frames * 4 // 3)][-frames:])
+    low, median, high = np.percentile(intervals, [25, 50, 75])
+    return Refresh(float(1 / median), float((high - low) / median))
+
+
+def check_resolution(display: Display, monitor: Monitor) -> None:
+    if display.size_px != (monitor.width_px, monitor.height_px):
+        width, height = display.size_px
+        raise InputError(
+            f"screen {monitor.screen} has {width} × {height} pixels, but the profile of "
+            f"{monitor.name} says {monitor.width_px} × {monitor.height_px}. Set the display to its "
+            "native resolution with no scaling, and check `screen` in the profile"
+        )
+
+
+def check_refresh(refresh: Refresh, monitor: Monitor) -> None:
+    if abs(refresh.hz / monitor.refresh_hz - 1) > REFRESH_TOLERANCE:
+        found = f"the window flips at {refresh.hz:.1f} Hz"
+    elif refresh.jitter > JITTER_TOLERANCE:
+        found = f"frame times scatter by {refresh.jitter:.0%}"
+    else:
+        return
+    raise InputError(
+        f"{found}, but the profile of {monitor.name} says a steady {monitor.refresh_hz:g} Hz. Set "
+        "that rate, turn vertical sync on and variable refresh off, and see `psybooth timing`. "
+        "To try the experiment out regardless, add --pilot"
+    )

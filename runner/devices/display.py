@@ -1,0 +1,48 @@
+"""What the presenter needs of a screen and of an observer, apart from any one toolkit."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from ...experiments.scene import Scene
+from ...experiments.trial import Trial
+
+
+class Display(Protocol):
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """In physical pixels."""
+        ...
+
+    def set_curve(self, curve_cd_m2: NDArray) -> None:
+        """Linearise by the luminance of each grey level."""
+
+    def load(self, scenes: Sequence[Scene]) -> list[Any]:
+        """Make scenes ready to flip to, and forget all earlier ones."""
+        ...
+
+    def flip(self, loaded: Any, gain: float = 1.0) -> float:
+        """Show one frame, and give the time at which it appeared."""
+        ...
+
+    def now(self) -> float: ...
+
+
+@dataclass(frozen=True)
+class Press:
+    key: str
+    time: float
+
+
+class Responder(Protocol):
+    """A person at the keyboard, or a model observer."""
+
+    def press(
+        self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
+    ) -> Press | None:
+        """The first of `keys` to go down at or after `since`, or Escape, whenever it did."""
+        ...

@@ -1,0 +1,1 @@
+"""A data set on disk: its sessions, their trial logs and sidecars."""

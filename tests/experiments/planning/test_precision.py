@@ -1,0 +1,116 @@
+"""`simulate` and `follow-up`, against closed forms."""
+
+import csv
+
+import numpy as np
+import pytest
+import rig
+
+from psybooth.analysis.logs.pooling import pools
+from psybooth.analysis.logs.sessions import all_trials, find_sessions, read_place
+from psybooth.experiments.config import load_experiment
+from psybooth.experiments.planning.fitted_observer import observer_like
+from psybooth.experiments.planning.precision import (
+    SHARES,
+    Precision,
+    Target,
+    listed_levels,
+    simulate_block,
+)
+from psybooth.experiments.planning.study import Workers
+from psybooth.runner.record import record_simulated
+
+
+def simulate(config, runs, jobs=1):
+    (block,) = config.blocks
+    observer = config.model_observer(block)
+    return simulate_block(block, observer, name="test", runs=runs, seed=[0], workers=Workers(jobs))
+
+
+def test_the_precision_of_dprime_is_the_binomial_closed_form():
+    found = simulate(rig.experiment(rig.yes_no(repeats=200)), runs=160)
+    (dprime,) = (p for p in found.precisions if p.target.name == "dprime")
+    # Gourevitch & Galanter (1967), for d′ = 1 and an unbiased criterion.
+    expected = np.sqrt(2 * 0.6915 * 0.3085 / (200 * SHARES)) / 0.3521
+    assert dprime.target.truth == pytest.approx(1)
+    assert found.trials.tolist() == [100, 200, 400, 800]
+    assert dprime.sd == pytest.approx(expected, rel=0.2)
+    assert (np.abs(dprime.bias) < 0.35 * expected).all() and (dprime.coverage > 0.89).all()
+    assert dprime.share_for(1.96 * expected[1]) == pytest.approx(0.5, rel=0.45)
+
+
+@pytest.mark.parametrize(
+    ("preset", "name", "at", "truth"),
+    [
+        ("slant-mlds", "threshold", 30, 70 * np.sqrt((30 / 70) ** 2 - 0.07)),
+        ("slant-mlds-adaptive", "scale_dprime", 70, 1 / 0.07),
+        ("slant-2ifc", "threshold", 64, 70 * np.sqrt((64 / 70) ** 2 - 0.07)),
+        ("contrast-ternary", "threshold", None, -2.05 + 0.08 * np.log(np.expm1(1.40638) / 2)),
+        ("contrast-same-different", "dl", 0.1, 0.08 * 0.95387),
+        ("contrast-2ifc", "threshold", None, 10 ** (-2.05 + 0.08 * np.log(np.expm1(1) / 2))),
+    ],
+)
+def test_true_values_are_the_observers_and_the_estimates_lie_near_them(preset, name, at, truth):
+    found = simulate(load_experiment(preset), runs=2)
+    precision = next(p for p in found.precisions if p.target[:2] == (name, at))
+    assert precision.target.truth == pytest.approx(truth, rel=1e-3)
+    assert precision.found[:, -1, 0] == pytest.approx(truth, rel=0.2)
+
+
+def test_results_do_not_depend_on_the_number_of_workers():
+    one, two = (simulate(rig.experiment(rig.rating(repeats=40)), 6, jobs) for jobs in (1, 2))
+    np.testing.assert_array_equal(one.precisions[0].found, two.precisions[0].found)
+
+
+def test_trials_needed_are_extrapolated_as_the_square_and_never_promised_where_fits_fail():
+    found = np.zeros((20, 4, 3))
+    found[..., 0] = 1 / np.sqrt(SHARES)
+    target = Target("threshold", None, None, 0)
+    assert Precision(target, found).share_for(0.25) == pytest.approx(16)
+    found[:5, :2, 0] = np.nan
+    assert Precision(target, found).share_for(10) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("preset", "standard", "level"),
+    [
+        ("slant-mlds", 20, 60),
+        ("slant-2ifc", 45, 60),
+        ("contrast-ternary", 0, 0.0125),
+        ("contrast-discrimination", 0.1, 0.15),
+        ("contrast-2ifc", 0, 0.01),
+        ("contrast-rating", 0, 0.01),
+    ],
+)
+def test_an_observer_fitted_to_a_pilot_has_the_pilots_sensitivity(
+    tmp_path, preset, standard, level
+):
+    config = load_experiment(preset)
+    for seed in range(3):
+        record_simulated(config, subject="01", data=tmp_path, seed=seed)
+    (pool,) = pools(all_trials(map(read_place, find_sessions([tmp_path]))))
+    fitted = observer_like(pool, listed_levels(config.blocks[0]))
+    assert fitted.dprime(standard, level) == pytest.approx(
+        config.observer.dprime(standard, level), rel=0.2
+    )
+
+
+def test_follow_up_puts_comparisons_at_the_observers_dprimes_and_simulate_answers_how_many(
+    tmp_path,
+):
+    record_simulated("slant-mlds", subject="01", data=tmp_path, seed=0)
+    said = rig.psybooth("follow-up", tmp_path / "sub-01", "-o", tmp_path / "next.yaml").stdout
+    (block,), truth = load_experiment(tmp_path / "next.yaml").blocks, load_experiment("slant-mlds")
+    assert block.stimulus.definition() == truth.blocks[0].stimulus.definition()
+    assert block.trial_count() == 640 and "stands in for d′ −3 at the standard 26" in said
+    dprimes = truth.observer.dprime(53, block.standards[2].levels)
+    assert dprimes == pytest.approx([-3, -2, -1, -0.5, 0.5, 1, 2, 3], rel=0.25)
+
+    words = ["--runs", 3, "--jobs", 1, "--precision", 2, "--standards", 37, "-o", tmp_path / "out"]
+    rig.psybooth("simulate", "slant-mlds", "--observer", tmp_path / "sub-01", *words)
+    with min((tmp_path / "out").glob("table*.csv")).open(encoding="utf-8-sig") as file:
+        answers = [
+            row["trials for ±2"] for row in csv.DictReader(file) if "at 37" in row["quantity"]
+        ]
+    assert len(answers) == 2 and all("min" in answer for answer in answers)
+    assert list((tmp_path / "out").rglob("*.png"))
