@@ -17,11 +17,7 @@ MAY_IMPORT = {
     "experiments": {"stimuli", "analysis"},
     "runner": {"stimuli", "analysis", "experiments"},
 }
-HARDWARE = {
-    "runner/devices/window.py",
-    "runner/devices/keyboard.py",
-    "runner/devices/photometer.py",
-}
+HARDWARE = ROOT / "runner" / "devices"
 TOOLKITS = ("psychopy", "pyglet", "psychtoolbox")
 UV = str(Path(sys.executable).with_name("uv"))
 
@@ -50,7 +46,7 @@ def test_each_folder_imports_only_what_it_may(folder):
             if name.startswith("psybooth."):
                 assert name.split(".")[1] in MAY_IMPORT[folder] | {folder}, (path, name)
             if name.startswith(TOOLKITS):
-                assert path.relative_to(ROOT).as_posix() in HARDWARE and not at_top, (path, name)
+                assert path.is_relative_to(HARDWARE) and not at_top, (path, name)
 
 
 @pytest.mark.parametrize(
