@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..drawing import draw_estimates
 from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
 from ..results import Chart
 from .goodness import pooled, pools
@@ -179,16 +180,14 @@ def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 
-def _draw_estimates(axes: Axes, places: list, estimates: list, colour: str, label: str) -> None:
-    rows = np.array([[each.value, *each.ci] for each in estimates], float).reshape(-1, 3)
-    axes.vlines(places, rows[:, 1], rows[:, 2], color=colour)
-    axes.plot(places, rows[:, 0], "o", color=colour, label=label)
-
-
 def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
     places = list(range(len(result.by_standard)))
-    _draw_estimates(axes, places, [each.delta2 for each in result.by_standard], VERMILION, "δ2")
-    _draw_estimates(axes, places, [each.delta1 for each in result.by_standard], BLUE, "δ1")
+    draw_estimates(
+        axes, places, [each.delta2 for each in result.by_standard], color=VERMILION, label="δ2"
+    )
+    draw_estimates(
+        axes, places, [each.delta1 for each in result.by_standard], color=BLUE, label="δ1"
+    )
     axes.axhline(0, color=GREY, linewidth=0.6)
     names = ["blank" if level is None else f"{level:.3g}" for level in result.data.standards]
     axes.set_xticks(places, names, rotation=90 * (len(names) > 5))
@@ -199,8 +198,8 @@ def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
 
 def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
     shown = [each for each in result.by_standard if each.standard is not None]
-    _draw_estimates(
-        axes, [each.standard for each in shown], [each.dl for each in shown], BLACK, "DL"
+    draw_estimates(
+        axes, [each.standard for each in shown], [each.dl for each in shown], color=BLACK
     )
     axes.set(
         xlabel=f"{result.axis_label} of standard", ylabel="DL and 95% interval", ylim=(0, None)

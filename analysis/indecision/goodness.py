@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, xlogy
 
+from ..numerics.refit_test import compare, simulate_in_batches
 from .descent import descend
 from .likelihood import Design
 
 POOL_TRIALS = 12
-_DRAWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,15 @@ def assess(
     (deviance,), free_cells = pooled_deviance(design, counts, theta[None])
     pooled_df = free_cells - parameters
 
-    draws, rng, worse = bootstrap * (pooled_df > 0), np.random.default_rng(seed), 0
-    for done in range(0, draws, _DRAWS_AT_ONCE):
-        truth = np.tile(theta, (min(_DRAWS_AT_ONCE, draws - done), 1))
+    draws, rng = bootstrap * (pooled_df > 0), np.random.default_rng(seed)
+
+    def simulate_and_refit(size: int) -> dict[str, NDArray]:
+        truth, each = np.tile(theta, (size, 1)), np.arange(size)
         drawn = design.simulate(truth, trials, rng)
-        each = np.arange(len(truth))
         refit = descend(design, drawn, each, truth, *box, steps=25, tolerance=0.05, damping=1e-3)
-        worse += int((pooled_deviance(design, drawn, refit.theta)[0] >= deviance - 1e-9).sum())
+        return {"g2": pooled_deviance(design, drawn, refit.theta)[0]}
+
+    checks = compare({"g2": deviance}, simulate_in_batches(simulate_and_refit, draws))
 
     def tail(statistic: float, df: int) -> float | None:
         return float(chdtrc(df, max(statistic, 0))) if df > 0 else None
@@ -120,6 +122,6 @@ def assess(
         pooled_g2=float(deviance),
         pooled_df=pooled_df,
         pooled_p=tail(deviance, pooled_df),
-        bootstrap_p=(worse + 1) / (draws + 1) if draws else None,
+        bootstrap_p=checks["g2"].p if draws else None,
         bootstrap=draws,
     )

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ..plotting import BLUE, COLOURS, GREY, VERMILION
-from ..psychometric.charts import MARKERS
-from ..results import Estimate
-from .yes_no import ends
+from ..drawing import draw_estimates, series_style
+from ..plotting import BLUE, GREY, VERMILION
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from .forced_choice import ForcedChoiceResult
@@ -25,7 +22,7 @@ def draw_rocs(rocs: Mapping[str, Roc], figure: Figure) -> None:
     plain, probit = figure.subplots(1, 2)
     z, limit = np.linspace(-5, 5, 101), 2.0
     for i, (name, roc) in enumerate(rocs.items()):
-        style = _style(i)
+        style = series_style(i)
         rates = np.array([roc.false_alarm_rates, roc.hit_rates])
         # Continuous ratings give a point for every trial.
         rates = rates[:, :: 1 + rates.shape[1] // 200]
@@ -51,7 +48,9 @@ def draw_dprimes(rocs: Sequence[Roc], axis_label: str, figure: Figure) -> None:
     blocks = list(dict.fromkeys(roc.criterion_block for roc in rocs))
     for i, block in enumerate(blocks):
         own = [roc for roc in rocs if roc.criterion_block == block]
-        _bars(axes, [r.level for r in own], [r.dprime for r in own], label=block, **_style(i))
+        draw_estimates(
+            axes, [r.level for r in own], [r.dprime for r in own], label=block, **series_style(i)
+        )
     axes.axhline(0, color=GREY, linestyle=":", linewidth=0.8)
     axes.set(xlabel=axis_label, ylabel="d′")
     if len(blocks) > 1:
@@ -62,22 +61,12 @@ def draw_forced_choice(result: ForcedChoiceResult, figure: Figure) -> None:
     axes = figure.subplots()
     rows = [row for row in result.levels if row.difference.value is not None]
     x = np.arange(len(rows))
-    _bars(axes, x - 0.08, [r.az for r in rows], color=BLUE, marker="o", label="area A_z")
+    draw_estimates(axes, x - 0.08, [r.az for r in rows], color=BLUE, marker="o", label="area A_z")
     correct = [r.proportion_correct for r in rows]
-    _bars(axes, x + 0.08, correct, color=VERMILION, marker="s", label="2-IFC")
+    draw_estimates(axes, x + 0.08, correct, color=VERMILION, marker="s", label="2-IFC")
     axes.set_xticks(x, [f"{row.level:.3g}" for row in rows])
     axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
     axes.set(
         xlabel=result.axis_label, ylabel="Area or proportion correct", xlim=(-0.5, len(x) - 0.5)
     )
     figure.legend(loc="outside upper center", ncols=2)
-
-
-def _style(i: int) -> dict[str, Any]:
-    return {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[(i + i // 7) % len(MARKERS)]}
-
-
-def _bars(axes: Axes, x: Any, estimates: Sequence[Estimate], **style: Any) -> None:
-    """An unbounded end gets no bar."""
-    value, low, high = np.transpose([ends(estimate) for estimate in estimates])
-    axes.errorbar(x, value, np.nan_to_num([value - low, high - value]), linestyle="", **style)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..errors import InputError
+from ..numerics.intervals import Z95, ends, wilson
 from ..psychometric.fit import fit as fit_function
 from ..psychometric.options import TooFewLevels
 from ..psychometric.readings import estimate_of
@@ -18,7 +19,6 @@ from ..psychometric.table import read_counts
 from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
 from .charts import draw_forced_choice
 from .result import SdtResult
-from .yes_no import Z95, ends, wilson
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, ndtri, xlogy
 
+from ..numerics.intervals import ends, wald
 from ..results import Estimate
 from .conversions import area_from_dprime
-from .yes_no import ends, wald
 
 _LARGEST_LOG_SLOPE = np.log(30)
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from ..numerics.intervals import ends, wald
 from ..results import Estimate
 from .gaussian import GaussianFit, fit_equal, fit_unequal
-from .yes_no import NEVER_VARIED, ends, wald
+from .yes_no import NEVER_VARIED
 
 MOST_CATEGORIES = 50
 """Finer ratings are pooled to this many for the Gaussian fits. The trapezoid uses them all."""

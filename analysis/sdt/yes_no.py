@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
+from ..numerics.intervals import ends, wald, wilson
 from ..results import Estimate
 
-Z95 = float(ndtri(0.975))
 NEVER_VARIED = "the response never varied"
 CORRECTED = "a rate was 0 or 1, so 0.5 was added to each cell"
 
@@ -49,21 +49,6 @@ def z_rates(yes: ArrayLike, no: ArrayLike) -> tuple[NDArray, NDArray]:
     return z, rate * (1 - rate) / n * 2 * np.pi * np.exp(z**2)
 
 
-def wilson(k: float, n: float) -> Estimate:
-    """A proportion with Wilson's score interval."""
-    if not n:
-        return Estimate.missing("there are no such trials")
-    half = Z95 * np.sqrt(k * (n - k) / n + Z95**2 / 4)
-    ends = (k + Z95**2 / 2 + np.array([-half, half])) / (n + Z95**2)
-    return Estimate.of(k / n, ends[0] if k else 0, ends[1] if k < n else 1)
-
-
-def wald(value: float, variance: float, low: bool = True, high: bool = True) -> Estimate:
-    """value ± 1.96 SE, but unbounded at an end that the data do not limit."""
-    half = Z95 * np.sqrt(variance)
-    return Estimate.of(value + 0.0, value - half if low else None, value + half if high else None)
-
-
 def operating_point(level: float | None, block: str | None, counts: NDArray) -> OperatingPoint:
     """`counts` is (noise, signal) by (no, yes)."""
     (rejections, false_alarms), (misses, hits) = counts.astype(int).tolist()
@@ -91,8 +76,3 @@ def operating_point(level: float | None, block: str | None, counts: NDArray) -> 
         *(wilson(hits, n_signal), wilson(false_alarms, n_noise)),
         *(dprime, se, criterion, beta, corrected),
     )
-
-
-def ends(estimate: Estimate) -> NDArray:
-    """Value, low and high, with NaN for what is missing."""
-    return np.array([estimate.value, *estimate.ci], float)

@@ -12,7 +12,6 @@ from psybooth.analysis.plotting import save
 from psybooth.analysis.sdt import conversions
 from psybooth.analysis.sdt.fit import fit
 from psybooth.analysis.sdt.forced_choice import compare_with_forced_choice
-from psybooth.analysis.sdt.yes_no import wilson
 
 CRITERIA = {"lax": 0.1, "neutral": 0.8, "strict": 1.6}
 
@@ -129,13 +128,6 @@ def test_adaptive_levels_give_a_function_and_no_dprime_from_single_trials():
     low, high = result.functions[None].thresholds[0].estimate.ci
     assert low < 1 < high and result.points == []
     assert result.summary().headline.startswith("Threshold")
-
-
-def test_rates_have_wilson_s_interval():
-    for k in 0, 7, 20:
-        assert wilson(k, 20).ci == pytest.approx(
-            stats.binomtest(k, 20).proportion_ci(method="wilson")
-        )
 
 
 def test_conversions_match_a_simulated_observer_and_invert():

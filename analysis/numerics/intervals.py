@@ -1,0 +1,46 @@
+"""95% intervals: from a standard error, from counts and from weighted draws."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
+
+from ..results import Estimate
+
+TAILS = (0.025, 0.975)
+Z95 = float(ndtri(TAILS[1]))
+
+
+def ends(estimate: Estimate) -> NDArray:
+    """Value, low and high, with NaN for what is missing."""
+    return np.array([estimate.value, *estimate.ci], float)
+
+
+def wald(value: float, variance: float, low: bool = True, high: bool = True) -> Estimate:
+    """value ± 1.96 SE, but unbounded at an end that the data do not limit."""
+    half = Z95 * np.sqrt(variance)
+    # Adding 0.0 turns −0.0 into 0.0.
+    return Estimate.of(value + 0.0, value - half if low else None, value + half if high else None)
+
+
+def wilson(k: float, n: float) -> Estimate:
+    """A proportion with Wilson's score interval."""
+    if not n:
+        return Estimate.missing("there are no such trials")
+    half = Z95 * np.sqrt(k * (n - k) / n + Z95**2 / 4)
+    low, high = (k + Z95**2 / 2 + np.array([-half, half])) / (n + Z95**2)
+    return Estimate.of(k / n, low if k else 0, high if k < n else 1)
+
+
+def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAILS) -> NDArray:
+    """(share, data set), of values and weights that are (data set, draw).
+
+    Each quantile is one of the values, so infinite ones count as censored.
+    """
+    quantiles = []
+    for row, row_weight in zip(values, weight, strict=True):
+        order = row.argsort()
+        below = row_weight[order].cumsum()
+        quantiles.append(row[order[below.searchsorted(np.multiply(shares, below[-1]))]])
+    return np.transpose(quantiles)

@@ -1,0 +1,19 @@
+from matplotlib.figure import Figure
+
+from psybooth.analysis.drawing import draw_estimates, log_axis
+from psybooth.analysis.results import Estimate
+
+
+def test_only_an_open_end_gets_an_arrow_and_it_points_that_way():
+    axes = Figure().subplots()
+    estimates = [Estimate(1, (0, 2)), Estimate(3, (2, None)), Estimate(4), Estimate.missing("why")]
+    draw_estimates(axes, range(4), estimates)
+    (arrow,) = axes.texts
+    assert arrow.xy == (1, 3) and arrow.xyann[0] == 0 and arrow.xyann[1] > 0
+
+
+def test_a_logarithmic_axis_is_labelled_in_plain_figures():
+    axes = Figure().subplots()
+    axes.plot([0.004, 0.06], [0, 1])
+    log_axis(axes)
+    assert {"0.005", "0.01", "0.02", "0.05"} <= {each.get_text() for each in axes.get_xticklabels()}
