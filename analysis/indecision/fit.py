@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
+from ..tables.columns import numbers
 from .options import Bounds, Starts
 from .pipeline import BOOTSTRAP, analyse
 from .result import IndecisionResult
-from .table import from_paper_table, numbers
+from .table import from_paper_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -81,7 +82,7 @@ def _standard(table: DataFrame, detection: bool, standard: float | None) -> floa
         raise InputError(f"the standard must be a number, not {standard!r}")
     if detection and standard not in (None, -math.inf):
         raise InputError("give either detection or a standard, not both")
-    listed = np.unique(numbers(table, "standard")) if "standard" in table else []
+    listed = np.unique(numbers(table, "standard", finite=False)) if "standard" in table else []
     if len(listed) > 1:
         raise InputError(
             f"the table has {len(listed)} standards; fit them one by one, or use the joint fit"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..tables.columns import numbers
 from .options import Bounds, Starts
 from .pipeline import BOOTSTRAP, analyse
 from .result import IndecisionResult
-from .table import numbers
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -33,7 +33,7 @@ def fit_joint(
     Test and standard share μ, so they must differ in level alone. α, β and the error rates are
     common to all standards. Each has its own boundaries, since observers move them between tasks.
     """
-    standards = numbers(table, "standard")
+    standards = numbers(table, "standard", finite=False)
     return analyse(
         table,
         np.where(np.isneginf(standards), np.nan, standards),

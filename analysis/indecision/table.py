@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..tables.columns import numbers, require, whole_numbers
 from .likelihood import Design
 from .model import RESPONSES
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 COUNTS = ("n_first", "n_undecided", "n_second")
-MOST_ROWS, MOST_STANDARDS, MOST_TRIALS = 5_000, 16, 10**9
+MOST_ROWS, MOST_STANDARDS = 5_000, 16
 BLANK = -1000.0
 """A rescaled level at which μ is 0, for a test of level −∞ (the logarithm of no contrast)."""
 
@@ -62,31 +63,13 @@ def from_paper_table(array: ArrayLike) -> DataFrame:
     return DataFrame({"level": np.tile(rows[0], 2), "test_position": positions, **counts})
 
 
-def numbers(table: DataFrame, name: str) -> NDArray:
-    """A column as floats, with NaN where a value is missing."""
-    if name not in table:
-        raise InputError(f"no column {name!r}; the table has: {', '.join(map(str, table))}")
-    try:
-        return table[name].to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"column {name!r} must hold numbers: {error}") from None
-
-
-def _require(valid: NDArray, values: NDArray, name: str, rule: str) -> None:
-    if not valid.all():
-        row = int(np.argmin(valid))
-        raise InputError(f"{name} must be {rule}, but data row {row + 1} has {values[row]}")
-
-
 def _responses(table: DataFrame) -> tuple[NDArray, set[str]]:
     """Counts of first, undecided and second for each row, and the words that were used."""
     present = [name for name in COUNTS if name in table]
     if len(present) >= 2:
         counts = np.zeros((len(table), 3))
         for name in present:
-            counts[:, COUNTS.index(name)] = n = numbers(table, name)
-            whole = (n >= 0) & (n <= MOST_TRIALS) & (n == np.round(n))
-            _require(whole, n, name, f"a whole number from 0 to {MOST_TRIALS:,}")
+            counts[:, COUNTS.index(name)] = whole_numbers(table, name)
         return counts, set()
     if "response" not in table:
         raise InputError(
@@ -94,7 +77,7 @@ def _responses(table: DataFrame) -> tuple[NDArray, set[str]]:
             f"it has: {', '.join(map(str, table))}"
         )
     words = np.array([str(word).strip().lower() for word in table["response"]])
-    _require(np.isin(words, list(_COLUMN_OF)), words, "response", " or ".join(_COLUMN_OF))
+    require(table, "response", np.isin(words, list(_COLUMN_OF)), " or ".join(_COLUMN_OF))
     return np.eye(3)[[_COLUMN_OF[word] for word in words]], set(words.tolist())
 
 
@@ -116,14 +99,12 @@ def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, l
 
 def read(table: DataFrame, standard: NDArray, format: str | None, error_cap: float) -> Data:
     """`standard` has a value for each row, NaN in detection."""
-    level, position = numbers(table, "level"), numbers(table, "test_position")
-    if not len(table):
-        raise InputError("the table has no trials")
+    level, position = numbers(table, "level", finite=False), numbers(table, "test_position")
     responses, words = _responses(table)
     blank = np.isneginf(level) & np.isnan(standard)
-    _require(np.isfinite(level) | blank, level, "level", "a finite number")
-    _require(np.isin(position, (1, 2)), position, "test_position", "1 or 2")
-    _require(~np.isinf(standard), standard, "standard", "a finite number, or missing in detection")
+    require(table, "level", np.isfinite(level) | blank, "a finite number")
+    require(table, "test_position", np.isin(position, (1, 2)), "1 or 2")
+    require(table, "standard", ~np.isinf(standard), "a finite number, or missing in detection")
     format, notes = _format(format, responses.sum(0), words)
 
     run = responses.any(1)

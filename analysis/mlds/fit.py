@@ -11,9 +11,10 @@ from scipy.special import chdtrc
 
 from ..errors import InputError
 from ..results import Estimate
+from ..tables.columns import list_numbers
 from .bootstrap import Bootstrap
 from .diagnostics import diagnose
-from .judgments import Judgments, list_numbers, read_judgments
+from .judgments import Judgments, read_judgments
 from .likelihood import covariance, fit_scales, log_likelihood, maximise
 from .links import LINKS, Link
 from .refits import LapseModel, fit_lapses, fit_power

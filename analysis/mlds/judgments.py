@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..tables.columns import (
+    distinct,
+    given,
+    list_numbers,
+    numbers,
+    require,
+    values_of_ranks,
+    zeros_and_ones,
+)
 from .design import Design
 
 if TYPE_CHECKING:
@@ -59,22 +68,19 @@ class Judgments:
 
 def read_judgments(table: DataFrame, levels: Sequence[float] | None = None) -> Judgments:
     """Check the columns s1, s2, s3[, s4] and response. `levels` gives the values of ranks."""
+    if len(table) > MAX_TRIALS:
+        raise InputError(f"MLDS takes at most {MAX_TRIALS:,} trials; there are {len(table):,}")
     names = ["s1", "s2", "s3"]
-    if missing := [name for name in (*names, "response") if name not in table.columns]:
-        raise InputError(f"MLDS needs s1, s2, s3[, s4] and response; missing: {', '.join(missing)}")
-    if not 0 < len(table) <= MAX_TRIALS:
-        raise InputError(f"MLDS needs 1 to {MAX_TRIALS:,} trials; there are {len(table):,}")
-    if "s4" in table.columns and table["s4"].notna().to_numpy().any():
+    if given(table, "s4"):
         names.append("s4")
-    shown = np.column_stack([_numbers(table[name], name) for name in names])
-    response = _numbers(table["response"], "response")
-    if not np.isin(response, (0, 1)).all():
-        raise InputError(
-            "response must be 1 (the second pair differs more) or 0, but it holds "
-            f"{list_numbers(np.unique(response))}; say which is which with --map response:OLD=NEW"
-        )
+        shown = table["s4"].notna().to_numpy()
+        require(table, "s4", shown, "in every trial or none (fit triads and quadruples apart)")
+    shown = np.column_stack([numbers(table, name) for name in names])
+    response = zeros_and_ones(table, "response", "1 (the second pair differs more) or 0")
     if levels is not None:
-        shown = _values_of_ranks(shown, levels)
+        shown = values_of_ranks(shown, levels)
+        if abs(np.sign(np.diff(levels)).sum()) < len(levels) - 1:
+            raise InputError(f"levels must be in order, each once: {list_numbers(levels)}")
     values, ranks = _ranks(shown)
     # Sort within each pair, then put the lower pair first and flip the answer to match.
     pairs = np.sort(ranks[:, [[0, 1], [-2, -1]]], axis=-1)
@@ -90,46 +96,8 @@ def read_judgments(table: DataFrame, levels: Sequence[float] | None = None) -> J
     return judgments
 
 
-def list_numbers(numbers: NDArray, most: int = 8) -> str:
-    return ", ".join(f"{number:g}" for number in numbers[:most]) + ", …" * (len(numbers) > most)
-
-
-def _numbers(column: Any, name: str) -> NDArray:
-    from pandas import to_numeric
-
-    numbers: Any = to_numeric(column, errors="coerce")
-    values = numbers.to_numpy(float, na_value=np.nan)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        mend = {
-            "s4": "; fit triads and quadruples apart",
-            "response": "; turn key names into 0 and 1 with --map response:OLD=NEW",
-        }.get(name, "")
-        raise InputError(
-            f"{name} must be a finite number, but is '{column.iloc[bad[0]]}' in trial "
-            f"{bad[0] + 1} ({len(bad)} of {len(values)} trials){mend}"
-        )
-    return values
-
-
-def _values_of_ranks(ranks: NDArray, levels: Sequence[float]) -> NDArray:
-    values = np.asarray(levels, float)
-    gaps = np.diff(values)
-    if not (np.isfinite(values).all() and ((gaps > 0).all() or (gaps < 0).all())):
-        raise InputError(f"levels must be finite and in order, each once: {list_numbers(values)}")
-    index = ranks - (0 if ranks.min() == 0 else 1)
-    if not np.isin(index, np.arange(len(values))).all():
-        raise InputError(
-            f"with {len(values)} levels given, the stimulus columns must hold ranks from 1 to "
-            f"{len(values)} (or from 0), but they hold {list_numbers(np.unique(ranks), 40)}"
-        )
-    return values[index.astype(int)]
-
-
 def _ranks(shown: NDArray) -> tuple[NDArray, NDArray]:
-    distinct = np.unique(shown)
-    # 0.3 and 0.1 + 0.2 are one level.
-    apart = np.diff(distinct) > 1e-12 * np.abs(distinct[1:])
-    values = distinct[np.concatenate([[True], apart])]
+    values, ranks = distinct(shown)
     if len(values) > MAX_LEVELS:
         raise InputError(
             f"there are {len(values):,} distinct stimulus levels, and MLDS takes at most "
@@ -137,7 +105,7 @@ def _ranks(shown: NDArray) -> tuple[NDArray, NDArray]:
         )
     if len(values) < 3:
         raise InputError(f"a scale needs 3 or more levels; there are only {list_numbers(values)}")
-    return values, np.searchsorted(values, shown, side="right") - 1
+    return values, ranks
 
 
 def _require_fixed_scale(judgments: Judgments) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..tables.columns import numbers, zeros_and_ones
 from .charts import draw_areas, draw_discrimination
 from .curves import Reading, unscaled_at
 from .difference import DRAWS, from_draws
@@ -19,7 +20,6 @@ from .fit import fit
 from .options import TooFewLevels
 from .readings import level_at
 from .result import POOR_FIT_P, PsychometricResult
-from .table import numbers, zeros_and_ones
 
 if TYPE_CHECKING:
     from pandas import DataFrame

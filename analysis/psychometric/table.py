@@ -8,47 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..tables.columns import distinct, numbers, require, whole_numbers, zeros_and_ones
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_ROWS = 10_000
-MOST_TRIALS = 1e9
-
-
-def numbers(table: DataFrame, name: str) -> NDArray:
-    """A column of finite numbers."""
-    if name not in table:
-        raise InputError(
-            f"there is no column {name!r}; the table has: {', '.join(map(str, table))}"
-        )
-    if not len(table):
-        raise InputError("there are no trials to fit")
-    try:
-        values = table[name].to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"column {name!r} must hold numbers: {error}") from None
-    require(np.isfinite(values), values, f"column {name!r} has a missing or infinite value")
-    return values
-
-
-def zeros_and_ones(table: DataFrame, name: str) -> NDArray:
-    values = numbers(table, name)
-    require((values == 0) | (values == 1), values, f"column {name!r} must be 0 or 1")
-    return values
-
-
-def whole_numbers(table: DataFrame, name: str) -> NDArray:
-    values = numbers(table, name)
-    whole = (values >= 0) & (values <= MOST_TRIALS) & (values == np.round(values))
-    require(whole, values, f"column {name!r} must hold counts: whole numbers from 0 to 10⁹")
-    return values
-
-
-def require(good: NDArray, values: NDArray, complaint: str) -> None:
-    if not good.all():
-        row = int(good.argmin())
-        raise InputError(f"{complaint}; row {row + 1} of the data has {values[row]:g}")
 
 
 def read_counts(table: DataFrame) -> tuple[NDArray, NDArray, NDArray]:
@@ -66,10 +31,10 @@ def read_counts(table: DataFrame) -> tuple[NDArray, NDArray, NDArray]:
         n = k + whole_numbers(table, "n_incorrect")
         if "n_trials" in table:
             total = whole_numbers(table, "n_trials")
-            require(total == n, total, "n_trials must equal n_correct + n_incorrect")
+            require(table, "n_trials", total == n, "equal to n_correct + n_incorrect")
     else:
         n = whole_numbers(table, "n_trials")
-        require(k <= n, k, "n_correct cannot exceed n_trials")
+        require(table, "n_correct", k <= n, "at most n_trials")
     if not n.any():
         raise InputError("there are no trials to fit")
     if n.max() == 1:
@@ -82,11 +47,3 @@ def read_counts(table: DataFrame) -> tuple[NDArray, NDArray, NDArray]:
 def pooled(level: NDArray, correct: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     levels, index = distinct(level)
     return levels, np.bincount(index, correct), np.bincount(index).astype(float)
-
-
-def distinct(level: NDArray) -> tuple[NDArray, NDArray]:
-    """The levels, and each trial's index among them. A staircase's rounding errors are ignored."""
-    levels, index = np.unique(level, return_inverse=True)
-    noise = 1e-12 * np.maximum(np.abs(levels[1:]), np.median(np.abs(levels)))
-    new = np.append(True, np.diff(levels) > noise)
-    return levels[new], (new.cumsum() - 1)[index]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..psychometric.table import distinct, numbers, whole_numbers, zeros_and_ones
+from ..tables.columns import distinct, given, numbers, require, whole_numbers, zeros_and_ones
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -73,23 +73,18 @@ def read_trials(table: DataFrame) -> Trials:
     return Trials(signal, index, block[row], level, weight, responses, blocks, levels)
 
 
-def _given(table: DataFrame, name: str) -> bool:
-    return name in table and bool(table[name].notna().to_numpy().any())
-
-
 def _blocks(table: DataFrame) -> tuple[list[str | None], NDArray]:
-    if not _given(table, "criterion_block"):
+    if not given(table, "criterion_block"):
         return [None], np.zeros(len(table), int)
     index, names = table["criterion_block"].factorize(sort=True)
-    if index.min() < 0:
-        raise InputError(f"row {index.argmin() + 1} of the data has no criterion_block")
+    require(table, "criterion_block", index >= 0, "given in every row")
     if len(names) > MOST_BLOCKS:
         raise InputError(f"{len(names)} criterion blocks are more than the {MOST_BLOCKS} allowed")
     return [str(name) if len(names) > 1 else None for name in names], index
 
 
 def _levels(table: DataFrame, row: NDArray, signal: NDArray) -> tuple[list[float | None], NDArray]:
-    if not _given(table, "level"):
+    if not given(table, "level"):
         return [None], signal - 1
     index = np.full(len(row), -1)
     levels, index[signal == 1] = distinct(numbers(table.iloc[row[signal == 1]], "level"))

@@ -289,7 +289,7 @@ def test_bad_input_is_refused_with_its_cause(simulate, columns, options, cause):
 def test_a_missing_task_an_unknown_word_and_a_misshapen_table_are_refused(simulate):
     with pytest.raises(InputError, match="whether this is detection"):
         fit(simulate(-1).drop(columns="standard"))
-    with pytest.raises(InputError, match="data row 1 has maybe"):
+    with pytest.raises(InputError, match=r"row 5: response .* it is maybe"):
         fit(trials_of(simulate(-1)).assign(response="maybe"))
     with pytest.raises(InputError, match="7 rows"):
         from_paper_table(np.ones((11, 7)))

@@ -188,11 +188,11 @@ def test_a_design_that_cannot_fix_the_scale_is_refused_with_its_cause(rows, caus
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.drop(columns="s2"), "missing: s2"),
-        (lambda t: t[:0], "there are 0"),
-        (lambda t: t.assign(response=t.response + 1), "holds 1, 2.*--map"),
-        (lambda t: t.assign(response="left"), "'left' in trial 1.*--map"),
-        (lambda t: t.assign(s1=t.s1.mask(t.index == 4)), "s1 .* in trial 5"),
+        (lambda t: t.drop(columns="s2"), "no column 's2'"),
+        (lambda t: t[:0], "no trials"),
+        (lambda t: t.assign(response=t.response + 1), "response must be 1 .* or 0, but it is 2"),
+        (lambda t: t.assign(response="left"), "must hold numbers.*'left'"),
+        (lambda t: t.assign(s1=t.s1.mask(t.index == 4)), "row 4: s1 .* missing"),
         (lambda t: t.assign(s3=np.inf), "finite"),
         (lambda t: t.assign(s4=t.s3.mask(t.index > 9)), "triads and quadruples apart"),
         (lambda t: t.assign(s1=np.arange(840)), "at most 100"),

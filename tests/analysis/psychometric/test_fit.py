@@ -192,10 +192,10 @@ def test_the_chart_carries_the_axis_label_and_the_result_is_plain_json():
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        (FORCED.assign(n_correct=201), {}, "cannot exceed"),
-        (FORCED.assign(n_correct=0.7), {}, "whole numbers"),
-        (FORCED.assign(n_incorrect=1), {}, "must equal"),
-        (FORCED.assign(level=np.nan), {}, "missing or infinite"),
+        (FORCED.assign(n_correct=201), {}, "at most n_trials"),
+        (FORCED.assign(n_correct=0.7), {}, "whole number"),
+        (FORCED.assign(n_incorrect=1), {}, "must be equal"),
+        (FORCED.assign(level=np.nan), {}, "level .* is missing"),
         (FORCED.assign(level="a"), {}, "must hold numbers"),
         (FORCED[:0], {}, "no trials"),
         (FORCED[:2], {}, "3 levels or more"),

@@ -184,9 +184,12 @@ def test_results_plot_and_are_plain_json(levels_and_blocks):
         ({"signal": [1, 1], "response": [0, 1]}, "no noise trials"),
         ({"signal": [0, 0], "response": [0, 1]}, "no signal trials"),
         ({"signal": [0, 1], "response": [0, None]}, "missing"),
-        ({"signal": [0, 1], "response": 1, "criterion_block": ["a", None]}, "row 2"),
+        (
+            {"signal": [0, 1], "response": 1, "criterion_block": ["a", None]},
+            "row 1: criterion_block",
+        ),
         ({"signal": 1, "response": 1, "criterion_block": range(201)}, "200 allowed"),
-        ({"rating": [1, 2], "n_noise": [3, -1], "n_signal": 2}, "whole numbers"),
+        ({"rating": [1, 2], "n_noise": [3, -1], "n_signal": 2}, "whole number"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(columns, cause):
