@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ..numerics.sampling import representatives, weighted_quantiles
 from ..plotting import BLUE, COLOURS, GREY, VERMILION
-from .curves import weighted_quantiles
 from .goodness import binned
 from .model import Parameters
 
@@ -110,8 +110,7 @@ def _function(
     grid = np.linspace(low - 0.05 * (high - low), high + 0.05 * (high - low), 80)
     axes.plot(x(grid), model.probability(grid, curves.estimate).ravel(), color=colour)
     if curves.weight.size:
-        # Every so many draws, by weight, stand for them all.
-        picked = curves.weight[0].cumsum().searchsorted((np.arange(1000) + 0.5) / 1000)
+        picked = representatives(curves.weight, 1000)[0]
         draws = Parameters(
             *(np.broadcast_to(d, curves.weight.shape)[0, picked] for d in curves.draws)
         )

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from ..numerics.sampling import weighted_quantiles
 from .counts import Counts
 from .density import log_rate_prior, row_log_likelihood
 from .model import Model, Parameters
@@ -41,7 +42,7 @@ class Curves:
     weight: NDArray
 
     @cached_property
-    def needle(self) -> NDArray:
+    def spike(self) -> NDArray:
         """Whether the posterior's mode is a near step that holds little of its mass.
 
         Closely spaced levels allow such steps, and a lucky run of answers makes one the highest.
@@ -53,13 +54,13 @@ class Curves:
 
     @cached_property
     def estimate(self) -> Parameters:
-        """The mode, or each parameter's median where the mode is a needle."""
-        if not self.needle.any():
+        """The mode, or each parameter's median where the mode is a spike."""
+        if not self.spike.any():
             return self.mode
         free = {}
         for name in self.model.free:
             median = weighted_quantiles(getattr(self.draws, name), self.weight, [0.5]).T
-            free[name] = np.where(self.needle[:, None], median, getattr(self.mode, name))
+            free[name] = np.where(self.spike[:, None], median, getattr(self.mode, name))
         return self.model.complete(free)
 
     def band(self, reading: Reading) -> Band:
@@ -133,16 +134,6 @@ class Curves:
 
         fitted = self.model.probability(position.T[..., None], self.estimate)
         return 2 * (best(fitted) - best((k.sum(0) / n.sum(0))[None]))
-
-
-def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike) -> NDArray:
-    """(share, data set). Each is one of the values, so infinite ones count as censored."""
-    quantiles = []
-    for row, row_weight in zip(values, weight, strict=True):
-        order = row.argsort()
-        below = row_weight[order].cumsum()
-        quantiles.append(row[order[below.searchsorted(np.multiply(shares, below[-1]))]])
-    return np.transpose(quantiles)
 
 
 def unscaled_at(proportion: float | NDArray) -> Reading:

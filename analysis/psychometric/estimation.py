@@ -12,7 +12,7 @@ from .curves import Curves
 from .density import log_likelihood, log_prior, prior_limits
 from .model import Model, Parameters
 from .newton import maximise
-from .sampling import sample
+from .posterior import sample
 
 ML_LAPSE_LIMIT = 0.1
 """With no prior and no limit, a lapse rate stands in for levels that were not tested."""

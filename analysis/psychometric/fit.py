@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtr, gammaln
 
 from ..errors import InputError
+from ..numerics.sampling import effective_draws
 from ..results import Estimate
 from . import options
 from .counts import Counts
@@ -20,7 +21,6 @@ from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .model import Model
 from .readings import Threshold, estimate_of, level_at, readings, unscaled_at_dprime, why_flat
 from .result import PsychometricResult
-from .sampling import effective_draws
 from .sigmoids import sigmoid_named
 from .table import MOST_ROWS, read_counts
 
@@ -99,7 +99,7 @@ def fit(
         thresholds.append(Threshold(f"d′ {dprime:g}", estimate, dprime=dprime))
     warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
     if not problem:
-        warnings += _cautions(curves, threshold, estimates["width"])
+        warnings += _warnings(curves, threshold, estimates["width"])
         if afc and options.below_chance(k, n, 1 / afc):
             warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
         if falling and direction == "auto":
@@ -190,7 +190,7 @@ def _shape(curves: Curves, problem: str | None) -> dict[str, Estimate]:
     return estimates
 
 
-def _cautions(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]:
+def _warnings(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]:
     counts, at, found = curves.counts, curves.estimate, []
     low, spread = counts.low.item(), counts.spread.item()
     if threshold.value is not None and threshold.reason:

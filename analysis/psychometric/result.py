@@ -57,7 +57,7 @@ class PsychometricResult(Result):
     def estimator(self) -> str:
         if self.method == "ml":
             return "maximum likelihood"
-        return "posterior median" if self.curves.needle[0] else "posterior mode"
+        return "posterior median" if self.curves.spike[0] else "posterior mode"
 
     @property
     def n_trials(self) -> int:

@@ -9,7 +9,6 @@ from psybooth.analysis.psychometric.density import row_log_likelihood
 from psybooth.analysis.psychometric.estimation import fit_bayes
 from psybooth.analysis.psychometric.model import Model, Parameters
 from psybooth.analysis.psychometric.newton import maximise
-from psybooth.analysis.psychometric.sampling import sobol_points
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 
 
@@ -41,11 +40,6 @@ def test_beta_binomial_becomes_binomial_without_losing_digits():
     assert row_log_likelihood(p, k, n, np.array(1e16)) == pytest.approx(
         row_log_likelihood(p, k, n), abs=1e-10
     )
-
-
-def test_points_are_scipy_s_sobol_sequence():
-    theirs = stats.qmc.Sobol(6, scramble=False).random(1024) + 0.5 / 1024
-    assert sorted(sobol_points(1024).T.tolist()) == sorted(theirs.tolist())
 
 
 def test_newton_finds_each_problem_s_own_top_along_a_curved_ridge():
