@@ -34,13 +34,14 @@ def wilson(k: float, n: float) -> Estimate:
 
 
 def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAILS) -> NDArray:
-    """(share, data set), of values and weights that are (data set, draw).
+    """(share, data set, ...) of values (data set, ..., draw), with weights (data set, draw).
 
-    Each quantile is one of the values, so infinite ones count as censored.
+    Each is one of the values, so infinite ones count as censored.
     """
-    quantiles = []
-    for row, row_weight in zip(values, weight, strict=True):
-        order = row.argsort()
-        below = row_weight[order].cumsum()
-        quantiles.append(row[order[below.searchsorted(np.multiply(shares, below[-1]))]])
-    return np.transpose(quantiles)
+    rows = values.reshape(len(weight), -1, weight.shape[-1])
+    found = np.empty((np.size(shares), *rows.shape[:2]))
+    for i, j in np.ndindex(rows.shape[:2]):
+        order = rows[i, j].argsort()
+        below = weight[i][order].cumsum()
+        found[:, i, j] = rows[i, j][order[below.searchsorted(np.multiply(shares, below[-1]))]]
+    return found.reshape(-1, *values.shape[:-1])

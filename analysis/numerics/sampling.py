@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaincinv, gammaln, ndtri
 
+from .intervals import TAILS, weighted_quantiles
+
 LogDensity = Callable[[NDArray, NDArray], NDArray]
 """Log likelihood plus log prior, (data set, draw), at points (data set, parameter, draw). The
 second argument says which data sets these are. −∞ rules a point out."""
@@ -51,7 +53,7 @@ class Posterior:
         """Of values (data set, ..., draw)."""
         return np.einsum("s...d,sd->s...", values, self.weight)
 
-    def quantiles(self, values: NDArray, shares: ArrayLike = (0.5, 0.025, 0.975)) -> NDArray:
+    def quantiles(self, values: NDArray, shares: ArrayLike = (0.5, *TAILS)) -> NDArray:
         """(share, data set, ...) of values (data set, ..., draw): the median and 95% interval."""
         return weighted_quantiles(values, self.weight, shares)
 
@@ -154,20 +156,6 @@ def normalised(log_weight: NDArray) -> NDArray:
 
 def effective_draws(weight: NDArray) -> NDArray:
     return 1 / (weight**2).sum(-1)
-
-
-def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike) -> NDArray:
-    """(share, data set, ...) of values (data set, ..., draw), with weights (data set, draw).
-
-    Each is one of the values, so infinite ones count as censored.
-    """
-    rows = values.reshape(len(weight), -1, weight.shape[-1])
-    found = np.empty((np.size(shares), *rows.shape[:2]))
-    for i, j in np.ndindex(rows.shape[:2]):
-        order = rows[i, j].argsort()
-        below = weight[i][order].cumsum()
-        found[:, i, j] = rows[i, j][order[below.searchsorted(np.multiply(shares, below[-1]))]]
-    return found.reshape(-1, *values.shape[:-1])
 
 
 def representatives(weight: NDArray, size: int) -> NDArray:

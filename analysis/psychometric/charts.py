@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.sampling import representatives, weighted_quantiles
-from ..plotting import BLUE, COLOURS, GREY, VERMILION
+from ..drawing import log_axis, series_style
+from ..numerics.intervals import weighted_quantiles
+from ..numerics.sampling import representatives
+from ..plotting import BLUE, GREY, VERMILION
 from .goodness import binned
 from .model import Parameters
 
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
 
     from .discrimination import DiscriminationResult
     from .result import PsychometricResult
-
-MARKERS = "osD^vPX"
 
 
 def draw_function(result: PsychometricResult, figure: Figure) -> None:
@@ -32,8 +32,8 @@ def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) ->
     axes, first = figure.subplots(), next(iter(results.values()))
     model = first.curves.model
     for i, (label, result) in enumerate(results.items()):
-        colour = COLOURS[i % len(COLOURS)]
-        _function(axes, result, colour, MARKERS[i % len(MARKERS)], label)
+        colour, marker = series_style(i).values()
+        _function(axes, result, colour, marker, label)
         counts = result.curves.counts
         if (catch := np.isneginf(counts.position)).any():
             rate = counts.n_correct[catch].sum() / counts.n_trials[catch].sum()
@@ -42,7 +42,7 @@ def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) ->
             note = "level 0" if len(results) == 1 else None
             axes.plot(0, rate, "<", color=colour, markerfacecolor="white", label=note, **edge)
     if model.sigmoid.logarithmic:
-        _plain_log_axis(axes)
+        log_axis(axes)
     forced = first.design.endswith("AFC")
     if forced:
         axes.axhline(model.guess or 0, color=GREY, linestyle=":", linewidth=0.8)
@@ -115,22 +115,10 @@ def _function(
             *(np.broadcast_to(d, curves.weight.shape)[0, picked] for d in curves.draws)
         )
         p = model.probability(grid[:, None], draws)
-        band = weighted_quantiles(p, np.ones(p.shape), (0.025, 0.975))
+        band = weighted_quantiles(p, np.ones(p.shape))
         axes.fill_between(x(grid), *band, color=colour, alpha=0.15, linewidth=0)
     threshold = result.threshold
     if threshold.value is not None and None not in threshold.ci:
         height = model.probability(curves.estimate.threshold, curves.estimate).item()
         ends = place(np.array([threshold.ci[0], threshold.value, threshold.ci[1]]))
         axes.plot(ends, [height] * 3, "|-", color=colour, linewidth=1)
-
-
-def _plain_log_axis(axes: Axes) -> None:
-    """Ticks in plain figures, since the charts' style has no mathematical text."""
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
-
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    steps = (1, 2, 5) if high / low < 1000 else (1,)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps) if high / low > 8 else MaxNLocator(6))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.xaxis.set_minor_locator(NullLocator())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.sampling import weighted_quantiles
+from ..numerics.intervals import weighted_quantiles
 from .counts import Counts
 from .density import log_rate_prior, row_log_likelihood
 from .model import Model, Parameters
@@ -72,7 +72,7 @@ class Curves:
         if not self.weight.size:
             return Band(value, *np.full((2, len(value)), np.nan))
         draws = np.broadcast_to(reading(self.draws), self.weight.shape)
-        low, high = weighted_quantiles(draws, self.weight, (0.025, 0.975))
+        low, high = weighted_quantiles(draws, self.weight)
         return Band(value, np.minimum(low, value), np.maximum(high, value))
 
     @cached_property

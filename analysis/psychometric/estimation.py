@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..numerics.ascent import ascend, by_differences
 from .counts import Counts
 from .curves import Curves
 from .density import log_likelihood, log_prior, prior_limits
 from .model import Model, Parameters
-from .newton import maximise
 from .posterior import sample
 
 ML_LAPSE_LIMIT = 0.1
@@ -89,7 +89,7 @@ def ml_limits(counts: Counts, name: str) -> tuple[NDArray, NDArray]:
 
 
 def climb(
-    model: Model, counts: Counts, starts: Parameters, with_prior: bool, tolerance: float = 1e-7
+    model: Model, counts: Counts, starts: Parameters, with_prior: bool, tolerance: float = 1e-9
 ) -> Parameters:
     """The highest mode that is reached from any of each data set's starts."""
     names = model.free
@@ -117,7 +117,9 @@ def climb(
         return height + log_prior(model, data, at) if with_prior else height
 
     share = np.clip((first - low[..., 0]) / length[..., 0], 1e-3, 1 - 1e-3)
-    tops, heights = maximise(objective, np.arcsin(np.sqrt(share)).T, tolerance)
+    start = np.arcsin(np.sqrt(share)).T
+    peak = ascend(by_differences(objective), start, tolerance=tolerance, longest_step=0.25)
+    tops, heights = peak.at, peak.height
     best = tries * np.arange(len(counts)) + heights.reshape(-1, tries).argmax(1)
     # A rate whose mode is at 0 ends within rounding of it.
     tops[np.abs(np.sin(tops)) < 1e-4] = 0

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from ..numerics.refit_test import compare, simulate_in_batches
 from .counts import Counts
 from .curves import Curves
 from .density import log_likelihood
@@ -34,13 +35,17 @@ def goodness_of_fit(curves: Curves, simulations: int, seed: int) -> Deviance:
     start, with_prior = curves.estimate._replace(overdispersion=0.0), curves.bayesian
     fitted = climb(model, counts, start, with_prior)
     observed = float(2 * (_saturated(counts) - log_likelihood(model, counts, fitted))[0, 0])
-    rng, larger = np.random.default_rng(seed), 0
-    for size in np.diff([*range(0, simulations, 250), simulations]):
+    rng = np.random.default_rng(seed)
+
+    def refitted(size: int) -> dict[str, NDArray]:
         copies = simulate(model, counts, fitted, size, rng)
-        refitted = climb(model, copies, fitted, with_prior, 1e-3)
-        deviances = 2 * (_saturated(copies) - log_likelihood(model, copies, refitted))
-        larger += int((deviances >= observed - 0.01).sum())
-    p = (larger + 1) / (simulations + 1) if simulations else None
+        best = log_likelihood(model, copies, climb(model, copies, fitted, with_prior, 1e-3))
+        return {"deviance": 2 * (_saturated(copies) - best)}
+
+    checks = compare(
+        {"deviance": observed}, simulate_in_batches(refitted, simulations), tolerance=0.01
+    )
+    p = checks["deviance"].p if checks else None
     return Deviance(max(observed, 0.0), counts.n_trials.size, p, simulations)
 
 

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 from scipy.special import betaln, expit, log_expit
 
-from psybooth.analysis.numerics.sampling import even_points, sample, weighted_quantiles
+from psybooth.analysis.numerics.intervals import weighted_quantiles
+from psybooth.analysis.numerics.sampling import even_points, sample
 
 
 def rates(k, n):

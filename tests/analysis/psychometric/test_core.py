@@ -8,7 +8,6 @@ from psybooth.analysis.psychometric.curves import unscaled_at
 from psybooth.analysis.psychometric.density import row_log_likelihood
 from psybooth.analysis.psychometric.estimation import fit_bayes
 from psybooth.analysis.psychometric.model import Model, Parameters
-from psybooth.analysis.psychometric.newton import maximise
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 
 
@@ -40,16 +39,6 @@ def test_beta_binomial_becomes_binomial_without_losing_digits():
     assert row_log_likelihood(p, k, n, np.array(1e16)) == pytest.approx(
         row_log_likelihood(p, k, n), abs=1e-10
     )
-
-
-def test_newton_finds_each_problem_s_own_top_along_a_curved_ridge():
-    tops = np.linspace(0.2, 1.2, 6)
-
-    def rosenbrock(u, which):
-        return -((tops[which, None] - u[0]) ** 2) - 100 * (u[1] - u[0] ** 2) ** 2
-
-    found, _ = maximise(rosenbrock, np.full((6, 2), -0.5))
-    assert found == pytest.approx(np.transpose([tops, tops**2]), abs=2e-3)
 
 
 @pytest.mark.parametrize(
