@@ -8,7 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from psybooth.analysis.logs.format import columns
+from psybooth.analysis.logs.tasks import TASKS, columns
 from psybooth.runner.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -71,7 +71,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     assert set(PAGES[1:]) <= linked
 
 
-@pytest.mark.parametrize("task", ["mlds", "two-presentation", "yes-no", "rating"])
+@pytest.mark.parametrize("task", TASKS)
 def test_every_log_column_is_documented(task):
     page = (ROOT / "docs/data.md").read_text("utf-8")
     assert [column for column in columns(task) if f"| `{column}` |" not in page] == []

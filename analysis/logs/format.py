@@ -7,9 +7,10 @@ particular to psybooth stands under the sidecar's "psybooth" key, as a `Record`.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 FORMAT_VERSION = 1
 MISSING = "n/a"
@@ -17,8 +18,6 @@ LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
 DERIVATIVES = Path("derivatives", "psybooth")
 
 Mode = Literal["recorded", "pilot", "simulated"]
-TaskKind = Literal["mlds", "two-presentation", "yes-no", "rating"]
-Format = Literal["triads", "quadruples", "2afc", "ternary", "same-different", "yes-no", "rating"]
 
 DROPPED_FRAME = "dropped frame"
 TOO_SLOW = "no response before the deadline"
@@ -30,10 +29,23 @@ class Column:
     description: str
     units: str | None = None
     """`LEVEL` stands for the units of the stimulus axis."""
+    need: Literal["value", "column"] | None = None
+    """Whether every row that fits use has a value, or the column must at least be there."""
+    allowed: Sequence[int | str] = ()
+    """Its only values, if it holds codes."""
+
+    def to_json(self) -> dict[str, Any]:
+        facts = {"description": self.description, "units": self.units, "need": self.need}
+        return {"kind": self.kind.__name__, **facts}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Column:
+        kind = {"int": int, "float": float}.get(str(stored.get("kind")), str)
+        return cls(kind, str(stored.get("description")), stored.get("units"), stored.get("need"))
 
 
 LEVEL = "level"
-_FIRST = {
+FIRST_COLUMNS = {
     "onset": Column(float, "Flip that showed the first stimulus, from the session's start.", "s"),
     "duration": Column(float, "From onset to the response, or to the deadline.", "s"),
     "trial_id": Column(int, "The trial's number in the session, from 1."),
@@ -42,69 +54,18 @@ _FIRST = {
     "config_block": Column(int, "Position in the config's list of blocks, from 1."),
     "block": Column(int, "Run of trials between two pauses, from 1 through the session."),
     "condition": Column(str, "Name of the condition, as defined in this sidecar."),
-    "practice": Column(int, "1 for a practice trial, which fits leave out."),
-    "excluded_reason": Column(str, "Why fits leave this row out; n/a if they use it."),
+    "practice": Column(int, "1 for a practice trial, which fits leave out.", allowed=(0, 1)),
+    "excluded_reason": Column(
+        str, "Why fits leave this row out; n/a if they use it.", need="column"
+    ),
 }
-_LAST = {
+LAST_COLUMNS = {
     "samples": Column(str, "Which texture or image each stimulus used, from 1, in order, with |."),
     "key": Column(str, "The key that was pressed."),
     "response_time": Column(float, "From the onset flip of the last stimulus to the key.", "s"),
     "dropped_frames": Column(int, "Refreshes missed in the timed phases; n/a with no window."),
     "late_start": Column(float, "How much longer than planned the gap before the trial was.", "s"),
 }
-_SHOWN = {"stimulus_duration": Column(float, "Measured time on screen of the stimulus.", "s")}
-_CORRECT = {"correct": Column(int, "1 right, 0 wrong; n/a if undecided or no answer is right.")}
-_TRACK = {"track": Column(str, "The staircase or QUEST+ run that placed this trial.")}
-_ONE_PRESENTATION = {
-    "level": Column(float, "Level shown; the blank's level on a noise trial.", LEVEL),
-    "signal": Column(int, "1 for a signal trial, 0 for a noise trial."),
-    "criterion_block": Column(str, "Name of the instructions, prior and payoffs in force."),
-}
-_SCORE = {"score": Column(float, "Running total of the payoffs in this criterion block.")}
-_TASKS: dict[TaskKind, dict[str, Column]] = {
-    "mlds": {
-        **{
-            f"s{i}": Column(float, f"Level of stimulus {i}, from the left.", LEVEL)
-            for i in (1, 2, 3)
-        },
-        "s4": Column(float, "Level of stimulus 4, from the left; n/a in a triad.", LEVEL),
-        "response": Column(int, "1 if the second pair was judged more different, else 0."),
-        **_SHOWN,
-    },
-    "two-presentation": {
-        "answers": Column(str, "The answers on offer: 2afc, ternary or same-different."),
-        "fit_axis": Column(
-            str, "Whether fits work on linear or log10 levels, as the sidecar says."
-        ),
-        "standard": Column(float, "Level of the standard; n/a in detection.", LEVEL),
-        "level": Column(float, "Level of the test.", LEVEL),
-        "test_position": Column(int, "1 if the test was first or left, 2 if second or right."),
-        "response": Column(str, "first, undecided, second, same or different."),
-        **_CORRECT,
-        **_TRACK,
-        **_SHOWN,
-        "second_onset": Column(float, "Flip that showed the second interval, as onset.", "s"),
-        "second_duration": Column(float, "Measured time on screen of the second interval.", "s"),
-    },
-    "yes-no": {
-        **_ONE_PRESENTATION,
-        "response": Column(int, "1 for yes, 0 for no."),
-        **_CORRECT,
-        **_SCORE,
-        **_TRACK,
-        **_SHOWN,
-    },
-    "rating": {
-        **_ONE_PRESENTATION,
-        "response": Column(int, "Rating from 1, rising with confidence in a signal."),
-        **_SHOWN,
-    },
-}
-
-
-def columns(task: TaskKind) -> dict[str, Column]:
-    """The columns of a task's log, in order."""
-    return _FIRST | _TASKS[task] | _LAST
 
 
 class Axis(TypedDict):
@@ -119,7 +80,7 @@ class Axis(TypedDict):
 class Condition(TypedDict):
     """Rows pool, across blocks and sessions, only where all of this but `description` agrees."""
 
-    format: Format
+    format: str
     stimulus: dict[str, Any]
     """Every stimulus setting but the level. Different tasks are compared where this agrees."""
     standard_stimulus: dict[str, Any] | None
@@ -153,7 +114,7 @@ class Record(TypedDict):
     mode: Mode
     subject: str
     session: str
-    task: TaskKind
+    task: str
     seed: int
     counterbalance: int
     """The observer's row, from 0, in the Latin square that orders blocked conditions."""
@@ -161,6 +122,8 @@ class Record(TypedDict):
     file_hashes: dict[str, str]
     """SHA-256 of each image or source file that the stimuli came from."""
     conditions: dict[str, Condition]
+    columns: NotRequired[dict[str, dict[str, Any]]]
+    """The columns that the config adds to its task's, as `Column.to_json` gives them."""
     planned_trials: int
     """For this file, practice included and repeated attempts not."""
     rows: int

@@ -17,34 +17,11 @@ from ..errors import InputError
 from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
 from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
-from .format import FORMAT_VERSION, Condition, Format, Mode, Record, Sitting, TaskKind, columns
+from .format import FORMAT_VERSION, Column, Condition, Mode, Record, Sitting
+from .tasks import TASKS, columns, format_named, record_columns
 
 _MARKS = {"trialid", "attempt", "condition", "practice", "excludedreason"}
 _ALWAYS = ["trial_id", "attempt", "sitting", "condition", "practice"]
-_NEEDED: dict[TaskKind, list[str]] = {
-    "mlds": ["s1", "s2", "s3", "response"],
-    "two-presentation": ["answers", "fit_axis", "level", "test_position", "response"],
-    "yes-no": ["level", "signal", "response"],
-    "rating": ["level", "signal", "response"],
-}
-"""Columns with a value in every row that fits use."""
-_ALSO = {"excluded_reason", "standard", "correct", "criterion_block"}
-"""Columns that may be empty, but whose absence would change a fit."""
-_ANSWERS: dict[str, Sequence[Any]] = {
-    "triads": (0, 1),
-    "quadruples": (0, 1),
-    "2afc": ("first", "second"),
-    "ternary": ("first", "undecided", "second"),
-    "same-different": ("same", "different"),
-    "yes-no": (0, 1),
-}
-_CODES = {
-    "practice": (0, 1),
-    "test_position": (1, 2),
-    "signal": (0, 1),
-    "answers": ("2afc", "ternary", "same-different"),
-    "fit_axis": ("linear", "log10"),
-}
 _RESAVED = "If a spreadsheet saved this log, restore the original."
 
 
@@ -85,24 +62,34 @@ def read_record(sidecar: Path) -> Record:
             f"{sidecar}: log format {version} comes from a later psybooth; this one reads formats"
             f" up to {FORMAT_VERSION}. Update psybooth."
         )
-    _require(sidecar, record, mode=Mode, task=TaskKind, format_version=int, subject=str, seed=int)
+    _require(
+        sidecar,
+        record,
+        mode=get_args(Mode),
+        task=tuple(TASKS),
+        format_version=int,
+        subject=str,
+        seed=int,
+    )
     _require(sidecar, record, session=str, planned_trials=int, rows=int, finished=bool)
     _require(sidecar, record, conditions=dict, sittings=list, file_hashes=dict)
     for condition in record["conditions"].values():
         _require(sidecar, condition, **dict.fromkeys(Condition.__required_keys__, object))
-        _require(sidecar, condition, format=Format, description=str, presentation=dict)
+        _require(sidecar, condition, description=str, presentation=dict)
+        _require(sidecar, condition, format=tuple(TASKS[record["task"]].formats))
         _require(sidecar, condition["axis"], name=str, unit=str, scale=str)
     for sitting in record["sittings"]:
         _require(sidecar, sitting, **dict.fromkeys(Sitting.__required_keys__, object))
-        _require(sidecar, sitting, started=str, software=dict, monitor=(dict, type(None)))
+        _require(sidecar, sitting, started=str, software=dict, monitor=dict | None)
     return cast(Record, record)
 
 
 def _require(sidecar: Path, part: Any, **kinds: Any) -> None:
+    """Each key must have a value of the type given, or among the tuple of values given."""
     for key, kind in kinds.items():
         if not isinstance(part, dict) or key not in part:
             raise InputError(f"{sidecar}: damaged; {key!r} is missing")
-        if not (part[key] in get_args(kind) if get_args(kind) else isinstance(part[key], kind)):
+        if not (part[key] in kind if isinstance(kind, tuple) else isinstance(part[key], kind)):
             raise InputError(f"{sidecar}: damaged; {key!r} is {str(part[key])[:60]!r}")
 
 
@@ -133,7 +120,7 @@ def log_sheet(path: Path, changes: list[str]) -> Sheet:
 
 def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) -> Log:
     formats = {name: condition["format"] for name, condition in record["conditions"].items()}
-    trials = typed_trials(sheet, record["task"], changes, formats)
+    trials = typed_trials(sheet, record_columns(record), changes, formats)
     if len(trials) < record["rows"]:
         changes.append(
             f"{path.name}: the runner wrote {record['rows']:,} rows, but {len(trials):,} are left."
@@ -142,40 +129,43 @@ def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) ->
 
 
 def typed_trials(
-    sheet: Sheet, task: TaskKind, changes: list[str], formats: dict[str, str] | None = None
+    sheet: Sheet,
+    expected: dict[str, Column],
+    changes: list[str],
+    formats: dict[str, str] | None = None,
 ) -> pd.DataFrame:
     """A log's columns as numbers and text, in the order shown. `formats` is by condition."""
-    trials = _typed(sheet, task, changes)
+    trials = _typed(sheet, expected, changes)
     names = sheet.column("condition")
     used = (trials["excluded_reason"].isna() & (trials["practice"] == 0)).to_numpy()
-    for name in _ALWAYS + _NEEDED[task]:
+    for name in _ALWAYS + [name for name, column in expected.items() if column.need == "value"]:
         empty = trials[name].isna().to_numpy() & (used | (name in _ALWAYS))
         _refuse(sheet, empty, name, "although every trial has one")
-    for name, allowed in _CODES.items():
-        if name in trials:
-            wrong = trials[name].notna() & ~trials[name].isin(allowed)
-            _refuse(sheet, wrong.to_numpy(), name, f"not one of {listing(allowed)}")
+    for name, column in expected.items():
+        if column.allowed:
+            wrong = trials[name].notna() & ~trials[name].isin(column.allowed)
+            _refuse(sheet, wrong.to_numpy(), name, f"not one of {listing(column.allowed)}")
     if formats is not None:
         unknown = each(lambda name: name not in formats, names, bool)
         _refuse(sheet, unknown, "condition", f"but the sidecar defines {listing(formats)}")
-        for name, answers in formats.items():
-            if answers == "quadruples":
-                wrong = used & (names == name) & trials["s4"].isna()
-                _refuse(sheet, np.asarray(wrong), "s4", "although the task shows quadruples")
-            if answers in _ANSWERS:
-                wrong = used & (names == name) & ~trials["response"].isin(_ANSWERS[answers])
-                _refuse(sheet, np.asarray(wrong), "response", f"not an answer in a {answers} task")
+        for condition, name in formats.items():
+            declared, rows = format_named(name), used & (names == condition)
+            for column in declared.filled:
+                wrong = rows & trials[column].isna()
+                _refuse(sheet, np.asarray(wrong), column, f"although the task shows {name}")
+            if declared.answers:
+                wrong = rows & ~trials["response"].isin(declared.answers)
+                _refuse(sheet, np.asarray(wrong), "response", f"not an answer in a {name} task")
         trials = _once_each(sheet, trials, changes)
     return trials.reset_index(drop=True)
 
 
-def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
-    needed = {*_ALWAYS, *_NEEDED[task], *_ALSO}
+def _typed(sheet: Sheet, expected: dict[str, Column], changes: list[str]) -> pd.DataFrame:
     table: dict[str, Any] = {}
-    for name, column in columns(task).items():
+    for name, column in expected.items():
         if sheet.has(name):
             texts = sheet.column(name)
-        elif name in needed:
+        elif name in _ALWAYS or column.need:
             raise InputError(f"{sheet.source}: the log's column {name} is missing. {_RESAVED}")
         else:
             texts = np.full(len(sheet), "", dtype=object)
@@ -198,7 +188,8 @@ def _typed(sheet: Sheet, task: TaskKind, changes: list[str]) -> pd.DataFrame:
                 " rounded them to three digits."
             )
     # In a table of several tasks, the others' columns are empty here.
-    known = {name_key(name) for each in get_args(TaskKind) for name in columns(each)}
+    known = {name_key(name) for task in TASKS for name in columns(task)}
+    known |= set(map(name_key, expected))
     others = [name for name in sheet.header if name and name_key(name) not in known]
     return pd.DataFrame(table | {name: sheet.column(name) for name in others})
 

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..logs.format import TaskKind
 from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
 from ..logs.sessions import (
     DESCRIBED,
@@ -23,6 +22,7 @@ from ..logs.sessions import (
     labels_in,
     read_place,
 )
+from ..logs.tasks import TASKS, columns, formats, task_of
 from . import layouts
 from .cells import each, missing, number, numbers
 from .choices import Choices
@@ -30,9 +30,6 @@ from .layouts import Method
 from .selection import keep_where, split
 from .sheets import WORKBOOKS, NoHeaderError, Sheet, from_frame, listing, read_sheets
 from .tables import mapped, missing_columns
-
-_TASK_OF = {"triads": "mlds", "quadruples": "mlds", "yes-no": "yes-no", "rating": "rating"}
-_TASK_OF |= dict.fromkeys(["2afc", "ternary", "same-different"], "two-presentation")
 
 
 @dataclass(frozen=True)
@@ -140,7 +137,7 @@ def _without_sidecar(sheet: Sheet, notes: list[str], **labels: str) -> pd.DataFr
     parts = []
     for task in pd.unique(tasks):
         part = sheet.only(tasks == task)
-        trials = typed_trials(part, task, notes)
+        trials = typed_trials(part, columns(task), notes)
         if described:
             parts.append(
                 trials.assign(blank_level=numbers(part, "blank_level", part.column("blank_level")))
@@ -154,27 +151,30 @@ def _without_sidecar(sheet: Sheet, notes: list[str], **labels: str) -> pd.DataFr
 
 def _tasks(sheet: Sheet, described: bool) -> np.ndarray:
     if described:
-        if unknown := set(sheet.column("format")) - set(_TASK_OF):
+        if unknown := set(sheet.column("format")) - set(formats()):
             raise InputError(f"{sheet.source}: unknown format {listing(unknown)}")
-        return each(_TASK_OF.get, sheet.column("format"))
-    marks = {"s1": "mlds", "test_position": "two-presentation", "signal": "yes-no"}
+        return each(lambda name: task_of(name).name, sheet.column("format"))
     tasks = np.full(len(sheet), None)
-    for name, task in marks.items():
-        if sheet.has(name):
-            rated = task == "yes-no" and not sheet.has("correct")
-            tasks[~missing(sheet.column(name))] = "rating" if rated else task
+    # Where two tasks could have written a row, the one with more of its marks there did.
+    for task in sorted(TASKS.values(), key=lambda task: len(task.marks)):
+        if all(map(sheet.has, task.marks)):
+            tasks[~missing(sheet.column(task.marks[0]))] = task.name
     if (unknown := pd.isna(tasks)).any():
         place = sheet.place(int(unknown.argmax()))
-        raise InputError(f"{place}: a row of a log needs s1, test_position or signal")
+        marks = dict.fromkeys(task.marks[0] for task in TASKS.values())
+        raise InputError(f"{place}: a row of a log needs one of {listing(marks)}")
     return tasks
 
 
-def _inferred(rows: pd.DataFrame, task: TaskKind) -> pd.DataFrame:
+def _inferred(rows: pd.DataFrame, task: str) -> pd.DataFrame:
     """One condition's rows with its definition, as far as their values tell it."""
-    kind, standard_id, scale = str(task), SAME_AS_TEST, "linear"
-    if task == "mlds":
-        kind = "quadruples" if rows["s4"].notna().to_numpy().any() else "triads"
-    elif task == "two-presentation":
+    fitting = (
+        name
+        for name, declared in reversed(dict(TASKS[task].formats).items())
+        if all(rows[column].notna().to_numpy().any() for column in declared.filled)
+    )
+    kind, standard_id, scale = next(fitting), SAME_AS_TEST, "linear"
+    if "answers" in TASKS[task].columns:
         kind, scale = rows["answers"], rows["fit_axis"]
         decided = rows["response"].notna() & (rows["response"] != "undecided")
         scorable = rows.loc[decided & (rows["level"] != rows["standard"]), "correct"]

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...analysis.logs.format import Record, columns
+from ...analysis.logs.format import Record
 from ...analysis.logs.pooling import MAIN_METHOD, jobs, pools
 from ...analysis.logs.reading import Log
 from ...analysis.logs.sessions import described_trials
+from ...analysis.logs.tasks import columns
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..sequence import Sequence

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol
 import numpy as np
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
-from ...analysis.logs.format import Condition, Format, TaskKind
+from ...analysis.logs.format import Condition
 from ..levels import LevelScale, as_logged
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
@@ -45,7 +45,7 @@ class Placer(Protocol):
 
 
 class Block(Settings):
-    kind: ClassVar[TaskKind]
+    kind: ClassVar[str]
 
     name: Name | None = None
     """The condition's name in logs and reports. By default, the stimulus's."""
@@ -83,7 +83,7 @@ class Block(Settings):
 
     @property
     @abstractmethod
-    def format(self) -> Format: ...
+    def format(self) -> str: ...
 
     @property
     @abstractmethod

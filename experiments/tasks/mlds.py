@@ -10,7 +10,6 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from ...analysis.logs.format import Format, TaskKind
 from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver
@@ -40,7 +39,7 @@ class AdaptiveScaling(Settings):
 class MldsBlock(Block):
     """Triads or quadruples, in ascending or descending order at random."""
 
-    kind: ClassVar[TaskKind] = "mlds"
+    kind: ClassVar[str] = "mlds"
 
     task: Literal["mlds"]
     design: Literal["triads", "quadruples"] = "triads"
@@ -89,7 +88,7 @@ class MldsBlock(Block):
         return _SIZES[self.design]
 
     @property
-    def format(self) -> Format:
+    def format(self) -> str:
         return self.design
 
     @property

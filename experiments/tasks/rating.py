@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from ...analysis.logs.format import Format, TaskKind
 from ..keys import Key, check_distinct
 from ..observer import ModelObserver
 from ..trial import Row
@@ -22,7 +21,7 @@ MODEL_SPAN_SD = 2.5
 class RatingBlock(OnePresentationBlock):
     """How sure is it that there was a signal?"""
 
-    kind: ClassVar[TaskKind] = "rating"
+    kind: ClassVar[str] = "rating"
 
     task: Literal["rating"]
     repeats: Count
@@ -37,7 +36,7 @@ class RatingBlock(OnePresentationBlock):
         return keys
 
     @property
-    def format(self) -> Format:
+    def format(self) -> str:
         return "rating"
 
     @property

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from ...analysis.logs.format import Format, TaskKind
 from ..adaptive.staircase import Outcome
 from ..keys import Key, check_distinct
 from ..levels import Levels
@@ -51,7 +50,7 @@ class Standard(Settings):
 class TwoPresentationBlock(Block):
     """Detection (`levels`), discrimination (`standards`), or both, interleaved."""
 
-    kind: ClassVar[TaskKind] = "two-presentation"
+    kind: ClassVar[str] = "two-presentation"
 
     task: Literal["two-presentation"]
     answers: Literal["2afc", "ternary", "same-different"] = "2afc"
@@ -142,7 +141,7 @@ class TwoPresentationBlock(Block):
         return self
 
     @property
-    def format(self) -> Format:
+    def format(self) -> str:
         return self.answers
 
     @property

@@ -11,7 +11,6 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ...analysis.logs.format import Format, TaskKind
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
@@ -60,7 +59,7 @@ class Criterion(Settings):
 class YesNoBlock(OnePresentationBlock):
     """Was there a signal?"""
 
-    kind: ClassVar[TaskKind] = "yes-no"
+    kind: ClassVar[str] = "yes-no"
 
     task: Literal["yes-no"]
     criteria: list[Criterion] = Field([], max_length=100)
@@ -88,7 +87,7 @@ class YesNoBlock(OnePresentationBlock):
         return repeats
 
     @property
-    def format(self) -> Format:
+    def format(self) -> str:
         return "yes-no"
 
     @property

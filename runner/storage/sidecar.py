@@ -8,7 +8,8 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from ...analysis.logs.format import LEVEL, Mode, Record, Sitting, columns
+from ...analysis.logs.format import LEVEL, Mode, Record, Sitting
+from ...analysis.logs.tasks import record_columns
 
 _PACKAGES = ("psybooth", "psychopy", "pyglet", "numpy", "scipy", "pandas", "pillow")
 
@@ -36,7 +37,7 @@ def sidecar(label: str, record: Record) -> dict[str, Any]:
     units = {condition["axis"]["unit"] or "1" for condition in record["conditions"].values()}
     level_unit = units.pop() if len(units) == 1 else "arbitrary"
     content: dict[str, Any] = {"TaskName": label}
-    for name, column in columns(record["task"]).items():
+    for name, column in record_columns(record).items():
         unit = level_unit if column.units == LEVEL else column.units
         content[name] = {"Description": column.description} | ({"Units": unit} if unit else {})
     presentation = _presentation(record["sittings"][-1])

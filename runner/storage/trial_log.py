@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.errors import InputError
-from ...analysis.logs.format import MISSING, Record, Sitting, TaskKind, columns, events_path
+from ...analysis.logs.format import MISSING, Record, Sitting, events_path
+from ...analysis.logs.tasks import record_columns
 from ...experiments.config import Experiment
 from ...experiments.trial import Row
 from . import durable
@@ -44,11 +45,11 @@ class TrialLog:
         rows = []
         for label, record in self._records.items():
             path = self._path(label)
-            self._mend_last_line(path, record["task"])
+            self._mend_last_line(path, record)
             log = read_log(path)
             if log.changes:
                 raise InputError(" ".join(log.changes) + " Restore it, or add --new-session.")
-            kinds = {name: column.kind for name, column in columns(record["task"]).items()}
+            kinds = {name: column.kind for name, column in record_columns(record).items()}
             for logged in log.trials.to_dict("records"):
                 rows.append({name: _typed(logged[name], kind) for name, kind in kinds.items()})
             self._rows[label] = len(log.trials)
@@ -67,7 +68,7 @@ class TrialLog:
         shutil.rmtree(draft, ignore_errors=True)
         for label, record in self._records.items():
             self._path(label, draft).parent.mkdir(parents=True, exist_ok=True)
-            durable.append(self._path(label, draft), _header(record["task"]))
+            durable.append(self._path(label, draft), _header(record))
         self._write_sidecars(draft)
         self.folder.parent.mkdir(exist_ok=True)
         (draft / self.folder.relative_to(self._root)).rename(self.folder)
@@ -76,7 +77,7 @@ class TrialLog:
 
     def append(self, row: Row) -> None:
         label = self._labels[row["config_block"] - 1]
-        cells = (_cell(row.get(name)) for name in columns(self._records[label]["task"]))
+        cells = (_cell(row.get(name)) for name in record_columns(self._records[label]))
         line = ("\t".join(cells) + "\n").encode()
         try:
             durable.append(self._path(label), line)
@@ -114,16 +115,16 @@ class TrialLog:
             content = text.encode(errors="replace")
             durable.replace(self._path(label, root).with_suffix(".json"), content, self._scratch)
 
-    def _mend_last_line(self, path: Path, task: TaskKind) -> None:
+    def _mend_last_line(self, path: Path, record: Record) -> None:
         """Set aside a row that a power cut left half written. Its trial is asked again."""
         content = path.read_bytes()
-        if not content.startswith(_header(task)) or b"\r" in content:
+        if not content.startswith(_header(record)) or b"\r" in content:
             raise InputError(
                 f"{path} was saved by another program, so rows cannot be added to it. "
                 "Restore the original, or add --new-session."
             )
         torn = content[content.rfind(b"\n") + 1 :]
-        whole = torn.count(b"\t") == len(columns(task)) - 1
+        whole = torn.count(b"\t") == len(record_columns(record)) - 1
         if whole and (torn[-1:].isdigit() or torn.endswith(MISSING.encode())):
             durable.append(path, b"\n")
         elif torn:
@@ -131,8 +132,8 @@ class TrialLog:
             durable.replace(path, content[: -len(torn)], self._scratch)
 
 
-def _header(task: TaskKind) -> bytes:
-    return ("\t".join(columns(task)) + "\n").encode()
+def _header(record: Record) -> bytes:
+    return ("\t".join(record_columns(record)) + "\n").encode()
 
 
 def _cell(value: object) -> str:
