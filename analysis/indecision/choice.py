@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, chdtri
 
 from .goodness import pooled_deviance
-from .search import race, search
+from .search import descend_in_rounds, search
 from .space import ErrorModel, Space
 
 Selection = Literal["best-bic", "best-likelihood"]
@@ -49,7 +49,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Choice:
     best: Candidate
-    rivals: list[Candidate]
+    alternatives: list[Candidate]
     """Models that were not chosen, but that intervals must still allow."""
     compared: list[Candidate]
 
@@ -82,7 +82,9 @@ def choose(space: Space, counts: NDArray, errors: ErrorRule, shapes: list[bool])
         choice = _auto(space, counts, screened[-1] if curved else screened[0], screened[-1])
     else:
         choice = _as_asked(space, counts, errors, curved, shapes[-1])
-    return replace(choice, rivals=choice.rivals + _never_undecided(space, counts, choice.best))
+    return replace(
+        choice, alternatives=choice.alternatives + _never_undecided(space, counts, choice.best)
+    )
 
 
 def _never_undecided(space: Space, counts: NDArray, best: Candidate) -> list[Candidate]:
@@ -110,8 +112,8 @@ def _as_asked(
         (best,) = _fit(space, counts, [(errors, curved)])
     # Intervals that took a selected error model for granted would be too narrow.
     richest = ((1, 1) if compared else best.errors), may_curve
-    rivals = [] if richest == (best.errors, curved) else _fit(space, counts, [richest])
-    return Choice(best, rivals, compared)
+    alternatives = [] if richest == (best.errors, curved) else _fit(space, counts, [richest])
+    return Choice(best, alternatives, compared)
 
 
 def _fit(space: Space, counts: NDArray, models: list[tuple[ErrorModel, bool]]) -> list[Candidate]:
@@ -147,8 +149,8 @@ def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate
     sensory = slice(space.design.common)
     starts[:, 0, sensory] = [candidate.theta[sensory] for candidate in usual]
     # A short look is enough to see whether the full search is worth its time.
-    glimpse = race(space, counts, boxes, starts, [(12, 1)]).value.min()
-    gain = min(candidate.value for candidate in usual) - glimpse
+    rough = descend_in_rounds(space, counts, boxes, starts, [(12, 1)]).value.min()
+    gain = min(candidate.value for candidate in usual) - rough
     if RatioTest.of(gain, len(space.design.misreports) - 1).rejects():
         return _fit(space, counts, models)
     return usual
@@ -156,14 +158,14 @@ def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate
 
 def _auto(space: Space, counts: NDArray, screened: Candidate, richest: Candidate) -> Choice:
     """`richest` has the errors of `screened`, and the most flexible shape allowed."""
-    rivals = [] if richest is screened else [richest]
+    alternatives = [] if richest is screened else [richest]
     if screened.errors != _usual_errors(space):
         # All twelve error parameters would swamp the estimates, so keep those that earn a place.
         compared = _compare(space, counts, screened.curved, counts.sum())
         return Choice(compared[0], [richest], compared)
     if screened.errors != "common":
-        rivals = _fit(space, counts, [("common", richest.curved)])
-    return Choice(screened, rivals, [])
+        alternatives = _fit(space, counts, [("common", richest.curved)])
+    return Choice(screened, alternatives, [])
 
 
 def _bends(space: Space, counts: NDArray, line: Candidate, curve: Candidate) -> bool:
@@ -182,14 +184,16 @@ def _bends(space: Space, counts: NDArray, line: Candidate, curve: Candidate) -> 
 def _refit(space: Space, counts: NDArray, like: Candidate) -> float:
     box = space.box(like.errors, like.curved)
     starts = np.concatenate([like.optima[:1], space.spread(box, 3 + 3 * like.curved)])
-    return float(race(space, counts, box[None], starts[None], [(8, 2), (100, 1)]).value.min())
+    return float(
+        descend_in_rounds(space, counts, box[None], starts[None], [(8, 2), (100, 1)]).value.min()
+    )
 
 
 def test_equal_functions(space: Space, counts: NDArray, choice: Choice) -> RatioTest:
     """μt = μs, which is PSE = standard."""
     # A slight bend in μ would pass for a shift of the PSE, so both hypotheses may have one.
     other = replace(space, free_pse=not space.free_pse)
-    fitted = [choice.best, *choice.rivals]
+    fitted = [choice.best, *choice.alternatives]
     gain = min(each.value for each in fitted) - min(_refit(other, counts, each) for each in fitted)
     return RatioTest.of(-gain if space.free_pse else gain, 1)
 

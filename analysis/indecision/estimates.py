@@ -103,7 +103,7 @@ def estimates(
             columns[key] = column
     if blocked:
         return found
-    models = [best, *choice.rivals]
+    models = [best, *choice.alternatives]
     ends = intervals(space, data.counts, models, list(columns.values()))
     values = design.measures(best.theta)
     for (name, at), column in columns.items():

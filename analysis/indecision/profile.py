@@ -11,15 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
+from ..numerics.intervals import Z95
 from .choice import Candidate
 from .descent import descend
 from .likelihood import ALPHA, SHIFT
 from .space import Space
 
-Z = float(ndtri(0.975))
-_FIRST_STRIDE = {"alpha": 0.15, "threshold": 0.15, "pse": 0.15, "beta": 0.4, "dl": 0.4}
+_FIRST_STEP = {"alpha": 0.15, "threshold": 0.15, "pse": 0.15, "beta": 0.4, "dl": 0.4}
 """At most, in the units of `Design.measures`. The boundaries take 1."""
 _ROUNDS = 10
 _NUDGE = 1e-6
@@ -44,7 +43,7 @@ def intervals(
         (theta, model.box, value, model.value, model is models[0])
         for model in models
         for rank, (theta, value) in enumerate(zip(model.optima, model.values, strict=True))
-        if value < model.value + Z**2 and (abs(value - model.values[:rank]) > 0.02).all()
+        if value < model.value + Z95**2 and (abs(value - model.values[:rank]) > 0.02).all()
     ]
     base, column, side = np.indices((len(bases), len(columns), 2)).reshape(3, -1)
     theta, box, value, least, chosen = (np.array(part)[base] for part in zip(*bases, strict=True))
@@ -74,7 +73,7 @@ def _measure(
     return values[:, 0], gradient
 
 
-def _first_stride(
+def _first_step(
     space: Space, counts: NDArray, theta: NDArray, box: NDArray, column: NDArray
 ) -> NDArray:
     """Half a Wald interval, where that is of a sensible size."""
@@ -86,9 +85,9 @@ def _first_stride(
     diagonal = np.einsum("bii->bi", hessian)
     diagonal += 1e-8 * diagonal + 1e-3
     variance = 2 * (slope * np.linalg.solve(hessian, slope[..., None])[..., 0]).sum(1)
-    longest = np.array([_FIRST_STRIDE.get(name, 1) for name, _ in space.design.measure_names])
-    stride = np.minimum(Z * np.sqrt(variance), longest[column])
-    return np.where(stride > 1e-7, stride, longest[column] / 10)
+    longest = np.array([_FIRST_STEP.get(name, 1) for name, _ in space.design.measure_names])
+    step = np.minimum(Z95 * np.sqrt(variance), longest[column])
+    return np.where(step > 1e-7, step, longest[column] / 10)
 
 
 def _walk(
@@ -101,10 +100,10 @@ def _walk(
     column: NDArray,
     direction: NDArray,
 ) -> tuple[NDArray, NDArray]:
-    """Where √(rise in −2logL) reaches Z, by secants, and that root at the last acceptable point."""
+    """Where √(rise in −2logL) reaches 1.96, by secants, and that root at the last point inside."""
     design, everyone = space.design, np.arange(len(theta))
     origin = design.measures(theta)[everyone, column]
-    target = _first_stride(space, np.repeat(counts, len(theta), 0), theta, box, column)
+    target = _first_step(space, np.repeat(counts, len(theta), 0), theta, box, column)
     # Distances from the origin, and roots, of the last point inside and the nearest outside.
     inner, inner_root = np.zeros(len(theta)), np.sqrt(np.maximum(value - least, 0))
     outer, outer_root = np.full((2, len(theta)), np.inf)
@@ -114,7 +113,7 @@ def _walk(
         aim = origin[live] + direction[live] * target[live]
         slack = 0.07 * np.maximum(target[live] - inner[live], 0.2 * target[live])
         pulled, lower, upper = column[live], box[live, 0], box[live, 1]
-        pull = _Pull(space, pulled, aim, slack)
+        pull = _Penalty(space, pulled, aim, slack)
         found = descend(
             design,
             counts,
@@ -131,8 +130,8 @@ def _walk(
         rise = found.value - ((reached - aim) / slack) ** 2 - least[live]
         root = np.sqrt(np.maximum(rise, 0))
         distance = direction[live] * (reached - origin[live])
-        inside, close = root < Z, np.abs(root - Z) < 0.06
-        pushing = _pushing(space, found.theta, found.gradient, lower, upper)
+        inside, close = root < Z95, np.abs(root - Z95) < 0.06
+        pushing = _held_by_limit(space, found.theta, found.gradient, lower, upper)
         edge = pushing & (inside | close)
         progress = (distance - inner[live]) / (target[live] - inner[live])
         stuck = inside & (progress < 0.02)
@@ -146,15 +145,15 @@ def _walk(
         near, far, low, high = inner[live], outer[live], inner_root[live], outer_root[live]
         bracketed = np.isfinite(far)
         with np.errstate(invalid="ignore"):
-            share = (Z - low) / (high - low)
+            share = (Z95 - low) / (high - low)
             crossing = near + share * (far - near)
             between = near + np.clip(share, 0.15, 0.9) * (far - near)
-        onward = np.maximum(near, 0.5 * target[live]) * np.minimum(1.02 * Z / (low + 1e-9), 3)
+        onward = np.maximum(near, 0.5 * target[live]) * np.minimum(1.02 * Z95 / (low + 1e-9), 3)
         target[live] = np.where(bracketed, between, onward)
         narrow = bracketed & (far - near < 0.03 * far)
         reach[live] = np.select(
             [edge, close, bracketed, stuck],
-            [np.inf, distance * Z / np.maximum(root, 1), crossing, near],
+            [np.inf, distance * Z95 / np.maximum(root, 1), crossing, near],
             np.inf,
         )
         live = live[~(edge | close | narrow | stuck)]
@@ -164,7 +163,7 @@ def _walk(
 
 
 @dataclass(frozen=True)
-class _Pull:
+class _Penalty:
     space: Space
     column: NDArray
     aim: NDArray
@@ -175,7 +174,7 @@ class _Pull:
         return (value - self.aim[which]) / self.slack[which], gradient / self.slack[which, None]
 
 
-def _pushing(
+def _held_by_limit(
     space: Space, theta: NDArray, gradient: NDArray, lower: NDArray, upper: NDArray
 ) -> NDArray:
     """Whether a limit of the search, rather than the data, is what holds each descent back."""

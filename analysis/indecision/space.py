@@ -116,7 +116,7 @@ class Space:
     def around(self, theta: NDArray, boxes: NDArray, count: int) -> NDArray:
         """Other accounts of the same 2AFC detection curve, by (data set, model, start).
 
-        Its rivals rise at about the same level, but step-like, or with one boundary out of reach.
+        They rise at about the same level, but step-like, or with one boundary out of reach.
         """
         design = self.design
         u = _even_points(count, design.size)

@@ -207,11 +207,11 @@ def _methods(result: IndecisionResult) -> str:
         "best-likelihood": ", the simplest with the highest likelihood",
     }.get(str(result.error_rule), "")
     sentences.append(f"Response errors followed {_model_name(best.errors)}{chosen}.")
-    rivals, width = result.choice.rivals, design.width.start
+    alternatives, width = result.choice.alternatives, design.width.start
     allowed = {
-        "curvature in μ": any(rival.curved != best.curved for rival in rivals),
-        "other kinds of response error": any(rival.errors != best.errors for rival in rivals),
-        "δ1 = δ2": any(rival.box[1, width] != best.box[1, width] for rival in rivals),
+        "curvature in μ": any(other.curved != best.curved for other in alternatives),
+        "other kinds of response error": any(other.errors != best.errors for other in alternatives),
+        "δ1 = δ2": any(other.box[1, width] != best.box[1, width] for other in alternatives),
     }
     freedoms = [freedom for freedom, is_allowed in allowed.items() if is_allowed]
     allowing = f", widened to allow for {' and '.join(freedoms)}" if freedoms else ""

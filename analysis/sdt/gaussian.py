@@ -7,12 +7,15 @@ table each, with a criterion of its own. Noise is N(0, 1), signal N(μ, σ²), a
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, ndtri, xlogy
 
+from ..numerics.ascent import ascend
 from ..numerics.intervals import ends, wald
+from ..numerics.scoring import multinomial
 from ..results import Estimate
 from .conversions import area_from_dprime
 
@@ -58,10 +61,10 @@ def fit_unequal(counts: NDArray, equal: GaussianFit) -> GaussianFit | None:
     rates = _rates(counts)
     if np.unique(rates[:, ((rates > 0) & (rates < 1)).all(0)], axis=1).shape[1] < 2:
         return None
-    theta, covariance = _score(counts, np.array([equal.a, 0, *equal.criteria]), True)
+    theta, covariance, loglik = _score(counts, np.array([equal.a, 0, *equal.criteria]), True)
     if abs(theta[1]) >= _LARGEST_LOG_SLOPE or not 0 < covariance[1, 1] < _LARGEST_LOG_SLOPE**2:
         return None
-    return _fit(counts, theta, covariance)
+    return _fit(counts, theta, covariance, loglik)
 
 
 def _rates(counts: NDArray) -> NDArray:
@@ -76,45 +79,32 @@ def _start(counts: NDArray) -> NDArray:
     return np.array([dprime, 0, *(dprime - z.sum(0)) / 2])
 
 
-def _probabilities(theta: NDArray, tables: int) -> tuple[NDArray, NDArray]:
-    """θ is a, ln b and the criteria. Returns the criteria as z in each distribution, too."""
-    z = np.reshape([theta[2:], np.exp(theta[1]) * theta[2:] - theta[0]], (2, tables, -1))
-    return np.diff(ndtr(z), prepend=0, append=1), z
+def _model(tables: int, theta: NDArray) -> tuple[NDArray, NDArray]:
+    """Each cell's probability and its derivatives. A row of θ is a, ln b and the criteria."""
+    a, b, criteria = theta[:, :1], np.exp(theta[:, 1:2]), theta[:, 2:]
+    z = np.stack([criteria, b * criteria - a], axis=1)
+    dz, each = np.zeros((*z.shape, theta.shape[1])), np.eye(criteria.shape[1])
+    dz[:, 1, :, 0], dz[:, 1, :, 1] = -1, b * criteria
+    dz[:, 0, :, 2:], dz[:, 1, :, 2:] = each, b[..., None] * each
+    z = z.reshape(len(theta), 2, tables, -1)
+    below = dz.reshape(*z.shape, -1) * np.exp(-(z[..., None] ** 2) / 2) / np.sqrt(2 * np.pi)
+    return np.diff(ndtr(z), prepend=0, append=1), np.diff(below, axis=-2, prepend=0, append=0)
 
 
-def _loglik(counts: NDArray, theta: NDArray) -> float:
-    p = _probabilities(theta, counts.shape[1])[0]
-    return float(xlogy(counts, p).sum()) if (p >= 0).all() else -np.inf
+def _score(counts: NDArray, start: NDArray, slope_free: bool) -> tuple[NDArray, NDArray, float]:
+    """The maximum, the inverse of Fisher's information there, and the log likelihood."""
+    limit = np.full(len(start), np.inf)
+    limit[1] = _LARGEST_LOG_SLOPE * slope_free
+    objective = multinomial(partial(_model, counts.shape[1]), counts[None])
+    peak = ascend(
+        objective, start[None], -limit, limit, steps=500, tolerance=1e-13, damping=0, longest_step=1
+    )
+    free, covariance = np.ix_(limit > 0, limit > 0), np.zeros((len(start), len(start)))
+    covariance[free] = np.linalg.inv((peak.information[0] + 1e-9 * np.eye(len(start)))[free])
+    return peak.at[0], covariance, float(peak.height[0])
 
 
-def _score(counts: NDArray, theta: NDArray, slope_free: bool) -> tuple[NDArray, NDArray]:
-    """The maximum, and the inverse of Fisher's information there."""
-    size, tables = len(theta), counts.shape[1]
-    free = np.flatnonzero((np.arange(size) != 1) | slope_free)
-    covariance, height = np.zeros((size, size)), _loglik(counts, theta)
-    for _ in range(500):
-        p, z = _probabilities(theta, tables)
-        b, dz = np.exp(theta[1]), np.zeros((size, 2, size - 2))
-        dz[0, 1], dz[1, 1] = -1, b * theta[2:]
-        dz[2:] = np.eye(size - 2)[:, None] * [[1], [b]]
-        below = dz[free].reshape(-1, *z.shape) * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-        dp = np.diff(below, prepend=0, append=0).reshape(len(free), -1)
-        p = np.maximum(p, 1e-15)
-        information = dp * (counts.sum(-1, keepdims=True) / p).ravel() @ dp.T
-        covariance[np.ix_(free, free)] = np.linalg.inv(information + 1e-9 * np.eye(len(free)))
-        step = covariance[:, free] @ (dp @ (counts / p).ravel())
-        step /= max(1, np.abs(step).max())
-        while (reached := _loglik(counts, theta + step)) < height and np.abs(step).max() > 1e-12:
-            step /= 2
-        if reached < height:
-            break
-        theta, gain, height = theta + step, reached - height, reached
-        if gain < 1e-11 or abs(theta[1]) >= _LARGEST_LOG_SLOPE:
-            break
-    return theta, covariance
-
-
-def _fit(counts: NDArray, theta: NDArray, covariance: NDArray) -> GaussianFit:
+def _fit(counts: NDArray, theta: NDArray, covariance: NDArray, loglik: float) -> GaussianFit:
     a, b, slope_free = theta[0], np.exp(theta[1]), covariance[1, 1] > 0
 
     def delta(value: float, by_a: float, by_log_b: float) -> Estimate:
@@ -123,7 +113,6 @@ def _fit(counts: NDArray, theta: NDArray, covariance: NDArray) -> GaussianFit:
 
     scale = np.sqrt(2 / (1 + b**2))
     d_a = delta(a * scale, scale, -a * scale * b**2 / (1 + b**2))
-    loglik = _loglik(counts, theta)
     g2 = max(0, 2 * (xlogy(counts, counts / counts.sum(-1, keepdims=True)).sum() - loglik))
     df = len(theta) - 3 - int(slope_free)
     return GaussianFit(

@@ -25,7 +25,7 @@ from psybooth.analysis.indecision.model import (
 )
 from psybooth.analysis.indecision.result import IndecisionResult
 from psybooth.analysis.indecision.scenarios import SCENARIOS, Scenario
-from psybooth.analysis.indecision.search import race, search
+from psybooth.analysis.indecision.search import descend_in_rounds, search
 from psybooth.analysis.indecision.space import ErrorModel, Space
 
 from ..indecision import as_table, constant_stimuli, observer, staircases
@@ -42,7 +42,10 @@ def _far_larger_search(
     anywhere = rng.uniform(*box, (200, space.design.size))
     anywhere[:, SLOPE] = np.exp(rng.uniform(*np.log(box[:, SLOPE]), 200))
     starts = np.concatenate([space.spread(box, 200), anywhere])[None]
-    best = [race(space, one[None], box[None], starts, [(60, 20), (300, 1)]) for one in counts]
+    best = [
+        descend_in_rounds(space, one[None], box[None], starts, [(60, 20), (300, 1)])
+        for one in counts
+    ]
     return np.array([each.value.item() for each in best])
 
 

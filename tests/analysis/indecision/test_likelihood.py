@@ -13,7 +13,7 @@ from psybooth.analysis.indecision.model import (
     psychophysical_function,
 )
 from psybooth.analysis.indecision.scenarios import SCENARIOS
-from psybooth.analysis.indecision.search import race, search
+from psybooth.analysis.indecision.search import descend_in_rounds, search
 from psybooth.analysis.indecision.space import Space
 
 
@@ -66,7 +66,7 @@ def test_neither_many_more_starts_nor_scipy_improve_on_the_search(scenario):
     counts = scenario.counts(scenario.observers(4, True, rng)[0], rng)
     found = search(space, counts, [((1, 1), scenario.detection)])
     box, best = found.boxes[0], found.value[:, 0, 0]
-    larger = race(space, counts, found.boxes, space.spread(box, 150)[None], [(80, 1)])
+    larger = descend_in_rounds(space, counts, found.boxes, space.spread(box, 150)[None], [(80, 1)])
     assert (best < larger.value[:, 0, 0] + 0.1).all()
     polished = minimize(
         lambda theta: minus2_loglik(counts[0], space.design.probabilities(theta[None])[0]),
