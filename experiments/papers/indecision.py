@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...analysis.indecision.scenarios import SCENARIOS, Scenario
 from ...analysis.indecision.search import search
+from ...analysis.numerics.intervals import Z95
 from ...analysis.plotting import BLUE, GREY, VERMILION
 from ...analysis.results import Chart, Table
 from ..planning.study import Finding, StudyResult, Workers
@@ -40,6 +41,7 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
     chunks = workers.spread(_simulate, runs=runs, chunk=_CHUNK, seed=seed, label="Replicates")
     values = np.concatenate(chunks, axis=-1)
     error = values[:, :, :, 1] - values[:, :, :, 0]
+    at_limit = values[:, :, :, 2] == 1
     rmse = np.sqrt(np.mean(error**2, axis=-1))
     tables = [
         _table(f"{statistic}, {condition}", by_condition[at])
@@ -70,7 +72,7 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
         "estimate counts here, even one that an ordinary fit would report as not obtainable."
     )
     title = "Ternary against binary responses (García-Pérez & Alcalá-Quintana, 2017, Figure 5)"
-    return StudyResult(title, description, _findings(rmse), charts, tables)
+    return StudyResult(title, description, _findings(error, at_limit), charts, tables)
 
 
 def _estimated(scenario: Scenario) -> list[str]:
@@ -79,18 +81,24 @@ def _estimated(scenario: Scenario) -> list[str]:
 
 
 def _simulate(runs: int, rng: np.random.Generator) -> NDArray:
-    """(condition, scenario, measure, true or estimated, run), NaN where there is no estimate."""
-    values = np.full((2, len(SCENARIOS), len(MEASURES), 2, runs), np.nan)
+    """(condition, scenario, measure, 3, run), NaN where there is no estimate.
+
+    The three are the true value, the estimate, and whether the search ended on one of its limits.
+    """
+    values = np.full((2, len(SCENARIOS), len(MEASURES), 3, runs), np.nan)
     (observers,) = rng.spawn(1)
     for errors, at in np.ndindex(values.shape[:2]):
         scenario = SCENARIOS[at]
         truth, origin = scenario.observers(runs, bool(errors), copy.deepcopy(observers))
         model = (errors, errors), scenario.detection
-        fitted = search(scenario.space(), scenario.counts(truth, rng), [model]).theta[:, 0, 0]
+        found = search(scenario.space(), scenario.counts(truth, rng), [model])
+        fitted, box = found.theta[:, 0, 0], found.boxes[0]
+        limits = scenario.space().arbitrary() & (box[0] < box[1])
+        at_limit = (limits & (fitted[:, None] == box)).any((1, 2))
         for name in _estimated(scenario):
             offset = origin * (name in ("alpha", "threshold", "pse"))
             both = scenario.measure(np.stack([truth, fitted]), name)
-            values[errors, at, list(MEASURES).index(name)] = both + offset
+            values[errors, at, list(MEASURES).index(name)] = [*(both + offset), at_limit]
     return values
 
 
@@ -102,7 +110,7 @@ def _table(title: str, errors: NDArray) -> Table:
     return Table(title, ["Scenario", *(label for label, *_ in MEASURES.values())], rows)
 
 
-def _findings(rmse: NDArray) -> list[Finding]:
+def _findings(error: NDArray, at_limit: NDArray) -> list[Finding]:
     orderings = [
         ("threshold", _TERNARY_DETECTION, _FORCED_DETECTION),
         ("dl", _TERNARY, _FORCED),
@@ -117,26 +125,41 @@ def _findings(rmse: NDArray) -> list[Finding]:
     findings = []
     for at, condition in enumerate(_CONDITIONS):
         for name, better, worse in orderings:
-            low, high = rmse[at, [better, worse], list(MEASURES).index(name)]
+            pair = at, [better, worse], list(MEASURES).index(name)
             names = f"{SCENARIOS[better].name} against {SCENARIOS[worse].name}"
             quantity = f"{MEASURES[name][0]} RMSE, {names}, {condition}"
-            findings.append(_ordering(quantity, low, high))
+            findings.append(ordering(quantity, error[pair], at_limit[pair]))
     for at, scenario in enumerate(SCENARIOS):
         name = "threshold" if scenario.detection else "dl"
         quantity = f"{MEASURES[name][0]} RMSE, {scenario.name}, without against with errors"
-        low, high = rmse[:, at, list(MEASURES).index(name)]
-        findings.append(_ordering(quantity, low, high, scenario))
+        pair = [0, 1], at, list(MEASURES).index(name)
+        findings.append(ordering(quantity, error[pair], at_limit[pair]))
     return findings
 
 
-def _ordering(quantity: str, low: float, high: float, scenario: Scenario | None = None) -> Finding:
-    note = ""
-    if low >= high and scenario is SCENARIOS[_FORCED_DETECTION]:
-        note = "The threshold is hardly identifiable here, so the search's limits set both errors."
-    elif low >= high:
-        note = "The two are close, or the replicates too few, so that chance can reverse them."
-    ours = f"{low:.3g} against {high:.3g}"
-    return Finding(quantity, ours, "the first is smaller", bool(low < high), note)
+def ordering(quantity: str, errors: NDArray, at_limit: NDArray) -> Finding:
+    """Whether the first of two rows of errors, paired by observer, has the smaller RMSE.
+
+    A reversal gets a reason only if these runs bear it out.
+    """
+    squares = errors**2
+    first, second = np.sqrt(squares.mean(axis=1))
+    # The difference of the RMSEs is that of the mean squares, divided by the RMSEs' sum.
+    margin = (
+        Z95 * np.diff(squares, axis=0).std(ddof=1) / np.sqrt(errors.shape[1]) / (first + second)
+    )
+    inside, note = ~at_limit.any(axis=0), ""
+    if first >= second and first - second <= margin:
+        note = f"The difference is within its Monte Carlo error, ±{margin:.2g} at 95%."
+    elif first >= second and inside.any():
+        kept = np.sqrt(squares[:, inside].mean(axis=1))
+        if kept[0] < kept[1]:
+            note = (
+                f"In {1 - inside.mean():.0%} of replicates a fit ended on a limit of the search. "
+                f"The others give {kept[0]:.3g} against {kept[1]:.3g}."
+            )
+    ours = f"{first:.3g} against {second:.3g}"
+    return Finding(quantity, ours, "the first is smaller", bool(first < second), note)
 
 
 def _draw(values: NDArray, figure: Figure) -> None:
@@ -145,7 +168,7 @@ def _draw(values: NDArray, figure: Figure) -> None:
         columns = ["alpha", "beta", "threshold" if scenario.detection else "pse", "dl"]
         for column, name in enumerate([*columns, "delta1", "delta2"]):
             label, low, high = MEASURES[name]
-            true, estimate = values[row, list(MEASURES).index(name), :, :_PLOTTED]
+            true, estimate = values[row, list(MEASURES).index(name), :2, :_PLOTTED]
             if column and name not in _estimated(scenario):
                 continue
             axes = figure.add_subplot(grid[row, column])

@@ -100,9 +100,13 @@ def _simulate(runs: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
     return rates, fitted, correct / FORCED_CHOICE_TRIALS, weibull_thresholds(counts)
 
 
-def _exact(quantity: str, ours: ArrayLike, published: str, note: str = "") -> Finding:
-    text = f"{ours:.{len(published.partition('.')[2])}f}"
-    return Finding(quantity, text, published, text == published, note)
+def _exact(
+    quantity: str, ours: ArrayLike, published: str, control: ArrayLike = np.nan, reason: str = ""
+) -> Finding:
+    """`control` is our value with a suspected cause removed. If it agrees, `reason` is given."""
+    text, controlled = (f"{x:.{len(published.partition('.')[2])}f}" for x in (ours, control))
+    explained = text != published == controlled
+    return Finding(quantity, text, published, text == published, reason if explained else "")
 
 
 def _over_runs(quantity: str, ours: NDArray, published: float | None, note: str = "") -> Finding:
@@ -142,7 +146,9 @@ def _roc_findings(
 
 def _threshold_findings(thresholds: NDArray, true: float) -> list[Finding]:
     low, median, high = np.quantile(thresholds, (0.025, 0.5, 0.975))
-    limit = weibull_thresholds(10**4 * proportion_correct(COHERENCES), 10**4)[0]
+    weibull = 1 - 0.5 * (2 - 2 * THRESHOLD_PROPORTION) ** (COHERENCES / true)
+    unlimited = 10**4 * np.array([proportion_correct(COHERENCES), weibull])
+    limit, limit_of_weibull = weibull_thresholds(unlimited, 10**4)
     return [
         _exact("True coherence threshold", true, "0.1833"),
         _exact("Proportion correct there", proportion_correct(true), "0.794"),
@@ -150,6 +156,7 @@ def _threshold_findings(thresholds: NDArray, true: float) -> list[Finding]:
             "d′ at threshold",
             dprime_from_area(THRESHOLD_PROPORTION),
             "0.8193",
+            ndtri(THRESHOLD_PROPORTION),
             f"The lesson's figure is z(Pc), which we get as {ndtri(THRESHOLD_PROPORTION):.4f}; "
             "d′ is √2 times that. Its next step puts the √2 back.",
         ),
@@ -163,8 +170,9 @@ def _threshold_findings(thresholds: NDArray, true: float) -> list[Finding]:
             "Weibull threshold with unlimited trials",
             limit,
             "0.1833",
-            "The lesson compares its fits with the true threshold, but its observer's function "
-            "is not a Weibull, so they tend to a lower one.",
+            limit_of_weibull,
+            "The function of the lesson's observer is not a Weibull. For a Weibull observer with "
+            f"the same threshold, the fit gives {limit_of_weibull:.4f}.",
         ),
     ]
 

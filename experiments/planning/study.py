@@ -23,7 +23,7 @@ class Finding:
     agrees: bool | None
     """`None` where the paper gives no figure."""
     note: str = ""
-    """The likely reason, where the two differ."""
+    """Where the two differ: a reason that the study measured, or nothing."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pytest
 
 from psybooth.analysis.plotting import save
@@ -22,10 +23,18 @@ def test_ternary_responses_beat_2afc_without_response_errors(study):
     assert all(finding.agrees for finding in against_2afc)
 
 
-def test_every_disagreement_has_a_reason(study):
-    assert [bool(each.note) for each in study.findings] == [
-        not each.agrees for each in study.findings
-    ]
+@pytest.mark.parametrize(
+    ("worse", "limited", "reason"),
+    [(1.02, 0, "Monte Carlo"), (2, 0, None), (0.5, 40, "limit of the search"), (2, 40, None)],
+)
+def test_a_reversed_ordering_gets_a_reason_only_if_the_runs_bear_it_out(worse, limited, reason):
+    errors = np.random.default_rng(0).normal(size=(2, 400))
+    errors *= [[worse], [1]] / np.sqrt((errors**2).mean(axis=1, keepdims=True))
+    at_limit = np.zeros(errors.shape, bool)
+    errors[0, :limited], at_limit[0, :limited] = 10, True
+    finding = indecision.ordering("DL", errors, at_limit)
+    assert not finding.agrees
+    assert reason in finding.note if reason else not finding.note
 
 
 def test_the_figure_has_all_seven_scenarios(study):
