@@ -26,7 +26,7 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
             yield waiting(experiment, experiment.instructions, trial)
     elif not before["practice"]:
         percent = 100 * sequence.settled // sequence.trial_count
-        progress = {"block": before["block"], "blocks": sequence.block_count, "percent": percent}
+        progress = {"block": before["block"], "blocks": sequence.run_count, "percent": percent}
         yield waiting(experiment, _filled(texts.pause, progress), previous)
     if new_block:
         yield waiting(experiment, block.instructions or block.default_instructions(), trial)
@@ -38,8 +38,8 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
         yield waiting(experiment, texts.practice, trial)
     elif before.get("practice") and not now["practice"]:
         yield waiting(experiment, texts.practice_over, trial)
-    new_stage = any(before.get(key) != now.get(key) for key in ("criterion_block", "practice"))
-    if (new_block or new_stage) and (text := block.stage_instructions()[sequence.stage]):
+    new_part = any(before.get(key) != now.get(key) for key in ("criterion_block", "practice"))
+    if (new_block or new_part) and (text := block.part_instructions()[sequence.part]):
         yield waiting(experiment, text, trial)
     new_background = previous is None or previous.variant.test.background != background
     if block.adaptation_s and (new_block or new_background):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ..analysis.results import Chart
 from ..stimuli.geometry import Box
 from .config import Experiment
-from .displayable import specimens
 from .monitor import Monitor
 from .scene import Composer, Scene, flatten
 
@@ -37,7 +36,7 @@ def picture_sheet(experiment: Experiment, monitor: Monitor) -> Chart:
             f"As on {monitor.name}{more}. Faint contrasts may not show in this picture."
         )
         for row, (block, variant) in enumerate(rows):
-            trials = list(specimens(block, variant, seed=0))
+            trials = list(block.covering_trials(variant, seed=0))
             scene = next(take.scene for take in composer.takes(trials[-1]) if take.scene.pictures)
             whole = Box(0, 0, monitor.width_px, monitor.height_px)
             panels = [(f"{block.label}: {variant.name}", seen(scene, whole)[::2, ::2])]

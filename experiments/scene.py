@@ -17,7 +17,8 @@ from ..stimuli.text import default_font, text_patch
 from .config import Experiment
 from .monitor import Monitor
 from .stimulus_settings.base import Draw
-from .trial import Notice, Shown, Stream, Trial
+from .timeline import Shown
+from .trial import Notice, Stream, Trial
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Slot:
     """A planned trial. An adaptive rule may have yet to fill in its levels."""
 
     variant: int
-    stage: int
+    part: int
     fields: Row
 
 
@@ -40,9 +40,7 @@ def plan_runs(experiment: Experiment, seed: int, counterbalance: int) -> list[li
                 for slot in slots[start : start + length]:
                     name = experiment.condition_name(config_block, slot.variant)
                     own = {"trial_id": next(trial_ids), "condition": name}
-                    runs[-1].append(
-                        Slot(slot.variant, slot.stage, {**slot.fields, **shared, **own})
-                    )
+                    runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **shared, **own}))
     return runs
 
 
@@ -68,11 +66,11 @@ def _parts(
         groups = [[variant] for variant in balanced_order(len(variants), counterbalance)]
     else:
         groups = [list(variants)]
-    for group, stage in itertools.product(groups, range(len(block.stage_instructions()))):
+    for group, part in itertools.product(groups, range(len(block.part_instructions()))):
         slots = []
-        for passes in zip(*(block.passes(stage, rng) for _ in group), strict=True):
+        for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):
             together = zip(group, passes, strict=True)
-            slots += _shuffled([Slot(v, stage, f) for v, rows in together for f in rows], rng)
+            slots += _shuffled([Slot(v, part, f) for v, rows in together for f in rows], rng)
         yield 0, slots
 
 

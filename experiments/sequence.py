@@ -9,7 +9,7 @@ from ..analysis.errors import InputError
 from ..analysis.logs.format import TOO_SLOW
 from .config import Experiment
 from .schedule import Slot, plan_runs
-from .tasks.block import Block, Placer
+from .tasks.block import AdaptiveRule, Block
 from .trial import Row, Stream, Trial
 
 
@@ -21,11 +21,11 @@ class Sequence:
         self._runs = deque(
             deque((slot, 1) for slot in run) for run in plan_runs(experiment, seed, counterbalance)
         )
-        self.block_count = len(self._runs)
+        self.run_count = len(self._runs)
         self.trial_count = sum(map(len, self._runs))
         self.settled = 0
         """Trials that will not be shown again."""
-        self._placers: dict[tuple[int, int, int], Placer | None] = {}
+        self._rules: dict[tuple[int, int, int], AdaptiveRule | None] = {}
         self._scores: dict[tuple[int, int, int], float] = {}
 
     @property
@@ -33,8 +33,13 @@ class Sequence:
         return not self._runs
 
     @property
-    def stage(self) -> int:
-        return self._runs[0][0][0].stage
+    def _due(self) -> Slot:
+        slot, _attempt = self._runs[0][0]
+        return slot
+
+    @property
+    def part(self) -> int:
+        return self._due.part
 
     def next_trial(self) -> Trial:
         """The trial that is due. Asking changes nothing."""
@@ -42,8 +47,8 @@ class Sequence:
         block = self._block(slot)
         fields = {**slot.fields, "attempt": attempt}
         trial = Trial(block, block.variants[slot.variant], self.seed, fields)
-        if placer := self._placer(slot):
-            fields |= placer.place(fields, trial.rng(Stream.PLACEMENT))
+        if rule := self._rule(slot):
+            fields |= rule.place(fields, trial.rng(Stream.PLACEMENT))
         return trial
 
     def row(self, trial: Trial, key: str | None) -> dict[str, Any]:
@@ -77,22 +82,22 @@ class Sequence:
             run.append((slot, attempt + 1))
         else:
             self.settled += 1
-        if not spoiled and (placer := self._placer(slot)):
-            placer.update(row)
+        if not spoiled and (rule := self._rule(slot)):
+            rule.update(row)
         if not run:
             self._runs.popleft()
 
     def _block(self, slot: Slot) -> Block:
         return self.experiment.blocks[slot.fields["config_block"] - 1]
 
-    def _placer(self, slot: Slot) -> Placer | None:
+    def _rule(self, slot: Slot) -> AdaptiveRule | None:
         if slot.fields["practice"]:
             return None
-        key = slot.fields["config_block"], slot.variant, slot.stage
-        if key not in self._placers:
-            self._placers[key] = self._block(slot).placer()
-        return self._placers[key]
+        key = slot.fields["config_block"], slot.variant, slot.part
+        if key not in self._rules:
+            self._rules[key] = self._block(slot).adaptive_rule()
+        return self._rules[key]
 
     def _score_key(self) -> tuple[int, int, int]:
-        slot = self._runs[0][0][0]
-        return slot.fields["config_block"], slot.stage, slot.fields["practice"]
+        slot = self._due
+        return slot.fields["config_block"], slot.part, slot.fields["practice"]

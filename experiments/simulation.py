@@ -13,6 +13,7 @@ from ..analysis.errors import InputError
 from .config import Experiment
 from .observer import ModelObserver
 from .tasks.block import Block
+from .timeline import length_ms
 from .trial import Stream, Trial
 
 RESPONSE_TIME_LOG_SD = 0.3
@@ -36,9 +37,6 @@ def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Genera
 
 def seconds_per_trial(block: Block, observer: ModelObserver | None) -> float:
     """With the model observer's response time, or one second, and no pauses."""
-    timing = block.timing
-    answer_ms = max(observer.response_time_ms if observer else 1000, timing.stimulus_ms or 0)
-    total_ms = timing.gap_ms + timing.fixation_ms + answer_ms
-    if "between_ms" in block.presentation():
-        total_ms += (timing.stimulus_ms or 0) + timing.between_ms
-    return (total_ms + timing.feedback_ms * block.gives_feedback(False)) / 1000
+    timing, trial = block.timing, next(block.covering_trials(block.variants[0]))
+    trial_ms = length_ms(trial.timeline(), observer.response_time_ms if observer else 1000)
+    return (timing.gap_ms + trial_ms + timing.feedback_ms * block.gives_feedback(False)) / 1000

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..stimuli.geometry import Position
 from .stimulus_settings.base import Stimulus
+from .timeline import Phase, Shown, phases
 
 if TYPE_CHECKING:
     from .tasks.block import Block
@@ -37,24 +37,6 @@ class Variant:
     name: str
     test: Stimulus
     standard: Stimulus
-
-
-@dataclass(frozen=True)
-class Shown:
-    stimulus: Stimulus
-    level: float
-    position_deg: Position
-    sample: int | None = None
-    number: int = 0
-    """Its place in the trial: by interval, then from the left."""
-
-
-@dataclass(frozen=True)
-class Phase:
-    shown: tuple[Shown, ...]
-    """Empty for fixation and blanks."""
-    duration_ms: float | None
-    """`None` lasts until the response."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +67,7 @@ class Trial:
 
     def timeline(self) -> list[Phase]:
         """From the end of the gap to the response."""
-        timing = self.task.timing
-        phases = [Phase((), timing.fixation_ms)]
-        for interval in self.intervals:
-            phases += [Phase(interval, timing.stimulus_ms), Phase((), timing.between_ms)]
-        phases.pop()
-        return phases if timing.stimulus_ms is None else [*phases, Phase((), None)]
+        return phases(self.task.timing, self.intervals)
 
     def samples(self) -> str | None:
         drawn = [s.sample + 1 for shown in self.intervals for s in shown if s.sample is not None]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from ..experiments.config import Experiment
 from ..experiments.keys import GO_ON
 from ..experiments.simulation import model_answer
+from ..experiments.timeline import length_ms, target_onsets_ms
 from ..experiments.trial import Notice, Trial
 from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
@@ -33,7 +34,7 @@ class ModelResponder:
 
 
 class NoWindow:
-    """A `Stage` that draws nothing and, instead of waiting, moves a clock of its own."""
+    """A presenter that draws nothing and, instead of waiting, moves a clock of its own."""
 
     def __init__(self, experiment: Experiment, check_interrupt: Callable[[], None]) -> None:
         self._responder, self._check_interrupt = ModelResponder(experiment), check_interrupt
@@ -47,14 +48,12 @@ class NoWindow:
 
     def trial(self, trial: Trial) -> Presentation:
         self._check_interrupt()
-        timing, onsets = trial.task.timing, []
-        self._now += timing.gap_ms / 1000
-        for phase in trial.timeline():
-            onsets += [self._now] * bool(phase.shown)
-            self._now += (phase.duration_ms or 0) / 1000
+        timing, timeline = trial.task.timing, trial.timeline()
+        start = self._now + timing.gap_ms / 1000
+        onsets = [start + onset_ms / 1000 for onset_ms in target_onsets_ms(timeline)]
         deadline = onsets[-1] + (timing.deadline_ms or float("inf")) / 1000
         press = self._responder.press(trial.task.answer_keys.values(), onsets[-1], deadline, trial)
         ended = press.time if press else deadline
-        self._now = max(self._now, ended)
+        self._now = start + length_ms(timeline, (ended - onsets[-1]) * 1000) / 1000
         duration = timing.stimulus_ms / 1000 if timing.stimulus_ms else ended - onsets[-1]
         return Presentation(press.key if press else None, ended, onsets, [duration] * len(onsets))

@@ -56,7 +56,7 @@ class Stimulus(SettingsWithFiles):
 
     @abstractmethod
     def describe(self) -> str:
-        """The stimulus, for a paper's methods section."""
+        """What completes "Stimuli were …" in a paper's methods section."""
 
     @property
     def base_level(self) -> float:

@@ -63,8 +63,8 @@ class Function(OwnStimulus):
 
     def describe(self) -> str:
         return (
-            f"Stimuli, {self.width_deg:g}° wide on {self.background_cd_m2:g} cd/m², were drawn by "
-            f"the function {self.function} of {self.file}."
+            f"pictures {self.width_deg:g}° wide on {self.background_cd_m2:g} cd/m², drawn by "
+            f"the function {self.function} of {self.file}"
         )
 
     def _changed(self, settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -105,7 +105,7 @@ class Gabor(Stimulus):
 
     def describe(self) -> str:
         text = (
-            f"Stimuli were Gabor patches ({self.frequency_cpd:g} cycles/deg, envelope SD "
+            f"Gabor patches ({self.frequency_cpd:g} cycles/deg, envelope SD "
             f"{self.sd_deg:g}°, {self.orientation_deg:g}° clockwise from vertical, "
             f"{self.phase_deg:g}° from cosine phase) on {self.background_cd_m2:g} cd/m²"
         )
@@ -119,7 +119,7 @@ class Gabor(Stimulus):
                 "vertical, phase {phase_deg:g}°) that lay {distance_deg:g}° away, at "
                 "{direction_deg:g}° to the target's bars"
             ).format(**own)
-        return text + "."
+        return text
 
 
 _visual_angles = lru_cache(maxsize=8)(Screen.visual_angles)

@@ -110,7 +110,7 @@ class Images(OwnStimulus):
 
     def describe(self) -> str:
         return (
-            f"Stimuli were {len(set(self.files()))} sRGB images, {self.width_deg:g}° wide, shown "
+            f"{len(set(self.files()))} sRGB images, {self.width_deg:g}° wide, shown "
             f"from {self.black_cd_m2:g} (black) to {self.white_cd_m2:g} cd/m² (white) on "
-            f"{self.background_cd_m2:g} cd/m². Colour was not calibrated."
+            f"{self.background_cd_m2:g} cd/m² (colour was not calibrated)"
         )

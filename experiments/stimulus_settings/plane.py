@@ -109,11 +109,11 @@ class Plane(Stimulus):
 
     def describe(self) -> str:
         return (
-            f"Stimuli were planes of {self.plane_cd_m2:g} cd/m² with dots of {self.dot_cd_m2:g} "
+            f"planes of {self.plane_cd_m2:g} cd/m² with dots of {self.dot_cd_m2:g} "
             f"cd/m² and {self.dot_deg:g}° ({self.samples} samples of a hard-core process, "
             f"{self.coverage:.0%} coverage, centres at least {self.spacing:g} diameters apart), "
             f"slanted about the horizontal axis and seen in perspective through "
-            f"{self.aperture_deg:g}° apertures in a surround of {self.surround_cd_m2:g} cd/m²."
+            f"{self.aperture_deg:g}° apertures in a surround of {self.surround_cd_m2:g} cd/m²"
         )
 
 

@@ -17,8 +17,9 @@ from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
 from ..stimulus_settings.base import Degrees, Stimulus
 from ..stimulus_settings.kinds import AnyStimulus
+from ..timeline import Shown
 from ..timing import Timing
-from ..trial import Row, Shown, Variant
+from ..trial import Row, Trial, Variant
 
 MAX_TRIALS = 100_000
 MAX_CONDITIONS = 200
@@ -34,7 +35,7 @@ class Practice(Settings):
     """Whether they say right or wrong, where an answer can be right."""
 
 
-class Placer(Protocol):
+class AdaptiveRule(Protocol):
     """An adaptive rule. Its state depends on nothing but the rows it was given."""
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
@@ -102,11 +103,11 @@ class Block(Settings):
     def trials_per_condition(self) -> int: ...
 
     @abstractmethod
-    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
         """Each of the block's constant stimuli, in balance."""
 
     @abstractmethod
-    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
         """One condition's trials, in groups that are each shuffled within themselves."""
 
     @abstractmethod
@@ -120,12 +121,12 @@ class Block(Settings):
     def describe(self) -> str:
         """The procedure, for a paper's methods section."""
 
-    def stage_instructions(self) -> list[str | None]:
-        """One entry for each stage: a part of the block that has its own instructions."""
+    def part_instructions(self) -> list[str | None]:
+        """One entry for each part of the block, such as a criterion block."""
         return [None]
 
-    def placer(self) -> Placer | None:
-        """A fresh adaptive rule, for one condition and stage."""
+    def adaptive_rule(self) -> AdaptiveRule | None:
+        """A fresh adaptive rule, for one condition and part."""
         return None
 
     def correct(self, fields: Row, response: int | str) -> int | None:
@@ -171,12 +172,24 @@ class Block(Settings):
         practice = self.practice.trials if self.practice else 0
         return practice + len(self.variants) * self.trials_per_condition()
 
+    def covering_trials(self, variant: Variant, seed: int = 0) -> Iterator[Trial]:
+        """Few trials that between them show every listed level of the test and of the standard."""
+        seen = set()
+        for fields in self.constant_pass(0, np.random.default_rng(seed)):
+            shown = {(id(s.stimulus), s.level) for i in self.intervals(variant, fields) for s in i}
+            if not shown <= seen:
+                seen |= shown
+                yield Trial(self, variant, seed, {**fields, "trial_id": len(seen), "attempt": 0})
+
     def condition(self, variant: Variant) -> Condition:
         """A condition as the sidecar defines it."""
         test, standard = variant.test.definition(), variant.standard.definition()
-        sentences = [variant.test.describe(), *self._place("Stimuli", variant.test)]
+        sentences = [
+            f"Stimuli were {variant.test.describe()}.",
+            *self._place("Stimuli", variant.test),
+        ]
         if standard != test:
-            sentences.append(variant.standard.describe().replace("Stimuli", "Standards", 1))
+            sentences.append(f"Standards were {variant.standard.describe()}.")
         if standard["position_deg"] != test["position_deg"]:
             sentences += self._place("Standards", variant.standard) or ["Standards were central."]
         sentences += [self.describe(), self.timing.describe()]

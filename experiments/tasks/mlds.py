@@ -14,8 +14,9 @@ from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
-from ..trial import Row, Shown, Variant
-from .block import MAX_TRIALS, Block, Count, Placer, check_levels, check_repeats, stimuli_in
+from ..timeline import Shown
+from ..trial import Row, Variant
+from .block import MAX_TRIALS, AdaptiveRule, Block, Count, check_levels, check_repeats, stimuli_in
 
 _SIZES = {"triads": 3, "quadruples": 4}
 # A wider gap in the middle sets the two pairs of a quadruple apart.
@@ -111,16 +112,20 @@ class MldsBlock(Block):
             return self.adaptive.trials
         return math.comb(len(self.levels), self.size) * (self.repeats or 0)
 
-    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
         levels = [self.logged(level) for level in self.levels]
         return [_either_way(each, rng) for each in itertools.combinations(levels, self.size)]
 
-    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
         for _ in range(self.adaptive.trials if self.adaptive else self.repeats or 0):
-            yield [{}] if self.adaptive else self.constant_pass(stage, rng)
+            yield [{}] if self.adaptive else self.constant_pass(part, rng)
 
-    def placer(self) -> Placer | None:
-        return _Placer([self.logged(x) for x in self.levels], self.size) if self.adaptive else None
+    def adaptive_rule(self) -> AdaptiveRule | None:
+        return (
+            _AdaptiveScaling([self.logged(x) for x in self.levels], self.size)
+            if self.adaptive
+            else None
+        )
 
     def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
         levels = _levels_of(fields, self.size)
@@ -150,7 +155,7 @@ class MldsBlock(Block):
         )
 
 
-class _Placer:
+class _AdaptiveScaling:
     def __init__(self, levels: list[float], size: int) -> None:
         from ..adaptive.triads import AdaptiveTriads
 

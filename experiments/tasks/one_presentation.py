@@ -9,7 +9,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from ..levels import Levels, as_logged
 from ..observer import ModelObserver
-from ..trial import Row, Shown, Variant
+from ..timeline import Shown
+from ..trial import Row, Variant
 from .block import Block, check_levels, stimuli_in
 
 Probability = Annotated[float, Field(ge=0.01, le=0.99)]

@@ -57,11 +57,11 @@ class RatingBlock(OnePresentationBlock):
         signals = len(self.levels) * self.repeats
         return signals + noise_count(signals, self.signal_probability)
 
-    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
         return self.with_noise(self.signals(self.repeats), self.signal_probability, "main")
 
-    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
-        yield self.constant_pass(stage, rng)
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+        yield self.constant_pass(part, rng)
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         spread = MODEL_SPAN_SD * np.linspace(-0.5, 0.5, len(self.keys) - 1)

@@ -16,7 +16,7 @@ from .block import Count
 
 
 @dataclass(frozen=True)
-class Track:
+class TrackLevels:
     """Levels on one side of one standard, or in detection, on an axis that rises to easier."""
 
     strengths: Sequence[float]
@@ -48,13 +48,13 @@ class StaircaseSettings(Settings):
             f"{self.step_up:g}, down/up ratio {self.ratio or RATIOS[self.down]:g})"
         )
 
-    def start(self, track: Track) -> _Running:
-        low, high = min(track.strengths), max(track.strengths)
+    def start(self, levels: TrackLevels) -> Track:
+        low, high = min(levels.strengths), max(levels.strengths)
         rule = Staircase(
             start=high, step_up=self.step_up, low=low, high=high, down=self.down, ratio=self.ratio
         )
         # Its own level, not the rounded one that was shown, so that small steps add up.
-        return _Running(track, rule, lambda _shown: rule.level)
+        return Track(levels, rule, lambda _shown: rule.level)
 
 
 class QuestSettings(Settings):
@@ -67,37 +67,40 @@ class QuestSettings(Settings):
     def describe(self) -> str:
         return f"QUEST+ (Watson, 2017), in runs of {self.trials} trials"
 
-    def start(self, track: Track) -> _Running:
+    def start(self, levels: TrackLevels) -> Track:
         from ..adaptive.quest import QuestPlus
 
-        strength_of = {track.level_at(strength): strength for strength in track.strengths}
-        rule = QuestPlus(levels=sorted(track.strengths), guess=track.guess)
-        return _Running(track, rule, strength_of.__getitem__)
+        strength_of = {levels.level_at(strength): strength for strength in levels.strengths}
+        rule = QuestPlus(levels=sorted(levels.strengths), guess=levels.guess)
+        return Track(levels, rule, strength_of.__getitem__)
 
 
 Adaptive = Annotated[StaircaseSettings | QuestSettings, Field(discriminator="method")]
 
 
 @dataclass(frozen=True)
-class _Running:
-    track: Track
+class Track:
+    levels: TrackLevels
     rule: Any
     strength_of: Callable[[float], float]
 
 
-class TrackPlacer:
+class InterleavedTracks:
     """Interleaved tracks, told apart by the log's `track` column."""
 
     def __init__(
-        self, settings: Adaptive, tracks: Mapping[str, Track], outcome: Callable[[Row], Outcome]
+        self,
+        settings: Adaptive,
+        tracks: Mapping[str, TrackLevels],
+        outcome: Callable[[Row], Outcome],
     ) -> None:
-        self._running = {name: settings.start(track) for name, track in tracks.items()}
+        self._tracks = {name: settings.start(levels) for name, levels in tracks.items()}
         self._outcome = outcome
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
-        running = self._running.get(fields.get("track") or "")
-        return {"level": running.track.level_at(running.rule.level)} if running else {}
+        track = self._tracks.get(fields.get("track") or "")
+        return {"level": track.levels.level_at(track.rule.level)} if track else {}
 
     def update(self, row: Row) -> None:
-        if running := self._running.get(row.get("track") or ""):
-            running.rule.update(running.strength_of(row["level"]), self._outcome(row))
+        if track := self._tracks.get(row.get("track") or ""):
+            track.rule.update(track.strength_of(row["level"]), self._outcome(row))

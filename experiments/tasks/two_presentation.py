@@ -14,9 +14,10 @@ from ..keys import Key, check_distinct
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
-from ..trial import Row, Shown, Variant
-from .block import Block, Count, Placer, check_levels, check_repeats, stimuli_in
-from .tracks import Adaptive, StaircaseSettings, Track, TrackPlacer
+from ..timeline import Shown
+from ..trial import Row, Variant
+from .block import AdaptiveRule, Block, Count, check_levels, check_repeats, stimuli_in
+from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels
 
 _ANSWERS = {
     "2afc": ("first", "second"),
@@ -173,7 +174,7 @@ class TwoPresentationBlock(Block):
             return len(self._tracks) * self.adaptive.trials
         return sum(len(levels) for _, levels in self._series) * (self.repeats or 0)
 
-    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
         return [
             self._series_fields(standard) | {"level": self.logged(x), "test_position": position}
             for standard, levels in self._series
@@ -181,16 +182,16 @@ class TwoPresentationBlock(Block):
             for position in (1, 2)
         ]
 
-    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
         if self.adaptive:
             one = [row for _, rows in self._tracks.values() for row in rows]
         else:
-            one = self.constant_pass(stage, rng)
+            one = self.constant_pass(part, rng)
         return (one for _ in range(self.trials_per_condition() // len(one)))
 
-    def placer(self) -> Placer | None:
+    def adaptive_rule(self) -> AdaptiveRule | None:
         tracks = {name: track for name, (track, _) in self._tracks.items()}
-        return TrackPlacer(self.adaptive, tracks, _outcome) if self.adaptive else None
+        return InterleavedTracks(self.adaptive, tracks, _outcome) if self.adaptive else None
 
     def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
         order = 1 if fields["test_position"] == 1 else -1
@@ -265,17 +266,17 @@ class TwoPresentationBlock(Block):
         return isinstance(self.adaptive, StaircaseSettings) and self.adaptive.per_order
 
     @cached_property
-    def _tracks(self) -> dict[str, tuple[Track, list[Row]]]:
+    def _tracks(self) -> dict[str, tuple[TrackLevels, list[Row]]]:
         """Each track, with the trials that it has in one pass."""
         guess = 0.5 if self.answers == "2afc" else None
-        sides: dict[str, tuple[float | None, Track]] = {}
+        sides: dict[str, tuple[float | None, TrackLevels]] = {}
         for standard, levels in self._series:
             if standard is None:
-                sides["detection"] = None, Track(levels, partial(self._level_at, 0, 1), guess)
+                sides["detection"] = None, TrackLevels(levels, partial(self._level_at, 0, 1), guess)
                 continue
             for word, sign in (("below", -1), ("above", 1)):
                 if far := [sign * (x - standard) for x in levels if sign * (x - standard) > 0]:
-                    track = Track(far, partial(self._level_at, standard, sign), guess)
+                    track = TrackLevels(far, partial(self._level_at, standard, sign), guess)
                     sides[f"{word} {standard:g}"] = standard, track
         orders = {" first": (1,), " second": (2,)} if self._per_order else {"": (1, 2)}
         return {

@@ -1,4 +1,4 @@
-"""Yes/no detection, with the criterion moved between stages."""
+"""Yes/no detection, with the criterion moved between the parts of a block."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
 from ..trial import Row
-from .block import Count, Placer, check_repeats
+from .block import AdaptiveRule, Count, check_repeats
 from .one_presentation import OnePresentationBlock, Probability, noise_count
-from .tracks import Adaptive, Track, TrackPlacer
+from .tracks import Adaptive, InterleavedTracks, TrackLevels
 
 
 class YesNoKeys(AnswerKeys):
@@ -99,51 +99,53 @@ class YesNoBlock(OnePresentationBlock):
         return 0, 1
 
     @cached_property
-    def stages(self) -> dict[str, Criterion]:
+    def parts(self) -> dict[str, Criterion]:
         """Criterion blocks by their names in the log.
 
         A name ends in a code for all that can move the criterion. So if instructions, prior or
         payoffs change between blocks or sessions, their trials are not pooled.
         """
-        stages = {}
+        parts = {}
         for criterion in self.criteria or [Criterion(name="main")]:
             moves = criterion.model_dump(include={"instructions", "payoffs"})
             facts = repr((moves, self._prior(criterion), self.instructions, self.feedback))
-            stages[f"{criterion.name}-{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
-        return stages
+            parts[f"{criterion.name}-{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
+        return parts
 
     def default_instructions(self) -> str:
         return "Was the stimulus there?\n\nPress {yes} for yes, and {no} for no."
 
-    def stage_instructions(self) -> list[str | None]:
-        return [criterion.instructions for criterion in self.stages.values()]
+    def part_instructions(self) -> list[str | None]:
+        return [criterion.instructions for criterion in self.parts.values()]
 
     def trials_per_condition(self) -> int:
         signals = self.adaptive.trials if self.adaptive else len(self.levels) * (self.repeats or 0)
-        return sum(signals + noise_count(signals, self._prior(c)) for c in self.stages.values())
+        return sum(signals + noise_count(signals, self._prior(c)) for c in self.parts.values())
 
-    def constant_pass(self, stage: int, rng: np.random.Generator) -> list[Row]:
-        return self._stage(stage, self.signals(self.repeats or 1))
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
+        return self._part(part, self.signals(self.repeats or 1))
 
-    def passes(self, stage: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
         # One group: with smaller ones, the observer could count what is left in each.
         if self.adaptive:
-            yield self._stage(stage, [{"track": "detection"}] * self.adaptive.trials)
+            yield self._part(part, [{"track": "detection"}] * self.adaptive.trials)
         else:
-            yield self.constant_pass(stage, rng)
+            yield self.constant_pass(part, rng)
 
-    def placer(self) -> Placer | None:
+    def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:
             return None
-        track = Track(self.levels, lambda x: self.stimulus.nearest_level(self.logged(x)), None)
-        return TrackPlacer(
+        track = TrackLevels(
+            self.levels, lambda x: self.stimulus.nearest_level(self.logged(x)), None
+        )
+        return InterleavedTracks(
             self.adaptive,
             {"detection": track},
             lambda row: "correct" if row["correct"] else "wrong",
         )
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
-        criterion = self.stages[fields["criterion_block"]]
+        criterion = self.parts[fields["criterion_block"]]
         prior, pay = self._prior(criterion), criterion.payoffs or Payoffs()
         # The likelihood ratio at which expected gain is greatest (Green & Swets, 1966).
         beta = (
@@ -157,7 +159,7 @@ class YesNoBlock(OnePresentationBlock):
         return int(response == fields["signal"])
 
     def points(self, fields: Row, response: int | str) -> float | None:
-        pay = self.stages[fields["criterion_block"]].payoffs
+        pay = self.parts[fields["criterion_block"]].payoffs
         if pay is None:
             return None
         if fields["signal"]:
@@ -170,7 +172,7 @@ class YesNoBlock(OnePresentationBlock):
     def describe(self) -> str:
         priors = ", ".join(
             f"{self._prior(c):.0%}" + (" with payoffs" if c.payoffs else "")
-            for c in self.stages.values()
+            for c in self.parts.values()
         )
         placed = f", placed by {self.adaptive.describe()}" if self.adaptive else ""
         told = "with" if self.feedback else "without"
@@ -183,6 +185,6 @@ class YesNoBlock(OnePresentationBlock):
     def _prior(self, criterion: Criterion) -> float:
         return criterion.signal_probability or self.signal_probability
 
-    def _stage(self, stage: int, signals: list[Row]) -> list[Row]:
-        name, criterion = list(self.stages.items())[stage]
+    def _part(self, part: int, signals: list[Row]) -> list[Row]:
+        name, criterion = list(self.parts.items())[part]
         return self.with_noise(signals, self._prior(criterion), name)

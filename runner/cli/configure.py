@@ -50,8 +50,9 @@ def write_new(file: Path, text: str) -> None:
 def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
     """Validate a config. Say how long it takes, and whether a monitor can show it."""
     from ...experiments.config import load_experiment
-    from ...experiments.displayable import check_displayable, durations
+    from ...experiments.displayable import check_displayable
     from ...experiments.simulation import seconds_per_trial
+    from ...experiments.timeline import durations
     from ..profiles import load_monitor
 
     experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
@@ -69,7 +70,9 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
             f"Block {number}, {block.label}: {block.trial_count()} trials{conditions}, "
             f"about {max(minutes, 1):.0f} min"
         )
-        for each in durations(block, profile.refresh_hz):
+        trials = (trial for each in block.variants for trial in block.covering_trials(each))
+        phases = [phase for trial in trials for phase in trial.timeline()]
+        for each in dict.fromkeys(durations(phases, profile.refresh_hz)):
             console.print(
                 f"  {each.name} {each.asked_ms:g}: {each.frames} frames, {each.shown_ms:.1f} ms "
                 f"at {profile.refresh_hz:g} Hz"
