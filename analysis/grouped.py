@@ -1,82 +1,15 @@
-"""Fits that are planned, fits that are done, and the result that holds several."""
+"""The result that holds a fit for each group of rows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .errors import InputError
-from .results import Chart, Quantity, Result, Summary, Table, plain
-
-Track = Callable[[Iterable, int, str], Iterable]
-"""Wraps items, given their number and a label, to show progress."""
-
-
-def untracked(items: Iterable, _total: int, _label: str) -> Iterable:
-    return items
-
-
-def group_name(group: Mapping[str, Any]) -> str:
-    def words(key: str, value: Any) -> str:
-        if key == "standard" and value is None:
-            return "detection"
-        text = f"{value:g}" if isinstance(value, float) else str(value)
-        return text if key in ("condition", "format", "mode", "assumption") else f"{key} {text}"
-
-    return ", ".join(words(key, value) for key, value in group.items())
-
-
-def distinguishing(groups: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Each group's labels, without those that all the groups share."""
-    shared = [k for k, v in groups[0].items() if all(k in g and g[k] == v for g in groups)]
-    if len(groups) == 1:
-        shared = []
-    return [{k: v for k, v in group.items() if k not in shared} for group in groups]
-
-
-@dataclass(frozen=True)
-class Job:
-    """A fit that is yet to be made."""
-
-    analysis: str
-    group: dict[str, Any]
-    """What tells these rows from the others, such as the condition and the standard."""
-    compute: Callable[[], Result] = field(repr=False)
-    axis_label: str = "Level"
-    log_axis: bool = False
-    supporting: bool = False
-    """True for a second look at data whose main result is another fit."""
-
-    def attempt(self) -> Fit:
-        """Fit, and keep a failure as its reason, so that it cannot stop the other fits."""
-        try:
-            return Fit(self, self.compute())
-        except Exception as error:
-            return Fit(self, None, reason(error))
-
-
-def reason(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    return f"a fault in psybooth, not in the data ({type(error).__name__}: {error})"
-
-
-@dataclass(frozen=True)
-class Fit:
-    job: Job
-    result: Result | None
-    error: str | None = None
-
-    def quantities(self) -> list[Quantity]:
-        """Those of a psychometric function about a standard have that standard as their level."""
-        standard = self.job.group.get("standard") if self.job.analysis == "psychometric" else None
-        found = self.result.quantities() if self.result else []
-        return [replace(q, level=standard) if q.level is None else q for q in found]
-
-    def to_dict(self) -> dict[str, Any]:
-        outcome = self.result.to_dict() if self.result else {"error": self.error, "warnings": []}
-        return {"analysis": self.job.analysis, "group": plain(self.job.group), **outcome}
+from .jobs import Fit, distinguishing, group_name
+from .overview import charts_together
+from .results import Chart, Quantity, Result, Summary, Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,15 +72,13 @@ class Grouped(Result):
             for name, result in self._named()
             for chart in result.charts()
         ]
-        from .overview import charts_together
-
         return charts_together(self.fits) + own
 
     def quantities(self) -> list[Quantity]:
         return [
-            replace(quantity, name=f"{name}: {quantity.name}")
+            replace(q, kind=replace(q.kind, name=f"{name}: {q.kind.name}"))
             for name, result in self._named()
-            for quantity in result.quantities()
+            for q in result.quantities()
         ]
 
     def __repr__(self) -> str:

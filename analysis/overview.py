@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .grouped import Fit, distinguishing, group_name
+from .jobs import Fit, FitKind, distinguishing, group_name
 from .plotting import BLACK, BLUE, COLOURS
-from .results import Chart, Quantity
+from .results import LEVEL, Chart, Kind, Quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,92 +22,52 @@ if TYPE_CHECKING:
 
 Series = Mapping[str, Sequence[Quantity]]
 MEAN = "mean"
-_IN_LEVELS = {"threshold": "Threshold", "pse": "PSE", "jnd": "JND", "dl": "DL"}
-_TITLES = {"scale_normalised": "Normalised scale", "scale_dprime": "Scale (d′)", "dprime": "d′"}
-_TITLES |= {"az": "Area under the ROC, A_z", "area": "Area between the functions"}
-_TITLES |= {"sigma": "σ", "power_exponent": "Power exponent", "scale": "Scale ψ"}
-_MAIN = {
-    "mlds": ["scale_normalised", "scale_dprime"],
-    "psychometric": ["threshold", "pse", "jnd"],
-    "discrimination": ["area"],
-    "indecision": ["threshold", "dl", "pse"],
-    "joint": ["threshold", "dl"],
-    "sdt": ["dprime", "az", "threshold"],
-}
 _MARKERS = "osD^vPX"
 
 
-def main_quantities(analysis: str, quantities: Sequence[Quantity]) -> list[Quantity]:
-    """The estimates that a reader looks for first, each at its first performance level."""
-    # In yes/no, a threshold at any other performance moves with the criterion.
-    performances: dict[str, str | None] = {"threshold": "d′ 1"} if analysis == "sdt" else {}
-    names = [name for name in _MAIN.get(analysis, []) if any(q.name == name for q in quantities)]
-    if analysis == "psychometric" and "pse" in names:
-        names.remove("threshold")
-    return [
-        q
-        for q in quantities
-        if q.name in names and performances.setdefault(q.name, q.performance) == q.performance
-    ]
-
-
-def title(name: str) -> str:
-    return (_TITLES | _IN_LEVELS).get(name, name)
+def _plotted(quantities: Sequence[Quantity]) -> list[Quantity]:
+    return [q for q in quantities if q.kind.curve] or [q for q in quantities if q.main]
 
 
 def charts_together(fits: Sequence[Fit]) -> list[Chart]:
     """For each kind of fit that was made more than once, all its results in one chart."""
-    families: dict[tuple[str, str, bool, bool], list[Fit]] = {}
+    families: dict[tuple[FitKind, str, bool, bool], list[Fit]] = {}
     for fit in fits:
         if fit.result:
             job = fit.job
-            key = job.analysis, job.axis_label, job.log_axis, job.group.get("standard") is None
+            key = job.kind, job.axis_label, job.log_axis, job.group.get("standard") is None
             families.setdefault(key, []).append(fit)
     charts = []
-    for (analysis, axis_label, log_axis, _), family in families.items():
+    for (kind, axis_label, log_axis, _), family in families.items():
         if len(family) < 2:
             continue
-        if analysis == "psychometric":
-            charts += _functions_chart(family)
+        if kind.together:
+            names = map(group_name, distinguishing([fit.job.group for fit in family]))
+            charts += kind.together(dict(zip(names, (fit.result for fit in family), strict=True)))
         groups = [{k: v for k, v in fit.job.group.items() if k != "standard"} for fit in family]
         series: dict[str, list[Quantity]] = {}
         for labels, fit in zip(distinguishing(groups), family, strict=True):
             series.setdefault(group_name(labels), []).extend(fit.quantities())
-        charts += overview(analysis, series, axis_label, log_axis)
+        charts += overview(kind, series, axis_label, log_axis)
     return charts
 
 
-def _functions_chart(fits: Sequence[Fit]) -> list[Chart]:
-    from .psychometric.charts import draw_functions
-    from .psychometric.result import PsychometricResult
-
-    names = map(group_name, distinguishing([fit.job.group for fit in fits]))
-    results = {
-        name: fit.result
-        for name, fit in zip(names, fits, strict=True)
-        if isinstance(fit.result, PsychometricResult)
-    }
-    kinds = {(result.design, result.curves.model.sigmoid.name) for result in results.values()}
-    if len(kinds) > 1 or len(results) > len(COLOURS):
-        return []
-    caption = "Each fitted function, with its 95% band and the interval of its threshold."
-    return [Chart("functions-together", caption, partial(draw_functions, results))]
-
-
 def overview(
-    analysis: str,
+    kind: FitKind,
     series: Series,
     axis_label: str,
     log_axis: bool,
     mean: Sequence[Quantity] = (),
 ) -> list[Chart]:
     """A panel for each main quantity: against level where it has several, else series by series."""
-    panels: dict[str, dict[str, NDArray]] = {}
+    panels: dict[Kind, dict[str, NDArray]] = {}
     for name, quantities in [*series.items(), *[(MEAN, mean)] * bool(mean)]:
-        points: dict[str, list] = {}
-        for q in main_quantities(analysis, quantities):
+        points: dict[Kind, list] = {}
+        for q in _plotted(quantities):
             if q.estimate.value is not None:
-                points.setdefault(q.name, []).append([q.level, q.estimate.value, *q.estimate.ci])
+                points.setdefault(replace(q.kind, title=q.title), []).append(
+                    [q.level, q.estimate.value, *q.estimate.ci]
+                )
         for quantity, rows in points.items():
             table = np.array(rows, float)
             panels.setdefault(quantity, {})[name] = table[table[:, 0].argsort()]
@@ -121,9 +82,9 @@ def overview(
         if mean
         else "The main estimates together, with 95% intervals. An arrowhead marks an open end."
     )
-    caption = "From the joint fits. " * (analysis == "joint") + caption
+    caption = f"{kind.title}. {caption}"
     draw = partial(_draw, panels, list(series), axis_label, log_axis, bool(mean))
-    return [Chart(f"{analysis}-together", caption, draw, size)]
+    return [Chart(f"{kind.name}-together", caption, draw, size)]
 
 
 def _wrapped(name: str) -> str:
@@ -135,7 +96,7 @@ def _by_level(panel: Mapping[str, NDArray]) -> bool:
 
 
 def _draw(
-    panels: Mapping[str, Mapping[str, NDArray]],
+    panels: Mapping[Kind, Mapping[str, NDArray]],
     names: list[str],
     axis_label: str,
     log_axis: bool,
@@ -145,10 +106,10 @@ def _draw(
     legend = {}
     row = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (quantity, panel) in zip(row, panels.items(), strict=True):
-        label = f"{title(quantity)}: {axis_label}" if quantity in _IN_LEVELS else title(quantity)
+        label = f"{quantity.title}: {axis_label}" if quantity.unit == LEVEL else quantity.title
         if _by_level(panel):
             legend |= _curves(axes, panel, names, group)
-            at = "Standard: " if quantity in (*_IN_LEVELS, "area") else ""
+            at = "Standard: " if quantity.unit == LEVEL else ""
             axes.set(xlabel=at + axis_label, ylabel=label)
             if log_axis and all((points[:, 0] > 0).all() for points in panel.values()):
                 axes.set_xscale("log")

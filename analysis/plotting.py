@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from .results import Chart
 
 # Okabe and Ito's palette, which readers with any common colour deficiency can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, SKY, PURPLE, BLACK = COLOURS = (
@@ -32,6 +31,16 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
 }
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plot that is drawn only when someone asks for it."""
+
+    name: str
+    caption: str
+    draw: Callable[[Figure], None]
+    size_in: tuple[float, float] = (5.2, 3.8)
 
 
 def render(chart: Chart, new_figure: Callable[..., Figure]) -> Figure:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from .errors import InputError
+from .plotting import Chart, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,26 +82,62 @@ class Summary:
     """How this fit was made, as sentences for a paper."""
 
 
+LEVEL = "level"
+"""As a unit or a scale: the same as the stimulus levels have."""
+Scale = Literal["linear", "log", "bounded", "level"]
+
+
 @dataclass(frozen=True)
-class Chart:
-    """A plot that is drawn only when someone asks for it."""
+class Kind:
+    """A kind of quantity. Code tells quantities apart by these fields, never by their wording."""
 
     name: str
-    caption: str
-    draw: Callable[[Figure], None]
-    size_in: tuple[float, float] = (5.2, 3.8)
+    """For CSV files and JSON."""
+    title: str
+    """For readers."""
+    unit: str = ""
+    """`LEVEL`, a unit of its own, or nothing for a pure number."""
+    scale: Scale = "linear"
+    """How values are averaged and compared. "log" is for positive quantities, which get geometric
+    means and ratios. "bounded" is for those from 0 to 1."""
+    curve: bool = False
+    """Whether its values at the levels make a curve that stands for the fit in shared charts."""
+
+
+THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)
+PSE = Kind("pse", "PSE", LEVEL, LEVEL)
+DPRIME = Kind("dprime", "d′")
+LAPSE = Kind("lapse", "Lapse rate", scale="bounded")
 
 
 @dataclass(frozen=True)
 class Quantity:
     """One row of a tidy table."""
 
-    name: str
+    kind: Kind
     estimate: Estimate
     level: float | None = None
     """The stimulus level or standard at which it holds."""
     performance: str | None = None
-    """The performance level at which it holds, such as "d′ +1" or "75% correct"."""
+    """The performance level at which it holds, in words, such as "d′ +1" or "75% correct"."""
+    _: KW_ONLY
+    dprime: float | None = None
+    """The same as a number, where it is a d′. It is negative below a standard."""
+    part: str | None = None
+    """The part of the fit that it belongs to, such as a criterion block."""
+    main: bool = False
+    """Whether it is one of the few that head a report, and on which conditions are compared."""
+    unchecked: Estimate | None = None
+    """Where `estimate` is withheld only because the data are weak: the model's value all the same,
+    such as the posterior median. A group mean would be biased without it."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind.name} ({self.part})" if self.part else self.kind.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind.title} ({self.part})" if self.part else self.kind.title
 
 
 class Result(ABC):
@@ -127,14 +164,15 @@ class Result(ABC):
         """Draw the main chart, or the one named, on a new pyplot figure."""
         from matplotlib import pyplot
 
-        from .plotting import render
+        return render(self.chart(name), pyplot.figure)
 
+    def chart(self, name: str | None = None) -> Chart:
         charts = self.charts()
         for chart in charts:
             if name in (None, chart.name):
-                return render(chart, pyplot.figure)
+                return chart
         names = ", ".join(chart.name for chart in charts) or "none"
-        raise InputError(f"no chart {name!r} for this result; it has: {names}")
+        raise InputError(f"no chart {name or 'to draw'}; this result has: {names}")
 
     def __repr__(self) -> str:
         summary = self.summary()

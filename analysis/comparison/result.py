@@ -8,7 +8,7 @@ from typing import Any
 
 from ..mlds.result import MldsResult, dprime_label
 from ..psychometric.discrimination import DiscriminationResult
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .agreement import ThresholdPair
 from .factor import Discriminations, Factor
 
@@ -67,7 +67,12 @@ class ComparisonResult(Result):
         )
 
     def quantities(self) -> list[Quantity]:
-        return [Quantity("agreement", self._agreement()), Quantity("factor", self.factor.estimate)]
+        return [
+            Quantity(Kind("agreement", "Agreement", scale="bounded"), self._agreement()),
+            Quantity(
+                Kind("factor", "Factor from the scale to d′"), self.factor.estimate, main=True
+            ),
+        ]
 
     def charts(self) -> list[Chart]:
         from .charts import charts

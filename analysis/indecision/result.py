@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..results import Chart, Estimate, Quantity, Result, Summary, plain
+from ..results import LEVEL, PSE, THRESHOLD, Chart, Estimate, Kind, Quantity, Result, Summary, plain
 from .choice import Choice, ErrorRule, RatioTest
 from .estimates import AtStandard
 from .goodness import Goodness
 from .likelihood import ALPHA, SHIFT, SLOPE, Design
 from .space import LIMITS, ErrorModel, Space
 from .table import Data
+
+_ALPHA, _BETA = Kind("alpha", "α", LEVEL), Kind("beta", "β", LEVEL)
+DELTA1, DELTA2 = Kind("delta1", "δ1"), Kind("delta2", "δ2")
+DL = Kind("dl", "DL", LEVEL)
+_DPRIME_AT_84 = 2**0.5 * NormalDist().inv_cdf(0.84)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -163,17 +169,26 @@ class IndecisionResult(Result):
         )
 
     def quantities(self) -> list[Quantity]:
-        listed = [Quantity("beta", self.beta, None if self.joint else self.data.standards[0])]
+        listed = [Quantity(_BETA, self.beta, None if self.joint else self.data.standards[0])]
         if self.joint or self.data.standards[0] is None:
-            threshold = Quantity("threshold", self.threshold, performance="84% test over blank")
-            listed = [threshold, Quantity("alpha", self.alpha), *listed]
+            threshold = Quantity(
+                THRESHOLD,
+                self.threshold,
+                None,
+                "84% test over blank",
+                dprime=_DPRIME_AT_84,
+                main=True,
+            )
+            listed = [threshold, Quantity(_ALPHA, self.alpha), *listed]
         for each in self.by_standard:
             if each.standard is not None:
-                listed.append(Quantity("dl", each.dl, each.standard, "75% test over standard"))
+                listed.append(
+                    Quantity(DL, each.dl, each.standard, "75% test over standard", main=True)
+                )
             if self.space.free_pse:
-                listed.append(Quantity("pse", each.pse, each.standard))
-            listed.append(Quantity("delta1", each.delta1, each.standard))
-            listed.append(Quantity("delta2", each.delta2, each.standard))
+                listed.append(Quantity(PSE, each.pse, each.standard, main=True))
+            listed.append(Quantity(DELTA1, each.delta1, each.standard))
+            listed.append(Quantity(DELTA2, each.delta2, each.standard))
         return listed
 
     def summary(self) -> Summary:

@@ -10,12 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Chart, Estimate, Quantity, Result, Summary, plain
+from ..results import THRESHOLD, Chart, Estimate, Kind, Quantity, Result, Summary, plain
 from .diagnostics import Diagnostics
 from .judgments import Judgments
 from .request import Threshold, ThresholdRequest
 from .spline import Spline
 from .thresholds import Rival
+
+SIGMA = Kind("sigma", "σ")
+SCALE = Kind("scale", "Scale ψ")
+SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=True)
+SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=True)
+EXPONENT = Kind("power_exponent", "Power exponent")
 
 
 @dataclass(frozen=True)
@@ -221,19 +227,25 @@ class MldsResult(Result):
         return charts(self)
 
     def quantities(self) -> list[Quantity]:
-        found = [Quantity("sigma", self.sigma_estimate)]
-        for kind in ("scale", "scale_normalised", "scale_dprime"):
-            estimates = self.estimates(kind)
+        found = [Quantity(SIGMA, self.sigma_estimate, main=True)]
+        for kind in (SCALE, SCALE_NORMALISED, SCALE_DPRIME):
+            estimates = self.estimates(kind.name)
             # A scale from swapped keys must not enter a group's mean.
             if self.unusable:
                 estimates = [Estimate.missing(self.unusable)] * len(estimates)
             levels = self.levels.tolist()
             found += [Quantity(kind, *row) for row in zip(estimates, levels, strict=False)]
         found += [
-            Quantity("threshold", each.estimate, each.standard, dprime_label(each.dprime))
+            Quantity(
+                THRESHOLD,
+                each.estimate,
+                each.standard,
+                dprime_label(each.dprime),
+                dprime=each.dprime,
+            )
             for each in self.thresholds or ()
         ]
-        return found + ([Quantity("power_exponent", self.power.exponent)] if self.power else [])
+        return found + ([Quantity(EXPONENT, self.power.exponent, main=True)] if self.power else [])
 
 
 def dprime_label(dprime: float) -> str:

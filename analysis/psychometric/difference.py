@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .charts import draw_functions
 from .readings import readings
 from .result import PsychometricResult
@@ -39,9 +39,14 @@ class DifferenceResult(Result):
         return plain({"names": self.names} | self.differences | {k: getattr(self, k) for k in rest})
 
     def quantities(self) -> list[Quantity]:
-        rows = [Quantity(f"{name} difference", e) for name, e in self.differences.items()]
-        ratio = self.threshold_ratio
-        return rows if ratio is None else [*rows, Quantity("threshold ratio", ratio)]
+        rows = [
+            Quantity(Kind(f"{name} difference", f"{name} difference"), e, main=name == "threshold")
+            for name, e in self.differences.items()
+        ]
+        if self.threshold_ratio is None:
+            return rows
+        ratio = Kind("threshold ratio", "Threshold ratio", scale="log")
+        return [*rows, Quantity(ratio, self.threshold_ratio, main=True)]
 
     def summary(self) -> Summary:
         low, high = self.threshold.ci

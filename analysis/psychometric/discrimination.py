@@ -11,7 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import (
+    LEVEL,
+    THRESHOLD,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    Table,
+    plain,
+)
 from ..tables.columns import numbers, zeros_and_ones
 from .charts import draw_areas, draw_discrimination
 from .curves import Reading, unscaled_at
@@ -26,6 +37,8 @@ if TYPE_CHECKING:
 
 MOST_STANDARDS = 100
 _AREA_FROM, _AREA_TO = 0.6, 0.8
+_AREA = Kind("area", "Area between the functions", LEVEL, curve=True)
+_NORMALISED_AREA = Kind("normalised area", "Normalised area")
 
 
 @dataclass(frozen=True)
@@ -86,11 +99,18 @@ class DiscriminationResult(Result):
         span = "60–80% correct"
         return [
             *(
-                Quantity("threshold", t.estimate, t.standard, f"d′ {t.dprime:+g}")
+                Quantity(
+                    THRESHOLD,
+                    t.estimate,
+                    t.standard,
+                    f"d′ {t.dprime:+g}",
+                    dprime=t.dprime,
+                    main=abs(t.dprime) == 1,
+                )
                 for t in self.thresholds
             ),
-            *(Quantity("area", a.area, a.standard, span) for a in self.areas),
-            *(Quantity("normalised area", a.normalised, a.standard, span) for a in self.areas),
+            *(Quantity(_AREA, a.area, a.standard, span) for a in self.areas),
+            *(Quantity(_NORMALISED_AREA, a.normalised, a.standard, span) for a in self.areas),
         ]
 
     def summary(self) -> Summary:

@@ -6,13 +6,37 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import (
+    LAPSE,
+    LEVEL,
+    PSE,
+    THRESHOLD,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    Table,
+    plain,
+)
 from .charts import draw_function
 from .curves import Curves
 from .goodness import Deviance, goodness_of_fit
 from .readings import Threshold, readings
 
 POOR_FIT_P = 0.05
+
+KINDS = {
+    "threshold": THRESHOLD,
+    "pse": PSE,
+    "jnd": Kind("jnd", "JND", LEVEL),
+    "width": Kind("width", "Width"),
+    "slope": Kind("slope", "Slope"),
+    "lapse": LAPSE,
+    "guess": Kind("guess", "Guess rate", scale="bounded"),
+    "overdispersion": Kind("overdispersion", "Overdispersion"),
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,14 +122,21 @@ class PsychometricResult(Result):
 
     def quantities(self) -> list[Quantity]:
         free = self.curves.model.free
+        main = ["threshold"] if self.pse is None else ["pse", "jnd"]
         rows = [
             Quantity(
-                name, e, performance=self.threshold_performance if name == "threshold" else None
+                KINDS[name],
+                estimate,
+                performance=self.threshold_performance if name == "threshold" else None,
+                main=name in main,
             )
-            for name, e in self.estimates().items()
+            for name, estimate in self.estimates().items()
             if name in free or name not in self.curves.estimate._fields
         ]
-        extra = [Quantity("threshold", t.estimate, None, t.performance) for t in self.thresholds]
+        extra = [
+            Quantity(THRESHOLD, t.estimate, None, t.performance, dprime=t.dprime)
+            for t in self.thresholds
+        ]
         return rows[:1] + extra + rows[1:]
 
     def summary(self) -> Summary:

@@ -8,31 +8,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..grouped import group_name
+from ..jobs import FitKind, group_name
 from ..logs.sessions import Session
-from ..overview import main_quantities, overview, title
+from ..overview import overview
 from ..results import Quantity, Table, plain
 from ..tables.selection import counted
 from ..tables.sheets import listing
 from . import provenance
 from .files import write_csv, write_json
-from .fits import COMPARISONS
 from .observer import Report, mode_notices, results_of
 from .page import Answer, Figures, Page, Section
 from .quality import POOR_FIT, Check
 from .tidy import Estimates, Mean, means, write_means, write_tidy
 
-_TITLES = {
-    "mlds": "Difference scale",
-    "psychometric": "Psychometric function",
-    "discrimination": "2-IFC discrimination",
-    "indecision": "Indecision model",
-    "joint": "Joint indecision model",
-    "sdt": "Signal detection",
-    "difference": "Difference between conditions",
-    "threshold-comparison": "MLDS against 2-IFC",
-    "area-comparison": "ROC area against 2-IFC",
-}
 _MEANS = (
     "Each observer was fitted alone. Group values are unweighted means over observers, with"
     " Student's 95% intervals; thresholds on a logarithmic axis and ratios are geometric means."
@@ -56,7 +44,7 @@ class _Family:
 
     @property
     def title(self) -> str:
-        return f"{_TITLES[self.fits[0].analysis]}: {self.name}"
+        return f"{self.fits[0].kind.title}: {self.name}"
 
     @property
     def quantities(self) -> list[Quantity]:
@@ -86,7 +74,7 @@ def write_group_report(
     main = [fit for fit in estimates if not fit.supporting]
     methods = provenance.methods(sessions, trials, main, [_MEANS])
     rows = [
-        {"group": plain(f.group), "analysis": f.fits[0].analysis, "axis": f.fits[0].axis_label}
+        {"group": plain(f.group), "analysis": f.fits[0].kind.name, "axis": f.fits[0].axis_label}
         | mean.to_dict()
         for f in families
         for mean in f.means
@@ -135,7 +123,7 @@ def write_group_report(
 
 def _flags_of(fit: Estimates, flags: Mapping[str, list[str]]) -> list[str]:
     """A poor fit counts against that fit alone. Other flags count against all of an observer's."""
-    poor = not fit.trusted and fit.analysis not in COMPARISONS
+    poor = not fit.trusted and not fit.kind.comparison
     return [POOR_FIT] * poor + [flag for flag in flags[fit.group["subject"]] if flag != POOR_FIT]
 
 
@@ -144,7 +132,7 @@ def _families(estimates: Sequence[Estimates], flags: Mapping[str, list[str]]) ->
     for fit in estimates:
         if not fit.supporting:
             labels = tuple(item for item in fit.group.items() if item[0] != "subject")
-            found.setdefault((fit.analysis, fit.axis_label, labels), []).append(fit)
+            found.setdefault((fit.kind, fit.axis_label, labels), []).append(fit)
     return [
         _Family(fits, means(fits, {f.group["subject"] for f in fits if _flags_of(f, flags)}))
         for fits in found.values()
@@ -180,32 +168,22 @@ def _concerns(observers: Mapping[str, Report | str]) -> Table:
     return Table("Flags", ["subject", "flag", "why"], rows)
 
 
-def _key_quantities(fit: Estimates, quantities: Sequence[Quantity]) -> list[Quantity]:
-    """The few that stand for a fit. A scale has too many values, so its noise stands for it."""
-    if fit.analysis == "mlds":
-        return [q for q in quantities if q.name in ("sigma", "power_exponent")]
-    if fit.analysis == "discrimination":
-        return [q for q in quantities if q.performance in ("d′ -1", "d′ +1")]
-    return (main_quantities(fit.analysis, quantities) or list(quantities))[:4]
-
-
 def _name(q: Quantity) -> str:
     at = "" if q.level is None else f" at {q.level:.4g}"
-    return f"{title(q.name)}{at}" + (f" ({q.performance})" if q.performance else "")
+    return f"{q.title}{at}" + (f" ({q.performance})" if q.performance else "")
 
 
 def _answer(family: _Family) -> Answer:
-    key = _key_quantities(family.fits[0], family.quantities)
     parts = [
         f"{_name(m.quantity)} {m.quantity.estimate}, n = {m.observers}"
         for m in family.means
-        if m.quantity in key
+        if m.quantity.main
     ]
     text = f"Mean over observers: {'; '.join(parts)}." if parts else "No observer could be fitted."
     return Answer(
         family.title,
         text,
-        all(fit.trusted for fit in family.fits) or family.fits[0].analysis in COMPARISONS,
+        all(fit.trusted for fit in family.fits) or family.fits[0].kind.comparison,
     )
 
 
@@ -214,8 +192,8 @@ def _section(
 ) -> Section:
     first = family.fits[0]
     series = {f"sub-{fit.group['subject']}": fit.quantities for fit in family.fits}
-    charts = overview(first.analysis, series, first.axis_label, first.log_axis, family.quantities)
-    key = [_name(q) for q in _key_quantities(first, family.quantities)]
+    charts = overview(first.kind, series, first.axis_label, first.log_axis, family.quantities)
+    key = [_name(q) for q in family.quantities if q.main]
     each = []
     for fit in family.fits:
         cells = {_name(q): str(q.estimate) for q in fit.quantities}
@@ -250,16 +228,16 @@ def _section(
 
 
 def _together(families: Sequence[_Family], figures: Figures) -> list[Section]:
-    kinds: dict[tuple[str, str, bool], dict[str, list[Quantity]]] = {}
+    kinds: dict[tuple[FitKind, str, bool], dict[str, list[Quantity]]] = {}
     for family in families:
         first = family.fits[0]
         name = group_name({k: v for k, v in family.group.items() if k not in ("mode", "standard")})
-        series = kinds.setdefault((first.analysis, first.axis_label, first.log_axis), {})
+        series = kinds.setdefault((first.kind, first.axis_label, first.log_axis), {})
         series.setdefault(name, []).extend(family.quantities)
     pictures = [
         figures.picture(replace(chart, caption="Means over observers, with 95% intervals."))
-        for (analysis, axis_label, log_axis), series in kinds.items()
+        for (kind, axis_label, log_axis), series in kinds.items()
         if len(series) > 1
-        for chart in overview(analysis, series, axis_label, log_axis)
+        for chart in overview(kind, series, axis_label, log_axis)
     ]
     return [Section("Conditions together", pictures=pictures)] * bool(pictures)

@@ -10,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..grouped import Fit, Track, distinguishing, group_name, reason
+from ..jobs import Fit, Track, distinguishing, group_name, reason
 from ..logs.sessions import Session, definition
 from ..overview import charts_together
 from ..results import Chart, Summary, Table, plain
 from . import provenance, quality
 from .files import write_json
-from .fits import COMPARISONS, observer_fits
+from .fits import observer_fits
 from .page import Answer, Figures, Page, Section
 from .quality import MODE_NOTICES, POOR_FIT, Check
 from .tidy import Estimates, write_tidy
@@ -55,13 +55,13 @@ class _Told:
     @property
     def title(self) -> str:
         # The indecision model's own title names its standard, on the axis of its estimates.
-        titled = self.fit.job.analysis == "indecision" and self.fit.result
+        titled = self.fit.job.kind.name == "indecision" and self.fit.result
         group = {k: v for k, v in self.fit.job.group.items() if not (titled and k == "standard")}
         return f"{self.summary.title}: {label(group)}"
 
     @property
     def headline(self) -> str:
-        plain_numbers = self.fit.job.analysis == "sdt" or self.fit.error
+        plain_numbers = self.fit.job.kind.name == "sdt" or self.fit.error
         return self.summary.headline + f" Axis: {self.fit.job.axis_label}." * (not plain_numbers)
 
     @property
@@ -79,7 +79,7 @@ def _tell(fit: Fit) -> _Told:
         except Exception as error:
             fit = Fit(fit.job, None, reason(error))
     failure = f"Not fitted: {fit.error}."
-    summary = Summary(f"The {fit.job.analysis} fit", failure, "", False, [], "")
+    summary = Summary(f"The {fit.job.kind.name} fit", failure, "", False, [], "")
     return _Told(fit, name, summary, [], fit.to_dict(), Estimates.of(fit, False, ""))
 
 
@@ -152,14 +152,14 @@ def results_of(
 
 
 def _answer(told: _Told) -> Answer:
-    if told.fit.job.analysis in COMPARISONS:
+    if told.fit.job.kind.comparison:
         text = " ".join([told.summary.headline, told.summary.verdict, *told.warnings[:1]])
         return Answer(told.title, text, True)
     return Answer(told.title, told.headline, told.summary.trusted)
 
 
 def _fit_checks(main: Sequence[_Told]) -> list[Check]:
-    fits = [each for each in main if each.fit.job.analysis not in COMPARISONS or each.fit.error]
+    fits = [each for each in main if not each.fit.job.kind.comparison or each.fit.error]
     shown = [each for each in fits if len(fits) <= _VERDICTS_SHOWN or not each.summary.trusted]
     checks = []
     for each in shown:
@@ -188,7 +188,7 @@ def _section(
         return _assumptions(run, figures)
     paragraphs = [first.headline, first.summary.verdict]
     paragraphs += provenance.variant_description(sessions, trials, first.fit.job.group)
-    pictures = [figures.picture(c, first.fit.job.analysis, first.name) for c in first.charts]
+    pictures = [figures.picture(c, first.fit.job.kind.name, first.name) for c in first.charts]
     return Section(first.title, paragraphs, first.warnings, pictures, first.summary.tables)
 
 
@@ -226,10 +226,10 @@ def _together(main: Sequence[_Told], figures: Figures) -> list[Section]:
     names: dict[str, set] = {}
     for each in main:
         group = each.fit.job.group
-        names.setdefault(each.fit.job.analysis, set()).add(
+        names.setdefault(each.fit.job.kind.name, set()).add(
             (group["condition"], group.get("variant"))
         )
-    charts = charts_together([each.fit for each in main if len(names[each.fit.job.analysis]) > 1])
+    charts = charts_together([each.fit for each in main if len(names[each.fit.job.kind.name]) > 1])
     pictures = [figures.picture(chart) for chart in charts]
     return [Section("Conditions together", pictures=pictures)] * bool(pictures)
 

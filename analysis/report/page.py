@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from ..grouped import reason
+from ..jobs import reason
 from ..plotting import save
 from ..results import Chart, Table
 from .files import file_stem, write

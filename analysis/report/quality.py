@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..grouped import group_name
+from ..jobs import group_name
 from ..logs.format import DROPPED_FRAME, TOO_SLOW, Sitting
 from ..logs.sessions import Session, used
 from ..plotting import COLOURS

@@ -13,7 +13,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from ..errors import InputError
-from ..grouped import Track, reason, untracked
+from ..jobs import Track, reason, untracked
 from ..logs.format import DERIVATIVES, Mode
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place

@@ -10,18 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..grouped import Fit
-from ..results import Estimate, Quantity
+from ..jobs import Fit, FitKind
+from ..results import LEVEL, Estimate, Kind, Quantity
 from .files import write_csv
 
-_FILES = {
-    "mlds": ["mlds"],
-    "psychometric": ["psychometric", "discrimination", "difference"],
-    "indecision": ["indecision", "joint"],
-    "sdt": ["sdt"],
-    "comparison": ["threshold-comparison", "area-comparison"],
-}
-_SHARES = ("agreement", "auc", "az", "hit_rate", "false_alarm_rate", "lapse", "guess")
 _LABELS = ["subject", "mode", "condition", "format", "variant", "standard", "assumption"]
 _NUMBERS = ["quantity", "level", "performance", "value", "ci_low", "ci_high"]
 COLUMNS = [*_LABELS, "analysis", "axis", *_NUMBERS, "trusted", "note"]
@@ -31,7 +23,7 @@ COLUMNS = [*_LABELS, "analysis", "axis", *_NUMBERS, "trusted", "note"]
 class Estimates:
     """What tables and group reports need of one fit."""
 
-    analysis: str
+    kind: FitKind
     group: dict[str, Any]
     axis_label: str
     log_axis: bool
@@ -44,13 +36,13 @@ class Estimates:
     @classmethod
     def of(cls, fit: Fit, trusted: bool, methods: str) -> Estimates:
         job = fit.job
-        about = job.analysis, job.group, job.axis_label, job.log_axis, job.supporting
+        about = job.kind, job.group, job.axis_label, job.log_axis, job.supporting
         return cls(*about, fit.quantities(), trusted, fit.error, methods)
 
     def rows(self) -> Iterator[list[Any]]:
         """A fit that failed leaves one row, with the reason."""
-        labels = [*map(self.group.get, _LABELS), self.analysis, self.axis_label]
-        for q in self.quantities or [Quantity("", Estimate(None, reason=self.error))]:
+        labels = [*map(self.group.get, _LABELS), self.kind.name, self.axis_label]
+        for q in self.quantities or [Quantity(Kind("", ""), Estimate(None, reason=self.error))]:
             yield [*labels, *_numbers(q), int(self.trusted), q.estimate.reason]
 
 
@@ -59,11 +51,13 @@ def _numbers(q: Quantity) -> list[Any]:
 
 
 def write_tidy(folder: Path, fits: Sequence[Estimates]) -> None:
-    for method, analyses in _FILES.items():
-        path = folder / f"{method}.csv"
-        if rows := [row for fit in fits if fit.analysis in analyses for row in fit.rows()]:
-            write_csv(path, COLUMNS, rows)
-        elif path.is_file() and path.read_bytes().startswith(",".join(COLUMNS).encode()):
+    files: dict[str, list] = {}
+    for fit in fits:
+        files.setdefault(f"{fit.kind.csv}.csv", []).extend(fit.rows())
+    for name, rows in files.items():
+        write_csv(folder / name, COLUMNS, rows)
+    for path in folder.glob("*.csv"):
+        if path.name not in files and path.read_bytes().startswith(",".join(COLUMNS).encode()):
             # An earlier analysis wrote it, from sessions that are no longer among these.
             path.unlink()
 
@@ -103,27 +97,25 @@ def means(fits: Sequence[Estimates], flagged: set[str]) -> list[Mean]:
         for q in fit.quantities:
             cells.setdefault((q.name, q.level, q.performance), {})[fit.group["subject"]] = q
     found = []
-    for (name, *_), cell in cells.items():
+    for cell in cells.values():
+        first = next(iter(cell.values()))
         values = {
             subject: q.estimate.value
             for subject, q in cell.items()
             if q.estimate.value is not None and q.estimate.reason is None
         }
-        # Ratios, and levels whose natural axis is logarithmic, are averaged as logarithms.
-        on_axis = fits[0].log_axis and name.split()[0] in ("threshold", "pse")
-        ratio = "ratio" in name or (fits[0].analysis == "sdt" and name.startswith("beta"))
-        logs = (
-            (on_axis or ratio) and "difference" not in name and min(values.values(), default=0) > 0
-        )
+        scale = first.kind.scale
+        logs = scale == "log" or (scale == LEVEL and fits[0].log_axis)
+        logs = logs and min(values.values(), default=0) > 0
         kept = [value for subject, value in values.items() if subject not in flagged]
         estimate = _mean(list(values.values()), logs)
-        if name.split()[0] in _SHARES and None not in estimate.ci:
+        if scale == "bounded" and None not in estimate.ci:
             estimate = Estimate.of(estimate.value, *np.clip(np.array(estimate.ci, float), 0, 1))
         if 0 < len(values) < len(cell):
             # Those left out are often the extreme ones.
             why = f"of only {len(values)} of {len(cell)} observers, so it may be biased"
             estimate = replace(estimate, reason=why)
-        mean = replace(next(iter(cell.values())), estimate=estimate)
+        mean = replace(first, estimate=estimate)
         found.append(
             Mean(mean, logs, len(values), len(cell) - len(values), _mean(kept, logs), len(kept))
         )

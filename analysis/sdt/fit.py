@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
+from ..options import takes
 from ..psychometric.fit import fit as fit_function
 from ..psychometric.result import PsychometricResult
 from ..results import Estimate
+from .options import SdtOptions
 from .result import SdtResult, name_of
 from .roc import Roc, roc_of
 from .trials import Trials, read_trials
@@ -23,17 +25,15 @@ _MANY_LEVELS = 12
 _FEW_TRIALS = 20
 
 
-def fit(
-    table: DataFrame, *, diagnostics: int = 500, seed: int = 0, axis_label: str = "Level"
-) -> SdtResult:
+@takes(SdtOptions)
+def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
     """Fit `signal,response` (a row a trial) or `rating,n_noise,n_signal`.
 
     A response is 0/1, or a rating that rises with "signal". Optional columns `level` and
-    `criterion_block` keep signal strengths and criteria apart. `diagnostics` and `seed` go to the
-    psychometric functions.
+    `criterion_block` keep signal strengths and criteria apart.
     """
     trials, warnings = read_trials(table), []
-    functions = _functions(trials, diagnostics, seed, axis_label)
+    functions = _functions(trials, options)
     if trials.signal.all() and not functions:
         raise InputError("there are no noise trials (signal = 0), so there is no false-alarm rate")
     shown = np.arange(len(trials.levels))
@@ -61,7 +61,7 @@ def fit(
     if not trials.rated and 1 < trials.responses[1] < np.inf:
         no, yes = trials.responses
         warnings.append(f"Only two responses occur: {no:g} was read as no, and {yes:g} as yes.")
-    warnings += _cautions(points, rocs)
+    warnings += _warnings(points, rocs)
     for block, function in functions.items():
         label = "Psychometric function" + (f" of block {block}" if block else "")
         warnings += [f"{label}: {text}" for text in function.warnings]
@@ -73,7 +73,7 @@ def fit(
         rocs=rocs,
         functions=functions,
         warnings=warnings,
-        axis_label=axis_label,
+        axis_label=options.axis_label,
     )
 
 
@@ -93,9 +93,7 @@ def _overall(trials: Trials, points: list[OperatingPoint], rocs: list[Roc]) -> d
     return overall | {"criterion": why, "beta": why}
 
 
-def _functions(
-    trials: Trials, diagnostics: int, seed: int, axis_label: str
-) -> dict[str | None, PsychometricResult]:
+def _functions(trials: Trials, options: SdtOptions) -> dict[str | None, PsychometricResult]:
     """P(yes) against level in each block. The noise trials are its catch trials."""
     if trials.rated or not trials.share_noise or len(trials.levels) < 3:
         return {}
@@ -119,14 +117,14 @@ def _functions(
                 sigmoid="weibull" if positive else "gumbel",
                 direction="rising",
                 dprimes=[1] if positive else [],
-                diagnostics=diagnostics,
-                seed=seed,
-                axis_label=axis_label,
+                diagnostics=options.diagnostics,
+                seed=options.seed,
+                axis_label=options.axis_label,
             )
     return functions
 
 
-def _cautions(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
+def _warnings(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
     found = []
     if corrected := sum(point.corrected for point in points):
         where = f"In {corrected} of {len(points)} tables of counts" if len(points) > 1 else "Here"

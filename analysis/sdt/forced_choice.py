@@ -16,7 +16,7 @@ from ..psychometric.options import TooFewLevels
 from ..psychometric.readings import estimate_of
 from ..psychometric.result import PsychometricResult
 from ..psychometric.table import read_counts
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .charts import draw_forced_choice
 from .result import SdtResult
 
@@ -50,7 +50,8 @@ class ForcedChoiceResult(Result):
         return plain({"levels": self.levels, "agree": self.agree, "warnings": self.warnings})
 
     def quantities(self) -> list[Quantity]:
-        return [Quantity("area − proportion correct", r.difference, r.level) for r in self.levels]
+        kind = Kind("area − proportion correct", "ROC area − proportion correct")
+        return [Quantity(kind, r.difference, r.level, main=True) for r in self.levels]
 
     def summary(self) -> Summary:
         compared = [row for row in self.levels if row.difference.value is not None]

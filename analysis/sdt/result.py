@@ -8,12 +8,31 @@ from typing import Any
 
 from ..psychometric.charts import draw_functions
 from ..psychometric.result import POOR_FIT_P, PsychometricResult
-from ..results import Chart, Estimate, Quantity, Result, Summary, Table, plain
+from ..results import (
+    DPRIME,
+    THRESHOLD,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    Table,
+    plain,
+)
 from .charts import draw_dprimes, draw_rocs
 from .roc import Roc
 from .yes_no import OperatingPoint
 
 _MOST_CURVES = 12
+AZ = Kind("az", "Area under the ROC, A_z", scale="bounded")
+_OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, Kind("d_a", "d_a")
+_OF_A_POINT = (
+    Kind("criterion", "Criterion c"),
+    Kind("beta", "Likelihood ratio β", scale="log"),
+    Kind("hit_rate", "Hit rate", scale="bounded"),
+    Kind("false_alarm_rate", "False-alarm rate", scale="bounded"),
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,24 +66,25 @@ class SdtResult(Result):
         }
 
     def quantities(self) -> list[Quantity]:
-        rows = [
-            Quantity(_in_block(name, roc.criterion_block), getattr(roc, name), roc.level)
-            for roc in self.rocs
-            for name in ("dprime", "auc", "az", "d_a")
-        ]
-        several = len({point.criterion_block for point in self.points}) > 1
-        rows += [
-            Quantity(
-                _in_block(name, p.criterion_block if several else None), getattr(p, name), p.level
-            )
-            for p in self.points
-            for name in ["dprime"] * several + ["criterion", "beta", "hit_rate", "false_alarm_rate"]
-        ]
+        def read(kind: Kind, source: Roc | OperatingPoint, block: str | None) -> Quantity:
+            # Where there are thresholds, they say the same as d′ at many levels in fewer words.
+            main = kind in (DPRIME, AZ) and isinstance(source, Roc) and not self.functions
+            estimate, part = getattr(source, kind.name), block and f"block {block}"
+            return Quantity(kind, estimate, source.level, part=part, main=main)
+
+        rows = [read(kind, roc, roc.criterion_block) for roc in self.rocs for kind in _OF_A_ROC]
+        if len({point.criterion_block for point in self.points}) > 1:
+            rows += [
+                read(k, p, p.criterion_block) for p in self.points for k in (DPRIME, *_OF_A_POINT)
+            ]
+        else:
+            rows += [read(kind, point, None) for point in self.points for kind in _OF_A_POINT]
+        # In yes/no, a threshold at any performance but a d′ moves with the criterion.
         return rows + [
-            replace(q, name=_in_block(q.name, block))
+            replace(q, part=block and f"block {block}", main=q.dprime == 1)
             for block, function in self.functions.items()
             for q in function.quantities()
-            if q.name == "threshold"
+            if q.kind == THRESHOLD
         ]
 
     def summary(self) -> Summary:

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..contract import Method
 from ..errors import InputError
-from .layouts import Method, roles
+from ..options import Pairs, TableOptions
 from .sheets import cell_text, listing, name_key
-
-Pairs = Mapping[str, Any] | Iterable[str] | str | None
-"""A mapping, or texts as on the command line."""
 
 
 @dataclass(frozen=True)
@@ -26,27 +24,20 @@ class Choices:
     decimal: str | None
 
     @classmethod
-    def of(
-        cls,
-        method: Method,
-        column: Pairs = None,
-        map: Pairs = None,
-        where: Pairs = None,
-        by: Iterable[str] | str | None = None,
-        decimal: str | None = None,
-    ) -> Choices:
+    def of(cls, method: Method, options: TableOptions) -> Choices:
+        by, decimal = options.by, options.decimal
         columns: dict[str, str] = {}
-        for role, name in _pairs(column, "=", "--column ROLE=NAME"):
+        for role, name in _pairs(options.column, "=", "--column ROLE=NAME"):
             if columns.setdefault(_role(method, role), cell_text(name)) != cell_text(name):
                 raise InputError(f"--column names two columns for {role}")
         if len(set(columns.values())) < len(columns):
             raise InputError("--column gives one column two roles")
         maps: dict[str, list[tuple[str, str]]] = {}
-        for role, changes in _pairs(map, ":", "--map ROLE:OLD=NEW"):
+        for role, changes in _pairs(options.map, ":", "--map ROLE:OLD=NEW"):
             pairs = _pairs(changes, "=", f"--map {role}:OLD=NEW", last=True)
             maps.setdefault(_role(method, role), []).extend((o, cell_text(n)) for o, n in pairs)
         kept: dict[str, list[str]] = {}
-        for name, values in _pairs(where, "=", "--where NAME=VALUE"):
+        for name, values in _pairs(options.where, "=", "--where NAME=VALUE"):
             kept.setdefault(name, []).extend(cell_text(value) for value in _several(values))
         if decimal not in (None, ".", ","):
             raise InputError(f"--decimal is a point or a comma, not {decimal!r}")
@@ -72,7 +63,9 @@ def _pairs(given: Pairs, mark: str, usage: str, last: bool = False) -> list[tupl
 
 
 def _role(method: Method, name: str) -> str:
-    for role in roles(method):
+    for role in method.roles.names:
         if name_key(role) == name_key(name):
             return role
-    raise InputError(f"{method} has no role {name!r}; its roles are {listing(roles(method), 20)}")
+    raise InputError(
+        f"{method.name} has no role {name!r}; its roles are {listing(method.roles.names, 20)}"
+    )

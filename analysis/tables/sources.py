@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..contract import Method
 from ..errors import InputError
 from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
 from ..logs.sessions import (
@@ -26,7 +27,6 @@ from ..logs.tasks import TASKS, columns, formats, task_of
 from . import layouts
 from .cells import each, missing, number, numbers
 from .choices import Choices
-from .layouts import Method
 from .selection import keep_where, split
 from .sheets import WORKBOOKS, NoHeaderError, Sheet, from_frame, listing, read_sheets
 from .tables import mapped, missing_columns
@@ -87,18 +87,14 @@ def _frame(data: Any, method: Method) -> pd.DataFrame:
         array = np.array(data, float, ndmin=2)
     except (TypeError, ValueError) as error:
         raise InputError(f"the data must be a DataFrame or a file's path ({error})") from error
-    if method == "psychometric" and array.shape[1:] == (3,):
-        return pd.DataFrame(array, columns=pd.Index(["level", "n_correct", "n_trials"]))
-    if method == "indecision":
-        from ..indecision.table import from_paper_table
-
-        return from_paper_table(array)
-    raise InputError(f"an array has no column names; {method} needs {layouts.describe(method)}")
+    if not method.roles.from_array:
+        raise InputError(f"an array has no column names; {method.name} needs {method.roles}")
+    return method.roles.from_array(array)
 
 
 def _file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
     def is_header(names: Sequence[str]) -> bool:
-        return is_log(names) or layouts.match(method, names, choices.columns) is not None
+        return is_log(names) or layouts.match(method.roles, names, choices.columns) is not None
 
     named = choices.columns.values()
     try:
@@ -107,7 +103,7 @@ def _file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
         if not error.rows:
             raise InputError(f"{path} is empty") from None
         widest = max(error.rows, key=len)
-        if method == "indecision" and len(error.rows) == 7:
+        if method.name == "indecision" and len(error.rows) == 7:
             values = [
                 [number(cell) for cell in row] for row in error.rows if len(row) == len(widest)
             ]
@@ -194,7 +190,7 @@ def _chosen(
     if (
         choices.columns
         or set(choices.maps) - {"response"}
-        or (choices.maps and method == "psychometric")
+        or (choices.maps and "response" not in method.roles.names)
     ):
         raise InputError(
             "a psybooth log takes no --column, and --map only for the response in mlds,"

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..contract import Method
 from ..errors import InputError
 from . import layouts
 from .cells import each, meaning, missing, number, numbers
 from .choices import Choices
-from .layouts import CODES, OPTIONAL, TEXT_ROLES, Method
+from .layouts import TEXT_ROLES
 from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
 
@@ -45,7 +46,7 @@ def role_tables(
                 f" {listing(table)}; fit them apart"
             )
     whole = pd.concat(tables, ignore_index=True)
-    if method == "sdt":
+    if "signal" in method.roles.names:
         _refuse_two_ratings(whole, sheets[0], choices)
     _note_pooling(sheets, choices, list(whole), notes)
     keys = {name: np.concatenate([sheet.column(name) for sheet in sheets]) for name in choices.by}
@@ -60,7 +61,7 @@ def missing_columns(
     """The error for a header that fits no layout."""
     keys = {name_key(name) for name in header}
     absent = [name for name in named.values() if name_key(name) not in keys]
-    problem = f"no column {absent[0]!r}" if absent else f"{method} needs {layouts.describe(method)}"
+    problem = f"no column {absent[0]!r}" if absent else f"{method.name} needs {method.roles}"
     return InputError(
         f"{source}: {problem}. Its columns seem to be {listing(map(repr, header), 40)}. Say which"
         " column has which role with --column ROLE=NAME, or ROLE=1, 2, … if there is no header."
@@ -72,20 +73,22 @@ def _roles(
     sheet: Sheet, method: Method, choices: Choices, notes: list[str]
 ) -> tuple[Sheet, pd.DataFrame]:
     """The usable rows of a sheet, and their values by role."""
-    names = layouts.match(method, sheet.header, choices.columns)
+    names = layouts.match(method.roles, sheet.header, choices.columns)
     if names is None:
         raise missing_columns(sheet.source, method, sheet.header, choices.columns)
     if unused := set(choices.maps) - set(names):
         raise InputError(f"--map names {listing(unused)}, but the roles here are {listing(names)}")
 
     texts = {r: mapped(sheet.column(name), r, choices.maps.get(r, [])) for r, name in names.items()}
-    if "level" in texts and method == "sdt":
+    if "level" in texts and "signal" in method.roles.names:
         # Many programs log no level on a noise trial.
         noise = each(number, texts["signal"], float) == 0 if "signal" in texts else False
         if not missing(texts["level"]).all():
             texts["level"] = np.where(missing(texts["level"]) & noise, "0", texts["level"])
     gaps = {role: missing(column) for role, column in texts.items()}
-    gaps = {role: gap for role, gap in gaps.items() if not (role in OPTIONAL[method] and gap.all())}
+    gaps = {
+        role: gap for role, gap in gaps.items() if not (role in method.roles.optional and gap.all())
+    }
     empty = np.logical_and.reduce(list(gaps.values()))
     leave_out(sheet, empty, "that held no trial", notes)
     for role, gap in gaps.items():
@@ -123,8 +126,8 @@ def mapped(texts: NDArray, role: str, changes: Sequence[tuple[str, str]]) -> NDA
 def _values(
     sheet: Sheet, method: Method, role: str, name: str, texts: NDArray, choices: Choices
 ) -> NDArray:
-    if (method, role) in CODES:
-        codes, sense = CODES[method, role]
+    if role in method.roles.codes:
+        codes, sense = method.roles.codes[role]
         allowed = {meaning(code): int(code) if code.isdigit() else code for code in codes}
         wrong = each(lambda text: meaning(text) not in allowed, texts, bool)
         if wrong.any():

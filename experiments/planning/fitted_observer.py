@@ -10,33 +10,31 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...analysis.errors import InputError
 from ...analysis.indecision.model import psychophysical_function
-from ...analysis.logs.pooling import MAIN_METHOD, Pool, jobs
+from ...analysis.jobs import Pool
+from ...analysis.logs.pooling import default_method
+from ...analysis.methods import METHODS
 from ..observer import ModelObserver, TableScale
 
-_QUICK: dict[str, dict[str, Any]] = {
-    "mlds": {"bootstrap": 0, "diagnostics": 0},
-    "psychometric": {"diagnostics": 0, "dprimes": [0.25, 0.5, 1, 1.5, 2, 3]},
-    "indecision": {"bootstrap": 0},
-    "sdt": {"diagnostics": 0},
-}
+_DPRIMES = [0.25, 0.5, 1, 1.5, 2, 3]
 
 
 def observer_like(pool: Pool, levels: Sequence[float]) -> ModelObserver:
     """The pool's main fit as a scale in d′, carried on in a straight line to span `levels`."""
-    method = MAIN_METHOD[pool.format]
-    job = next(jobs(pool, method, _QUICK[method]))
+    method = METHODS[default_method(pool)]
+    more = {"dprimes": _DPRIMES} if "dprimes" in method.quick else {}
+    job = next(iter(method.plan_pool(pool, {**method.quick, **more})))
     result: Any = job.compute()
     grid = np.unique([*levels, *np.linspace(min(levels), max(levels), 101)])
     settings: dict[str, Any] = {}
-    if job.analysis == "mlds":
+    if job.kind.name == "mlds":
         points = (
             [] if result.unusable else list(zip(result.levels, result.scale_dprime, strict=True))
         )
-    elif job.analysis == "indecision":
+    elif job.kind.name == "indecision":
         points, settings = _from_indecision(result, grid, pool.log_axis)
-    elif job.analysis == "discrimination":
+    elif job.kind.name == "discrimination":
         points = _from_thresholds(result.thresholds, grid)
-    elif job.analysis == "sdt":
+    elif job.kind.name == "sdt":
         points = [(0, 0), *((roc.level, roc.dprime.value) for roc in result.rocs)]
     else:
         found = [(each.estimate.value, each.dprime) for each in result.thresholds]

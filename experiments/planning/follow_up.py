@@ -10,8 +10,9 @@ from typing import Any
 from ruamel.yaml import YAML, CommentedSeq
 
 from ...analysis.errors import InputError
-from ...analysis.logs.pooling import Pool, jobs
+from ...analysis.jobs import Pool
 from ...analysis.mlds.comparisons import suggest_comparisons
+from ...analysis.mlds.method import MLDS
 from ..config import presets
 from .fitted_observer import observer_like
 
@@ -29,7 +30,7 @@ def follow_up_config(
         )
     if not standards and not plane:
         raise InputError("name the standards, as in --standards 0.2,0.4")
-    scale: Any = next(jobs(pool, "mlds", {"bootstrap": 0, "diagnostics": 0})).compute()
+    scale: Any = next(iter(MLDS.plan_pool(pool, {"bootstrap": 0, "diagnostics": 0}))).compute()
     suggested = suggest_comparisons(scale, standards or PAPER_STANDARDS)
     notes = [note for each in suggested for note in each.notes]
 

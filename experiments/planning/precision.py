@@ -12,11 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...analysis.contract import Method
 from ...analysis.logs.format import Record
-from ...analysis.logs.pooling import MAIN_METHOD, jobs, pools
+from ...analysis.logs.pooling import pools
 from ...analysis.logs.reading import Log
 from ...analysis.logs.sessions import described_trials
-from ...analysis.logs.tasks import columns
+from ...analysis.logs.tasks import columns, format_named
+from ...analysis.methods import METHODS
+from ...analysis.results import Kind
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..sequence import Sequence
@@ -28,12 +31,6 @@ from .truth import Truth
 SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
 AS_WRITTEN = 2
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "mlds": {"bootstrap": 1000, "diagnostics": 0, "dprimes": [1]},
-    "psychometric": {"diagnostics": 0, "dprimes": [1]},
-    "indecision": {"bootstrap": 0},
-    "sdt": {"diagnostics": 0},
-}
 _FIELDS_THAT_MATTER = (
     "s1",
     "s2",
@@ -49,7 +46,9 @@ _FIELDS_THAT_MATTER = (
 class Target(NamedTuple):
     """A quantity that a session estimates, and its true value."""
 
-    name: str
+    kind: Kind
+    part: str | None
+    unit: str
     at: float | None
     performance: str | None
     truth: float
@@ -129,12 +128,15 @@ def simulate_block(
     workers: Workers,
     standards: list[float] | None = None,
 ) -> BlockPrecision:
-    method = MAIN_METHOD[block.format]
-    if block.format == "yes-no" and getattr(block, "adaptive", None):
-        method = "psychometric"
-    options = _OPTIONS[method] | ({"standards": standards} if method == "mlds" else {})
+    adaptive_yes_no = block.format == "yes-no" and getattr(block, "adaptive", None)
+    method = METHODS["psychometric" if adaptive_yes_no else format_named(block.format).methods[0]]
+    takes: Any = method.options
+    options = {
+        **method.quick,
+        **({"standards": standards} if "standards" in takes.model_fields else {}),
+    }
     doubled = Experiment.model_construct(blocks=[_doubled(block)])
-    simulate = partial(_simulate, doubled, observer, method, options)
+    simulate = partial(_simulate, doubled, observer, method.name, options)
     chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=f"Simulating {name}")
     sessions = [session for chunk in chunks for session in chunk]
     targets = dict.fromkeys(target for sizes in sessions for size in sizes for target in size)
@@ -170,24 +172,22 @@ def _doubled(block: Block) -> Block:
 def _simulate(
     experiment: Experiment,
     observer: ModelObserver,
-    method: Any,
+    method: str,
     options: Mapping[str, Any],
     runs: int,
     rng: np.random.Generator,
 ) -> list[list[dict[Target, tuple]]]:
     (block,), sessions, known = experiment.blocks, [], {}
     listed = listed_levels(block)
-    blank, log_axis = (
-        block.presentation().get("blank_level", 0),
-        block.stimulus.axis["scale"] == "log10",
-    )
-    truth = Truth(observer, blank, listed[0], listed[-1], log_axis)
+    truth = Truth(observer, block.presentation().get("blank_level", 0), listed[0], listed[-1])
     for _ in range(runs):
         trials = _session(experiment, observer, known, rng)
         stages = trials.groupby(trials.get("criterion_block", trials["condition"]))
         position = (stages.cumcount() + 1) / stages["trial_id"].transform("size")
         beginnings = (trials.loc[position <= share / SHARES[-1]] for share in SHARES)
-        sessions.append([dict(_estimates(part, method, options, truth)) for part in beginnings])
+        sessions.append(
+            [dict(_estimates(part, METHODS[method], options, truth)) for part in beginnings]
+        )
     return sessions
 
 
@@ -210,14 +210,14 @@ def _session(
 
 
 def _estimates(
-    trials: pd.DataFrame, method: Any, options: Mapping[str, Any], truth: Truth
+    trials: pd.DataFrame, method: Method, options: Mapping[str, Any], truth: Truth
 ) -> Iterator[tuple[Target, tuple]]:
-    for job in (job for pool in pools(trials) for job in jobs(pool, method, options)):
-        standard = job.group.get("standard")
-        for quantity in job.attempt().quantities():
-            true = truth.of(job.analysis, standard, quantity)
-            if np.isfinite(true):
-                at = standard if job.analysis == "indecision" else quantity.level
-                name = " ".join([quantity.name, job.group.get("criterion_block", "")]).strip()
-                estimate = quantity.estimate
-                yield Target(name, at, quantity.performance, true), (estimate.value, *estimate.ci)
+    for pool in pools(trials):
+        for job in method.plan_pool(pool, options):
+            standard, log10 = job.group.get("standard"), pool.log_axis and not job.log_axis
+            for q in job.attempt().quantities():
+                if np.isfinite(true := truth.of(q, standard, log10)):
+                    at = q.level if standard is None else standard
+                    part = q.part or job.group.get("criterion_block")
+                    target = Target(q.kind, part, "log10" if log10 else "", at, q.performance, true)
+                    yield target, (q.estimate.value, *q.estimate.ci)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...analysis.plotting import GREY
-from ...analysis.results import Chart, Table
+from ...analysis.results import DPRIME, LEVEL, Chart, Table
 from .precision import AS_WRITTEN, SHARES, BlockPrecision, Precision
 from .study import StudyResult
 
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HEADER = ["true", "bias", "SD", "95% within ±", "coverage", "failed"]
-_ON_THE_LEVEL_AXIS = ("threshold", "pse", "dl")
-_WORDS = {"scale_dprime": "d′ scale", "scale_normalised": "normalised scale", "dprime": "d′"}
-_WORDS |= {"az": "A_z", "dl": "DL", "pse": "PSE", "delta1": "δ1", "delta2": "δ2"}
 
 
 def precision_report(
@@ -74,16 +71,13 @@ def precision_report(
 
 
 def _word(block: BlockPrecision, precision: Precision) -> str:
-    name, _, rest = precision.target.name.partition(" ")
-    axis, unit = block.block.stimulus.axis, ""
-    if name in _ON_THE_LEVEL_AXIS:
-        on_log = axis["scale"] == "log10" and block.block.format in ("ternary", "same-different")
-        unit = "log10" if on_log else axis["unit"]
-    return " ".join(filter(None, [_WORDS.get(name, name), rest, unit and f"({unit})"]))
+    kind, part, unit, *_ = precision.target
+    unit = (unit or block.block.stimulus.axis["unit"]) if kind.unit == LEVEL else ""
+    return " ".join(filter(None, [kind.title, part, unit and f"({unit})"]))
 
 
 def _where(precision: Precision) -> str:
-    _, at, performance, _ = precision.target
+    *_, at, performance, _ = precision.target
     return ", ".join(filter(None, [None if at is None else f"at {at:g}", performance]))
 
 
@@ -93,8 +87,7 @@ def _label(block: BlockPrecision, precision: Precision) -> str:
 
 def _aimed_at(precision: Precision) -> bool:
     """A wanted precision is in the units of thresholds, or of d′ where there are none."""
-    name = precision.target.name.partition(" ")[0]
-    return name in _ON_THE_LEVEL_AXIS or name == "dprime"
+    return precision.target.kind.unit == LEVEL or precision.target.kind == DPRIME
 
 
 def _cells(precision: Precision, size: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,6 @@ from scipy.special import ndtr, ndtri
 
 from ...analysis.results import Quantity
 from ..observer import ModelObserver
-
-_DPRIME = re.compile(r"d′ ([+−-]?[\d.]+)")
 
 
 @dataclass(frozen=True)
@@ -21,48 +18,40 @@ class Truth:
     low: float
     high: float
     """The range of the levels shown. A threshold beyond it has no true value here."""
-    log_axis: bool
 
-    def of(self, analysis: str, standard: float | None, quantity: Quantity) -> float:
-        """NaN for a quantity that the observer does not define."""
-        name, level, observer = quantity.name.partition(" ")[0], quantity.level, self.observer
-        if analysis == "indecision":
-            return self._indecision(name, standard)
-        if name == "threshold" and (found := _DPRIME.fullmatch(quantity.performance or "")):
-            origin, dprime = self.blank if level is None else level, found[1].replace("−", "-")
-            return self._level_at(origin, float(dprime))
+    def of(self, quantity: Quantity, standard: float | None, log10: bool) -> float:
+        """NaN for a quantity that the observer does not define.
+
+        `standard` is that of the fit, and `log10` says that the fit was given logarithms.
+        """
+        name, observer = quantity.kind.name, self.observer
+        level = quantity.level if standard is None else standard
+        origin = self.blank if level is None else level
+
+        def level_at(dprime: float, shift: float = 0.0) -> float:
+            found = self._level_at(origin, dprime, shift)
+            return float(np.log10(found)) if log10 else found
+
+        if name == "threshold" and quantity.dprime is not None:
+            return level_at(quantity.dprime)
+        if name in ("delta1", "delta2"):
+            return getattr(observer, name)
         if level is None:
             return np.nan
         if name == "pse":
-            return self._level_at(level, 0, observer.standard_shift)
-        if analysis == "mlds" and name == "scale_dprime" and level > self.low:
+            return level_at(0, observer.standard_shift)
+        if name == "dl":
+            shift = observer.standard_shift
+            return level_at(np.sqrt(2) * ndtri(0.75), shift) - level_at(0, shift)
+        if name == "scale_dprime" and level > self.low:
             return float(observer.dprime(self.low, level))
-        if analysis == "mlds" and name == "scale_normalised" and self.low < level < self.high:
+        if name == "scale_normalised" and self.low < level < self.high:
             start, here, end = observer.scale([self.low, level, self.high])
             return float((here - start) / (end - start))
-        if analysis == "sdt" and name in ("dprime", "az"):
+        if name in ("dprime", "az"):
             dprime = float(observer.dprime(self.blank, level))
             return dprime if name == "dprime" else float(ndtr(dprime / np.sqrt(2)))
         return np.nan
-
-    def _indecision(self, name: str, standard: float | None) -> float:
-        def on_axis(proportion: float) -> float:
-            origin, shift = (
-                self.blank if standard is None else standard,
-                self.observer.standard_shift,
-            )
-            level = self._level_at(origin, np.sqrt(2) * ndtri(proportion), shift)
-            return float(np.log10(level)) if self.log_axis else level
-
-        if name in ("delta1", "delta2"):
-            return getattr(self.observer, name)
-        if name == "dl":
-            return on_axis(0.75) - on_axis(0.5)
-        return (
-            on_axis({"threshold": 0.84, "pse": 0.5}[name])
-            if name in ("threshold", "pse")
-            else np.nan
-        )
 
     def _level_at(self, standard: float, dprime: float, shift: float = 0.0) -> float:
         """The crossing nearest to the standard."""

@@ -1,21 +1,22 @@
-"""`psybooth fit METHOD FILE...`. An option that is not given takes the fit's own default."""
+"""`psybooth fit METHOD FILE...`. Each method's flags are made from the fields of its options."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
+from ...analysis.contract import Method
 from ...analysis.errors import InputError
+from ...analysis.methods import METHODS
+from ...analysis.options import Shown, fields_in_order
 from .console import track, working
 from .tables import print_text
-
-if TYPE_CHECKING:
-    from ...analysis.results import Result
-    from ...analysis.tables.layouts import Method
 
 app = typer.Typer(
     help="Fit psybooth's logs or other programs' tables.",
@@ -24,207 +25,104 @@ app = typer.Typer(
 )
 
 
-def _option(flag: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
+def add_command(method: Method) -> None:
+    options: Any = method.options
+    flags = {name: _Flag(name, field) for name, field in fields_in_order(options).items()}
+
+    def command(
+        files: Annotated[
+            list[Path],
+            typer.Argument(help="CSV, TSV, text or .xlsx files, or sessions.", metavar="FILE"),
+        ],
+        *,
+        as_json: Annotated[
+            bool, typer.Option("--json", help="Print the whole result as JSON.")
+        ] = False,
+        plot: Annotated[
+            Path | None, typer.Option(metavar="FILE", help="Save a chart as .png, .svg or .pdf.")
+        ] = None,
+        chart: Annotated[
+            str | None,
+            typer.Option(metavar="NAME", help="Which chart to save. Default: the main one."),
+        ] = None,
+        **texts: Any,
+    ) -> None:
+        given = {name: flags[name].value(text) for name, text in texts.items() if text is not None}
+        _fit(method, files, options.checked(given), as_json, plot, chart)
+
+    files, *output, _ = signature(command).parameters.values()
+    parameters = [files, *(flag.parameter() for flag in flags.values()), *output]
+    shown: Any = command
+    shown.__signature__ = signature(command).replace(parameters=parameters)
+    shown.__annotations__ = {each.name: each.annotation for each in parameters}
+    app.command(method.name, help=method.about)(command)
 
 
-Text = str | None
-Texts = list[str] | None
-Count = int | None
-Files = Annotated[
-    list[Path],
-    typer.Argument(help="CSV, TSV, text or .xlsx files, or sessions.", metavar="FILE"),
-]
-Json = Annotated[bool, _option("--json", None, "Print the whole result as JSON.")]
-Plot = Annotated[Path | None, _option("--plot", "FILE", "Save a chart as .png, .svg or .pdf.")]
-ChartName = Annotated[
-    Text, _option("--chart", "NAME", "Which chart to save. Default: the main one.")
-]
-Column = Annotated[Texts, _option("--column", "ROLE=NAME", "Take a role from this column.")]
-Map = Annotated[Texts, _option("--map", "ROLE:OLD=NEW", "Say what a value means.")]
-Where = Annotated[Texts, _option("--where", "NAME=VALUE", "Keep only these rows.")]
-By = Annotated[Texts, _option("--by", "NAME", "Fit each value of this column apart.")]
-Decimal = Annotated[Text, _option("--decimal", "MARK", "Point or comma, where 1,250 is unclear.")]
-Levels = Annotated[Text, _option("--levels", "A,B,…", "The values of levels given as ranks.")]
-AxisLabel = Annotated[
-    Text, _option("--axis-label", "TEXT", "The levels' name and unit, for charts.")
-]
-Seed = Annotated[Count, _option("--seed", "N", "Of the simulations. Default: 0.")]
-Diagnostics = Annotated[
-    Count, _option("--diagnostics", "N", "Goodness-of-fit simulations; 0: none.")
-]
-Bootstrap = Annotated[Count, _option("--bootstrap", "N", "Bootstrap draws; 0: none.")]
-Dprimes = Annotated[Text, _option("--dprimes", "A,B,…", "Give thresholds at these d′.")]
+class _Flag:
+    """One option on the command line. Its text is checked by the option's own type."""
 
-_LISTS = ("levels", "standards", "dprimes", "percent_correct", "level_range")
-_NAMED_LISTS = ("fixed", "bounds", "starts")
+    def __init__(self, name: str, field: FieldInfo) -> None:
+        self.name, self.field, self.flag = name, field, "--" + name.replace("_", "-")
+        self.parts = [*field.metadata, *_parts(field.annotation)]
+        origins = [get_origin(part) for part in self.parts]
+        self.repeated = Mapping in origins or Iterable in origins
+        self.numeric = float in self.parts and (Mapping in origins or Sequence in origins)
 
+    def parameter(self) -> Parameter:
+        default, text = self.field.default, self.field.description or ""
+        choices = [get_args(part) for part in self.parts if get_origin(part) is Literal]
+        shown = [part.text for part in self.parts if isinstance(part, Shown)]
+        shown += ["|".join(each) for each in choices]
+        shown.append("N" if int in self.parts else "X" if float in self.parts else "TEXT")
+        kind = bool if bool in self.parts else list[str] if self.repeated else str
+        if default is not None and kind is str:
+            listed = default if isinstance(default, tuple) else [default]
+            text += f" Default: {','.join(map(str, listed))}."
+        metavar = None if kind is bool else shown[0]
+        option = typer.Option(self.flag, metavar=metavar, help=text, show_default=False)
+        return Parameter(
+            self.name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, option],
+        )
 
-@app.command()
-def mlds(
-    files: Files,
-    standards: Annotated[
-        Text, _option("--standards", "A,B,…", "Give thresholds at these levels.")
-    ] = None,
-    dprimes: Dprimes = None,
-    link: Annotated[Text, _option("--link", "NAME", "probit (default), logit or cauchit.")] = None,
-    factor: Annotated[
-        float | None, _option("--factor", "X", "d′ per unit of scale. Default: 2.")
-    ] = None,
-    scale_interval: Annotated[
-        Text, _option("--scale-interval", "NAME", "bca (default) or percentile.")
-    ] = None,
-    threshold_interval: Annotated[
-        Text, _option("--threshold-interval", "NAME", "inversion (default), bca or percentile.")
-    ] = None,
-    bootstrap: Bootstrap = None,
-    diagnostics: Diagnostics = None,
-    seed: Seed = None,
-    column: Column = None,
-    map: Map = None,
-    levels: Levels = None,
-    where: Where = None,
-    by: By = None,
-    decimal: Decimal = None,
-    axis_label: AxisLabel = None,
-    as_json: Json = False,
-    plot: Plot = None,
-    chart: ChartName = None,
-) -> None:
-    """A difference scale, from s1, s2, s3[, s4] and response (1: the second pair differs more)."""
-    _fit("mlds", **locals())
+    def value(self, text: Any) -> Any:
+        if not self.numeric:
+            return text
+        if not self.repeated:
+            return _numbers(self.flag, text)
+        pairs = (each.partition("=") for each in text)
+        lists = {key.strip(): _numbers(f"{self.flag} {key}=", rest) for key, _, rest in pairs}
+        return {key: found[0] if len(found) == 1 else found for key, found in lists.items()}
 
 
-@app.command()
-def psychometric(
-    files: Files,
-    afc: Annotated[Count, _option("--afc", "N", "Forced choice among N alternatives.")] = None,
-    yes_no: Annotated[bool, _option("--yes-no", None, "The lower asymptote is free.")] = False,
-    equal_asymptotes: Annotated[
-        bool, _option("--equal-asymptotes", None, "For comparisons with a standard.")
-    ] = False,
-    sigmoid: Annotated[
-        Text,
-        _option(
-            "--sigmoid",
-            "NAME",
-            "normal (default), weibull, log-normal, logistic, gumbel, reversed-gumbel, student-t.",
-        ),
-    ] = None,
-    direction: Annotated[
-        Text, _option("--direction", "NAME", "auto (default), rising or falling.")
-    ] = None,
-    method: Annotated[Text, _option("--method", "NAME", "bayes (default) or ml.")] = None,
-    fixed: Annotated[
-        Texts,
-        _option("--fixed", "NAME=X", "Hold threshold, width, lapse, guess or overdispersion."),
-    ] = None,
-    percent_correct: Annotated[
-        Text, _option("--percent-correct", "A,B,…", "Give thresholds at these.")
-    ] = None,
-    dprimes: Dprimes = None,
-    level_range: Annotated[
-        Text, _option("--level-range", "LOW,HIGH", "The range that sets the priors.")
-    ] = None,
-    bootstrap: Bootstrap = None,
-    diagnostics: Diagnostics = None,
-    seed: Seed = None,
-    column: Column = None,
-    map: Map = None,
-    levels: Levels = None,
-    where: Where = None,
-    by: By = None,
-    decimal: Decimal = None,
-    axis_label: AxisLabel = None,
-    as_json: Json = False,
-    plot: Plot = None,
-    chart: ChartName = None,
-) -> None:
-    """A psychometric function, from level with correct, or with n_correct and n_trials."""
-    _fit("psychometric", **locals())
+def _parts(annotation: Any) -> Iterator[Any]:
+    """A type and all that it is made of, the outermost first."""
+    yield annotation
+    for part in get_args(annotation):
+        yield from _parts(part)
 
 
-@app.command()
-def indecision(
-    files: Files,
-    format: Annotated[Text, _option("--format", "NAME", "ternary, 2afc or same-different.")] = None,
-    detection: Annotated[
-        bool, _option("--detection", None, "The test was shown against a blank.")
-    ] = False,
-    standard: Annotated[float | None, _option("--standard", "X", "The standard's level.")] = None,
-    free_pse: Annotated[
-        bool, _option("--free-pse", None, "Test and standard differ in more than level.")
-    ] = False,
-    joint: Annotated[
-        bool, _option("--joint", None, "One μ for detection and all standards.")
-    ] = False,
-    never_undecided: Annotated[
-        bool, _option("--never-undecided", None, "In 2AFC, assume δ1 = δ2.")
-    ] = False,
-    errors: Annotated[
-        Text,
-        _option(
-            "--errors",
-            "RULE",
-            "auto (default), none, common, common-decided, full, best-bic, best-likelihood or I,J.",
-        ),
-    ] = None,
-    shape: Annotated[
-        Text, _option("--shape", "NAME", "Of μ: auto (default), linear or curved.")
-    ] = None,
-    bounds: Annotated[Texts, _option("--bounds", "NAME=LOW,HIGH", "Limit a parameter.")] = None,
-    starts: Annotated[
-        Texts, _option("--starts", "NAME=A,B,…", "Also start the search here.")
-    ] = None,
-    bootstrap: Bootstrap = None,
-    seed: Seed = None,
-    column: Column = None,
-    map: Map = None,
-    levels: Levels = None,
-    where: Where = None,
-    by: By = None,
-    decimal: Decimal = None,
-    axis_label: AxisLabel = None,
-    as_json: Json = False,
-    plot: Plot = None,
-    chart: ChartName = None,
-) -> None:
-    """The indecision model, from level, test_position, and response or its three counts."""
-    _fit("indecision", **locals())
-
-
-@app.command()
-def sdt(
-    files: Files,
-    diagnostics: Diagnostics = None,
-    seed: Seed = None,
-    column: Column = None,
-    map: Map = None,
-    levels: Levels = None,
-    where: Where = None,
-    by: By = None,
-    decimal: Decimal = None,
-    axis_label: AxisLabel = None,
-    as_json: Json = False,
-    plot: Plot = None,
-    chart: ChartName = None,
-) -> None:
-    """d′, criteria and the ROC, from signal and response, or rating, n_noise and n_signal."""
-    _fit("sdt", **locals())
+def _numbers(flag: str, text: str) -> list[float]:
+    try:
+        return [float(part) for part in re.split(r"\s*,\s*|\s+", text.strip())]
+    except ValueError:
+        raise InputError(f"{flag} takes numbers with commas between, not {text!r}") from None
 
 
 def _fit(
-    kind: "Method", files: list[Path], as_json: bool, plot: Path | None, chart: Text, **given: Any
+    method: Method,
+    files: list[Path],
+    options: Any,
+    as_json: bool,
+    plot: Path | None,
+    chart: str | None,
 ) -> None:
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot needs a name that ends in .png, .svg or .pdf, not {plot}")
     if chart and not plot:
         raise InputError("--chart needs --plot FILE")
-    options = {
-        name: _parsed(name, value)
-        for name, value in given.items()
-        if value is not None and value is not False
-    }
     with ExitStack() as spinner:
         spinner.enter_context(working("Fitting"))
         from ...analysis.fitting import fit
@@ -233,37 +131,15 @@ def _fit(
             spinner.close()
             return track(groups, total, label)
 
-        result = fit(kind, files, track=bar, **options)
+        result = fit(method, files, options, bar)
         text = json.dumps(result.to_dict(), indent=1, allow_nan=False) if as_json else repr(result)
     print_text(text)
     if plot:
-        _save(result, chart, plot)
+        from ...analysis.report.files import write
+        from ...analysis.report.page import drawing
+
+        write(plot, drawing(result.chart(chart), plot.suffix[1:].lower()))
 
 
-def _parsed(name: str, value: Any) -> Any:
-    if name in _LISTS:
-        return _numbers(name, value)
-    if name in _NAMED_LISTS:
-        pairs = (text.partition("=") for text in value)
-        lists = {key.strip(): _numbers(f"{name} {key}=", rest) for key, _, rest in pairs}
-        return {key: found[0] if len(found) == 1 else found for key, found in lists.items()}
-    return value
-
-
-def _numbers(name: str, text: str) -> list[float]:
-    try:
-        return [float(part) for part in re.split(r"\s*,\s*|\s+", text.strip())]
-    except ValueError:
-        flag = name.replace("_", "-")
-        raise InputError(f"--{flag} takes numbers with commas between, not {text!r}") from None
-
-
-def _save(result: "Result", name: Text, path: Path) -> None:
-    from ...analysis.report.files import write
-    from ...analysis.report.page import drawing
-
-    charts = result.charts()
-    if not (named := [chart for chart in charts if name in (None, chart.name)]):
-        names = ", ".join(chart.name for chart in charts) or "none"
-        raise InputError(f"no chart {name or 'to save'}; this result has: {names}")
-    write(path, drawing(named[0], path.suffix[1:].lower()))
+for each in METHODS.values():
+    add_command(each)

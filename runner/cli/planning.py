@@ -13,8 +13,8 @@ from .console import console, track
 from .options import Config
 
 if TYPE_CHECKING:
+    from ...analysis.jobs import Pool
     from ...analysis.logs.format import Condition
-    from ...analysis.logs.pooling import Pool
     from ...analysis.logs.sessions import Session
 
 Standards = Annotated[str | None, typer.Option(help="Levels, as in 26,37,53,64.")]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from psybooth.analysis import InputError
+from psybooth.analysis.methods import METHODS
 from psybooth.analysis.tables import sheets
 from psybooth.analysis.tables.choices import Choices
 from psybooth.analysis.tables.sources import read_sources
@@ -22,7 +23,8 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             data = tmp_path / "table.csv"
             data.write_bytes(content.encode() if isinstance(content, str) else content)
-        choices, groups.notes = Choices.of(method, **options), []
+        method = METHODS[method]
+        choices, groups.notes = Choices.of(method, method.options(**options)), []
         found = read_sources(data, method, choices, groups.notes).sheets
         tables = role_tables(found, method, choices, groups.notes)
         if choices.by:

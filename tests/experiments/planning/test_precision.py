@@ -29,7 +29,7 @@ def simulate(config, runs, jobs=1):
 
 def test_the_precision_of_dprime_is_the_binomial_closed_form():
     found = simulate(rig.experiment(rig.yes_no(repeats=200)), runs=160)
-    (dprime,) = (p for p in found.precisions if p.target.name == "dprime")
+    (dprime,) = (p for p in found.precisions if p.target.kind.name == "dprime")
     # Gourevitch & Galanter (1967), for d′ = 1 and an unbiased criterion.
     expected = np.sqrt(2 * 0.6915 * 0.3085 / (200 * SHARES)) / 0.3521
     assert dprime.target.truth == pytest.approx(1)

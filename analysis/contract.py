@@ -1,0 +1,77 @@
+"""What a method declares. `methods.py` lists the methods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+
+from .jobs import Fit, Given, Job, Pool
+from .options import TableOptions
+from .results import Result
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Result, covariant=True)
+
+Layout = Mapping[str, Sequence[str]]
+"""For each role, the column names that fill it unasked."""
+Presentations = Mapping[str, Mapping[str, Any]]
+"""The settings for which each `presentation_id` stands."""
+Comparison = Callable[[Sequence[Fit], Presentations], Iterable[Job]]
+"""Plans the comparisons that one observer's fits allow."""
+BINARY = ("0", "1")
+
+
+def layout(roles: str, **other_names: str) -> Layout:
+    return {role: [role, *other_names.get(role, "").split()] for role in roles.split()}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that a method takes from other programs' tables."""
+
+    layouts: Sequence[Layout]
+    """The first one that a table's header fills is used."""
+    optional: Sequence[str] = ()
+    """Roles that are used where a column has values for them."""
+    codes: Mapping[str, tuple[Sequence[str], str]] = field(default_factory=dict)
+    """The only values that a role may have, and what they mean."""
+    from_array: Callable[[NDArray], DataFrame] | None = None
+    """Names the columns of an array, where another program has a fixed order for them."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(role for part in [*self.layouts, self.optional] for role in part))
+
+    def __str__(self) -> str:
+        return "; or ".join(", ".join(each) for each in self.layouts)
+
+
+@dataclass(frozen=True)
+class Method(Generic[P, R]):
+    """The command line, the Python function, `analyse` and `simulate` all follow from this.
+
+    The file that declares it must not import pandas or matplotlib, since `--help` loads it.
+    """
+
+    name: str
+    about: str
+    """One sentence for `--help`: what it fits, and from which columns."""
+    options: Callable[P, TableOptions]
+    result: Callable[..., R]
+    """The `compute` of its usual kind of fit, whose type the Python function shows."""
+    roles: Roles
+    plan_pool: Callable[[Pool, Given], Iterable[Job]]
+    """The fits of one pool of our own logs."""
+    plan_table: Callable[[DataFrame, Given, dict[str, Any]], Iterable[Job]]
+    """The fits of one group of another program's table, given that group's labels."""
+    quick: Given = field(default_factory=dict)
+    """Options for `simulate`, which leave out work that changes no estimate."""
+    plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()
+    """What `analyse` adds for a pool that has another method as its default."""
+    plan_across: Callable[[Sequence[Pool]], Iterable[Job]] = lambda _: ()
+    """What `analyse` adds over all of one observer's pools that have this as their default."""

@@ -1,0 +1,205 @@
+"""The indecision model, as the commands and reports know it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from ..contract import Method, Roles, layout
+from ..errors import InputError
+from ..jobs import (
+    FitKind,
+    Given,
+    Job,
+    Pool,
+    per_standard,
+)
+from ..options import Count, Numbers, Shown, TableOptions
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+
+    from .result import IndecisionResult
+
+
+_ASSUMPTIONS = {"guesses when undecided": False, "never undecided (δ1 = δ2)": True}
+
+
+class IndecisionOptions(TableOptions):
+    format: Literal["ternary", "2afc", "same-different"] | None = None
+    """The answers that were on offer. Default: as the responses suggest."""
+    detection: bool = False
+    """The test was shown against a blank."""
+    standard: Annotated[float, Field(allow_inf_nan=True)] | None = None
+    """The standard's level."""
+    free_pse: bool = False
+    """Test and standard differ in more than level."""
+    joint: bool = False
+    """Fit one μ to detection and all standards."""
+    never_undecided: bool = False
+    """In 2AFC, assume δ1 = δ2."""
+    errors: Annotated[str | Sequence[int], Shown("RULE")] = "auto"
+    """auto, none, common, common-decided, full, best-bic, best-likelihood or I,J."""
+    shape: Literal["auto", "linear", "curved"] = "auto"
+    """The shape of μ in discrimination."""
+    bounds: Annotated[Mapping[str, Numbers] | None, Shown("NAME=LOW,HIGH")] = None
+    """Limit a parameter."""
+    starts: Annotated[Mapping[str, Numbers] | None, Shown("NAME=A,B,…")] = None
+    """Also start the search here."""
+    bootstrap: Count | None = None
+    """Data sets simulated for the goodness-of-fit check; 0 for none."""
+
+
+def _fit(table: DataFrame, **options: Any) -> IndecisionResult:
+    from .fit import fit
+
+    return fit(table, **options)
+
+
+def _fit_joint(table: DataFrame, **options: Any) -> IndecisionResult:
+    from .joint import fit_joint
+
+    return fit_joint(table, **options)
+
+
+SINGLE = FitKind("indecision", "Indecision model", "indecision", _fit)
+JOINT = FitKind("joint", "Joint indecision model", "indecision", _fit_joint)
+
+
+def _plan_table(table: DataFrame, given: Given, group: dict[str, Any]) -> Iterator[Job]:
+    options = dict(given)
+    table = _with_three_counts(table, options)
+    if options.pop("joint", False):
+        if "standard" not in table:
+            raise InputError("a joint fit needs a column standard, left empty for detection")
+        yield JOINT.job(table, options, group)
+    elif "standard" not in table:
+        yield SINGLE.job(table, options, group)
+    elif parts := per_standard(table, options):
+        labels = {k: v for k, v in group.items() if k.casefold() != "standard"}
+        for standard, rows in parts:
+            design = options | {"standard": standard, "detection": standard is None}
+            yield SINGLE.job(rows.drop(columns="standard"), design, labels | {"standard": standard})
+    else:
+        held = ", ".join(f"{standard:g}" for standard in table["standard"].unique()[:10])
+        raise InputError(f"the column standard holds only {held}")
+
+
+def _with_three_counts(table: DataFrame, options: dict[str, Any]) -> DataFrame:
+    if "n_same" in table:
+        options.setdefault("format", "same-different")
+        return table.rename(columns={"n_same": "n_undecided", "n_different": "n_second"}).assign(
+            n_first=0
+        )
+    if "n_first" in table and "n_undecided" not in table:
+        if options.get("format") != "2afc":
+            raise InputError(
+                "there is no column n_undecided; name it with --column n_undecided=NAME, or say"
+                " --format 2afc"
+            )
+        return table.assign(n_undecided=0)
+    return table
+
+
+def _plan_pool(pool: Pool, given: Given) -> Iterator[Job]:
+    options = dict(given)
+    if options.pop("joint", False):
+        yield _joint_job(pool, pool.rows, options)
+    else:
+        for standard, rows in per_standard(pool.rows, options):
+            yield _job(pool, standard, rows, options)
+
+
+def _plan_support(pool: Pool) -> Iterator[Job]:
+    for standard, rows in per_standard(pool.rows, {}):
+        for assumption, never in _ASSUMPTIONS.items():
+            job = _job(pool, standard, rows, {"never_undecided": never, "bootstrap": 0})
+            yield replace(job, group=job.group | {"assumption": assumption}, supporting=True)
+
+
+def _plan_across(pools: Sequence[Pool]) -> Iterator[Job]:
+    """One μ for a stimulus. Conditions of different names join only if no standard is in both."""
+    from pandas import concat
+
+    alike: dict[tuple[str, ...], list[Pool]] = {}
+    for pool in pools:
+        if not pool.free_pse:
+            key = pool.group["mode"], pool.format, pool.stimulus_id, pool.presentation_id
+            alike.setdefault(key, []).append(pool)
+    for family in alike.values():
+        standards = [s for pool in family for s, _ in per_standard(pool.rows, {})]
+        for part in [family] if len(set(standards)) == len(standards) else [[p] for p in family]:
+            rows = concat([pool.rows for pool in part])
+            if len(per_standard(rows, {})) > 1:
+                name = " + ".join(dict.fromkeys(pool.name for pool in part))
+                yield _joint_job(part[0], rows, {}, condition=name)
+
+
+def _on_fitted_axis(pool: Pool, rows: DataFrame) -> tuple[DataFrame, str]:
+    """The model's columns and axis label, in log10 where the axis says so."""
+    table = rows.loc[:, ["standard", "level", "test_position", "response"]]
+    if not pool.log_axis:
+        return table, pool.axis
+    with np.errstate(divide="ignore"):
+        table = table.assign(standard=np.log10(table["standard"]), level=np.log10(table["level"]))
+    return table, f"log10 {pool.axis[0].lower()}{pool.axis[1:]}"
+
+
+def _job(pool: Pool, standard: float | None, rows: DataFrame, options: Given) -> Job:
+    if options.get("format", pool.format) != pool.format:
+        raise InputError(f"{pool.group['condition']} was logged in the {pool.format} format")
+    table, label = _on_fitted_axis(pool, rows)
+    design = {"format": pool.format, "axis_label": label, "free_pse": pool.free_pse, **options}
+    design["detection"] = standard is None
+    design["standard"] = None if standard is None else float(table["standard"].iloc[0])
+    job = pool.job(SINGLE, table.drop(columns="standard"), design, standard=standard)
+    return replace(job, log_axis=False)
+
+
+def _joint_job(pool: Pool, rows: DataFrame, options: Given, **labels: Any) -> Job:
+    if pool.free_pse:
+        raise InputError(f"in {pool.group['condition']}, test and standard do not share one μ")
+    table, label = _on_fitted_axis(pool, rows)
+    design = {"format": pool.format, "axis_label": label, **options}
+    return replace(pool.job(JOINT, table, design, **labels), log_axis=False)
+
+
+def _from_array(array: NDArray) -> DataFrame:
+    from .table import from_paper_table
+
+    return from_paper_table(array)
+
+
+INDECISION = Method(
+    name="indecision",
+    about="The indecision model, from level, test_position, and response or its three counts.",
+    options=IndecisionOptions,
+    result=_fit,
+    roles=Roles(
+        [
+            layout("level test_position n_first n_undecided n_second"),
+            layout("level test_position n_first n_second"),
+            layout("level test_position n_same n_different"),
+            layout("level test_position response", response="resp"),
+        ],
+        optional=["standard"],
+        codes={
+            "test_position": (("1", "2"), "1 (the test came first) or 2"),
+            "response": (
+                ("first", "undecided", "second", "same", "different"),
+                "first, undecided, second, same or different",
+            ),
+        },
+        from_array=_from_array,
+    ),
+    plan_pool=_plan_pool,
+    plan_table=_plan_table,
+    quick={"bootstrap": 0},
+    plan_support=_plan_support,
+    plan_across=_plan_across,
+)

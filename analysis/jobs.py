@@ -1,0 +1,181 @@
+"""Kinds of fit, the trials that they are made on, fits that are planned and fits that are done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import isclose, isnan
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+from .results import Chart, Quantity, Result, plain
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Given = Mapping[str, Any]
+"""The options that were set, by name."""
+Track = Callable[[Iterable, int, str], Iterable]
+"""Wraps items, given their number and a label, to show progress."""
+
+
+def untracked(items: Iterable, _total: int, _label: str) -> Iterable:
+    return items
+
+
+def group_name(group: Mapping[str, Any]) -> str:
+    def words(key: str, value: Any) -> str:
+        if key == "standard" and value is None:
+            return "detection"
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        return text if key in ("condition", "format", "mode", "assumption") else f"{key} {text}"
+
+    return ", ".join(words(key, value) for key, value in group.items())
+
+
+def distinguishing(groups: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Each group's labels, without those that all the groups share."""
+    shared = [k for k, v in groups[0].items() if all(k in g and g[k] == v for g in groups)]
+    if len(groups) == 1:
+        shared = []
+    return [{k: v for k, v in group.items() if k not in shared} for group in groups]
+
+
+@dataclass(frozen=True)
+class FitKind:
+    """One kind of fit or comparison. A method has one or several."""
+
+    name: str
+    """The `analysis` of results.json and the CSV files."""
+    title: str
+    csv: str
+    """The CSV file that takes its estimates, without the suffix."""
+    compute: Callable[..., Result]
+    """Takes a table and options as keywords. It imports its fit when called, for a quick start."""
+    comparison: bool = False
+    """True if it compares other fits. Its verdict is then a finding, and not a check of a fit."""
+    together: Callable[[Mapping[str, Any]], list[Chart]] | None = None
+    """Charts of several named results, apart from those of their main quantities."""
+
+    def job(self, table: Any, options: Given, group: Mapping[str, Any]) -> Job:
+        compute = partial(self.compute, table, **options)
+        return Job(self, dict(group), compute, options.get("axis_label", "Level"))
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The usable trials of one observer, in one mode and one condition."""
+
+    group: dict[str, Any]
+    rows: DataFrame
+    format: str
+    stimulus_id: str
+    presentation_id: str
+    free_pse: bool
+    """Whether test and standard differ in more than their level."""
+    axis: str
+    log_axis: bool
+
+    @property
+    def name(self) -> str:
+        return group_name({k: v for k, v in self.group.items() if k in ("condition", "variant")})
+
+    @property
+    def detection(self) -> DataFrame:
+        return self.rows.loc[self.rows["standard"].isna()]
+
+    @property
+    def discrimination(self) -> DataFrame:
+        return self.rows.loc[self.rows["standard"].notna()]
+
+    def job(self, kind: FitKind, table: Any, options: Given, **labels: Any) -> Job:
+        job = kind.job(table, {"axis_label": self.axis, **options}, self.group | labels)
+        return replace(job, log_axis=self.log_axis, pool=self)
+
+    def comparison(
+        self, kind: FitKind, other: Pool, compute: Callable[[], Result], **labels: Any
+    ) -> Job:
+        group = {key: self.group[key] for key in ("subject", "mode")}
+        group["condition"] = " and ".join(dict.fromkeys([self.name, other.name]))
+        return Job(kind, group | labels, compute, self.axis, self.log_axis)
+
+
+def per_standard(rows: DataFrame, options: Given) -> list[tuple[float | None, DataFrame]]:
+    """The rows of each standard, or of the one that the options name. `None` is detection."""
+    groups: Any = rows.groupby("standard", dropna=False)
+    parts = [(None if isnan(standard) else float(standard), part) for standard, part in groups]
+    parts.sort(key=lambda part: part[0] is not None)
+    if (wanted := options.get("standard")) is None:
+        return [part for part in parts if part[0] is None or not options.get("detection")]
+    if options.get("detection"):
+        raise InputError("give either detection or a standard, not both")
+    # Levels are logged to six digits.
+    return [
+        part for part in parts if part[0] is not None and isclose(part[0], wanted, rel_tol=1e-5)
+    ]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A fit that is yet to be made."""
+
+    kind: FitKind
+    group: dict[str, Any]
+    """What tells these rows from the others, such as the condition and the standard."""
+    compute: Callable[[], Result] = field(repr=False)
+    axis_label: str = "Level"
+    log_axis: bool = False
+    supporting: bool = False
+    """True for a second look at data whose main result is another fit."""
+    pool: Pool | None = field(default=None, repr=False)
+    """Where its trials came from, if from a log."""
+
+    def attempt(self) -> Fit:
+        """Fit, and keep a failure as its reason, so that it cannot stop the other fits."""
+        try:
+            return Fit(self, self.compute())
+        except Exception as error:
+            return Fit(self, None, reason(error))
+
+
+def reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    return f"a fault in psybooth, not in the data ({type(error).__name__}: {error})"
+
+
+@dataclass(frozen=True)
+class Fit:
+    job: Job
+    result: Result | None
+    error: str | None = None
+
+    def quantities(self) -> list[Quantity]:
+        """Those of a fit about a standard have that standard as their level."""
+        standard = None if self.job.kind.comparison else self.job.group.get("standard")
+        found = self.result.quantities() if self.result else []
+        return [replace(q, level=standard) if q.level is None else q for q in found]
+
+    def to_dict(self) -> dict[str, Any]:
+        outcome = self.result.to_dict() if self.result else {"error": self.error, "warnings": []}
+        return {"analysis": self.job.kind.name, "group": plain(self.job.group), **outcome}
+
+
+def fitted(fits: Iterable[Fit], kind: FitKind) -> list[tuple[Pool, Fit]]:
+    """The fits of one kind that succeeded, each with its trials."""
+    return [(f.job.pool, f) for f in fits if f.job.kind == kind and f.result and f.job.pool]
+
+
+def on_one_stimulus(
+    firsts: Sequence[tuple[Pool, Fit]], seconds: Sequence[tuple[Pool, Fit]]
+) -> Iterable[tuple[Pool, Fit, Pool, Fit]]:
+    """Pairs of fits of two tasks. Where some conditions share a name, only those are paired."""
+    for pool, fit in firsts:
+        partners = [
+            (other, its)
+            for other, its in seconds
+            if (other.stimulus_id, other.group["mode"]) == (pool.stimulus_id, pool.group["mode"])
+        ]
+        same_name = [p for p in partners if p[0].group["condition"] == pool.group["condition"]]
+        yield from ((pool, fit, *pair) for pair in same_name or partners)

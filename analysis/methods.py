@@ -1,0 +1,50 @@
+"""The methods and comparisons that there are. Each is declared in its package's `method.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Concatenate
+
+from .comparison.method import plan_threshold_comparisons
+from .contract import Comparison, Method, P, R
+from .indecision.method import INDECISION
+from .mlds.method import MLDS
+from .options import TableOptions, takes
+from .psychometric.method import PSYCHOMETRIC, plan_differences
+from .sdt.method import SDT, plan_area_comparisons
+
+if TYPE_CHECKING:
+    from .grouped import Grouped
+
+METHODS: dict[str, Method] = {}
+COMPARISONS: list[Comparison] = [
+    plan_differences,
+    plan_threshold_comparisons,
+    plan_area_comparisons,
+]
+_DATA = """`data` is a DataFrame, a file, a session's folder, or a list of these. Several groups,
+conditions or standards give a `Grouped` result."""
+
+
+def register(method: Method[P, R]) -> Callable[Concatenate[Any, P], R | Grouped]:
+    """Make a method known to every command, and return its Python function."""
+    METHODS[method.name] = method
+
+    def fit_method(data: Any, options: TableOptions) -> R | Grouped:
+        from .fitting import fit
+
+        return fit(method, data, options)
+
+    options: Any = method.options
+    described = (f"{name}: {field.description}" for name, field in options.model_fields.items())
+    fit_method.__doc__ = "\n\n".join([method.about, _DATA, "\n".join(described)])
+    fit_method.__name__ = fit_method.__qualname__ = f"fit_{method.name}"
+    result = method.result.__annotations__.get("return", "Result")
+    fit_method.__annotations__["return"] = f"{result} | Grouped"
+    return takes(method.options)(fit_method)
+
+
+fit_mlds = register(MLDS)
+fit_psychometric = register(PSYCHOMETRIC)
+fit_indecision = register(INDECISION)
+fit_sdt = register(SDT)

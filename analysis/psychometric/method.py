@@ -1,0 +1,182 @@
+"""Psychometric functions, as the commands and reports know them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from ..contract import BINARY, Method, Presentations, Roles, layout
+from ..errors import InputError
+from ..jobs import (
+    Fit,
+    FitKind,
+    Given,
+    Job,
+    Pool,
+    distinguishing,
+    fitted,
+    group_name,
+    per_standard,
+)
+from ..options import Count, Numbers, Shown, TableOptions
+from ..plotting import COLOURS
+from ..results import Chart, Result
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+
+    from .result import PsychometricResult
+
+
+class PsychometricOptions(TableOptions):
+    afc: int | None = None
+    """Forced choice among N alternatives."""
+    yes_no: bool = False
+    """The lower asymptote is free."""
+    equal_asymptotes: bool = False
+    """For comparisons with a standard."""
+    sigmoid: str = "normal"
+    """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
+    direction: Literal["auto", "rising", "falling"] = "auto"
+    """Whether the responses rise or fall with the level."""
+    method: Literal["bayes", "ml"] = "bayes"
+    """The posterior, or maximum likelihood."""
+    fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
+    """Hold threshold, width, lapse, guess or overdispersion at a value."""
+    percent_correct: Numbers | None = None
+    """Give thresholds at these percentages. Default: 75 in forced choice."""
+    dprimes: Numbers | None = None
+    """Give thresholds at these d′. Default: 1 in forced choice."""
+    level_range: Annotated[Numbers | None, Shown("LOW,HIGH")] = None
+    """The range that sets the priors. Default: the tested range."""
+    bootstrap: Count = 2000
+    """Bootstrap draws of a maximum-likelihood fit; 0 for none."""
+    diagnostics: Count = 500
+    """Simulations for the goodness-of-fit check; 0 for none."""
+
+
+def _fit(table: DataFrame, **options: Any) -> PsychometricResult:
+    from .fit import fit
+
+    return fit(table, **options)
+
+
+def _fit_discrimination(table: DataFrame, **options: Any) -> Result:
+    from .discrimination import fit_discrimination
+
+    return fit_discrimination(table, **options)
+
+
+def _difference(first: Any, second: Any, names: Any) -> Result:
+    from .difference import difference
+
+    return difference(first, second, names=names)
+
+
+def _together(results: Mapping[str, PsychometricResult]) -> list[Chart]:
+    from .charts import draw_functions
+
+    kinds = {(result.design, result.curves.model.sigmoid.name) for result in results.values()}
+    if len(kinds) > 1 or len(results) > len(COLOURS):
+        return []
+    caption = "Each fitted function, with its 95% band and the interval of its threshold."
+    return [Chart("functions-together", caption, partial(draw_functions, results))]
+
+
+FUNCTION = FitKind(
+    "psychometric", "Psychometric function", "psychometric", _fit, together=_together
+)
+DISCRIMINATION = FitKind(
+    "discrimination", "2-IFC discrimination", "psychometric", _fit_discrimination
+)
+DIFFERENCE = FitKind(
+    "difference", "Difference between conditions", "psychometric", _difference, comparison=True
+)
+
+
+def _plan_table(table: DataFrame, options: Given, group: dict[str, Any]) -> Iterator[Job]:
+    """Different standards never pool."""
+    if "standard" not in table:
+        yield FUNCTION.job(table, options, group)
+        return
+    labels = {k: v for k, v in group.items() if k.casefold() != "standard"}
+    for standard, rows in per_standard(table, {}):
+        yield FUNCTION.job(rows.drop(columns="standard"), options, labels | {"standard": standard})
+
+
+def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
+    """The user's options go before the log's defaults."""
+    if pool.format == "yes-no":
+        for block, rows in pool.rows.groupby("criterion_block", dropna=False):
+            table = rows.loc[:, ["level"]].assign(correct=rows["response"])
+            design = {"yes_no": True, **_rising(table), **options}
+            yield pool.job(FUNCTION, table, design, criterion_block=block)
+        return
+    if options.get("afc", 2) != 2 or options.get("yes_no"):
+        raise InputError(f"{pool.group['condition']} was logged as a two-alternative forced choice")
+    options = {name: value for name, value in options.items() if name not in ("afc", "yes_no")}
+    if len(table := pool.detection.loc[:, ["level", "correct"]]):
+        yield pool.job(FUNCTION, table, {"afc": 2, **_rising(table), **options}, standard=None)
+    if pool.discrimination.empty:
+        return
+    if not pool.free_pse and not options.get("equal_asymptotes"):
+        yield pool.job(
+            DISCRIMINATION, pool.discrimination[["standard", "level", "correct"]], options
+        )
+        return
+    shape = {"equal_asymptotes": True, "sigmoid": "log-normal" if pool.log_axis else "normal"}
+    for standard, rows in per_standard(pool.discrimination, {}):
+        chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
+        table = rows[["level"]].assign(correct=chose_test.astype(int))
+        yield pool.job(FUNCTION, table, {**shape, **options}, standard=standard)
+
+
+def _rising(table: DataFrame) -> Given:
+    """The usual function for a strength that starts from 0; otherwise the data decide."""
+    from_zero = table["level"].to_numpy().min() >= 0
+    return {"sigmoid": "weibull", "direction": "rising"} if from_zero else {}
+
+
+def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
+    families: dict[tuple, list[tuple[Pool, Fit]]] = {}
+    for pool, fit in fitted(fits, FUNCTION):
+        key = pool.group["mode"], pool.axis, fit.job.group.get("standard")
+        families.setdefault(key, []).append((pool, fit))
+    for (*_same, standard), family in families.items():
+        if len(family) == 2:
+            (first, a), (second, b) = family
+            names = tuple(map(group_name, distinguishing([a.job.group, b.job.group])))
+            compute = partial(_difference, a.result, b.result, names)
+            yield first.comparison(DIFFERENCE, second, compute, standard=standard)
+
+
+def _from_array(array: NDArray) -> DataFrame:
+    """psignifit's three columns."""
+    from pandas import DataFrame
+
+    if array.shape[1:] != (3,):
+        raise InputError("an array needs three columns: level, n_correct and n_trials")
+    return DataFrame(dict(zip(["level", "n_correct", "n_trials"], array.T, strict=True)))
+
+
+PSYCHOMETRIC = Method(
+    name="psychometric",
+    about="A psychometric function, from level with correct, or with n_correct and n_trials.",
+    options=PsychometricOptions,
+    result=_fit,
+    roles=Roles(
+        [
+            layout("level n_correct n_trials", n_trials="n_total"),
+            layout("level n_correct n_incorrect", n_correct="correct", n_incorrect="incorrect"),
+            layout("level correct"),
+        ],
+        optional=["standard"],
+        codes={"correct": (BINARY, "1 (correct, or yes) or 0")},
+        from_array=_from_array,
+    ),
+    plan_pool=_plan_pool,
+    plan_table=_plan_table,
+    quick={"diagnostics": 0, "dprimes": [1]},
+)
