@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -152,9 +153,12 @@ class Result(ABC):
     @abstractmethod
     def summary(self) -> Summary: ...
 
-    @abstractmethod
     def charts(self) -> list[Chart]:
-        """Every plot of this result, the main one first."""
+        """Every plot of this result, the main one first.
+
+        They come from `charts(result)` in the `charts` module of the result's own package.
+        """
+        return import_module("..charts", type(self).__module__).charts(self)
 
     @abstractmethod
     def quantities(self) -> list[Quantity]:

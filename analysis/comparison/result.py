@@ -8,7 +8,7 @@ from typing import Any
 
 from ..mlds.result import MldsResult, dprime_label
 from ..psychometric.discrimination import DiscriminationResult
-from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
+from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .agreement import ThresholdPair
 from .factor import Discriminations, Factor
 
@@ -73,11 +73,6 @@ class ComparisonResult(Result):
                 Kind("factor", "Factor from the scale to d′"), self.factor.estimate, main=True
             ),
         ]
-
-    def charts(self) -> list[Chart]:
-        from .charts import charts
-
-        return charts(self)
 
     def summary(self) -> Summary:
         tally, factor = self.tally(), self.factor

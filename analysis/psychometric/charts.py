@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial, singledispatch
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,19 +13,49 @@ from ..drawing import log_axis, series_style
 from ..numerics.intervals import weighted_quantiles
 from ..numerics.sampling import representatives
 from ..plotting import BLUE, GREY, VERMILION
+from ..results import Chart
+from .difference import DifferenceResult
+from .discrimination import DiscriminationResult
 from .goodness import binned
 from .model import Parameters
+from .result import PsychometricResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from .discrimination import DiscriminationResult
-    from .result import PsychometricResult
+
+@singledispatch
+def charts(result: PsychometricResult) -> list[Chart]:
+    caption = (
+        "Proportions, with symbol area showing the number of trials; the fitted function with "
+        "its 95% band; and the threshold with its 95% interval."
+    )
+    if result.problem:
+        caption = "Proportions at each level. They determine no function."
+    return [Chart("psychometric", caption, partial(draw_functions, {"": result}))]
 
 
-def draw_function(result: PsychometricResult, figure: Figure) -> None:
-    draw_functions({"": result}, figure)
+@charts.register(DifferenceResult)
+def _(result: DifferenceResult) -> list[Chart]:
+    draw = partial(draw_functions, dict(zip(result.names, result.fits, strict=True)))
+    return [Chart("difference", "Both functions, with 95% bands and thresholds.", draw)]
+
+
+@charts.register(DiscriminationResult)
+def _(result: DiscriminationResult) -> list[Chart]:
+    caption = (
+        "Functions on each side of each standard (grey lines), with 95% bands. Bars are the 95% "
+        "intervals of the points halfway up."
+    )
+    found = [Chart("discrimination", caption, partial(draw_discrimination, result), (7.0, 3.6))]
+    if sum(area.area.value is not None for area in result.areas) > 1:
+        caption = (
+            "Area between each standard's two functions from 60% to 80% correct, with 95% "
+            "intervals. A smaller area means finer discrimination."
+        )
+        found.append(Chart("area", caption, partial(draw_areas, result), (4.2, 3.2)))
+    return found
 
 
 def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) -> None:

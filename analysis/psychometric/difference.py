@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
-from .charts import draw_functions
+from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .readings import readings
 from .result import PsychometricResult
 
@@ -64,10 +62,6 @@ class DifferenceResult(Result):
             f"{self.fits[0].methods()} Each condition was fitted alone, and the intervals of the "
             "differences come from pairs of independent draws.",
         )
-
-    def charts(self) -> list[Chart]:
-        draw = partial(draw_functions, dict(zip(self.names, self.fits, strict=True)))
-        return [Chart("difference", "Both functions, with 95% bands and thresholds.", draw)]
 
 
 def difference(

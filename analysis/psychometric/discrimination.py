@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..options import takes
 from ..results import (
     LEVEL,
     THRESHOLD,
-    Chart,
     Estimate,
     Kind,
     Quantity,
@@ -24,11 +22,11 @@ from ..results import (
     plain,
 )
 from ..tables.columns import numbers, zeros_and_ones
-from .charts import draw_areas, draw_discrimination
 from .curves import Reading, unscaled_at
+from .design import TooFewLevels
 from .difference import DRAWS, from_draws
 from .fit import fit
-from .options import TooFewLevels
+from .options import DiscriminationOptions
 from .readings import level_at
 from .result import POOR_FIT_P, PsychometricResult
 
@@ -173,34 +171,9 @@ class DiscriminationResult(Result):
         listed = (f"{' and '.join(found)} from {at:g}" for at, found in distances.items())
         return f"Thresholds at d′ = {size:g} lie {', '.join(listed)}"
 
-    def charts(self) -> list[Chart]:
-        charts = [
-            Chart(
-                "discrimination",
-                "Functions on each side of each standard (grey lines), with 95% bands. Bars are "
-                "the 95% intervals of the points halfway up.",
-                partial(draw_discrimination, self),
-                (7.0, 3.6),
-            )
-        ]
-        if sum(area.area.value is not None for area in self.areas) > 1:
-            caption = (
-                "Area between each standard's two functions from 60% to 80% correct, with 95% "
-                "intervals. A smaller area means finer discrimination."
-            )
-            charts.append(Chart("area", caption, partial(draw_areas, self), (4.2, 3.2)))
-        return charts
 
-
-def fit_discrimination(
-    table: DataFrame,
-    *,
-    dprimes: Sequence[float] = (0.5, 1, 2),
-    sigmoid: str = "weibull",
-    diagnostics: int = 500,
-    seed: int = 0,
-    axis_label: str = "Level",
-) -> DiscriminationResult:
+@takes(DiscriminationOptions)
+def fit_discrimination(table: DataFrame, options: DiscriminationOptions) -> DiscriminationResult:
     """Fit `standard,level,correct`, a row a trial. Trials at the standard itself are left out."""
     standard, level = numbers(table, "standard"), numbers(table, "level")
     distance = np.abs(level - standard)
@@ -211,16 +184,16 @@ def fit_discrimination(
     standards = np.unique(standard[differs]).tolist()
     if len(standards) > MOST_STANDARDS:
         raise InputError(f"{len(standards)} standards are more than the {MOST_STANDARDS} allowed")
-    sizes = sorted({abs(float(dprime)) for dprime in dprimes})
-    options: dict[str, Any] = {"afc": 2, "sigmoid": sigmoid, "direction": "rising", "seed": seed}
-    options |= {"dprimes": sizes, "percent_correct": (), "diagnostics": diagnostics}
+    sizes = sorted({abs(dprime) for dprime in options.dprimes})
+    each = dict(options) | {"afc": 2, "direction": "rising", "dprimes": sizes}
+    each |= {"percent_correct": (), "axis_label": "Distance from standard"}
     trials = table[["correct"]].assign(level=distance)
     sides = []
     for value in standards:
         for side, here in (("below", level < standard), ("above", level > standard)):
             if (rows := here & differs & (standard == value)).any():
                 try:
-                    result = fit(trials.loc[rows], **options, axis_label="Distance from standard")
+                    result = fit(trials.loc[rows], **each)
                     sides.append(Side(value, side, result, result.problem))
                 except TooFewLevels as error:
                     sides.append(Side(value, side, None, str(error)))
@@ -233,8 +206,8 @@ def fit_discrimination(
         if side.fit and not side.problem
         for text in side.fit.warnings
     ]
-    areas = _areas(standards, sides, np.random.default_rng(seed))
-    return DiscriminationResult(standards, sides, thresholds, areas, warnings, axis_label)
+    areas = _areas(standards, sides, np.random.default_rng(options.seed))
+    return DiscriminationResult(standards, sides, thresholds, areas, warnings, options.axis_label)
 
 
 def _thresholds(side: Side, sizes: list[float]) -> list[DiscriminationThreshold]:

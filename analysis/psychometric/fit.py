@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,13 +12,15 @@ from scipy.special import bdtr, gammaln
 
 from ..errors import InputError
 from ..numerics.sampling import effective_draws
+from ..options import takes
 from ..results import Estimate
-from . import options
 from .counts import Counts
 from .curves import Curves, Reading, unscaled_at
 from .density import log_likelihood
+from .design import below_chance, build_model, check_levels, design_named, trend
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .model import Model
+from .options import PsychometricOptions
 from .readings import Threshold, estimate_of, level_at, readings, unscaled_at_dprime, why_flat
 from .result import PsychometricResult
 from .sigmoids import sigmoid_named
@@ -31,46 +33,22 @@ _DRAWS = 2**14
 _ENOUGH_DRAWS = 1500
 
 
-def fit(
-    table: DataFrame,
-    *,
-    afc: int | None = None,
-    yes_no: bool = False,
-    equal_asymptotes: bool = False,
-    sigmoid: str = "normal",
-    direction: str = "auto",
-    method: str = "bayes",
-    fixed: Mapping[str, float] | None = None,
-    percent_correct: Sequence[float] | None = None,
-    dprimes: Sequence[float] | None = None,
-    level_range: tuple[float, float] | None = None,
-    bootstrap: int = 2000,
-    diagnostics: int = 500,
-    seed: int = 0,
-    axis_label: str = "Level",
-) -> PsychometricResult:
-    """Fit `level,correct` (a row a trial), or `level,n_correct` with `n_trials` or `n_incorrect`.
-
-    `direction` is "auto", "rising" or "falling", and `method` "bayes" or "ml". `fixed` holds values
-    for any of threshold, width, lapse, guess and overdispersion. Thresholds are also given at each
-    `percent_correct` and each of `dprimes`: by default at 75% and d′ 1 in forced choice.
-    `level_range` replaces the tested range in the priors. `bootstrap` (for "ml") and `diagnostics`
-    are numbers of simulations.
-    """
-    options.check_choice("direction", direction, "auto", "rising", "falling")
-    options.check_choice("method", method, "bayes", "ml")
-    options.check_whole("bootstrap", bootstrap, 0, options.MOST_SIMULATIONS)
-    options.check_whole("diagnostics", diagnostics, 0, options.MOST_SIMULATIONS)
-    options.check_whole("seed", seed, 0, 2**64)
+@takes(PsychometricOptions)
+def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
+    """Fit `level,correct`, a row a trial, or `level,n_correct` with `n_trials` or `n_incorrect`."""
+    afc, yes_no, equal_asymptotes = options.afc, options.yes_no, options.equal_asymptotes
+    direction = options.direction
     level, k, n = read_counts(table)
     if len(level) > MOST_ROWS:
         raise InputError(f"{len(level):,} levels or blocks are more than the {MOST_ROWS:,} allowed")
-    design = options.design_named(afc, yes_no, equal_asymptotes, k, n)
-    falling = options.trend(k, n) < -1e-9 if direction == "auto" else direction == "falling"
-    model = options.build_model(sigmoid_named(sigmoid), afc, equal_asymptotes, falling, fixed or {})
-    options.check_levels(model, level, level_range)
-    counts = Counts.of(model.sigmoid, level, k, n, level_range)
-    curves = _curves(model, counts, method, bootstrap, seed)
+    design = design_named(afc, yes_no, equal_asymptotes, k, n)
+    falling = trend(k, n) < -1e-9 if direction == "auto" else direction == "falling"
+    model = build_model(
+        sigmoid_named(options.sigmoid), afc, equal_asymptotes, falling, options.fixed or {}
+    )
+    check_levels(model, level, options.level_range)
+    counts = Counts.of(model.sigmoid, level, k, n, options.level_range)
+    curves = _curves(model, counts, options.method, options.bootstrap, options.seed)
     problem = _problem(curves, afc, k, n)
 
     def threshold_at(unscaled: Reading) -> Estimate:
@@ -86,11 +64,11 @@ def fit(
             threshold_at(unscaled_at(percent / 100)),
             percent_correct=percent,
         )
-        for percent in _percents(percent_correct, afc)
+        for percent in _percents(options.percent_correct, afc)
     ]
     # d′ in yes/no is measured from the false-alarm rate, which only blank trials give.
     no_false_alarms = design == "yes/no" and not model.guess and not k[level == 0].any()
-    for dprime in _dprimes(dprimes, afc, equal_asymptotes):
+    for dprime in _dprimes(options.dprimes, afc, equal_asymptotes):
         estimate = threshold_at(unscaled_at_dprime(dprime, afc, equal_asymptotes))
         if no_false_alarms:
             estimate = Estimate.missing(
@@ -100,7 +78,7 @@ def fit(
     warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
     if not problem:
         warnings += _warnings(curves, threshold, estimates["width"])
-        if afc and options.below_chance(k, n, 1 / afc):
+        if afc and below_chance(k, n, 1 / afc):
             warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
         if falling and direction == "auto":
             warnings.append("The responses fall as the level rises, so the function is falling.")
@@ -110,7 +88,7 @@ def fit(
     jnd = estimates.pop("jnd")
     return PsychometricResult(
         design=design,
-        method=method,
+        method=options.method,
         threshold=threshold,
         **estimates,
         pse=None if afc else threshold_at(unscaled_at(0.5)),
@@ -120,9 +98,9 @@ def fit(
         warnings=warnings,
         curves=curves,
         problem=problem,
-        diagnostics=diagnostics,
-        seed=seed,
-        axis_label=axis_label,
+        diagnostics=options.diagnostics,
+        seed=options.seed,
+        axis_label=options.axis_label,
     )
 
 
@@ -154,7 +132,7 @@ def _problem(curves: Curves, afc: int | None, k: NDArray, n: NDArray) -> str | N
     if "guess" in model.free and not model.falling and k[catch].sum() > n[catch].sum() / 2:
         return "over half of the catch trials got a yes, which is more than the model allows"
     if curves.flat[0]:
-        if options.trend(k, n) * (1 if model.falling else -1) > 3:
+        if trend(k, n) * (1 if model.falling else -1) > 3:
             return (
                 f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Presentations, Roles, layout
 from ..errors import InputError
@@ -19,42 +19,15 @@ from ..jobs import (
     group_name,
     per_standard,
 )
-from ..options import Count, Numbers, Shown, TableOptions
 from ..plotting import COLOURS
 from ..results import Chart, Result
+from .options import PsychometricOptions
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pandas import DataFrame
 
     from .result import PsychometricResult
-
-
-class PsychometricOptions(TableOptions):
-    afc: int | None = None
-    """Forced choice among N alternatives."""
-    yes_no: bool = False
-    """The lower asymptote is free."""
-    equal_asymptotes: bool = False
-    """For comparisons with a standard."""
-    sigmoid: str = "normal"
-    """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
-    direction: Literal["auto", "rising", "falling"] = "auto"
-    """Whether the responses rise or fall with the level."""
-    method: Literal["bayes", "ml"] = "bayes"
-    """The posterior, or maximum likelihood."""
-    fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
-    """Hold threshold, width, lapse, guess or overdispersion at a value."""
-    percent_correct: Numbers | None = None
-    """Give thresholds at these percentages. Default: 75 in forced choice."""
-    dprimes: Numbers | None = None
-    """Give thresholds at these d′. Default: 1 in forced choice."""
-    level_range: Annotated[Numbers | None, Shown("LOW,HIGH")] = None
-    """The range that sets the priors. Default: the tested range."""
-    bootstrap: Count = 2000
-    """Bootstrap draws of a maximum-likelihood fit; 0 for none."""
-    diagnostics: Count = 500
-    """Simulations for the goodness-of-fit check; 0 for none."""
 
 
 def _fit(table: DataFrame, **options: Any) -> PsychometricResult:

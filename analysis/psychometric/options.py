@@ -1,114 +1,44 @@
-"""From a user's options to a model, with every value checked."""
+"""The options of psychometric and discrimination fits."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtr
+from pydantic import Field
 
-from ..errors import InputError
-from .model import Model, Parameters
-from .sigmoids import Sigmoid
-
-MOST_SIMULATIONS = 100_000
+from ..options import Count, Numbers, Options, Shown, TableOptions
 
 
-class TooFewLevels(InputError):
-    """Where one table holds many functions, this spoils only one of them."""
+class PsychometricOptions(TableOptions):
+    afc: Annotated[int, Field(ge=2, le=1000)] | None = None
+    """Forced choice among N alternatives."""
+    yes_no: bool = False
+    """The lower asymptote is free."""
+    equal_asymptotes: bool = False
+    """For comparisons with a standard."""
+    sigmoid: str = "normal"
+    """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
+    direction: Literal["auto", "rising", "falling"] = "auto"
+    """Whether the responses rise or fall with the level."""
+    method: Literal["bayes", "ml"] = "bayes"
+    """The posterior, or maximum likelihood."""
+    fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
+    """Hold threshold, width, lapse, guess or overdispersion at a value."""
+    percent_correct: Numbers | None = None
+    """Give thresholds at these percentages. Default: 75 in forced choice."""
+    dprimes: Numbers | None = None
+    """Give thresholds at these d′. Default: 1 in forced choice."""
+    level_range: Annotated[Numbers | None, Shown("LOW,HIGH")] = None
+    """The range that sets the priors. Default: the tested range."""
+    bootstrap: Count = 2000
+    """Bootstrap draws of a maximum-likelihood fit; 0 for none."""
+    diagnostics: Count = 500
+    """Simulations for the goodness-of-fit check; 0 for none."""
 
 
-def check_choice(name: str, value: str, *choices: str) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
-
-
-def check_whole(name: str, value: Any, least: int, most: int) -> None:
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-
-
-def design_named(
-    afc: int | None, yes_no: bool, equal_asymptotes: bool, k: NDArray, n: NDArray
-) -> str:
-    """The kind of experiment. Unstated, it is yes/no only where forced choice is ruled out."""
-    if afc is not None:
-        check_whole("afc", afc, 2, 1000)
-        if yes_no or equal_asymptotes:
-            raise InputError("afc fixes the guess rate, so it excludes yes_no and equal_asymptotes")
-        return f"{afc}AFC"
-    if equal_asymptotes:
-        return "equal asymptotes"
-    if not yes_no and not below_chance(k, n, 0.25):
-        raise InputError(
-            "say what kind of experiment this is: --afc 2 (afc=2) for forced choice, --yes-no "
-            "(yes_no=True), or --equal-asymptotes (equal_asymptotes=True) for a comparison"
-        )
-    return "yes/no"
-
-
-def below_chance(k: NDArray, n: NDArray, chance: float) -> bool:
-    """Whether the rate over some run of levels from either end is clearly under chance."""
-    correct, total = (np.append(a.cumsum(), a[::-1].cumsum()) for a in (k, n))
-    return bool(bdtr(correct, total.astype(np.int64), chance).min() < 2e-4)
-
-
-def trend(k: NDArray, n: NDArray) -> float:
-    """z of the rank correlation between level and response, for rows in order of level."""
-    rank, rate = n.cumsum() - n / 2 - n.sum() / 2, k.sum() / n.sum()
-    return float(rank @ k / np.sqrt(rate * (1 - rate) * (rank**2 @ n) + 1e-12))
-
-
-def build_model(
-    sigmoid: Sigmoid,
-    afc: int | None,
-    equal_asymptotes: bool,
-    falling: bool,
-    fixed: Mapping[str, float],
-) -> Model:
-    values = {}
-    for name, given in fixed.items():
-        check_choice("a fixed parameter", name, *Parameters._fields)
-        positive = name == "width" or (name == "threshold" and sigmoid.logarithmic)
-        if not isinstance(given, int | float | np.number) or not math.isfinite(given):
-            raise InputError(f"the fixed {name} must be a number, not {given!r}")
-        if positive and given <= 0:
-            raise InputError(f"the fixed {name} must be above 0, not {given:g}")
-        most = {"lapse": 0.5, "guess": 0.5 + 1e-12, "overdispersion": 1}.get(name)
-        if most and not 0 <= given < most:
-            raise InputError(f"the fixed {name} must lie from 0 to {most:g}, not at {given:g}")
-        values[name] = float(sigmoid.to_axis(given) if name == "threshold" else given)
-    if "guess" in values and (afc or equal_asymptotes):
-        raise InputError(
-            "the guess rate can be fixed only in a yes/no fit; here the design sets it"
-        )
-    if afc:
-        values["guess"] = 1 / afc
-    return Model(sigmoid, **values, equal_asymptotes=equal_asymptotes, falling=falling)
-
-
-def check_levels(
-    model: Model, level: NDArray, level_range: tuple[float, float] | None = None
-) -> None:
-    sigmoid = model.sigmoid
-    if sigmoid.logarithmic and level[0] < 0:
-        raise InputError(
-            f"the {sigmoid.name} sigmoid takes the logarithm of the level, and {level[0]:g} has "
-            "none; give linear levels, or use the gumbel or normal sigmoid on these"
-        )
-    if np.abs(level).max() > 1e100:
-        raise InputError("levels must lie within ±1e100")
-    tested = np.isfinite(sigmoid.to_axis(np.unique(level))).sum()
-    needed = 3 if model.threshold is None and model.width is None else 2
-    if tested < needed:
-        raise TooFewLevels(
-            f"a psychometric function needs trials at {needed} levels or more, catch trials "
-            f"apart; these data have {tested}"
-        )
-    if level_range is not None:
-        least = 0 if sigmoid.logarithmic else -math.inf
-        if len(level_range) != 2 or not least < level_range[0] < level_range[1] < math.inf:
-            raise InputError(f"level_range must be a low and a high level, not {level_range}")
+class DiscriminationOptions(Options):
+    dprimes: Numbers = (0.5, 1, 2)
+    """Give thresholds at these d′, on each side of each standard."""
+    sigmoid: str = "weibull"
+    """The function of the distance from the standard."""
+    diagnostics: Count = 500
+    """Simulations for the goodness-of-fit check; 0 for none."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from ..results import (
@@ -11,7 +11,6 @@ from ..results import (
     LEVEL,
     PSE,
     THRESHOLD,
-    Chart,
     Estimate,
     Kind,
     Quantity,
@@ -20,7 +19,6 @@ from ..results import (
     Table,
     plain,
 )
-from .charts import draw_function
 from .curves import Curves
 from .goodness import Deviance, goodness_of_fit
 from .readings import Threshold, readings
@@ -194,12 +192,3 @@ class PsychometricResult(Result):
             f"function ({self.design}) was fitted {how}"
             + (f" Held fixed: {', '.join(held)}." if held else "")
         )
-
-    def charts(self) -> list[Chart]:
-        caption = (
-            "Proportions, with symbol area showing the number of trials; the fitted function with "
-            "its 95% band; and the threshold with its 95% interval."
-        )
-        if self.problem:
-            caption = "Proportions at each level. They determine no function."
-        return [Chart("psychometric", caption, partial(draw_function, self))]

@@ -11,8 +11,8 @@ from scipy.special import ndtri
 
 from ..errors import InputError
 from ..numerics.intervals import Z95, ends, wilson
+from ..psychometric.design import TooFewLevels
 from ..psychometric.fit import fit as fit_function
-from ..psychometric.options import TooFewLevels
 from ..psychometric.readings import estimate_of
 from ..psychometric.result import PsychometricResult
 from ..psychometric.table import read_counts

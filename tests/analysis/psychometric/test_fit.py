@@ -212,7 +212,7 @@ def test_the_chart_carries_the_axis_label_and_the_result_is_plain_json():
         (FORCED, {"fixed": {"lapse": 2}}, "from 0 to 0.5"),
         (FORCED, {"fixed": {"guess": 0.2}}, "the design sets it"),
         (FORCED, {"level_range": (5, 1)}, "a low and a high"),
-        (FORCED, {"bootstrap": 10**9}, "100,000"),
+        (FORCED, {"bootstrap": 10**9}, "bootstrap must be less"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(table, options, cause):
