@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import Condition
+from ..analysis.logs.upgrade import must_agree
 from .observer import ModelObserver
 from .settings import File, Settings, SettingsWithFiles, Text
 from .tasks.block import MAX_TRIALS, Block
@@ -121,7 +122,7 @@ class Experiment(SettingsWithFiles):
             known = by_label.setdefault(block.label, {})
             for index, variant in enumerate(block.variants):
                 condition, name, number = block.condition(variant), variant.name, 1
-                while _identity(known.setdefault(name, condition)) != _identity(condition):
+                while must_agree(known.setdefault(name, condition)) != must_agree(condition):
                     number += 1
                     name = f"{variant.name} {number}"
                 names[config_block, index] = name
@@ -130,10 +131,6 @@ class Experiment(SettingsWithFiles):
                     other = f" In a further block: {block.describe()} {block.timing.describe()}"
                     known[name]["description"] += other * (other not in known[name]["description"])
         return by_label, names
-
-
-def _identity(condition: Condition) -> dict[str, Any]:
-    return {key: value for key, value in condition.items() if key != "description"}
 
 
 def presets() -> dict[str, Path]:

@@ -1,13 +1,15 @@
-"""A session's trials in their planned order, from config and seed alone."""
+"""A session's trials in their planned order, from config, seed and the trials already logged."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.errors import InputError
 from .config import Experiment
 from .tasks.block import Block
 from .trial import Row, Stream
@@ -22,26 +24,41 @@ class Slot:
     fields: Row
 
 
-def plan_runs(experiment: Experiment, seed: int, counterbalance: int) -> list[list[Slot]]:
-    """The runs of trials between pauses."""
+def plan_runs(
+    experiment: Experiment, seed: int, counterbalance: int, logged: Iterable[Row] = ()
+) -> list[list[Slot]]:
+    """The runs of trials between pauses. Trials that are `logged` keep their places."""
     runs: list[list[Slot]] = []
+    shown = {row["trial_id"]: row for row in logged}
     trial_ids = itertools.count(1)
     for config_block, block in enumerate(experiment.blocks, 1):
         rng = np.random.default_rng([seed, Stream.DESIGN, config_block])
+        names = [experiment.condition_name(config_block, v) for v in range(len(block.variants))]
         for practice, slots in _parts(block, counterbalance, rng):
-            length = block.break_every or len(slots)
-            for start in range(0, len(slots), length):
-                shared = {
-                    "config_block": config_block,
-                    "block": len(runs) + 1,
-                    "practice": practice,
-                }
-                runs.append([])
-                for slot in slots[start : start + length]:
-                    name = experiment.condition_name(config_block, slot.variant)
-                    own = {"trial_id": next(trial_ids), "condition": name}
-                    runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **shared, **own}))
+            lacking = deque(slots)
+            for index in range(len(slots)):
+                if index % (block.break_every or len(slots)) == 0:
+                    runs.append([])
+                trial_id = next(trial_ids)
+                row = shown.get(trial_id)
+                slot = _as_logged(row, lacking, names) if row else lacking.popleft()
+                place = {"config_block": config_block, "block": len(runs), "practice": practice}
+                place |= {"trial_id": trial_id, "condition": names[slot.variant]}
+                runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **place}))
     return runs
+
+
+def _as_logged(row: Row, lacking: deque[Slot], names: list[str]) -> Slot:
+    """Take a logged trial out of those that the design lacks, in whatever order they were drawn."""
+    for index, slot in enumerate(lacking):
+        fields = {name: row.get(name) for name in slot.fields}
+        values, planned = list(fields.values()), list(slot.fields.values())
+        # Which way round a triad is shown is left to chance, and so is all of the practice.
+        alike = planned in (values, values[::-1]) and names[slot.variant] == row["condition"]
+        if alike or (row["practice"] and row["condition"] in names):
+            del lacking[index]
+            return Slot(names.index(row["condition"]), slot.part, fields)
+    raise InputError(f"trial {row['trial_id']} is not among those that the design still lacked")
 
 
 def balanced_order(count: int, row: int) -> list[int]:

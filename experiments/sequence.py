@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import TOO_SLOW
+from ..analysis.logs.format import INTERRUPTED, TOO_SLOW
 from .config import Experiment
 from .schedule import Slot, plan_runs
 from .tasks.block import AdaptiveRule, Block
@@ -14,19 +15,26 @@ from .trial import Row, Stream, Trial
 
 
 class Sequence:
-    """To resume, make a new one and `update` it with each row of the log."""
+    """The rows that are `logged` stand, and the rest is what the design still lacks."""
 
-    def __init__(self, experiment: Experiment, seed: int, counterbalance: int = 0) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        seed: int,
+        counterbalance: int = 0,
+        logged: Collection[Row] = (),
+    ) -> None:
         self.experiment, self.seed = experiment, seed
-        self._runs = deque(
-            deque((slot, 1) for slot in run) for run in plan_runs(experiment, seed, counterbalance)
-        )
+        runs = plan_runs(experiment, seed, counterbalance, logged)
+        self._runs = deque(deque((slot, 1) for slot in run) for run in runs)
         self.run_count = len(self._runs)
         self.trial_count = sum(map(len, self._runs))
         self.settled = 0
         """Trials that will not be shown again."""
         self._rules: dict[tuple[int, int, int], AdaptiveRule | None] = {}
         self._scores: dict[tuple[int, int, int], float] = {}
+        for row in logged:
+            self.update(row)
 
     @property
     def finished(self) -> bool:
@@ -78,7 +86,9 @@ class Sequence:
             self._scores[self._score_key()] = row["score"]
         run.popleft()
         spoiled = row["excluded_reason"] is not None
-        if spoiled and attempt < self.experiment.attempts:
+        if row["excluded_reason"] == INTERRUPTED or (
+            spoiled and attempt < self.experiment.attempts
+        ):
             run.append((slot, attempt + 1))
         else:
             self.settled += 1

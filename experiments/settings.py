@@ -6,6 +6,7 @@ import hashlib
 import re
 from pathlib import Path
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo
 
@@ -62,7 +63,8 @@ def _name(text: str) -> str:
         raise ValueError("keep quotes, tabs, line breaks and final spaces out of a name")
     if text.lower() in ("n/a", "na", "nan", "null", "none", "true", "false"):
         raise ValueError("other programs would not read this as a name; choose another")
-    return text
+    # An accent may be typed as a character of its own. Logs are read with the two joined.
+    return normalize("NFC", text)
 
 
 File = Annotated[str, AfterValidator(_existing)]

@@ -45,7 +45,7 @@ class Presentation:
     late_start: float | None = None
 
 
-class Stage(Protocol):
+class AnyPresenter(Protocol):
     """Where trials happen: in a window or, for simulations, nowhere."""
 
     def now(self) -> float: ...
@@ -56,7 +56,7 @@ class Stage(Protocol):
 
 
 class Presenter:
-    """The `Stage` of a window.
+    """The `AnyPresenter` of a window.
 
     With `synchronised`, each flip waits for the monitor, and a missed one spoils the trial.
     Without it, as in pilots, frames are paced by the clock and late ones are only counted.

@@ -4,32 +4,25 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import Mode, Sitting
 from ..experiments.config import Experiment, load_experiment
-from ..experiments.displayable import check_displayable
 from ..experiments.monitor import Monitor
-from ..experiments.scene import Composer
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Row
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import (
-    Booth,
-    check_calibrated,
-    check_refresh,
-    check_resolution,
-    measure_refresh,
     open_booth,
 )
-from .model_responder import ModelResponder, NoWindow
-from .presenter import Presenter, Stage, StopSitting
-from .profiles import load_monitor
-from .sitting import TIME_LIMIT, deferred_signals, run_sitting
+from .opening import OpenBooth, check_request, open_presenter
+from .presenter import StopSitting
+from .sitting import TIME_LIMIT, run_sitting
 from .storage.data_set import default_folder, open_session
 from .storage.sidecar import software, timestamp
 from .storage.trial_log import TrialLog
@@ -63,54 +56,46 @@ class Outcome:
 def record(
     request: Request,
     *,
-    booth_at: Callable[[int], AbstractContextManager[Booth]] = open_booth,
+    booth_at: OpenBooth = open_booth,
     say: Callable[[str], None] = lambda _text: None,
 ) -> Outcome:
-    experiment = request.experiment
-    _check_request(request)
+    experiment, mode = request.experiment, request.mode
+    check_request(experiment, request.monitor, mode, request.window)
     with (
         open_session(
-            request.data or default_folder(request.mode),
+            request.data or default_folder(mode),
             request.subject,
             experiment,
-            mode=request.mode,
+            mode=mode,
             seed=request.seed,
             new_session=request.new_session,
         ) as log,
         ExitStack() as stack,
     ):
-        sequence = Sequence(experiment, log.record["seed"], log.record["counterbalance"])
-        rows = _replay(log, sequence)
+        rows = log.recover()
+        sequence = _resumed(experiment, log, rows)
         say(f"{log.folder}: {sequence.settled} of {sequence.trial_count} trials done so far.")
-        monitor = measured_hz = None
-        if request.window or request.monitor:
-            monitor = request.monitor or load_monitor(None)
-            check_displayable(experiment, monitor, sequence.seed)
-        stage: Stage
-        if request.window and monitor:
+        if request.window:
             say("Opening the window.")
-            booth = stack.enter_context(booth_at(monitor.screen))
-            monitor, measured_hz = _match(request, monitor, booth, sequence.seed)
-            simulated = request.mode == "simulated"
-            stage = Presenter(
-                booth.display,
-                ModelResponder(experiment, booth.keyboard) if simulated else booth.keyboard,
+        opened = stack.enter_context(
+            open_presenter(
                 experiment,
-                Composer.of(experiment, monitor),
-                synchronised=request.mode == "recorded",
-                check_interrupt=stack.enter_context(deferred_signals()),
+                request.monitor,
+                mode,
+                sequence.seed,
+                booth_at if request.window else None,
             )
-        else:
-            monitor, stage = None, NoWindow(experiment, stack.enter_context(deferred_signals()))
-
-        log.begin(_sitting(request, len(log.sittings) + 1, monitor, measured_hz))
+        )
+        log.begin(_sitting(request, len(log.sittings) + 1, opened.facts))
         start_s = _session_time(log, rows)
         # Out of the collector's sight, all that exists by now costs nothing between trials.
         gc.freeze()
         stack.callback(gc.unfreeze)
         reason = "finished"
         try:
-            run_sitting(sequence, stage, log.append, sitting=len(log.sittings), start_s=start_s)
+            run_sitting(
+                sequence, opened.presenter, log.append, sitting=len(log.sittings), start_s=start_s
+            )
         except StopSitting as stop:
             reason = "finished" if sequence.finished else str(stop)
         except (NotDisplayableError, OSError) as error:
@@ -137,60 +122,23 @@ def record_simulated(
     return outcome.folder
 
 
-def _check_request(request: Request) -> None:
-    if request.mode == "simulated":
-        for block in request.experiment.blocks:
-            request.experiment.model_observer(block)
-    elif not request.window:
-        raise InputError("--no-window needs --simulate: a person must see the stimuli")
-    if request.mode == "recorded":
-        if request.monitor is None:
-            raise InputError(
-                "recording needs a calibrated monitor: name its profile with --monitor "
-                "(`psybooth calibrate` makes one), or add --pilot to try the experiment out"
-            )
-        check_calibrated(request.monitor)
-
-
-def _replay(log: TrialLog, sequence: Sequence) -> list[Row]:
-    rows = log.recover()
+def _resumed(experiment: Experiment, log: TrialLog, rows: list[Row]) -> Sequence:
     try:
-        for row in rows:
-            sequence.update(row)
+        return Sequence(experiment, log.record["seed"], log.record["counterbalance"], rows)
     except InputError as error:
         raise InputError(
-            f"{log.folder} cannot be resumed, because its log does not follow from its config "
-            f"and seed: {error}. It can still be analysed; add --new-session to begin another."
+            f"{log.folder} cannot be resumed, because its log does not follow from its config: "
+            f"{error}. It can still be analysed; add --new-session to begin another."
         ) from error
-    return rows
 
 
-def _match(
-    request: Request, monitor: Monitor, booth: Booth, seed: int
-) -> tuple[Monitor, float | None]:
-    """The profile that holds for this window, and the refresh rate if it was measured."""
-    if request.mode != "recorded":
-        fitted = monitor.fitted_to(*booth.display.size_px)
-        if fitted is not monitor:
-            check_displayable(request.experiment, fitted, seed)
-        return fitted, None
-    check_resolution(booth.display, monitor)
-    booth.display.set_curve(monitor.curve_cd_m2)
-    refresh = measure_refresh(booth.display, request.experiment.blocks[0].stimulus.background)
-    check_refresh(refresh, monitor)
-    return monitor, round(refresh.hz, 3)
-
-
-def _sitting(
-    request: Request, number: int, monitor: Monitor | None, measured_hz: float | None
-) -> Sitting:
+def _sitting(request: Request, number: int, display_facts: dict[str, Any]) -> Sitting:
     return Sitting(
         number=number,
         started=timestamp(),
         ended=None,
         outcome=None,
-        monitor=monitor.for_log() if monitor else None,
-        measured_refresh_hz=measured_hz,
+        **display_facts,
         software=software(),
         eye=request.eye,
         notes=request.notes,

@@ -12,27 +12,32 @@ from ..analysis.logs.format import DROPPED_FRAME, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial
-from .presenter import Presentation, Stage, StopSitting
+from .presenter import AnyPresenter, Presentation, StopSitting
 
 FAREWELL_MS = 1500
 TIME_LIMIT = "reached the sitting's time limit"
 
 
 def run_sitting(
-    sequence: Sequence, stage: Stage, append: Callable[[Row], None], *, sitting: int, start_s: float
+    sequence: Sequence,
+    presenter: AnyPresenter,
+    append: Callable[[Row], None],
+    *,
+    sitting: int,
+    start_s: float,
 ) -> None:
     """Run trials until the session is finished, or raise `StopSitting`.
 
     `start_s` is the session's time at which this sitting begins.
     """
-    experiment, began = sequence.experiment, stage.now()
+    experiment, began = sequence.experiment, presenter.now()
     previous: Trial | None = None
     last_reason, streak = None, 0
     while not sequence.finished:
         trial = sequence.next_trial()
         for notice in notices_before(sequence, previous, trial):
-            stage.notice(notice)
-        shown = stage.trial(trial)
+            presenter.notice(notice)
+        shown = presenter.trial(trial)
         row = sequence.row(trial, shown.key) | _measured(shown, start_s - began)
         row |= {"sitting": sitting, "samples": trial.samples()}
         if shown.spoiled:
@@ -42,9 +47,9 @@ def run_sitting(
         previous = trial
 
         if notice := feedback(experiment, trial, row):
-            stage.notice(notice)
+            presenter.notice(notice)
         if sequence.finished:
-            stage.notice(_farewell(experiment.texts.finished, trial))
+            presenter.notice(_farewell(experiment.texts.finished, trial))
             return
         streak = streak + 1 if row["excluded_reason"] == last_reason else 1
         last_reason = row["excluded_reason"]
@@ -55,9 +60,9 @@ def run_sitting(
                 "`psybooth timing`. The same command then goes on from here."
             )
         if last_reason == TOO_SLOW and streak % experiment.spoiled_in_a_row == 0:
-            stage.notice(waiting(experiment, experiment.texts.still_there, trial))
-        if (stage.now() - began) / 60 >= (experiment.sitting_limit_min or float("inf")):
-            stage.notice(_farewell(experiment.texts.sitting_over, trial))
+            presenter.notice(waiting(experiment, experiment.texts.still_there, trial))
+        if (presenter.now() - began) / 60 >= (experiment.sitting_limit_min or float("inf")):
+            presenter.notice(_farewell(experiment.texts.sitting_over, trial))
             raise StopSitting(TIME_LIMIT)
 
 

@@ -4,13 +4,11 @@ A session is a BIDS folder with an events table and a JSON sidecar for each task
 particular to psybooth stands under the sidecar's "psybooth" key, as a `Record`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 FORMAT_VERSION = 1
 MISSING = "n/a"
@@ -20,6 +18,7 @@ DERIVATIVES = Path("derivatives", "psybooth")
 Mode = Literal["recorded", "pilot", "simulated"]
 
 DROPPED_FRAME = "dropped frame"
+INTERRUPTED = "interrupted"
 TOO_SLOW = "no response before the deadline"
 
 
@@ -39,7 +38,7 @@ class Column:
         return {"kind": self.kind.__name__, **facts}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Column:
+    def from_json(cls, stored: dict[str, Any]) -> Self:
         kind = {"int": int, "float": float}.get(str(stored.get("kind")), str)
         return cls(kind, str(stored.get("description")), stored.get("units"), stored.get("need"))
 
@@ -104,6 +103,8 @@ class Sitting(TypedDict):
     """The whole profile; `None` with no window. Keys include name, width_px, height_px, width_mm,
     height_mm, distance_mm, refresh_hz and calibration (`None`, or with date and source)."""
     measured_refresh_hz: float | None
+    display: NotRequired[dict[str, Any]]
+    """How the window was driven, and where its times came from."""
     software: dict[str, str]
     eye: str | None
     notes: str | None

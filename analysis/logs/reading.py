@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from ..tables.selection import counted, leave_out
 from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
 from .format import FORMAT_VERSION, Column, Condition, Mode, Record, Sitting
 from .tasks import TASKS, columns, format_named, record_columns
+from .upgrade import current_conditions
 
 _MARKS = {"trialid", "attempt", "condition", "practice", "excludedreason"}
 _ALWAYS = ["trial_id", "attempt", "sitting", "condition", "practice"]
@@ -72,7 +74,8 @@ def read_record(sidecar: Path) -> Record:
         seed=int,
     )
     _require(sidecar, record, session=str, planned_trials=int, rows=int, finished=bool)
-    _require(sidecar, record, conditions=dict, sittings=list, file_hashes=dict)
+    _require(sidecar, record, conditions=dict, sittings=list, file_hashes=dict, config=dict)
+    _require(sidecar, record["config"], blocks=list, texts=dict)
     for condition in record["conditions"].values():
         _require(sidecar, condition, **dict.fromkeys(Condition.__required_keys__, object))
         _require(sidecar, condition, description=str, presentation=dict)
@@ -119,13 +122,16 @@ def log_sheet(path: Path, changes: list[str]) -> Sheet:
 
 
 def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) -> Log:
-    formats = {name: condition["format"] for name, condition in record["conditions"].items()}
+    formats = {normalize("NFC", name): c["format"] for name, c in record["conditions"].items()}
     trials = typed_trials(sheet, record_columns(record), changes, formats)
     if len(trials) < record["rows"]:
         changes.append(
             f"{path.name}: the runner wrote {record['rows']:,} rows, but {len(trials):,} are left."
         )
-    return Log(path, record, trials, changes)
+    logged = list(zip(trials["config_block"], trials["condition"], strict=True))
+    conditions, names = current_conditions(record, dict.fromkeys(logged))
+    trials["condition"] = pd.Series([names[pair] for pair in logged], dtype=object)
+    return Log(path, {**record, "conditions": conditions}, trials, changes)
 
 
 def typed_trials(

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..tables.selection import natural
 from .format import LABEL, Condition
 from .reading import Log, missing_trials, read_log
+from .upgrade import must_agree
 
 _NAME = re.compile(
     rf"sub-({LABEL.pattern})_ses-({LABEL.pattern})_task-({LABEL.pattern})_events\.(tsv|json)"
@@ -170,11 +171,12 @@ def used(trials: pd.DataFrame) -> NDArray:
 
 def definition(condition: Condition) -> tuple[str, ...]:
     """A condition's values for the `DEFINITION` columns."""
-    axis, standard = condition["axis"], condition["standard_stimulus"]
+    shared = must_agree(condition)
+    axis, standard = shared["axis"], shared["standard_stimulus"]
     return (
         condition["format"],
-        _fingerprint(condition["stimulus"]),
-        _fingerprint(condition["presentation"]),
+        _fingerprint(shared["stimulus"]),
+        _fingerprint(shared["presentation"]),
         SAME_AS_TEST if standard is None else _fingerprint(standard),
         f"{axis['name']} ({axis['unit']})" if axis["unit"] else axis["name"],
         axis["scale"],

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from ...analysis.errors import InputError
 from ...analysis.logs.format import FORMAT_VERSION, LABEL, Mode, Record
+from ...analysis.logs.upgrade import comparable
 from ...experiments.config import Experiment
 from . import durable
 from .sidecar import dataset_description
@@ -70,7 +71,11 @@ def open_session(
             if (found := re.fullmatch(r"ses-(\d+)", folder.name))
         )
         wanted = _facts(experiment, mode, seed)
-        records = None if new_session else _to_resume([folder for _, folder in folders], wanted)
+        records = (
+            None
+            if new_session
+            else _to_resume([folder for _, folder in folders], wanted, experiment)
+        )
         if records is None:
             session = f"{folders[-1][0] + 1 if folders else 1:02d}"
             shared = wanted | {
@@ -92,7 +97,9 @@ def _facts(experiment: Experiment, mode: Mode, seed: int | None) -> dict[str, An
     return facts if seed is None else facts | {"seed": seed}
 
 
-def _to_resume(folders: list[Path], wanted: dict[str, Any]) -> Records | None:
+def _to_resume(
+    folders: list[Path], wanted: dict[str, Any], experiment: Experiment
+) -> Records | None:
     """The last session like this one, if it is unfinished."""
     obstacle = None
     for folder in reversed(folders):
@@ -101,7 +108,7 @@ def _to_resume(folders: list[Path], wanted: dict[str, Any]) -> Records | None:
             continue
         stored: Any = next(iter(records.values()))
         unfinished = not all(record["finished"] for record in records.values())
-        changes = list(_differences({key: stored[key] for key in wanted}, wanted, ""))
+        changes = _changes(stored, wanted, experiment)
         if not changes:
             if unfinished:
                 return records
@@ -131,13 +138,26 @@ def _read_records(folder: Path) -> Records:
     return records
 
 
-def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
+def _changes(stored: Any, wanted: dict[str, Any], experiment: Experiment) -> list[str]:
+    """What the user has changed. A text that is left to its default may have been reworded."""
+
+    def compared(facts: Any) -> dict[str, Any]:
+        texts = {
+            name: facts["config"]["texts"].get(name) for name in experiment.texts.model_fields_set
+        }
+        config = comparable(facts["config"] | {"texts": texts}, "experiment")
+        return {key: facts[key] for key in wanted} | {"config": config}
+
+    return list(differences(compared(stored), compared(wanted)))
+
+
+def differences(old: Any, new: Any, where: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{where}.{key}")
+            yield from differences(old.get(key), new.get(key), f"{where}.{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
-            yield from _differences(before, after, f"{where}[{index}]")
+            yield from differences(before, after, f"{where}[{index}]")
     elif old != new:
         where = where.removeprefix(".").removeprefix("config.")
         yield f"{where}: was {json.dumps(old)[:70]}, is now {json.dumps(new)[:70]}"

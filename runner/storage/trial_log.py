@@ -13,6 +13,7 @@ from typing import Any
 from ...analysis.errors import InputError
 from ...analysis.logs.format import MISSING, Record, Sitting, events_path
 from ...analysis.logs.tasks import record_columns
+from ...analysis.logs.upgrade import logged_name
 from ...experiments.config import Experiment
 from ...experiments.trial import Row
 from . import durable
@@ -29,6 +30,7 @@ class TrialLog:
         """`records` are by task label. Nothing is written before `begin`."""
         self._root, self._scratch, self._records = root, scratch, records
         self._labels = [block.label for block in experiment.blocks]
+        self._experiment = experiment
         self._rows: Counter[str] = Counter()
         self._reserve = scratch / "reserve"
         self.record = next(iter(records.values()))
@@ -77,7 +79,15 @@ class TrialLog:
 
     def append(self, row: Row) -> None:
         label = self._labels[row["config_block"] - 1]
-        cells = (_cell(row.get(name)) for name in record_columns(self._records[label]))
+        record, condition = (
+            self._records[label],
+            self._experiment.conditions(label)[row["condition"]],
+        )
+        row = {
+            **row,
+            "condition": logged_name(record, row["config_block"], row["condition"], condition),
+        }
+        cells = (_cell(row.get(name)) for name in record_columns(record))
         line = ("\t".join(cells) + "\n").encode()
         try:
             durable.append(self._path(label), line)

@@ -157,7 +157,7 @@ def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order
 ):
     read, real = [], Composer.notice
     monkeypatch.setattr(Composer, "notice", lambda self, n: read.append(n) or real(self, n))
-    monkeypatch.setattr("psybooth.runner.record.check_displayable", lambda *args: None)
+    monkeypatch.setattr("psybooth.runner.opening.check_displayable", lambda *args: None)
     scaling = rig.triads(examples=[[0, 60, 70]], break_every=5, keys={"first": "a"})
     paid = [{"name": "paid", "instructions": "Earn {points}.", "payoffs": {}}]
     detection = rig.yes_no(repeats=1, criteria=paid, adaptation_s=2, feedback=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 import rig
 
 import psybooth.analysis.logs.reading  # noqa: F401 - imported once, not in every child
-from psybooth.runner import record
+from psybooth.runner import opening
 from psybooth.runner.presenter import Presenter
 
 CONFIG = rig.experiment(*rig.every_task(), spoiled_in_a_row=100)
@@ -68,7 +68,7 @@ def main(root):
     rng = random.Random(0)
     run(root / "whole")
     whole = rig.rows(root / "whole", without=rig.MEASURED)
-    record.check_displayable = lambda *args: None  # It has just passed, and writes nothing.
+    opening.check_displayable = lambda *args: None  # It has just passed, and writes nothing.
     kills, blocks = 0, set()
     for session in range(50):
         data, logged = root / str(session), []

@@ -1,0 +1,94 @@
+"""Open what presents a sitting: a window that is held to its profile, or none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ..analysis.errors import InputError
+from ..analysis.logs.format import Mode
+from ..experiments.config import Experiment
+from ..experiments.displayable import check_displayable
+from ..experiments.monitor import Monitor
+from ..experiments.scene import Composer
+from .devices.booth import Booth, check_calibrated, check_refresh, check_resolution, measure_refresh
+from .model_responder import ModelResponder, NoWindow
+from .presenter import AnyPresenter, Presenter
+from .profiles import load_monitor
+from .sitting import deferred_signals
+
+OpenBooth = Callable[[int], AbstractContextManager[Booth]]
+
+
+@dataclass(frozen=True)
+class Opened:
+    presenter: AnyPresenter
+    facts: dict[str, Any]
+    """What the sidecar's `Sitting` says of the display."""
+
+
+def check_request(
+    experiment: Experiment, monitor: Monitor | None, mode: Mode, window: bool
+) -> None:
+    """Refuse what can be refused before anything is opened or written."""
+    if mode == "simulated":
+        for block in experiment.blocks:
+            experiment.model_observer(block)
+    elif not window:
+        raise InputError("--no-window needs --simulate: a person must see the stimuli")
+    if mode == "recorded":
+        if monitor is None:
+            raise InputError(
+                "recording needs a calibrated monitor: name its profile with --monitor "
+                "(`psybooth calibrate` makes one), or add --pilot to try the experiment out"
+            )
+        check_calibrated(monitor)
+
+
+@contextmanager
+def open_presenter(
+    experiment: Experiment,
+    monitor: Monitor | None,
+    mode: Mode,
+    seed: int,
+    booth_at: OpenBooth | None,
+) -> Iterator[Opened]:
+    """With no `booth_at` there is no window."""
+    if booth_at is None:
+        if monitor:
+            check_displayable(experiment, monitor, seed)
+        with deferred_signals() as check_interrupt:
+            facts = {"monitor": None, "measured_refresh_hz": None}
+            yield Opened(NoWindow(experiment, check_interrupt), facts)
+        return
+    profile = monitor or load_monitor(None)
+    check_displayable(experiment, profile, seed)
+    with booth_at(profile.screen) as booth:
+        if mode == "recorded":
+            monitor, measured_hz = profile, _checked_refresh_hz(experiment, profile, booth)
+        else:
+            monitor, measured_hz = profile.fitted_to(*booth.display.size_px), None
+            if monitor is not profile:
+                check_displayable(experiment, monitor, seed)
+        keyboard = booth.keyboard
+        with deferred_signals() as check_interrupt:
+            presenter = Presenter(
+                booth.display,
+                ModelResponder(experiment, keyboard) if mode == "simulated" else keyboard,
+                experiment,
+                Composer.of(experiment, monitor),
+                synchronised=mode == "recorded",
+                check_interrupt=check_interrupt,
+            )
+            facts = {"monitor": monitor.for_log(), "measured_refresh_hz": measured_hz}
+            yield Opened(presenter, facts)
+
+
+def _checked_refresh_hz(experiment: Experiment, monitor: Monitor, booth: Booth) -> float:
+    check_resolution(booth.display, monitor)
+    booth.display.set_curve(monitor.curve_cd_m2)
+    refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background)
+    check_refresh(refresh, monitor)
+    return round(refresh.hz, 3)

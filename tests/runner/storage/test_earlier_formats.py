@@ -1,0 +1,158 @@
+"""Sessions that an earlier release stored open, resume and pool, whatever has changed since."""
+
+import json
+import shutil
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rig
+
+from psybooth.analysis import InputError, read_session
+from psybooth.analysis.logs import added_settings
+from psybooth.analysis.logs.pooling import pools
+from psybooth.analysis.logs.upgrade import comparable
+from psybooth.experiments.adaptive.quest import QuestPlus
+from psybooth.experiments.adaptive.staircase import RATIOS
+from psybooth.experiments.adaptive.triads import AdaptiveTriads
+from psybooth.experiments.config import Experiment, Texts, load_experiment
+from psybooth.experiments.stimulus_settings.gabor import Gabor
+from psybooth.experiments.tasks.block import Block
+from psybooth.runner.record import Request, record
+from psybooth.runner.storage.data_set import differences
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+STORED = Path(__file__).with_name("format_1")
+CASES = sorted(path.stem for path in STORED.glob("*.yaml"))
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with zipfile.ZipFile(STORED / "sessions.zip") as archive:
+        archive.extractall(tmp_path)
+    return shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+
+
+def run(lab, case, subject):
+    config = load_experiment(lab / f"{case}.yaml", allow_code=True)
+    if case == "two_intervals":
+        options = {"subject": subject, "seed": None, "eye": "left"}
+        return rig.record_on(rig.FakeDisplay(), config, lab / case, **options)
+    return record(Request(config, subject, "simulated", data=lab / case, window=False))
+
+
+def design(folder):
+    """How often each run between two pauses has each kind of trial."""
+    trials = read_session(folder).query("practice == 0").drop_duplicates("trial_id")
+    cells = Counter()
+    for row in trials.astype(object).where(trials.notna(), None).to_dict("records"):
+        levels = (row.get("level"), frozenset(row.get(f"s{i}") for i in range(1, 5)))
+        if row.get("track") or folder.parents[1].name == "adaptive_triads":
+            levels = None
+        kind = ("block", "condition", "standard", "test_position", "signal", "criterion_block")
+        cells[*map(row.get, kind), row.get("track"), levels] += 1
+    # Observers meet blocked conditions in different orders.
+    if folder.parents[1].name == "quadruples":
+        return Counter(cell[1:] for cell in cells.elements())
+    return cells
+
+
+def check_resumes_and_pools(lab, case):
+    finished, unfinished = (lab / case / subject / "ses-01" for subject in ("sub-01", "sub-02"))
+    before = {path: path.read_bytes() for path in unfinished.rglob("*.tsv")}
+    assert len(read_session(unfinished)) == len(rig.rows(unfinished)) > 0
+    outcome = run(lab, case, "02")
+    assert (outcome.folder, outcome.finished) == (unfinished, True)
+    assert all(path.read_bytes().startswith(content) for path, content in before.items())
+    assert design(unfinished) == design(finished)
+
+    assert run(lab, case, "01").folder.name == "ses-02"
+    found = pools(read_session(finished.parent))
+    assert found and all(set(pool.rows["session"]) == {"01", "02"} for pool in found)
+    return found
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_setting_added_since_has_its_entry(lab, case):
+    sidecar = next((lab / case).rglob("*_events.json"))
+    stored = json.loads(sidecar.read_text("utf-8"))["psybooth"]["config"]
+    then, now = (
+        comparable(config | {"texts": None}, "experiment")
+        for config in (stored, load_experiment(lab / f"{case}.yaml").resolved())
+    )
+    assert list(differences(then, now)) == [], "add these to analysis/logs/added_settings.py"
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_stored_session_opens_resumes_and_pools(lab, case):
+    check_resumes_and_pools(lab, case)
+
+
+def test_a_new_setting_strands_nothing_once_it_has_its_entry(lab, monkeypatch):
+    resolved, definition = Experiment.resolved, Gabor.definition
+
+    def with_new_setting(experiment):
+        config = resolved(experiment)
+        config["blocks"][0]["stimulus"]["wobble_hz"] = 0.0
+        return config
+
+    monkeypatch.setattr(Experiment, "resolved", with_new_setting)
+    monkeypatch.setattr(Gabor, "definition", lambda self: definition(self) | {"wobble_hz": 0.0})
+    with pytest.raises(InputError, match="wobble_hz"):
+        run(lab, "quest", "02")
+    monkeypatch.setitem(added_settings.AS_BEFORE, "gabor.wobble_hz", 0.0)
+    check_resumes_and_pools(lab, "quest")
+
+
+def test_blocks_are_told_apart_by_a_setting_that_must_now_agree(lab, monkeypatch):
+    presentation = Block.presentation
+    monkeypatch.setattr(
+        Block, "presentation", lambda self: presentation(self) | {"adaptation_s": self.adaptation_s}
+    )
+    monkeypatch.setattr(added_settings, "FROM_BLOCK", (*added_settings.FROM_BLOCK, "adaptation_s"))
+    found = check_resumes_and_pools(lab, "before_and_after")
+    assert [set(pool.rows["config_block"]) for pool in found] == [{1}, {2}, {3}]
+
+
+def test_a_reworded_default_text_strands_nothing(lab, monkeypatch):
+    reworded = Texts.model_construct(set(), go_on="Press the space bar.")
+    monkeypatch.setattr(
+        f"{__name__}.load_experiment",
+        lambda *args, load=load_experiment, **options: load(*args, **options).model_copy(
+            update={"texts": reworded}
+        ),
+    )
+    check_resumes_and_pools(lab, "criteria")
+
+
+@pytest.mark.parametrize("case", ["triads", "quadruples", "two_intervals", "criteria", "quest"])
+def test_a_changed_random_stream_strands_nothing(lab, monkeypatch, case):
+    monkeypatch.setattr(
+        np.random, "default_rng", lambda seed: np.random.Generator(np.random.Philox(seed))
+    )
+    check_resumes_and_pools(lab, case)
+
+
+@pytest.mark.parametrize("case", ["adaptive_triads", "ternary_staircase", "yes_no_tracks"])
+def test_a_changed_adaptive_rule_strands_nothing(lab, monkeypatch, case):
+    monkeypatch.setitem(RATIOS, 2, 0.9)
+    monkeypatch.setattr(QuestPlus, "level", 0.2)
+    monkeypatch.setattr(AdaptiveTriads, "propose", lambda self, rng: (0, 2, 4))
+    check_resumes_and_pools(lab, case)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("repeats: 3", "repeats: 4", r"blocks\[0\].repeats: was 3, is now 4"),
+        ("kind: plane", "kind: plane, dot_deg: 0.4", "dot_deg: was 0.5, is now 0.4"),
+        ("Vielen Dank.", "Danke.", "texts.finished"),
+    ],
+)
+def test_a_config_that_was_really_changed_is_refused(lab, old, new, named):
+    config = lab / "triads.yaml"
+    config.write_text(config.read_text().replace(old, new))
+    with pytest.raises(InputError, match=named):
+        run(lab, "triads", "02")
