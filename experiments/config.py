@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field, field_validator
 
@@ -15,16 +15,9 @@ from ..analysis.logs.upgrade import must_agree
 from .observer import ModelObserver
 from .settings import File, Settings, SettingsWithFiles, Text
 from .tasks.block import MAX_TRIALS, Block
-from .tasks.mlds import MldsBlock
-from .tasks.rating import RatingBlock
-from .tasks.two_presentation import TwoPresentationBlock
-from .tasks.yes_no import YesNoBlock
+from .tasks.registry import AnyBlock
 from .trial import Variant
 from .yaml_file import did_you_mean, load_settings
-
-AnyBlock = Annotated[
-    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock, Field(discriminator="task")
-]
 
 
 class Texts(Settings):

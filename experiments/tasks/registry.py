@@ -1,0 +1,14 @@
+"""Every task that a config can name. A new one is added here."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from .mlds import MldsBlock
+from .rating import RatingBlock
+from .two_presentation import TwoPresentationBlock
+from .yes_no import YesNoBlock
+
+AnyBlock = Annotated[
+    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock, Field(discriminator="task")
+]
