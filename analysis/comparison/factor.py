@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, xlogy
 
 from ..mlds.judgments import Judgments
-from ..mlds.likelihood import log_likelihood
-from ..mlds.links import PROBIT
-from ..mlds.scoring import ascend
 from ..mlds.spline import Spline
-from ..mlds.thresholds import Z_95
+from ..numerics.binomial import log_likelihood
+from ..numerics.intervals import Z95
+from ..numerics.links import PROBIT
+from ..numerics.scoring import fit_binary
 from ..results import Estimate
 
 THEORETICAL = 2.0
@@ -95,9 +95,8 @@ def estimate_factor(
     )
     free = np.full(len(scale) - 1, np.inf)
     low, high = np.r_[-free, np.log(_RANGE[0]), 0], np.r_[free, np.log(_RANGE[1]), _MAX_LAPSE]
-    starts = (np.r_[scale[1:], np.log(factor), 0.01] for factor in (0.5, THEORETICAL))
-    fits = [ascend(model, chosen, trials, start, low, high) for start in starts]
-    best = max(fits, key=lambda found: found.loglik)
+    starts = np.array([np.r_[scale[1:], np.log(factor), 0.01] for factor in (0.5, THEORETICAL)])
+    best = fit_binary(model, chosen, trials, starts, low, high)
     log_factor, error = best.parameters[-2], np.sqrt(best.covariance[-2, -2])
     # Past this, the interval spans more than a factor of 7, and its normal form cannot be trusted.
     if not 0 < error < 0.5:
@@ -115,7 +114,7 @@ def estimate_factor(
         # Scatter beyond the binomial widens the interval, as in a quasi-likelihood fit.
         error *= np.sqrt(max(1, deviance / df))
     return Factor(
-        Estimate.of(*np.exp(log_factor + Z_95 * error * np.array([0, -1, 1]))),
+        Estimate.of(*np.exp(log_factor + Z95 * error * np.array([0, -1, 1]))),
         float(2 * ndtr(-abs(log_factor - np.log(THEORETICAL)) / error)),
         p_fit,
         float(best.parameters[-1]),

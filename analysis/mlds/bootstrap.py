@@ -9,17 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from ..numerics.binomial import ROUGH, batches, covariance, fit_finite
+from ..numerics.intervals import TAILS, Z95
+from ..numerics.links import Link
 from .design import Design
-from .likelihood import batches, covariance, fit_scales
-from .links import Link
-from .thresholds import Z_95, Readout
+from .thresholds import Readout
 
-# Leaves an error of about 1e-5 in a refitted scale, far under the bootstrap's own.
-DRAW_TOLERANCE = 1e-2
 # Past this share of separated draws the bootstrap alone covered only 75–86% in short sessions:
 # Firth's estimates are the smallest draws, where they should be the largest.
 MOST_SEPARATED = 0.01
-_TAILS = np.array([[0.025], [0.975]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +47,8 @@ class Bootstrap:
         for part in batches(count, len(design), cells=1_000_000):
             # Row by row, so that numpy sets up each binomial distribution once.
             chosen = rng.binomial(trials[:, None], p[:, None], (len(p), part.stop - part.start))
-            refits = fit_scales(
-                design, chosen.T, trials, link, start=scale, tolerance=DRAW_TOLERANCE
-            )
-            draws[part] = refits.scale
+            refits = fit_finite(design, chosen.T, trials, link, start=scale, tolerance=ROUGH)
+            draws[part] = refits.values
             separated += int(refits.separated.sum())
         return cls(design, trials, link, scale, draws, separated)
 
@@ -91,14 +87,14 @@ class Bootstrap:
         """The bootstrap's intervals, stretched to Wald's if too many draws were separated."""
         low, high = self._intervals(estimates, draws, gradients, method).T
         if self.separated > MOST_SEPARATED * len(draws):
-            margin = Z_95 * np.sqrt((gradients @ self._covariance * gradients).sum(axis=1))
+            margin = Z95 * np.sqrt((gradients @ self._covariance * gradients).sum(axis=1))
             low, high = np.minimum(low, estimates - margin), np.maximum(high, estimates + margin)
         return np.column_stack([low, high])
 
     def _intervals(
         self, estimates: NDArray, draws: NDArray, gradients: NDArray, method: str
     ) -> NDArray:
-        count, tails = len(draws), _TAILS
+        count, tails = len(draws), np.array(TAILS)[:, None]
         if method == "bca":
             below = (draws < estimates).mean(axis=0) + (draws == estimates).mean(axis=0) / 2
             bias = ndtri(below.clip(0.5 / count, 1 - 0.5 / count))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..drawing import MARKERS, OPEN_ENDS, draw_intervals, log_axis
 from ..plotting import BLACK, BLUE, GREEN, GREY, SKY, VERMILION
-from ..results import Chart, Estimate
+from ..results import Chart
 from .diagnostics import Diagnostics
 from .refits import power_base, power_curve
 from .result import MldsResult
@@ -18,12 +18,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MARKERS = "os^Dv<>"
-
 
 def charts(result: MldsResult) -> list[Chart]:
     caption = "The perceptual scale with its 95% intervals and interpolating spline."
-    open_ends = " An arrow marks an interval that is unbounded."
+    open_ends = f" {OPEN_ENDS}"
     found = [Chart("scale", caption + open_ends * result.separated, partial(draw_scale, result))]
     if any(each.estimate.value is not None for each in result.thresholds or ()):
         caption = "Thresholds as distances from the standard, with 95% intervals."
@@ -41,13 +39,8 @@ def charts(result: MldsResult) -> list[Chart]:
 
 
 def _level_axes(figure: Figure, result: MldsResult, label: str) -> Axes:
-    axes = figure.add_subplot(xlabel=result.axis_label, ylabel=label)
-    if result.spline.log:
-        from matplotlib.ticker import FormatStrFormatter, NullFormatter
-
-        axes.set_xscale("log")
-        axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
-    return axes
+    scale = "log" if result.spline.log else "linear"
+    return figure.add_subplot(xlabel=result.axis_label, ylabel=label, xscale=scale)
 
 
 def _scale_axes(figure: Figure, result: MldsResult) -> tuple[Axes, float]:
@@ -57,19 +50,6 @@ def _scale_axes(figure: Figure, result: MldsResult) -> tuple[Axes, float]:
     return _level_axes(figure, result, f"Perceptual scale ({result.link} units)"), 1
 
 
-def draw_intervals(
-    axes: Axes, x: Sequence[float], estimates: Sequence[Estimate], colour: str, reach: float
-) -> None:
-    """Vertical intervals. An unbounded end is an arrow of length `reach`."""
-    values = np.array([each.value for each in estimates], float)
-    ends = np.array([each.ci for each in estimates], float).T
-    drawn = np.where(np.isnan(ends), values + np.array([[-reach], [reach]]), ends)
-    axes.vlines(x, drawn[0], drawn[1], color=colour, linewidth=1)
-    for end, tip, arrow in zip(np.isnan(ends), drawn, (11, 10), strict=True):
-        if end.any():
-            axes.plot(np.array(x)[end], tip[end], marker=arrow, color=colour, linestyle="")
-
-
 def draw_scale(result: MldsResult, figure: Figure) -> None:
     axes, factor = _scale_axes(figure, result)
     scale, position = factor * result.scale, np.linspace(0, 1, 200)
@@ -77,7 +57,7 @@ def draw_scale(result: MldsResult, figure: Figure) -> None:
     axes.plot(level, result.spline.basis(position) @ scale, color=BLUE, linewidth=1.2)
     if result.bootstrap:
         estimates = result.estimates("scale_dprime") or result.estimates("scale")
-        draw_intervals(axes, result.levels.tolist(), estimates, BLUE, 0.15 * np.ptp(scale))
+        draw_intervals(axes, result.levels.tolist(), estimates, BLUE)
     label = "Firth's estimate" if result.separated else "Maximum likelihood"
     axes.plot(result.levels, scale, "o", color=BLUE, label=label)
     power = result.power
@@ -86,6 +66,8 @@ def draw_scale(result: MldsResult, figure: Figure) -> None:
         label = f"Power scale, exponent {power.exponent.value:.2f}"
         axes.plot(level, curve, "--", color=GREY, linewidth=1, label=label, zorder=1)
     axes.legend(loc="lower left" if result.scale[-1] < 0 else "upper left")
+    if result.spline.log:
+        log_axis(axes)
 
 
 def _thresholds(result: MldsResult, figure: Figure) -> None:
@@ -94,7 +76,6 @@ def _thresholds(result: MldsResult, figure: Figure) -> None:
     axes.axhline(0, color=GREY, linewidth=0.6)
     found = [each for each in result.thresholds or () if each.estimate.value is not None]
     sizes = sorted({abs(each.dprime) for each in found})
-    reach = 0.15 * max(abs(each.distance.value or 0) for each in found)
     for i, size in enumerate(sizes):
         style = {"marker": MARKERS[i % len(MARKERS)], "linewidth": 0.7}
         axes.plot([], [], color=BLACK, label=f"d′ = ±{size:g}", **style)
@@ -105,8 +86,10 @@ def _thresholds(result: MldsResult, figure: Figure) -> None:
                 at = result.spline.position([each.standard for each in series]) + nudge
                 x, distances = result.spline.level(at), [each.distance for each in series]
                 axes.plot(x, np.array([each.value for each in distances]), color=colour, **style)
-                draw_intervals(axes, x.tolist(), distances, colour, reach)
+                draw_intervals(axes, x.tolist(), distances, colour)
     figure.legend(loc="outside upper center", ncols=min(len(sizes), 5))
+    if result.spline.log:
+        log_axis(axes)
 
 
 def _residuals(diagnostics: Diagnostics, figure: Figure) -> None:
@@ -141,3 +124,5 @@ def _refits(result: MldsResult, figure: Figure) -> None:
     for label, scale, colour, style in lines:
         axes.plot(result.levels, factor * scale, style, color=colour, linewidth=1, label=label)
     axes.legend(loc="upper left")
+    if result.spline.log:
+        log_axis(axes)

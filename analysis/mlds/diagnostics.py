@@ -9,20 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from .bootstrap import DRAW_TOLERANCE
+from ..numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise
+from ..numerics.links import Link
+from ..numerics.refit_test import Check, compare, simulate_in_batches
 from .design import Design
 from .judgments import Judgments
-from .likelihood import batches, fit_scales, log_likelihood, maximise
-from .links import Link
 
 _ENVELOPE_POINTS = 1000
-
-
-@dataclass(frozen=True)
-class Check:
-    statistic: float
-    p: float
-    """The share of simulations that were as extreme or more, the data counting as one."""
 
 
 @dataclass(frozen=True)
@@ -54,33 +47,27 @@ def diagnose(
     answers = judgments.response[layout.order][None]
     observed = layout.statistics(answers, scale[None])
     p = link.probability(design.eta(scale))[layout.row]
-    parts = []
-    for part in batches(simulations, len(p), cells=500_000):
-        drawn = rng.random((part.stop - part.start, len(p))) < p
-        refits = fit_scales(
-            design, layout.count(drawn), layout.trials, link, start=scale, tolerance=DRAW_TOLERANCE
-        )
-        parts.append(layout.statistics(drawn, refits.scale))
-    simulated = {name: np.concatenate([part[name] for part in parts]) for name in observed}
 
+    def simulate_and_refit(count: int) -> dict[str, NDArray]:
+        drawn = rng.random((count, len(p))) < p
+        counts = layout.count(drawn), layout.trials
+        refits = fit_finite(design, *counts, link, start=scale, tolerance=ROUGH)
+        return layout.statistics(drawn, refits.values)
+
+    simulated = simulate_in_batches(simulate_and_refit, simulations, 8 + 500_000 // len(p))
     residuals, cloud = observed.pop("residuals"), simulated.pop("residuals")
     edge = int(0.025 * (simulations - 1))
     low, high = np.sort(cloud.T, axis=1)[:, [edge, -1 - edge]].T
     for statistics, curves in ((observed, residuals), (simulated, cloud)):
         statistics["envelope"] = ((curves < low) | (curves > high)).mean(axis=1)
 
-    def check(name: str) -> Check:
-        sign = -1 if name in ("runs", "six_point") else 1
-        extreme = sign * (simulated[name] - observed[name][0]) >= -1e-9
-        return Check(observed[name][0].item(), (int(extreme.sum()) + 1) / (simulations + 1))
-
     halves = [
-        fit_scales(design, layout.count(answers & half), layout.count(half), link).scale[0]
+        fit_finite(design, layout.count(answers & half), layout.count(half), link).values[0]
         for half in layout.halves
     ]
     return Diagnostics(
         simulations,
-        {name: check(name) for name in observed},
+        compare(observed, simulated, small_is_bad=("runs", "six_point")),
         Envelope((layout.points + 0.5) / len(p), residuals[0], low, high),
         simulated["runs"],
         int(layout.six_point_weights.sum()) // 3,
@@ -100,7 +87,7 @@ class _Layout:
         n = len(self.row)
         self.points = np.linspace(0, n - 1, min(n, _ENVELOPE_POINTS)).round().astype(int)
         halves = (self.order < n // 2, self.order >= n // 2)
-        loose = any(len(self.design.unfixed_levels(self.count(half))) for half in halves)
+        loose = any(len(self.design.unfixed(self.count(half))) for half in halves)
         self.halves = () if loose else halves
 
     def count(self, answers: NDArray) -> NDArray:
@@ -132,10 +119,8 @@ class _Layout:
 
     def _best_loglik(self, answers: NDArray, among: NDArray) -> NDArray:
         chosen, trials = self.count(answers & among), self.count(among)
-        best = maximise(
-            self.design, chosen, trials, self.link, start=self.scale, tolerance=DRAW_TOLERANCE
-        )
-        return log_likelihood(self.design.eta(best.scale), chosen, trials, self.link)
+        best = maximise(self.design, chosen, trials, self.link, start=self.scale, tolerance=ROUGH)
+        return log_likelihood(self.design.eta(best.values), chosen, trials, self.link)
 
     def _sign_changes(self, answers: NDArray, eta: NDArray) -> NDArray:
         """Along the trials in order of fitted probability. A residual has its answer's sign."""

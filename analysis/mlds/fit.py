@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ..errors import InputError
+from ..numerics.binomial import covariance, fit_finite, log_likelihood, maximise
+from ..numerics.intervals import Z95
+from ..numerics.links import LINKS, Link
 from ..results import Estimate
 from ..tables.columns import list_numbers
 from .bootstrap import Bootstrap
 from .diagnostics import diagnose
 from .judgments import Judgments, read_judgments
-from .likelihood import covariance, fit_scales, log_likelihood, maximise
-from .links import LINKS, Link
 from .refits import LapseModel, fit_lapses, fit_power
 from .request import ThresholdRequest
 from .result import LapseRefit, MldsResult, PowerScale
 from .spline import Spline
-from .thresholds import Z_95
 from .verdict import SEPARATED, find_fault, judge
 
 if TYPE_CHECKING:
@@ -79,13 +79,13 @@ def fit(
     spline = Spline.suited_to(judgments.levels)
     request = ThresholdRequest.of(spline, standards, dprimes, factor)
 
-    found = fit_scales(design, chosen[None], trials, noise)
-    scale, escape, separated = found.scale[0], found.escape[0], bool(found.separated[0])
-    spread = covariance(design, found.scale, trials, noise)[0]
+    found = fit_finite(design, chosen[None], trials, noise)
+    scale, escape, separated = found.values[0], found.escape[0], bool(found.separated[0])
+    spread = covariance(design, found.values, trials, noise)[0]
     eta = design.eta(scale)
     loglik = best_loglik = float(log_likelihood(eta, chosen, trials, noise))
     if separated:
-        limit = design.eta(maximise(design, chosen[None], trials, noise).scale[0])
+        limit = design.eta(maximise(design, chosen[None], trials, noise).values[0])
         best_loglik = float(log_likelihood(limit, chosen, trials, noise))
     fault = find_fault(judgments, scale, best_loglik)
     unusable = fault.reason if fault else None
@@ -157,7 +157,7 @@ def _power_scale(
     if not errors.all():
         missing = Estimate.missing("no power of the level has the highest likelihood")
         return PowerScale(missing, missing, found.loglik, None)
-    ends = found.parameters[:, None] + Z_95 * errors[:, None] * [0, -1, 1]
+    ends = found.parameters[:, None] + Z95 * errors[:, None] * [0, -1, 1]
     exponent, sigma = (Estimate.of(*row) for row in np.exp(ends))
     df = len(scale) - 3
     p = float(chdtrc(df, max(0, 2 * (free_loglik - found.loglik)))) if df else None

@@ -110,7 +110,7 @@ def _ranks(shown: NDArray) -> tuple[NDArray, NDArray]:
 
 def _require_fixed_scale(judgments: Judgments) -> None:
     design, levels, kind = judgments.design, judgments.levels, judgments.kind
-    loose = design.unfixed_levels(judgments.trials)
+    loose = design.unfixed(judgments.trials)
     if not len(loose):
         return
     if len(design) < len(levels) - 1:

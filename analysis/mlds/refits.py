@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from ..numerics.binomial import log_likelihood
+from ..numerics.links import Link
+from ..numerics.scoring import Maximum, fit_binary
 from .design import Design
 from .judgments import Judgments
-from .likelihood import log_likelihood
-from .links import Link
-from .scoring import Maximum, ascend
 from .thresholds import Rival
 
 EXPONENT_RANGE = (0.02, 50.0)
@@ -48,7 +48,7 @@ def fit_power(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
     misses = [np.var(power_curve(base, exponent) - scale / scale[-1]) for exponent in exponents]
     start = np.log([exponents[np.argmin(misses)], 2 / scale[-1]])
     low, high = np.log([EXPONENT_RANGE, (1e-4, 1e4)]).T
-    return ascend(model, judgments.chosen, judgments.trials, start, low, high)
+    return fit_binary(model, judgments.chosen, judgments.trials, start[None], low, high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +89,8 @@ def fit_lapses(
     low = np.r_[np.full(free, -np.inf), 0, 0]
     high = np.r_[np.full(free, np.inf), _MAX_ERROR_RATE, _MAX_ERROR_RATE]
     # The plain fit is often a local maximum, with a steeper scale and some errors beyond it.
-    starts = (np.r_[scale[1:], 0, 0], np.r_[1.3 * scale[1:], 0.02, 0.02])
-    fits = [ascend(model, chosen, trials, start, low, high) for start in starts]
-    best = max(fits, key=lambda found: found.loglik)
+    starts = np.array([np.r_[scale[1:], 0, 0], np.r_[1.3 * scale[1:], 0.02, 0.02]])
+    best = fit_binary(model, chosen, trials, starts, low, high)
     gain = best.loglik - float(log_likelihood(design.eta(scale), chosen, trials, link))
     guess, lapse = best.parameters[-2:].tolist()
     refitted = np.r_[0, best.parameters[:-2]] if best.determined else None

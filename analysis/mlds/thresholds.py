@@ -13,11 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
+from ..numerics.intervals import Z95
 from .spline import EndCurves, Spline
 
-Z_95 = float(ndtri(0.975))
 FINE, COARSE = 2048, 128
 
 
@@ -58,7 +57,7 @@ class Readout:
         curves = EndCurves(self.spline, scale, covariance)
         for cell, side, path, rise in self._paths:
             variance = np.einsum("bpl,pl->bp", rise @ covariance, rise)
-            centre, margin = scale @ rise.T, Z_95 * np.sqrt(variance.clip(0))
+            centre, margin = scale @ rise.T, Z95 * np.sqrt(variance.clip(0))
             error = side * self.factor * curves.error(path)
             error -= error[:, :1]
             upper = centre + margin + np.maximum(error, 0) + 1e12 * _escapes(escape, rise)

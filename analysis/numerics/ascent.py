@@ -50,7 +50,8 @@ def ascend(
     """Climb from each row of `start`. The bounds broadcast to it, and equal ones hold a parameter.
 
     A problem leaves the batch when its next step promises to gain less than `tolerance`. A point
-    whose height is NaN or −inf is never accepted.
+    whose height is NaN or −inf is never accepted. With no `damping` it takes Newton's steps until
+    one fails.
     """
     low, high = (np.broadcast_to(bound, start.shape) for bound in (lower, upper))
     limited = np.isfinite(longest_step) or np.isfinite(low).any() or np.isfinite(high).any()
@@ -59,6 +60,7 @@ def ascend(
     height, gradient, information, *measure = state
     diagonal = measure[0] if measure else np.einsum("bii->bi", information)
     dampings, last = np.full(len(at), float(damping)), np.zeros_like(at)
+    least = min(damping, 1e-8)
     for _ in range(steps if at.size else 0):
         here, g, h = at[live], gradient[live], information[live]
         ridge = dampings[live, None] * (np.abs(diagonal[live]) + _LEAST_INFORMATION)
@@ -87,7 +89,7 @@ def ascend(
             old[moved] = fresh[better]
         kept = gain / np.abs(promise)
         factor = np.where(kept > 0.6, 0.15, np.where(kept > 0.2, 1, np.where(better, 3, 10)))
-        dampings[live] = np.maximum(dampings[live] * factor, np.where(better, 1e-8, 1e-4))
+        dampings[live] = np.maximum(dampings[live] * factor, np.where(better, least, 1e-4))
     last[live] = 0
     return Peak(at, height, gradient, information, last)
 

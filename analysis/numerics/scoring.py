@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from .ascent import Objective, Peak
+from .ascent import Objective, Peak, ascend
 
 Model = Callable[[NDArray], tuple[NDArray, NDArray]]
 """From parameters (b, n): the probabilities (b, ..., answers), and their derivatives, which have
@@ -32,6 +33,42 @@ def multinomial(model: Model, counts: NDArray) -> Objective:
         return height, gradient[:, 0], slopes.swapaxes(1, 2) * weights[:, None] @ slopes
 
     return objective
+
+
+@dataclass(frozen=True)
+class Maximum:
+    parameters: NDArray
+    covariance: NDArray
+    """The inverse expected information, with zeros for a parameter that ended on its bound."""
+    loglik: float
+    determined: bool
+    """False if the likelihood has no peak in some direction."""
+
+
+def fit_binary(
+    model: Callable[[NDArray], tuple[NDArray, NDArray, NDArray]],
+    chosen: NDArray,
+    trials: NDArray,
+    starts: NDArray,
+    lower: NDArray,
+    upper: NDArray,
+) -> Maximum:
+    """The best fit from several starts to one data set with two answers.
+
+    `model(parameters)` gives each row's P, its 1 − P (precise in the tail), and P's Jacobian.
+    """
+
+    def both_answers(at: NDArray) -> tuple[NDArray, NDArray]:
+        p, q, slopes = map(np.array, zip(*map(model, at), strict=True))
+        return np.stack([p, q], axis=2), np.stack([slopes, -slopes], axis=2)
+
+    counts = np.tile(np.column_stack([chosen, trials - chosen]), (len(starts), 1, 1))
+    objective = multinomial(both_answers, counts)
+    peak = ascend(objective, starts, lower, upper, tolerance=1e-12, damping=0, longest_step=2)
+    best = int(peak.height.argmax())
+    spread = peak_covariance(peak, lower, upper, best)
+    known = np.zeros_like(peak.information[best]) if spread is None else spread
+    return Maximum(peak.at[best], known, float(peak.height[best]), spread is not None)
 
 
 def peak_covariance(peak: Peak, lower: NDArray, upper: NDArray, problem: int = 0) -> NDArray | None:

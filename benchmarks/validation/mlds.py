@@ -16,7 +16,7 @@ from psybooth.analysis.comparison.factor import Discriminations, estimate_factor
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.mlds.judgments import read_judgments
-from psybooth.analysis.mlds.likelihood import batches, fit_scales
+from psybooth.analysis.numerics.binomial import batches, fit_finite
 from psybooth.experiments.adaptive.triads import simulate_sessions
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
 from psybooth.experiments.papers import slant_observer as slant
@@ -155,9 +155,9 @@ def adaptive_rows(runs: int, rng: np.random.Generator) -> Rows:
             last_block = np.tile(np.arange(len(TRIADS)) < rest, (4 * runs, 1))
             trials = blocks + rng.permuted(last_block, axis=1)
             for kind, counts in (("a", adaptive), ("c", (rng.binomial(trials, p), trials))):
-                scales = fit_scales(TRIADS, *counts, tolerance=1e-3)
-                shape = scales.scale / scales.scale[:, -1:] - true / true[-1]
-                misses = (scales.scale - true)[:, 1:], shape[:, 1:-1]
+                scales = fit_finite(TRIADS, *counts)
+                shape = scales.values / scales.values[:, -1:] - true / true[-1]
+                misses = (scales.values - true)[:, 1:], shape[:, 1:-1]
                 errors[kind, length] = np.sqrt([np.mean(miss**2) for miss in misses])
                 if length == 420:
                     bands = _bands(counts[0][:runs], counts[1][:runs])
@@ -178,11 +178,11 @@ def factor_rows(runs: int, rng: np.random.Generator) -> Rows:
         experiments, found = _experiments(**settings), []
         for _ in range(runs):
             judgments = read_judgments(experiments.triad_table(rng))
-            scales = fit_scales(judgments.design, judgments.chosen[None], judgments.trials)
+            scales = fit_finite(judgments.design, judgments.chosen[None], judgments.trials)
             trials = experiments.two_ifc_table(rng).query("standard >= 0.5")
             counts = trials.groupby(["standard", "level"]).correct.agg(["sum", "size"])
             pairs = Discriminations(*counts.reset_index().to_numpy().T)
-            factor = estimate_factor(judgments, slant.READOUT.spline, scales.scale[0], pairs)
+            factor = estimate_factor(judgments, slant.READOUT.spline, scales.values[0], pairs)
             if not scales.separated[0] and factor.estimate.value is not None:
                 low, high = factor.estimate.ci
                 tests = low <= true <= high, factor.p_two < 0.05, factor.p_fit < 0.01

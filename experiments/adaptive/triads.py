@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.mlds.design import Design
-from ...analysis.mlds.likelihood import covariance, maximise
-from ...analysis.mlds.links import PROBIT
+from ...analysis.numerics.binomial import ROUGH, covariance, maximise
+from ...analysis.numerics.links import PROBIT
 
 # Imaginary trials, half answered each way, spread over the design. They keep the scale finite.
 _PRIOR_TRIALS = 1.2
@@ -77,7 +77,9 @@ class Sessions:
         """
         design, prior = self.design, _PRIOR_TRIALS / len(self.design)
         trials = self.trials + prior
-        scale = maximise(design, self.chosen + prior / 2, trials, start=start, tolerance=0.01).scale
+        scale = maximise(
+            design, self.chosen + prior / 2, trials, start=start, tolerance=ROUGH
+        ).values
         spread = covariance(design, scale, trials)
         # ψ/ψ_last moves by (δψ − shape·δψ_last)/ψ_last. Without that last division, its variance
         # is in the units of ψ's. A scale that is flat or falls is divided by its extent instead.
@@ -85,10 +87,7 @@ class Sessions:
         shape *= np.copysign(1, scale[:, -1:])
         reshaped = spread - shape[:, :, None] * spread[:, -1:]
         fall = spread @ spread + _SHAPE_WEIGHT * reshaped.transpose(0, 2, 1) @ reshaped
-        benefit, variance = (
-            design.quadratic(matrices[:, 1:, 1:].transpose(1, 2, 0)).T
-            for matrices in (fall, spread)
-        )
+        benefit, variance = (design.quadratic(matrices[:, 1:, 1:]) for matrices in (fall, spread))
         information = PROBIT.information(design.eta(scale))
         return information * benefit / (1 + information * variance), scale
 

@@ -130,7 +130,7 @@ def _decision_rules(runs: int, rng: np.random.Generator) -> dict[float, list[flo
 
     def estimate(sd: float, rule: str) -> float:
         observer = _PAPER.model_copy(update={"sensory_sd": sd, "rule": rule})
-        return float(0.5 / np.median(Experiments(observer).scales(runs, rng).scale[:, -1]))
+        return float(0.5 / np.median(Experiments(observer).scales(runs, rng).values[:, -1]))
 
     return {sd: [estimate(sd, "signed"), estimate(sd, "absolute")] for sd in (*_NOISES, 0.28)}
 

@@ -16,11 +16,11 @@ from scipy.special import ndtri
 from ...analysis.mlds.bootstrap import Bootstrap
 from ...analysis.mlds.comparisons import place_distances
 from ...analysis.mlds.design import Design
-from ...analysis.mlds.likelihood import Scales, covariance, fit_scales
-from ...analysis.mlds.links import PROBIT
 from ...analysis.mlds.refits import fit_lapses
 from ...analysis.mlds.spline import Spline
 from ...analysis.mlds.thresholds import Readout
+from ...analysis.numerics.binomial import Fits, covariance, fit_finite
+from ...analysis.numerics.links import PROBIT
 from ..observer import ModelObserver
 
 if TYPE_CHECKING:
@@ -67,8 +67,8 @@ class Experiments:
         """For each run and triad, the choices of the second pair."""
         return rng.binomial(TRIALS, self.p_triads, (runs, len(TRIADS)))
 
-    def scales(self, runs: int, rng: np.random.Generator) -> Scales:
-        return fit_scales(TRIADS, self.counts(runs, rng), TRIALS)
+    def scales(self, runs: int, rng: np.random.Generator) -> Fits:
+        return fit_finite(TRIADS, self.counts(runs, rng), TRIALS)
 
     def two_ifc_bands(self, runs: int, rng: np.random.Generator) -> NDArray:
         from ...analysis.psychometric.batch import dprime_thresholds
@@ -119,17 +119,19 @@ class Experiments:
 
 def inversion_bands(chosen: NDArray, trials: NDArray = TRIALS) -> NDArray:
     """Thresholds with the default intervals."""
-    scales, each = fit_scales(TRIADS, chosen, trials), np.broadcast_to(trials, chosen.shape)
-    ends = READOUT.intervals(scales.scale, covariance(TRIADS, scales.scale, trials), scales.escape)
+    scales, each = fit_finite(TRIADS, chosen, trials), np.broadcast_to(trials, chosen.shape)
+    ends = READOUT.intervals(
+        scales.values, covariance(TRIADS, scales.values, trials), scales.escape
+    )
     for run in np.flatnonzero(~scales.separated):
-        lapsing = fit_lapses(TRIADS, chosen[run], each[run], PROBIT, scales.scale[run])
+        lapsing = fit_lapses(TRIADS, chosen[run], each[run], PROBIT, scales.values[run])
         ends[run] = READOUT.widened(ends[run], lapsing.rival)
-    return np.concatenate([READOUT.thresholds(scales.scale)[..., None], ends], axis=-1)
+    return np.concatenate([READOUT.thresholds(scales.values)[..., None], ends], axis=-1)
 
 
 def bca_bands(chosen: NDArray, rng: np.random.Generator) -> NDArray:
     """Thresholds with the paper's intervals."""
-    scale = fit_scales(TRIADS, chosen, TRIALS).scale
+    scale = fit_finite(TRIADS, chosen, TRIALS).values
     bootstraps = (Bootstrap.draw(TRIADS, TRIALS, PROBIT, s, BOOTSTRAP_DRAWS, rng) for s in scale)
     ends = np.array([each.threshold_intervals(READOUT, "bca") for each in bootstraps])
     return np.concatenate([READOUT.thresholds(scale)[..., None], ends], axis=-1)

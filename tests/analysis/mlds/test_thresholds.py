@@ -6,9 +6,9 @@ from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.bootstrap import Bootstrap
 from psybooth.analysis.mlds.comparisons import place_distances, suggest_comparisons
 from psybooth.analysis.mlds.fit import fit
-from psybooth.analysis.mlds.links import PROBIT
 from psybooth.analysis.mlds.spline import Spline
 from psybooth.analysis.mlds.thresholds import FINE, Readout
+from psybooth.analysis.numerics.links import PROBIT
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
 from psybooth.experiments.papers import slant_observer as slant
 

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from psybooth.analysis.mlds.design import Design
 from psybooth.analysis.mlds.fit import fit
-from psybooth.analysis.mlds.likelihood import fit_scales
+from psybooth.analysis.numerics.binomial import fit_finite
 from psybooth.experiments.adaptive.triads import SPACING, AdaptiveTriads, simulate_sessions
 
 SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
@@ -95,7 +95,7 @@ def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, 
     p, classical = ndtr(design.eta(SCALE)), np.full(len(design), blocks)
     (adaptive,) = simulate_sessions(design, p, [280], 300, rng)
     ours, theirs = (
-        np.sqrt(np.mean((fit_scales(design, *counts).scale - SCALE) ** 2))
+        np.sqrt(np.mean((fit_finite(design, *counts).values - SCALE) ** 2))
         for counts in (adaptive, (rng.binomial(classical, p, (3000, len(p))), classical))
     )
     assert ours < 0.8 * theirs

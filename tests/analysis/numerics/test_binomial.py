@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from psybooth.analysis.mlds.bootstrap import DRAW_TOLERANCE, Bootstrap
+from psybooth.analysis.mlds.bootstrap import Bootstrap
 from psybooth.analysis.mlds.design import Design
-from psybooth.analysis.mlds.likelihood import covariance, fit_scales, invert
-from psybooth.analysis.mlds.links import LINKS, PROBIT
+from psybooth.analysis.numerics.binomial import ROUGH, covariance, fit_finite
+from psybooth.analysis.numerics.links import LINKS, PROBIT
 
 TRIADS = Design.complete(8)
 SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
@@ -21,8 +21,8 @@ def counts(blocks, runs, scale=SCALE, design=TRIADS):
 @pytest.mark.parametrize("link", LINKS)
 def test_separation_is_found_exactly_where_a_linear_programme_finds_it(link):
     chosen, trials = counts(1, 80, 1.5 * SCALE)
-    found = fit_scales(TRIADS, chosen, trials, LINKS[link])
-    assert 10 < found.separated.sum() < 70 and np.abs(found.scale).max() < 1000
+    found = fit_finite(TRIADS, chosen, trials, LINKS[link])
+    assert 10 < found.separated.sum() < 70 and np.abs(found.values).max() < 1000
     for answers, separated, escape in zip(chosen, found.separated, found.escape, strict=True):
         signed = TRIADS.matrix * (2 * answers - 1)[:, None]
         best = optimize.linprog(-signed.sum(0), -signed, np.zeros(56), bounds=(-1, 1))
@@ -40,41 +40,33 @@ def test_firths_estimate_maximises_the_penalised_likelihood(link):
         penalty = np.linalg.slogdet(TRIADS.matrix.T * weight @ TRIADS.matrix)[1] / 2
         return -noise.logcdf((2 * answers - 1) * eta).sum() - penalty
 
-    found = fit_scales(TRIADS, answers[None], np.ones(56), LINKS[link])
+    found = fit_finite(TRIADS, answers[None], np.ones(56), LINKS[link])
     assert found.separated[0]
-    assert found.scale[0, 1:] == pytest.approx(optimize.minimize(cost, SCALE[1:]).x, abs=2e-3)
+    assert found.values[0, 1:] == pytest.approx(optimize.minimize(cost, SCALE[1:]).x, abs=2e-3)
 
 
 def test_a_batch_gives_what_each_data_set_gives_alone():
     chosen, trials = counts(1, 30)
-    together = fit_scales(TRIADS, chosen, np.tile(trials, (30, 1))).scale
-    alone = [fit_scales(TRIADS, one[None], trials).scale[0] for one in chosen]
+    together = fit_finite(TRIADS, chosen, np.tile(trials, (30, 1))).values
+    alone = [fit_finite(TRIADS, one[None], trials).values[0] for one in chosen]
     assert together == pytest.approx(np.array(alone), abs=1e-6)
 
 
 def test_bootstrap_refits_are_converged_to_four_decimals():
     chosen, trials = counts(15, 2000)
-    quick = fit_scales(TRIADS, chosen, trials, start=SCALE, tolerance=DRAW_TOLERANCE)
-    assert quick.scale == pytest.approx(fit_scales(TRIADS, chosen, trials).scale, abs=1e-4)
+    quick = fit_finite(TRIADS, chosen, trials, start=SCALE, tolerance=ROUGH)
+    assert quick.values == pytest.approx(fit_finite(TRIADS, chosen, trials).values, abs=1e-4)
 
 
 def test_thirty_levels_are_recovered_with_the_textbook_covariance():
     design, scale = Design.complete(30), np.linspace(0, 1, 30) ** 0.6 * 5
     chosen, trials = counts(1, 1, scale, design)
-    found = fit_scales(design, chosen, trials).scale
+    found = fit_finite(design, chosen, trials).values
     eta = design.eta(found[0])
     weight = stats.norm.pdf(eta) ** 2 / stats.norm.cdf(eta) / stats.norm.sf(eta)
     textbook = np.linalg.inv(design.matrix.T * weight @ design.matrix)
     assert covariance(design, found, trials)[0, 1:, 1:] == pytest.approx(textbook)
     assert (np.abs(found[0] - scale)[1:] < 4 * np.sqrt(np.diag(textbook))).all()
-
-
-def test_one_singular_matrix_does_not_spoil_the_others():
-    good = np.array([[2.0, 1], [1, 3]])
-    inverse, log_determinant = invert(np.dstack([np.ones((2, 2)), good]))
-    assert np.isnan(inverse[..., 0]).all()
-    assert inverse[..., 1] == pytest.approx(np.linalg.inv(good))
-    assert log_determinant[1] == pytest.approx(np.log(5))
 
 
 def test_bca_is_exact_under_efrons_model_with_the_acceleration_of_a_proportion():

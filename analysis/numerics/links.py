@@ -1,4 +1,4 @@
-"""The distributions of the decision noise: P(the second pair is chosen) = F(η)."""
+"""The distributions of the decision noise: P = F(η)."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Link:
         return self.tail(np.abs(eta))[1]
 
     def log_probabilities(self, eta: NDArray) -> tuple[NDArray, NDArray]:
-        """ln P of the first pair and of the second."""
+        """ln P of the answer that a low η favours, and of the other."""
         tail = self.tail(np.abs(eta))[0]
         rare, usual, rising = np.log(tail), np.log1p(-tail), eta > 0
         return np.where(rising, rare, usual), np.where(rising, usual, rare)

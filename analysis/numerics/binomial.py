@@ -1,0 +1,178 @@
+"""The model P = F(η) on any design matrix, fitted to many data sets at once.
+
+`chosen` (data sets, rows) counts the answers that a high η favours, among `trials`, which has that
+shape or (rows,).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .ascent import ascend
+from .design_matrix import DesignMatrix
+from .links import PROBIT, Link
+
+EXACT = 1e-12
+"""The gain in log-likelihood at which a fit ends."""
+ROUGH = 1e-4
+"""The same for refitted simulations. It leaves an error far under their own scatter."""
+_LEVELLED = 5e-9
+_CACHE_CELLS = 60_000
+
+
+@dataclass(frozen=True)
+class Fits:
+    values: NDArray
+    """Of shape (data sets, values), in units of the decision noise."""
+    escape: NDArray
+    """A direction along which the likelihood rises for ever; zeros if it has a maximum."""
+
+    @property
+    def separated(self) -> NDArray:
+        return np.count_nonzero(self.escape, axis=-1) > 0
+
+
+def fit_finite(
+    design: DesignMatrix,
+    chosen: NDArray,
+    trials: NDArray,
+    link: Link = PROBIT,
+    *,
+    start: NDArray | None = None,
+    tolerance: float = EXACT,
+) -> Fits:
+    """Maximum likelihood where it exists, and Firth's penalised estimate elsewhere."""
+    found = maximise(design, chosen, trials, link, start=start, tolerance=tolerance)
+    if (separated := found.separated).any():
+        counts = chosen[separated], np.broadcast_to(trials, chosen.shape)[separated]
+        found.values[separated] = _climb(_firth, design, link, *counts, None, tolerance / 100)[0]
+    return found
+
+
+def maximise(
+    design: DesignMatrix,
+    chosen: NDArray,
+    trials: NDArray,
+    link: Link = PROBIT,
+    *,
+    start: NDArray | None = None,
+    tolerance: float = EXACT,
+) -> Fits:
+    """Plain maximum likelihood. Separated data end where the likelihood has all but levelled."""
+    trials = np.broadcast_to(trials, chosen.shape)
+    values, step = _climb(_plain, design, link, chosen, trials, start, max(tolerance, _LEVELLED))
+
+    def is_long() -> NDArray:
+        # Under separation the steps stay long while the gain from them vanishes.
+        return np.abs(step).max(axis=1) > 0.01 + 5e-4 * np.abs(values).max(axis=1)
+
+    if tolerance > _LEVELLED and (unsure := is_long()).any():
+        counts = chosen[unsure], trials[unsure]
+        values[unsure], step[unsure] = _climb(
+            _plain, design, link, *counts, values[unsure], _LEVELLED
+        )
+    # The cauchit's tail is so long that its values run past all precision before they level.
+    step = np.where(np.abs(values).max(axis=1, keepdims=True) > 1e4, values, step)
+    escape = step / np.abs(step).max(axis=1, keepdims=True).clip(1e-300)
+    return Fits(values, np.where(is_long()[:, None] & (np.abs(escape) > 1e-3), escape, 0))
+
+
+def log_likelihood(eta: NDArray, chosen: NDArray, trials: NDArray, link: Link = PROBIT) -> NDArray:
+    """The Bernoulli log-likelihood, one term a trial, summed over rows on the last axis."""
+    first, second = link.log_probabilities(eta)
+    return (chosen * second + (trials - chosen) * first).sum(axis=-1)
+
+
+def covariance(
+    design: DesignMatrix, values: NDArray, trials: NDArray, link: Link = PROBIT
+) -> NDArray:
+    """The inverse expected information, (data sets, values, values)."""
+    information = design.gram(trials * link.information(design.eta(values)))
+    return design.anchored(_inverse(information), axes=2)
+
+
+def batches(count: int, cells_each: int, cells: int = _CACHE_CELLS) -> Iterator[slice]:
+    """Slices of `count` data sets, each holding about `cells` numbers."""
+    size = max(8, cells // cells_each)
+    return (slice(first, min(first + size, count)) for first in range(0, count, size))
+
+
+def _inverse(information: NDArray) -> NDArray:
+    # The addition keeps one singular matrix from stopping the whole batch.
+    return np.linalg.inv(information * (1 + 1e-13 * np.eye(information.shape[-1])))
+
+
+class _Terms:
+    """The log-likelihood and its derivatives in η, for each data set and row."""
+
+    def __init__(self, eta: NDArray, chosen: NDArray, trials: NDArray, link: Link) -> None:
+        self.sign = np.copysign(1.0, eta)
+        tail, density, self.slope = link.tail(np.abs(eta))
+        bulk = 1 - tail
+        self.with_ratio, self.against_ratio = density / bulk, density / tail
+        # The answers that go against the sign of η, and those that go with it.
+        against = 0.5 * trials - self.sign * (chosen - 0.5 * trials)
+        along = trials - against
+        self.loglik = (along * np.log(bulk) + against * np.log(tail)).sum(axis=1)
+        pull, push = along * self.with_ratio, against * self.against_ratio
+        self.score = self.sign * (pull - push)
+        self.observed = pull * (self.with_ratio - self.slope)
+        self.observed += push * (self.against_ratio + self.slope)
+
+
+def _curvature(
+    design: DesignMatrix, terms: _Terms, trials: NDArray, extra: NDArray | float = 0.0
+) -> NDArray:
+    information = design.gram(terms.observed + extra)
+    # The cauchit likelihood is not concave everywhere; the expected information always is.
+    if terms.observed.min() < 0 and (bent := np.linalg.eigvalsh(information)[:, 0] < 0).any():
+        information[bent] = design.gram((trials * terms.with_ratio * terms.against_ratio)[bent])
+    return information
+
+
+def _plain(design: DesignMatrix, terms: _Terms, trials: NDArray) -> tuple[NDArray, ...]:
+    return terms.loglik, terms.score @ design.matrix, _curvature(design, terms, trials)
+
+
+def _firth(design: DesignMatrix, terms: _Terms, trials: NDArray) -> tuple[NDArray, ...]:
+    """ln L + ½ ln det I, whose maximum is finite for all three links."""
+    weight = terms.with_ratio * terms.against_ratio
+    information = design.gram(trials * weight)
+    leverage = trials * weight * design.quadratic(_inverse(information))
+    log_weight_slope = 2 * terms.slope - terms.with_ratio + terms.against_ratio
+    return (
+        terms.loglik + 0.5 * np.linalg.slogdet(information)[1],
+        (terms.score + 0.5 * leverage * terms.sign * log_weight_slope) @ design.matrix,
+        # The penalty's own curvature is costly. It acts much like half a trial per unit leverage.
+        _curvature(design, terms, trials, leverage * weight),
+    )
+
+
+def _climb(
+    height: Callable[[DesignMatrix, _Terms, NDArray], tuple[NDArray, ...]],
+    design: DesignMatrix,
+    link: Link,
+    chosen: NDArray,
+    trials: NDArray,
+    start: NDArray | None,
+    tolerance: float,
+) -> tuple[NDArray, NDArray]:
+    """The values, and the last step, which is taken without being tried."""
+    values, step = np.zeros((2, len(chosen), len(design.free)))
+    values[:] = 0 if start is None else start[..., design.free]
+    for part in batches(len(chosen), len(design) + design.size**2):
+
+        def objective(at: NDArray, problems: NDArray, part: slice = part) -> tuple[NDArray, ...]:
+            counts, totals = chosen[part][problems], trials[part][problems]
+            # A start that all data sets share is worked out once.
+            eta = (at[:1] if (at == at[0]).all() else at) @ design.matrix.T
+            return height(design, _Terms(eta, counts, totals, link), totals)
+
+        with np.errstate(all="ignore"):
+            peak = ascend(objective, values[part], tolerance=tolerance, damping=0)
+        values[part], step[part] = peak.at + peak.step, peak.step
+    return design.anchored(values), design.anchored(step)
