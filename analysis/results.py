@@ -150,8 +150,9 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain data with no NaN or infinity."""
 
-    @abstractmethod
-    def summary(self) -> Summary: ...
+    def summary(self) -> Summary:
+        """The result in words, by default from `summarise` in its package's `summary` module."""
+        return import_module("..summary", type(self).__module__).summarise(self)
 
     def charts(self) -> list[Chart]:
         """Every plot of this result, the main one first.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +13,13 @@ from ..errors import InputError
 from ..numerics.binomial import covariance, fit_finite, log_likelihood, maximise
 from ..numerics.intervals import Z95
 from ..numerics.links import LINKS, Link
+from ..options import takes
 from ..results import Estimate
 from ..tables.columns import list_numbers
 from .bootstrap import Bootstrap
 from .diagnostics import diagnose
 from .judgments import Judgments, read_judgments
+from .options import MldsOptions
 from .refits import LapseModel, fit_lapses, fit_power
 from .request import ThresholdRequest
 from .result import LapseRefit, MldsResult, PowerScale
@@ -27,57 +29,23 @@ from .verdict import SEPARATED, find_fault, judge
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-SCALE_INTERVALS = ("bca", "percentile")
-THRESHOLD_INTERVALS = ("inversion", *SCALE_INTERVALS)
-MAX_BOOTSTRAP, MAX_DIAGNOSTICS = 200_000, 20_000
 _MANY_ROWS, _MANY_LEVELS = 1000, 15
 
 
-def fit(
-    table: DataFrame,
-    *,
-    standards: Sequence[float] | None = None,
-    dprimes: Sequence[float] = (0.5, 1, 2),
-    link: str = "probit",
-    levels: Sequence[float] | None = None,
-    bootstrap: int | None = None,
-    diagnostics: int = 1000,
-    seed: int = 0,
-    factor: float = 2.0,
-    scale_interval: str = "bca",
-    threshold_interval: str = "inversion",
-    axis_label: str = "Level",
-) -> MldsResult:
-    """Fit the columns s1, s2, s3[, s4] and response (1: the second pair as listed differs more).
-
-    Args:
-        standards: Levels at which to read thresholds. By default, up to six inner tested levels.
-        dprimes: Each is read on both sides, unless one is negative: then all count as signed.
-        link: "probit", "logit" or "cauchit". Only probit gives a d′ scale and thresholds.
-        levels: The stimulus values, if the table holds their ranks.
-        bootstrap: Draws; 0 for none. By default 10,000, or 2,000 past 15 levels or 1,000
-            different triads or quadruples.
-        diagnostics: Simulations for the goodness-of-fit checks; 0 for none.
-        factor: d′ per unit of ψ. It is 2 for four independent sensory draws a trial.
-        scale_interval: "bca" or "percentile".
-        threshold_interval: "inversion", or from the bootstrap "bca" or "percentile".
-    """
-    _require_choice("link", link, LINKS)
-    _require_choice("scale_interval", scale_interval, SCALE_INTERVALS)
-    _require_choice("threshold_interval", threshold_interval, THRESHOLD_INTERVALS)
-    _require_count("diagnostics", diagnostics, 20, MAX_DIAGNOSTICS)
-    _require_count("seed", seed, 1, 2**128)
-    if not 0 < factor < np.inf:
-        raise InputError(f"factor must be a positive number, not {factor}")
+@takes(MldsOptions)
+def fit(table: DataFrame, options: MldsOptions) -> MldsResult:
+    """Fit the columns s1, s2, s3[, s4] and response (1: the second pair as listed differs more)."""
+    link, levels, standards = options.link, options.levels, options.standards
+    bootstrap, diagnostics, factor = options.bootstrap, options.diagnostics, options.factor
+    scale_interval, threshold_interval = options.scale_interval, options.threshold_interval
     judgments, noise = read_judgments(table, levels), LINKS[link]
     design, chosen, trials = judgments.design, judgments.chosen, judgments.trials
     if bootstrap is None:
         bootstrap = 2000 if len(design) > _MANY_ROWS or design.n_levels > _MANY_LEVELS else 10_000
-    _require_count("bootstrap", bootstrap, 40, MAX_BOOTSTRAP)
     if threshold_interval != "inversion" and not bootstrap:
         raise InputError(f"{threshold_interval} intervals of thresholds need a bootstrap, not 0")
     spline = Spline.suited_to(judgments.levels)
-    request = ThresholdRequest.of(spline, standards, dprimes, factor)
+    request = ThresholdRequest.of(spline, standards, options.dprimes, factor)
 
     found = fit_finite(design, chosen[None], trials, noise)
     scale, escape, separated = found.values[0], found.escape[0], bool(found.separated[0])
@@ -91,7 +59,7 @@ def fit(
     unusable = fault.reason if fault else None
 
     # Streams of their own, so that the number of draws does not change the diagnostics.
-    bootstrap_rng, diagnostics_rng = np.random.default_rng(seed).spawn(2)
+    bootstrap_rng, diagnostics_rng = np.random.default_rng(options.seed).spawn(2)
     draws = scale_ci = normalised_ci = None
     if bootstrap:
         draws = Bootstrap.draw(design, trials, noise, scale, bootstrap, bootstrap_rng)
@@ -143,8 +111,8 @@ def fit(
         separated_draws=draws.separated if draws else 0,
         scale_interval=scale_interval,
         threshold_interval=threshold_interval,
-        seed=seed,
-        axis_label=axis_label,
+        seed=options.seed,
+        axis_label=options.axis_label,
         warnings=warnings,
     )
 
@@ -184,13 +152,3 @@ def _design_warnings(judgments: Judgments, given: Sequence[float] | None) -> lis
     if given is not None and len(unseen := np.setdiff1d(given, judgments.levels)):
         warnings.append(f"No trial shows these levels, which are left out: {list_numbers(unseen)}.")
     return warnings
-
-
-def _require_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-
-
-def _require_count(name: str, value: int, least: int, most: int) -> None:
-    if not isinstance(value, int | np.integer) or not (value == 0 or least <= value <= most):
-        raise InputError(f"{name} must be 0 or a whole number from {least} to {most:g}: {value}")

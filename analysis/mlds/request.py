@@ -110,10 +110,7 @@ class ThresholdRequest:
 
 
 def _distinct(name: str, numbers: ArrayLike, most: int) -> NDArray:
-    try:
-        values = np.unique(np.asarray(numbers, float))
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be a list of numbers, not {numbers!r}") from None
+    values = np.unique(np.asarray(numbers, float))
     if not np.isfinite(values).all():
         raise InputError(f"{name} must be finite numbers, not {numbers!r}")
     if len(values) > most:

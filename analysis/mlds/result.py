@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import THRESHOLD, Chart, Estimate, Kind, Quantity, Result, Summary, plain
+from ..results import THRESHOLD, Estimate, Kind, Quantity, Result, plain
 from .diagnostics import Diagnostics
 from .judgments import Judgments
 from .request import Threshold, ThresholdRequest
@@ -215,16 +215,6 @@ class MldsResult(Result):
             "half_scales": found.half_scales if found else None,
             "lapse_refit": self.lapse_refit,
         }
-
-    def summary(self) -> Summary:
-        from .summary import summarise
-
-        return summarise(self)
-
-    def charts(self) -> list[Chart]:
-        from .charts import charts
-
-        return charts(self)
 
     def quantities(self) -> list[Quantity]:
         found = [Quantity(SIGMA, self.sigma_estimate, main=True)]

@@ -1,0 +1,40 @@
+"""The options of a difference scale."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+from pydantic_core import PydanticCustomError
+
+from ..options import Numbers, TableOptions
+
+
+def none_or(least: int, most: int) -> AfterValidator:
+    """The rule for a number of simulations, of which too few would mislead."""
+
+    def check(count: int) -> int:
+        if count and not least <= count <= most:
+            raise PydanticCustomError(
+                "count", "must be 0 or from {range}", {"range": f"{least} to {most:,}"}
+            )
+        return count
+
+    return AfterValidator(check)
+
+
+class MldsOptions(TableOptions):
+    standards: Numbers | None = None
+    """Give thresholds at these levels. Default: up to six of the inner tested levels."""
+    dprimes: Numbers = (0.5, 1, 2)
+    """Give thresholds at these d′, on both sides. If one is negative, all count as signed."""
+    link: Literal["probit", "logit", "cauchit"] = "probit"
+    """Only probit gives a d′ scale and thresholds."""
+    factor: Annotated[float, Field(gt=0)] = 2.0
+    """d′ per unit of scale. It is 2 for four independent sensory draws a trial."""
+    scale_interval: Literal["bca", "percentile"] = "bca"
+    """How the scale's intervals come from the bootstrap."""
+    threshold_interval: Literal["inversion", "bca", "percentile"] = "inversion"
+    """How the thresholds' intervals are found."""
+    bootstrap: Annotated[int, none_or(40, 200_000)] | None = None
+    """Bootstrap draws; 0 for none. Default: 10,000, or 2,000 for a large design."""
+    diagnostics: Annotated[int, none_or(20, 20_000)] = 1000
+    """Simulations for the goodness-of-fit checks; 0 for none."""
