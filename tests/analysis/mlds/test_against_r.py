@@ -1,11 +1,13 @@
-"""Public data sets, against the values of R's MLDS package."""
+"""Public and simulated data sets, against the values of R's MLDS package."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from psybooth.analysis import fit_mlds
 from psybooth.analysis.mlds.fit import fit
 
 OBSERVERS = [f"transparency_o{i}" for i in range(1, 7)]
@@ -111,3 +113,14 @@ def test_a_real_observer_with_swapped_keys_is_told_so(case):
 def test_separated_reference_data_get_a_finite_labelled_scale(reference):
     result = fit(pd.read_csv(reference / "mlds" / "simulated_separated.csv"), bootstrap=200)
     assert result.to_dict()["estimator"] == "firth" and 0 < result.scale[-1] < 30
+
+
+@pytest.mark.parametrize("name", ["triads", "quadruples"])
+@pytest.mark.parametrize("link", ["probit", "logit", "cauchit"])
+def test_simulated_trials_give_the_scale_errors_and_likelihood_of_r(name, link):
+    folder = Path(__file__).with_name("simulated")
+    r = json.loads((folder / "r_mlds.json").read_text("utf-8"))[name][link]
+    result = fit_mlds(folder / f"{name}.csv", link=link, **QUICK)
+    assert result.scale == pytest.approx(r["scale"], abs=1e-5)
+    assert result.scale_se == pytest.approx(r["se"], abs=1e-4)
+    assert result.loglik == pytest.approx(r["loglik"], abs=1e-6)
