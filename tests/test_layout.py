@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,19 @@ def test_each_folder_imports_only_what_it_may(folder):
                 assert name.split(".")[1] in MAY_IMPORT[folder] | {folder}, (path, name)
             if name.startswith(TOOLKITS):
                 assert path.is_relative_to(HARDWARE) and not at_top, (path, name)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and for type checkers count too."""
+    paths = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")]
+    modules = {".".join(["psybooth", *p.relative_to(ROOT).with_suffix("").parts]): p for p in paths}
+    graph = {
+        module: {n for name, _ in imports(path) for n in (name, name.rpartition(".")[0])}
+        & modules.keys()
+        for module, path in modules.items()
+    }
+    assert "psybooth.analysis.results" in graph["psybooth.analysis.jobs"]
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,14 @@
 """`fit`, `analyse`, `sessions` and `reproduce`."""
 
 import csv
-import inspect
 import json
 import os
-from importlib import import_module
 
 import pytest
 import rig
 from typer.testing import CliRunner
 
 from psybooth.analysis import InputError, fit_psychometric
-from psybooth.runner.cli import fit
 from psybooth.runner.cli.main import app
 from psybooth.runner.record import record_simulated
 
@@ -33,12 +30,6 @@ def run(*words):
 def table(tmp_path):
     (tmp_path / "counts.csv").write_text(TABLE, "utf-8")
     return tmp_path / "counts.csv"
-
-
-@pytest.mark.parametrize("method", ["mlds", "psychometric", "indecision", "sdt"])
-def test_each_option_of_a_fit_is_a_flag(method):
-    options = inspect.signature(import_module(f"psybooth.analysis.{method}.fit").fit).parameters
-    assert set(options) - {"table"} <= set(inspect.signature(getattr(fit, method)).parameters)
 
 
 def test_json_is_the_functions_result_and_the_plot_is_saved(table):

@@ -8,6 +8,7 @@ import rig
 
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.logs.sessions import all_trials, find_sessions, read_place
+from psybooth.analysis.results import THRESHOLD
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.planning.fitted_observer import observer_like
 from psybooth.experiments.planning.precision import (
@@ -52,7 +53,7 @@ def test_the_precision_of_dprime_is_the_binomial_closed_form():
 )
 def test_true_values_are_the_observers_and_the_estimates_lie_near_them(preset, name, at, truth):
     found = simulate(load_experiment(preset), runs=2)
-    precision = next(p for p in found.precisions if p.target[:2] == (name, at))
+    precision = next(p for p in found.precisions if (p.target.kind.name, p.target.at) == (name, at))
     assert precision.target.truth == pytest.approx(truth, rel=1e-3)
     assert precision.found[:, -1, 0] == pytest.approx(truth, rel=0.2)
 
@@ -65,7 +66,7 @@ def test_results_do_not_depend_on_the_number_of_workers():
 def test_trials_needed_are_extrapolated_as_the_square_and_never_promised_where_fits_fail():
     found = np.zeros((20, 4, 3))
     found[..., 0] = 1 / np.sqrt(SHARES)
-    target = Target("threshold", None, None, 0)
+    target = Target(THRESHOLD, None, "", None, None, 0)
     assert Precision(target, found).share_for(0.25) == pytest.approx(16)
     found[:5, :2, 0] = np.nan
     assert Precision(target, found).share_for(10) == pytest.approx(1)
