@@ -14,7 +14,7 @@ _NAMES = {
     "fitting": ["read_session"],
     "report.run": ["analyse"],
     "comparison.thresholds": ["compare_thresholds"],
-    "indecision.joint": ["fit_joint"],
+    "indecision.fit": ["fit_joint"],
     "psychometric.difference": ["difference"],
     "psychometric.discrimination": ["fit_discrimination"],
     "sdt.forced_choice": ["compare_with_forced_choice"],

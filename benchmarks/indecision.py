@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
-from psybooth.analysis.indecision.fit import fit, from_paper_table
-from psybooth.analysis.indecision.joint import fit_joint
+from psybooth.analysis.indecision.fit import fit, fit_joint, from_paper_table
 from psybooth.analysis.indecision.model import ERROR_MODELS, JUDGMENTS, RESPONSES
 from psybooth.analysis.indecision.scenarios import LEVELS, SCENARIOS, Scenario
 from psybooth.analysis.indecision.table import COUNTS

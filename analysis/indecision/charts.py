@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..drawing import draw_estimates
 from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
 from ..results import Chart
+from .fitted import Fitted
 from .goodness import pooled, pools
 from .likelihood import ALPHA, SHIFT, SLOPE
 from .model import DECISION_SD, RESPONSES, psychophysical_function
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from .result import IndecisionResult
 
 _COLOURS = {"first": BLUE, "undecided": BLACK, "second": VERMILION, "same": BLACK}
 _MARKERS = {"first": "o", "undecided": "s", "second": "^", "same": "s"}
@@ -30,7 +30,7 @@ _POSITIONS = (("test first", "-"), ("test second", "--"))
 _PANELS_IN_A_ROW = 3
 
 
-def charts(result: IndecisionResult) -> list[Chart]:
+def charts(result: Fitted) -> list[Chart]:
     rows, columns = _grid(result)
     responses = Chart(
         "responses",
@@ -49,12 +49,12 @@ def charts(result: IndecisionResult) -> list[Chart]:
     return [responses, Chart("model", caption, partial(_draw_model, result), (8.7, 3.0))]
 
 
-def _grid(result: IndecisionResult) -> tuple[int, int]:
+def _grid(result: Fitted) -> tuple[int, int]:
     rows = math.ceil(len(result.by_standard) / _PANELS_IN_A_ROW)
     return rows, math.ceil(len(result.by_standard) / rows)
 
 
-def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
+def _shown(result: Fitted) -> list[tuple[int, int, str]]:
     """(order, response, its name). Of two responses that add up to 1, only one is drawn."""
     names = RESPONSES[result.data.design.format]
     return [
@@ -65,13 +65,13 @@ def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
     ]
 
 
-def _levels(result: IndecisionResult, at: int) -> NDArray:
+def _levels(result: Fitted, at: int) -> NDArray:
     tested = result.data.tested(at)
     low, high = (tested.min(), tested.max()) if len(tested) else (0, 1)
     return result.data.level(np.linspace(low - 0.01, high + 0.01, 150))
 
 
-def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
+def _draw_responses(result: Fitted, figure: Figure) -> None:
     from matplotlib.lines import Line2D
 
     data, design = result.data, result.data.design
@@ -118,7 +118,7 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
     figure.legend(handles, names, loc="outside upper center", ncols=columns, handlelength=2.6)
 
 
-def _draw_model(result: IndecisionResult, figure: Figure) -> None:
+def _draw_model(result: Fitted, figure: Figure) -> None:
     left, middle, right = figure.subplots(1, 3)
     _draw_function(result, left)
     if result.joint:
@@ -135,7 +135,7 @@ def _draw_model(result: IndecisionResult, figure: Figure) -> None:
     right.set_title("Test first (solid), second (dashed)")
 
 
-def _draw_function(result: IndecisionResult, axes: Axes) -> None:
+def _draw_function(result: Fitted, axes: Axes) -> None:
     data, theta = result.data, result.choice.best.theta
     standards = data.design.standards[np.isfinite(data.design.standards)]
     span = np.linspace(min(0, *standards, 0), max(1, *standards, 1), 150)
@@ -155,7 +155,7 @@ def _draw_function(result: IndecisionResult, axes: Axes) -> None:
     axes.set(xlabel=result.axis_label, ylabel=label, title=", ".join(known))
 
 
-def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
+def _draw_decision_space(result: Fitted, axes: Axes) -> None:
     delta1, delta2 = (
         float(each[0]) for each in result.data.design.boundaries(result.choice.best.theta)
     )
@@ -180,7 +180,7 @@ def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 
-def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
+def _draw_boundaries(result: Fitted, axes: Axes) -> None:
     places = list(range(len(result.by_standard)))
     draw_estimates(
         axes, places, [each.delta2 for each in result.by_standard], color=VERMILION, label="δ2"
@@ -196,7 +196,7 @@ def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
 
 
-def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
+def _draw_limens(result: Fitted, axes: Axes) -> None:
     shown = [each for each in result.by_standard if each.standard is not None]
     draw_estimates(
         axes, [each.standard for each in shown], [each.dl for each in shown], color=BLACK

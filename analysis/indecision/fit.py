@@ -1,84 +1,161 @@
-"""Fit the indecision model to detection, or to discrimination from one standard."""
+"""Fit the indecision model to one standard, or to several that share a psychophysical function."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..options import takes
 from ..tables.columns import numbers
-from .options import Bounds, Starts
-from .pipeline import BOOTSTRAP, analyse
+from .bounds import checked_bounds, rescaled_bounds, rescaled_starts
+from .choice import Choice, ErrorRule, RatioTest, choose, test_decisional_bias, test_equal_functions
+from .estimates import assumption, bounds_reached, by_standard, error_rates, estimates, obstacle
+from .goodness import assess
+from .model import RESPONSES
+from .options import IndecisionOptions, JointOptions
 from .result import IndecisionResult
-from .table import from_paper_table
+from .space import Space
+from .table import Data, from_paper_table, read
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-__all__ = ["fit", "from_paper_table"]
+__all__ = ["fit", "fit_joint", "from_paper_table"]
+
+_NAMED: dict[str, ErrorRule] = {
+    "auto": "auto",
+    "none": (0, 0),
+    "common": "common",
+    "common-decided": "common-decided",
+    "full": (1, 1),
+    "best-bic": "best-bic",
+    "best-likelihood": "best-likelihood",
+}
+_SHAPES = {"auto": [False, True], "linear": [False], "curved": [True]}
 
 
-def fit(
-    table: DataFrame,
-    *,
-    format: str | None = None,
-    detection: bool = False,
-    standard: float | None = None,
-    free_pse: bool = False,
-    never_undecided: bool = False,
-    errors: str | Sequence[int] = "auto",
-    shape: str = "auto",
-    bounds: Bounds | None = None,
-    starts: Starts | None = None,
-    bootstrap: int = BOOTSTRAP,
-    seed: int = 0,
-    axis_label: str = "Level",
-) -> IndecisionResult:
-    """Fit by maximum likelihood, with profile-likelihood intervals.
+@takes(IndecisionOptions)
+def fit(table: DataFrame, options: IndecisionOptions) -> IndecisionResult:
+    """Fit detection, or discrimination from one standard.
 
     `table` has `level` and `test_position` (1 or 2), and either `n_first`, `n_undecided` and
     `n_second` (same counts as undecided, different as second) or a `response` for each trial.
     Levels are fitted as they are, so take the logarithm of contrast first.
-
-    format: "ternary", "2afc" or "same-different"; by default, as the responses suggest.
-    detection, standard: give one. With neither, the table's `standard` column decides.
-    free_pse: let test and standard have different psychophysical functions.
-    never_undecided: assume δ1 = δ2, in 2AFC.
-    errors: "auto", "none", "full", "I,J", "best-bic", "best-likelihood", "common" (one rate
-        for all judgments) or "common-decided" (one for F and S, none for U).
-    shape: of μ in discrimination: "linear", "curved", or "auto" to let the data decide.
-    bounds: (lower, upper) for any of alpha, beta, pse, delta1, width and epsilon.
-    starts: values of those and kappa, tried in every combination beside the fit's own.
-    bootstrap: data sets simulated for the goodness-of-fit p. For a quick fit, such as the two
-        shown beneath a 2AFC session's psychometric function, pass 0 and change nothing else:
-        estimates and intervals stay the same, and a gross misfit is still caught, by χ².
     """
-    level = _standard(table, detection, standard)
-    if free_pse and math.isnan(level):
+    level = _standard(table, options.detection, options.standard)
+    if options.free_pse and math.isnan(level):
         raise InputError("detection has no PSE to free; give a standard instead")
-    return analyse(
-        table,
-        np.full(len(table), level),
-        format=format,
-        free_pse=free_pse,
-        never_undecided=never_undecided,
-        errors=errors,
-        shape=shape,
-        bounds=bounds,
-        starts=starts,
-        bootstrap=bootstrap,
-        seed=seed,
-        axis_label=axis_label,
+    return _fit(table, np.full(len(table), level), options, options.free_pse, options.shape)
+
+
+@takes(JointOptions)
+def fit_joint(table: DataFrame, options: JointOptions) -> IndecisionResult:
+    """Like `fit`, for a table that also has `standard`, missing (or −∞) in detection.
+
+    Test and standard share μ, so they must differ in level alone. α, β and the error rates are
+    common to all standards. Each has its own boundaries, since observers move them between tasks.
+    """
+    standards = numbers(table, "standard", finite=False)
+    return _fit(table, np.where(np.isneginf(standards), np.nan, standards), options, False, "auto")
+
+
+def _fit(
+    table: DataFrame, standards: NDArray, options: JointOptions, free_pse: bool, shape: str
+) -> IndecisionResult:
+    rule, limits = _error_rule(options.errors), checked_bounds(options.bounds)
+    never_undecided, starts = options.never_undecided, options.starts
+    data = read(table, standards, options.format, error_cap=limits.pop("epsilon", (0, 0.5))[1])
+    if never_undecided and data.design.format != "2afc":
+        raise InputError(f"never-undecided (δ1 = δ2) is for 2AFC data, not {data.design.format}")
+    if not free_pse and "pse" in {*limits, *(starts or ())}:
+        raise InputError("bounds or starts for the PSE need a free PSE")
+    space = Space(
+        data.design,
+        free_pse,
+        never_undecided or (data.design.format == "2afc" and limits.get("width") == (0, 0)),
+        rescaled_bounds(limits, data),
+        rescaled_starts(starts, data),
     )
+    choice = choose(space, data.counts, rule, _shapes(shape, data, set(limits)))
+    best = choice.best
+    blocked = obstacle(data, best)
+    goodness = assess(
+        data.design, data.counts, best.theta, best.box, options.bootstrap, options.seed
+    )
+    equal_functions, decisional_bias = _tests(space, data, choice, blocked)
+    caveat = "the model fits poorly" if goodness.poor else None
+    found = estimates(space, data, choice, blocked, caveat)
+    return IndecisionResult(
+        alpha=found["alpha", 0],
+        beta=found["beta", 0],
+        threshold=found["threshold", 0],
+        by_standard=by_standard(data, best, found),
+        error_rates=error_rates(data, best),
+        bounds_reached=bounds_reached(space, best),
+        goodness=goodness,
+        equal_functions=equal_functions,
+        decisional_bias=decisional_bias,
+        warnings=data.notes + _warnings(space, data, choice, equal_functions),
+        obstacle=blocked,
+        error_rule=rule,
+        choice=choice,
+        space=space,
+        data=data,
+        axis_label=options.axis_label,
+    )
+
+
+def _tests(
+    space: Space, data: Data, choice: Choice, blocked: str | None
+) -> tuple[RatioTest, RatioTest]:
+    """Of μt = μs, and of decisional bias."""
+    if assumption(space, data):
+        blocked = blocked or "without undecided responses, guessing biases can mimic either answer"
+    if not data.counts[0].any((1, 2)).all():
+        blocked = blocked or "it needs both presentation orders"
+    if blocked:
+        return RatioTest(reason=blocked), RatioTest(reason=blocked)
+    bias = test_decisional_bias(space, data.counts, choice.best)
+    if data.standards[0] is None or len(data.standards) > 1:
+        return RatioTest(reason="it needs a single standard that is not blank"), bias
+    return test_equal_functions(space, data.counts, choice), bias
+
+
+def _warnings(space: Space, data: Data, choice: Choice, equal_functions: RatioTest) -> list[str]:
+    design, totals = data.design, data.counts[0].sum(2)
+    warnings = [
+        f"The observer never answered “{response}”."
+        for response, total in zip(RESPONSES[design.format], totals.sum(0), strict=True)
+        if not total
+    ]
+    if not totals.sum(1).all():
+        warnings.append(
+            "The test had only one position, so a bias cannot be told from a PSE shift."
+        )
+    if design.format == "2afc":
+        warnings.append(
+            "2AFC data cannot show whether the observer was ever undecided, and the estimates "
+            "depend on it. Compare the fits with and without δ1 = δ2, or collect ternary responses."
+        )
+    if equal_functions.rejects() and not space.free_pse:
+        warnings.append(
+            f"The data reject μt = μs (p = {equal_functions.p:.2g}), which this fit assumes. "
+            "If test and standard differ in more than level, free the PSE."
+        )
+    if design.error_cap == 0.5 and "epsilon upper" in bounds_reached(space, choice.best):
+        warnings.append("An error rate reached 0.5, beyond which it would relabel the responses.")
+    return warnings
 
 
 def _standard(table: DataFrame, detection: bool, standard: float | None) -> float:
     """The standard's level, or NaN in detection, which the paper writes as a standard of −∞."""
-    if standard is not None and (not isinstance(standard, Real) or math.isnan(standard)):
+    if standard is not None and math.isnan(standard):
         raise InputError(f"the standard must be a number, not {standard!r}")
     if detection and standard not in (None, -math.inf):
         raise InputError("give either detection or a standard, not both")
@@ -91,3 +168,22 @@ def _standard(table: DataFrame, detection: bool, standard: float | None) -> floa
         raise InputError("say whether this is detection, or give the level of the standard")
     level = math.nan if detection else float(listed[0] if standard is None else standard)
     return math.nan if level == -math.inf else level
+
+
+def _error_rule(errors: str | Sequence[int]) -> ErrorRule:
+    if pair := re.fullmatch(r"[(\[]?\s*([0-7])\s*,\s*([0-7])\s*[)\]]?", str(errors)):
+        return int(pair[1]), int(pair[2])
+    if str(errors) not in _NAMED:
+        raise InputError(
+            f"errors must be {', '.join(_NAMED)} or two of the paper's models 0 to 7, "
+            f"such as 1,0; not {errors!r}"
+        )
+    return _NAMED[str(errors)]
+
+
+def _shapes(shape: str, data: Data, names: set[str]) -> list[bool]:
+    """Whether μ is curved, for each shape that may be fitted. `names` are the user's bounds."""
+    needs_alpha = data.standards[0] is None or len(data.standards) > 1 or "alpha" in names
+    if needs_alpha and shape == "linear":
+        raise InputError("a linear μ has no α, which detection and bounds on alpha need")
+    return [True] if needs_alpha else _SHAPES[shape]

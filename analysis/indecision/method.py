@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field
 
 from ..contract import Method, Roles, layout
 from ..errors import InputError
@@ -18,7 +17,7 @@ from ..jobs import (
     Pool,
     per_standard,
 )
-from ..options import Count, Numbers, Shown, TableOptions
+from .options import IndecisionOptions
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,31 +29,6 @@ if TYPE_CHECKING:
 _ASSUMPTIONS = {"guesses when undecided": False, "never undecided (δ1 = δ2)": True}
 
 
-class IndecisionOptions(TableOptions):
-    format: Literal["ternary", "2afc", "same-different"] | None = None
-    """The answers that were on offer. Default: as the responses suggest."""
-    detection: bool = False
-    """The test was shown against a blank."""
-    standard: Annotated[float, Field(allow_inf_nan=True)] | None = None
-    """The standard's level."""
-    free_pse: bool = False
-    """Test and standard differ in more than level."""
-    joint: bool = False
-    """Fit one μ to detection and all standards."""
-    never_undecided: bool = False
-    """In 2AFC, assume δ1 = δ2."""
-    errors: Annotated[str | Sequence[int], Shown("RULE")] = "auto"
-    """auto, none, common, common-decided, full, best-bic, best-likelihood or I,J."""
-    shape: Literal["auto", "linear", "curved"] = "auto"
-    """The shape of μ in discrimination."""
-    bounds: Annotated[Mapping[str, Numbers] | None, Shown("NAME=LOW,HIGH")] = None
-    """Limit a parameter."""
-    starts: Annotated[Mapping[str, Numbers] | None, Shown("NAME=A,B,…")] = None
-    """Also start the search here."""
-    bootstrap: Count | None = None
-    """Data sets simulated for the goodness-of-fit check; 0 for none."""
-
-
 def _fit(table: DataFrame, **options: Any) -> IndecisionResult:
     from .fit import fit
 
@@ -62,7 +36,7 @@ def _fit(table: DataFrame, **options: Any) -> IndecisionResult:
 
 
 def _fit_joint(table: DataFrame, **options: Any) -> IndecisionResult:
-    from .joint import fit_joint
+    from .fit import fit_joint
 
     return fit_joint(table, **options)
 

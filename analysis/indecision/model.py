@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
-
-Format = Literal["ternary", "2afc", "same-different"]
 
 RESPONSES: dict[str, tuple[str, ...]] = {
     "ternary": ("first", "undecided", "second"),

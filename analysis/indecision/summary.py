@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..results import Estimate, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
+from .fitted import Fitted
 from .space import ErrorModel
-
-if TYPE_CHECKING:
-    from .result import IndecisionResult
 
 _FORMATS = {"ternary": "ternary", "2afc": "2AFC", "same-different": "same-different"}
 _MODELS_SHOWN = 8
@@ -20,7 +16,7 @@ def standard_name(standard: float | None) -> str:
     return "detection" if standard is None else f"standard {standard:.4g}"
 
 
-def summarise(result: IndecisionResult) -> Summary:
+def summarise(result: Fitted) -> Summary:
     task = "joint fit" if result.joint else standard_name(result.data.standards[0])
     parts = ["Indecision model", _FORMATS[result.data.design.format], task]
     if result.data.design.format == "2afc":
@@ -43,16 +39,16 @@ def summarise(result: IndecisionResult) -> Summary:
     )
 
 
-def _wrongly_equal(result: IndecisionResult) -> bool:
+def _wrongly_equal(result: Fitted) -> bool:
     return result.equal_functions.rejects() and not result.space.free_pse
 
 
-def _forced(result: IndecisionResult) -> bool:
+def _forced(result: Fitted) -> bool:
     """Whether an observer who was offered "undecided" answered as in 2AFC."""
     return result.data.design.format == "ternary" and bool(assumption(result.space, result.data))
 
 
-def _main(result: IndecisionResult) -> dict[str, Estimate]:
+def _main(result: Fitted) -> dict[str, Estimate]:
     main = {"threshold": result.threshold} if result.data.standards[0] is None else {}
     if result.space.free_pse:
         main["PSE"] = result.pse
@@ -66,7 +62,7 @@ def _p(p: float | None) -> str:
     return "not obtainable" if p is None else f"{p:.2g}"
 
 
-def _verdict(result: IndecisionResult) -> str:
+def _verdict(result: Fitted) -> str:
     goodness = result.goodness
     if result.obstacle:
         return "The model cannot be used on these data."
@@ -92,7 +88,7 @@ def _verdict(result: IndecisionResult) -> str:
     return f"The data agree with the model ({evidence})."
 
 
-def _estimates(result: IndecisionResult) -> Table:
+def _estimates(result: Fitted) -> Table:
     rows = [["α", result.alpha], ["β", result.beta], ["Threshold (84%)", result.threshold]]
     for each in result.by_standard:
         named = {"δ1": each.delta1, "δ2": each.delta2}
@@ -110,7 +106,7 @@ def _estimates(result: IndecisionResult) -> Table:
     return Table("Estimates", header, [list(map(str, row)) for row in rows])
 
 
-def _tests(result: IndecisionResult) -> Table:
+def _tests(result: Fitted) -> Table:
     def outcome(test: RatioTest) -> str:
         if test.p is None:
             return f"not obtainable ({test.reason})"
@@ -122,7 +118,7 @@ def _tests(result: IndecisionResult) -> Table:
     return Table("Likelihood-ratio tests", ["Hypothesis", "Outcome"], rows)
 
 
-def _goodness(result: IndecisionResult) -> Table:
+def _goodness(result: Fitted) -> Table:
     fit = result.goodness
     bootstrap = f"{_p(fit.bootstrap_p)} ({fit.bootstrap} draws)" if fit.bootstrap else "not run"
     rows = [
@@ -152,7 +148,7 @@ def _model_name(errors: ErrorModel) -> str:
     return "one common rate" + " for F and S judgments" * (errors == "common-decided")
 
 
-def _errors(result: IndecisionResult) -> Table:
+def _errors(result: Fitted) -> Table:
     rates = result.error_rates
     rows = [
         [
@@ -167,7 +163,7 @@ def _errors(result: IndecisionResult) -> Table:
     return Table(title, ["Parameter", "Test first", "Test second"], rows)
 
 
-def _compared(result: IndecisionResult) -> Table:
+def _compared(result: Fitted) -> Table:
     rows = [
         [
             _model_name(each.errors),
@@ -181,7 +177,7 @@ def _compared(result: IndecisionResult) -> Table:
     return Table(title, ["Errors", "Parameters", "−2logL", "BIC"], rows)
 
 
-def _methods(result: IndecisionResult) -> str:
+def _methods(result: Fitted) -> str:
     design, best = result.data.design, result.choice.best
     sentences = [
         "The indecision model (García-Pérez & Alcalá-Quintana, 2017) was fitted by maximum "

@@ -87,8 +87,8 @@ def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, l
             format = "same-different"
         else:
             format = "ternary" if totals[1] else "2afc"
-    elif (format := str(given).lower()) not in RESPONSES:
-        raise InputError(f"format must be {' or '.join(RESPONSES)}, not {given!r}")
+    else:
+        format = given
     allowed = set(RESPONSES[format]) | ({"undecided", "second"} if "same" not in words else set())
     stray = [COUNTS[at][2:] for at in range(3) if totals[at] and at not in _COLUMNS_OF[format]]
     if stray := sorted(words - allowed) or stray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial, singledispatch
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,12 +11,47 @@ from scipy.special import ndtr, ndtri
 
 from ..drawing import draw_estimates, series_style
 from ..plotting import BLUE, GREY, VERMILION
+from ..psychometric.charts import draw_functions
+from ..results import Chart
+from .forced_choice import ForcedChoiceResult
+from .result import SdtResult, name_of
+from .roc import Roc
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from .forced_choice import ForcedChoiceResult
-    from .roc import Roc
+_MOST_CURVES = 12
+
+
+@singledispatch
+def charts(result: SdtResult) -> list[Chart]:
+    found = []
+    rocs = {name_of(roc): roc for roc in result.rocs if roc.equal}
+    if 0 < len(rocs) <= _MOST_CURVES:
+        caption = (
+            "ROC and z-ROC, with the Gaussian fits: solid for unequal variances, dashed for "
+            "equal ones. Rates of 0 or 1 have no place on the z-ROC."
+        )
+        found.append(Chart("roc", caption, partial(draw_rocs, rocs), (7.4, 3.4)))
+    if len({roc.level for roc in rocs.values()}) > 1:
+        caption = "d′ at each signal level, with 95% intervals."
+        draw = partial(draw_dprimes, list(rocs.values()), result.axis_label)
+        found.append(Chart("dprime", caption, draw, (4.2, 3.2)))
+    if 0 < len(result.functions) <= _MOST_CURVES:
+        caption = (
+            "“Yes” responses in each criterion block, with fitted functions and 95% bands. "
+            "Open triangles on the axis are the false-alarm rates."
+        )
+        draw = partial(draw_functions, {b or "": f for b, f in result.functions.items()})
+        found.append(Chart("psychometric", caption, draw))
+    return found
+
+
+@charts.register(ForcedChoiceResult)
+def _(result: ForcedChoiceResult) -> list[Chart]:
+    caption = "Fitted ROC area and 2-IFC proportion correct at each level, with 95% intervals."
+    chart = Chart("forced-choice", caption, partial(draw_forced_choice, result), (4.6, 3.2))
+    return [] if result.agree is None else [chart]
 
 
 def draw_rocs(rocs: Mapping[str, Roc], figure: Figure) -> None:

@@ -16,8 +16,7 @@ from ..psychometric.fit import fit as fit_function
 from ..psychometric.readings import estimate_of
 from ..psychometric.result import PsychometricResult
 from ..psychometric.table import read_counts
-from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
-from .charts import draw_forced_choice
+from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .result import SdtResult
 
 if TYPE_CHECKING:
@@ -84,11 +83,6 @@ class ForcedChoiceResult(Result):
             "otherwise that of a fitted psychometric function. The interval of each difference "
             "combines the two intervals by Newcombe's method.",
         )
-
-    def charts(self) -> list[Chart]:
-        caption = "Fitted ROC area and 2-IFC proportion correct at each level, with 95% intervals."
-        chart = Chart("forced-choice", caption, partial(draw_forced_choice, self), (4.6, 3.2))
-        return [] if self.agree is None else [chart]
 
 
 def compare_with_forced_choice(sdt_result: SdtResult, table: DataFrame) -> ForcedChoiceResult:

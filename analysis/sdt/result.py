@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
-from ..psychometric.charts import draw_functions
 from ..psychometric.result import POOR_FIT_P, PsychometricResult
 from ..results import (
     DPRIME,
     THRESHOLD,
-    Chart,
     Estimate,
     Kind,
     Quantity,
@@ -20,11 +17,9 @@ from ..results import (
     Table,
     plain,
 )
-from .charts import draw_dprimes, draw_rocs
 from .roc import Roc
 from .yes_no import OperatingPoint
 
-_MOST_CURVES = 12
 AZ = Kind("az", "Area under the ROC, A_z", scale="bounded")
 _OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, Kind("d_a", "d_a")
 _OF_A_POINT = (
@@ -193,28 +188,6 @@ class SdtResult(Result):
             f"Intervals are 95% Wald intervals; that of the trapezoid area is by {area}. "
             + next((function.methods() for function in self.functions.values()), "")
         ).strip()
-
-    def charts(self) -> list[Chart]:
-        charts = []
-        rocs = {name_of(roc): roc for roc in self.rocs if roc.equal}
-        if 0 < len(rocs) <= _MOST_CURVES:
-            caption = (
-                "ROC and z-ROC, with the Gaussian fits: solid for unequal variances, dashed for "
-                "equal ones. Rates of 0 or 1 have no place on the z-ROC."
-            )
-            charts.append(Chart("roc", caption, partial(draw_rocs, rocs), (7.4, 3.4)))
-        if len({roc.level for roc in rocs.values()}) > 1:
-            caption = "d′ at each signal level, with 95% intervals."
-            draw = partial(draw_dprimes, list(rocs.values()), self.axis_label)
-            charts.append(Chart("dprime", caption, draw, (4.2, 3.2)))
-        if 0 < len(self.functions) <= _MOST_CURVES:
-            caption = (
-                "“Yes” responses in each criterion block, with fitted functions and 95% bands. "
-                "Open triangles on the axis are the false-alarm rates."
-            )
-            draw = partial(draw_functions, {b or "": f for b, f in self.functions.items()})
-            charts.append(Chart("psychometric", caption, draw))
-        return charts
 
 
 def name_of(part: Roc | OperatingPoint) -> str:

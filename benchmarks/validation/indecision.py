@@ -14,8 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from psybooth.analysis.indecision.choice import choose
-from psybooth.analysis.indecision.fit import fit
-from psybooth.analysis.indecision.joint import fit_joint
+from psybooth.analysis.indecision.fit import fit, fit_joint
 from psybooth.analysis.indecision.likelihood import SLOPE
 from psybooth.analysis.indecision.model import (
     DL_EFFECT,

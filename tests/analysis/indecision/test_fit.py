@@ -8,8 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis.errors import InputError
-from psybooth.analysis.indecision.fit import fit, from_paper_table
-from psybooth.analysis.indecision.joint import fit_joint
+from psybooth.analysis.indecision.fit import fit, fit_joint, from_paper_table
 from psybooth.analysis.plotting import save
 
 COUNTS = ["n_first", "n_undecided", "n_second"]
