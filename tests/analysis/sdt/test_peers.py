@@ -1,12 +1,31 @@
 """Against R: qnorm, pROC and ordinal."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from psybooth.analysis.sdt.fit import fit
+
+SIMULATED = json.loads(Path(__file__).with_name("simulated_ratings.json").read_text())
+
+
+@pytest.mark.parametrize("case", SIMULATED)
+def test_simulated_ratings_give_the_results_of_proc_1_18_and_ordinal_2022_11(case):
+    counts = pd.DataFrame({name: case[name] for name in ("n_noise", "n_signal")})
+    (roc,) = fit(counts.assign(rating=counts.index + 1)).rocs
+    equal, unequal = roc.equal, roc.unequal
+    assert [roc.auc.value, roc.auc_se, *roc.auc.ci] == pytest.approx(case["pROC"], abs=1e-8)
+    dprime, se, *rest = case["equal"]
+    assert [equal.mu.value, equal.loglik, *equal.criteria] == pytest.approx(
+        [dprime, *rest], abs=1e-5
+    )
+    # ordinal's standard error is from the observed information, and ours from the expected.
+    assert equal.mu.ci[1] - equal.mu.value == pytest.approx(1.96 * se, rel=0.02)
+    ours = unequal.mu.value, unequal.sigma.value, unequal.loglik
+    assert ours == pytest.approx(case["unequal"], abs=1e-5)
 
 
 @pytest.fixture(scope="module")
