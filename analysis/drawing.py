@@ -42,13 +42,11 @@ def draw_intervals(
     # With neither end known no interval was computed, and arrows would claim one.
     computed = np.isfinite(value) & (np.isfinite(low) | np.isfinite(high))
     arrow = {"arrowstyle": "<-", "color": colour, "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
-    step = -1 if across else 1
     for end, points in ((low, -_ARROW_POINTS), (high, _ARROW_POINTS)):
         for i in np.flatnonzero(computed & np.isnan(end)):
-            start, tip = (places[i], value[i]), (0, points)
-            axes.annotate(
-                "", start[::step], tip[::step], textcoords="offset points", arrowprops=arrow
-            )
+            start = (value[i], places[i]) if across else (places[i], value[i])
+            tip = (points, 0) if across else (0, points)
+            axes.annotate("", start, tip, textcoords="offset points", arrowprops=arrow)
 
 
 def draw_estimates(

@@ -39,7 +39,9 @@ _DESCRIPTION = (
     "along the scale, and ρ holds within a triad only. Assumed, as the paper does not state them: "
     "eight even levels on 0 to 1, standards 0.1 to 0.8, and 2-IFC comparisons at the true d′ of "
     "0.5, 1, 2 and 3, or spaced out to the end of the range where those do not exist. BCa "
-    "intervals use 1,000 samples, and agreement is judged with them."
+    "intervals use 1,000 samples, and agreement is judged with them. They are read from an "
+    "interpolating spline, where the authors' software smooths the scale, and samples with no "
+    "threshold count as censored."
 )
 
 
@@ -66,13 +68,19 @@ class Condition:
         }
         return {name: case.mean(axis=(0, 2)) for name, case in cases.items()}
 
+    @property
+    def mlds_to_two_ifc(self) -> float:
+        """The median ratio of the thresholds' distances, at the lower half of the standards."""
+        mlds, forced = (bands[..., 0] - STANDARDS[:, None] for bands in (self.bca, self.two_ifc))
+        return float(np.nanmedian((mlds / forced)[:, : len(STANDARDS) // 2]))
+
     def agreement(self, bands: NDArray) -> float:
         """Among the thresholds that both methods obtained."""
         both = np.isfinite(bands[..., 0] + self.two_ifc[..., 0])
         return float(agree(bands, self.two_ifc)[both].mean())
 
-    def narrower(self, bands: NDArray) -> float:
-        ours, forced = widths(bands), widths(self.two_ifc)
+    def narrower(self, bands: NDArray, standards: slice = slice(None)) -> float:
+        ours, forced = widths(bands[:, standards]), widths(self.two_ifc[:, standards])
         return float((ours < forced)[~np.isnan(ours + forced)].mean())
 
 
@@ -155,7 +163,8 @@ def _example(rng: np.random.Generator) -> list[Chart]:
     ]
 
 
-def _finding(quantity: str, ours: str, published: str, agrees: object, reason: str) -> Finding:
+def _finding(quantity: str, ours: str, published: str, agrees: object, reason: str = "") -> Finding:
+    """`reason` must be empty unless these runs bear it out."""
     return Finding(quantity, ours, published, bool(agrees), "" if agrees else reason)
 
 
@@ -165,20 +174,23 @@ def _span(shares: NDArray) -> str:
 
 def _agreement_findings(conditions: dict[str, Condition]) -> list[Finding]:
     share = {name: each.agreement(each.bca) for name, each in conditions.items()}
-    assumed = "The placing of the 2-IFC comparisons and the levels had to be assumed."
     findings = [
-        _finding(f"Agreement, {name}", f"{share[name]:.1%}", "over 90%", share[name] > 0.9, assumed)
+        _finding(f"Agreement, {name}", f"{share[name]:.1%}", "over 90%", share[name] > 0.9)
         for name in _EQUAL
     ]
     paper = _EQUAL[1]
     for name in _VIOLATED[:2]:
         lower = share[name] < share[paper]
         ours = f"{share[name]:.1%}"
-        findings.append(_finding(f"Agreement, {name}", ours, "reduced", lower, assumed))
-    name, reason = _VIOLATED[2], (
-        "Rising noise makes MLDS thresholds too large at low standards, and ρ makes them too "
-        "small, so the two cancel there. The paper's main text does not give its noise model."
-    )  # fmt: skip
+        findings.append(_finding(f"Agreement, {name}", ours, "reduced", lower))
+    name, reason = _VIOLATED[2], ""
+    rising, correlated, together = (conditions[each].mlds_to_two_ifc for each in _VIOLATED)
+    if correlated < together < rising and correlated < 1 < rising:
+        reason = (
+            "The two violations partly cancel. At the lower four standards, MLDS thresholds lie "
+            f"{rising:.2f} times as far from the standard as 2-IFC's with rising noise, "
+            f"{correlated:.2f} times with ρ, and {together:.2f} times with both."
+        )
     least = share[name] == min(share.values())
     findings.append(_finding(f"Agreement, {name}", f"{share[name]:.1%}", "lowest", least, reason))
     outcomes = conditions[paper].outcomes
@@ -189,7 +201,6 @@ def _agreement_findings(conditions: dict[str, Condition]) -> list[Finding]:
             f"{either[0]:.0%} at 0.1 ({both[0]:.0%} by both), {either[-1]:.0%} at 0.8",
             "at low standards, mostly by both methods",
             either[0] > either[-1] and both[0] > either[0] / 2,
-            assumed,
         )
     )
     return findings
@@ -198,6 +209,7 @@ def _agreement_findings(conditions: dict[str, Condition]) -> list[Finding]:
 def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
     equal = [conditions[name] for name in _EQUAL]
     narrower = np.mean([each.narrower(each.bca) for each in equal])
+    upper = np.mean([each.narrower(each.bca, slice(len(STANDARDS) // 2, None)) for each in equal])
     bca = np.array([coverage(each.bca, each.truth) for each in equal])
     default = np.array([coverage(each.inversion, each.truth) for each in equal])
     return [
@@ -206,17 +218,15 @@ def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
             f"{narrower:.1%}",
             "99%",
             abs(narrower - 0.99) <= 0.015,
-            "The exceptions lie at low standards, where the scale is shallow. The paper's "
-            "intervals were too narrow there, and ours are not.",
+            f"The exceptions lie at low standards: at the upper four the share is {upper:.1%}."
+            if abs(upper - 0.99) <= 0.015
+            else "",
         ),
         _finding(
             "Coverage of BCa intervals, over standards and SDs",
             _span(bca),
             "50–90%",
             np.nanmax(bca) <= 0.92 and np.nanmin(bca) <= 0.65,
-            "Ours are read from an interpolating spline, and keep the samples that have no "
-            "threshold as censored. The authors' software smooths the scale, and the paper does "
-            "not say what became of such samples.",
         ),
         Finding("Coverage of our default intervals", _span(default), "none", None),
     ]
@@ -229,7 +239,6 @@ def _rule_finding(rules: dict[float, list[float]]) -> Finding:
         ", ".join(f"{ratio:.2f} at SD {sd}" for sd, ratio in zip(rules, ratios, strict=True)),
         "above 1, growing with the noise",
         ratios[-1] > 1.01 and (np.diff(ratios, prepend=1) > -0.01).all(),
-        "At low noise the rules differ by less than the error of this many runs.",
     )
 
 

@@ -28,7 +28,9 @@ def test_a_small_study_shows_that_correlation_breaks_the_agreement():
     study = run(runs=4, workers=Workers(jobs=1))
     agreement = {row[0]: float(row[1]) for row in study.tables[0].rows}
     assert agreement["SD 0.07"] > 80 and agreement["SD 0.07, ρ 0.8"] < 40
-    assert all(finding.note for finding in study.findings if finding.agrees is False)
+    notes = {finding.quantity: finding.note for finding in study.findings}
+    assert "partly cancel" in notes["Agreement, SD rising, ρ 0.8"]
+    assert not notes["Coverage of BCa intervals, over standards and SDs"]
     assert [chart.name[7:] for chart in study.charts] == ["3a", "3b", "3c", "4", "5"]
     for chart in study.charts:
         save(chart, page := io.BytesIO(), "svg")
