@@ -28,10 +28,21 @@ def group_name(group: Mapping[str, Any]) -> str:
     def words(key: str, value: Any) -> str:
         if key == "standard" and value is None:
             return "detection"
-        text = f"{value:g}" if isinstance(value, float) else str(value)
+        text = in_words(value)
         return text if key in ("condition", "format", "mode", "assumption") else f"{key} {text}"
 
     return ", ".join(words(key, value) for key, value in group.items())
+
+
+def in_words(value: Any) -> str:
+    """A setting's value as its YAML would be read aloud."""
+    if isinstance(value, Mapping):
+        return f"({', '.join(f'{key} {in_words(each)}' for key, each in value.items())})"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(in_words, value))})"
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def distinguishing(groups: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -63,7 +74,7 @@ class FitKind:
         return Job(self, dict(group), compute, options.get("axis_label", "Level"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pool:
     """The usable trials of one observer, in one mode and one condition."""
 
@@ -76,6 +87,8 @@ class Pool:
     """Whether test and standard differ in more than their level."""
     axis: str
     log_axis: bool
+    settings: dict[str, Any]
+    """The block's name as "condition", and what `conditions` set, with numbers as numbers."""
 
     @property
     def name(self) -> str:
@@ -98,7 +111,7 @@ class Pool:
     ) -> Job:
         group = {key: self.group[key] for key in ("subject", "mode")}
         group["condition"] = " and ".join(dict.fromkeys([self.name, other.name]))
-        return Job(kind, group | labels, compute, self.axis, self.log_axis)
+        return Job(kind, group | labels, compute, self.axis, self.log_axis, compared=(self, other))
 
 
 def per_standard(rows: DataFrame, options: Given) -> list[tuple[float | None, DataFrame]]:
@@ -130,6 +143,19 @@ class Job:
     """True for a second look at data whose main result is another fit."""
     pool: Pool | None = field(default=None, repr=False)
     """Where its trials came from, if from a log."""
+    compared: Sequence[Pool] = field(default=(), repr=False)
+    """The trials behind the fits that it compares."""
+
+    @property
+    def factors(self) -> dict[str, Any]:
+        """Its labels, with the logged name of the condition spelled out as the user's settings."""
+        own = self.pool and self.pool.group["condition"] == self.group["condition"]
+        settings = self.pool.settings if self.pool and own else {}
+        if self.compared:
+            names = [group_name(pool.settings) for pool in self.compared]
+            settings = self.compared[0].settings
+            settings = settings if len(set(names)) == 1 else {"condition": " and ".join(names)}
+        return {**settings, **{k: v for k, v in self.group.items() if k not in settings}}
 
     def attempt(self) -> Fit:
         """Fit, and keep a failure as its reason, so that it cannot stop the other fits."""

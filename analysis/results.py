@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -40,16 +40,31 @@ class Estimate:
         why = {} if self.reason is None else {"reason": self.reason}
         return {"value": _finite(self.value), "ci": [_finite(end) for end in self.ci], **why}
 
-    def __str__(self) -> str:
-        why = f" ({self.reason})" if self.reason else ""
+    @property
+    def figures(self) -> str:
+        """The value and its interval, to the decimal place that the interval supports."""
         if self.value is None:
-            return f"not obtainable{why}"
-        if self.ci == (None, None):
-            return f"{self.value:.4g}{why}"
-        low, high = ("unbounded" if end is None else f"{end:.4g}" for end in self.ci)
-        size = max(abs(end or 0) for end in self.ci)
-        # A criterion of 5e-17 is rounding error.
-        return f"{self.value if abs(self.value) > 1e-12 * size else 0:.4g} [{low}, {high}]{why}"
+            return "not obtainable"
+        ends = [end for end in self.ci if end is not None]
+        sides = [abs(end - self.value) for end in ends]
+        if not any(sides):
+            return _rounded(self.value, abs(self.value) / 10 or 1, trim=True)
+        # Two digits of the width. A lopsided interval counts by its short side, within reason.
+        width = max(2 * min(sides), max(sides) / 15)
+        low, high = ("unbounded" if end is None else _rounded(end, width) for end in self.ci)
+        return f"{_rounded(self.value, width)} [{low}, {high}]"
+
+    def __str__(self) -> str:
+        return f"{self.figures} ({self.reason})" if self.reason else self.figures
+
+
+def _rounded(number: float, width: float, trim: bool = False) -> str:
+    """To the decimal place of the second digit of `width`."""
+    decimals = 1 - math.floor(math.log10(width))
+    if decimals > 12 or abs(number) >= 1e9:
+        return f"{number:.3g}"
+    text = f"{round(number, max(decimals, 0)):z.{max(decimals, 0)}f}"
+    return text.rstrip("0").rstrip(".") if trim and "." in text else text
 
 
 @dataclass(frozen=True)
@@ -59,12 +74,13 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
 
     def __str__(self) -> str:
         lines = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         body = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n  ".join([self.title, *body])
+        return "\n  ".join([self.title, *body, *self.notes]).strip("\n")
 
 
 @dataclass(frozen=True)
@@ -73,7 +89,7 @@ class Summary:
 
     title: str
     headline: str
-    """One sentence with the main numbers."""
+    """The main numbers, as `Result.headline` gives them."""
     verdict: str
     """One or two plain sentences on whether the model describes the data."""
     trusted: bool
@@ -140,6 +156,58 @@ class Quantity:
     def title(self) -> str:
         return f"{self.kind.title} ({self.part})" if self.part else self.kind.title
 
+    def heading(self, axis_label: str) -> str:
+        """Its title, performance and unit, as in "Threshold (d′ 1), Slant (deg)"."""
+        unit = axis_label if self.kind.unit == LEVEL else self.kind.unit
+        words = f"{self.kind.title} ({self.performance})" if self.performance else self.kind.title
+        return f"{words}, {unit}" if unit else words
+
+
+class Notes:
+    """The notes under one table, so that long reasons stay out of its cells."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def cell(self, estimate: Estimate, doubtful: bool = False) -> str:
+        marks = ["doubtful"] if doubtful and estimate.value is not None else []
+        if estimate.reason:
+            number = self._numbers.setdefault(estimate.reason, len(self._numbers) + 1)
+            marks.append(f"note {number}")
+        shown = "none" if estimate.value is None else estimate.figures
+        return f"{shown} ({', '.join(marks)})" if marks else shown
+
+    def lines(self) -> list[str]:
+        return [f"Note {number}: {text}." for text, number in self._numbers.items()]
+
+
+def quantity_tables(
+    title: str, rows: Iterable[tuple[Mapping[str, str], Quantity, bool]], axis_label: str
+) -> list[Table]:
+    """A column for each quantity, with its unit, and a row for each set of labels and level.
+
+    Each of `rows` has its labels, a quantity, and whether that rests on a doubtful fit. Quantities
+    that hold at a level get a table apart from the others.
+    """
+    parts: dict[str, dict[tuple, dict[str, tuple[Estimate, bool]]]] = {}
+    for labels, q, doubtful in rows:
+        at = "" if q.level is None else "standard" if q.kind.unit == LEVEL else "level"
+        own = {"part": q.part or "", at: "" if q.level is None else f"{q.level:.4g}"}
+        row = parts.setdefault(at, {}).setdefault(tuple({**labels, **own}.items()), {})
+        row[q.heading(axis_label)] = q.estimate, doubtful
+    tables = []
+    for part in parts.values():
+        names = list(dict.fromkeys(name for key in part for name, text in key if text))
+        columns, notes = list(dict.fromkeys(name for row in part.values() for name in row)), Notes()
+        cells = [
+            [dict(key).get(name, "") for name in names]
+            + [notes.cell(*row[name]) if name in row else "" for name in columns]
+            for key, row in part.items()
+        ]
+        header = ["" if name == "part" else name for name in names] + columns
+        tables.append(Table("" if tables else title, header, cells, notes.lines()))
+    return tables
+
 
 class Result(ABC):
     """Base of all results. Subclasses are frozen dataclasses with `repr=False`."""
@@ -165,6 +233,18 @@ class Result(ABC):
     def quantities(self) -> list[Quantity]:
         """The estimates that go into tidy tables and group means."""
 
+    @property
+    def log_levels(self) -> bool:
+        """Whether its thresholds are best averaged as logarithms, as those of a Weibull are."""
+        return False
+
+    def headline(self) -> str:
+        """The main quantities and their 95% intervals, as small tables."""
+        rows = [({}, q, False) for q in self.quantities() if q.main]
+        return "\n\n".join(
+            map(str, quantity_tables("", rows, getattr(self, "axis_label", "Level")))
+        )
+
     def plot(self, name: str | None = None) -> Figure:
         """Draw the main chart, or the one named, on a new pyplot figure."""
         from matplotlib import pyplot
@@ -181,7 +261,7 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         summary = self.summary()
-        parts = [f"{summary.title}\n{summary.headline}\n{summary.verdict}", *summary.tables]
+        parts = [f"{summary.title}\n{self.headline()}\n\n{summary.verdict}", *summary.tables]
         return "\n\n".join([*map(str, parts), *(f"Warning: {text}" for text in self.warnings)])
 
 

@@ -156,7 +156,15 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     trials[DEFINITION] = pd.DataFrame(rows, columns=pd.Index(DEFINITION), dtype=object)
     conditions = log.record["conditions"].items()
     blanks = {name: c["presentation"].get("blank_level", 0.0) for name, c in conditions}
-    return trials.assign(blank_level=[float(blanks[name]) for name in trials["condition"]])
+    settings = {
+        name: json.dumps({"condition": c["block"], **c.get("settings", {})}) if "block" in c else ""
+        for name, c in conditions
+    }
+    names = trials["condition"].tolist()
+    return trials.assign(
+        blank_level=[float(blanks[name]) for name in names],
+        settings=[settings[name] for name in names],
+    )
 
 
 def all_trials(sessions: Iterable[Session]) -> pd.DataFrame:
