@@ -93,7 +93,7 @@ def _triads() -> Iterator[Row]:
             errors = [np.std(image - truth) for image in (ours, plain(_exact(tile), 70, 4))]
             size += "; RMS error at 70° {:.4f} against {:.4f}".format(*errors)
         peer = of_call(lambda plain=plain: [plain(texture, slant, 4) for slant in (10, 40, 70)])
-        cost = of_call(partial(composer.takes, trial))
+        cost = of_call(partial(composer.scenes, trial))
         yield Row("draw a triad", "session", size, cost, "4×4 supersampling", peer, target)
 
 
@@ -125,11 +125,11 @@ def _frames() -> Iterator[Row]:
 
     monitor = load_monitor(None).fitted_to(*window.size_px)
     trial = Sequence(load_experiment("contrast-2ifc"), 0).next_trial()
-    scene = next(take.scene for take in Composer(monitor).takes(trial) if take.scene.pictures)
+    scene = next(scene for scene in Composer(monitor).scenes(trial) if scene.pictures)
     (loaded,) = window.load([scene])
     # The presenter turns the collector off for a trial's timed frames.
     gc.disable()
-    own = _cpu_times(partial(window.flip, loaded, 0.5))
+    own = _cpu_times(partial(window.flip, loaded, 1))
     gc.enable()
     window.close()
 
@@ -156,7 +156,7 @@ def _gaps() -> Iterator[Row]:
         for _ in range(200):
             start = time.perf_counter()
             trial = sequence.next_trial()
-            window.load([take.scene for take in composer.takes(trial)])
+            window.load(composer.scenes(trial))
             sequence.update(sequence.row(trial, model_answer(experiment, trial)[0]))
             worst = max(worst, time.perf_counter() - start)
         gap = Cost(experiment.blocks[0].timing.gap_ms / 1000)

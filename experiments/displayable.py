@@ -37,11 +37,11 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
             yield from timing_problems(trial.timeline(), composer.monitor.refresh_hz)
         try:
             for trial in trials:
-                composer.takes(trial)
+                composer.scenes(trial)
                 for shown in (shown for interval in trial.intervals for shown in interval):
-                    for sample, version in enumerate(shown.stimulus.versions(shown.level)):
-                        if (id(shown.stimulus), version) not in versions_drawn:
-                            versions_drawn.add((id(shown.stimulus), version))
+                    for sample, version in enumerate(shown.stimulus.versions()):
+                        if (key := (variant.name, shown.number, version)) not in versions_drawn:
+                            versions_drawn.add(key)
                             composer.picture(trial, replace(shown, sample=sample))
             if variant is block.variants[0]:
                 _draw_notices(experiment, trials[0], composer)

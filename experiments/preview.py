@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis.results import Chart
+from ..stimuli.frames import Scene, flatten
 from ..stimuli.geometry import Box
 from .config import Experiment
 from .monitor import Monitor
-from .scene import Composer, Scene, flatten
+from .scene import Composer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +38,7 @@ def picture_sheet(experiment: Experiment, monitor: Monitor) -> Chart:
         )
         for row, (block, variant) in enumerate(rows):
             trials = list(block.covering_trials(variant, seed=0))
-            scene = next(take.scene for take in composer.takes(trials[-1]) if take.scene.pictures)
+            scene = next(scene for scene in composer.scenes(trials[-1]) if scene.pictures)
             whole = Box(0, 0, monitor.width_px, monitor.height_px)
             panels = [(f"{block.label}: {variant.name}", seen(scene, whole)[::2, ::2])]
             shown = {s.level: (t, s) for t in trials for interval in t.intervals for s in interval}
@@ -46,7 +47,7 @@ def picture_sheet(experiment: Experiment, monitor: Monitor) -> Chart:
                 np.linspace(0, len(levels) - 1, MOST_LEVELS).round().astype(int)
             ):
                 picture = composer.picture(*shown[levels[index]])
-                alone = Scene(scene.background_cd_m2, pictures=[picture])
+                alone = Scene(scene.background_cd_m2, [picture])
                 panels.append((f"{levels[index]:.4g} {axis['unit']}", seen(alone, picture.box)))
             for column, (title, image) in enumerate(panels):
                 axes = figure.add_subplot(grid[row, column])

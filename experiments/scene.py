@@ -1,47 +1,26 @@
-"""From a trial or a notice to the patches on one monitor. No window is needed for this."""
+"""From a trial or a notice to the frames on one monitor. No window is needed for this."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ..stimuli.envelopes import frame_count
+from ..stimuli.frames import Scene, extremes, under
 from ..stimuli.geometry import Box, NotDisplayableError, Patch
+from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
 from .config import Experiment
 from .monitor import Monitor
-from .stimulus_settings.base import Draw
-from .timeline import Shown
+from .stimulus_settings.base import Draw, check_film_size
+from .timeline import Phase, Shown
 from .trial import Notice, Stream, Trial
 
-
-@dataclass(frozen=True)
-class Scene:
-    """Patches over a background, each laid on those before it. Only `pictures` fade."""
-
-    background_cd_m2: float
-    beneath: Sequence[Patch] = ()
-    pictures: Sequence[Patch] = ()
-    above: Sequence[Patch] = ()
-
-    @property
-    def patches(self) -> list[Patch]:
-        return [*self.beneath, *self.pictures, *self.above]
-
-
-@dataclass(frozen=True)
-class Take:
-    """A phase, ready to show."""
-
-    scene: Scene
-    gains: Sequence[float] | None
-    """The pictures' share of full contrast on each frame. `None` lasts until the response."""
+FRAMES_PAST_DEADLINE = 2
+"""The screen is cleared on the first refresh after a deadline, so a film must last until then."""
 
 
 class Composer:
@@ -60,37 +39,52 @@ class Composer:
         self._check_range("the background", background_cd_m2, background_cd_m2)
         return Scene(background_cd_m2, above=self._photodiode(lit=False))
 
-    def takes(self, trial: Trial) -> list[Take]:
-        """One for each phase of the trial's timeline."""
-        hz, timing = self.monitor.refresh_hz, trial.task.timing
+    def gap(self, trial: Trial) -> Scene:
+        """The screen before a trial."""
         blank = self.blank(trial.variant.test.background)
-        drawn = {interval[0].number: self._drawn(trial, interval) for interval in trial.intervals}
-        # Empty apertures stay through fixation and blanks, so that only the dots come and go.
-        first_backdrops, _ = drawn[0]
-        cross = self._cross(blank, first_backdrops) if timing.fixation_ms else []
-        boxes = [picture.box for _, pictures in drawn.values() for picture in pictures]
-        # A cross that no stimulus lies under stays, to hold the gaze.
-        kept = [] if cross and any(box.overlaps(cross[0].box) for box in boxes) else cross
+        cross = self._cross(blank, ()) if trial.task.timing.keep_fixation else []
+        return Scene(blank.background_cd_m2, above=[*cross, *blank.above])
 
-        takes, backdrops = [], first_backdrops
-        for phase in trial.timeline():
-            if phase.shown:
-                backdrops, pictures = drawn[phase.shown[0].number]
-                above = [*kept, *self._marks(trial, blank, pictures), *self._photodiode(lit=True)]
-                gains = None if phase.duration_ms is None else timing.gains(hz).tolist()
-            else:
-                pictures, above = [], [*(kept if takes else cross), *blank.above]
-                frames = None if phase.duration_ms is None else frame_count(phase.duration_ms, hz)
-                gains = None if frames is None else [0.0] * frames
-            takes.append(Take(Scene(blank.background_cd_m2, backdrops, pictures, above), gains))
-        return takes
+    def scenes(self, trial: Trial) -> list[Scene]:
+        """One for each phase of the trial's timeline."""
+        hz, timeline = self.monitor.refresh_hz, trial.timeline()
+        blank, drawn = self.blank(trial.variant.test.background), []
+        for phase in timeline:
+            drawn.append(self._layers(trial, phase))
+            check_film_size(sum(layer.images_cd_m2.size for each in drawn for layer in each))
+        # Empty apertures stay through fixation and blanks, so that only the dots come and go.
+        apertures = self._backdrops(trial.intervals[0])
+        crosses = self._crosses(trial, timeline, drawn, self._cross(blank, apertures))
+        marks = self._marks(trial, timeline, drawn)
+
+        scenes = []
+        for phase, pictures, cross, around in zip(timeline, drawn, crosses, marks, strict=True):
+            is_target = phase.kind == "target"
+            if is_target:
+                apertures = self._backdrops([each for each in phase.shown if not each.companion])
+            companions = self._backdrops([each for each in phase.shown if each.companion])
+            frames = phase.frames(hz)
+            scene = Scene(
+                blank.background_cd_m2,
+                beneath=[*apertures, *companions],
+                pictures=pictures,
+                above=[*cross, *around, *self._photodiode(lit=is_target)],
+                frames=frames,
+                envelope=phase.gains(hz).tolist() if frames and phase.envelope else (1.0,),
+            )
+            self._check_light(scene, phase.shown)
+            scenes.append(scene)
+        return scenes
 
     def notice(self, notice: Notice) -> Scene:
         blank = self.blank(notice.background_cd_m2)
         width, height = self.screen.width_px, self.screen.height_px
         area, pictures = Box(width // 10, height // 20, width * 8 // 10, height * 9 // 10), []
+        beneath = self._cross(blank, ()) if notice.fixation else []
         if notice.example:
-            _, pictures = self._drawn(notice.example, notice.example.intervals[0])
+            first = next(p for p in notice.example.timeline() if p.kind == "target")
+            beneath, pictures = self._backdrops(first.shown), self._layers(notice.example, first)
+            self._check_light(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
             top = max(picture.box.top + picture.box.height for picture in pictures)
             area = Box(area.left, top, area.width, height - top)
         elif notice.duration_ms:
@@ -100,43 +94,97 @@ class Composer:
         text = text_patch(
             notice.text, area, size_px=height // 34, font=self._font, luminance_cd_m2=ink
         )
-        return Scene(blank.background_cd_m2, (), pictures, [text, *blank.above])
+        return Scene(blank.background_cd_m2, beneath, pictures, [text, *blank.above])
 
     def ink(self, ground_cd_m2: float) -> float:
         """A luminance that stands out on this ground: dark on light, light on dark."""
         span, above_black = self._white - self._black, ground_cd_m2 - self._black
         return self._black + (0.1 * above_black if above_black > 0.2 * span else 0.6 * span)
 
-    def picture(self, trial: Trial, shown: Shown) -> Patch:
-        draw = Draw(trial.seed, shown.sample, trial.rng(Stream.PICTURE, shown.number))
-        picture = shown.stimulus.picture(shown.level, self.screen, shown.position_deg, draw)
-        luminance = picture.luminance_cd_m2
-        self._check_range(f"level {shown.level:g}", luminance.min(), luminance.max())
-        return picture
+    def picture(self, trial: Trial, shown: Shown, frame: int = 0) -> Patch:
+        """One stimulus by itself, before the time envelope."""
+        phase = next(p for p in trial.timeline() if any(s.number == shown.number for s in p.shown))
+        layer = self._layer(trial, phase, shown)
+        scene = Scene(shown.stimulus.background, self._backdrops([shown]), [layer])
+        self._check_light(scene, [shown])
+        added = layer.at(frame)
+        empty = under(scene, layer.box)
+        return Patch(layer.box, added + (empty[..., None] if added.ndim == 3 else empty))
 
-    def _drawn(self, trial: Trial, interval: Sequence[Shown]) -> tuple[list[Patch], list[Patch]]:
-        pictures = [self.picture(trial, shown) for shown in interval]
-        pairs = itertools.combinations([*pictures, *self._photodiode(lit=False)], 2)
-        if any(a.box.overlaps(b.box) for a, b in pairs):
+    def _layer(self, trial: Trial, phase: Phase, shown: Shown) -> Layer:
+        hz, deadline_ms = self.monitor.refresh_hz, trial.task.timing.deadline_ms
+        frames = phase.frames(hz)
+        if frames is None and deadline_ms:
+            frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
+        rng = trial.rng(Stream.PICTURE, shown.number)
+        draw = Draw(trial.seed, shown.sample, rng, hz, frames, is_adaptor=phase.kind == "before")
+        return shown.stimulus.layer(self.screen, shown.position_deg, draw)
+
+    def _layers(self, trial: Trial, phase: Phase) -> list[Layer]:
+        if any(each.stimulus.background != trial.variant.test.background for each in phase.shown):
+            raise NotDisplayableError(
+                "all that a trial shows shares one background; only a condition can change it"
+            )
+        drawn = [(shown, self._layer(trial, phase, shown)) for shown in phase.shown]
+        targets = [layer.box for shown, layer in drawn if not shown.companion]
+        corners = [patch.box for patch in self._photodiode(lit=False)]
+        pairs = [*itertools.combinations(targets, 2)]
+        pairs += itertools.product([layer.box for _, layer in drawn], corners)
+        if any(a.overlaps(b) for a, b in pairs):
             raise NotDisplayableError(
                 "a stimulus overlaps its neighbour or the photodiode patch; raise spacing_deg, "
                 "or make the stimulus smaller"
             )
-        backdrops = (shown.stimulus.backdrop(self.screen, shown.position_deg) for shown in interval)
-        return [backdrop for backdrop in backdrops if backdrop], pictures
+        return [layer for _, layer in drawn]
+
+    def _backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
+        backdrops = (each.stimulus.backdrop(self.screen, each.position_deg) for each in shown)
+        return [backdrop for backdrop in backdrops if backdrop]
+
+    def _crosses(
+        self,
+        trial: Trial,
+        timeline: Sequence[Phase],
+        drawn: Sequence[list[Layer]],
+        cross: list[Patch],
+    ) -> list[list[Patch]]:
+        """For each phase, the fixation cross if it is on."""
+        timing = trial.task.timing
+        covers = [any(layer.box.overlaps(cross[0].box) for layer in layers) for layers in drawn]
+        if timing.keep_fixation:
+            on = [p.kind == "before" or not c for p, c in zip(timeline, covers, strict=True)]
+        else:
+            # A cross that no stimulus lies under stays, to hold the gaze.
+            stays = timing.fixation_ms > 0 and not any(covers)
+            on = [stays or phase.kind == "fixation" for phase in timeline]
+        return [cross if is_on else [] for is_on in on]
 
     def _cross(self, blank: Scene, backdrops: Sequence[Patch]) -> list[Patch]:
         centre = self.screen.box_at((0, 0), 1, 1)
-        ground = flatten(Scene(blank.background_cd_m2, backdrops), centre).mean()
+        ground = under(Scene(blank.background_cd_m2, backdrops), centre).mean()
         return [fixation_cross(self.screen, self.ink(ground))]
 
-    def _marks(self, trial: Trial, blank: Scene, pictures: Sequence[Patch]) -> list[Patch]:
+    def _marks(
+        self, trial: Trial, timeline: Sequence[Phase], drawn: Sequence[list[Layer]]
+    ) -> list[list[Patch]]:
+        """For each phase, brackets. They are the same in each interval, or they would be a clue."""
         if not trial.task.marks_intervals():
-            return []
-        ink = self.ink(blank.background_cd_m2)
-        return [
-            mark for picture in pictures for mark in corner_marks(self.screen, picture.box, ink)
+            return [[] for _ in timeline]
+        targets = [
+            (phase, layers)
+            for phase, layers in zip(timeline, drawn, strict=True)
+            if phase.kind == "target"
         ]
+        everything = [layer.box for _, layers in targets for layer in layers]
+        ink, marks = self.ink(trial.variant.test.background), []
+        for phase, layers in zip(timeline, drawn, strict=True):
+            boxes = [
+                reduce(Box.joined, filter(layer.box.overlaps, everything))
+                for shown, layer in zip(phase.shown, layers, strict=True)
+                if not shown.companion
+            ]
+            marks.append([mark for box in boxes for mark in corner_marks(self.screen, box, ink)])
+        return marks
 
     def _photodiode(self, lit: bool) -> list[Patch]:
         patch = self.monitor.photodiode
@@ -147,6 +195,13 @@ class Composer:
         top = 0 if patch.corner.startswith("top") else self.screen.height_px - height
         return [filled(Box(left, top, width, height), self._white if lit else self._black)]
 
+    def _check_light(self, scene: Scene, shown: Sequence[Shown]) -> None:
+        boxes = [layer.box for layer in scene.pictures]
+        for box in dict.fromkeys(boxes):
+            there = (each for each, other in zip(shown, boxes, strict=True) if other.overlaps(box))
+            what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
+            self._check_range(what, *extremes(scene, box))
+
     def _check_range(self, what: str, low: float, high: float) -> None:
         rounding = 1e-6 * self._white
         if low < self._black - rounding or high > self._white + rounding:
@@ -155,15 +210,3 @@ class Composer:
                 f"{what} needs {asked} cd/m², but the monitor gives {self._black:.4g} to "
                 f"{self._white:.4g}; lower the contrast or change the luminances"
             )
-
-
-def flatten(scene: Scene, box: Box) -> NDArray:
-    """The luminances of red, green and blue in a box, at full contrast."""
-    canvas = np.full((box.height, box.width, 3), scene.background_cd_m2)
-    for patch in (patch for patch in scene.patches if patch.box.overlaps(box)):
-        left, top = patch.box.left - box.left, patch.box.top - box.top
-        part = np.s_[max(-top, 0) : box.height - top, max(-left, 0) : box.width - left]
-        under = canvas[max(top, 0) : top + patch.box.height, max(left, 0) : left + patch.box.width]
-        opacity = 1 if patch.opacity is None else patch.opacity[part][..., None]
-        under += opacity * (np.atleast_3d(patch.luminance_cd_m2[part]) - under)
-    return canvas

@@ -21,6 +21,8 @@ class Timing(Settings):
     """The blank before a trial, in which it is prepared."""
     fixation_ms: Milliseconds = 0.0
     """How long a cross is shown before the first stimulus."""
+    keep_fixation: bool = False
+    """Keep the cross on all the time, except while a target or a mask lies under it."""
     stimulus_ms: PositiveMilliseconds | None = None
     """How long a stimulus lasts, ramps included. If not given, it stays until the answer."""
     envelope: Literal["linear", "cosine", "gaussian"] = "linear"

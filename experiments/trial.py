@@ -57,7 +57,7 @@ class Trial:
         intervals = self.task.intervals(self.variant, self.fields)
         rng, used, everything = self.rng(Stream.SAMPLES), set(), []
         for shown in (shown for interval in intervals for shown in interval):
-            versions, sample = shown.stimulus.versions(shown.level), None
+            versions, sample = shown.stimulus.versions(), None
             if versions:
                 free = [i for i, v in enumerate(versions) if v not in used] or range(len(versions))
                 sample = free[rng.integers(len(free))]
@@ -85,3 +85,4 @@ class Notice:
     """Goes on, as space does."""
     duration_ms: float | None = None
     """If given, the notice ends by itself and no key ends it."""
+    fixation: bool = False

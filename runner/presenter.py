@@ -13,7 +13,7 @@ import numpy as np
 
 from ..experiments.config import Experiment
 from ..experiments.keys import ESCAPE, GO_ON
-from ..experiments.scene import Composer, Take
+from ..experiments.scene import Composer
 from ..experiments.trial import Notice, Trial
 from ..stimuli.envelopes import frame_count
 from .devices.display import Display, Press, Responder
@@ -113,16 +113,16 @@ class Presenter:
 
     def _trial(self, trial: Trial) -> Presentation:
         display, timing = self._display, trial.task.timing
-        blank_scene = self._composer.blank(trial.variant.test.background)
+        blank_scene = self._composer.gap(trial)
         if self._blank_since is None:
             self._blank_since = self._flip(*display.load([blank_scene]))
-        takes = self._composer.takes(trial)
-        blank, *loaded = display.load([blank_scene, *(take.scene for take in takes)])
+        scenes = self._composer.scenes(trial)
+        blank, *loaded = display.load([blank_scene, *scenes])
         # The last phase lasts until the response. Its first frame ends the timed ones.
         frames = [
-            (scene, gain)
-            for scene, take in zip(loaded, takes, strict=True)
-            for gain in ([1.0] if take.gains is None else take.gains)
+            (each, frame)
+            for each, scene in zip(loaded, scenes, strict=True)
+            for frame in range(1 if scene.frames is None else scene.frames)
         ]
         gc.collect()
         self._flip(blank)
@@ -130,8 +130,8 @@ class Presenter:
 
         times = self._timed(frames)
 
-        starts = list(itertools.accumulate((len(take.gains or ()) for take in takes), initial=0))
-        shown = [i for i, take in enumerate(takes) if take.scene.pictures]
+        starts = list(itertools.accumulate((scene.frames or 0 for scene in scenes), initial=0))
+        shown = [i for i, phase in enumerate(trial.timeline()) if phase.kind == "target"]
         onset = times[starts[shown[-1]]]
         deadline = onset + timing.deadline_ms / 1000 if timing.deadline_ms else np.inf
         press = self._wait(loaded[-1], trial.task.answer_keys.values(), onset, deadline, trial)
@@ -139,7 +139,9 @@ class Presenter:
         self._blank_since = self._flip(blank)
 
         missed = np.abs(np.rint(np.diff(times) * self._hz) - 1)
-        offsets = [_offset(takes[i], times, starts[i + 1], self._blank_since) for i in shown]
+        offsets = [
+            self._blank_since if scenes[i].frames is None else times[starts[i + 1]] for i in shown
+        ]
         return Presentation(
             key=press.key if press else None,
             ended=press.time if press else deadline,
@@ -151,13 +153,13 @@ class Presenter:
             late_start=max(times[0] - planned_start, 0),
         )
 
-    def _timed(self, frames: Sequence[tuple[Any, float]]) -> list[float]:
+    def _timed(self, frames: Sequence[tuple[Any, int]]) -> list[float]:
         """Nothing but flips: all was computed and uploaded before, and is written after."""
         times = [0.0] * len(frames)
         gc.disable()
         try:
-            for index, (loaded, gain) in enumerate(frames):
-                times[index] = self._flip(loaded, gain)
+            for index, (loaded, frame) in enumerate(frames):
+                times[index] = self._flip(loaded, frame)
         finally:
             gc.enable()
         return times
@@ -171,7 +173,7 @@ class Presenter:
         trial: Trial | None = None,
     ) -> Press | None:
         """Keep flipping, so that the dither stays alive, until a key or a time."""
-        while True:
+        for frame in itertools.count(1):
             now = self.now()
             press = self._responder.press(keys, since, now, trial)
             if press and press.key == ESCAPE:
@@ -181,21 +183,18 @@ class Presenter:
             # Only now, so that an answer given before a signal is still logged.
             self._check_interrupt()
             if now >= until:
-                return None
-            self._flip(loaded)
+                break
+            self._flip(loaded, frame)
+        return None
 
     def _last_frame(self, start: float, duration_ms: float) -> float:
         """A time just before the flip to the last frame of a period."""
         return start + (frame_count(duration_ms, self._hz) - 1.5) / self._hz
 
-    def _flip(self, loaded: Any, gain: float = 1.0) -> float:
+    def _flip(self, loaded: Any, frame: int = 0) -> float:
         if not self._synchronised:
             early = self._due - self.now()
             time.sleep(max(early, 0))
             # After a late frame, start afresh: catching up would shorten the next ones.
             self._due = (self._due if early > -0.5 / self._hz else self.now()) + 1 / self._hz
-        return self._display.flip(loaded, gain)
-
-
-def _offset(take: Take, times: Sequence[float], next_frame: int, cleared: float) -> float:
-    return cleared if take.gains is None else times[next_frame]
+        return self._display.flip(loaded, frame)

@@ -29,6 +29,19 @@ class Box:
         across = self.left < other.left + other.width and other.left < self.left + self.width
         return across and self.top < other.top + other.height and other.top < self.top + self.height
 
+    def joined(self, other: Box) -> Box:
+        """The smallest box that holds both."""
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right = max(self.left + self.width, other.left + other.width)
+        bottom = max(self.top + self.height, other.top + other.height)
+        return Box(left, top, right - left, bottom - top)
+
+    def part_in(self, other: Box) -> tuple[slice, slice]:
+        """The rows and columns of this box's array that the other box covers."""
+        left, top = other.left - self.left, other.top - self.top
+        rows = slice(max(top, 0), max(top + other.height, 0))
+        return rows, slice(max(left, 0), max(left + other.width, 0))
+
     def grown(self, margin_px: int) -> Box:
         both = 2 * margin_px
         return Box(
@@ -85,10 +98,7 @@ class Screen:
         The angles are those seen on looking at the centre, so they hold off-axis too.
         """
         axes = _axes(position_deg)
-        edges = np.radians([[x * width_deg, y * height_deg] for x, y in _OUTLINE])
-        angle = np.hypot(*edges.T)
-        rays = np.column_stack([edges * np.sinc(angle / np.pi)[:, None], np.cos(angle)]) @ axes
-        columns, rows = self._pixels(rays.T)
+        columns, rows = self.locate(position_deg, *(_OUTLINE * [width_deg, height_deg]).T)
         left, top = math.floor(columns.min()), math.floor(rows.min())
         box = Box(left, top, math.ceil(columns.max()) - left, math.ceil(rows.max()) - top)
         self._on_screen(box, position_deg)
@@ -99,6 +109,15 @@ class Screen:
         aside = np.maximum(np.hypot(x, y), 1e-12)
         degrees_per_mm = np.degrees(np.arctan2(aside, ahead)) / aside
         return box, x * degrees_per_mm, y * degrees_per_mm
+
+    def locate(
+        self, position_deg: Position, x_deg: NDArray, y_deg: NDArray
+    ) -> tuple[NDArray, NDArray]:
+        """The columns and rows of points that lie these angles from a field's centre."""
+        x, y = np.radians(x_deg), np.radians(y_deg)
+        angle = np.hypot(x, y)
+        rays = np.stack([x * np.sinc(angle / np.pi), y * np.sinc(angle / np.pi), np.cos(angle)])
+        return self._pixels(np.tensordot(_axes(position_deg).T, rays, 1))
 
     def _pixels(self, ray: NDArray) -> tuple[NDArray, NDArray]:
         # A ray that points away from the screen lands far beyond its edge.
@@ -122,7 +141,7 @@ class Screen:
         return box
 
 
-_OUTLINE = [(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)]
+_OUTLINE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
 
 
 def _axes(position_deg: Position) -> NDArray:

@@ -1,8 +1,10 @@
-"""A polka-dot plane in true perspective, seen through a circular aperture.
+"""A textured plane in true perspective, seen through a circular aperture.
 
-The plane turns about the horizontal axis through the aperture's centre, top away. A point (u, v)
-on it appears at x = u·m, y = v·cos(slant)·m, with magnification m = D / (D + v·sin(slant)). So a
-screen row is a line of constant v, and cuts each dot in one chord. Adding up chords gives pixel
+The plane turns about an axis through the aperture's centre. With no tilt the axis is horizontal and
+the top is away. A point (u, v) on it then appears at x = u·m, y = v·cos(slant)·m, with
+magnification m = D / (D + v·sin(slant)). Tilt turns that picture clockwise.
+
+Each dot appears as an ellipse, which a screen row cuts in one chord. Adding up chords gives pixel
 coverage that is exact across the row, and sampled only down it.
 """
 
@@ -15,9 +17,12 @@ from numpy.typing import NDArray
 
 from .dots import DotTile
 from .geometry import Screen
+from .textures import Footprints
 
 SCANLINES = 16
 """Per row of pixels."""
+RIM_POINTS = 720
+"""Enough to find the part of the plane that the aperture sees, to well within a dot."""
 
 
 def horizon_slant_deg(aperture_deg: float) -> float:
@@ -39,28 +44,75 @@ def aperture_coverage(screen: Screen, aperture_deg: float) -> NDArray:
 
 
 def dot_coverage(
-    screen: Screen, tile: DotTile, *, slant_deg: float, dot_deg: float, aperture_deg: float
+    screen: Screen,
+    tile: DotTile,
+    *,
+    slant_deg: float,
+    dot_deg: float,
+    aperture_deg: float,
+    tilt_deg: float = 0.0,
 ) -> NDArray:
     """The share of each pixel that shows a dot, for an aperture that is straight ahead."""
     y_mm, half_chord_mm = _scanlines(screen, aperture_deg)
-    lines = np.flatnonzero(half_chord_mm)[::-1]
-    sine, cosine = math.sin(math.radians(slant_deg)), math.cos(math.radians(slant_deg))
-    magnification = 1 - y_mm[lines] * sine / (screen.distance_mm * cosine)
-    mm_per_diameter = screen.size_mm(dot_deg) * magnification
-    v = y_mm[lines] / cosine / mm_per_diameter
-    reach = (half_chord_mm[lines] / mm_per_diameter).max()
-    dots = _dots_within(tile, (-reach - 0.5, v[0] - 0.5), (reach + 0.5, v[-1] + 0.5))
+    across, along, scale = _projection(screen, slant_deg, tilt_deg, dot_deg)
+    rim = np.exp(2j * np.pi * np.arange(RIM_POINTS) / RIM_POINTS + 1j * math.radians(90 - tilt_deg))
+    rim *= screen.size_mm(aperture_deg) / 2
+    rim = np.stack([rim.real, rim.imag, np.ones(RIM_POINTS)])
+    seen = np.stack([across, along]) @ rim / (scale @ rim)
+    dots = _dots_within(tile, seen.min(axis=1) - 1, seen.max(axis=1) + 1)
 
-    first, last = np.searchsorted(v, dots[:, 1] - 0.5), np.searchsorted(v, dots[:, 1] + 0.5)
+    # A dot is where p·Qp < 0, for p = (x, y, 1). Solving for x gives a chord, and the rows that
+    # have one lie within `half_height` of `middle`.
+    u, v = across - dots[:, :1] * scale, along - dots[:, 1:] * scale
+    q = u[:, None] * u[..., None] + v[:, None] * v[..., None] - np.outer(scale, scale) / 4
+    (xx, xy, x1), (_, yy, y1), (_, _, constant) = q.transpose(1, 2, 0)
+    roundness = xx * yy - xy**2
+    middle = (xy * x1 - xx * y1) / roundness
+    half_height_squared = np.maximum(middle**2 + (x1**2 - xx * constant) / roundness, 0)
+    half_height = np.sqrt(half_height_squared)
+
+    first, last = (np.searchsorted(-y_mm, side - middle) for side in (-half_height, half_height))
     dot = np.repeat(np.arange(len(dots)), last - first)
     line = np.arange(len(dot)) + (last - np.cumsum(last - first))[dot]
-    half_width = np.sqrt(np.maximum(0.25 - (v[line] - dots[dot, 1]) ** 2, 0))
-    edge_mm = half_chord_mm[lines[line]]
+    y, edge_mm = y_mm[line], half_chord_mm[line]
+    half_width = np.sqrt(np.maximum(half_height_squared[dot] - (y - middle[dot]) ** 2, 0))
+    half_width *= (np.sqrt(roundness) / xx)[dot]
+    centre = (-xy / xx)[dot] * y - (x1 / xx)[dot]
     start_mm, end_mm = (
-        np.clip((dots[dot, 0] + side) * mm_per_diameter[line], -edge_mm, edge_mm)
-        for side in (-half_width, half_width)
+        np.clip(centre + side, -edge_mm, edge_mm) for side in (-half_width, half_width)
     )
-    return _coverage(screen, aperture_deg, lines[line], start_mm, end_mm)
+    return _coverage(screen, aperture_deg, line, start_mm, end_mm)
+
+
+def footprints(
+    screen: Screen, *, slant_deg: float, tilt_deg: float, aperture_deg: float
+) -> tuple[NDArray, Footprints]:
+    """Which pixels are in the aperture, and what each sees, in degrees at a slant of 0."""
+    inside = aperture_coverage(screen, aperture_deg) > 1e-9
+    (rows, columns), (height, width) = np.nonzero(inside), inside.shape
+    pitch = np.array(screen.pitch_mm)
+    x_mm, y_mm = (columns + 0.5 - width / 2) * pitch[0], (height / 2 - rows - 0.5) * pitch[1]
+    pixels = np.stack([x_mm, y_mm, np.ones(len(rows))])
+    across, along, scale = _projection(screen, slant_deg, tilt_deg, 1)
+    mm_per_deg = scale @ pixels
+
+    def place_and_size(axis: NDArray) -> tuple[NDArray, NDArray]:
+        place = axis @ pixels / mm_per_deg
+        return place, np.hypot(*((axis[:2] - place[:, None] * scale[:2]) * pitch).T) / mm_per_deg
+
+    (u, width), (v, length) = place_and_size(across), place_and_size(along)
+    return inside, Footprints(u, v, width, length)
+
+
+def _projection(
+    screen: Screen, slant_deg: float, tilt_deg: float, unit_deg: float
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The screen's point p = (x, y, 1), in mm, shows the plane's (a·p, b·p) / c·p."""
+    slant, tilt = math.radians(slant_deg), math.radians(tilt_deg)
+    across = np.array([math.cos(tilt), -math.sin(tilt), 0])
+    away = np.array([math.sin(tilt), math.cos(tilt), 0])
+    magnification = np.array([0, 0, 1]) - away * math.tan(slant) / screen.distance_mm
+    return across, away / math.cos(slant), magnification * screen.size_mm(unit_deg)
 
 
 def _scanlines(screen: Screen, aperture_deg: float) -> tuple[NDArray, NDArray]:
@@ -70,7 +122,7 @@ def _scanlines(screen: Screen, aperture_deg: float) -> tuple[NDArray, NDArray]:
     return y_mm, np.sqrt(np.maximum((screen.size_mm(aperture_deg) / 2) ** 2 - y_mm**2, 0))
 
 
-def _dots_within(tile: DotTile, low: tuple[float, float], high: tuple[float, float]) -> NDArray:
+def _dots_within(tile: DotTile, low: NDArray, high: NDArray) -> NDArray:
     """Centres in a rectangle of the tiled plane, whose origin is the middle of one tile."""
     across, along = (
         (np.arange(round(start / size), round(end / size) + 1) - 0.5) * size

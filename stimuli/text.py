@@ -28,7 +28,7 @@ _DEJAVU = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 
 def text_patch(text: str, area: Box, *, size_px: int, font: Path, luminance_cd_m2: float) -> Patch:
     """Wrap text and centre it in an area, in smaller letters if it needs them."""
-    _check_letters(text, font)
+    check_letters(text, font)
     for size in range(max(size_px, SMALLEST_PX), SMALLEST_PX - 1, -1):
         face = ImageFont.truetype(font, size)
         lines = [
@@ -61,7 +61,7 @@ def _wrap(paragraph: str, face: ImageFont.FreeTypeFont, width_px: int) -> list[s
     return lines
 
 
-def _check_letters(text: str, font: Path) -> None:
+def check_letters(text: str, font: Path) -> None:
     letters = {c for c in text if not c.isspace() and unicodedata.category(c) != "Cf"}
     if missing := sorted(c for c in letters if ord(c) not in _covered(font)):
         raise NotDisplayableError(

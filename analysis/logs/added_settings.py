@@ -8,8 +8,26 @@ from __future__ import annotations
 from typing import Any
 
 AS_BEFORE: dict[str, Any] = {
-    # Stimuli, such as "gabor.drift_hz": 0.0
+    # Stimuli
+    "gabor.contrast": None,
+    "gabor.window": "gaussian",
+    "gabor.size_deg": None,
+    "gabor.hole_deg": None,
+    "gabor.edge_deg": 0.0,
+    "gabor.drift_hz": 0.0,
+    "gabor.flicker_hz": 0.0,
+    "plane.slant_deg": None,
+    "plane.tilt_deg": 0.0,
+    "plane.texture": "dots",
+    "plane.noise_contrast": 0.18,
+    "plane.noise_top_cpd": 6.0,
+    "plane.plaid_contrast": 0.8,
+    "plane.plaid_cpd": 1.0,
+    "images.level": None,
+    "function.level": None,
+    "function.period_s": None,
     # Blocks, tasks, timing and adaptive rules
+    "timing.keep_fixation": False,
     # A condition's presentation
     # The model observer, and the experiment as a whole
 }

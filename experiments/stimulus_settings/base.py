@@ -1,81 +1,149 @@
-"""What every stimulus provides. A stimulus varies along one axis, its level."""
+"""What every stimulus provides."""
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
+from string import Formatter
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from numpy.typing import NDArray
+from pydantic import AfterValidator, Field
 
 from ...analysis.logs.format import Axis
-from ...stimuli.geometry import Patch, Position, Screen
+from ...stimuli.geometry import Box, NotDisplayableError, Patch, Position, Screen
+from ...stimuli.layers import Layer
+from ..measure import Measure, measure_of
 from ..settings import SettingsWithFiles
 
+
+def _not_negative(contrast: float | None) -> float | None:
+    if contrast is not None and contrast < 0:
+        raise ValueError(f"a contrast of {contrast:g} is negative; is `level_scale: log10` meant?")
+    return contrast
+
+
+Contrast = Annotated[float | None, AfterValidator(_not_negative), Measure(scale="log10")]
 Degrees = Annotated[float, Field(gt=0, le=120)]
 Luminance = Annotated[float, Field(ge=0, le=10_000)]
+
+MOST_FILM_BYTES = 1_000_000_000
+"""For all that a trial prepares, at four bytes for each pixel of each different frame."""
+REPEAT_S = 2
+"""Dots and noise repeat after this long in an adaptor, or while they wait for an answer."""
+_SIDES = {"position_deg.x": "Horizontal position", "position_deg.y": "Vertical position"}
 
 
 @dataclass(frozen=True)
 class Draw:
-    """All that makes one picture differ from another at the same level."""
+    """All that makes two presentations of the same settings differ."""
 
     session_seed: int
     sample: int | None
     rng: np.random.Generator
+    refresh_hz: float
+    frames: int | None
+    """`None` if the presentation has no end but the answer."""
+    is_adaptor: bool = False
+
+    @property
+    def repeats(self) -> bool:
+        """Whether random motion is a short film that plays again and again."""
+        return self.frames is None or (self.is_adaptor and self.frames > REPEAT_S * self.refresh_hz)
+
+    @property
+    def film_frames(self) -> int:
+        return math.ceil(REPEAT_S * self.refresh_hz) if self.repeats else self.frames or 1
+
+    def cycles_per_frame(self, drift_hz: float, flicker_hz: float) -> tuple[float, float]:
+        """Of drift, and of flicker. At the limit itself, drift would have no direction."""
+        limit, asked = self.refresh_hz / 2, abs(drift_hz) + flicker_hz
+        if asked > limit or (drift_hz and asked == limit):
+            settings = {"drift_hz": drift_hz, "flicker_hz": flicker_hz}
+            names = " and ".join(name for name, value in settings.items() if value)
+            raise NotDisplayableError(
+                f"{asked:g} Hz is past this monitor's temporal Nyquist limit of {limit:g} Hz; "
+                f"lower {names}, or use a higher refresh rate"
+            )
+        return drift_hz / self.refresh_hz, flicker_hz / self.refresh_hz
+
+
+def check_film_size(pixels: int) -> None:
+    if 4 * pixels > MOST_FILM_BYTES:
+        raise NotDisplayableError(
+            f"the motion in one trial needs {4 * pixels / 1e9:.2f} GB of frames, and the limit is "
+            f"{MOST_FILM_BYTES / 1e9:g} GB; make it smaller or shorter"
+        )
 
 
 class Stimulus(SettingsWithFiles):
     label: ClassVar[str]
     """Begins the task's label in file names."""
+    default_vary: ClassVar[str]
+    """The setting that the level sets, unless `vary` names another."""
+    background_setting: ClassVar[str] = "background_cd_m2"
 
     position_deg: list[Annotated[float, Field(ge=-80, le=80)]] = Field(
         [0.0, 0.0], min_length=2, max_length=2
     )
-    """Degrees right of and above the screen's centre."""
-
-    @property
-    @abstractmethod
-    def background(self) -> float:
-        """The luminance of the rest of the screen, in cd/m²."""
+    """Degrees right of and above the screen's centre. Their paths end in `.x` and `.y`."""
 
     @property
     @abstractmethod
     def extent_deg(self) -> float:
         """The width that one stimulus takes up."""
 
+    @abstractmethod
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        """What the stimulus adds to its backdrop or background, at full contrast."""
+
+    @abstractmethod
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        """What completes "Stimuli were …" in a methods section, without the paths in `unfixed`."""
+
     @property
-    @abstractmethod
-    def axis(self) -> Axis: ...
-
-    @abstractmethod
-    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
-        """The stimulus at full contrast."""
-
-    @abstractmethod
-    def describe(self) -> str:
-        """What completes "Stimuli were …" in a paper's methods section."""
+    def background(self) -> float:
+        """The luminance of the rest of the screen, in cd/m²."""
+        return getattr(self, self.background_setting)
 
     @property
     def base_level(self) -> float:
-        """Added to every level on the screen, so a model observer sees it too."""
+        """Added to `default_vary` on the screen, so a model observer sees it too."""
         return 0.0
+
+    @property
+    def axis(self) -> Axis:
+        return self.axis_of(self.default_vary)
+
+    def axis_of(self, path: str) -> Axis:
+        if path in _SIDES:
+            return Axis(name=_SIDES[path], unit="deg", scale="linear")
+        if (axis := measure_of(type(self), path)) is None:
+            raise ValueError(f"{path} is not a setting of this stimulus that takes a number")
+        return axis
 
     def backdrop(self, screen: Screen, position_deg: Position) -> Patch | None:
         """What stays on screen when the time envelope is at zero, if not the background."""
         return None
 
     def check_level(self, level: float) -> None:
-        """Raise ValueError, with the mend, for a level that no monitor could show."""
+        self.varied({self.default_vary: level})
+
+    def check_complete(self) -> None:
+        if getattr(self, self.default_vary) is None:
+            raise ValueError(f"the stimulus needs a value for `{self.default_vary}`; add one")
 
     def nearest_level(self, level: float) -> float:
-        """Where a staircase lands, for stimuli that exist only at some levels."""
+        """Where a staircase lands, for stimuli that exist only at some values of `default_vary`."""
         return level
 
-    def versions(self, level: float) -> Sequence[object]:
-        """The ready-made samples of this level. A trial avoids using one twice."""
+    def versions(self) -> Sequence[object]:
+        """The ready-made samples of this stimulus. A trial avoids using one twice."""
         return ()
 
     def files(self) -> Sequence[str]:
@@ -87,11 +155,75 @@ class Stimulus(SettingsWithFiles):
         return self.model_dump(mode="json") | ({"sha256": hashes} if hashes else {})
 
     def varied(self, changes: Mapping[str, Any]) -> Self:
+        """A checked copy with these paths set."""
         if not changes:
             return self
-        return self.model_validate(
-            self._changed(self.model_dump(), changes), strict=True, context=self._context
+        settings = self.model_dump()
+        for path, value in changes.items():
+            settings = _with(settings, self._full_path(path).split("."), value)
+        return self.model_validate(settings, strict=True, context=self._context)
+
+    def on_background(self, background_cd_m2: float) -> Self:
+        """For a companion, which shares the screen with the block's stimulus."""
+        name = self.background_setting
+        if self.background == background_cd_m2:
+            return self
+        self._refuse(
+            name, because=f"a companion is shown on the block's {background_cd_m2:g} cd/m²"
+        )
+        return self.varied({name: background_cd_m2})
+
+    def _full_path(self, path: str) -> str:
+        return path
+
+    def _refuse(self, *settings: str, because: str) -> None:
+        """Settings that cannot apply must stay at their defaults, as a stored config has them."""
+        for name in settings:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"`{name}` cannot apply, because {because}; remove it")
+
+    def _words(self, unfixed: Collection[str], *phrases: str | bool, joint: str = ", ") -> str:
+        """Fill in the phrases, but leave out those that name a setting with no one value."""
+        kept = []
+        for phrase in (phrase for phrase in phrases if isinstance(phrase, str)):
+            paths = {path for _, path, _, _ in Formatter().parse(phrase) if path}
+            if paths.isdisjoint(unfixed) and all(attrgetter(p)(self) is not None for p in paths):
+                kept.append(phrase.format_map(dict(self)))
+        return joint.join(kept)
+
+
+def _with(settings: Any, keys: Sequence[str], value: Any) -> Any:
+    if not keys:
+        return value
+    if isinstance(settings, list) and keys in (["x"], ["y"]):
+        return [value, settings[1]] if keys == ["x"] else [settings[0], value]
+    inside = settings if isinstance(settings, dict) else {}
+    return inside | {keys[0]: _with(inside.get(keys[0]), keys[1:], value)}
+
+
+visual_angles = lru_cache(maxsize=16)(Screen.visual_angles)
+
+
+def field_around(
+    screen: Screen, position_deg: Position, width_deg: float, height_deg: float
+) -> tuple[Box, NDArray, NDArray]:
+    """Visual angles for a figure with hard edges, whose blur reaches a pixel beyond them."""
+    margin = 2 * screen.pixel_deg
+    return visual_angles(screen, position_deg, width_deg + margin, height_deg + margin)
+
+
+def check_pixels(screen: Screen, what: str, size_deg: float, pixels: int = 1) -> None:
+    if size_deg < pixels * screen.pixel_deg:
+        least = "one pixel" if pixels == 1 else f"{pixels} pixels"
+        raise NotDisplayableError(
+            f"{what} of {size_deg:.3g}° is under {least} ({pixels * screen.pixel_deg:.2g}°); "
+            "make it larger, or sit farther away"
         )
 
-    def _changed(self, settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        return settings | dict(changes)
+
+def check_frequency(screen: Screen, setting: str, frequency_cpd: float) -> None:
+    if frequency_cpd * screen.pixel_deg >= 0.5:
+        raise NotDisplayableError(
+            f"{frequency_cpd:.3g} cycles/deg is past this screen's Nyquist limit of "
+            f"{0.5 / screen.pixel_deg:.3g}; lower {setting} or sit farther away"
+        )

@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+import copy
+import inspect
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import JsonValue
+from numpy.typing import NDArray
+from pydantic import Field, JsonValue
 
 from ...analysis.errors import InputError
-from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
+from ...analysis.logs.format import Axis
+from ...stimuli.envelopes import frame_count
+from ...stimuli.geometry import NotDisplayableError, Position, Screen
+from ...stimuli.layers import Layer
+from ..measure import axis_named
 from ..settings import File
-from .base import Degrees, Draw
+from .base import Degrees, Draw, check_film_size, visual_angles
 from .own import OwnStimulus
+
+PERIOD_OFF = 0.005
+"""How far a period may be from whole frames, as a share. It lets 59.94 Hz pass for 60."""
 
 
 class Function(OwnStimulus):
-    """Calls `function(level, x_deg, y_deg, rng, **parameters)` for luminances in cd/m²."""
+    """Calls `function(level, x_deg, y_deg, rng, **parameters)` for luminances in cd/m².
+
+    A function that also takes `t_s` is called for each frame.
+    """
 
     label: ClassVar[str] = "custom"
 
@@ -31,46 +45,94 @@ class Function(OwnStimulus):
     height_deg: Degrees | None = None
     """The width, if not given."""
     parameters: dict[str, JsonValue] = {}
-    """Further keywords for the function. `conditions` may vary them by name."""
+    """Further keywords for the function. Each one's name is a path."""
+    period_s: float | None = Field(None, gt=0, le=600)
+    """For a function that takes `t_s`: its motion repeats after this long, so only so much is
+    prepared."""
 
     def files(self) -> Sequence[str]:
         return [self.file]
 
-    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
+    def axis_of(self, path: str) -> Axis:
+        name = path.removeprefix("parameters.")
+        return axis_named(name) if name in self.parameters else super().axis_of(path)
+
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         if not self._context.get("allow_code"):
             raise InputError(
                 f"this experiment runs the Python file {self.path(self.file)}; "
                 "if you trust that file, add --allow-code"
             )
         height_deg = self.height_deg or self.width_deg
-        box, x_deg, y_deg = screen.visual_angles(position_deg, self.width_deg, height_deg)
-        try:
-            drawn = self._load()(level, x_deg, y_deg, draw.rng, **self.parameters)
+        box, x_deg, y_deg = visual_angles(screen, position_deg, self.width_deg, height_deg)
+        with self._failures_explained():
+            moves = "t_s" in inspect.signature(self._load()).parameters
+        if not moves or "t_s" in self.parameters:
+            if self.period_s:
+                raise NotDisplayableError(f"{self.function} takes no t_s; remove period_s")
+            return Layer(box, self._added(x_deg, y_deg, draw.rng)[None])
+        frames = self._film_frames(draw)
+        check_film_size(frames * x_deg.size)
+        film = np.empty((frames, *x_deg.shape), np.float32)
+        for frame, image in enumerate(film):
+            image[:] = self._added(
+                x_deg, y_deg, copy.deepcopy(draw.rng), t_s=frame / draw.refresh_hz
+            )
+        return Layer(box, film)
+
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        pictures = self._words(unfixed, "pictures", "{width_deg:g}° wide", joint=" ")
+        return (
+            f"{pictures} on {self.background_cd_m2:g} cd/m², drawn by "
+            f"the function {self.function} of {self.file}"
+        )
+
+    def _film_frames(self, draw: Draw) -> int:
+        if self.period_s is None:
+            if draw.frames is None:
+                raise NotDisplayableError(
+                    f"{self.function} moves, and the stimulus has no end; set stimulus_ms, "
+                    "deadline_ms or period_s"
+                )
+            return draw.frames
+        frames = frame_count(1000 * self.period_s, draw.refresh_hz)
+        if abs(frames / (self.period_s * draw.refresh_hz) - 1) > PERIOD_OFF:
+            raise NotDisplayableError(
+                f"period_s of {self.period_s:g} is not whole frames at {draw.refresh_hz:g} Hz; "
+                "give the length of several periods"
+            )
+        return min(frames, draw.frames or frames)
+
+    def _added(
+        self, x_deg: NDArray, y_deg: NDArray, rng: np.random.Generator, **time: float
+    ) -> NDArray:
+        with self._failures_explained():
+            # Copies, because a function may change its arguments.
+            drawn = self._load()(
+                self.level, x_deg.copy(), y_deg.copy(), rng, **self.parameters, **time
+            )
             luminance = np.array(drawn, dtype=float)
+        if luminance.shape != x_deg.shape or not np.isfinite(luminance).all():
+            raise NotDisplayableError(
+                f"{self.function} must return finite luminances in the shape of x_deg, "
+                f"{x_deg.shape}; at level {self.level:g} its shape was {luminance.shape}"
+            )
+        return luminance - self.background_cd_m2
+
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [f":{f.lineno}" for f in frames if f.filename == str(self.path(self.file))]
             raise NotDisplayableError(
                 f"{self.file}{lines[-1] if lines else ''}: {self.function} failed at level "
-                f"{level:g}: {type(error).__name__}: {error}"
+                f"{self.level:g}: {type(error).__name__}: {error}"
             ) from error
-        if luminance.shape != x_deg.shape or not np.isfinite(luminance).all():
-            raise NotDisplayableError(
-                f"{self.function} must return finite luminances in the shape of x_deg, "
-                f"{x_deg.shape}; at level {level:g} it did not (its shape was {luminance.shape})"
-            )
-        return Patch(box, luminance)
 
-    def describe(self) -> str:
-        return (
-            f"pictures {self.width_deg:g}° wide on {self.background_cd_m2:g} cd/m², drawn by "
-            f"the function {self.function} of {self.file}"
-        )
-
-    def _changed(self, settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        own = {key: value for key, value in changes.items() if key in self.parameters}
-        rest = {key: value for key, value in changes.items() if key not in own}
-        return settings | {"parameters": self.parameters | own} | rest
+    def _full_path(self, path: str) -> str:
+        return f"parameters.{path}" if path in self.parameters else path
 
     def _load(self) -> Callable[..., Any]:
         """Run the very bytes whose hash is recorded, once."""

@@ -1,66 +1,73 @@
-"""Contrast Gabors, with an optional pedestal and flankers."""
+"""Gabors and other gratings, still or moving, with an optional pedestal and flankers."""
 
 from __future__ import annotations
 
 import math
-from functools import lru_cache
-from typing import ClassVar, Literal
+from collections.abc import Collection
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, model_validator
 
-from ...analysis.logs.format import Axis
-from ...stimuli.gabor import CUT_SD, gabor_modulation
-from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
+from ...stimuli.gabor import grating
+from ...stimuli.geometry import Position, Screen
+from ...stimuli.layers import Layer
+from ..measure import Measure
 from ..settings import Settings
-from .base import Degrees, Draw, Luminance, Stimulus
+from .base import Contrast, Degrees, Draw, check_frequency
+from .windowed import Windowed
 
 
 class Flankers(Settings):
     """Two Gabors on opposite sides of the target, shown in blank intervals too."""
 
-    contrast: float = Field(gt=0, le=1)
+    contrast: Annotated[float, Measure("Flanker contrast", scale="log10")] = Field(ge=0, le=1)
     """Linear."""
-    distance_deg: Degrees
+    distance_deg: Annotated[Degrees, Measure("Flanker distance")]
     """From the target's centre to each flanker's."""
-    direction_deg: float = 0.0
+    direction_deg: Annotated[float, Measure("Flanker direction")] = 0.0
     """Clockwise from the target's bars: 0 is collinear, 90 is side by side."""
-    orientation_deg: float | None = None
+    orientation_deg: Annotated[float | None, Measure("Flanker orientation")] = None
     """The target's, if not given."""
-    phase_deg: float | None = None
+    phase_deg: Annotated[float | None, Measure("Flanker phase")] = None
     """The target's, if not given."""
 
 
-class Gabor(Stimulus):
-    """L = L0 (1 + c·exp(−r²/2s²)·cos(2πf·u + φ)). The level is c, above any pedestal."""
+class Gabor(Windowed):
+    """L = L0 (1 + c·exp(−r²/2s²)·cos(2πf·u + φ)), or the same grating in another window."""
 
     label: ClassVar[str] = "contrast"
+    default_vary: ClassVar[str] = "contrast"
 
     kind: Literal["gabor"]
-    background_cd_m2: Luminance = Field(50.0, gt=0)
-    """L0, the mean luminance."""
-    frequency_cpd: float = Field(2.0, ge=0)
+    contrast: Contrast = None
+    """c, above any pedestal. The level, unless `vary` names another setting."""
+    frequency_cpd: Annotated[float, Measure("Spatial frequency", scale="log10")] = Field(2.0, ge=0)
     """f, in cycles per degree."""
     orientation_deg: float = 0.0
     """0 is vertical bars; it grows clockwise."""
     phase_deg: float = 0.0
     """φ; 0 puts a bright bar at the centre."""
-    sd_deg: Degrees = 0.5
-    """s, the SD of the envelope. The patch ends at 4.3 s."""
+    drift_hz: Annotated[float, Measure("Drift rate")] = 0.0
+    """Positive moves vertical bars to the right. The direction turns with the orientation."""
+    flicker_hz: Annotated[float, Measure("Flicker rate")] = Field(0.0, ge=0)
+    """Counterphase flicker, which starts at full contrast."""
     pedestal: float = Field(0.0, ge=0, lt=1)
     """Linear contrast that is added to every presentation, blanks too."""
     flankers: Flankers | None = None
 
-    @property
-    def background(self) -> float:
-        return self.background_cd_m2
+    @model_validator(mode="after")
+    def _needs_no_negative_light(self) -> Self:
+        if (total := (self.contrast or 0) + self.pedestal) > 1:
+            raise ValueError(
+                f"a contrast of {total:g}, pedestal included, needs negative light; "
+                "contrast runs from 0 to 1"
+            )
+        return self
 
     @property
     def extent_deg(self) -> float:
-        return 2 * (CUT_SD * self.sd_deg + abs(self._flanker_offset_deg[0]))
-
-    @property
-    def axis(self) -> Axis:
-        return Axis(name="Contrast", unit="", scale="log10")
+        return super().extent_deg + 2 * abs(self._flanker_offset_deg[0])
 
     @property
     def base_level(self) -> float:
@@ -74,52 +81,58 @@ class Gabor(Stimulus):
         distance = self.flankers.distance_deg
         return distance * math.sin(angle), distance * math.cos(angle)
 
-    def check_level(self, level: float) -> None:
-        if level < 0:
-            raise ValueError(f"a contrast of {level:g} is negative; is `level_scale: log10` meant?")
-        if level + self.pedestal > 1:
-            raise ValueError(
-                f"a contrast of {level + self.pedestal:g}, pedestal included, needs negative "
-                "light; contrast runs from 0 to 1"
-            )
-
-    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
-        if self.frequency_cpd * screen.pixel_deg >= 0.5:
-            raise NotDisplayableError(
-                f"{self.frequency_cpd:g} cycles/deg is past this screen's Nyquist limit of "
-                f"{0.5 / screen.pixel_deg:.3g}; lower frequency_cpd or sit farther away"
-            )
-        if self.sd_deg < screen.pixel_deg:
-            raise NotDisplayableError(f"sd_deg is under one pixel ({screen.pixel_deg:.2g}°)")
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        check_frequency(screen, "frequency_cpd", self.frequency_cpd)
+        drift, flicker = draw.cycles_per_frame(self.drift_hz, self.flicker_hz)
         right, up = self._flanker_offset_deg
-        height_deg = 2 * (CUT_SD * self.sd_deg + abs(up))
-        box, x, y = _visual_angles(screen, position_deg, self.extent_deg, height_deg)
-        shape = self.model_dump(include={"frequency_cpd", "orientation_deg", "phase_deg", "sd_deg"})
-        contrast = (level + self.pedestal) * gabor_modulation(x, y, **shape)
+        height_deg = super().extent_deg + 2 * abs(up)
+        box, x, y = self._field(screen, position_deg, self.extent_deg, height_deg)
+        shape = self.model_dump(include={"frequency_cpd", "orientation_deg", "phase_deg"})
+        patches = [((self.contrast or 0) + self.pedestal, x, y, shape)]
         if self.flankers:
-            own = self.flankers.model_dump(include=set(shape), exclude_none=True)
-            for side in (-1, 1):
-                flanker = gabor_modulation(x - side * right, y - side * up, **shape | own)
-                contrast += self.flankers.contrast * flanker
-        return Patch(box, self.background_cd_m2 * (1 + contrast))
+            own = shape | self.flankers.model_dump(include=set(shape), exclude_none=True)
+            contrast = self.flankers.contrast
+            patches += [(contrast, x - side * right, y - side * up, own) for side in (-1, 1)]
+        images = np.zeros((2 if drift else 1, *x.shape))
+        for contrast, x, y, shape in patches:
+            amplitude = self.background_cd_m2 * contrast * self._window(x, y)
+            for image, lag_deg in zip(images, (0, 90), strict=False):
+                image += amplitude * grating(x, y, **shape, lag_deg=lag_deg)
+        return Layer(box, images, drift=drift, flicker=flicker)
 
-    def describe(self) -> str:
-        text = (
-            f"Gabor patches ({self.frequency_cpd:g} cycles/deg, envelope SD "
-            f"{self.sd_deg:g}°, {self.orientation_deg:g}° clockwise from vertical, "
-            f"{self.phase_deg:g}° from cosine phase) on {self.background_cd_m2:g} cd/m²"
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        details = self._words(
+            unfixed,
+            "contrast {contrast:g}",
+            "{frequency_cpd:g} cycles/deg",
+            self._window_words(unfixed),
+            "{orientation_deg:g}° clockwise from vertical",
+            "{phase_deg:g}° from cosine phase",
+            self.drift_hz != 0 and "drifting at {drift_hz:g} Hz",
+            self.flicker_hz != 0 and "flickering in counterphase at {flicker_hz:g} Hz",
         )
-        if self.pedestal:
-            text += f", on a pedestal of contrast {self.pedestal:g}"
-        if self.flankers:
-            own = {"orientation_deg": self.orientation_deg, "phase_deg": self.phase_deg}
-            own |= self.flankers.model_dump(exclude_none=True)
-            text += (
-                ", between two flankers (contrast {contrast:g}, {orientation_deg:g}° from "
-                "vertical, phase {phase_deg:g}°) that lay {distance_deg:g}° away, at "
-                "{direction_deg:g}° to the target's bars"
-            ).format(**own)
-        return text
+        noun = "Gabor patches" if self.window == "gaussian" else "gratings"
+        return self._words(
+            unfixed,
+            f"{noun} ({details}) on {self.background_cd_m2:g} cd/m²",
+            self.pedestal != 0 and "on a pedestal of contrast {pedestal:g}",
+            self.flankers is not None and self._flanker_words(self.flankers, unfixed),
+        )
 
-
-_visual_angles = lru_cache(maxsize=8)(Screen.visual_angles)
+    def _flanker_words(self, flankers: Flankers, unfixed: Collection[str]) -> str:
+        orientation, phase = (
+            "flankers." * (getattr(flankers, name) is not None or f"flankers.{name}" in unfixed)
+            for name in ("orientation_deg", "phase_deg")
+        )
+        details = self._words(
+            unfixed,
+            "contrast {flankers.contrast:g}",
+            "{" + orientation + "orientation_deg:g}° from vertical",
+            "phase {" + phase + "phase_deg:g}°",
+        )
+        place = self._words(
+            unfixed,
+            "{flankers.distance_deg:g}° away",
+            "at {flankers.direction_deg:g}° to the target's bars",
+        )
+        return f"between two flankers ({details})" + (place and f" that lay {place}")

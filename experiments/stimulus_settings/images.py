@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    Strict,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from ...stimuli.geometry import Patch, Position, Screen
+from ...stimuli.geometry import Position, Screen
+from ...stimuli.layers import Layer
 from ...stimuli.pictures import linear_light
 from ..levels import MAX_LEVELS, as_logged
 from ..settings import File
@@ -60,27 +69,41 @@ class Images(OwnStimulus):
     label: ClassVar[str] = "image"
 
     kind: Literal["images"]
-    images: dict[float, Files] = Field(min_length=1, max_length=MAX_LEVELS)
+    images: dict[Annotated[float, Strict(False)], Files] = Field(
+        min_length=1, max_length=MAX_LEVELS
+    )
     """For each level a file, or a list of files among which each trial draws."""
     black_cd_m2: Luminance = 0.5
     """The luminance of a black pixel."""
     white_cd_m2: Luminance = 90.0
     """The luminance of a white pixel."""
 
-    @field_validator("images")
+    @field_validator("images", mode="wrap")
     @classmethod
-    def _levels_as_logged(cls, images: dict[float, list[str]]) -> dict[float, list[str]]:
-        return {as_logged(level): files for level, files in sorted(images.items())}
+    def _levels_as_logged(cls, written: Any, checked: Callable[[Any], dict]) -> dict:
+        images = checked(written)
+        by_level = {as_logged(level): files for level, files in sorted(images.items())}
+        if len(by_level) < len(written):
+            raise ValueError("two of these levels are the same number; keep one")
+        return by_level
 
-    def check_level(self, level: float) -> None:
-        if level not in self.images:
-            raise ValueError(f"level {level:g} has no picture; add one under `images`")
+    @model_validator(mode="after")
+    def _level_has_a_picture(self) -> Self:
+        if self.level is not None and self.level not in self.images:
+            raise ValueError(f"level {self.level:g} has no picture; add one under `images`")
+        return self
+
+    def varied(self, changes: Mapping[str, Any]) -> Self:
+        # Every trial sets the level, and checking afresh would open each file.
+        if list(changes) == ["level"] and changes["level"] in list(self.images):
+            return self.model_copy(update=changes)
+        return super().varied(changes)
 
     def nearest_level(self, level: float) -> float:
         return min(self.images, key=lambda listed: abs(listed - level))
 
-    def versions(self, level: float) -> list[str]:
-        return self.images[level]
+    def versions(self) -> list[str]:
+        return self.images[self.level or 0]
 
     def files(self) -> Sequence[str]:
         return [file for files in self.images.values() for file in files]
@@ -88,15 +111,16 @@ class Images(OwnStimulus):
     def definition(self) -> dict[str, Any]:
         return super().definition() | {"colour": "uncalibrated"}
 
-    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
-        file = self.images[level][draw.sample or 0]
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        file = self.versions()[draw.sample or 0]
         content, key = self.read(file), (self.sha256(file), screen, self.width_deg)
         light, opacity = _decoded.get(key) or self._decode(content, screen, position_deg)
         # Decoding a photograph can take longer than the gap between trials.
         if sum(kept.size for _, kept in _decoded.values()) < KEPT_PIXELS:
             _decoded[key] = light, opacity
         box = screen.box_at(position_deg, light.shape[1], light.shape[0])
-        return Patch(box, self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light, opacity)
+        luminance = self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light
+        return Layer(box, (opacity[..., None] * (luminance - self.background_cd_m2))[None])
 
     def _decode(self, content: bytes, screen: Screen, position_deg: Position) -> _Decoded:
         with Image.open(io.BytesIO(content)) as image:
@@ -108,9 +132,12 @@ class Images(OwnStimulus):
             screen.box_at(position_deg, width_px, height_px)  # Refuse before the work.
             return linear_light(image, width_px, height_px)
 
-    def describe(self) -> str:
-        return (
-            f"{len(set(self.files()))} sRGB images, {self.width_deg:g}° wide, shown "
-            f"from {self.black_cd_m2:g} (black) to {self.white_cd_m2:g} cd/m² (white) on "
-            f"{self.background_cd_m2:g} cd/m² (colour was not calibrated)"
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        text = self._words(
+            unfixed,
+            f"{len(set(self.files()))} sRGB images",
+            "{width_deg:g}° wide",
+            "at level {level:g}",
+            "shown from {black_cd_m2:g} (black) to {white_cd_m2:g} cd/m² (white)",
         )
+        return f"{text} on {self.background_cd_m2:g} cd/m² (colour was not calibrated)"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from ...analysis.logs.format import Axis
@@ -11,6 +13,10 @@ from .base import Degrees, Luminance, Stimulus
 
 
 class OwnStimulus(Stimulus):
+    default_vary: ClassVar[str] = "level"
+
+    level: float | None = None
+    """The level, unless `vary` names another setting."""
     width_deg: Degrees
     """The width on screen."""
     background_cd_m2: Luminance = 20.0
@@ -23,13 +29,10 @@ class OwnStimulus(Stimulus):
     """Whether fits work on the level or on its logarithm."""
 
     @property
-    def background(self) -> float:
-        return self.background_cd_m2
-
-    @property
     def extent_deg(self) -> float:
         return self.width_deg
 
-    @property
-    def axis(self) -> Axis:
-        return Axis(name=self.level_name, unit=self.level_unit, scale=self.fit_axis)
+    def axis_of(self, path: str) -> Axis:
+        if path == "level":
+            return Axis(name=self.level_name, unit=self.level_unit, scale=self.fit_axis)
+        return super().axis_of(path)

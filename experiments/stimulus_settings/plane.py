@@ -1,50 +1,100 @@
-"""Slanted polka-dot planes, after Aguilar, Wichmann & Maertens (2017)."""
+"""Slanted planes. The polka dots follow Aguilar, Wichmann & Maertens (2017)."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import lru_cache
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ...analysis.logs.format import Axis
 from ...stimuli.dots import MAX_PACKING, DotTile, scatter_dots
 from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
-from ...stimuli.plane import aperture_coverage, aperture_px, dot_coverage, horizon_slant_deg
-from .base import Degrees, Draw, Luminance, Stimulus
+from ...stimuli.layers import Layer
+from ...stimuli.noise import PEAKS
+from ...stimuli.plane import (
+    aperture_coverage,
+    aperture_px,
+    dot_coverage,
+    footprints,
+    horizon_slant_deg,
+)
+from ...stimuli.textures import NoiseTile, one_over_f, plaid
+from ..measure import Measure
+from .base import Degrees, Draw, Luminance, Stimulus, check_frequency
 
 TILE_APERTURES = (2, 6)
 """A sample's width and length. The paper's aperture sees no part twice up to a slant of 77°."""
 HORIZON_MARGIN_DEG = 0.5
 MAX_DOTS_ACROSS = 100
+NOISE_CYCLES_ACROSS = (4, 100)
+"""The range of the noise's highest frequency, in cycles across the aperture."""
+_SETTINGS_OF = {
+    "dots": ("dot_deg", "dot_cd_m2", "coverage", "spacing"),
+    "noise": ("noise_contrast", "noise_top_cpd"),
+    "plaid": ("plaid_contrast", "plaid_cpd"),
+}
 
 
 class Plane(Stimulus):
-    """A polka-dot plane behind a circular aperture. The level is its slant in degrees, top away."""
+    """A textured plane in perspective, behind a circular aperture."""
 
     label: ClassVar[str] = "slant"
+    default_vary: ClassVar[str] = "slant_deg"
+    background_setting: ClassVar[str] = "surround_cd_m2"
 
     kind: Literal["plane"]
+    slant_deg: float | None = None
+    """0 faces the observer. The level, unless `vary` names another setting."""
+    tilt_deg: float = 0.0
+    """Which side is away: 0 is the top, and 90 is the right."""
+    texture: Literal["dots", "noise", "plaid"] = "dots"
+    """Polka dots, 1/f noise, or two gratings at ±45° to the slope."""
     aperture_deg: Degrees = 8.3
     """The aperture's diameter."""
-    dot_deg: Degrees = 0.5
+    dot_deg: Annotated[Degrees, Measure("Dot size", scale="log10")] = 0.5
     """A dot's diameter at a slant of 0."""
     dot_cd_m2: Luminance = 0.5
     """Luminance of the dots."""
     plane_cd_m2: Luminance = 50.0
-    """Luminance of the plane between the dots."""
+    """Luminance of the plane between the dots, or the mean of another texture."""
     surround_cd_m2: Luminance = 10.0
     """Luminance around the apertures."""
     coverage: float = Field(0.35, gt=0, lt=1)
     """The share of the plane that dots cover."""
     spacing: float = Field(1.083, ge=1, le=5)
     """The least distance between centres, in dot diameters."""
+    noise_contrast: Annotated[float, Measure(scale="log10")] = Field(0.18, ge=0, le=0.2)
+    """The noise's RMS contrast on the plane."""
+    noise_top_cpd: Annotated[float, Measure("Highest frequency")] = Field(6.0, gt=0)
+    """Its highest frequency at a slant of 0. The lowest is one cycle across the aperture."""
+    plaid_contrast: Annotated[float, Measure(scale="log10")] = Field(0.8, ge=0, le=1)
+    """The contrast of the plaid's two gratings together."""
+    plaid_cpd: Annotated[float, Measure("Plaid frequency", scale="log10")] = Field(1.0, gt=0)
+    """Their frequency at a slant of 0."""
     samples: int = Field(15, ge=4, le=1000)
     """How many textures a session draws. No two stimuli of a trial share one."""
 
     @model_validator(mode="after")
-    def _can_be_scattered(self) -> Self:
+    def _can_be_made(self) -> Self:
+        if abs(self.slant_deg or 0) > self.steepest_deg:
+            raise ValueError(
+                f"at a slant of {self.slant_deg:g}° the horizon is at or inside the aperture; "
+                f"stay within ±{self.steepest_deg:.4g}°"
+            )
+        for texture, settings in _SETTINGS_OF.items():
+            if texture != self.texture:
+                self._refuse(*settings, because=f"the `texture` is not {texture}")
+        least, most = (cycles / self.aperture_deg for cycles in NOISE_CYCLES_ACROSS)
+        if self.texture == "noise" and not least <= self.noise_top_cpd <= most:
+            raise ValueError(f"in this aperture, noise_top_cpd must be {least:.3g} to {most:.3g}")
+        if self.texture == "dots":
+            self._check_dots()
+        return self
+
+    def _check_dots(self) -> None:
         if self.coverage * self.spacing**2 > MAX_PACKING:
             raise ValueError(
                 f"at spacing {self.spacing:g}, dots cannot cover {self.coverage:g} of the plane; "
@@ -54,32 +104,16 @@ class Plane(Stimulus):
             raise ValueError(
                 f"aperture_deg must be {self.spacing * 2:.3g} to {MAX_DOTS_ACROSS} times dot_deg"
             )
-        return self
-
-    @property
-    def background(self) -> float:
-        return self.surround_cd_m2
 
     @property
     def extent_deg(self) -> float:
         return self.aperture_deg
 
     @property
-    def axis(self) -> Axis:
-        return Axis(name="Slant", unit="deg", scale="linear")
-
-    @property
     def steepest_deg(self) -> float:
         return horizon_slant_deg(self.aperture_deg) - HORIZON_MARGIN_DEG
 
-    def check_level(self, level: float) -> None:
-        if abs(level) > self.steepest_deg:
-            raise ValueError(
-                f"at a slant of {level:g}° the horizon is at or inside the aperture; "
-                f"stay within ±{self.steepest_deg:.4g}°"
-            )
-
-    def versions(self, level: float) -> range:
+    def versions(self) -> range:
         return range(self.samples)
 
     def tile(self, session_seed: int, sample: int) -> DotTile:
@@ -91,37 +125,88 @@ class Plane(Stimulus):
         step = self.plane_cd_m2 - self.surround_cd_m2
         return Patch(box, self.surround_cd_m2 + step * _aperture(screen, self.aperture_deg))
 
-    def picture(self, level: float, screen: Screen, position_deg: Position, draw: Draw) -> Patch:
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        box = screen.box_at(position_deg, *aperture_px(screen, self.aperture_deg))
+        view = {
+            "slant_deg": self.slant_deg or 0,
+            "tilt_deg": self.tilt_deg,
+            "aperture_deg": self.aperture_deg,
+        }
+        if self.texture == "dots":
+            return Layer(box, self._dots(screen, view, draw)[None])
+        inside, seen = footprints(screen, **view)
+        image = np.zeros(inside.shape)
+        if self.texture == "plaid":
+            check_frequency(screen, "plaid_cpd", self.plaid_cpd)
+            phases = _rng(draw.session_seed, draw.sample or 0).uniform(0, 2 * np.pi, 2)
+            image[inside] = self.plaid_contrast * plaid(seen, self.plaid_cpd, phases)
+            peak = self.plaid_contrast
+        else:
+            check_frequency(screen, "noise_top_cpd", self.noise_top_cpd)
+            tile = _noise(
+                self.aperture_deg, self.noise_top_cpd, draw.session_seed, draw.sample or 0
+            )
+            image[inside] = self.noise_contrast * tile.seen(seen)
+            peak = self.noise_contrast * PEAKS["band-pass"]
+        mean = self.plane_cd_m2 * _aperture(screen, self.aperture_deg)
+        return Layer(box, (mean * image)[None], limits_cd_m2=(-peak * mean, peak * mean))
+
+    def _dots(self, screen: Screen, view: dict[str, float], draw: Draw) -> NDArray:
         if self.dot_deg < 2 * screen.pixel_deg:
             raise NotDisplayableError(
                 f"dots of {self.dot_deg:g}° are under two pixels wide; make dot_deg at least "
                 f"{2 * screen.pixel_deg:.2g}"
             )
-        empty = self.backdrop(screen, position_deg)
-        dots = dot_coverage(
-            screen,
-            self.tile(draw.session_seed, draw.sample or 0),
-            slant_deg=level,
-            dot_deg=self.dot_deg,
-            aperture_deg=self.aperture_deg,
-        )
-        return Patch(empty.box, empty.luminance_cd_m2 + (self.dot_cd_m2 - self.plane_cd_m2) * dots)
+        tile = self.tile(draw.session_seed, draw.sample or 0)
+        covered = dot_coverage(screen, tile, dot_deg=self.dot_deg, **view)
+        return (self.dot_cd_m2 - self.plane_cd_m2) * covered
 
-    def describe(self) -> str:
-        return (
-            f"planes of {self.plane_cd_m2:g} cd/m² with dots of {self.dot_cd_m2:g} "
-            f"cd/m² and {self.dot_deg:g}° ({self.samples} samples of a hard-core process, "
-            f"{self.coverage:.0%} coverage, centres at least {self.spacing:g} diameters apart), "
-            f"slanted about the horizontal axis and seen in perspective through "
-            f"{self.aperture_deg:g}° apertures in a surround of {self.surround_cd_m2:g} cd/m²"
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        details = self._words(
+            unfixed,
+            "{samples} samples of a hard-core process",
+            "{coverage:.0%} coverage",
+            "centres at least {spacing:g} diameters apart",
         )
+        texture = {
+            "dots": ["dots", "of {dot_cd_m2:g} cd/m²", "and {dot_deg:g}°", f"({details})"],
+            "noise": [
+                "1/f noise",
+                "of RMS contrast {noise_contrast:g}",
+                "up to {noise_top_cpd:g} cycles/deg",
+            ],
+            "plaid": ["a plaid", "of contrast {plaid_contrast:g}", "at {plaid_cpd:g} cycles/deg"],
+        }[self.texture]
+        plane = self._words(
+            unfixed, "planes", "of {plane_cd_m2:g} cd/m²", "with", *texture, joint=" "
+        )
+        upright = self.tilt_deg == 0 and "tilt_deg" not in unfixed
+        return self._words(
+            unfixed,
+            f"{plane}, slanted",
+            "by {slant_deg:g}°",
+            "about the horizontal axis" if upright else "at a tilt of {tilt_deg:g}° from the top",
+            "and seen in perspective through",
+            "{aperture_deg:g}°",
+            f"apertures in a surround of {self.surround_cd_m2:g} cd/m²",
+            joint=" ",
+        )
+
+
+def _rng(seed: int, sample: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(sample,)))
 
 
 @lru_cache(maxsize=256)
 def _tile(across: float, coverage: float, spacing: float, seed: int, sample: int) -> DotTile:
     size = (TILE_APERTURES[0] * across, TILE_APERTURES[1] * across)
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(sample,)))
-    return scatter_dots(size, coverage=coverage, spacing=spacing, rng=rng)
+    return scatter_dots(size, coverage=coverage, spacing=spacing, rng=_rng(seed, sample))
+
+
+@lru_cache(maxsize=32)
+def _noise(aperture_deg: float, top_cpd: float, seed: int, sample: int) -> NoiseTile:
+    size = (TILE_APERTURES[0] * aperture_deg, TILE_APERTURES[1] * aperture_deg)
+    return one_over_f(size, (1 / aperture_deg, top_cpd), _rng(seed, sample))
 
 
 _aperture = lru_cache(maxsize=8)(aperture_coverage)

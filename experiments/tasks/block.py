@@ -176,7 +176,9 @@ class Block(Settings):
         """Few trials that between them show every listed level of the test and of the standard."""
         seen = set()
         for fields in self.constant_pass(0, np.random.default_rng(seed)):
-            shown = {(id(s.stimulus), s.level) for i in self.intervals(variant, fields) for s in i}
+            shown = {
+                s.stimulus.model_dump_json() for i in self.intervals(variant, fields) for s in i
+            }
             if not shown <= seen:
                 seen |= shown
                 yield Trial(self, variant, seed, {**fields, "trial_id": len(seen), "attempt": 0})
@@ -231,7 +233,11 @@ class Block(Settings):
         # The least gap leaves room for the fixation cross.
         spacing = self.spacing_deg or width + max(0.1 * width, 0.8)
         return tuple(
-            Shown(each, level, (each.position_deg[0] + place * spacing, each.position_deg[1]))
+            Shown(
+                each.varied({each.default_vary: level}),
+                level,
+                (each.position_deg[0] + place * spacing, each.position_deg[1]),
+            )
             for each, level, place in zip(stimuli, levels, places, strict=True)
         )
 

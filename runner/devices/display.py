@@ -25,8 +25,8 @@ class Display(Protocol):
         """Make scenes ready to flip to, and forget all earlier ones."""
         ...
 
-    def flip(self, loaded: Any, gain: float = 1.0) -> float:
-        """Show one frame, and give the time at which it appeared."""
+    def flip(self, loaded: Any, frame: int = 0) -> float:
+        """Show one of a scene's frames, and give the time at which it appeared."""
         ...
 
     def now(self) -> float: ...

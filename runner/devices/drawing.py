@@ -17,8 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...experiments.monitor import GREYS, NOMINAL_CD_M2
-from ...experiments.scene import Scene
-from ...stimuli.geometry import Patch
+from ...stimuli.frames import Scene
+from ...stimuli.geometry import Box, Patch
+from ...stimuli.layers import Layer
 
 TABLE_SIZE = 4096
 NOISE_SIZE = 1024
@@ -29,7 +30,7 @@ void main() { gl_Position = gl_Vertex; gl_TexCoord[0] = gl_MultiTexCoord0; }
 _PATCH = """#version 120
 uniform sampler2D picture;
 uniform float gain;
-void main() { gl_FragColor = texture2D(picture, gl_TexCoord[0].st) * vec4(1.0, 1.0, 1.0, gain); }
+void main() { gl_FragColor = texture2D(picture, gl_TexCoord[0].st) * vec4(vec3(gain), 1.0); }
 """
 # The table gives the fractional grey level of a luminance. It is indexed by the square root,
 # which keeps it fine near black. Adding uniform noise before the floor picks between the two
@@ -49,9 +50,11 @@ void main() {{
 
 @dataclass(frozen=True)
 class _Loaded:
-    """Display lists for what comes before the pictures' gain is set, and after."""
-
+    scene: Scene
     before: int
+    """The display list of all that lies under the pictures."""
+    pictures: Sequence[tuple[Layer, Sequence[int], int]]
+    """Each with the textures of its images, and the display list of its rectangle."""
     after: int
 
 
@@ -111,20 +114,34 @@ class Drawing:
         for display_list in self._lists:
             gl.glDeleteLists(display_list, 1)
         self._lists = []
-        patches = dict.fromkeys(patch for scene in scenes for patch in scene.patches)
+        patches = dict.fromkeys(
+            patch for scene in scenes for patch in (*scene.beneath, *scene.above)
+        )
         textures = {patch: self._upload(self._rgba(patch)) for patch in patches}
         self._textures = list(textures.values())
         loaded = [self._compile(scene, textures) for scene in scenes]
         # Drivers put off uploads until a texture is first drawn, which must not be a timed frame.
         for each in loaded:
-            self.draw(each, 1.0)
+            self.draw(each, 0)
+            for layer, images, rectangle in each.pictures:
+                gl.glScissor(layer.box.left, self.size_px[1] - 1 - layer.box.top, 1, 1)
+                for image in images:
+                    gl.glBindTexture(gl.GL_TEXTURE_2D, image)
+                    gl.glCallList(rectangle)
+        gl.glScissor(0, 0, *self.size_px)
         gl.glFinish()
         return loaded
 
-    def draw(self, loaded: _Loaded, gain: float) -> None:
-        self._gl.glCallList(loaded.before)
-        self._gl.glUniform1f(self._gain, gain)
-        self._gl.glCallList(loaded.after)
+    def draw(self, loaded: _Loaded, frame: int) -> None:
+        """`frame` counts from the scene's start. It only picks textures and sets their gains."""
+        gl, scale = self._gl, loaded.scene.gain(frame) / self._span
+        gl.glCallList(loaded.before)
+        for layer, images, rectangle in loaded.pictures:
+            for index, gain in layer.weights(frame):
+                gl.glUniform1f(self._gain, scale * gain)
+                gl.glBindTexture(gl.GL_TEXTURE_2D, images[index])
+                gl.glCallList(rectangle)
+        gl.glCallList(loaded.after)
 
     def _start_output(self) -> None:
         self._gl.glUseProgram(self._output_program)
@@ -145,9 +162,11 @@ class Drawing:
         gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
         gl.glBindTexture(gl.GL_TEXTURE_2D, name)
         self._filter(gl.GL_LINEAR if interpolate else gl.GL_NEAREST, wrap or gl.GL_CLAMP_TO_EDGE)
-        stored, given = (gl.GL_RGBA32F_ARB, gl.GL_RGBA)
-        if data.ndim == 2:
-            stored, given = gl.GL_LUMINANCE32F_ARB, gl.GL_LUMINANCE
+        stored, given = {
+            (): (gl.GL_LUMINANCE32F_ARB, gl.GL_LUMINANCE),
+            (3,): (gl.GL_RGBA32F_ARB, gl.GL_RGB),
+            (4,): (gl.GL_RGBA32F_ARB, gl.GL_RGBA),
+        }[data.shape[2:]]
         height, width = data.shape[:2]
         gl.glTexImage2D(
             gl.GL_TEXTURE_2D, 0, stored, width, height, 0, given, gl.GL_FLOAT, data.ctypes.data
@@ -180,23 +199,37 @@ class Drawing:
         gl.glUseProgram(self._patch_program)
         gl.glUniform1f(self._gain, 1)
         self._quads(scene.beneath, textures)
+        # A floating-point frame buffer adds negative values too.
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE)
         gl.glEndList()
 
         gl.glNewList(after, gl.GL_COMPILE)
-        self._quads(scene.pictures, textures)
+        gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
         gl.glUniform1f(self._gain, 1)
         self._quads(scene.above, textures)
         gl.glEndList()
-        return _Loaded(before, after)
+        return _Loaded(scene, before, [self._picture(layer) for layer in scene.pictures], after)
+
+    def _picture(self, layer: Layer) -> tuple[Layer, list[int], int]:
+        gl, images = self._gl, [self._upload(image) for image in layer.images_cd_m2]
+        rectangle = gl.glGenLists(1)
+        self._textures += images
+        self._lists.append(rectangle)
+        gl.glNewList(rectangle, gl.GL_COMPILE)
+        self._rectangle(layer.box)
+        gl.glEndList()
+        return layer, images, rectangle
 
     def _quads(self, patches: Sequence[Patch], textures: dict[Patch, int]) -> None:
-        gl, (width, height) = self._gl, self.size_px
         for patch in patches:
-            box = patch.box
-            gl.glBindTexture(gl.GL_TEXTURE_2D, textures[patch])
-            gl.glBegin(gl.GL_QUADS)
-            for s, t in ((0, 0), (0, 1), (1, 1), (1, 0)):
-                gl.glTexCoord2f(s, t)
-                x, y = box.left + s * box.width, box.top + t * box.height
-                gl.glVertex2f(2 * x / width - 1, 1 - 2 * y / height)
-            gl.glEnd()
+            self._gl.glBindTexture(self._gl.GL_TEXTURE_2D, textures[patch])
+            self._rectangle(patch.box)
+
+    def _rectangle(self, box: Box) -> None:
+        gl, (width, height) = self._gl, self.size_px
+        gl.glBegin(gl.GL_QUADS)
+        for s, t in ((0, 0), (0, 1), (1, 1), (1, 0)):
+            gl.glTexCoord2f(s, t)
+            x, y = box.left + s * box.width, box.top + t * box.height
+            gl.glVertex2f(2 * x / width - 1, 1 - 2 * y / height)
+        gl.glEnd()

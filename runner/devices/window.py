@@ -59,8 +59,8 @@ class Window:
     def load(self, scenes: Sequence[Scene]) -> list[Any]:
         return self.drawing.load(scenes)
 
-    def flip(self, loaded: Any, gain: float = 1.0) -> float:
-        self.drawing.draw(loaded, gain)
+    def flip(self, loaded: Any, frame: int = 0) -> float:
+        self.drawing.draw(loaded, frame)
         return self._win.flip(clearBuffer=False) + self._flip_origin
 
     def close(self) -> None:

@@ -68,7 +68,7 @@ def test_images_work_in_every_task_decoded_once_in_colour_and_as_logged(tmp_path
     for picture, (level, sample) in pairs:
         assert (picture.box.width, picture.box.height) == (67, 34)
         expected = 1 + 100 * np.array([red[int(level)], 0.50289, int(sample) - 1])
-        np.testing.assert_allclose(picture.luminance_cd_m2[10, 10], expected, atol=0.01)
+        np.testing.assert_allclose(20 + picture.at(0)[10, 10], expected, atol=0.01)
     assert (
         record["file_hashes"]["1_0.png"]
         == hashlib.sha256((tmp_path / "1_0.png").read_bytes()).hexdigest()
@@ -79,8 +79,8 @@ def test_images_work_in_every_task_decoded_once_in_colour_and_as_logged(tmp_path
 def test_a_function_works_in_every_task_and_analysis_never_runs_it(tmp_path, function):
     pairs, record = pictures_and_rows(load(tmp_path, function), tmp_path / "data")
     for picture, (level, _) in pairs:
-        assert picture.luminance_cd_m2.mean() == pytest.approx(30 + 10 * level, abs=0.05)
-    assert len({picture.luminance_cd_m2[0, 0] for picture, _ in pairs}) == len(pairs)
+        assert 20 + picture.at(0).mean() == pytest.approx(30 + 10 * level, abs=0.05)
+    assert len({picture.at(0)[0, 0] for picture, _ in pairs}) == len(pairs)
     assert record["file_hashes"] == {"mine.py": hashlib.sha256(FUNCTION.encode()).hexdigest()}
     (tmp_path / "ran").unlink(missing_ok=True)
     rig.psybooth("analyse", tmp_path / "data", cwd=tmp_path, check=False)
@@ -106,7 +106,7 @@ def test_a_failing_function_is_reported_with_its_line(tmp_path, function):
 
 
 def test_an_image_that_changes_during_a_session_stops_it(tmp_path, images):
-    def swap(scene, gain):
+    def swap(scene, frame):
         if scene.pictures:
             for level in LEVELS:
                 Image.new("RGB", (40, 20)).save(tmp_path / f"{level}_0.png")

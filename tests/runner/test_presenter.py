@@ -19,10 +19,10 @@ PAPER = {"gap_ms": 300, "fixation_ms": 1000, "stimulus_ms": 200, "ramp_ms": 50, 
 def dropping(*which):
     """Miss a refresh before these stimulus frames, counted from 0 through the session."""
     frames = itertools.count()
-    return lambda scene, gain: bool(scene.pictures) and next(frames) in which
+    return lambda scene, frame: bool(scene.pictures) and next(frames) in which
 
 
-def run(tmp_path, *blocks, drops=lambda scene, gain: 0, responder=None, **settings):
+def run(tmp_path, *blocks, drops=lambda scene, frame: 0, responder=None, **settings):
     display = rig.FakeDisplay(drops=drops)
     outcome = rig.record_on(display, rig.experiment(*blocks, **settings), tmp_path, responder)
     return rig.rows(outcome.folder), display, outcome
@@ -58,7 +58,7 @@ def test_a_late_offset_spoils_a_trial_but_a_longer_fixation_does_not(tmp_path):
     # The first drop delays a stimulus's first frame; the second, the blank after the next one.
     seen = []
 
-    def drops(scene, gain):
+    def drops(scene, frame):
         seen.append(bool(scene.pictures))
         return (seen[-2:], sum(seen)) in (([False, True], 1), ([True, False], 24))
 
@@ -68,8 +68,8 @@ def test_a_late_offset_spoils_a_trial_but_a_longer_fixation_does_not(tmp_path):
 
 
 def test_a_trial_is_tried_only_a_bounded_number_of_times(tmp_path):
-    def drops(scene, gain):
-        return bool(scene.pictures) and scene.pictures[0].luminance_cd_m2.max() > 58
+    def drops(scene, frame):
+        return bool(scene.pictures) and scene.pictures[0].at(0).max() > 8
 
     rows, _, outcome = run(tmp_path, rig.two_intervals(), drops=drops, spoiled_in_a_row=50)
     assert sorted(row["attempt"] for row in rows if row["level"] == "0.2") == list("112233")
@@ -78,7 +78,7 @@ def test_a_trial_is_tried_only_a_bounded_number_of_times(tmp_path):
 
 def test_several_spoiled_trials_in_a_row_stop_the_run_with_advice(tmp_path):
     with pytest.raises(InputError, match=r"5 trials in a row dropped frames.*psybooth timing"):
-        run(tmp_path, rig.two_intervals(), drops=lambda scene, gain: bool(scene.pictures))
+        run(tmp_path, rig.two_intervals(), drops=lambda scene, frame: bool(scene.pictures))
     assert len(rig.rows(tmp_path)) == 5
     assert run(tmp_path, rig.two_intervals())[2].finished
 
@@ -98,8 +98,8 @@ def test_nothing_is_computed_uploaded_written_or_collected_between_timed_frames(
     tmp_path, monkeypatch
 ):
     display = rig.FakeDisplay()
-    display.drops = lambda scene, gain: display.events.append(("gc", None, gc.isenabled())) or 0
-    for owner, name in ((os, "fsync"), (Composer, "picture")):
+    display.drops = lambda scene, frame: display.events.append(("gc", None, gc.isenabled())) or 0
+    for owner, name in ((os, "fsync"), (Composer, "scenes")):
 
         def spy(*args, real=getattr(owner, name), name=name):
             display.events.append((name, None, None))
@@ -109,7 +109,7 @@ def test_nothing_is_computed_uploaded_written_or_collected_between_timed_frames(
     rig.record_on(display, rig.experiment(rig.two_intervals(timing=PAPER)), tmp_path)
     events = display.events
     shown = [i for i, (kind, scene, _) in enumerate(events) if kind == "flip" and scene.pictures]
-    assert len(shown) == 6 * 24 and {"fsync", "picture", "load"} <= {kind for kind, *_ in events}
+    assert len(shown) == 6 * 24 and {"fsync", "scenes", "load"} <= {kind for kind, *_ in events}
     for first, last in zip(shown[::24], shown[23::24], strict=True):
         timed = events[first - 2 * 60 - 1 : last + 3]
         assert {kind for kind, *_ in timed} == {"flip", "gc"}

@@ -74,7 +74,7 @@ def test_pilots_and_simulations_go_to_data_sets_of_their_own(tmp_path, monkeypat
 def test_two_runners_cannot_write_one_session(tmp_path):
     refusals = []
 
-    def meanwhile(scene, gain):
+    def meanwhile(scene, frame):
         if scene.pictures and not refusals:
             words = [
                 "run",
@@ -210,9 +210,9 @@ def test_a_picture_can_be_redrawn_from_its_row(tmp_path):
     last = [scene for kind, scene, _ in display.events if kind == "flip" and scene.pictures][-1]
     fields = {name: int(row[name]) for name in ("trial_id", "attempt", "s1", "s2", "s3")}
     block = CONFIG.blocks[0]
-    redrawn = Composer(rig.monitor()).takes(Trial(block, block.variants[0], 1, fields))[-1].scene
+    redrawn = Composer(rig.monitor()).scenes(Trial(block, block.variants[0], 1, fields))[-1]
     for again, shown in zip(redrawn.pictures, last.pictures, strict=True):
-        assert (again.luminance_cd_m2 == shown.luminance_cd_m2).all()
+        assert (again.at(0) == shown.at(0)).all()
 
 
 def test_100_kills_lose_and_double_no_trial_and_change_no_sequence(tmp_path):

@@ -28,7 +28,7 @@ def run(data, announce=lambda: None):
     def trial(self, trial):
         announce()
         spoil = (trial.fields["trial_id"] * 7 + trial.fields["attempt"]) % 11 == 0
-        display.drops = lambda scene, gain: spoil and bool(scene.pictures)
+        display.drops = lambda scene, frame: spoil and bool(scene.pictures)
         return show(self, trial)
 
     Presenter.trial = trial

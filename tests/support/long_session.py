@@ -19,8 +19,8 @@ class Unsynchronised(Window):
         super().__init__()
         self.time, self.now = 0.0, lambda: self.time
 
-    def flip(self, loaded, gain=1.0):
-        super().flip(loaded, gain)
+    def flip(self, loaded, frame=0):
+        super().flip(loaded, frame)
         self.time += 1 / 60
         return self.time
 

@@ -95,9 +95,9 @@ def every_task():
 
 
 class FakeDisplay:
-    """Flips at 60 Hz on a clock of its own. `drops(scene, gain)` says how many frames to miss."""
+    """Flips at 60 Hz on a clock of its own. `drops(scene, frame)` says how many frames to miss."""
 
-    def __init__(self, size_px=(640, 400), hz=60.0, drops=lambda scene, gain: 0):
+    def __init__(self, size_px=(640, 400), hz=60.0, drops=lambda scene, frame: 0):
         self.size_px, self.hz, self.drops = size_px, hz, drops
         self.time, self.events = 100.0, []
 
@@ -108,9 +108,9 @@ class FakeDisplay:
         self.events.append(("load", None, None))
         return list(scenes)
 
-    def flip(self, loaded, gain=1.0):
-        self.time += (1 + self.drops(loaded, gain)) / self.hz
-        self.events.append(("flip", loaded, gain))
+    def flip(self, loaded, frame=0):
+        self.time += (1 + self.drops(loaded, frame)) / self.hz
+        self.events.append(("flip", loaded, frame))
         return self.time
 
     def now(self):

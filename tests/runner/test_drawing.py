@@ -9,7 +9,8 @@ from scipy.optimize import least_squares
 
 from psybooth.experiments.scene import Composer, Scene
 from psybooth.experiments.sequence import Sequence
-from psybooth.stimuli.geometry import Box, Patch
+from psybooth.stimuli.geometry import Box
+from psybooth.stimuli.layers import Layer
 
 PX_PER_MM, DISTANCE_MM = 1.6, 600
 
@@ -30,8 +31,8 @@ class Filmed:
         gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pointer)
         self.frames.append(pixels[::-1, :, :3])
 
-    def flip(self, loaded, gain=1.0):
-        self.window.flip(loaded, gain)
+    def flip(self, loaded, frame=0):
+        self.window.flip(loaded, frame)
         self.time += 1 / 60
         return self.time
 
@@ -79,7 +80,7 @@ def scenes(block, **fields):
     config = rig.experiment(block)
     trial = Sequence(config, 0).next_trial()
     trial.fields.update(fields)
-    return [take.scene for take in Composer(rig.monitor()).takes(trial) if take.scene.pictures]
+    return [scene for scene in Composer(rig.monitor()).scenes(trial) if scene.pictures]
 
 
 def one_gabor(level, **stimulus):
@@ -161,7 +162,7 @@ def test_blanks_are_dithered_afresh_on_each_frame(film):
 def test_a_patch_reaches_the_screen_pixel_for_pixel_upright_and_in_colour(film):
     greys = np.random.default_rng(0).integers(0, 256, (31, 47, 3))
     film.set_curve(np.arange(256.0))
-    film.flip(*film.load([Scene(7, pictures=[Patch(Box(101, 52, 47, 31), greys.astype(float))])]))
+    film.flip(*film.load([Scene(7, pictures=[Layer(Box(101, 52, 47, 31), greys[None] - 7.0)])]))
     expected = np.full((400, 640, 3), 7)
     expected[52:83, 101:148] = greys
     assert np.abs(film.frames[0] - expected).max() <= 1

@@ -1,0 +1,136 @@
+"""Bars, discs, rings, Landolt Cs, tumbling Es and letters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ...stimuli import shapes
+from ...stimuli.geometry import Position, Screen
+from ...stimuli.layers import Layer
+from ...stimuli.outlines import round_window, turned
+from ...stimuli.text import default_font
+from ..measure import Measure
+from ..settings import File
+from .base import Degrees, Draw, check_pixels, field_around
+from .figure import Figure
+
+STROKES_ACROSS = 5
+"""Of a standard optotype."""
+_STROKED = {
+    "bar": (shapes.bar, math.inf),
+    "ring": (shapes.ring, 1 / 2),
+    "landolt-c": (shapes.landolt_c, 1 / 2),
+    "tumbling-e": (shapes.tumbling_e, 1 / 3),
+}
+"""How each is drawn, and the share of its size at which its strokes would meet."""
+_NOUNS = {"landolt-c": "Landolt Cs", "tumbling-e": "tumbling Es"}
+
+
+class Shape(Figure):
+    """Placed and sized to a fraction of a pixel. The level is its contrast, unless `vary` says."""
+
+    label: ClassVar[str] = "shape"
+    default_vary: ClassVar[str] = "contrast"
+
+    kind: Literal["shape"]
+    shape: Literal["bar", "disc", "ring", "landolt-c", "tumbling-e", "letter"]
+    """At orientation 0 a bar is vertical, and a C or an E opens to the right."""
+    size_deg: Annotated[Degrees, Measure(scale="log10")] = 1.0
+    """A bar's length, a diameter, the side of an E, or the height of a capital letter."""
+    stroke_deg: Annotated[Degrees | None, Measure("Stroke width", scale="log10")] = None
+    """The width of a bar, of a stroke, and of the C's gap. By default a fifth of the size."""
+    orientation_deg: float = 0.0
+    """It grows clockwise: at 90 a C or an E opens downward."""
+    letter: str | None = Field(None, min_length=1, max_length=20, pattern=r"^\S(.*\S)?$")
+    """The letter, or a short word."""
+    font: File | None = None
+    """A TrueType or OpenType file for the letter. By default, DejaVu Sans."""
+    flicker_hz: Annotated[float, Measure("Flicker rate")] = Field(0.0, ge=0)
+    """Sinusoidal flicker between light and dark, which starts at full contrast."""
+
+    @model_validator(mode="after")
+    def _settings_suit_the_shape(self) -> Self:
+        if self.shape != "letter":
+            self._refuse("letter", "font", because="the `shape` is not a letter")
+        if self.shape not in _STROKED:
+            self._refuse("stroke_deg", because=f"a {self.shape} has only a size")
+        elif self._stroke_deg >= (most := _STROKED[self.shape][1] * self.size_deg):
+            raise ValueError(f"the strokes would meet; keep `stroke_deg` under {most:.3g}")
+        if self.shape in ("disc", "ring"):
+            self._refuse("orientation_deg", because=f"a {self.shape} is round")
+        return self
+
+    def check_complete(self) -> None:
+        super().check_complete()
+        if self.shape == "letter" and self.letter is None:
+            raise ValueError("the stimulus needs a value for `letter`; add one")
+
+    def files(self) -> Sequence[str]:
+        return [self.font] if self.font else []
+
+    @property
+    def extent_deg(self) -> float:
+        return self._size_on_screen_deg[0]
+
+    @property
+    def _stroke_deg(self) -> float:
+        return self.stroke_deg or self.size_deg / STROKES_ACROSS
+
+    @property
+    def _font(self) -> Path:
+        return self.path(self.font) if self.font else default_font()
+
+    @property
+    def _size_on_screen_deg(self) -> tuple[float, float]:
+        width = height = self.size_deg
+        if self.shape in ("disc", "ring", "landolt-c"):
+            return width, height
+        if self.shape == "bar":
+            width = self._stroke_deg
+        elif self.letter:
+            width, height = (
+                self.size_deg * s for s in shapes.letters_size(self.letter, self._font)
+            )
+        angle = math.radians(self.orientation_deg)
+        cosine, sine = abs(math.cos(angle)), abs(math.sin(angle))
+        return width * cosine + height * sine, width * sine + height * cosine
+
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        _, flicker = draw.cycles_per_frame(0, self.flicker_hz)
+        if self.font:
+            self.read(self.font)
+        box, x, y = field_around(screen, position_deg, *self._size_on_screen_deg)
+        x, y = turned(x, y, self.orientation_deg)
+        if self.shape == "disc":
+            check_pixels(screen, "a disc", self.size_deg, 2)
+            share = round_window(x, y, self.size_deg)
+        elif self.shape in _STROKED:
+            check_pixels(screen, "a stroke", min(self._stroke_deg, self.size_deg))
+            share = _STROKED[self.shape][0](x, y, self.size_deg, self._stroke_deg)
+        else:
+            check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)
+            share = shapes.letters(x, y, self.size_deg, self.letter or "", self._font)
+        return Layer(box, self._step_cd_m2 * share[None], flicker=flicker)
+
+    def describe(self, unfixed: Collection[str] = ()) -> str:
+        noun = "shapes" if "shape" in unfixed else _NOUNS.get(self.shape, f"{self.shape}s")
+        usual_stroke = (
+            self.shape in _STROKED and "stroke_deg" not in unfixed and not self.stroke_deg
+        )
+        details = self._words(
+            unfixed,
+            "{letter}",
+            "{polarity}",
+            "Weber contrast {contrast:g}",
+            "size {size_deg:g}°",
+            "stroke a fifth of the size" if usual_stroke else "stroke {stroke_deg:g}°",
+            self.orientation_deg != 0 and "turned {orientation_deg:g}° clockwise",
+            self.shape == "letter" and ("font {font}" if self.font else "font DejaVu Sans"),
+            self.flicker_hz != 0 and "flickering at {flicker_hz:g} Hz",
+        )
+        return f"{noun} ({details}) on {self.background_cd_m2:g} cd/m²"

@@ -1,0 +1,66 @@
+"""All that is on the screen for a time, and the luminances of any one of its frames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .geometry import Box, Patch
+from .layers import Layer
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`beneath` covers the background, `pictures` add light to that, and `above` covers all."""
+
+    background_cd_m2: float
+    beneath: Sequence[Patch] = ()
+    pictures: Sequence[Layer] = ()
+    above: Sequence[Patch] = ()
+    frames: int | None = None
+    """`None` lasts until the response."""
+    envelope: Sequence[float] = (1.0,)
+    """The pictures' share of full contrast on each frame. It repeats."""
+
+    def gain(self, frame: int) -> float:
+        return self.envelope[frame % len(self.envelope)]
+
+
+def flatten(scene: Scene, box: Box, frame: int = 0) -> NDArray:
+    """The luminances of red, green and blue in a box, on one frame."""
+    canvas = np.repeat(under(scene, box)[..., None], 3, axis=-1)
+    for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
+        added = np.atleast_3d(layer.at(frame)[layer.box.part_in(box)])
+        canvas[box.part_in(layer.box)] += scene.gain(frame) * added
+    for channel in range(3):
+        _cover(canvas[..., channel], box, scene.above)
+    return canvas
+
+
+def extremes(scene: Scene, box: Box) -> tuple[float, float]:
+    """The least and the most light in a box, if every picture were at its extreme at once."""
+    empty = under(scene, box)
+    low, high = empty.copy(), empty.copy()
+    for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
+        least, most = (np.atleast_3d(each[layer.box.part_in(box)]) for each in layer.extremes())
+        low[box.part_in(layer.box)] += least.min(-1)
+        high[box.part_in(layer.box)] += most.max(-1)
+    return min(low.min(), empty.min()), max(high.max(), empty.max())
+
+
+def under(scene: Scene, box: Box) -> NDArray:
+    """The luminances that the pictures add to."""
+    return _cover(
+        np.full((box.height, box.width), float(scene.background_cd_m2)), box, scene.beneath
+    )
+
+
+def _cover(canvas: NDArray, box: Box, patches: Sequence[Patch]) -> NDArray:
+    for patch in (patch for patch in patches if patch.box.overlaps(box)):
+        part, below = patch.box.part_in(box), canvas[box.part_in(patch.box)]
+        opacity = 1 if patch.opacity is None else patch.opacity[part]
+        below += opacity * (patch.luminance_cd_m2[part] - below)
+    return canvas

@@ -1,0 +1,78 @@
+"""Bars, optotypes and letters, upright, as each pixel's share of full contrast."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from .outlines import edge, pixel_size, round_window, stripe
+from .text import check_letters
+
+CAPITAL_TEXELS = 400
+"""Letters are drawn with capitals about this high, and then reduced."""
+
+
+def bar(x_deg: NDArray, y_deg: NDArray, length_deg: float, stroke_deg: float) -> NDArray:
+    return stripe(x_deg, stroke_deg) * stripe(y_deg, length_deg)
+
+
+def ring(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    return round_window(x_deg, y_deg, size_deg, size_deg - 2 * stroke_deg)
+
+
+def landolt_c(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    """The gap is on the right, and as wide as the stroke."""
+    gap = stripe(y_deg, stroke_deg) * edge(x_deg / pixel_size(x_deg))
+    return ring(x_deg, y_deg, size_deg, stroke_deg) * (1 - gap)
+
+
+def tumbling_e(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    """A square, with three limbs that point to the right."""
+    to_side = (size_deg - stroke_deg) / 2
+    limbs = np.sum([stripe(y_deg - up, stroke_deg) for up in (-to_side, 0, to_side)], axis=0)
+    spine = bar(x_deg + to_side, y_deg, size_deg, stroke_deg)
+    return spine + limbs * stripe(x_deg - stroke_deg / 2, size_deg - stroke_deg)
+
+
+def letters(x_deg: NDArray, y_deg: NDArray, size_deg: float, text: str, font: Path) -> NDArray:
+    """`size_deg` is the height of a capital."""
+    from scipy import ndimage
+
+    ink, capital = _ink(text, font)
+    per_deg = capital / size_deg
+    blur = max(round(pixel_size(x_deg) * per_deg), 1)
+    ink = np.pad(ink, blur + 1)
+    # Two box filters make the triangle. The second undoes an even one's shift of half a texel.
+    for origin in (0, blur % 2 - 1):
+        ink = ndimage.uniform_filter(ink, blur, mode="constant", origin=origin)
+    rows, columns = (
+        (ink.shape[0] - 1) / 2 - y_deg * per_deg,
+        (ink.shape[1] - 1) / 2 + x_deg * per_deg,
+    )
+    return np.clip(ndimage.map_coordinates(ink, [rows, columns], order=1), 0, 1)
+
+
+def letters_size(text: str, font: Path) -> tuple[float, float]:
+    """The width and height of a field that holds the letters, in heights of a capital."""
+    ink, capital = _ink(text, font)
+    return ink.shape[1] / capital, ink.shape[0] / capital
+
+
+@lru_cache(maxsize=64)
+def _ink(text: str, font: Path) -> tuple[NDArray, int]:
+    """Centred on the ink from side to side, and on a capital from top to bottom."""
+    check_letters(text, font)
+    face = ImageFont.truetype(font, round(CAPITAL_TEXELS * 1.4))
+    # Fonts of optotypes may lack an H, and then the text itself sets the height.
+    capital = -int(face.getbbox("H", anchor="ls")[1] or face.getbbox(text, anchor="ls")[1])
+    left, top, right, bottom = face.getbbox(text, anchor="ls")
+    beyond = math.ceil(max(-top - capital, bottom, 0))
+    image = Image.new("L", (math.ceil(right - left), capital + 2 * beyond))
+    ImageDraw.Draw(image).text((-left, beyond + capital), text, 255, face, "ls")
+    first, _, last, _ = image.getbbox() or (0, 0, image.width, 0)
+    return np.asarray(image, np.float32)[:, first:last] / 255, capital
