@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from .logs.pooling import logged_jobs
 from .options import Options, TableOptions
 from .tables import sources
 from .tables.choices import Choices
-from .tables.sheets import listing
+from .tables.columns import require, values_of_ranks
 from .tables.tables import role_tables
 
 _FOR_READING = set(TableOptions.model_fields) - set(Options.model_fields) - {"levels"}
@@ -33,16 +34,19 @@ def fit(
     given = {k: v for k, v in options.given().items() if k not in _FOR_READING}
     # Where the table has one column of levels, the ranks are turned into values here.
     levels = given.pop("levels", None) if "level" in method.roles.names else None
-    read = sources.read_sources(data, method, choices, notes)
-    if read.trials is None:
+    with _enough_memory():
+        read = sources.read_sources(data, method, choices, notes)
+        tables = role_tables(read.sheets, method, choices, notes) if read.sheets else None
+    if tables:
         jobs = [
             job
-            for group, table in role_tables(read.sheets, method, choices, notes)
+            for group, table in tables.groups
             for job in method.plan_table(_with_levels(table, levels), given, group)
         ]
     elif levels is not None:
         raise InputError("a psybooth log holds the levels themselves, so it takes no --levels")
     else:
+        assert read.trials is not None
         jobs = logged_jobs(read.trials, method, choices.by, given, notes)
     if not jobs:
         raise InputError("no trials have that standard")
@@ -58,6 +62,17 @@ def fit(
     return grouped
 
 
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            "there is not enough memory to read this table. Close other programs, or save the"
+            " table with only the columns that the fit needs."
+        ) from None
+
+
 def _with_levels(table: pd.DataFrame, levels: Sequence[float] | None) -> pd.DataFrame:
     if levels is None:
         return table
@@ -66,13 +81,9 @@ def _with_levels(table: pd.DataFrame, levels: Sequence[float] | None) -> pd.Data
     # A noise trial has no rank.
     ranked = table["signal"].to_numpy() == 1 if "signal" in table else np.ones(len(table), bool)
     ranks = table["level"].to_numpy()[ranked]
-    if not np.isin(ranks, np.arange(len(levels)) + 1).all():
-        raise InputError(
-            f"with --levels, level must hold ranks from 1 to {len(levels)}, but it holds"
-            f" {listing(f'{rank:g}' for rank in np.unique(ranks))}"
-        )
+    require(table.loc[ranked], "level", ranks > 0, "a rank from 1, since --levels is given")
     values = np.zeros(len(table))
-    values[ranked] = np.asarray(levels, float)[ranks.astype(int) - 1]
+    values[ranked] = values_of_ranks(ranks, levels)
     return table.assign(level=values)
 
 

@@ -81,6 +81,8 @@ class TableOptions(Options):
 
     column: Annotated[Pairs, SkipValidation, Shown("ROLE=NAME")] = None
     """Take a role from this column."""
+    derive: Annotated[Pairs, SkipValidation, Shown("NAME=EXPRESSION")] = None
+    """Work out a new column from others, as in "correct=key==side". Backticks quote a name."""
     map: Annotated[Pairs, SkipValidation, Shown("ROLE:OLD=NEW")] = None
     """Say what a value means."""
     levels: Numbers | None = None
@@ -89,6 +91,10 @@ class TableOptions(Options):
     """Keep only these rows."""
     by: Annotated[Iterable[str] | str | None, SkipValidation, Shown("NAME")] = None
     """Fit each value of this column apart."""
+    observer: Annotated[str | None, Shown("NAME")] = None
+    """The column that says who answered, where its name does not show that."""
+    pool_observers: bool = False
+    """Fit all observers' trials as one. By default each observer is fitted apart."""
     decimal: Annotated[str | None, Shown("MARK")] = None
     """The decimal mark, a point or a comma, where 1,250 could be read both ways."""
 

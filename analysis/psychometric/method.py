@@ -134,6 +134,7 @@ def _from_array(array: NDArray) -> DataFrame:
     return DataFrame(dict(zip(["level", "n_correct", "n_trials"], array.T, strict=True)))
 
 
+_TRIALS = "n_total n total trials"
 PSYCHOMETRIC = Method(
     name="psychometric",
     about="A psychometric function, from level with correct, or with n_correct and n_trials.",
@@ -141,8 +142,14 @@ PSYCHOMETRIC = Method(
     result=_fit,
     roles=Roles(
         [
-            layout("level n_correct n_trials", n_trials="n_total"),
+            layout("level n_correct n_trials", n_trials=_TRIALS),
             layout("level n_correct n_incorrect", n_correct="correct", n_incorrect="incorrect"),
+            layout("level percent n_trials", percent="percent_correct pct", n_trials=_TRIALS),
+            layout(
+                "level proportion n_trials",
+                proportion="proportion_correct prop prop_correct p_correct",
+                n_trials=_TRIALS,
+            ),
             layout("level correct"),
         ],
         optional=["standard"],

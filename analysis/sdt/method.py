@@ -72,7 +72,18 @@ SDT = Method(
     options=SdtOptions,
     result=_fit,
     roles=Roles(
-        [layout("rating n_noise n_signal"), layout("signal response", response="resp rating")],
+        [
+            layout("rating n_noise n_signal"),
+            layout("signal response", response="resp rating"),
+            layout("outcome", outcome="result sdt category response_type"),
+            layout(
+                "n_hits n_misses n_false_alarms n_correct_rejections",
+                n_hits="hits hit",
+                n_misses="misses miss",
+                n_false_alarms="false_alarms false_alarm fa",
+                n_correct_rejections="correct_rejections correct_rejection cr",
+            ),
+        ],
         optional=["level", "criterion_block"],
         codes={"signal": (BINARY, "1 (signal) or 0 (noise)")},
     ),

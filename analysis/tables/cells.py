@@ -28,7 +28,7 @@ _CLEARLY_GROUPED = re.compile(
 def each(function: Callable[[str], Any], texts: NDArray, kind: type = object) -> NDArray:
     """Apply a function once to each distinct text."""
     codes, distinct = pd.factorize(texts)
-    return np.array([function(text) for text in distinct], dtype=kind)[codes]
+    return np.array([function(text) for text in distinct.tolist()], dtype=kind)[codes]
 
 
 def missing(texts: NDArray) -> NDArray:

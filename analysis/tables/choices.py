@@ -1,4 +1,4 @@
-"""How the user asks for a table to be read: --column, --map, --where, --by and --decimal."""
+"""How the user asks for a table to be read: --column, --derive, --map and the like."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 from ..contract import Method
 from ..errors import InputError
 from ..options import Pairs, TableOptions
+from .derived import inputs
 from .sheets import cell_text, listing, name_key
 
 
@@ -22,6 +23,19 @@ class Choices:
     """The values to keep in a column."""
     by: list[str]
     decimal: str | None
+    derive: dict[str, str]
+    """The expression for each new column."""
+    observer: str | None
+    pool_observers: bool
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that a table must have of its own, since the user asked for them."""
+        needed, new = [], set()
+        for name, expression in self.derive.items():
+            needed += [each for each in inputs(expression) if name_key(each) not in new]
+            new.add(name_key(name))
+        return needed + [name for name in self.columns.values() if name_key(name) not in new]
 
     @classmethod
     def of(cls, method: Method, options: TableOptions) -> Choices:
@@ -42,7 +56,18 @@ class Choices:
         if decimal not in (None, ".", ","):
             raise InputError(f"--decimal is a point or a comma, not {decimal!r}")
         names = [] if by is None else [cell_text(name) for name in _several(by)]
-        return cls(columns, maps, kept, list(dict.fromkeys(names)), decimal)
+        derived = _pairs(options.derive, "=", "--derive NAME=EXPRESSION")
+        derive = {name: str(expression) for name, expression in derived}
+        if (
+            len(derive) < len(derived)
+            or not all(derive)
+            or any(e[:1] in "=" for e in derive.values())
+        ):
+            raise InputError("write --derive NAME=EXPRESSION, once for each new column")
+        names = list(dict.fromkeys(names))
+        return cls(
+            columns, maps, kept, names, decimal, derive, options.observer, options.pool_observers
+        )
 
 
 def _several(values: Any) -> list[Any]:

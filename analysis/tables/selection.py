@@ -15,6 +15,7 @@ from .cells import each, meaning, number
 from .sheets import Sheet, listing
 
 MAX_GROUPS = 1000
+_NUMBER_IN_NAME = re.compile(r"((?:(?<=[= ])-)?[0-9]{1,18}(?:\.[0-9]+)?(?:e-[0-9]+)?)")
 
 
 def counted(count: int, thing: str) -> str:
@@ -32,6 +33,8 @@ def keep_where(
     sheets: Sequence[Sheet], where: Mapping[str, Sequence[str]], notes: list[str]
 ) -> list[Sheet]:
     """The rows that have one of the wanted values in each named column."""
+    if not where:
+        return list(sheets)
     keep = [np.ones(len(sheet), bool) for sheet in sheets]
     for name, wanted in where.items():
         columns = [sheet.column(name) for sheet in sheets]
@@ -42,7 +45,10 @@ def keep_where(
             # Subjects "01" and "1" may both exist.
             same = [text for text in present if meaning(text) == meaning(value)]
             if not same:
-                raise InputError(f"no row has {name} = {value!r}; it holds {listing(present)}")
+                raise InputError(
+                    f"{listing(dict.fromkeys(sheet.path for sheet in sheets))}: no row has"
+                    f" {name} = {value!r}; it holds {listing(present)}"
+                )
             texts.update([value] if value in same else same)
         for rows, column in zip(keep, columns, strict=True):
             rows &= each(texts.__contains__, column, bool)
@@ -64,12 +70,12 @@ def note_lookalikes(name: str, labels: Iterable[str], notes: list[str]) -> None:
 
 
 def natural(label: Any) -> tuple:
-    """A sort key that puts 2 before 10 and S2 before S10."""
+    """A sort key that puts 2 before 10, S2 before S10, and x=0.005 before x=0.01."""
     text = str(label)
     if not np.isnan(value := number(text)):
         return 0, value, text
-    parts = re.split(r"([0-9]{1,18})", text.casefold())
-    return 1, [int(part) if i % 2 else part for i, part in enumerate(parts)], text
+    parts = _NUMBER_IN_NAME.split(text.casefold())
+    return 1, [float(part) if i % 2 else part for i, part in enumerate(parts)], text
 
 
 def split(

@@ -14,18 +14,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from . import psychopy_files
+from .psychopy_files import Row
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_CELLS = 30_000_000
 HEADER_WITHIN = 100
 WORKBOOKS = (".xlsx", ".xlsm")
+CELLS_AT_ONCE = 200_000
+"""Cells are held as Python's strings, at 60 bytes each, only this many at a time."""
 
-Rows = list[tuple[int, list[str]]]
-"""Each row's line number and cells."""
+Rows = list[Row]
 HeaderTest = Callable[[Sequence[str]], bool]
 
 
@@ -50,37 +54,78 @@ class Sheet:
     header: Sequence[str]
     cells: pd.DataFrame
     """Columns by position. The index is each row's place in the source."""
+    kept: NDArray
+    """The positions of the rows that are still in. Leaving rows out copies no cells."""
     row_word: str = "line"
+    path: str = ""
     constants: dict[str, str] = field(default_factory=dict)
     """Extra columns with one value, which tell where the table came from."""
+    added: dict[str, NDArray] = field(default_factory=dict)
+    """Columns that were worked out for the kept rows. They go before those of the source."""
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.kept)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.header, *self.constants, *self.added])))
+
+    @property
+    def numbers(self) -> pd.Index:
+        """Each row's place in the source."""
+        return self.cells.index[self.kept]
 
     def has(self, name: str) -> bool:
-        return bool(self._positions(name)) or name_key(name) in self.constants
+        key = name_key(name)
+        return bool(self._positions(name)) or key in self.constants or key in self.added
+
+    def has_once(self, name: str) -> bool:
+        return self.has(name) and len(self._positions(name)) < 2
 
     def column(self, name: str) -> NDArray:
         """The named column, as trimmed text."""
+        if name_key(name) in self.added:
+            return self.added[name_key(name)]
         positions = self._positions(name)
         if len(positions) > 1:
             raise InputError(f"{self.source}: two columns are named {name!r}; rename one")
         if positions:
-            codes, cells = pd.factorize(self.cells.iloc[:, positions[0]], use_na_sentinel=False)
-            return np.array([cell_text(cell) for cell in cells], dtype=object)[codes]
+            codes, cells = self._distinct(positions[0])
+            return np.array([cell_text(cell) for cell in cells.tolist()], dtype=object)[codes]
         if name_key(name) in self.constants:
             return np.full(len(self), self.constants[name_key(name)], dtype=object)
         raise InputError(f"{self.source}: no column {name!r}; it has {listing(self.header, 40)}")
 
+    def values(self, name: str, most: int) -> list[str]:
+        """A column's different values, up to one more than `most`. Quick where there are many."""
+        if name_key(name) not in self.added and (positions := self._positions(name)):
+            return self.values_at(positions[0], most)
+        return list(pd.unique(self.column(name))[: most + 1])
+
+    def values_at(self, position: int, most: int) -> list[str]:
+        return [cell_text(cell) for cell in self._distinct(position)[1][: most + 1]]
+
+    def with_column(self, name: str, texts: NDArray) -> Sheet:
+        return replace(self, added=self.added | {name_key(name): texts})
+
     def only(self, keep: NDArray) -> Sheet:
-        return replace(self, cells=self.cells.loc[keep])
+        added = {name: texts[keep] for name, texts in self.added.items()}
+        return replace(self, kept=self.kept[keep], added=added)
 
     def place(self, row: int) -> str:
-        return f"{self.source}, {self.row_word} {self.cells.index[row]}"
+        return f"{self.source}, {self.row_word} {self.cells.index[self.kept[row]]}"
 
     def places(self, rows: NDArray) -> str:
-        numbers = self.cells.index[rows]
+        numbers = self.numbers[rows].unique()
         return f"{self.row_word}{'s' * (len(numbers) > 1)} {listing(numbers, 5)}"
+
+    def _distinct(self, position: int) -> tuple[NDArray, Any]:
+        cells = self.cells.iloc[:, position].array.take(self.kept)
+        try:
+            return cells.factorize(use_na_sentinel=False)
+        except TypeError:
+            # Lists in cells, as jsPsych and PsychoPy leave in a DataFrame.
+            return pd.factorize(np.array(list(map(str, cells)), dtype=object))
 
     def _positions(self, name: str) -> list[int]:
         exact = [i for i, other in enumerate(self.header) if other == name]
@@ -96,7 +141,8 @@ def listing(items: Iterable[Any], most: int = 8) -> str:
 
 def from_frame(frame: pd.DataFrame, source: str = "the table") -> Sheet:
     _check_length(source, len(frame))
-    return Sheet(source, [cell_text(name) for name in frame.columns], frame, "row")
+    header = [cell_text(name) for name in frame.columns]
+    return Sheet(source, header, frame, np.arange(len(frame)), "row", source)
 
 
 class NoHeaderError(InputError):
@@ -116,7 +162,22 @@ def read_sheets(path: Path, is_header: HeaderTest, *, numbered: bool = False) ->
     content = read_bytes(path)
     if path.suffix.lower() in WORKBOOKS:
         return _workbook_sheets(path, content, is_header, numbered)
+    content = _as_utf8(path, content)
     return [text_sheet(path, content, is_header, numbered=numbered)]
+
+
+def _as_utf8(path: Path, content: bytes) -> bytes:
+    from bs4 import UnicodeDammit
+
+    # A byte-order mark decides, or else the first of these that fits. A guess by statistics
+    # garbles short tables. Latin-1 at least keeps the bytes of any other encoding distinct.
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(
+            f"{path} is a binary file of a kind that psybooth cannot read. It reads text tables"
+            " such as CSV, and .xlsx, .mat, .rda and .rds files. Export the table as one of those."
+        )
+    return text.encode()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -132,34 +193,40 @@ def read_bytes(path: Path) -> bytes:
 def text_sheet(
     path: Path, content: bytes, is_header: HeaderTest, *, numbered: bool = False
 ) -> Sheet:
-    # Bytes that are not UTF-8 stay distinct as escapes, so that two names never merge.
-    text = content.decode("utf-8-sig", "backslashreplace")
-    _check_length(path, max(map(text.count, "\r\n")) - HEADER_WITHIN)
-    tops = []
+    """A table in UTF-8. It is read line by line, so that a large one is never held twice."""
+
+    def lines() -> Iterator[str]:
+        # Bytes that are not UTF-8 stay distinct as escapes, so that two names never merge.
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "backslashreplace")
+
+    _check_length(path, max(map(content.count, b"\r\n")) - HEADER_WITHIN)
+    first, tops = [line[:100_000] for line in islice(lines(), HEADER_WITHIN)], []
     for separator in "\t;, ":
         # A quote opens a field under one separator and not under another, so lines are split alone.
-        lines = enumerate(islice(io.StringIO(text, newline=None), HEADER_WITHIN))
-        top = [row for at, line in lines for row in _split(path, line[:100_000], separator, at)]
+        top = [row for at, line in enumerate(first) for row in _split(path, [line], separator, at)]
         tops.append(top)
-        if found := _header_in(top, is_header, numbered):
-            line, header = found
-            below = "".join(islice(io.StringIO(text, newline=None), line, None))
-            rows = list(islice(_split(path, below, separator, line, strict=True), MAX_ROWS + 1))
-            if separator in "\t ":
-                rows = _without_row_names(header, rows)
-            return _sheet(path, str(path), header, rows, "line", may_be_short=separator != " ")
+        if not (found := _header_in(top, is_header, numbered)):
+            continue
+        line, header = found
+
+        def rows(line: int = line, separator: str = separator) -> Iterator[Row]:
+            return _split(path, islice(lines(), line, None), separator, line, strict=True)
+
+        below = rows()
+        if separator in "\t " and _has_row_names(header, rows()):
+            below = ((number, cells[1:]) for number, cells in below)
+        kind = _Source(path, str(path), "line", may_be_short=separator != " ")
+        return _sheet(kind, header, below, is_header)
     raise NoHeaderError(path, max(tops, key=_width))
 
 
 def _split(
-    path: Path, text: str, separator: str, before: int, strict: bool = False
-) -> Iterator[tuple[int, list[str]]]:
+    path: Path, lines: Iterable[str], separator: str, before: int, strict: bool = False
+) -> Iterator[Row]:
     """The rows that are not blank, without empty cells at their ends."""
     if separator == " ":
-        text = text.replace("\t", " ")
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+        lines = (line.replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
             if _trim(cells):
@@ -187,43 +254,62 @@ def _header_in(top: Rows, is_header: HeaderTest, numbered: bool) -> tuple[int, l
     return None
 
 
-def _without_row_names(header: list[str], rows: Rows) -> Rows:
+def _has_row_names(header: list[str], rows: Iterable[Row]) -> bool:
     """R's write.table numbers the rows in a first column that the header leaves out."""
-    if not rows or max(len(cells) for _, cells in rows) != len(header) + 1:
-        return rows
-    names = {cells[0] for _, cells in rows}
-    if all(len(cells) == len(header) + 1 for _, cells in rows) and len(names) == len(rows):
-        return [(line, cells[1:]) for line, cells in rows]
-    return rows
+    names = set()
+    for _, cells in rows:
+        if len(cells) != len(header) + 1 or cells[0] in names:
+            return False
+        names.add(cells[0])
+    return True
 
 
-def _sheet(
-    path: Path, source: str, header: list[str], rows: Rows, row_word: str, may_be_short: bool = True
-) -> Sheet:
-    _check_length(source, len(rows), len(header))
-    # Files joined end to end repeat their header.
-    rows = [
-        (line, cells)
-        for line, cells in rows
-        if header[-1] not in cells[-1] or [cell.strip("\ufeff ") for cell in cells] != header
-    ]
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    name: str
+    row_word: str
+    may_be_short: bool = True
+
+
+def _sheet(source: _Source, header: list[str], rows: Iterable[Row], is_header: HeaderTest) -> Sheet:
+    constants = {}
+    if psychopy_files.is_summary(header):
+        rows, settings = psychopy_files.conditions_and_settings(rows)
+        constants = {name_key(name): cell_text(value) for name, value in settings.items()}
+        if is_header(names := psychopy_files.trial_columns(header)):
+            header, rows = names, psychopy_files.single_trials(header, rows)
+        else:
+            rows = [(line, cells[: len(header)]) for line, cells in rows]
+    numbers, chunks, fitted = [], [[] for _ in header], _under_header(source, header, rows)
+    while batch := list(islice(fitted, CELLS_AT_ONCE // len(header) + 1)):
+        numbers += [line for line, _ in batch]
+        _check_length(source.name, len(numbers), len(header))
+        for chunk, cells in zip(chunks, zip(*(row for _, row in batch), strict=True), strict=True):
+            chunk.append(pa.array(cells, pa.string()))
+    columns = (pd.arrays.ArrowExtensionArray(pa.chunked_array(c, pa.string())) for c in chunks)
+    cells = pd.DataFrame(dict(enumerate(columns)), pd.Index(numbers), copy=False)
+    constants["file"], kept = source.path.name, np.arange(len(cells))
+    return Sheet(source.name, header, cells, kept, source.row_word, str(source.path), constants)
+
+
+def _under_header(source: _Source, header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    """Rows with one cell for each name."""
     for line, cells in rows:
-        # In a workbook a cell cannot slip into its neighbour's column.
-        too_long = len(cells) > len(header) and row_word == "line"
-        if too_long or (len(cells) < len(header) and not may_be_short):
-            raise InputError(
-                f"{source}, line {line}: {len(cells)} values under {len(header)} column names"
-                f" ({listing(cells)}). Name every column, and with decimal commas separate the"
-                " columns by semicolons or tabs."
-            )
-        cells[:] = (cells + [""] * len(header))[: len(header)]
-    frame = pd.DataFrame(
-        [cells for _, cells in rows],
-        index=pd.Index([line for line, _ in rows]),
-        columns=pd.RangeIndex(len(header)),
-        dtype=object,
-    )
-    return Sheet(source, header, frame, row_word, {"file": path.name})
+        # Files joined end to end repeat their header.
+        if header[-1] in cells[-1] and [cell.strip("\ufeff ") for cell in cells] == header:
+            continue
+        if len(cells) != len(header):
+            # In a workbook a cell cannot slip into its neighbour's column.
+            too_long = len(cells) > len(header) and source.row_word == "line"
+            if too_long or (len(cells) < len(header) and not source.may_be_short):
+                raise InputError(
+                    f"{source.name}, line {line}: {len(cells)} values under {len(header)} column"
+                    f" names ({listing(cells)}). Name every column, and with decimal commas"
+                    " separate the columns by semicolons or tabs."
+                )
+            cells = (cells + [""] * len(header))[: len(header)]
+        yield line, cells
 
 
 def _workbook_sheets(
@@ -231,7 +317,7 @@ def _workbook_sheets(
 ) -> list[Sheet]:
     try:
         book = dict(_worksheets(path, content))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no one type of error for a damaged file.
         raise InputError(f"{path}: not a readable Excel workbook ({error})") from error
@@ -240,7 +326,7 @@ def _workbook_sheets(
         tops.append(rows[:HEADER_WITHIN])
         if found := _header_in(tops[-1], is_header, numbered):
             body = [row for row in rows if row[0] > found[0]]
-            sheet = _sheet(path, f"{path}, sheet {name}", found[1], body, "row")
+            sheet = _sheet(_Source(path, f"{path}, sheet {name}", "row"), found[1], body, is_header)
             sheets.append(replace(sheet, constants=sheet.constants | {"sheet": str(name)}))
     if not sheets:
         raise NoHeaderError(path, max(tops, key=_width))

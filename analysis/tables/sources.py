@@ -24,12 +24,12 @@ from ..logs.sessions import (
     read_place,
 )
 from ..logs.tasks import TASKS, columns, formats, task_of
-from . import layouts
 from .cells import each, missing, number, numbers
 from .choices import Choices
+from .files import file_sheets
 from .selection import keep_where, split
-from .sheets import WORKBOOKS, NoHeaderError, Sheet, from_frame, listing, read_sheets
-from .tables import mapped, missing_columns
+from .sheets import WORKBOOKS, Sheet, from_frame, listing
+from .tables import mapped
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
             if Path(item).is_dir():
                 logs.append(read_session(item, notes))
                 continue
-            found = _file_sheets(Path(item), method, choices)
+            found = file_sheets(Path(item), method, choices)
         else:
             found = [from_frame(_frame(item, method))]
         for sheet in found:
@@ -90,27 +90,6 @@ def _frame(data: Any, method: Method) -> pd.DataFrame:
     if not method.roles.from_array:
         raise InputError(f"an array has no column names; {method.name} needs {method.roles}")
     return method.roles.from_array(array)
-
-
-def _file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
-    def is_header(names: Sequence[str]) -> bool:
-        return is_log(names) or layouts.match(method.roles, names, choices.columns) is not None
-
-    named = choices.columns.values()
-    try:
-        return read_sheets(path, is_header, numbered=bool(named) and all(map(str.isdigit, named)))
-    except NoHeaderError as error:
-        if not error.rows:
-            raise InputError(f"{path} is empty") from None
-        widest = max(error.rows, key=len)
-        if method.name == "indecision" and len(error.rows) == 7:
-            values = [
-                [number(cell) for cell in row] for row in error.rows if len(row) == len(widest)
-            ]
-            if len(values) == 7 and not np.isnan(values).any():
-                return [from_frame(_frame(values, method), str(path))]
-        wordy = [row for row in error.rows if 2 * len(row) > len(widest)]
-        raise missing_columns(path, method, wordy[0], choices.columns) from None
 
 
 def _log_file(path: Path, sheet: Sheet, notes: list[str]) -> pd.DataFrame:
@@ -189,15 +168,16 @@ def _chosen(
         raise InputError("a log is given twice, which would count its trials twice")
     if (
         choices.columns
+        or choices.derive
         or set(choices.maps) - {"response"}
         or (choices.maps and "response" not in method.roles.names)
     ):
         raise InputError(
-            "a psybooth log takes no --column, and --map only for the response in mlds,"
-            " indecision and sdt"
+            "a psybooth log takes no --column or --derive, and --map only for the response in"
+            " mlds, indecision and sdt"
         )
     [sheet] = keep_where([from_frame(trials)], choices.where, notes)
-    trials = trials.loc[sheet.cells.index]
+    trials = trials.iloc[sheet.kept]
     if choices.maps:
         changed = mapped(sheet.column("response"), "response", choices.maps["response"])
         values = each(lambda text: text if np.isnan(number(text)) else number(text), changed)

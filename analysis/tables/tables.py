@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,81 +11,116 @@ from numpy.typing import NDArray
 
 from ..contract import Method
 from ..errors import InputError
-from . import layouts
+from . import groups, layouts, marked, psychopy_files
 from .cells import each, meaning, missing, number, numbers
 from .choices import Choices
+from .columns import PLACE, place
+from .derived import with_derived
+from .forms import OUTCOMES, WHOLE, in_basic_roles
 from .layouts import TEXT_ROLES
+from .ratings import check_ratings
 from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
 
-_SUMMARIES = {"total", "totals", "sum", "grandtotal", "mean", "average"}
-_DIVIDERS = {"obs", "observer", "subj", "subject", "participant", "condition", "cond", "task"}
-_DIVIDERS |= {"case"}
+
+@dataclass(frozen=True)
+class RoleTables:
+    groups: list[tuple[dict[str, str], pd.DataFrame]]
+    """Each group's labels, and its rows with a column for each role."""
+    observer: str | None
+    """The label that tells observers apart, where there are several."""
 
 
 def role_tables(
     sheets: Sequence[Sheet], method: Method, choices: Choices, notes: list[str]
-) -> list[tuple[dict[str, str], pd.DataFrame]]:
-    """One table of roles for each group of --by. What was left out is added to `notes`."""
-    _refuse_unasked_pooling_of_sheets(sheets, choices)
-    if not any(map(len, sheets)):
-        raise InputError(f"{sheets[0].source}: no rows below the header")
-    sheets = [_without_summary_rows(sheet, notes) for sheet in sheets]
+) -> RoleTables:
+    """A table for each observer and group of --by. What was left out is added to `notes`."""
+    asked = {name_key(name) for name in [*choices.where, *choices.by, *choices.named_columns]}
     read = [
-        _roles(_without_marked_rows(sheet, choices, notes), method, choices, notes)
-        for sheet in keep_where(sheets, choices.where, notes)
-        if len(sheet)
+        _roles(sheet, method, choices, notes) for sheet in _selected(sheets, choices, asked, notes)
     ]
-    sheets = [sheet for sheet, _ in read if len(sheet)]
-    tables = [table for _, table in read if len(table)]
-    if not tables:
-        raise InputError(" ".join(["no usable rows.", *notes]))
+    if not any(len(table) for _, table, _ in read):
+        raise InputError(" ".join([f"{sheets[0].path}: no usable rows.", *notes]))
+    sheets, tables, columns = zip(*(each for each in read if len(each[1])), strict=True)
+    marked.refuse_unasked_pooling(sheets, asked)
     for sheet, table in zip(sheets, tables, strict=True):
         if set(table) != set(tables[0]):
             raise InputError(
                 f"{sheets[0].source} has {listing(tables[0])} but {sheet.source} has"
                 f" {listing(table)}; fit them apart"
             )
-    whole = pd.concat(tables, ignore_index=True)
+    whole = pd.concat(
+        [t.set_axis(s.numbers.to_flat_index()) for s, t in zip(sheets, tables, strict=True)],
+        keys=[f"{sheet.source}, {sheet.row_word}" for sheet in sheets],
+        names=list(PLACE),
+    )
     if "signal" in method.roles.names:
-        _refuse_two_ratings(whole, sheets[0], choices)
-    _note_pooling(sheets, choices, list(whole), notes)
-    keys = {name: np.concatenate([sheet.column(name) for sheet in sheets]) for name in choices.by}
+        role = "response" if "response" in whole else "rating"
+        explained = {meaning(new) for _, new in choices.maps.get(role, [])}
+        check_ratings(whole[role].to_numpy(), role, explained, lambda row: place(whole, row))
+
+    used = {name_key(name) for name in [*columns[0], *choices.named_columns, *choices.derive]}
+    observer = choices.observer or groups.observer_column(sheets, whole, used)
+    used |= {name_key(name) for name in [*choices.by, *choices.where, observer or ""]}
+    by, observer = _apart(sheets, choices, observer)
+    keys = {name: groups.labels(sheets, name) for name in by}
+    notes += groups.pooling_notes(sheets, whole, list(keys.values()), used)
     for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
         note_lookalikes(name, pd.unique(labels), notes)
-    return [(labels, rows.reset_index(drop=True)) for labels, rows in split(whole, keys)]
+    return RoleTables(list(split(whole, keys)), observer)
 
 
-def missing_columns(
-    source: object, method: Method, header: Sequence[str], named: Mapping[str, str]
-) -> InputError:
-    """The error for a header that fits no layout."""
-    keys = {name_key(name) for name in header}
-    absent = [name for name in named.values() if name_key(name) not in keys]
-    problem = f"no column {absent[0]!r}" if absent else f"{method.name} needs {method.roles}"
-    return InputError(
-        f"{source}: {problem}. Its columns seem to be {listing(map(repr, header), 40)}. Say which"
-        " column has which role with --column ROLE=NAME, or ROLE=1, 2, … if there is no header."
-        " Text files must be UTF-8, and workbooks .xlsx."
-    )
+def _apart(
+    sheets: Sequence[Sheet], choices: Choices, observer: str | None
+) -> tuple[list[str], str | None]:
+    """The columns whose values are fitted apart, and which of them names the observers."""
+    if observer is None or choices.pool_observers or len(set(groups.labels(sheets, observer))) < 2:
+        return choices.by, None
+    groups.require_observers(sheets, observer)
+    for name in choices.by:
+        if name_key(name) == name_key(observer):
+            return choices.by, name
+    return [observer, *choices.by], observer
+
+
+def _selected(
+    sheets: Sequence[Sheet], choices: Choices, asked: set[str], notes: list[str]
+) -> list[Sheet]:
+    """The rows that the user wants, with the columns that they derive."""
+    if not any(map(len, sheets)):
+        raise InputError(f"{sheets[0].source}: no rows below the header")
+    sheets = [_with_loops(marked.without_totals(sheet, notes)) for sheet in sheets]
+    # Rows of other screens may hold anything, so they go before a column is worked out.
+    derived = set(map(name_key, choices.derive))
+    later = {name: values for name, values in choices.where.items() if name_key(name) in derived}
+    sheets = keep_where(sheets, {k: v for k, v in choices.where.items() if k not in later}, notes)
+    sheets = [marked.without_marked_rows(sheet, asked, notes) for sheet in sheets]
+    sheets = [with_derived(sheet, choices.derive, choices.decimal) for sheet in sheets]
+    return [sheet for sheet in keep_where(sheets, later, notes) if len(sheet)]
+
+
+def _with_loops(sheet: Sheet) -> Sheet:
+    loops = psychopy_files.loop_of_rows(sheet.header, lambda name: ~missing(sheet.column(name)))
+    return sheet if loops is None or sheet.has("loop") else sheet.with_column("loop", loops)
 
 
 def _roles(
     sheet: Sheet, method: Method, choices: Choices, notes: list[str]
-) -> tuple[Sheet, pd.DataFrame]:
-    """The usable rows of a sheet, and their values by role."""
-    names = layouts.match(method.roles, sheet.header, choices.columns)
+) -> tuple[Sheet, pd.DataFrame, list[str]]:
+    """The usable rows of a sheet, their values by role, and the columns that gave them."""
+    names = layouts.match(method.roles, sheet.header, choices)
     if names is None:
-        raise missing_columns(sheet.source, method, sheet.header, choices.columns)
+        raise layouts.missing_columns(sheet, method, choices, "FILE")
     if unused := set(choices.maps) - set(names):
-        raise InputError(f"--map names {listing(unused)}, but the roles here are {listing(names)}")
+        raise InputError(
+            f"{sheet.source}: --map names {listing(unused)}, but the roles here are"
+            f" {listing(names)}"
+        )
 
     texts = {r: mapped(sheet.column(name), r, choices.maps.get(r, [])) for r, name in names.items()}
-    if "level" in texts and "signal" in method.roles.names:
+    if "level" in texts and "signal" in method.roles.names and not missing(texts["level"]).all():
         # Many programs log no level on a noise trial.
-        noise = each(number, texts["signal"], float) == 0 if "signal" in texts else False
-        if not missing(texts["level"]).all():
-            texts["level"] = np.where(missing(texts["level"]) & noise, "0", texts["level"])
+        texts["level"] = np.where(missing(texts["level"]) & _noise(texts), "0", texts["level"])
     gaps = {role: missing(column) for role, column in texts.items()}
     gaps = {
         role: gap for role, gap in gaps.items() if not (role in method.roles.optional and gap.all())
@@ -101,7 +137,13 @@ def _roles(
         role: _values(sheet, method, role, names[role], texts[role][~empty], choices)
         for role in gaps
     }
-    return sheet, pd.DataFrame(values)
+    return *in_basic_roles(sheet, pd.DataFrame(values)), list(names.values())
+
+
+def _noise(texts: dict[str, NDArray]) -> NDArray | bool:
+    if "outcome" in texts:
+        return each(lambda word: OUTCOMES.get(name_key(word), [1])[0] == 0, texts["outcome"], bool)
+    return "signal" in texts and each(number, texts["signal"], float) == 0
 
 
 def mapped(texts: NDArray, role: str, changes: Sequence[tuple[str, str]]) -> NDArray:
@@ -133,8 +175,17 @@ def _values(
         if wrong.any():
             raise _unknown_code(sheet, role, name, texts, int(wrong.argmax()), sense)
         return each(lambda text: allowed[meaning(text)], texts, type(allowed[meaning(codes[0])]))
+    if role == "outcome":
+        if (wrong := each(lambda word: name_key(word) not in OUTCOMES, texts, bool)).any():
+            sense = "hit, miss, false alarm or correct rejection"
+            raise _unknown_code(sheet, role, name, texts, int(wrong.argmax()), sense)
+        return texts
     if role in TEXT_ROLES:
         return texts
+    if role in WHOLE:
+        signed = each(lambda text: text.endswith("%"), texts, bool)
+        bare = each(lambda text: text.removesuffix("%").strip(), texts)
+        return numbers(sheet, name, bare, choices.decimal) / np.where(signed, 100 / WHOLE[role], 1)
     if role == "response" and (words := np.isnan(each(number, texts, float))).any():
         sense = "1 (yes) or 0 (no), or a rating that rises with confidence in a signal"
         raise _unknown_code(sheet, role, name, texts, int(words.argmax()), sense)
@@ -152,72 +203,6 @@ def _unknown_code(
     return InputError(
         f"{sheet.place(row)}: {name} is {texts[row][:60]!r}, but {role} must be {sense}. The column"
         f" holds {listing(sorted(pd.unique(texts)))}. Say what each value means with"
-        f" --map {role}:OLD=NEW, or take another column with --column ROLE=NAME."
+        f" --map {role}:OLD=NEW, leave its rows out with --map {role}:OLD=, or take"
+        " another column with --column ROLE=NAME."
     )
-
-
-def _refuse_two_ratings(table: pd.DataFrame, sheet: Sheet, choices: Choices) -> None:
-    """Two answers other than 0 and 1 are key codes, and "yes" may be the lower one."""
-    if "response" in table and "response" not in choices.maps:
-        answers = sorted(table["response"].unique())
-        if len(answers) == 2 and answers != [0, 1]:
-            low, high = (f"{answer:g}" for answer in answers)
-            raise InputError(
-                f"{sheet.source}: the responses are {low} and {high}, and either could mean yes."
-                f" Say which, such as with --map response:{low}=1 --map response:{high}=0."
-            )
-
-
-def _without_summary_rows(sheet: Sheet, notes: list[str]) -> Sheet:
-    """Drop the last row if it is labelled as a total, a word that its column has nowhere else."""
-    for position, cell in enumerate(sheet.cells.iloc[-1] if len(sheet) > 1 else []):
-        if isinstance(cell, str) and name_key(cell) in _SUMMARIES:
-            labelled = (sheet.cells.iloc[:, position] == cell).to_numpy(bool, na_value=False)
-            if labelled.sum() == 1:
-                above = leave_out(sheet, labelled, f"labelled {cell.strip()!r}", notes)
-                return _without_summary_rows(above, notes)
-    return sheet
-
-
-def _without_marked_rows(sheet: Sheet, choices: Choices, notes: list[str]) -> Sheet:
-    """Honour the two marks of our own logs, which a table cut from one may still have."""
-    asked = set(map(name_key, [*choices.where, *choices.by, *choices.columns.values()]))
-    if sheet.has("practice") and "practice" not in asked:
-        marks = each(number, sheet.column("practice"), float)
-        if np.isin(marks[~np.isnan(marks)], (0, 1)).all():
-            sheet = leave_out(sheet, marks == 1, "marked as practice", notes)
-    if sheet.has("excluded_reason") and "excludedreason" not in asked:
-        excluded = ~missing(sheet.column("excluded_reason"))
-        sheet = leave_out(sheet, excluded, "with an excluded_reason", notes)
-    return sheet
-
-
-def _refuse_unasked_pooling_of_sheets(sheets: Sequence[Sheet], choices: Choices) -> None:
-    if "sheet" in map(name_key, [*choices.by, *choices.where]):
-        return
-    books = [sheet.source.rpartition(", sheet ")[0] for sheet in sheets]
-    for book in filter(None, books):
-        if books.count(book) > 1:
-            names = (s.constants["sheet"] for s, b in zip(sheets, books, strict=True) if b == book)
-            raise InputError(
-                f"{book}: several sheets hold data ({listing(names)}). Fit them apart with"
-                " --by sheet, or pick those to pool with --where sheet=NAME."
-            )
-
-
-def _note_pooling(
-    sheets: Sequence[Sheet], choices: Choices, roles: Sequence[str], notes: list[str]
-) -> None:
-    if choices.by:
-        return
-    asked = {name_key(name) for name in [*choices.where, *choices.columns.values(), *roles]}
-    for name in dict.fromkeys(
-        name for name in sheets[0].header if sheets[0].header.count(name) < 2
-    ):
-        if name_key(name) in _DIVIDERS - asked:
-            values = {text for sheet in sheets if sheet.has(name) for text in sheet.column(name)}
-            if len(values) > 1:
-                notes.append(
-                    f"Rows with {len(values)} different values of {name} were pooled;"
-                    f" --by {name} fits them apart."
-                )

@@ -32,7 +32,7 @@ def add_command(method: Method) -> None:
     def command(
         files: Annotated[
             list[Path],
-            typer.Argument(help="CSV, TSV, text or .xlsx files, or sessions.", metavar="FILE"),
+            typer.Argument(help="Text, .xlsx, .mat or R data files, or sessions.", metavar="FILE"),
         ],
         *,
         as_json: Annotated[

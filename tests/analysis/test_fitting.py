@@ -89,7 +89,7 @@ def test_unedited_detection_files_give_the_values_of_r(reference):
     wanted = expected(reference, "sdt")
     options = {"column": {"signal": "Stim"}, "map": {"signal": {"P": 1, "A": 0}}}
     faces = reference / "sdt/faces_yesno.csv"
-    pooled, each = fit_sdt(faces, **options), fit_sdt(faces, by="Obs", **options)
+    pooled, each = fit_sdt(faces, pool_observers=True, **options), fit_sdt(faces, **options)
     assert pooled.dprime.value == pytest.approx(wanted["yesno"]["faces_yesno_pooled"]["dprime"])
     assert each["S9"].dprime.value == pytest.approx(wanted["yesno"]["faces_yesno_S9"]["dprime"])
     ratings = fit_sdt(reference / "sdt/confrates.csv", column={"signal": "Stim"})

@@ -5,33 +5,11 @@ import pandas as pd
 import pytest
 
 from psybooth.analysis import InputError
-from psybooth.analysis.methods import METHODS
 from psybooth.analysis.tables import sheets
-from psybooth.analysis.tables.choices import Choices
-from psybooth.analysis.tables.sources import read_sources
-from psybooth.analysis.tables.tables import role_tables
 
 CLEAN = "level,n_correct,n_trials\n0.25,11,20\n1.5,15,20\n-2.125,19,20\n"
 COUNTS = {"level": [0.25, 1.5, -2.125], "n_correct": [11, 15, 19], "n_trials": [20, 20, 20]}
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def groups(content, method="psychometric", **options):
-        data = content
-        if isinstance(content, str | bytes):
-            data = tmp_path / "table.csv"
-            data.write_bytes(content.encode() if isinstance(content, str) else content)
-        method = METHODS[method]
-        choices, groups.notes = Choices.of(method, method.options(**options)), []
-        found = read_sources(data, method, choices, groups.notes).sheets
-        tables = role_tables(found, method, choices, groups.notes)
-        if choices.by:
-            return {tuple(labels.values()): table.to_dict("list") for labels, table in tables}
-        return tables[0][1].to_dict("list")
-
-    return groups
 
 
 SAME_TABLE = {
@@ -49,6 +27,8 @@ SAME_TABLE = {
     "true minus and exponents": CLEAN.replace("-2.125", "−2125e-3"),
     "R's row names": '"level" "n_correct" "n_trials"\n1 .25 11 20\n2 1.5 15 20\n3 -2.125 19 20',
     "joined files": CLEAN.replace("1.5", "level,n_correct,n_trials\n1.5"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Shift JIS in another column": CLEAN.replace("\n", ",山、\n").encode("shift_jis"),
     "Windows-1252 in another column": CLEAN.replace("\n", ",é\n").encode("cp1252"),
 }
 
@@ -83,9 +63,9 @@ def test_a_workbook_is_read_below_its_title_and_its_sheets_never_pool_unasked(re
         (GERMAN.replace(";20", ";1,200"), "line 2.*'1,200'.*--decimal"),
         (GERMAN.replace("1,5", "1.500"), "line 3.*'1.500'.*--decimal"),
         (CLEAN.replace("19,20", "1.000,2.000"), "line 4.*'1.000'.*--decimal"),
-        (CLEAN.replace("level", "x"), "needs level.*seem to be 'x', 'n_correct'.*--column"),
+        (CLEAN.replace("level", "x"), r"(?s)needs level.*x: 0.25, 1.5.*--column level=NAME"),
         (CLEAN.replace("n_trials", "n_trials,Level,LEVEL").replace("level,", "x,"), "two columns"),
-        (CLEAN.encode("utf-16"), "must be UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is a binary file"),
         ("level,correct\n", "no rows below the header"),
         ("", "is empty"),
     ],
@@ -162,13 +142,6 @@ def test_labels_stay_text_and_come_in_natural_order(read):
     assert read(content, where="id=01")["level"] == [2]
     with pytest.raises(InputError, match="no row has id = 'S3'; it holds S10, 01"):
         read(content, where="id=S3")
-
-
-def test_pooling_observers_is_said(read):
-    read("Obs,level,correct\na,1,1\nb,2,0\n")
-    assert read.notes == [
-        "Rows with 2 different values of Obs were pooled; --by Obs fits them apart."
-    ]
 
 
 def test_columns_with_no_header_are_named_by_number(read):
