@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,8 @@ def file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
     paper = method.name == "indecision" and len(rows) == len(values) == 7
     if paper and method.roles.from_array and not np.isnan(values).any():
         return [from_frame(method.roles.from_array(values), str(path))]
-    header, *below = [row for row in rows if 2 * len(row) > width]
+    # A title above the header is narrow.
+    header, *below = dropwhile(lambda row: 2 * len(row) <= width, rows)
     if not np.isnan([number(cell) for cell in header]).any():
         header, below = [str(i + 1) for i in range(width)], [header, *below]
     padded = [(row + [""] * width)[: len(header)] for row in below]
