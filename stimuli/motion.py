@@ -29,7 +29,7 @@ def dot_paths(
     """Each dot's place in a disc, as x + iy, by frame and dot.
 
     Every dot starts at its own age, so that few are replaced on any one frame. If the film
-    `repeats`, each dot is also replaced once at its own time, and the join cannot be seen.
+    `repeats`, each dot goes back to its start at its own time, so the film has no join.
     """
     length = frames if repeats else frames + (lifetime_frames or 0)
     signal_heading = np.exp(1j * math.radians(direction_deg)) * math.copysign(1, coherence)
