@@ -8,22 +8,22 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import Mode, Sitting
+from ..analysis.logs.setup import setup
 from ..experiments.config import Experiment, load_experiment
 from ..experiments.monitor import Monitor
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Row
 from ..stimuli.geometry import NotDisplayableError
-from .devices.booth import (
-    open_booth,
-)
+from .devices.booth import open_booth
 from .opening import OpenBooth, check_request, open_presenter
 from .presenter import StopSitting
+from .progress import Progress
 from .sitting import TIME_LIMIT, run_sitting
 from .storage.data_set import default_folder, open_session
+from .storage.resuming import Wanted
 from .storage.sidecar import software, timestamp
 from .storage.trial_log import TrialLog
 
@@ -40,6 +40,8 @@ class Request:
     seed: int | None = None
     window: bool = True
     new_session: bool = False
+    new_subject: bool = False
+    new_setup: bool = False
     eye: str | None = None
     notes: str | None = None
 
@@ -57,44 +59,60 @@ def record(
     request: Request,
     *,
     booth_at: OpenBooth = open_booth,
-    say: Callable[[str], None] = lambda _text: None,
+    say: Callable[[str], None] | None = None,
 ) -> Outcome:
+    """`say` takes what is announced before the first trial, and a line at each break."""
     experiment, mode = request.experiment, request.mode
     check_request(experiment, request.monitor, mode, request.window)
-    with (
-        open_session(
-            request.data or default_folder(mode),
-            request.subject,
-            experiment,
-            mode=mode,
-            seed=request.seed,
-            new_session=request.new_session,
-        ) as log,
-        ExitStack() as stack,
-    ):
-        rows = log.recover()
-        sequence = _resumed(experiment, log, rows)
-        say(f"{log.folder}: {sequence.settled} of {sequence.trial_count} trials done so far.")
-        if request.window:
-            say("Opening the window.")
-        opened = stack.enter_context(
-            open_presenter(
-                experiment,
-                request.monitor,
-                mode,
-                sequence.seed,
-                booth_at if request.window else None,
+    with ExitStack() as stack:
+        log, others = stack.enter_context(
+            open_session(
+                request.data or default_folder(mode),
+                request.subject,
+                Wanted(experiment, mode, request.seed),
+                new_session=request.new_session,
+                new_subject=request.new_subject,
             )
         )
-        log.begin(_sitting(request, len(log.sittings) + 1, opened.facts))
-        start_s = _session_time(log, rows)
+        sequence = _resumed(experiment, log)
+        eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
+        progress = Progress(log, sequence, say)
+        progress.announce(others, eye, request.window)
+        booth = booth_at if request.window else None
+        opened = stack.enter_context(
+            open_presenter(sequence.experiment, request.monitor, mode, sequence.seed, booth)
+        )
+        sitting = Sitting(
+            number=len(log.sittings) + 1,
+            started=timestamp(),
+            ended=None,
+            outcome=None,
+            **opened.facts,
+            software=software(),
+            eye=eye,
+            notes=request.notes,
+        )
+        if not request.new_setup:
+            _check_same_setup(log, sitting)
+        log.begin(sitting)
+
+        def at_break() -> None:
+            log.checkpoint()
+            progress.at_break()
+            gc.freeze()
+
         # Out of the collector's sight, all that exists by now costs nothing between trials.
         gc.freeze()
         stack.callback(gc.unfreeze)
         reason = "finished"
         try:
             run_sitting(
-                sequence, opened.presenter, log.append, sitting=len(log.sittings), start_s=start_s
+                sequence,
+                opened.presenter,
+                log.append,
+                sitting=sitting["number"],
+                start_s=_session_time(log),
+                at_break=at_break,
             )
         except StopSitting as stop:
             reason = "finished" if sequence.finished else str(stop)
@@ -122,9 +140,15 @@ def record_simulated(
     return outcome.folder
 
 
-def _resumed(experiment: Experiment, log: TrialLog, rows: list[Row]) -> Sequence:
+def _resumed(experiment: Experiment, log: TrialLog) -> Sequence:
+    # A session keeps the wording that it began with.
+    stored = log.record["config"]["texts"]
+    texts = {name: stored.get(name, text) for name, text in experiment.texts}
+    experiment = experiment.model_copy(update={"texts": experiment.texts.model_copy(update=texts)})
     try:
-        return Sequence(experiment, log.record["seed"], log.record["counterbalance"], rows)
+        for row in log.rows:
+            _check_response(experiment, row)
+        return Sequence(experiment, log.record["seed"], log.record["counterbalance"], log.rows)
     except InputError as error:
         raise InputError(
             f"{log.folder} cannot be resumed, because its log does not follow from its config: "
@@ -132,21 +156,31 @@ def _resumed(experiment: Experiment, log: TrialLog, rows: list[Row]) -> Sequence
         ) from error
 
 
-def _sitting(request: Request, number: int, display_facts: dict[str, Any]) -> Sitting:
-    return Sitting(
-        number=number,
-        started=timestamp(),
-        ended=None,
-        outcome=None,
-        **display_facts,
-        software=software(),
-        eye=request.eye,
-        notes=request.notes,
-    )
+def _check_response(experiment: Experiment, row: Row) -> None:
+    """This finds an edit in rows that no checksum covers yet, as after a crash."""
+    for block in experiment.blocks[row["config_block"] - 1 : row["config_block"]]:
+        meant = dict(zip(block.answer_keys.values(), block.responses, strict=False))
+        if meant.get(row["key"], row["response"]) != row["response"]:
+            raise InputError(f"the response in trial {row['trial_id']} is not that of its key")
 
 
-def _session_time(log: TrialLog, rows: list[Row]) -> float:
+def _check_same_setup(log: TrialLog, sitting: Sitting) -> None:
+    before = {name: value for each in log.sittings for name, value in setup(each).items()}
+    changed = [
+        f"  {name}: was {before[name]}, is now {value}\n"
+        for name, value in setup(sitting).items()
+        if before.get(name, value) != value
+    ]
+    if changed:
+        raise InputError(
+            f"{log.folder} was begun with another set-up:\n{''.join(changed)}Restore the set-up to "
+            "resume, or add --new-session to begin another session. To resume as things are now, "
+            "add --new-setup."
+        )
+
+
+def _session_time(log: TrialLog) -> float:
     """Seconds since the first sitting began, and never before the last logged trial's end."""
     first, latest = (datetime.fromisoformat(log.sittings[i]["started"]) for i in (0, -1))
-    logged = max((row["onset"] + row["duration"] for row in rows), default=0)
-    return max((latest - first).total_seconds(), logged)
+    logged = max((row["onset"] + row["duration"] for row in log.rows), default=0)
+    return max(latest.timestamp() - first.timestamp(), logged)

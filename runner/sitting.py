@@ -25,6 +25,7 @@ def run_sitting(
     *,
     sitting: int,
     start_s: float,
+    at_break: Callable[[], None],
 ) -> None:
     """Run trials until the session is finished, or raise `StopSitting`.
 
@@ -35,6 +36,8 @@ def run_sitting(
     last_reason, streak = None, 0
     while not sequence.finished:
         trial = sequence.next_trial()
+        if previous and previous.fields["block"] != trial.fields["block"]:
+            at_break()
         for notice in notices_before(sequence, previous, trial):
             presenter.notice(notice)
         shown = presenter.trial(trial)
@@ -57,7 +60,7 @@ def run_sitting(
             raise InputError(
                 f"{streak} trials in a row dropped frames, so the run has stopped. Close other "
                 "programs, turn off the compositor and power saving, and test the booth with "
-                "`psybooth timing`. The same command then goes on from here."
+                "`psybooth timing`. Then run the experiment again to resume."
             )
         if last_reason == TOO_SLOW and streak % experiment.spoiled_in_a_row == 0:
             presenter.notice(waiting(experiment, experiment.texts.still_there, trial))

@@ -5,12 +5,13 @@ particular to psybooth stands under the sidecar's "psybooth" key, as a `Record`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MISSING = "n/a"
 LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
 DERIVATIVES = Path("derivatives", "psybooth")
@@ -112,6 +113,8 @@ class Sitting(TypedDict):
 
 class Record(TypedDict):
     format_version: int
+    id: NotRequired[str]
+    """Shared by the logs of a session and by its copies. Read it with `session_id`."""
     mode: Mode
     subject: str
     session: str
@@ -128,9 +131,38 @@ class Record(TypedDict):
     planned_trials: int
     """For this file, practice included and repeated attempts not."""
     rows: int
-    """Rows in the table when the last sitting began or ended. There may be more, never fewer."""
+    """Rows in the table when the sidecar was last written. There may be more, never fewer."""
+    sha256: NotRequired[str]
+    """Of the table's header and its first `rows` rows."""
+    first_trial: NotRequired[dict[str, float]]
+    """The first row's number and times, which tell this table from another session's."""
     finished: bool
+    own_texts: NotRequired[list[str]]
+    """Which of the config's `texts` were not left to their defaults."""
+    earlier_labels: NotRequired[list[str]]
+    """What the session was called before each `move`."""
+    confirmed_label: NotRequired[bool]
+    """Whether the subject was said to be new, although another's label looks the same."""
+    discarded: NotRequired[dict[str, str]]
+    """The reason and the date, if analyses leave the session out."""
     sittings: list[Sitting]
+
+
+def line(cells: Iterable[object]) -> bytes:
+    """A row of a table."""
+    return ("\t".join(map(_cell, cells)) + "\n").encode()
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return MISSING if isnan(value) else repr(float(value) + 0.0).removesuffix(".0")
+    return MISSING if value is None else str(value)
+
+
+def label_key(subject: str) -> str:
+    """The same for labels that are easily mistyped for each other, such as 1, 01 and O1."""
+    digits = subject.translate(str.maketrans("OoIl", "0011")).lower().removeprefix("sub")
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", digits)
 
 
 def session_folder(root: Path, subject: str, session: str) -> Path:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
 from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
-from .format import FORMAT_VERSION, Column, Condition, Mode, Record, Sitting
+from .format import Column, Record, line
+from .sidecars import read_record
 from .tasks import TASKS, columns, format_named, record_columns
 from .upgrade import current_conditions
 
@@ -45,55 +46,6 @@ class Log:
 
 def is_log(header: Sequence[str]) -> bool:
     return set(map(name_key, header)) >= _MARKS
-
-
-def read_record(sidecar: Path) -> Record:
-    """The part of a sidecar that psybooth wrote, checked as far as analysis relies on it."""
-    try:
-        content = json.loads(read_bytes(sidecar))
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{sidecar}: not valid JSON ({error})") from error
-    record = content.get("psybooth") if isinstance(content, dict) else None
-    if not isinstance(record, dict):
-        raise InputError(f"{sidecar}: no psybooth record; `psybooth fit` reads other tables")
-    version = record.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(
-            f"{sidecar}: log format {version} comes from a later psybooth; this one reads formats"
-            f" up to {FORMAT_VERSION}. Update psybooth."
-        )
-    _require(
-        sidecar,
-        record,
-        mode=get_args(Mode),
-        task=tuple(TASKS),
-        format_version=int,
-        subject=str,
-        seed=int,
-    )
-    _require(sidecar, record, session=str, planned_trials=int, rows=int, finished=bool)
-    _require(sidecar, record, conditions=dict, sittings=list, file_hashes=dict, config=dict)
-    _require(sidecar, record["config"], blocks=list, texts=dict)
-    for condition in record["conditions"].values():
-        _require(sidecar, condition, **dict.fromkeys(Condition.__required_keys__, object))
-        _require(sidecar, condition, description=str, presentation=dict)
-        _require(sidecar, condition, format=tuple(TASKS[record["task"]].formats))
-        _require(sidecar, condition["axis"], name=str, unit=str, scale=str)
-    for sitting in record["sittings"]:
-        _require(sidecar, sitting, **dict.fromkeys(Sitting.__required_keys__, object))
-        _require(sidecar, sitting, started=str, software=dict, monitor=dict | None)
-    return cast(Record, record)
-
-
-def _require(sidecar: Path, part: Any, **kinds: Any) -> None:
-    """Each key must have a value of the type given, or among the tuple of values given."""
-    for key, kind in kinds.items():
-        if not isinstance(part, dict) or key not in part:
-            raise InputError(f"{sidecar}: damaged; {key!r} is missing")
-        if not (part[key] in kind if isinstance(kind, tuple) else isinstance(part[key], kind)):
-            raise InputError(f"{sidecar}: damaged; {key!r} is {str(part[key])[:60]!r}")
 
 
 def read_log(path: Path) -> Log:
@@ -128,10 +80,44 @@ def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) ->
         changes.append(
             f"{path.name}: the runner wrote {record['rows']:,} rows, but {len(trials):,} are left."
         )
+    if record["rows"]:
+        changes += _other_values(path, record, trials)
     logged = list(zip(trials["config_block"], trials["condition"], strict=True))
     conditions, names = current_conditions(record, dict.fromkeys(logged))
     trials["condition"] = pd.Series([names[pair] for pair in logged], dtype=object)
     return Log(path, {**record, "conditions": conditions}, trials, changes)
+
+
+def table_bytes(record: Record, trials: pd.DataFrame) -> bytes:
+    """Trials as the runner writes them."""
+    names = list(record_columns(record))
+    return b"".join(map(line, [names, *trials[names].itertuples(index=False)]))
+
+
+def _other_values(path: Path, record: Record, trials: pd.DataFrame) -> list[str]:
+    """Say so if a value was changed. Another session's table is refused."""
+    rows, foreign = record["rows"], "this table belongs to another session than its sidecar"
+    if "sha256" not in record:
+        # Format 1 has no checksum, but its rows must agree with the sittings and with each other.
+        stopped = all(sitting["ended"] for sitting in record["sittings"][-1:])
+        if (stopped and len(trials) > rows) or (trials["sitting"] > len(record["sittings"])).any():
+            return [f"{path.name} has rows that its sidecar does not count; perhaps {foreign}."]
+        answers = trials.groupby(["config_block", "key"])["response"].nunique()
+        return [f"{path.name}: some responses differ from the key pressed."] * int(
+            (answers > 1).any()
+        )
+    written = b"".join(read_bytes(path).splitlines(keepends=True)[: rows + 1])
+    if sha256(written).hexdigest() == record["sha256"]:
+        return []
+    first = record.get("first_trial", {})
+    row = trials.loc[(trials["trial_id"] == first.get("trial_id")) & (trials["attempt"] == 1)]
+    # A spreadsheet may have rounded the times to two decimals.
+    if any((abs(row[name] - first[name]) > 0.006).any() for name in first):
+        raise InputError(f"{path}: {foreign}. Put the right table back.")
+    same = sha256(table_bytes(record, trials[:rows])).hexdigest() == record["sha256"]
+    if same or len(trials) < rows:
+        return []
+    return [f"{path.name}: some values differ from those that the runner wrote."]
 
 
 def typed_trials(

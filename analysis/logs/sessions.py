@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +14,12 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..tables.selection import natural
-from .format import LABEL, Condition
+from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
+from .format import Condition, Sitting
 from .reading import Log, missing_trials, read_log
+from .setup import setup_changes
 from .upgrade import must_agree
 
-_NAME = re.compile(
-    rf"sub-({LABEL.pattern})_ses-({LABEL.pattern})_task-({LABEL.pattern})_events\.(tsv|json)"
-)
 DEFINITION = ["format", "stimulus_id", "presentation_id", "standard_id", "axis", "axis_scale"]
 """The columns that say what a condition is. Equal settings give equal ids."""
 DESCRIBED = ["subject", "session", "mode", *DEFINITION, "blank_level"]
@@ -31,24 +28,37 @@ SAME_AS_TEST = "test"
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a session's files are. Its labels come from their names, so they are safe in paths."""
-
-    root: Path
-    subject: str
-    label: str
-    tables: Sequence[Path]
-
-
-@dataclass(frozen=True)
 class Session:
+    """One that is discarded, or left out for where it lies, has no logs."""
+
+    place: Place
     subject: str
     label: str
     logs: Sequence[Log]
     damage: Sequence[str]
     """Why a log could not be used."""
     changes: Sequence[str]
-    """How the usable logs differ from what the runner wrote."""
+    """How the logs differ from what the runner wrote, and what is amiss with their folders."""
+
+    @property
+    def discarded(self) -> str | None:
+        """The reason."""
+        return self.place.discarded
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.damage, *self.changes]
+
+    @property
+    def why_unused(self) -> str:
+        if self.discarded is None:
+            return " ".join(self.problems)
+        return f"{self.name} was discarded ({self.discarded})."
+
+    @property
+    def sittings(self) -> list[Sitting]:
+        """Each once, although every log lists it."""
+        return max((log.record["sittings"] for log in self.logs), key=len, default=[])
 
     @property
     def name(self) -> str:
@@ -68,84 +78,120 @@ class Session:
 
     @property
     def status(self) -> str:
+        if not self.place.counts:
+            return "left out" if self.discarded is None else "discarded"
         if self.damage:
             return "damaged"
         return "finished" if all(log.record["finished"] for log in self.logs) else "unfinished"
 
     def to_dict(self) -> dict[str, Any]:
-        starts = [sitting["started"] for log in self.logs for sitting in log.record["sittings"]]
+        starts = [s["started"] for each in self.place.records.values() for s in each["sittings"]]
         return {
             "subject": self.subject,
             "session": self.label,
-            "mode": self.mode,
+            "mode": self.place.record and self.place.record["mode"],
             "started": min(starts, default=None),
-            "tasks": [log.path.stem.partition("_task-")[2].partition("_")[0] for log in self.logs],
+            "tasks": [task_label(log.path) for log in self.logs],
             "trials_done": self.done,
             "trials_planned": self.planned,
             "status": self.status,
-            "problems": [*self.damage, *self.changes],
-        }
+            "problems": self.problems,
+        } | ({} if self.discarded is None else {"discarded": self.discarded})
 
 
 def find_sessions(paths: Iterable[Path | str]) -> list[Place]:
-    """The sessions in or under each path, each once."""
-    found: dict[tuple[Path, str, str], dict[Path, None]] = {}
-    for path in map(Path, paths):
+    """The sessions in or under the paths, each once."""
+    paths = list(map(Path, paths))
+    places = catalogue(paths)
+    folders = {f for p in places for c in (p, *p.copies) for t in c.tables for f in t.parents}
+    for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-        named = [(file, m) for file in _files(path.resolve()) if (m := _NAME.fullmatch(file.name))]
-        if not named:
+        if as_filed(path) not in folders and not NAME.fullmatch(path.name):
             raise InputError(
                 f"{path} holds no psybooth session (no sub-*_ses-*_task-*_events.tsv);"
                 " `psybooth fit` reads other programs' tables"
             )
-        for file, name in named:
-            found.setdefault((_root(file), name[1], name[2]), {})[file.with_suffix(".tsv")] = None
-    order = sorted(found, key=lambda key: (key[0], natural(key[1]), natural(key[2])))
-    return [Place(*key, sorted(found[key], key=lambda f: (len(str(f)), f))) for key in order]
+    return sorted(places, key=lambda p: (p.root, natural(_subject(p)), natural(p.label)))
 
 
 def labels_in(path: Path) -> dict[str, str]:
     """The subject and session that a log's name gives, whatever its suffix."""
-    name = _NAME.fullmatch(f"{path.stem}.tsv")
+    name = NAME.fullmatch(f"{path.stem}.tsv")
     return {"subject": name[1], "session": name[2]} if name else {}
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    for folder, below, names in os.walk(path):
-        below[:] = [n for n in below if n not in ("derivatives", "sourcedata") and n[0] != "."]
-        yield from (Path(folder, name) for name in names)
+def is_stored_log(path: Path) -> bool:
+    """Whether a file has a log's own name, and psybooth's sidecar beside it."""
+    return path.is_file() and any(place.record for place in catalogue([path]))
 
 
-def _root(file: Path) -> Path:
-    """The data set of a log, or the log's own folder if it was copied out of one."""
-    above = file.parents
-    in_data_set = above[0].name == "beh" and len(above) > 3 and above[2].name.startswith("sub-")
-    return above[3] if in_data_set else above[0]
+def _subject(place: Place) -> str:
+    return place.subject if place.counts else place.filed_under
 
 
 def read_place(place: Place) -> Session:
     """Read what can be read of a session, and keep the reason for the rest."""
-    logs: dict[str, Log] = {}
-    damage, changes = [], []
-    for path in place.tables:
-        if path.name in logs:
-            changes.append(f"Left out {path}, which has the name of {logs[path.name].path}.")
-            continue
+    logs, damage, changes = [], [], place.problems()
+    for path in place.tables if place.counts else ():
         try:
-            log = logs[path.name] = read_log(path)
+            logs.append(read_log(path))
+            changes += logs[-1].changes
         except InputError as error:
             damage.append(str(error))
-            continue
-        changes += log.changes
-        subject, label = log.record["subject"], log.record["session"]
-        if (subject, label) != (place.subject, place.label):
-            changes.append(f"{path.name} was recorded as sub-{subject} ses-{label}, and renamed.")
-    if logs and not damage:
-        changes += missing_trials(list(logs.values()))
-    return Session(place.subject, place.label, list(logs.values()), damage, changes)
+    if logs and not damage and place.whole:
+        changes += missing_trials(logs)
+    return Session(place, _subject(place), place.label, logs, damage, changes)
+
+
+def read_together(paths: Iterable[Path | str], notes: list[str]) -> list[Session]:
+    """Sessions that may come from several data sets, with all there is to say of pooling them."""
+    sessions = [read_place(place) for place in find_sessions(paths)]
+    said = [
+        text for each in sessions for text in (each.problems if each.logs else [each.why_unused])
+    ]
+    if not any(session.logs for session in sessions):
+        raise InputError(" ".join(said))
+    sessions = _namesakes_apart(sessions, said)
+    sittings: dict[tuple[str, str | None], list[Sitting]] = {}
+    for session in sessions:
+        sittings.setdefault((session.subject, session.mode), []).extend(session.sittings)
+    for (subject, _), own in sittings.items():
+        said += [f"sub-{subject}: {text}" for text in setup_changes(own).values()]
+    notes += said
+    return sessions
+
+
+def _namesakes_apart(sessions: list[Session], notes: list[str]) -> list[Session]:
+    """Where two data sets each have a session of one name, the label may mean two people."""
+    roots: dict[tuple, dict[Path, None]] = {}
+    for each in sessions:
+        if each.place.record and (each.logs or each.discarded is not None):
+            key = each.subject, each.label, each.place.record["mode"]
+            roots.setdefault(key, {})[each.place.root] = None
+    doubtful = {key[0]: list(found) for key, found in roots.items() if len(found) > 1}
+    if not doubtful:
+        return sessions
+    for subject, (first, second, *_) in doubtful.items():
+        move = command("move", second / f"sub-{subject}", "--subject", subject, "--data", first)
+        notes.append(
+            f"{first} and {second} each have their own sub-{subject}, so these are kept apart. If"
+            f" they are one person, run {move}."
+        )
+    names = _short_names({each.place.root for each in sessions})
+    return [
+        replace(each, subject=f"{each.subject} in {names[each.place.root]}")
+        if each.subject in doubtful
+        else each
+        for each in sessions
+    ]
+
+
+def _short_names(roots: set[Path]) -> dict[Path, str]:
+    """As few of their last folders as tell them apart."""
+    lengths = range(1, max(len(root.parts) for root in roots) + 1)
+    tries = ({root: "/".join(root.parts[-length:]) for root in roots} for length in lengths)
+    return next(names for names in tries if len(set(names.values())) == len(roots))
 
 
 def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:

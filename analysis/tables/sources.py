@@ -19,9 +19,9 @@ from ..logs.sessions import (
     SAME_AS_TEST,
     all_trials,
     described_trials,
-    find_sessions,
+    is_stored_log,
     labels_in,
-    read_place,
+    read_together,
 )
 from ..logs.tasks import TASKS, columns, formats, task_of
 from .cells import each, missing, number, numbers
@@ -45,14 +45,15 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
     several = isinstance(data, list | tuple) and all(
         isinstance(item, str | os.PathLike | pd.DataFrame) for item in data
     )
-    sheets, logs, seen = [], [], set()
+    sheets, logs, seen, stored = [], [], set(), []
     for item in data if several else [data]:
         if isinstance(item, str | os.PathLike):
-            if Path(item).resolve() in seen:
+            path = Path(item)
+            if seen & {path.resolve(), *path.resolve().parents}:
                 raise InputError(f"{item} is given twice, which would count its trials twice")
-            seen.add(Path(item).resolve())
-            if Path(item).is_dir():
-                logs.append(read_session(item, notes))
+            seen.add(path.resolve())
+            if path.is_dir() or is_stored_log(path):
+                stored.append(path)
                 continue
             found = file_sheets(Path(item), method, choices)
         else:
@@ -64,17 +65,15 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
                 logs.append(_log_file(Path(item), sheet, notes))
             else:
                 logs.append(_without_sidecar(sheet, notes))
+    if stored:
+        logs.append(all_trials(read_together(stored, notes)))
     if bool(sheets) == bool(logs):
         raise InputError("give either psybooth's logs or other programs' tables")
     return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None)
 
 
 def read_session(path: Path | str | os.PathLike, notes: list[str]) -> pd.DataFrame:
-    sessions = [read_place(place) for place in find_sessions([Path(path)])]
-    notes += [text for session in sessions for text in [*session.damage, *session.changes]]
-    if not any(session.logs for session in sessions):
-        raise InputError(" ".join(notes))
-    return all_trials(sessions)
+    return all_trials(read_together([Path(path)], notes))
 
 
 def _frame(data: Any, method: Method) -> pd.DataFrame:

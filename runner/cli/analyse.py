@@ -72,5 +72,9 @@ def sessions(
     for root, found in by_root.items():
         print_text(str(replace(session_table(found), title=str(root))))
         for session in found:
-            for problem in [*session.damage, *session.changes]:
+            for problem in (
+                session.problems
+                if session.discarded is None
+                else [f"discarded ({session.discarded})"]
+            ):
                 print_text(f"{session.name}: {problem}")

@@ -118,10 +118,10 @@ def _numbers(text: str | None) -> list[float] | None:
 
 
 def _sessions(path: Path) -> list[Session]:
-    from ...analysis.logs.sessions import find_sessions, read_place
+    from ...analysis.logs.sessions import read_together
 
-    sessions = [read_place(place) for place in find_sessions([path])]
-    if len({session.subject for session in sessions}) > 1:
+    sessions = read_together([path], [])
+    if len({session.subject for session in sessions if session.logs}) > 1:
         raise InputError(f"{path} holds several observers; name the folder of one")
     if damage := [text for session in sessions for text in session.damage]:
         raise InputError(damage[0])

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +14,7 @@ import typer
 
 from .console import console, working
 from .options import AllowCode, Config, MonitorOption
+from .tables import print_text
 
 if TYPE_CHECKING:
     from ..record import Request
@@ -49,11 +52,18 @@ def run(
     new_session: Annotated[
         bool, typer.Option("--new-session", help="Leave an unfinished session as it is.")
     ] = False,
+    new_subject: Annotated[
+        bool, typer.Option("--new-subject", help="Confirm a label that looks like another's.")
+    ] = False,
+    new_setup: Annotated[
+        bool,
+        typer.Option("--new-setup", help="Resume with another viewing distance, screen or eye."),
+    ] = False,
     eye: Annotated[Eye | None, typer.Option(help="The viewing eye, for the record.")] = None,
     notes: Annotated[str | None, typer.Option(help="Free text, for the record.")] = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Run an experiment, then analyse it. The same command again resumes."""
+    """Run an experiment, then analyse it. Run the same command again to resume."""
     from ...experiments.config import load_experiment
     from ..profiles import load_monitor
     from ..record import Request
@@ -68,6 +78,8 @@ def run(
             seed=seed,
             window=not no_window,
             new_session=new_session,
+            new_subject=new_subject,
+            new_setup=new_setup,
             eye=eye.value if eye else None,
             notes=notes,
         )
@@ -86,21 +98,35 @@ def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> No
         simulate = True
     experiment = load_experiment(presets()["demo"])
     mode = "simulated" if simulate else "pilot"
-    _record_and_analyse(Request(experiment, "demo", mode, data=data, seed=seed, new_session=True))
+    _record_and_analyse(
+        Request(experiment, "demo", mode, data=data, seed=seed, new_session=True), resumable=False
+    )
 
 
-def _record_and_analyse(request: Request) -> None:
+def _record_and_analyse(request: Request, resumable: bool = True) -> None:
+    from ...analysis.logs.catalogue import command
     from ..record import record
+    from ..storage.data_set import SimilarLabelError
 
-    # A spinner has a thread of its own, which must never run beside timed frames.
-    with nullcontext() if request.window else working("Simulating"):
-        outcome = record(request, say=console.print)
+    try:
+        # A spinner has a thread of its own, which must never run beside timed frames.
+        with nullcontext() if request.window else working("Simulating"):
+            outcome = record(request, say=print_text)
+    except SimilarLabelError as error:
+        question = f"{str(error).splitlines()[0]}\nIs this really another person?"
+        if not (sys.stdin and sys.stdin.isatty() and typer.confirm(question)):
+            raise
+        _record_and_analyse(replace(request, new_subject=True))
+        return
     if not outcome.finished:
         console.print(
             f"{outcome.reason[0].upper()}{outcome.reason[1:]}, with {outcome.done} of "
-            f"{outcome.planned} trials saved in {outcome.folder}.\nThe same command goes on from "
-            f"there; `psybooth analyse {outcome.folder}` shows the results so far."
+            f"{outcome.planned} trials saved in {outcome.folder}."
         )
+        if resumable:
+            without = ", but without --new-session" if request.new_session else ""
+            console.print(f"To resume, run the same command again{without}.")
+        console.print(f"To see the results so far, run {command('analyse', outcome.folder)}.")
         return
     console.print(f"All {outcome.planned} trials are saved in {outcome.folder}.")
     from .analyse import analyse_and_print

@@ -1,57 +1,58 @@
-"""Which session a run belongs to: an unfinished one, or the next."""
+"""Opening a data set for one subject, and the session that a run records into."""
 
 from __future__ import annotations
 
-import json
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from ...analysis.errors import InputError
-from ...analysis.logs.format import FORMAT_VERSION, LABEL, Mode, Record
-from ...analysis.logs.upgrade import comparable
+from ...analysis.logs.catalogue import Place, catalogue, task_label
+from ...analysis.logs.format import FORMAT_VERSION, LABEL, Mode, Record, label_key
 from ...experiments.config import Experiment
 from . import durable
-from .sidecar import dataset_description
+from .resuming import Wanted, check_elsewhere, remember, sessions_of, to_resume
+from .sidecar import dataset_description, encoded
 from .trial_log import TrialLog
 
-Records = dict[str, Record]
-_FLAGS: dict[Mode, str] = {"recorded": "no flag", "pilot": "--pilot", "simulated": "--simulate"}
+
+class SimilarLabelError(InputError):
+    """A new subject's label looks like another's. The first line says whose."""
 
 
 def default_folder(mode: Mode) -> Path:
     return Path("data", mode)
 
 
-@contextmanager
-def open_session(
-    root: Path,
-    subject: str,
-    experiment: Experiment,
-    *,
-    mode: Mode,
-    seed: int | None,
-    new_session: bool,
-) -> Iterator[TrialLog]:
-    """Hold the subject's lock, and give the log to carry on or to begin."""
+def checked_label(root: Path, subject: str) -> str:
     subject = subject.removeprefix("sub-")
     if not LABEL.fullmatch(subject):
         raise InputError(
             f"the subject label {subject!r} must be 1 to 64 letters (A to Z) or digits"
         )
+    for other in _subjects(root):
+        # Windows and macOS would file "ab" under "AB".
+        if other != subject and other.lower() == subject.lower():
+            raise InputError(f"{root} has sub-{other}; write the subject label in that case")
+    return subject
+
+
+@contextmanager
+def locked(root: Path, subject: str, mode: str) -> Iterator[Path]:
+    """Keep other psybooths from this subject, and give a folder for its temporary files."""
     scratch = root / "sourcedata" / "psybooth" / f"sub-{subject}"
     lock = FileLock(scratch / "lock", timeout=0)
     try:
         scratch.mkdir(parents=True, exist_ok=True)
         lock.acquire()
         if not (root / "dataset_description.json").exists():
-            content = json.dumps(dataset_description(mode), indent=1).encode()
-            durable.replace(root / "dataset_description.json", content, scratch)
+            durable.replace(root / "dataset_description.json", encoded(dataset_description(mode)))
     except Timeout:
         raise InputError(
             f"another psybooth is already running subject {subject} in {root}"
@@ -61,120 +62,69 @@ def open_session(
             f"cannot write to {root} ({error.strerror}); choose another folder with --data"
         ) from error
     try:
-        # Windows and macOS would file "ab" under "AB".
-        for other in root.glob("sub-*"):
-            if other.name != f"sub-{subject}" and other.name.lower() == f"sub-{subject}".lower():
-                raise InputError(f"{root} has {other.name}; write the subject label in that case")
-        folders = sorted(
-            (int(found[1]), folder)
-            for folder in (root / f"sub-{subject}").glob("ses-*")
-            if (found := re.fullmatch(r"ses-(\d+)", folder.name))
-        )
-        wanted = _facts(experiment, mode, seed)
-        records = (
-            None
-            if new_session
-            else _to_resume([folder for _, folder in folders], wanted, experiment)
-        )
-        if records is None:
-            session = f"{folders[-1][0] + 1 if folders else 1:02d}"
-            shared = wanted | {
-                "format_version": FORMAT_VERSION,
-                "subject": subject,
-                "session": session,
-                "seed": secrets.randbits(32) if seed is None else seed,
-                "counterbalance": _counterbalance(root, subject),
-            }
-            records = _new_records(experiment, shared)
-        yield TrialLog(root, scratch, experiment, records)
+        yield scratch
     finally:
         lock.release()
 
 
-def _facts(experiment: Experiment, mode: Mode, seed: int | None) -> dict[str, Any]:
-    """What must not change within a session."""
-    facts = {"mode": mode, "config": experiment.resolved(), "file_hashes": experiment.file_hashes()}
-    return facts if seed is None else facts | {"seed": seed}
+@contextmanager
+def open_session(
+    root: Path, subject: str, wanted: Wanted, *, new_session: bool, new_subject: bool
+) -> Iterator[tuple[TrialLog, list[Place]]]:
+    """Give the log to resume or to begin, and the subject's other sessions."""
+    subject, labels = checked_label(root, subject), _subjects(root)
+    similar = [other for other in labels if label_key(other) == label_key(subject)]
+    if similar and subject not in labels and not new_subject:
+        raise SimilarLabelError(
+            f"sub-{subject} would be a new subject, but {root} already has sub-{similar[0]}.\n"
+            f"If that is the same person, use --subject {similar[0]}. If not, add --new-subject."
+        )
+    if not new_session:
+        check_elsewhere(root, subject, wanted)
+    with locked(root, subject, wanted.mode) as scratch:
+        remember(root, wanted.experiment)
+        known = sessions_of(subject, catalogue([root]))
+        if not new_session and (place := to_resume(root, subject, known, wanted)):
+            known.remove(place)
+            records = {task_label(table): record for table, record in place.records.items()}
+        else:
+            shared = wanted.facts() | {
+                "format_version": FORMAT_VERSION,
+                "id": uuid4().hex,
+                "subject": subject,
+                "session": next_session(root, subject, known),
+                "seed": secrets.randbits(32) if wanted.seed is None else wanted.seed,
+                "counterbalance": _counterbalance(subject, labels, known),
+            }
+            if similar and subject not in labels:
+                shared["confirmed_label"] = True
+            records = _new_records(wanted.experiment, shared)
+        yield TrialLog(root, scratch, wanted.experiment, records), known
 
 
-def _to_resume(
-    folders: list[Path], wanted: dict[str, Any], experiment: Experiment
-) -> Records | None:
-    """The last session like this one, if it is unfinished."""
-    obstacle = None
-    for folder in reversed(folders):
-        records = _read_records(folder)
-        if not records:
-            continue
-        stored: Any = next(iter(records.values()))
-        unfinished = not all(record["finished"] for record in records.values())
-        changes = _changes(stored, wanted, experiment)
-        if not changes:
-            if unfinished:
-                return records
-            break
-        if unfinished and folder == folders[-1]:
-            obstacle = folder, stored["mode"], changes
-    if obstacle is None:
-        return None
-    folder, mode, changes = obstacle
-    listed = "\n".join(f"  {change}" for change in changes[:20])
-    raise InputError(
-        f"{folder} is an unfinished {mode} session, and this run differs from it:\n{listed}\n"
-        f"To finish it, run it as it was begun ({_FLAGS[mode]}). To leave it as it is and begin "
-        "another, add --new-session."
-    )
+def next_session(root: Path, subject: str, known: list[Place]) -> str:
+    """A number that no session of this subject has had, wherever that one lies now."""
+    names = [f"ses-{place.label}" for place in known if place.subject == subject]
+    names += [folder.name for folder in (root / f"sub-{subject}").glob("ses-*")]
+    numbers = [int(found[1]) for name in names if (found := re.match(r"ses-([0-9]{1,6})", name))]
+    return f"{max(numbers, default=0) + 1:02d}"
 
 
-def _read_records(folder: Path) -> Records:
-    from ...analysis.logs.reading import read_record
-
-    records = {}
-    for sidecar in sorted(folder.glob("beh/*_task-*_events.json")):
-        try:
-            records[sidecar.name.split("_task-")[1].split("_")[0]] = read_record(sidecar)
-        except InputError as error:
-            raise InputError(f"{error}\nTo begin another session, add --new-session.") from error
-    return records
+def _subjects(root: Path) -> list[str]:
+    with suppress(PermissionError):  # Taking the lock says so.
+        return sorted({folder.parent.name[4:] for folder in root.glob("sub-*/ses-*")})
+    return []
 
 
-def _changes(stored: Any, wanted: dict[str, Any], experiment: Experiment) -> list[str]:
-    """What the user has changed. A text that is left to its default may have been reworded."""
-
-    def compared(facts: Any) -> dict[str, Any]:
-        texts = {
-            name: facts["config"]["texts"].get(name) for name in experiment.texts.model_fields_set
-        }
-        config = comparable(facts["config"] | {"texts": texts}, "experiment")
-        return {key: facts[key] for key in wanted} | {"config": config}
-
-    return list(differences(compared(stored), compared(wanted)))
-
-
-def differences(old: Any, new: Any, where: str = "") -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from differences(old.get(key), new.get(key), f"{where}.{key}")
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, (before, after) in enumerate(zip(old, new, strict=True)):
-            yield from differences(before, after, f"{where}[{index}]")
-    elif old != new:
-        where = where.removeprefix(".").removeprefix("config.")
-        yield f"{where}: was {json.dumps(old)[:70]}, is now {json.dumps(new)[:70]}"
-
-
-def _counterbalance(root: Path, subject: str) -> int:
+def _counterbalance(subject: str, labels: list[str], known: list[Place]) -> int:
     """Observer n takes row n − 1. A label with no number takes the next free row, and keeps it."""
     if number := re.search(r"\d+$", subject):
         return max(int(number[0]) - 1, 0)
-    kept = root / "sourcedata" / "psybooth" / f"sub-{subject}" / "counterbalance.txt"
-    if not kept.exists():
-        row = sum(folder.name != f"sub-{subject}" for folder in root.glob("sub-*"))
-        durable.replace(kept, str(row).encode())
-    return int(kept.read_text())
+    earlier = (p.record["counterbalance"] for p in known if p.record and p.subject == subject)
+    return next(earlier, len(set(labels) - {subject}))
 
 
-def _new_records(experiment: Experiment, shared: dict[str, Any]) -> Records:
+def _new_records(experiment: Experiment, shared: dict[str, Any]) -> dict[str, Record]:
     records: dict[str, Any] = {}
     for block in experiment.blocks:
         own = {"task": block.kind, "conditions": experiment.conditions(block.label)}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import platform
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from ...analysis.logs.format import LEVEL, Mode, Record, Sitting
+from ...analysis.logs.format import LEVEL, Record, Sitting
 from ...analysis.logs.tasks import record_columns
 
 _PACKAGES = ("psybooth", "psychopy", "pyglet", "numpy", "scipy", "pandas", "pillow")
@@ -24,13 +25,17 @@ def timestamp() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def dataset_description(mode: Mode) -> dict[str, Any]:
+def dataset_description(mode: str) -> dict[str, Any]:
     return {
         "Name": f"psybooth sessions ({mode})",
         "BIDSVersion": "1.10.0",
         "DatasetType": "raw",
         "GeneratedBy": [{"Name": "psybooth", "Version": software()["psybooth"]}],
     }
+
+
+def encoded(content: dict[str, Any]) -> bytes:
+    return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
 def sidecar(label: str, record: Record) -> dict[str, Any]:

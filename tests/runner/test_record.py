@@ -129,7 +129,7 @@ def test_a_torn_last_line_is_set_aside_and_its_trial_asked_again(tmp_path, lost_
         (lambda lines: lines[:3] + lines[4:], "rows"),
         (
             lambda lines: [line.replace("\t20\t", "\t25\t") for line in lines],
-            "does not follow from its config",
+            "differ from those that the runner wrote",
         ),
     ],
 )

@@ -66,8 +66,8 @@ def test_wherever_the_last_line_is_torn_no_part_of_it_changes_an_answer(log):
 
 def test_a_later_format_is_refused_as_such(root):
     for log in root.rglob("*.tsv"):
-        edit_record(log, format_version=2, conditions="laid out in another way")
-    with pytest.raises(InputError, match="format 2 comes from a later psybooth"):
+        edit_record(log, format_version=99, conditions="laid out in another way")
+    with pytest.raises(InputError, match="format 99 comes from a later psybooth"):
         analyse(root)
 
 

@@ -21,7 +21,7 @@ from psybooth.experiments.config import Experiment, Texts, load_experiment
 from psybooth.experiments.stimulus_settings.gabor import Gabor
 from psybooth.experiments.tasks.block import Block
 from psybooth.runner.record import Request, record
-from psybooth.runner.storage.data_set import differences
+from psybooth.runner.storage.resuming import differences
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 STORED = Path(__file__).with_name("format_1")

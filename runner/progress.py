@@ -1,0 +1,91 @@
+"""What `run` tells the person at the booth: before the first trial, and at each break."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+
+from ..analysis.logs.catalogue import Place
+from ..experiments.sequence import Sequence
+from ..experiments.simulation import seconds_per_trial
+from ..experiments.trial import Row
+from .storage.trial_log import TrialLog
+
+PACE_KNOWN_AFTER_S = 60
+
+
+class Progress:
+    def __init__(
+        self, log: TrialLog, sequence: Sequence, say: Callable[[str], None] | None
+    ) -> None:
+        self._log, self._sequence, self._say = log, sequence, say
+        self._rows_before, self._planned_s = len(log.rows), self._seconds_left()
+
+    def announce(self, others: Iterable[Place], eye: str | None, window: bool) -> None:
+        """`others` are the subject's other sessions."""
+        if not self._say:
+            return
+        record, sequence = self._log.record, self._sequence
+        own = [place for place in others if place.filed_under == record["subject"]]
+        earlier = ", ".join(f"ses-{place.label}{_state(place)}" for place in reversed(own))
+        subject = "known" if own or self._log.sittings else "a new subject"
+        session = "new"
+        if self._log.sittings:
+            session = f"resumed, with {sequence.settled} of {sequence.trial_count} trials done"
+        length = f"{sequence.trial_count - sequence.settled} trials, {_about(self._planned_s)}"
+        if limit := sequence.experiment.sitting_limit_min:
+            length += f"; this sitting stops after {limit:g} min"
+        lines = [
+            f"Subject  sub-{record['subject']}, {subject}{f' from {earlier}' if own else ''}",
+            f"Session  ses-{record['session']} ({record['mode']}), {session}",
+            f"Folder   {self._log.folder.absolute()}",
+            f"To do    {length}",
+        ]
+        if eye:
+            lines.append(f"Eye      {eye}")
+        lines += [problem for place in others for problem in place.problems()]
+        if window:
+            lines.append("Opening the window. If any of this is wrong, press Escape there, then Y.")
+        self._say("\n".join(lines))
+
+    def at_break(self) -> None:
+        if not self._say:
+            return
+        sequence, rows = self._sequence, self._log.rows
+        block = list(takewhile(lambda row: row["block"] == rows[-1]["block"], reversed(rows)))
+        # The observer's own pace so far corrects the estimate.
+        taken_s = rows[-1]["onset"] + rows[-1]["duration"] - rows[self._rows_before]["onset"]
+        left_s = self._seconds_left()
+        if self._planned_s - left_s > PACE_KNOWN_AFTER_S:
+            left_s *= taken_s / (self._planned_s - left_s)
+        parts = [
+            f"Block {rows[-1]['block']} of {sequence.run_count} done",
+            f"{sequence.settled} of {sequence.trial_count} trials",
+            f"{_about(left_s)} left",
+            *self._answers(block),
+        ]
+        if rows[-1]["dropped_frames"] is not None:
+            parts.append(f"{sum(row['dropped_frames'] or 0 for row in block)} frames dropped")
+        self._say("; ".join(parts) + ".")
+
+    def _answers(self, rows: list[Row]) -> list[str]:
+        return []
+
+    def _seconds_left(self) -> float:
+        experiment, done, total = self._sequence.experiment, self._sequence.settled, 0.0
+        for block in experiment.blocks:
+            if (left := min(block.trial_count(), block.trial_count() - done)) > 0:
+                observer = block.observer or experiment.observer
+                total += left * seconds_per_trial(block, observer) + block.adaptation_s
+            done -= block.trial_count()
+        return total
+
+
+def _state(place: Place) -> str:
+    if place.discarded is not None:
+        return " (discarded)"
+    return "" if place.finished else " (unfinished)"
+
+
+def _about(seconds: float) -> str:
+    return f"about {max(seconds / 60, 1):.0f} min"

@@ -1,0 +1,171 @@
+"""Whether a run resumes a session, begins one, or must not guess."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_state_path
+
+from ...analysis.errors import InputError
+from ...analysis.logs.catalogue import Place, as_filed, catalogue, command, has_other_rows
+from ...analysis.logs.format import Mode, Record
+from ...analysis.logs.sidecars import read_record
+from ...analysis.logs.upgrade import comparable
+from ...experiments.config import Experiment
+
+_FLAGS: dict[Mode, str] = {"recorded": "no flag", "pilot": "--pilot", "simulated": "--simulate"}
+_OR_BEGIN = "To leave it as it is and begin another session, add --new-session."
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a run asks for, and what must not change within a session."""
+
+    experiment: Experiment
+    mode: Mode
+    seed: int | None
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "mode": self.mode,
+            "config": self.experiment.resolved(),
+            "own_texts": sorted(self.experiment.texts.model_fields_set),
+            "file_hashes": self.experiment.file_hashes(),
+            "seed": self.seed,
+        }
+
+
+def changes(stored: Record, facts: Any) -> list[str]:
+    """What the user has changed. A text that is left to its default may have been reworded."""
+    own_texts = [*stored.get("own_texts", ()), *facts["own_texts"]]
+    keys = ["mode", "file_hashes"] if facts["seed"] is None else ["mode", "file_hashes", "seed"]
+
+    def compared(each: Any) -> dict[str, Any]:
+        texts = {name: each["config"]["texts"].get(name) for name in own_texts}
+        config = comparable(each["config"] | {"texts": texts}, "experiment")
+        return config | {key: each[key] for key in keys}
+
+    return list(differences(compared(stored), compared(facts)))
+
+
+def differences(old: Any, new: Any, where: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from differences(old.get(key), new.get(key), f"{where}.{key}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from differences(before, after, f"{where}[{index}]")
+    elif old != new:
+        yield f"{where[1:]}: was {json.dumps(old)[:70]}, is now {json.dumps(new)[:70]}"
+
+
+def sessions_of(subject: str, places: list[Place]) -> list[Place]:
+    """Those that are the subject's by folder, name or sidecar, the newest first."""
+    own = [
+        place
+        for place in places
+        if subject in (place.subject, place.filed_under, place.record and place.record["subject"])
+    ]
+    return sorted(own, key=lambda place: (len(place.label), place.label), reverse=True)
+
+
+def to_resume(root: Path, subject: str, known: list[Place], wanted: Wanted) -> Place | None:
+    """The newest session like this run, if it is unfinished.
+
+    Any unfinished session since then may be this one with an edited config, so it is refused.
+    """
+    facts, later, obstacles = wanted.facts(), [], []
+    for place in known:
+        if place.discarded is not None:
+            continue
+        if place.in_place:
+            _check_sidecars(place)
+        if not (record := place.record):
+            continue
+        if not (changed := changes(record, facts)):
+            if not place.finished:
+                _check_resumable(root, subject, place)
+                return place
+            if place.subject == subject and not place.fault():
+                break
+        # One that was given up for a later session of the same config is in nobody's way.
+        if not place.finished and not place.fault() and record["config"] not in later:
+            obstacles.append((changed, place.path, record["mode"]))
+        later.append(record["config"])
+    if not obstacles:
+        return None
+    changed, path, mode = min(obstacles, key=lambda obstacle: len(obstacle[0]))
+    listed = "\n".join(f"  {change}" for change in changed[:20])
+    raise InputError(
+        f"{path} is an unfinished {mode} session, and this run differs from it:\n{listed}\n"
+        f"To finish it, run it as it was begun ({_FLAGS[mode]}). {_OR_BEGIN}"
+    )
+
+
+def _check_sidecars(place: Place) -> None:
+    for table in place.tables:
+        try:
+            place.records.get(table) or read_record(table.with_suffix(".json"))
+        except InputError as error:
+            discard = command("discard", place.path, "--reason", "TEXT")
+            raise InputError(f"{error}\nRestore it, or run {discard}. {_OR_BEGIN}") from error
+
+
+def _check_resumable(root: Path, subject: str, place: Place) -> None:
+    """Rows are added only to a session that is where it belongs, and has all its rows."""
+    rivals = [copy for copy in place.copies if copy.discarded is None and not place.holds(copy)]
+    rivals += [f for f in place.strays if f.is_relative_to(place.path) and has_other_rows(f)]
+    if place.fault() or rivals or (place.root, place.subject) != (as_filed(root), subject):
+        problems = "\n".join(place.problems())
+        raise InputError(
+            f"{place.path} is unfinished, but cannot be resumed as things are.\n{problems}\n"
+            + _OR_BEGIN
+        )
+
+
+def remember(root: Path, experiment: Experiment) -> None:
+    """Note where a relative data folder was, since the next run may start somewhere else."""
+    if not root.is_absolute() and root.resolve() not in _remembered(experiment):
+        with suppress(OSError):
+            _memory(experiment).parent.mkdir(parents=True, exist_ok=True)
+            kept = filter(Path.exists, [*_remembered(experiment), root.resolve()])
+            _memory(experiment).write_bytes(b"\n".join(map(bytes, kept)))
+
+
+def check_elsewhere(root: Path, subject: str, wanted: Wanted) -> None:
+    """Refuse to begin again what the same command began from another working folder."""
+    if root.is_absolute():
+        return
+    folders = [wanted.experiment.path(""), *Path.cwd().parents]
+    roots = [root, *_remembered(wanted.experiment), *(folder / root for folder in folders)]
+    for each in dict.fromkeys(map(Path.resolve, roots)):
+        for place in sessions_of(subject, catalogue(each.glob(f"sub-{subject}"))):
+            if place.counts and place.record and not changes(place.record, wanted.facts()):
+                if place.finished:
+                    break
+                if each == root.resolve():
+                    return
+                raise InputError(
+                    f"this experiment is unfinished for sub-{subject} in another data folder, "
+                    f"{each}.\nTo resume it, name that folder with --data. To begin a session in "
+                    f"{root.resolve()}, add --new-session."
+                )
+
+
+def _memory(experiment: Experiment) -> Path:
+    """A file that lists the data folders of the configs in one folder."""
+    key = sha256(bytes(experiment.path("").resolve())).hexdigest()[:16]
+    return user_state_path("psybooth") / "data-folders" / f"{key}.txt"
+
+
+def _remembered(experiment: Experiment) -> list[Path]:
+    with suppress(OSError):
+        return [Path(os.fsdecode(line)) for line in _memory(experiment).read_bytes().splitlines()]
+    return []
