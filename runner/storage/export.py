@@ -1,0 +1,199 @@
+"""A copy of a data set to share, with nothing in it that tells of people or computers."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ...analysis.errors import InputError
+from ...analysis.jobs import Track, untracked
+from ...analysis.logs.catalogue import task_label
+from ...analysis.logs.format import events_path, line
+from ...analysis.logs.reading import Log, table_bytes
+from ...analysis.logs.sessions import Session, find_sessions, read_place
+from ...analysis.tables.selection import counted
+from ...experiments.config import Experiment
+from .sidecar import dataset_description, encoded, sidecar, software
+
+_PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\])[^\n]+")
+_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*")
+_PARTICIPANTS = {
+    "sessions": {"Description": "How many sessions the data set has of this observer."},
+    "trials": {"Description": "How many trials those have, practice included."},
+    "mode": {"Description": "recorded, pilot or simulated (by a model observer)."},
+}
+
+
+def export(data: Path, output: Path, track: Track = untracked) -> list[str]:
+    """Write the copy, whole or not at all. Gives what there is to say of it."""
+    places = find_sessions([data])
+    if len(roots := sorted({str(place.root) for place in places})) > 1:
+        raise InputError(f"{data} holds several data sets; name one of {', '.join(roots)}")
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} is not empty; name a new folder")
+    if output.resolve().is_relative_to(places[0].root):
+        raise InputError(f"{output} is inside the data set; name a folder outside it")
+    sessions = [read_place(place) for place in track(places, len(places), "Reading")]
+    if not (shared := [session for session in sessions if session.logs]):
+        raise InputError(" ".join(session.why_unused for session in sessions))
+
+    files = dict(_about(places[0].root, sessions))
+    names = _file_names(log.record for session in shared for log in session.logs)
+    for session in track(shared, len(shared), "Copying"):
+        for log in session.logs:
+            table = events_path(Path(), session.subject, session.label, task_label(log.path))
+            files[table], files[table.with_suffix(".json")] = _shareable(session, log, names)
+    draft = output.resolve().with_name(f".{output.resolve().name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    for path, content in files.items():
+        (draft / path).parent.mkdir(parents=True, exist_ok=True)
+        (draft / path).write_bytes(content)
+    with suppress(FileNotFoundError):
+        output.rmdir()
+    draft.rename(output)
+    notes = [" ".join(each.problems) if each.logs else each.why_unused for each in sessions]
+    return [
+        *filter(None, notes),
+        f"Exported {_size(shared)} to {output}.",
+        "Before you share it, add the authors and a licence to dataset_description.json, and see"
+        " that no subject label is a name.",
+    ]
+
+
+def _shareable(session: Session, log: Log, names: dict[str, str]) -> tuple[bytes, bytes]:
+    record: Any = {**log.record, "subject": session.subject, "session": session.label}
+    record["id"] = session.place.id
+    record.pop("earlier_labels", None)
+    record["sittings"] = [_without_notes(sitting) for sitting in record["sittings"]]
+    record = _scrubbed(record, names)
+    named = log.trials.select_dtypes(object).map(lambda cell: _scrubbed(cell, names))
+    table = table_bytes(record, log.trials.assign(**named))
+    # A table that was changed keeps the checksum that shows it.
+    if not log.changes:
+        record |= {"rows": len(log.trials), "sha256": sha256(table).hexdigest()}
+    label = task_label(log.path)
+    return table, encoded(_task_keys(log, record) | sidecar(label, record))
+
+
+def _without_notes(sitting: Any) -> dict[str, Any]:
+    """Free text goes. That includes a monitor's name, which is often its computer's."""
+    monitor = sitting["monitor"] and sitting["monitor"] | {"name": "the display"}
+    if monitor and monitor.get("calibration"):
+        monitor["calibration"] = monitor["calibration"] | {"source": "not shared"}
+    outcome = sitting["outcome"] and str(sitting["outcome"]).partition(":")[0]
+    return sitting | {"notes": None, "monitor": monitor, "outcome": outcome}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _file_names(records: Iterable[Any]) -> dict[str, str]:
+    """A name of its own for each path that leads out of a config's folder, the longest first."""
+    paths = {text for record in records for text in _strings(record["config"])}
+    names: dict[str, str] = {}
+    for path in sorted(filter(_PATH.fullmatch, paths), key=lambda path: (-len(path), path)):
+        name = PureWindowsPath(path).name
+        names[path] = f"{len(names)}-{name}" if name in names.values() else name
+    return names
+
+
+def _scrubbed(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {_scrubbed(key, names): _scrubbed(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item, names) for item in value]
+    if isinstance(value, str):
+        for path, name in names.items():
+            value = value.replace(path, name)
+        return _TIME.sub("", value)
+    return value
+
+
+def _task_keys(log: Log, record: Any) -> dict[str, str]:
+    """What BIDS recommends saying of a task."""
+    config = record["config"]
+    numbers = sorted(set(log.trials["config_block"].dropna().astype(int)))
+    texts = [config.get("instructions")]
+    for block in (config["blocks"][number - 1] for number in numbers):
+        texts.append(block.get("instructions") or _default_instructions(config, block))
+    conditions = record["conditions"].values()
+    formats = " and ".join(dict.fromkeys(condition["format"] for condition in conditions))
+    axes = " and ".join(dict.fromkeys(condition["axis"]["name"] for condition in conditions))
+    return {
+        "TaskDescription": f"The {record['task']} task ({formats}), varying {axes.lower()}. "
+        "Its settings are under the key psybooth.",
+        "Instructions": "\n\n".join(dict.fromkeys(filter(None, texts))),
+    }
+
+
+def _default_instructions(config: dict[str, Any], block: dict[str, Any]) -> str:
+    with suppress(ValueError):  # Its stimulus files are not at hand.
+        (own,) = Experiment.model_validate({"blocks": [block]}).blocks
+        keys = own.answer_keys
+        return re.sub(r"\{(\w+)\}", lambda m: keys.get(m[1], m[0]), own.default_instructions())
+    return "The task's default instructions."
+
+
+def _about(root: Path, sessions: Sequence[Session]) -> Iterator[tuple[Path, bytes]]:
+    shared = [session for session in sessions if session.logs]
+    by_subject: dict[str, list[Session]] = {}
+    for session in shared:
+        by_subject.setdefault(session.subject, []).append(session)
+    rows = [
+        [f"sub-{subject}", len(own), sum(session.done for session in own), _modes(own)]
+        for subject, own in by_subject.items()
+    ]
+    yield Path("participants.tsv"), b"".join(map(line, [["participant_id", *_PARTICIPANTS], *rows]))
+    yield Path("participants.json"), encoded(_PARTICIPANTS)
+
+    description = dataset_description(_modes(shared))
+    with suppress(OSError, ValueError):
+        own = json.loads((root / "dataset_description.json").read_bytes())
+        description |= {key: own[key] for key in ("Name", "Authors", "License") if key in own}
+    yield Path("dataset_description.json"), encoded(description)
+
+    tasks = sorted({task_label(log.path) for session in shared for log in session.logs})
+    counts = {
+        "Sessions that are unfinished": sum(each.status == "unfinished" for each in shared),
+        "Tables that were changed after they were recorded": sum(
+            bool(log.changes) for each in shared for log in each.logs
+        ),
+        "Sessions that were discarded, and are not included": sum(
+            each.discarded is not None for each in sessions
+        ),
+        "Sessions that were damaged or misfiled, and are not included in full": sum(
+            each.status in ("damaged", "left out") for each in sessions
+        ),
+    }
+    paragraphs = [
+        str(description["Name"]),
+        f"Psychophysical data ({_modes(shared)}): {_size(shared)}. Tasks: {', '.join(tasks)}.",
+        *(f"{what}: {count}." for what, count in counts.items() if count),
+        "Each task of a session has a table with a row for each trial (*_events.tsv). The JSON file"
+        " beside it describes the columns, and holds every setting of the experiment and display.",
+        "Fits use the rows in which practice is 0 and excluded_reason is n/a. To repeat the"
+        f" analysis, run `psybooth analyse` on this folder (psybooth {software()['psybooth']}).",
+        "Notes, names of computers and monitors, local paths and times of day were removed."
+        " Stimulus files are not included; the JSON files have their checksums.",
+    ]
+    yield Path("README"), ("\n\n".join(paragraphs) + "\n").encode()
+
+
+def _modes(sessions: Iterable[Session]) -> str:
+    return " and ".join(sorted({str(session.mode) for session in sessions}))
+
+
+def _size(sessions: Sequence[Session]) -> str:
+    observers = len({session.subject for session in sessions})
+    return f"{counted(len(sessions), 'session')} of {counted(observers, 'observer')}"
