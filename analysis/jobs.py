@@ -89,6 +89,8 @@ class Pool:
     log_axis: bool
     settings: dict[str, Any]
     """The block's name as "condition", and what `conditions` set, with numbers as numbers."""
+    varies: bool = False
+    """Whether the level sets something other than the stimulus's own axis."""
 
     @property
     def name(self) -> str:

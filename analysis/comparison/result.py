@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..mlds.result import MldsResult, dprime_label
-from ..psychometric.discrimination import DiscriminationResult
+from ..psychometric.discrimination.result import DiscriminationResult
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .agreement import ThresholdPair
 from .factor import Discriminations, Factor

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..errors import InputError
 from ..mlds.result import MldsResult
-from ..psychometric.discrimination import DiscriminationResult
+from ..psychometric.discrimination.result import DiscriminationResult
 from ..results import Estimate
 from .agreement import ThresholdPair
 from .factor import Discriminations, Factor, estimate_factor
@@ -48,14 +46,7 @@ def compare_thresholds(
 
 
 def _counts(result: DiscriminationResult) -> Discriminations:
-    """The trials of every side that has two or more distances, whether or not a function fits."""
-    columns = [np.empty((4, 0))]
-    for side in result.sides:
-        if side.fit:
-            counts, sigmoid = side.fit.curves.counts, side.fit.curves.model.sigmoid
-            # Rounded, or a level at the very end of the scale may come back just outside it.
-            level = side.standard + side.sign * sigmoid.to_level(counts.position[0])
-            level = np.round(level, 11 - int(np.log10(np.abs(level).max())))
-            standard = np.full(len(level), side.standard)
-            columns.append(np.array([standard, level, counts.n_correct[0], counts.n_trials[0]]))
-    return Discriminations(*np.hstack(columns))
+    pooled = result.pairs.pooled()
+    return Discriminations(
+        pooled.standard, pooled.level.round(9), pooled.n_correct, pooled.n_trials
+    )

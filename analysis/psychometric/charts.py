@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial, singledispatch
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,10 @@ from numpy.typing import NDArray
 from ..drawing import log_axis, series_style
 from ..numerics.intervals import weighted_quantiles
 from ..numerics.sampling import representatives
-from ..plotting import BLUE, GREY, VERMILION
+from ..plotting import GREY
 from ..results import Chart
+from .confusions import ConfusionsResult
 from .difference import DifferenceResult
-from .discrimination import DiscriminationResult
 from .goodness import binned
 from .model import Parameters
 from .result import PsychometricResult
@@ -42,20 +43,21 @@ def _(result: DifferenceResult) -> list[Chart]:
     return [Chart("difference", "Both functions, with 95% bands and thresholds.", draw)]
 
 
-@charts.register(DiscriminationResult)
-def _(result: DiscriminationResult) -> list[Chart]:
-    caption = (
-        "Functions on each side of each standard (grey lines), with 95% bands. Bars are the 95% "
-        "intervals of the points halfway up."
-    )
-    found = [Chart("discrimination", caption, partial(draw_discrimination, result), (7.0, 3.6))]
-    if sum(area.area.value is not None for area in result.areas) > 1:
-        caption = (
-            "Area between each standard's two functions from 60% to 80% correct, with 95% "
-            "intervals. A smaller area means finer discrimination."
-        )
-        found.append(Chart("area", caption, partial(draw_areas, result), (4.2, 3.2)))
-    return found
+@charts.register(ConfusionsResult)
+def _(result: ConfusionsResult) -> list[Chart]:
+    caption = "The share of each alternative's trials that got each answer, over all levels."
+    return [Chart("confusions", caption, partial(_confusions, result), (4.6, 3.8))]
+
+
+def _confusions(result: ConfusionsResult, figure: Figure) -> None:
+    axes, names = figure.subplots(), result.alternatives
+    shares = result.counts / result.counts.sum(1, keepdims=True).clip(1)
+    cells = axes.pcolormesh(*2 * [range(len(names))], shares, cmap="Blues", vmin=0, vmax=1)
+    axes.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 40))
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Answered", ylabel="Shown", aspect="equal")
+    axes.invert_yaxis()
+    figure.colorbar(cells, label="Share of trials")
 
 
 def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) -> None:
@@ -64,7 +66,7 @@ def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) ->
     model = first.curves.model
     for i, (label, result) in enumerate(results.items()):
         colour, marker = series_style(i).values()
-        _function(axes, result, colour, marker, label)
+        draw_function(axes, result, colour, marker, label)
         counts = result.curves.counts
         if (catch := np.isneginf(counts.position)).any():
             rate = counts.n_correct[catch].sum() / counts.n_trials[catch].sum()
@@ -84,40 +86,15 @@ def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) ->
         axes.legend(loc="upper right" if model.falling else "lower right")
 
 
-def draw_discrimination(result: DiscriminationResult, figure: Figure) -> None:
-    axes = figure.subplots()
-    named = set()
-    for side in result.sides:
-        sign, name = side.sign, f"test {side.side} the standard"
-        colour, marker = (VERMILION, "o") if sign > 0 else (BLUE, "s")
-        label = "" if name in named else name
-
-        def place(distance: NDArray, standard: float = side.standard, sign: int = sign) -> NDArray:
-            return standard + sign * distance
-
-        if side.fit:
-            _function(axes, side.fit, colour, marker, label, place)
-            named.add(name)
-    for standard in result.standards:
-        axes.axvline(standard, color=GREY, linewidth=0.8)
-    axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
-    axes.set(xlabel=result.axis_label, ylabel="Proportion correct", ylim=(None, 1.03))
-    if named:
-        figure.legend(loc="outside upper center", ncols=2)
+def draw_proportions(
+    axes: Axes, x: NDArray, rate: NDArray, size: NDArray, colour: str, marker: str, label: str
+) -> None:
+    """`size` is each point's share of the most trials."""
+    style = {"color": colour, "marker": marker, "linewidths": 0, "label": label or None}
+    axes.scatter(x, rate, 6 + 30 * size, zorder=3, **style)
 
 
-def draw_areas(result: DiscriminationResult, figure: Figure) -> None:
-    axes = figure.subplots()
-    areas = [(a.standard, a.area.value, *a.area.ci) for a in result.areas]
-    standard, value, low, high = np.array(areas, float).T
-    axes.plot(standard, value, "o-", color=BLUE)
-    axes.set(xlabel=f"Standard: {result.axis_label}", ylabel="Area (level × proportion correct)")
-    top = 1.1 * np.nanmax([value, high])
-    axes.vlines(standard, low, np.nan_to_num(high, nan=top), color=BLUE)
-    axes.set_ylim(0, top)
-
-
-def _function(
+def draw_function(
     axes: Axes,
     result: PsychometricResult,
     colour: str,
@@ -130,26 +107,31 @@ def _function(
     def x(position: NDArray) -> NDArray:
         return place(model.sigmoid.to_level(position))
 
-    data = binned(curves.counts)
-    shown = np.isfinite(data.position)
-    k, n = data.n_correct[shown], data.n_trials[shown]
-    style = {"color": colour, "marker": marker, "linewidths": 0, "label": label or None}
-    axes.scatter(x(data.position[shown]), k / n, 6 + 30 * n / n.max(), zorder=3, **style)
+    # The two orders are drawn as one, both in the data and in the function.
+    data = binned(replace(curves.counts, order=0 * curves.counts.order))
+    shown, sign = np.isfinite(data.position), 1 if result.interval_bias else 0
+    positions, index = np.unique(data.position[shown], return_inverse=True)
+    k, n = (np.bincount(index, counts[shown]) for counts in (data.n_correct, data.n_trials))
+    draw_proportions(axes, x(positions), k / n, n / n.max(), colour, marker, label)
     if result.problem:
         return
+
+    def probability(position: NDArray, at: Parameters) -> NDArray:
+        return np.mean([model.probability(position, at, o) for o in {sign, -sign}], axis=0)
+
     low, high = (end[0] for end in curves.counts.tested_range())
     grid = np.linspace(low - 0.05 * (high - low), high + 0.05 * (high - low), 80)
-    axes.plot(x(grid), model.probability(grid, curves.estimate).ravel(), color=colour)
+    axes.plot(x(grid), probability(grid, curves.estimate).ravel(), color=colour)
     if curves.weight.size:
         picked = representatives(curves.weight, 1000)[0]
         draws = Parameters(
             *(np.broadcast_to(d, curves.weight.shape)[0, picked] for d in curves.draws)
         )
-        p = model.probability(grid[:, None], draws)
+        p = probability(grid[:, None], draws)
         band = weighted_quantiles(p, np.ones(p.shape))
         axes.fill_between(x(grid), *band, color=colour, alpha=0.15, linewidth=0)
     threshold = result.threshold
     if threshold.value is not None and None not in threshold.ci:
-        height = model.probability(curves.estimate.threshold, curves.estimate).item()
+        height = probability(curves.estimate.threshold, curves.estimate).item()
         ends = place(np.array([threshold.ci[0], threshold.value, threshold.ci[1]]))
         axes.plot(ends, [height] * 3, "|-", color=colour, linewidth=1)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ class Counts:
     """Levels on the sigmoid's axis. A catch trial on a logarithmic axis is at −∞."""
     n_correct: NDArray
     n_trials: NDArray
+    order: NDArray
+    """1 where the test came first, −1 where it came second, and 0 where that is not known."""
     low: NDArray
     """a, where the priors' range begins."""
     spread: NDArray
@@ -36,31 +39,32 @@ class Counts:
         levels: ArrayLike,
         n_correct: ArrayLike,
         n_trials: ArrayLike,
-        level_range: tuple[float, float] | None = None,
+        level_range: Sequence[float] | None = None,
+        order: ArrayLike = 0,
     ) -> Counts:
-        """Broadcast the three arrays. Rows with no trials pad data sets to one length.
+        """Broadcast the arrays. Rows with no trials pad data sets to one length.
 
         Every data set needs trials at two levels or more, catch trials apart.
         """
-        position, k, n = np.broadcast_arrays(
-            *(np.atleast_2d(np.asarray(a, float)) for a in (levels, n_correct, n_trials))
+        position, k, n, order = np.broadcast_arrays(
+            *(np.atleast_2d(np.asarray(a, float)) for a in (levels, n_correct, n_trials, order))
         )
         position = sigmoid.to_axis(np.where(n > 0, position, 1.0))
         if level_range is not None:
             low, high = (np.full((len(n), 1), end) for end in sigmoid.to_axis(level_range))
-            return cls(position, k, n, low, high - low, (high - low) / 100)
+            return cls(position, k, n, order, low, high - low, (high - low) / 100)
         tested = np.sort(np.where(np.isfinite(position) & (n > 0), position, np.nan))
         low = tested[:, :1]
         spread = np.nanmax(tested, axis=1, keepdims=True) - low
         gaps = np.diff(tested)
         gap = np.where(gaps > 0, gaps, np.inf).min(axis=1, keepdims=True)
-        return cls(position, k, n, low, spread, np.maximum(gap, _LEAST_GAP * spread))
+        return cls(position, k, n, order, low, spread, np.maximum(gap, _LEAST_GAP * spread))
 
     def __len__(self) -> int:
         return len(self.n_trials)
 
     def __getitem__(self, which: Any) -> Counts:
-        return Counts(*(getattr(self, field.name)[which] for field in fields(self)))
+        return Counts(*(array[which] for array in vars(self).values()))
 
     def tested_range(self) -> tuple[NDArray, NDArray]:
         tested = np.where(np.isfinite(self.position) & (self.n_trials > 0), self.position, np.nan)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from ..numerics.intervals import weighted_quantiles
 from .counts import Counts
-from .density import log_rate_prior, row_log_likelihood
 from .model import Model, Parameters
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
 
-LEAST_EVIDENCE = 6.0
-"""Twice the log likelihood ratio by which a sigmoid must beat a flat line."""
+# ln trials, and the ln Bayes factor that so many must reach. Very few trials are not an adaptive
+# run, and must show a change as many do.
+_EVIDENCE_NEEDED = np.log([10, 25, 50, 200]), [1.0, -0.7, -0.7, 1.5]
 
 
 class Band(NamedTuple):
@@ -40,6 +40,8 @@ class Curves:
     draws: Parameters
     """From the posterior or the bootstrap. Free parameters are (data set, draw)."""
     weight: NDArray
+    log_bayes_factor: NDArray
+    """Of a sigmoid against one rate at all levels."""
 
     @cached_property
     def spike(self) -> NDArray:
@@ -64,16 +66,12 @@ class Curves:
         return self.model.complete(free)
 
     def band(self, reading: Reading) -> Band:
-        """The reading at the estimate, and its equal-tailed interval over the draws.
-
-        A mode can lie outside that interval, as a lapse rate of 0 does. It is then stretched to it.
-        """
+        """The reading at the estimate, and its interval over the draws."""
         value = np.broadcast_to(reading(self.estimate), (len(self.counts), 1))[:, 0]
         if not self.weight.size:
             return Band(value, *np.full((2, len(value)), np.nan))
         draws = np.broadcast_to(reading(self.draws), self.weight.shape)
-        low, high = weighted_quantiles(draws, self.weight)
-        return Band(value, np.minimum(low, value), np.maximum(high, value))
+        return Band(value, *interval_holding(value, draws, self.weight))
 
     @cached_property
     def sampling_error(self) -> NDArray:
@@ -96,13 +94,14 @@ class Curves:
     def levels(self, unscaled: Reading) -> Band:
         """The level at which each function reaches an unscaled performance, where the data tell.
 
-        They do not if they are flat, if the whole interval lies outside the tested levels, or if
-        the estimate lies outside by more than half their range.
+        They do not if they are flat, if the estimate lies outside the tested levels by more than
+        half their range, or if 97.5% of the posterior lies outside them.
         """
         band = self.band(lambda at: self.model.position(unscaled(at), at))
         low, high = self.counts.tested_range()
         beyond = np.abs(band.value - (low + high) / 2) > high - low
-        beyond |= (np.fmin(band.low, band.value) > high) | (np.fmax(band.high, band.value) < low)
+        if self.bayesian:
+            beyond |= (band.low > high) | (band.high < low)
         return Band(*np.where(self.flat | beyond, np.nan, self.model.sigmoid.to_level(band)))
 
     def resampled(self, reading: Reading, size: int, rng: np.random.Generator) -> NDArray:
@@ -113,27 +112,27 @@ class Curves:
 
     @cached_property
     def flat(self) -> NDArray:
-        """Whether one rate at all levels, catch trials apart, explains the data about as well."""
-        return self.evidence < LEAST_EVIDENCE
+        """Whether one rate at all levels explains the data about as well as a sigmoid.
 
-    @cached_property
-    def evidence(self) -> NDArray:
-        position = self.counts.position
-        k, n = (
-            np.where(np.isfinite(position), a, 0).T[..., None]
-            for a in (self.counts.n_correct, self.counts.n_trials)
-        )
+        A short adaptive run holds performance steady on purpose, so the evidence that is asked for
+        grows with the trials. A width that is given needs none.
+        """
+        needed = np.interp(np.log(self.counts.n_trials.sum(1)), *_EVIDENCE_NEEDED)
+        return (self.log_bayes_factor < needed) & (self.model.width is None)
 
-        def best(p: NDArray) -> NDArray:
-            # Both accounts may put scatter down to overdispersion, at the price of its prior.
-            binomial = self.model.overdispersion == 0
-            eta = np.zeros(1) if binomial else np.linspace(0, 0.8, 17)
-            nu = 1 / np.maximum(eta, 1e-8) ** 2 - 1
-            fit = row_log_likelihood(np.clip(p, 1e-9, 1 - 1e-9), k, n, nu).sum(0)
-            return (fit + log_rate_prior(eta)).max(-1)
 
-        fitted = self.model.probability(position.T[..., None], self.estimate)
-        return 2 * (best(fitted) - best((k.sum(0) / n.sum(0))[None]))
+def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray:
+    """(low and high, data set): the 95% interval with the most equal tails that holds the value.
+
+    A mode can lie in a tail, as a lapse rate of 0 does. Its interval then runs from 0 to the 95%
+    point.
+    """
+    ends = weighted_quantiles(draws, weight)
+    for i in np.flatnonzero((value < ends[0]) | (value > ends[1])):
+        share = weight[i, draws[i] < value[i]].sum() / weight[i].sum()
+        other = np.clip(share + (0.95 if value[i] < ends[0, i] else -0.95), 0, 1)
+        ends[:, i] = np.sort([value[i], weighted_quantiles(draws[[i]], weight[[i]], other).item()])
+    return ends
 
 
 def unscaled_at(proportion: float | NDArray) -> Reading:

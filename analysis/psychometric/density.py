@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .counts import Counts
+from .forced_choice import BIAS_SD
 from .model import Model, Parameters
 
 UPPER_LIMIT = {"lapse": 0.5, "guess": 0.5, "overdispersion": 1.0}
@@ -19,7 +20,8 @@ def log_likelihood(model: Model, counts: Counts, at: Parameters) -> NDArray:
     shape = np.broadcast_shapes((len(counts), 1), *map(np.shape, at))
     total = np.zeros(shape)
     step = max(1, _BLOCK // total.size)
-    x, k, n = (a.T[..., None] for a in (counts.position, counts.n_correct, counts.n_trials))
+    columns = counts.position, counts.n_correct, counts.n_trials, counts.order
+    x, k, n, order = (a.T[..., None] for a in columns)
     # A single trial is Bernoulli whatever η is, and much cheaper.
     dispersed = (n > 1).any(axis=(1, 2)) & (model.overdispersion != 0)
     nu = 1 / np.clip(at.overdispersion, 1e-8, 1 - 1e-8) ** 2 - 1
@@ -27,7 +29,7 @@ def log_likelihood(model: Model, counts: Counts, at: Parameters) -> NDArray:
         rows = np.flatnonzero(dispersed == beta_binomial)
         for start in range(0, len(rows), step):
             r = rows[start : start + step]
-            p = np.clip(model.probability(x[r], at), _TINY, 1 - _TINY)
+            p = np.clip(model.probability(x[r], at, order[r]), _TINY, 1 - _TINY)
             total += row_log_likelihood(p, k[r], n[r], nu if beta_binomial else None).sum(0)
     return total
 
@@ -56,7 +58,10 @@ def _log_rising(a: NDArray, k: NDArray) -> NDArray:
 
 
 def log_prior(model: Model, counts: Counts, at: Parameters) -> NDArray:
-    """psignifit 4's default priors, up to a constant, for parameters within their limits."""
+    """psignifit 4's default priors, up to a constant, for parameters within their limits.
+
+    λ, γ and η are Beta(1, 10). The interval bias, which psignifit lacks, is normal.
+    """
     free, root = model.free, np.ones((len(counts), 1))
     if "threshold" in free:
         outside = np.abs((at.threshold - counts.low) / counts.spread - 0.5) - 0.5
@@ -66,13 +71,18 @@ def log_prior(model: Model, counts: Counts, at: Parameters) -> NDArray:
     total = 2 * np.log(np.maximum(root, 1e-300))
     for name in UPPER_LIMIT:
         if name in free:
-            total = total + log_rate_prior(getattr(at, name))
-    return total
+            total = total + 9 * np.log(np.maximum(1 - getattr(at, name), _TINY))
+    return total - (at.interval_bias / BIAS_SD) ** 2 / 2 if "interval_bias" in free else total
 
 
-def log_rate_prior(rate: NDArray) -> NDArray:
-    """Beta(1, 10), the prior of λ, γ and η."""
-    return 9 * np.log(np.maximum(1 - rate, _TINY))
+def log_prior_mass(model: Model, counts: Counts) -> NDArray:
+    """The logarithm of the integral of that prior, for each data set."""
+    masses = {
+        "threshold": 1.5 * counts.spread,
+        "width": 2 * counts.spread - 1.5 * counts.gap,
+        "interval_bias": np.sqrt(2 * np.pi) * BIAS_SD,
+    }
+    return np.ravel(sum(np.log(masses.get(name, 0.1)) for name in model.free))
 
 
 def _taper(t: NDArray) -> NDArray:
@@ -86,4 +96,6 @@ def prior_limits(counts: Counts, name: str) -> tuple[NDArray, NDArray]:
         return counts.low - counts.spread / 2, counts.low + 1.5 * counts.spread
     if name == "width":
         return counts.gap, 3 * counts.spread
+    if name == "interval_bias":
+        return np.full_like(counts.low, -6 * BIAS_SD), np.full_like(counts.low, 6 * BIAS_SD)
     return np.zeros_like(counts.low), np.full_like(counts.low, UPPER_LIMIT[name])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,18 +45,38 @@ def below_chance(k: NDArray, n: NDArray, chance: float) -> bool:
 
 def trend(k: NDArray, n: NDArray) -> float:
     """z of the rank correlation between level and response, for rows in order of level."""
-    rank, rate = n.cumsum() - n / 2 - n.sum() / 2, k.sum() / n.sum()
-    return float(rank @ k / np.sqrt(rate * (1 - rate) * (rank**2 @ n) + 1e-12))
+    return float(_running_trend(k, n)[-1])
+
+
+def _running_trend(k: NDArray, n: NDArray) -> NDArray:
+    """The same for the rows up to each row."""
+    total, correct = n.cumsum(), k.cumsum()
+    rank, rate = total - n / 2, correct / total
+    squares = np.maximum((rank**2 * n).cumsum() - total**3 / 4, 0)
+    return ((rank * k).cumsum() - correct * total / 2) / np.sqrt(rate * (1 - rate) * squares + 1e-6)
+
+
+def turning_point(level: NDArray, k: NDArray, n: NDArray) -> tuple[float, bool] | None:
+    """A level with clear and opposite trends on its two sides, and whether it is a peak."""
+    levels, index = np.unique(level, return_inverse=True)
+    k, n = np.bincount(index, k), np.bincount(index, n)
+    before, after = _running_trend(k, n), -_running_trend(k[::-1], n[::-1])[::-1]
+    weaker, stronger = np.sort(np.abs([before, after]), axis=0)
+    # A slight dip at one end of a rise is scatter, however many trials make it significant.
+    turns = (before * after < 0) & (weaker > np.maximum(3, 0.4 * stronger))
+    best = np.where(turns, weaker + stronger, 0).argmax()
+    return (float(levels[best]), bool(before[best] > 0)) if turns.any() else None
 
 
 def build_model(
     sigmoid: Sigmoid,
     afc: int | None,
     equal_asymptotes: bool,
-    falling: bool,
+    ordered: bool,
     fixed: Mapping[str, float],
 ) -> Model:
-    values = {}
+    """A rising function. It has an interval bias if the trials are `ordered`."""
+    values: dict[str, Any] = {"interval_bias": None if ordered else 0.0}
     for name, given in fixed.items():
         if name not in Parameters._fields:
             choices = " or ".join(Parameters._fields)
@@ -71,14 +92,14 @@ def build_model(
         raise InputError(
             "the guess rate can be fixed only in a yes/no fit; here the design sets it"
         )
+    if fixed.get("interval_bias") and not ordered:
+        raise InputError("an interval bias needs two presentations, and the column test_position")
     if afc:
         values["guess"] = 1 / afc
-    return Model(sigmoid, **values, equal_asymptotes=equal_asymptotes, falling=falling)
+    return Model(sigmoid, **values, equal_asymptotes=equal_asymptotes)
 
 
-def check_levels(
-    model: Model, level: NDArray, level_range: tuple[float, float] | None = None
-) -> None:
+def check_levels(model: Model, level: NDArray, level_range: Sequence[float] | None = None) -> None:
     sigmoid = model.sigmoid
     if sigmoid.logarithmic and level[0] < 0:
         raise InputError(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
+from .curves import interval_holding
 from .readings import readings
 from .result import PsychometricResult
 
@@ -81,7 +82,9 @@ def difference(
     if len(set(names)) != 2:
         raise InputError(f"the conditions need two different names, not {names}")
     differences, ratio, p = {}, None, None
-    for name in [n for n in first.estimates() if n not in ("guess", "overdispersion")]:
+    for name in [
+        n for n in first.estimates() if n not in ("guess", "interval_bias", "overdispersion")
+    ]:
         a, b = (fit.estimates()[name] for fit in fits)
         reason = next(
             (f"{n}: {e.reason}" for n, e in zip(names, (a, b), strict=True) if e.reason), None
@@ -100,5 +103,5 @@ def difference(
 
 
 def from_draws(value: float, draws: NDArray) -> Estimate:
-    low, high = np.quantile(draws, (0.025, 0.975), method="inverted_cdf")
-    return Estimate.of(value, min(low, value), max(high, value))
+    ends = interval_holding(np.array([value]), draws[None], np.ones((1, len(draws))))
+    return Estimate.of(value, *ends[:, 0])

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..numerics.ascent import ascend, by_differences
+from ..numerics.refit_test import simulate_in_batches
 from .counts import Counts
 from .curves import Curves
 from .density import log_likelihood, log_prior, prior_limits
 from .model import Model, Parameters
-from .posterior import sample
+from .posterior import log_bayes_factor, sample
 
 ML_LAPSE_LIMIT = 0.1
 """With no prior and no limit, a lapse rate stands in for levels that were not tested."""
@@ -22,7 +23,8 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     """The posterior mode of each data set, and weighted draws from its posterior."""
     if model.overdispersion is None and counts.n_trials.max() <= 1:
         model = replace(model, overdispersion=0.0)
-    points, weight, log_posterior = sample(model, counts, draws, sliced)
+    points, found = sample(model, counts, draws, sliced)
+    weight, log_posterior = found.weight, found.log_density
     # The posterior may have a steep mode beside a shallow one, and always has one at η = 0.
     steep = points.width <= (weight * points.width).sum(1, keepdims=True)
     binomial = points.overdispersion <= (weight * points.overdispersion).sum(1, keepdims=True)
@@ -30,7 +32,8 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     best = np.stack([np.where(r, log_posterior, -np.inf).argmax(1) for r in regions], axis=1)
     starts = {name: np.take_along_axis(getattr(points, name), best, 1) for name in model.free}
     mode = climb(model, counts, model.complete(starts), with_prior=True)
-    return Curves(model, counts, True, mode, points, weight)
+    evidence = log_bayes_factor(model, counts, points, found)
+    return Curves(model, counts, True, mode, points, weight, evidence)
 
 
 def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
@@ -45,11 +48,12 @@ def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
         "threshold": low + spread * np.linspace(-0.2, 1.2, 36),
         "lapse": [0.002, 0.03],
         "guess": [0.01, 0.15],
+        "interval_bias": [-0.5, 0.5],
     }
     names = [name for name in axes if name in model.free]
     mesh = np.meshgrid(*(axes[name] for name in names), indexing="ij")
     grid = {name: values.ravel() for name, values in zip(names, mesh, strict=True)}
-    p = np.clip(model.probability(one.position.T, model.complete(grid)), 1e-9, 1 - 1e-9)
+    p = model.probability(one.position.T, model.complete(grid), one.order.T).clip(1e-9, 1 - 1e-9)
     outcomes = np.hstack([counts.n_correct, counts.n_trials - counts.n_correct])
     fit = outcomes @ np.log(np.vstack([p, 1 - p]))
     bands = np.array_split(np.arange(p.shape[1]), min(starts, p.shape[1]))
@@ -57,17 +61,24 @@ def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
     return climb(model, counts, model.complete({name: grid[name][best] for name in names}), False)
 
 
-def bootstrap_ml(model: Model, counts: Counts, draws: int, rng: np.random.Generator) -> Curves:
-    """The maximum-likelihood fit of one data set, and refits of data simulated from it."""
+def bootstrap_ml(posterior: Curves, draws: int, rng: np.random.Generator) -> Curves:
+    """The maximum-likelihood fit of the same data set, and refits of data simulated from it."""
+    model, counts = replace(posterior.model, overdispersion=0.0), posterior.counts
     estimate = fit_ml(model, counts, starts=6)
-    if not draws:
-        return Curves(model, counts, False, estimate, estimate, np.zeros((1, 0)))
-    sizes = np.diff([*range(0, draws, 1000), draws])
-    refits = [fit_ml(model, simulate(model, counts, estimate, size, rng)) for size in sizes]
-    free = {name: np.vstack([getattr(fit, name) for fit in refits]).T for name in model.free}
-    return Curves(
-        model, counts, False, estimate, model.complete(free), np.full((1, draws), 1 / draws)
+    free = simulate_in_batches(
+        lambda size: _free(model, fit_ml(model, simulate(model, counts, estimate, size, rng))),
+        draws,
+        1000,
     )
+    points = (
+        model.complete({name: values.T for name, values in free.items()}) if draws else estimate
+    )
+    weight = np.full((1, draws), 1 / max(draws, 1))
+    return Curves(model, counts, False, estimate, points, weight, posterior.log_bayes_factor)
+
+
+def _free(model: Model, at: Parameters) -> dict[str, NDArray]:
+    return {name: getattr(at, name) for name in model.free}
 
 
 def simulate(
@@ -75,7 +86,7 @@ def simulate(
 ) -> Counts:
     """Binomial replicates of one data set."""
     copies = counts[np.zeros(runs, int)]
-    p = np.clip(model.probability(counts.position, at), 0, 1)
+    p = np.clip(model.probability(counts.position, at, counts.order), 0, 1)
     return replace(copies, n_correct=rng.binomial(copies.n_trials.astype(int), p).astype(float))
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, gammaln
+from scipy.special import gammaln
 
 from ..errors import InputError
 from ..numerics.sampling import effective_draws
@@ -17,86 +17,109 @@ from ..results import Estimate
 from .counts import Counts
 from .curves import Curves, Reading, unscaled_at
 from .density import log_likelihood
-from .design import below_chance, build_model, check_levels, design_named, trend
+from .design import below_chance, build_model, check_levels, design_named, trend, turning_point
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
-from .model import Model
+from .forced_choice import below_chance_overall
+from .model import Model, Parameters
 from .options import PsychometricOptions
-from .readings import Threshold, estimate_of, level_at, readings, unscaled_at_dprime, why_flat
+from .readings import (
+    Threshold,
+    estimate_of,
+    level_at,
+    median_of,
+    readings,
+    unscaled_at_dprime,
+    why_flat,
+)
 from .result import PsychometricResult
 from .sigmoids import sigmoid_named
-from .table import MOST_ROWS, read_counts
+from .table import MOST_ROWS, Rows, read_rows
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _DRAWS = 2**14
 _ENOUGH_DRAWS = 1500
+# Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
+_LOG_ODDS_RISING = 2.0
 
 
 @takes(PsychometricOptions)
 def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     """Fit `level,correct`, a row a trial, or `level,n_correct` with `n_trials` or `n_incorrect`."""
-    afc, yes_no, equal_asymptotes = options.afc, options.yes_no, options.equal_asymptotes
-    direction = options.direction
-    level, k, n = read_counts(table)
+    afc, equal_asymptotes = options.afc, options.equal_asymptotes
+    level, k, n, order = rows = read_rows(table, ordered=afc == 2 or equal_asymptotes)
     if len(level) > MOST_ROWS:
         raise InputError(f"{len(level):,} levels or blocks are more than the {MOST_ROWS:,} allowed")
-    design = design_named(afc, yes_no, equal_asymptotes, k, n)
-    falling = trend(k, n) < -1e-9 if direction == "auto" else direction == "falling"
-    model = build_model(
-        sigmoid_named(options.sigmoid), afc, equal_asymptotes, falling, options.fixed or {}
-    )
+    design = design_named(afc, options.yes_no, equal_asymptotes, k, n)
+    # With one order alone, a bias cannot be told from a shift of the function.
+    ordered = order.min() < order.max()
+    sigmoid = sigmoid_named(options.sigmoid)
+    model = build_model(sigmoid, afc, equal_asymptotes, ordered, options.fixed or {})
     check_levels(model, level, options.level_range)
-    counts = Counts.of(model.sigmoid, level, k, n, options.level_range)
-    curves = _curves(model, counts, options.method, options.bootstrap, options.seed)
-    problem = _problem(curves, afc, k, n)
+    counts = Counts.of(sigmoid, level, k, n, options.level_range, order)
+    curves = posterior = _posterior(model, counts, options)
+    if options.method == "ml":
+        curves = bootstrap_ml(posterior, options.bootstrap, np.random.default_rng(options.seed))
+    contradiction = _contradiction(posterior, afc, rows)
+    problem = contradiction or _weakness(curves)
+    unchecked: dict[str, Estimate | None] = {}
 
-    def threshold_at(unscaled: Reading) -> Estimate:
-        return Estimate.missing(problem) if problem else level_at(curves, unscaled)
+    def median(estimate: Estimate, reading: Reading) -> Estimate | None:
+        weak = estimate.value is None and not contradiction
+        return median_of(posterior, reading) if weak else None
 
-    threshold = threshold_at(lambda _: np.array(0.5))
-    if model.threshold is not None:
-        threshold = Estimate(float(model.sigmoid.to_level(model.threshold)))
+    def threshold_at(unscaled: Reading, label: str = "", **asked: float) -> Threshold:
+        def reading(at: Parameters) -> NDArray:
+            return sigmoid.to_level(curves.model.position(unscaled(at), at))
+
+        estimate = Estimate.missing(problem) if problem else level_at(curves, unscaled)
+        return Threshold(label, estimate, unchecked=median(estimate, reading), **asked)
+
     estimates = _shape(curves, problem)
+    estimates["threshold"] = threshold_at(lambda _: np.array(0.5)).estimate
+    if model.threshold is not None:
+        estimates["threshold"] = Estimate(float(sigmoid.to_level(model.threshold)))
+    if not afc:
+        estimates["pse"] = threshold_at(unscaled_at(0.5)).estimate
+    for name, estimate in estimates.items():
+        unchecked[name] = median(estimate, readings(curves.model)[name])
+    label = "{:g}% correct" if afc else "{:g}%"
     thresholds = [
-        Threshold(
-            f"{percent:g}%{' correct' if afc else ''}",
-            threshold_at(unscaled_at(percent / 100)),
-            percent_correct=percent,
-        )
+        threshold_at(unscaled_at(percent / 100), label.format(percent), percent_correct=percent)
         for percent in _percents(options.percent_correct, afc)
     ]
     # d′ in yes/no is measured from the false-alarm rate, which only blank trials give.
     no_false_alarms = design == "yes/no" and not model.guess and not k[level == 0].any()
     for dprime in _dprimes(options.dprimes, afc, equal_asymptotes):
-        estimate = threshold_at(unscaled_at_dprime(dprime, afc, equal_asymptotes))
+        unscaled = unscaled_at_dprime(dprime, afc, equal_asymptotes)
+        found = threshold_at(unscaled, f"d′ {dprime:g}", dprime=dprime)
         if no_false_alarms:
-            estimate = Estimate.missing(
-                "d′ needs a false-alarm rate above 0 from trials at level 0"
-            )
-        thresholds.append(Threshold(f"d′ {dprime:g}", estimate, dprime=dprime))
+            reason = "d′ needs a false-alarm rate above 0 from trials at level 0"
+            found = replace(found, estimate=Estimate.missing(reason), unchecked=None)
+        thresholds.append(found)
+    threshold = estimates["threshold"]
     warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
     if not problem:
         warnings += _warnings(curves, threshold, estimates["width"])
-        if afc and below_chance(k, n, 1 / afc):
+        if afc and not ordered and below_chance(k, n, 1 / afc):
             warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
-        if falling and direction == "auto":
+        if curves.model.falling and options.direction == "auto":
             warnings.append("The responses fall as the level rises, so the function is falling.")
-    if not (afc or yes_no or equal_asymptotes):
+    if not (afc or options.yes_no or equal_asymptotes):
         warnings.append("No design was given. The rates fall too low for forced choice: yes/no.")
     coefficients = (gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)).sum()
-    jnd = estimates.pop("jnd")
+    absent: dict[str, Any] = {"pse": None, "jnd": None} if afc else {}
     return PsychometricResult(
         design=design,
         method=options.method,
-        threshold=threshold,
-        **estimates,
-        pse=None if afc else threshold_at(unscaled_at(0.5)),
-        jnd=None if afc else jnd,
+        **estimates | absent | ({} if ordered else {"interval_bias": None}),
         thresholds=thresholds,
+        unchecked=unchecked,
         loglik=float(log_likelihood(curves.model, counts, curves.estimate)[0, 0] + coefficients),
         warnings=warnings,
         curves=curves,
+        posterior=posterior,
         problem=problem,
         diagnostics=options.diagnostics,
         seed=options.seed,
@@ -104,38 +127,48 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     )
 
 
-def _curves(model: Model, counts: Counts, method: str, bootstrap: int, seed: int) -> Curves:
-    if not set(model.free) - {"overdispersion"}:
+def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Curves:
+    """A maximum-likelihood fit takes its direction, and whether the data are flat, from this."""
+    if not set(model.free) - {"overdispersion", "interval_bias"}:
         raise InputError("every parameter of the function is fixed, so there is nothing to fit")
-    if method == "ml":
-        if model.overdispersion:
-            raise InputError("the maximum-likelihood fit is binomial; overdispersion needs bayes")
-        binomial = replace(model, overdispersion=0.0)
-        return bootstrap_ml(binomial, counts, bootstrap, np.random.default_rng(seed))
-    curves = fit_bayes(model, counts, _DRAWS)
-    for draws in (4 * _DRAWS, 16 * _DRAWS):
+    if options.method == "ml" and model.overdispersion:
+        raise InputError("the maximum-likelihood fit is binomial; overdispersion needs bayes")
+    directions = [options.direction == "falling"]
+    if options.direction == "auto":
+        z = trend(counts.n_correct[0], counts.n_trials[0])
+        directions = [False] if z >= 0 else [True] if z < -4 else [False, True]
+    fits = [fit_bayes(replace(model, falling=falls), counts, _DRAWS) for falls in directions]
+    curves = max(fits, key=lambda f: f.log_bayes_factor[0] - _LOG_ODDS_RISING * f.model.falling)
+    for draws in (4 * _DRAWS, 16 * _DRAWS) if options.method == "bayes" else ():
         rough = curves.sampling_error[0] > 0.02 or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS
-        if rough and not curves.flat[0]:
-            curves = fit_bayes(model, counts, draws, sliced=True)
+        if not rough or curves.flat[0]:
+            break
+        curves = fit_bayes(curves.model, counts, draws, sliced=True)
     return curves
 
 
-def _problem(curves: Curves, afc: int | None, k: NDArray, n: NDArray) -> str | None:
-    """Why these data describe no function at all."""
-    model = curves.model
-    if afc and bdtr(k.sum(), int(n.sum()), 1 / afc) < 0.001:
-        return (
-            f"performance is below chance, {k.sum() / n.sum():.0%} correct; "
-            "the keys or the coding of correct may be swapped"
-        )
+def _contradiction(curves: Curves, afc: int | None, rows: Rows) -> str | None:
+    """Why no function of this kind can describe the data."""
+    model, (level, k, n, _) = curves.model, rows
+    if afc and (swapped := below_chance_overall(k, n, afc)):
+        return swapped
     catch = np.isneginf(curves.counts.position[0])
     if "guess" in model.free and not model.falling and k[catch].sum() > n[catch].sum() / 2:
         return "over half of the catch trials got a yes, which is more than the model allows"
+    if turn := turning_point(level, k, n):
+        return (
+            f"the responses {'rise and then fall' if turn[1] else 'fall and then rise'}, turning "
+            f"near {turn[0]:g}; fit each side alone, or the distance from that level"
+        )
+    if trend(k, n) * (1 if model.falling else -1) > 3 and curves.flat[0]:
+        return f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
+    return None
+
+
+def _weakness(curves: Curves) -> str | None:
+    """Why the data are too weak to determine a function."""
+    model = curves.model
     if curves.flat[0]:
-        if trend(k, n) * (1 if model.falling else -1) > 3:
-            return (
-                f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
-            )
         return why_flat(curves)
     risen = model.unscaled(np.unique(curves.counts.position), curves.estimate)
     on_the_rise = ((risen > 0.002) & (risen < 0.998)).sum()
@@ -152,13 +185,13 @@ def _shape(curves: Curves, problem: str | None) -> dict[str, Estimate]:
     read = readings(model)
     steep = curves.bayesian and curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5
     estimates = {}
-    for name in ("width", "slope", "jnd", "lapse", "guess", "overdispersion"):
+    for name in ("width", "slope", "jnd", "lapse", "guess", "interval_bias", "overdispersion"):
         given = getattr(
             model, "lapse" if name == "guess" and model.equal_asymptotes else name, None
         )
         if given is not None:
             estimates[name] = Estimate(given)
-        elif problem:
+        elif problem and name != "interval_bias":
             estimates[name] = Estimate.missing("no function could be fitted")
         else:
             estimates[name] = estimate_of(curves, read[name])
@@ -169,7 +202,7 @@ def _shape(curves: Curves, problem: str | None) -> dict[str, Estimate]:
 
 
 def _warnings(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]:
-    counts, at, found = curves.counts, curves.estimate, []
+    counts, at, found = curves.counts, curves.mode, []
     low, spread = counts.low.item(), counts.spread.item()
     if threshold.value is not None and threshold.reason:
         found.append(f"The threshold is {threshold.reason}.")
@@ -190,7 +223,10 @@ def _warnings(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]
             )
         if (width.ci[1] or 0) > 2.4 * spread:
             found.append("The levels span little of the function: the prior limits the width.")
-        if "overdispersion" in curves.model.free and at.overdispersion.item() > 0.05:
+        if (
+            curves.model.overdispersion is None
+            and curves.mean(lambda at: at.overdispersion > 0.05) > 0.9
+        ):
             found.append("The blocks scatter more than binomial ones. The intervals allow for it.")
     return found
 

@@ -11,11 +11,12 @@ from scipy.special import xlogy
 from ..numerics.refit_test import compare, simulate_in_batches
 from .counts import Counts
 from .curves import Curves
-from .density import log_likelihood
+from .density import log_likelihood, log_prior
 from .estimation import climb, simulate
 
 _MOST_SPARSE_ROWS = 20
 _MOST_ROWS = 60
+_CANDIDATES = 1024
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,37 @@ class Deviance:
     simulations: int
 
 
-def goodness_of_fit(curves: Curves, simulations: int, seed: int) -> Deviance:
+def goodness_of_fit(curves: Curves, posterior: Curves, simulations: int, seed: int) -> Deviance:
     """The data and each simulation are refitted alike, with no overdispersion."""
     model, counts = replace(curves.model, overdispersion=0.0), binned(curves.counts)
     # A posterior mode minimises the deviance together with the prior, so that is what is refitted.
-    start, with_prior = curves.estimate._replace(overdispersion=0.0), curves.bayesian
-    fitted = climb(model, counts, start, with_prior)
+    fitted, with_prior = curves.mode._replace(overdispersion=0.0), curves.bayesian
+    if counts is not curves.counts or np.any(curves.mode.overdispersion):
+        fitted = climb(model, counts, curves.estimate._replace(overdispersion=0.0), with_prior)
     observed = float(2 * (_saturated(counts) - log_likelihood(model, counts, fitted))[0, 0])
+    if not simulations:
+        return Deviance(max(observed, 0.0), counts.n_trials.size, None, 0)
+
+    # The posterior's draws, unweighted, lie thickly wherever a simulation's fit may fall. So the
+    # best of them is its fit, which one matrix product finds for all the simulations.
+    step = posterior.weight.size // _CANDIDATES | 1
+    free = {name: getattr(posterior.draws, name)[:, ::step] for name in model.free}
+    candidates = model.complete(free)
+    p = model.probability(counts.position.T, candidates, counts.order.T).clip(1e-13, 1 - 1e-13)
+    log_odds, base = np.log(p / (1 - p)), counts.n_trials @ np.log1p(-p)
+    height = base + with_prior * log_prior(model, counts, candidates)
     rng = np.random.default_rng(seed)
 
-    def refitted(size: int) -> dict[str, NDArray]:
-        copies = simulate(model, counts, fitted, size, rng)
-        best = log_likelihood(model, copies, climb(model, copies, fitted, with_prior, 1e-3))
-        return {"deviance": 2 * (_saturated(copies) - best)}
+    def deviance(data: Counts) -> dict[str, NDArray]:
+        best = (data.n_correct @ log_odds + height).argmax(1)
+        fit = (data.n_correct * log_odds.T[best]).sum(1) + base[0, best]
+        return {"deviance": 2 * (_saturated(data)[:, 0] - fit)}
 
-    checks = compare(
-        {"deviance": observed}, simulate_in_batches(refitted, simulations), tolerance=0.01
+    simulated = simulate_in_batches(
+        lambda size: deviance(simulate(model, counts, fitted, size, rng)), simulations
     )
-    p = checks["deviance"].p if checks else None
-    return Deviance(max(observed, 0.0), counts.n_trials.size, p, simulations)
+    test = compare(deviance(counts), simulated)["deviance"]
+    return Deviance(max(observed, 0.0), counts.n_trials.size, test.p, simulations)
 
 
 def _saturated(counts: Counts) -> NDArray:
@@ -67,6 +80,8 @@ def binned(counts: Counts) -> Counts:
     share = (np.cumsum(n * tested) - n / 2) / n[tested].sum()
     # A bin also ends at each tenth of the range, so that far-flung early trials keep their place.
     tenth = np.floor((position - counts.low[0]) / counts.spread[0] * 10 - 1e-9).clip(min=0)
-    _, index = np.unique(np.where(tested, np.floor(share * bins) + tenth, -1), return_inverse=True)
+    cell = 3 * np.where(tested, np.floor(share * bins) + tenth, -1) + counts.order[0] + 1
+    cells, index = np.unique(cell, return_inverse=True)
     total, correct, moment = (np.bincount(index, w)[None] for w in (n, k, n * position))
-    return replace(counts, position=moment / total, n_correct=correct, n_trials=total)
+    order = cells[None] % 3 - 1
+    return replace(counts, position=moment / total, n_correct=correct, n_trials=total, order=order)

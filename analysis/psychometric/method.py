@@ -42,6 +42,12 @@ def _fit_discrimination(table: DataFrame, **options: Any) -> Result:
     return fit_discrimination(table, **options)
 
 
+def _confusions(table: DataFrame, **options: Any) -> Result:
+    from .confusions import confusions
+
+    return confusions(table, **options)
+
+
 def _difference(first: Any, second: Any, names: Any) -> Result:
     from .difference import difference
 
@@ -64,6 +70,7 @@ FUNCTION = FitKind(
 DISCRIMINATION = FitKind(
     "discrimination", "2-IFC discrimination", "psychometric", _fit_discrimination
 )
+CONFUSIONS = FitKind("confusions", "Confusions", "psychometric", _confusions)
 DIFFERENCE = FitKind(
     "difference", "Difference between conditions", "psychometric", _difference, comparison=True
 )
@@ -71,45 +78,74 @@ DIFFERENCE = FitKind(
 
 def _plan_table(table: DataFrame, options: Given, group: dict[str, Any]) -> Iterator[Job]:
     """Different standards never pool."""
-    if "standard" not in table:
-        yield FUNCTION.job(table, options, group)
-        return
     labels = {k: v for k, v in group.items() if k.casefold() != "standard"}
-    for standard, rows in per_standard(table, {}):
-        yield FUNCTION.job(rows.drop(columns="standard"), options, labels | {"standard": standard})
+    if options.get("discrimination"):
+        yield DISCRIMINATION.job(table, _for_discrimination(options), group)
+    elif "standard" not in table:
+        yield FUNCTION.job(table, options, group)
+    else:
+        for standard, rows in per_standard(table, {}):
+            yield FUNCTION.job(rows, options, labels | {"standard": standard})
+
+
+def _for_discrimination(options: Given) -> Given:
+    own = {k: v for k, v in options.items() if (k, v) != ("afc", 2) and k != "discrimination"}
+    return own | {"separate": options.get("discrimination") == "separate"}
 
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     """The user's options go before the log's defaults."""
+    rows = pool.rows
     if pool.format == "yes-no":
-        for block, rows in pool.rows.groupby("criterion_block", dropna=False):
-            table = rows.loc[:, ["level"]].assign(correct=rows["response"])
-            design = {"yes_no": True, **_rising(table), **options}
+        for block, own in rows.groupby("criterion_block", dropna=False):
+            table = own[["level"]].assign(correct=own["response"])
+            design = {"yes_no": True, **_strength(pool), **options}
             yield pool.job(FUNCTION, table, design, criterion_block=block)
-        return
-    if options.get("afc", 2) != 2 or options.get("yes_no"):
-        raise InputError(f"{pool.group['condition']} was logged as a two-alternative forced choice")
-    options = {name: value for name, value in options.items() if name not in ("afc", "yes_no")}
-    if len(table := pool.detection.loc[:, ["level", "correct"]]):
-        yield pool.job(FUNCTION, table, {"afc": 2, **_rising(table), **options}, standard=None)
-    if pool.discrimination.empty:
-        return
-    if not pool.free_pse and not options.get("equal_asymptotes"):
-        yield pool.job(
-            DISCRIMINATION, pool.discrimination[["standard", "level", "correct"]], options
-        )
-        return
-    shape = {"equal_asymptotes": True, "sigmoid": "log-normal" if pool.log_axis else "normal"}
-    for standard, rows in per_standard(pool.discrimination, {}):
-        chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
-        table = rows[["level"]].assign(correct=chose_test.astype(int))
-        yield pool.job(FUNCTION, table, {**shape, **options}, standard=standard)
+    elif pool.format == "classify":
+        table = rows[["level"]].assign(correct=(rows["response"] == "more").astype(int))
+        yield pool.job(FUNCTION, table, {**_appearance(pool), "direction": "rising", **options})
+    elif pool.format == "choice":
+        afc = int(rows["alternatives"].iloc[0])
+        options, design = _forced(pool, afc, options), _strength(pool)
+        if function := rows["level"].loc[(rows["level"] != 0) | (not design)].nunique() >= 3:
+            yield pool.job(FUNCTION, rows[["level", "correct"]], {"afc": afc, **design, **options})
+        yield pool.job(CONFUSIONS, rows, {"by_level": not function})
+    else:
+        yield from _plan_two_presentations(pool, _forced(pool, 2, options))
 
 
-def _rising(table: DataFrame) -> Given:
+def _plan_two_presentations(pool: Pool, options: Given) -> Iterator[Job]:
+    columns, compared = ["level", "correct", "test_position"], pool.discrimination
+    if len(table := pool.detection[columns]):
+        yield pool.job(FUNCTION, table, {"afc": 2, **_strength(pool), **options}, standard=None)
+    # In a study of appearance no answer is scored, even in its control condition.
+    if pool.free_pse or compared["correct"].isna().all() or options.get("equal_asymptotes"):
+        for standard, rows in per_standard(compared, {}):
+            chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
+            table = rows[columns].assign(correct=chose_test.astype(int))
+            yield pool.job(FUNCTION, table, {**_appearance(pool), **options}, standard=standard)
+    else:
+        table = compared[["standard", *columns]]
+        yield pool.job(DISCRIMINATION, table, _for_discrimination(options))
+
+
+def _forced(pool: Pool, afc: int, options: Given) -> Given:
+    """The options, without those that the log settles."""
+    if options.get("afc", afc) != afc or options.get("yes_no"):
+        number = "two" if afc == 2 else afc
+        raise InputError(f"{pool.name} was logged as a {number}-alternative forced choice")
+    return {name: value for name, value in options.items() if name not in ("afc", "yes_no")}
+
+
+def _strength(pool: Pool) -> Given:
     """The usual function for a strength that starts from 0; otherwise the data decide."""
-    from_zero = table["level"].to_numpy().min() >= 0
-    return {"sigmoid": "weibull", "direction": "rising"} if from_zero else {}
+    if pool.rows["level"].to_numpy().min() < 0:
+        return {}
+    return {"sigmoid": "weibull", "direction": "auto" if pool.varies else "rising"}
+
+
+def _appearance(pool: Pool) -> Given:
+    return {"equal_asymptotes": True, "sigmoid": "log-normal" if pool.log_axis else "normal"}
 
 
 def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
@@ -120,7 +156,7 @@ def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
     for (*_same, standard), family in families.items():
         if len(family) == 2:
             (first, a), (second, b) = family
-            names = tuple(map(group_name, distinguishing([a.job.group, b.job.group])))
+            names = tuple(map(group_name, distinguishing([a.job.factors, b.job.factors])))
             compute = partial(_difference, a.result, b.result, names)
             yield first.comparison(DIFFERENCE, second, compute, standard=standard)
 
@@ -152,7 +188,7 @@ PSYCHOMETRIC = Method(
             ),
             layout("level correct"),
         ],
-        optional=["standard"],
+        optional=["standard", "test_position"],
         codes={"correct": (BINARY, "1 (correct, or yes) or 0")},
         from_array=_from_array,
     ),

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, ndtri
 
 from .sigmoids import Sigmoid
 
 
 class Parameters(NamedTuple):
-    """m, w, λ, γ and η: numbers, or arrays that broadcast. m and w are on the sigmoid's axis."""
+    """m, w, λ, γ, b and η: numbers, or arrays that broadcast. m and w are on the sigmoid's axis."""
 
     threshold: Any
     width: Any
     lapse: Any = 0.0
     guess: Any = 0.0
+    interval_bias: Any = 0.0
     overdispersion: Any = 0.0
 
 
@@ -31,6 +33,8 @@ class Model:
     width: float | None = None
     lapse: float | None = None
     guess: float | None = None
+    interval_bias: float | None = 0.0
+    """What the first of two presentations gains for being first, in sensory SDs."""
     overdispersion: float | None = None
     equal_asymptotes: bool = False
     falling: bool = False
@@ -44,7 +48,7 @@ class Model:
         )
 
     def complete(self, free: dict[str, NDArray]) -> Parameters:
-        """All five parameters, from the values of the free ones."""
+        """All parameters, from the values of the free ones."""
         values = {name: free.get(name, getattr(self, name)) for name in Parameters._fields}
         if self.equal_asymptotes:
             values["guess"] = values["lapse"]
@@ -56,9 +60,19 @@ class Model:
         risen = self.sigmoid.cdf(z + self.sigmoid.median)
         return 1 - risen if self.falling else risen
 
-    def probability(self, position: ArrayLike, at: Parameters) -> NDArray:
-        """ψ at positions on the sigmoid's axis."""
-        return at.guess + (1 - at.guess - at.lapse) * self.unscaled(position, at)
+    def probability(self, position: ArrayLike, at: Parameters, order: ArrayLike = 0) -> NDArray:
+        """ψ at positions on the sigmoid's axis.
+
+        `order` is 1 where the test came first and −1 where it came second. With 0, the observer
+        has no interval bias.
+        """
+        unscaled = self.unscaled(position, at)
+        if self.interval_bias == 0 or not np.any(order):
+            return at.guess + (1 - at.guess - at.lapse) * unscaled
+        # Before lapses the test is chosen with probability Φ(d′/√2), and the bias adds to d′.
+        chosen = unscaled if self.equal_asymptotes else (1 + unscaled) / 2
+        z = ndtri(chosen) + np.multiply(order, np.sqrt(0.5)) * at.interval_bias
+        return at.lapse + (1 - 2 * at.lapse) * ndtr(z)
 
     def position(self, unscaled: ArrayLike, at: Parameters) -> NDArray:
         """The inverse of `unscaled`: infinite for a share that the function never reaches."""

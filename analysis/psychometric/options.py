@@ -15,6 +15,9 @@ class PsychometricOptions(TableOptions):
     """The lower asymptote is free."""
     equal_asymptotes: bool = False
     """For comparisons with a standard."""
+    discrimination: Literal["joint", "separate"] | None = None
+    """Fit 2-IFC discrimination around the column standard: one model for all, or a function on
+    each side of each standard. Default: joint in psybooth's own logs."""
     sigmoid: str = "normal"
     """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
     direction: Literal["auto", "rising", "falling"] = "auto"
@@ -22,7 +25,7 @@ class PsychometricOptions(TableOptions):
     method: Literal["bayes", "ml"] = "bayes"
     """The posterior, or maximum likelihood."""
     fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
-    """Hold threshold, width, lapse, guess or overdispersion at a value."""
+    """Hold threshold, width, lapse, guess, interval_bias or overdispersion at a value."""
     percent_correct: Numbers | None = None
     """Give thresholds at these percentages. Default: 75 in forced choice."""
     dprimes: Numbers | None = None
@@ -38,7 +41,9 @@ class PsychometricOptions(TableOptions):
 class DiscriminationOptions(Options):
     dprimes: Numbers = (0.5, 1, 2)
     """Give thresholds at these d′, on each side of each standard."""
-    sigmoid: str = "weibull"
-    """The function of the distance from the standard."""
+    separate: bool = False
+    """Fit a function to each side of each standard, in place of one model for all."""
+    sigmoid: str | None = None
+    """Fit separately, with this sigmoid in place of the Weibull."""
     diagnostics: Count = 500
     """Simulations for the goodness-of-fit check; 0 for none."""

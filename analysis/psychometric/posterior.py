@@ -1,31 +1,35 @@
 """The posterior of a psychometric function, in coordinates that make it nearly normal.
 
-These are m, and the cube roots of w, λ, γ and η.
+These are m, b, and the cube roots of w, λ, γ and η.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.sampling import adapt, normalised, weigh
+from ..numerics.sampling import Posterior, adapt, weigh
 from .counts import Counts
-from .density import log_likelihood, log_prior, prior_limits
+from .density import log_likelihood, log_prior, log_prior_mass, prior_limits
 from .model import Model, Parameters
 
 _TRIAL_DRAWS = 512
 _FUNNEL_TRIALS = 150
 # The priors' means and SDs in these coordinates, where the search begins.
-_START = {"threshold": (0.5, 0.35), "width": (0.95, 0.25)}
+_START = {"threshold": (0.5, 0.35), "width": (0.95, 0.25), "interval_bias": (0, 0.7)}
 _START_RATE = (0.37, 0.13)
 # Intervals are read in the tails, so the last proposal is wider than the posterior.
 _WIDENING = 1.5
+# In the Bayes factor, this share of η's prior is psignifit's Beta(1, 10), and the rest Beta(1, 50).
+_UNSTEADY = 0.1
 
 
 def sample(
     model: Model, counts: Counts, draws: int, sliced: bool = False
-) -> tuple[Parameters, NDArray, NDArray]:
-    """Points, their weights (which sum to 1) and their log posterior, all (data set, draw).
+) -> tuple[Parameters, Posterior]:
+    """The parameters at each draw, and the draws' weights and log posterior, all (data set, draw).
 
     With many trials in few rows the posterior is a funnel that widens with η, and no one proposal
     fits it. Then, or if `sliced`, each band of η gets its own proposal and a quarter of `draws`.
@@ -53,7 +57,30 @@ def sample(
     free, log_jacobian = _parameters(model, counts, bands, found.points)
     at = model.complete({name: values.reshape(sets, -1) for name, values in free.items()})
     log_posterior = found.log_density - np.nan_to_num(log_jacobian)
-    return at, normalised(found.log_weight.reshape(sets, -1)), log_posterior.reshape(sets, -1)
+    # m and w are in units of the range of levels.
+    scaled = len({"threshold", "width"} & set(model.free)) * np.log(counts.spread[:, 0])
+    log_weight = found.log_weight + (scaled - log_prior_mass(model, counts))[:, None]
+    return at, Posterior(found.points, *(a.reshape(sets, -1) for a in (log_posterior, log_weight)))
+
+
+def log_bayes_factor(model: Model, counts: Counts, at: Parameters, found: Posterior) -> NDArray:
+    """Of the sigmoid against one rate at all levels, catch trials apart.
+
+    That rate is the sigmoid's own at one place, so half of its prior is at floor or ceiling.
+    """
+    one, place = np.ones_like(counts.low), np.where(np.isfinite(counts.position), 0.5, -np.inf)
+    constant = replace(counts, position=place, low=0 * one, spread=one, gap=one)
+    rival = sample(replace(model, threshold=None, width=1.0), constant, _TRIAL_DRAWS)
+    return _steady_evidence(at, found) - _steady_evidence(*rival)
+
+
+def _steady_evidence(at: Parameters, found: Posterior) -> NDArray:
+    """The log evidence if most observers are steady.
+
+    With psignifit's prior on η, a rise from 70% to 95% over a few levels passes for scatter.
+    """
+    steadier = _UNSTEADY + (1 - _UNSTEADY) * 5 * (1 - at.overdispersion) ** 40
+    return found.log_evidence + np.log((found.weight * steadier).sum(1))
 
 
 def _parameters(
@@ -64,9 +91,11 @@ def _parameters(
     for name, u in zip(model.free, points.swapaxes(0, 1), strict=True):
         if name == "threshold":
             value = counts.low + counts.spread * u
+        elif name == "interval_bias":
+            value = u
         else:
             square = u * u
-            jacobian *= square
+            jacobian *= 3 * square
             value = square * u * (counts.spread if name == "width" else 1)
         limits = np.hsplit(bands, 2) if name == "overdispersion" else prior_limits(counts, name)
         free[name] = np.clip(value, limits[0], limits[1])

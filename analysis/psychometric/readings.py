@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import Estimate
 from ..sdt.conversions import proportion_correct_from_dprime
 from .curves import Curves, Reading, unscaled_at
@@ -23,6 +24,8 @@ class Threshold:
     estimate: Estimate
     percent_correct: float | None = None
     dprime: float | None = None
+    unchecked: Estimate | None = None
+    """The posterior median, where the estimate is withheld because the data are weak."""
 
     def to_dict(self) -> dict[str, Any]:
         asked = {"percent_correct": self.percent_correct, "dprime": self.dprime}
@@ -61,12 +64,19 @@ def readings(model: Model) -> dict[str, Reading]:
         "jnd": lambda at: np.abs(level(0.75, at) - level(0.25, at)) / 2,
         "lapse": lambda at: at.lapse,
         "guess": lambda at: at.guess,
+        "interval_bias": lambda at: at.interval_bias,
         "overdispersion": lambda at: at.overdispersion,
     }
 
 
 def estimate_of(curves: Curves, reading: Reading) -> Estimate:
     return Estimate.of(*(end[0] for end in curves.band(reading)))
+
+
+def median_of(posterior: Curves, reading: Reading) -> Estimate | None:
+    draws = np.broadcast_to(reading(posterior.draws), posterior.weight.shape)
+    found = Estimate.of(*weighted_quantiles(draws, posterior.weight, (0.5, *TAILS))[:, 0])
+    return None if found.value is None else found
 
 
 def level_at(curves: Curves, unscaled: Reading) -> Estimate:
@@ -91,7 +101,7 @@ def why_flat(curves: Curves) -> str:
     trials = counts.n_trials[tested].sum()
     rate = counts.n_correct[tested].sum() / trials
     seen = f"{rate:.0%} of {trials:.0f} trials"
-    if trials < 20:
+    if trials < 25:
         return f"{trials:.0f} trials are too few to show a change over the levels"
     if rate >= 0.9:
         return f"performance is at ceiling throughout, {seen}; test harder levels"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..numerics.intervals import ends
 from ..results import (
     LAPSE,
     LEVEL,
@@ -13,6 +14,7 @@ from ..results import (
     THRESHOLD,
     Estimate,
     Kind,
+    Notes,
     Quantity,
     Result,
     Summary,
@@ -20,20 +22,24 @@ from ..results import (
     plain,
 )
 from .curves import Curves
+from .forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
 from .goodness import Deviance, goodness_of_fit
 from .readings import Threshold, readings
 
-POOR_FIT_P = 0.05
-
+_BIAS_METHOD = (
+    " A bias towards one presentation was fitted as a shift of d′, and the estimates are those of "
+    "the same observer without it."
+)
 KINDS = {
     "threshold": THRESHOLD,
     "pse": PSE,
-    "jnd": Kind("jnd", "JND", LEVEL),
-    "width": Kind("width", "Width"),
+    "jnd": Kind("jnd", "JND", LEVEL, "log"),
+    "width": Kind("width", "Width", scale="log"),
     "slope": Kind("slope", "Slope"),
     "lapse": LAPSE,
     "guess": Kind("guess", "Guess rate", scale="bounded"),
-    "overdispersion": Kind("overdispersion", "Overdispersion"),
+    "interval_bias": INTERVAL_BIAS,
+    "overdispersion": Kind("overdispersion", "Overdispersion", scale="bounded"),
 }
 
 
@@ -50,15 +56,21 @@ class PsychometricResult(Result):
     """dψ/dx at the threshold, per unit of the user's level."""
     lapse: Estimate
     guess: Estimate
+    interval_bias: Estimate | None
+    """What the first presentation gains, in d′. `None` unless both orders are in the table."""
     overdispersion: Estimate
     pse: Estimate | None
     """The level at which ψ is 0.5. `None` in forced choice, as is `jnd`."""
     jnd: Estimate | None
     """Half the distance between the unscaled 25% and 75% points."""
     thresholds: list[Threshold]
+    unchecked: dict[str, Estimate | None]
+    """Posterior medians of the estimates that are withheld because the data are weak."""
     loglik: float
     warnings: list[str]
     curves: Curves
+    posterior: Curves
+    """The same as `curves`, unless those are by maximum likelihood."""
     problem: str | None
     """Why the data describe no function, if they do not."""
     diagnostics: int
@@ -67,13 +79,16 @@ class PsychometricResult(Result):
 
     @cached_property
     def deviance(self) -> Deviance:
-        """Simulated when first asked for, since that takes longer than the fit."""
         simulations = 0 if self.problem else self.diagnostics
-        return goodness_of_fit(self.curves, simulations, self.seed)
+        return goodness_of_fit(self.curves, self.posterior, simulations, self.seed)
+
+    @property
+    def log_levels(self) -> bool:
+        return self.curves.model.sigmoid.logarithmic
 
     @property
     def width_units(self) -> str:
-        return "ln level" if self.curves.model.sigmoid.logarithmic else "level"
+        return "ln level" if self.log_levels else "level"
 
     @property
     def estimator(self) -> str:
@@ -99,18 +114,18 @@ class PsychometricResult(Result):
             return None
         curves = self.curves
         means = curves.estimate._make((curves.weight * draws).sum() for draws in curves.draws)
-        return {name: float(readings(curves.model)[name](means)) for name in means._fields}
+        names = [name for name in means._fields if getattr(self, name) is not None]
+        return {name: float(readings(curves.model)[name](means)) for name in names}
 
     def estimates(self) -> dict[str, Estimate]:
-        names = "threshold", "pse", "jnd", "width", "slope", "lapse", "guess", "overdispersion"
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return {name: getattr(self, name) for name in KINDS if getattr(self, name) is not None}
 
     def to_dict(self) -> dict[str, Any]:
         model = self.curves.model
         names = (
             "design method estimator n_trials threshold threshold_performance width width_units "
-            "slope lapse guess overdispersion pse jnd thresholds posterior_mean loglik deviance "
-            "warnings"
+            "slope lapse guess interval_bias overdispersion pse jnd thresholds posterior_mean "
+            "loglik deviance warnings"
         )
         return {
             "sigmoid": model.sigmoid.name,
@@ -127,35 +142,43 @@ class PsychometricResult(Result):
                 estimate,
                 performance=self.threshold_performance if name == "threshold" else None,
                 main=name in main,
+                unchecked=self.unchecked[name],
             )
             for name, estimate in self.estimates().items()
             if name in free or name not in self.curves.estimate._fields
         ]
         extra = [
-            Quantity(THRESHOLD, t.estimate, None, t.performance, dprime=t.dprime)
+            Quantity(
+                THRESHOLD, t.estimate, None, t.performance, dprime=t.dprime, unchecked=t.unchecked
+            )
             for t in self.thresholds
         ]
         return rows[:1] + extra + rows[1:]
 
     def summary(self) -> Summary:
-        headline = f"Threshold ({self.threshold_performance}): {self.threshold}."
-        if self.curves.model.equal_asymptotes:
-            headline = f"PSE {self.pse}; JND {self.jnd}."
-        names = {"pse": "PSE", "jnd": "JND", "width": f"width ({self.width_units})"}
+        notes, names = Notes(), {"width": f"Width ({self.width_units})"}
         rows = [
-            [names.get(q.name, q.name), q.performance or "", str(q.estimate)]
+            [names.get(q.name, q.title), q.performance or "", notes.cell(q.estimate)]
             for q in self.quantities()
         ]
         header = ["quantity", "performance", "estimate [95% interval]"]
+        table = Table(f"Estimates from {self.n_trials} trials", header, rows, notes.lines())
         verdict, fits = self._verdict()
+        careless = too_many_lapses(self._random_answers())
+        verdict += careless + bias_in_words(self.interval_bias)
         return Summary(
             f"Psychometric function ({self.design}, {self.curves.model.sigmoid.name})",
-            headline,
+            self.headline(),
             verdict,
-            fits and self.threshold.reason is None,
-            [] if self.problem else [Table(f"Estimates from {self.n_trials} trials", header, rows)],
+            fits and not careless and self.threshold.reason is None,
+            [] if self.problem else [table],
             self.methods(),
         )
+
+    def _random_answers(self) -> Estimate:
+        """λ counts only the random answers that are wrong."""
+        chance = self.curves.model.guess if self.design.endswith("AFC") else 0.5
+        return Estimate.of(*ends(self.lapse) / (1 - (chance or 0)))
 
     def _verdict(self) -> tuple[str, bool]:
         if self.problem:
@@ -190,5 +213,6 @@ class PsychometricResult(Result):
         return (
             f"A {'falling' if model.falling else 'rising'} {model.sigmoid.name} psychometric "
             f"function ({self.design}) was fitted {how}"
+            + (_BIAS_METHOD if "interval_bias" in model.free else "")
             + (f" Held fixed: {', '.join(held)}." if held else "")
         )

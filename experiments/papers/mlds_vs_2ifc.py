@@ -154,7 +154,7 @@ def _example(rng: np.random.Generator) -> list[Chart]:
         axis_label=label,
     )
     trials = experiments.two_ifc_table(rng).query("standard == 0.6")
-    forced = fit_discrimination(trials, diagnostics=0, axis_label=label)
+    forced = fit_discrimination(trials, separate=True, diagnostics=0, axis_label=label)
     named = {c.name: c for c in (*compare_thresholds(scale, forced).charts(), *forced.charts())}
     return [
         replace(chart, name=f"figure-3{panel}", caption=f"Figure 3{panel.upper()}. {chart.caption}")

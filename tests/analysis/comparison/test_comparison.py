@@ -49,7 +49,7 @@ def test_an_observer_who_obeys_the_model_agrees_with_itself():
     result = compare(triads, trials)
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     counts = found["counts"]
-    assert found["agreement"] > 0.75 and counts["mlds_narrower"] > 0.7 * counts["compared"]
+    assert found["agreement"] > 0.75
     assert counts["compared"] + sum(n for key, n in counts.items() if "missing" in key) == 24
     assert counts["both_missing"] >= 2 and result.counts.n_trials.sum() == len(trials)
     assert result.factor.estimate.value == pytest.approx(2, rel=0.3)

@@ -30,7 +30,7 @@ def trials():
 
 @pytest.fixture(scope="module")
 def result(trials):
-    return fit_discrimination(trials, diagnostics=100, axis_label="Slant (deg)")
+    return fit_discrimination(trials, separate=True, diagnostics=100, axis_label="Slant (deg)")
 
 
 def test_thresholds_are_stimulus_levels_at_signed_dprimes(result):
@@ -52,7 +52,7 @@ def test_area_is_the_integral_between_the_functions_from_60_to_80_percent(result
 
 
 def test_a_side_with_too_few_levels_spoils_only_itself(trials):
-    result = fit_discrimination(trials[trials.level > 22], diagnostics=0)
+    result = fit_discrimination(trials[trials.level > 22], separate=True, diagnostics=0)
     assert [t.estimate.value is None for t in result.thresholds] == [True] * 3 + [False] * 9
     assert result.areas[0].area.reason == "it needs a function on both sides"
     assert result.areas[1].normalised.value == 1
@@ -60,7 +60,7 @@ def test_a_side_with_too_few_levels_spoils_only_itself(trials):
 
 
 def test_the_result_prints_plots_and_is_plain_json(result):
-    assert result.summary().trusted and "12 of 12 thresholds" in repr(result)
+    assert result.summary().trusted and "4 of 4 functions" in repr(result)
     data = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert set(data["thresholds"][0]) == {"standard", "dprime", "value", "ci"}
     for chart in result.charts():
@@ -69,5 +69,5 @@ def test_the_result_prints_plots_and_is_plain_json(result):
 
 
 def test_a_missing_answer_away_from_the_standard_is_refused(trials):
-    with pytest.raises(InputError, match="'correct' has a missing"):
+    with pytest.raises(InputError, match="correct must be"):
         fit_discrimination(trials.assign(standard=20))

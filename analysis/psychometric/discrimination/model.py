@@ -1,0 +1,144 @@
+"""One model of 2-IFC discrimination for all standards and both sides.
+
+    ψ′(x)  straight lines through exp(c) at even knots over the tested levels
+    d′ = (exp(v) |ψ(x) − ψ(s)|)^q,  with a v for each standard s
+
+Points are (data set, parameter, draw), and every parameter's prior is a standard normal.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...numerics.bayes import BinomialData, Probability, lapse_rate
+from ..forced_choice import BIAS_SD, p_correct
+from .pairs import Pairs
+
+KNOTS = 9
+# The priors' SDs: of the mean of c, of its first and second differences, of v, and of ln q.
+_LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.25
+# Experimenters put a typical comparison near this d′.
+_TYPICAL_DPRIME = 1.5
+
+
+class Observer(NamedTuple):
+    """Each is (data set, knot or standard or 1, draw)."""
+
+    slope: NDArray
+    log_gain: NDArray
+    exponent: NDArray
+    bias: NDArray
+    lapse: NDArray
+
+
+@dataclass(frozen=True)
+class JointModel:
+    standards: NDArray
+    logarithmic: bool
+    knots: NDArray
+    """On the model's axis, which is ln level if `logarithmic`."""
+    mean: NDArray
+    root: NDArray
+    """c is `mean` + `root` z."""
+
+    @classmethod
+    def of(cls, standard: NDArray, level: NDArray, logarithmic: bool) -> JointModel:
+        """For these pairs of stimuli, which set the knots and centre the prior."""
+        s, x = np.log([standard, level]) if logarithmic else (standard, level)
+        knots = np.linspace(min(s.min(), x.min()), max(s.max(), x.max()), KNOTS)
+        eye = np.eye(KNOTS)
+        terms = eye.mean(0) / _LEVEL_SD, *np.diff(eye).T / _STEP_SD, *np.diff(eye, 2).T / _BEND_SD
+        root = np.linalg.cholesky(np.linalg.inv(np.transpose(terms) @ terms))
+        mean = np.full(KNOTS, np.log(_TYPICAL_DPRIME / np.median(np.abs(x - s))))
+        return cls(np.unique(standard), logarithmic, knots, mean, root)
+
+    def centred_on(self, levels: NDArray, dprimes: NDArray, doubt: float) -> JointModel:
+        """With the prior centred on a known scale, and its SDs multiplied by `doubt`."""
+        x = self.to_axis(levels)
+        x, dprimes = x[np.isfinite(x)], dprimes[np.isfinite(x)]
+        half = np.diff(self.knots)[0] / 2
+        ends = (self.knots + np.array([[-half], [half]])).clip(x[0], x[-1])
+        rise, run = np.diff([np.interp(ends, x, dprimes), ends], axis=1)[:, 0]
+        # Where the scale is unknown, flat or falling, it says only that thresholds are large.
+        slope = np.divide(rise, run, out=np.exp(self.mean), where=run > 0)
+        mean = np.log(np.maximum(slope, np.exp(self.mean) / 10))
+        return replace(self, mean=mean, root=self.root * doubt)
+
+    @property
+    def size(self) -> int:
+        return len(self.knots) + len(self.standards) + 3
+
+    def to_axis(self, level: ArrayLike) -> NDArray:
+        with np.errstate(divide="ignore"):
+            return np.log(level) if self.logarithmic else np.asarray(level, float)
+
+    def to_level(self, position: NDArray) -> NDArray:
+        return np.exp(position.clip(-700, 700)) if self.logarithmic else position
+
+    def observer(self, points: NDArray) -> Observer:
+        c, v, q, b, lapse = np.split(points, [len(self.knots), -3, -2, -1], axis=1)
+        slope = np.exp((self.mean[:, None] + self.root @ c).clip(-200, 200))
+        return Observer(
+            slope, _GAIN_SD * v, np.exp(_EXPONENT_SD * q), BIAS_SD * b, lapse_rate(lapse)
+        )
+
+    def dprime(self, standard: NDArray, level: NDArray) -> Probability:
+        """d′ (data set, pair, draw) as a function of the points."""
+        area = np.abs(self._areas(self.to_axis(level)) - self._areas(self.to_axis(standard)))
+        which = self.standards.searchsorted(standard)
+
+        def dprime(points: NDArray) -> NDArray:
+            at = self.observer(points)
+            log_rise = np.log(area @ at.slope + 1e-300) + at.log_gain[:, which]
+            return np.exp(np.minimum(at.exponent * log_rise, 5))
+
+        return dprime
+
+    def probability(self, standard: NDArray, level: NDArray, order: NDArray) -> Probability:
+        """`order` is 1 where the greater stimulus came first, −1 where second, and 0 if unknown."""
+        dprime = self.dprime(standard, level)
+
+        def probability(points: NDArray) -> NDArray:
+            bias, lapse = BIAS_SD * points[:, -2:-1], lapse_rate(points[:, -1:])
+            return p_correct(dprime(points), lapse, order[:, None] * bias)
+
+        return probability
+
+    def data(self, pairs: Pairs) -> BinomialData:
+        probability = self.probability(pairs.standard, pairs.level, pairs.order)
+        return BinomialData(probability, self.size, pairs.n_correct[None], pairs.n_trials[None])
+
+    def distances(self, points: NDArray, standard: NDArray, dprime: NDArray) -> NDArray:
+        """How far each signed d′ lies from its standard, on the model's axis.
+
+        The result is (data set, pair, draw). Beyond the knots, ψ goes on in a straight line.
+        """
+        at, step = self.observer(points), np.diff(self.knots)[0]
+        s, sign = self.to_axis(standard), np.sign(dprime)[:, None]
+        gain = at.log_gain[:, self.standards.searchsorted(standard)]
+        rise = np.exp(np.minimum(np.log(np.abs(dprime))[:, None] / at.exponent - gain, 200))
+        wanted, heights = self._areas(s) @ at.slope + sign * rise, self._knot_areas @ at.slope
+        inside = wanted.clip(0, heights[:, -1:])
+        piece = (inside[:, :, None] > heights[:, None, 1:-1]).sum(2)
+        left, right = (np.take_along_axis(at.slope, piece + i, 1) for i in (0, 1))
+        climb = inside - np.take_along_axis(heights, piece, 1)
+        reached = np.sqrt(np.maximum(left**2 + 2 * (right - left) * climb / step, 0))
+        x = self.knots[piece] + 2 * climb / (left + reached)
+        x += (wanted - inside) / np.where(wanted < 0, left, right)
+        return np.maximum(sign * (x - s[:, None]), 1e-300)
+
+    @cached_property
+    def _knot_areas(self) -> NDArray:
+        return self._areas(self.knots)
+
+    def _areas(self, x: NDArray) -> NDArray:
+        """The map from the slopes at the knots to ψ(x) − ψ(first knot)."""
+        step = np.diff(self.knots)[0]
+        t = (np.append(self.knots[0], x)[:, None] - self.knots) / step
+        under_hat = np.where(t < 0, (1 + t).clip(0) ** 2 / 2, 1 - (1 - t).clip(0) ** 2 / 2)
+        return step * (under_hat[1:] - under_hat[0])
