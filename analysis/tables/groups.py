@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,7 @@ def _answer_counts(table: pd.DataFrame) -> NDArray:
         return np.column_stack([table["n_correct"], table["n_trials"] - table["n_correct"]]).clip(0)
     if counts := [role for role in table if role.startswith("n_")]:
         return table[counts].to_numpy(float)
-    answers = table[[role for role in _ANSWERS if role in table]]
+    answers = table.filter(_ANSWERS)
     index = _numbered(answers)
     if index.max() >= 8:
         ratings = answers.to_numpy(float)[:, 0]
@@ -138,8 +139,8 @@ def _answer_counts(table: pd.DataFrame) -> NDArray:
 
 def _differ(answers: NDArray, alike: NDArray, groups: NDArray) -> bool:
     """Pearson's χ² of answers against groups, summed over sets of trials that are alike."""
-    cells = pd.DataFrame(answers).groupby([alike, groups]).sum().astype(float)
-    cells = cells.loc[cells.sum(axis=1) > 0]
+    cells: Any = pd.DataFrame(answers).groupby([alike, groups]).sum()
+    cells = cells.loc[cells.sum(axis=1) > 0].astype(float)
     seen, by_set = cells.to_numpy(), cells.groupby(level=0)
     # A column that tells the answer, such as the key, is the answer in other words.
     if ((seen > 0).sum(1) == 1).all():

@@ -51,7 +51,7 @@ def _from_r(content: bytes, suffix: str) -> Any:
 
     def with_levels(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
         """R MLDS keeps ranks in the table, and their values in an attribute."""
-        table = conversion.DEFAULT_CLASS_MAP["data.frame"](columns, attributes)
+        table: Any = conversion.DEFAULT_CLASS_MAP["data.frame"](columns, attributes)
         if (levels := attributes.get("stimulus")) is None:
             return table
         ranks = table.filter(regex="^S[1-4]$")
@@ -101,7 +101,9 @@ def _matrix(value: Any) -> pd.DataFrame:
 
 def _in_struct(name: str, fields: Mapping[str, Any]) -> Tables:
     """Vectors of one length are a table, and the single values beside them hold for every row."""
-    single = {str(key): value for key, value in fields.items() if np.isscalar(value)}
+    single: dict[str, Any] = {
+        str(key): value for key, value in fields.items() if np.isscalar(value)
+    }
     by_length: dict[int, dict[str, Any]] = {}
     for key, value in fields.items():
         if getattr(value, "ndim", None) == 1 and all(map(_is_cell, value)):
