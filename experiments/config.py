@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import Condition
 from ..analysis.logs.upgrade import must_agree
+from .conditions import Variant
+from .covering import check_block, covering_trials, setting_columns
+from .definition import definition
+from .keys import CLICK, MOUSE_BUTTONS
+from .mistakes import Mistake, did_you_mean
 from .observer import ModelObserver
+from .paths import Setup
 from .settings import File, Settings, SettingsWithFiles, Text
 from .tasks.block import MAX_TRIALS, Block
 from .tasks.registry import AnyBlock
-from .trial import Variant
-from .yaml_file import did_you_mean, load_settings
+from .tones import Tone
+from .yaml_file import load_settings
 
 
 class Texts(Settings):
@@ -60,7 +67,9 @@ class Experiment(SettingsWithFiles):
 
     instructions: Text | None = None
     """Shown at the start of every sitting."""
-    blocks: list[AnyBlock] = Field(min_length=1, max_length=200)
+    blocks: list[Annotated[AnyBlock, AfterValidator(check_block)]] = Field(
+        min_length=1, max_length=200
+    )
     """Any mix of tasks and stimuli."""
     observer: ModelObserver | None = None
     sitting_limit_min: float | None = Field(None, gt=0, le=1440)
@@ -80,24 +89,57 @@ class Experiment(SettingsWithFiles):
             raise ValueError(f"these make {count:,} trials; a session holds at most {MAX_TRIALS:,}")
         return blocks
 
+    @model_validator(mode="after")
+    def _model_observers_can_be_changed(self) -> Self:
+        for index, block in enumerate(self.blocks):
+            trials = (trial for each in block.variants for trial in covering_trials(block, each))
+            try:
+                for trial in trials:
+                    observer = block.observer or self.observer or ModelObserver()
+                    observer.varied(trial.setups[0][0].observer)
+            except ValidationError as error:
+                raise Mistake.of(error, ("blocks", index, "observer")) from None
+        return self
+
+    @property
+    def tones(self) -> list[Tone]:
+        """All that may be played."""
+        return [tone for block in self.blocks if block.tones for tone in block.tones.played]
+
+    @property
+    def uses_mouse(self) -> bool:
+        keys = (key for block in self.blocks for key in block.answer_keys.values())
+        return any(key in MOUSE_BUTTONS or key.startswith(f"{CLICK}:") for key in keys)
+
+    def columns(self, label: str) -> dict[str, dict[str, Any]]:
+        """The columns that the config adds to one task's log, as its sidecar stores them."""
+        found = setting_columns([block for block in self.blocks if block.label == label])
+        return {name: column.to_json() for name, column in found.items()}
+
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included, as JSON data."""
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", by_alias=True)
 
     def file_hashes(self) -> dict[str, str]:
         return {
             file: stimulus.sha256(file)
             for block in self.blocks
             for variant in block.variants
-            for stimulus in (variant.test, variant.standard)
+            for trial in covering_trials(block, variant)
+            for setup in itertools.chain(*trial.setups)
+            for stimulus in setup.stimuli.values()
             for file in stimulus.files()
         }
 
-    def model_observer(self, block: Block, variant: Variant | None = None) -> ModelObserver:
+    def model_observer(self, block: Block, shown: Variant | Setup | None = None) -> ModelObserver:
+        """As a condition or a trial changes it. By default, that of the first condition."""
         observer = block.observer or self.observer
         if observer is None:
             raise InputError("this config has no model observer; add an `observer` section")
-        return observer.above((variant or block.variants[0]).test.base_level)
+        shown = shown or block.variants[0]
+        setup = shown.setup if isinstance(shown, Variant) else shown
+        pedestal = setup.stimulus.base_level if block.varies_own_axis else 0
+        return observer.varied(setup.observer).above(pedestal)
 
     def conditions(self, label: str) -> dict[str, Condition]:
         """The conditions in one task's log."""
@@ -114,11 +156,12 @@ class Experiment(SettingsWithFiles):
         for config_block, block in enumerate(self.blocks, 1):
             known = by_label.setdefault(block.label, {})
             for index, variant in enumerate(block.variants):
-                condition, name, number = block.condition(variant), variant.name, 1
+                condition, name, number = definition(block, variant), variant.name, 1
                 while must_agree(known.setdefault(name, condition)) != must_agree(condition):
                     number += 1
                     name = f"{variant.name} {number}"
                 names[config_block, index] = name
+                known[name].setdefault("parts", {}).update(block.part_names())
                 # Blocks that pool may still differ in, say, how their levels were placed.
                 if condition["description"] not in known[name]["description"]:
                     other = f" In a further block: {block.describe()} {block.timing.describe()}"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..analysis.errors import InputError
 from ..stimuli.geometry import NotDisplayableError
 from .config import Experiment
+from .covering import covering_trials
 from .monitor import Monitor
 from .notices import waiting, worked_examples
 from .scene import Composer
@@ -32,9 +33,11 @@ def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -
 def _problems(experiment: Experiment, block: Block, composer: Composer, seed: int) -> Iterator[str]:
     versions_drawn = set()
     for variant in block.variants:
-        trials = list(block.covering_trials(variant, seed))
+        trials = list(covering_trials(block, variant, seed))
         for trial in trials:
-            yield from timing_problems(trial.timeline(), composer.monitor.refresh_hz)
+            yield from timing_problems(
+                trial.timeline(), composer.monitor.refresh_hz, block.varied_paths
+            )
         try:
             for trial in trials:
                 composer.scenes(trial)

@@ -12,6 +12,8 @@ from .settings import Settings
 
 GO_ON = "space"
 ESCAPE = "escape"
+CLICK = "click"
+"""A click on a place is logged as the key "click:NAME"."""
 
 # Only keys that PsychoPy names alike on Linux, Windows and macOS.
 _NAMED = (
@@ -19,8 +21,10 @@ _NAMED = (
     *("semicolon", "minus", "equal", "bracketleft", "bracketright", "home", "end", "delete"),
     *("pageup", "pagedown", "lctrl"),
 )
+MOUSE_BUTTONS = ("mouse_left", "mouse_middle", "mouse_right")
 KEY_NAMES = (
     *_NAMED,
+    *MOUSE_BUTTONS,
     *string.ascii_lowercase,
     *string.digits,
     *(f"num_{digit}" for digit in string.digits),
@@ -34,7 +38,8 @@ def _key(written: Any) -> str:
         raise ValueError("space goes on and escape stops, so neither can answer; choose another")
     if name not in KEY_NAMES:
         raise ValueError(
-            f"not a key; use a letter, a digit, num_0 to num_9, f1 to f12, {', '.join(_NAMED)}"
+            "not a key; use a letter, a digit, num_0 to num_9, f1 to f12, "
+            + ", ".join([*_NAMED, *MOUSE_BUTTONS])
         )
     return name
 

@@ -48,6 +48,11 @@ def as_logged(written: float, scale: LevelScale = "linear") -> float:
     return float(f"{10.0 ** min(written, 300) if scale == 'log10' else written:.6g}")
 
 
+def whole_if_it_is(value: float) -> float:
+    """So that a level can set a count as well."""
+    return int(value) if float(value).is_integer() else value
+
+
 Levels = Annotated[
     list[float],
     Field(min_length=1, max_length=MAX_LEVELS),

@@ -43,7 +43,12 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
         yield waiting(experiment, text, trial)
     new_background = previous is None or previous.variant.test.background != background
     if block.adaptation_s and (new_block or new_background):
-        yield Notice(texts.adaptation, background, duration_ms=block.adaptation_s * 1000)
+        yield Notice(
+            texts.adaptation,
+            background,
+            duration_ms=block.adaptation_s * 1000,
+            fixation=trial.timing.keep_fixation,
+        )
 
 
 def worked_examples(trial: Trial) -> Iterator[tuple[Trial, str]]:
@@ -52,29 +57,40 @@ def worked_examples(trial: Trial) -> Iterator[tuple[Trial, str]]:
 
 
 def feedback(experiment: Experiment, trial: Trial, row: Row) -> Notice | None:
-    texts, lines = experiment.texts, []
+    texts, lines, tone = experiment.texts, [], None
     if row["excluded_reason"] == TOO_SLOW:
         lines.append(texts.too_slow)
     elif row["correct"] is not None and trial.task.gives_feedback(bool(row["practice"])):
-        lines.append(texts.correct if row["correct"] else texts.wrong)
+        tone = trial.task.tones and trial.task.tones.verdict(row["correct"])
+        if not tone:
+            lines.append(texts.correct if row["correct"] else texts.wrong)
     if row.get("score") is not None:
         lines.append(_filled(texts.score, {"score": f"{row['score']:g}"}))
-    if not lines:
+    if not lines and not tone:
         return None
     background = trial.variant.test.background
-    return Notice("\n".join(lines), background, duration_ms=trial.task.timing.feedback_ms)
+    return Notice(
+        "\n".join(lines),
+        background,
+        duration_ms=trial.timing.feedback_ms,
+        fixation=trial.timing.keep_fixation,
+        tone=tone,
+    )
 
 
 def waiting(experiment: Experiment, text: str, trial: Trial, gap: str = "\n\n") -> Notice:
     """A notice that space ends, with the names of the trial's keys filled in."""
-    keys = {answer: _ARROWS.get(key, key.upper()) for answer, key in trial.task.answer_keys.items()}
+    keys = {
+        answer: _KEY_WORDS.get(key, key.upper()) for answer, key in trial.task.answer_keys.items()
+    }
     text = _filled(text.strip() + gap + experiment.texts.go_on, keys)
     return Notice(text, trial.variant.test.background)
 
 
-_ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+_KEY_WORDS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+_KEY_WORDS |= {f"mouse_{side}": f"the {side} mouse button" for side in ("left", "middle", "right")}
 
 
 def _filled(text: str, values: Mapping[str, object]) -> str:
     """Replace known names in braces. All else, braces included, stays as it was typed."""
-    return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), text)
+    return re.sub(r"\{([^{}]+)\}", lambda found: str(values.get(found[1], found[0])), text)

@@ -15,6 +15,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from scipy.special import expit, ndtr, owens_t
 
 from ..analysis.indecision.model import judgment_probabilities, psychophysical_function
+from ..analysis.sdt.conversions import proportion_correct_from_dprime
 from .settings import Settings
 
 
@@ -79,8 +80,8 @@ Scale = Annotated[
 class ModelObserver(Settings):
     """Answers in `demo`, `run --simulate` and `simulate`."""
 
-    scale: Scale
-    """The mean sensory effect ψ of each level."""
+    scale: Scale = PowerScale(exponent=1)
+    """The mean sensory effect ψ of each level. By default, the level itself."""
     sensory_sd: PositiveFloat = 1.0
     """SD of one sensory draw, in units of ψ."""
     sensory_sd_at_top: PositiveFloat | None = None
@@ -99,6 +100,8 @@ class ModelObserver(Settings):
     """How often an undecided observer who has to choose says "first"."""
     standard_shift: float = 0.0
     """Added to the standard's ψ, which moves the PSE."""
+    pse: float = 0.0
+    """The linear level that it calls less and more equally often, in `classify`."""
     criterion_shift: float = 0.0
     """Added, in sensory SDs, to the criteria of yes/no and rating tasks."""
     lapse: float = Field(default=0.0, ge=0, le=1)
@@ -182,6 +185,15 @@ class ModelObserver(Settings):
         below = ndtr((cuts - self.scale(level)[..., None]) / self.sd(level)[..., None])
         p = np.diff(below, prepend=0, append=1)
         return self._lapsing(p, p.shape[-1])
+
+    def p_more(self, level: ArrayLike) -> NDArray:
+        """The chance that one sensory draw exceeds the mean effect of `pse`."""
+        return self._lapsing(ndtr((self.scale(level) - self.scale(self.pse)) / self.sd(level)), 2)
+
+    def p_correct_choice(self, level: ArrayLike, alternatives: int) -> NDArray:
+        """The chance that the draw for the one shown is the greatest. The others' mean is 0."""
+        dprime = self.scale(level) / self.sd(level)
+        return self._lapsing(proportion_correct_from_dprime(dprime, alternatives), alternatives)
 
     def _lapsing(self, p: NDArray, responses: int) -> NDArray:
         return (1 - self.lapse) * p + self.lapse / responses

@@ -11,6 +11,7 @@ from ..analysis.results import Chart
 from ..stimuli.frames import Scene, flatten
 from ..stimuli.geometry import Box
 from .config import Experiment
+from .covering import covering_trials
 from .monitor import Monitor
 from .scene import Composer
 
@@ -37,12 +38,12 @@ def picture_sheet(experiment: Experiment, monitor: Monitor) -> Chart:
             f"As on {monitor.name}{more}. Faint contrasts may not show in this picture."
         )
         for row, (block, variant) in enumerate(rows):
-            trials = list(block.covering_trials(variant, seed=0))
+            trials = list(covering_trials(block, variant, seed=0))
             scene = next(scene for scene in composer.scenes(trials[-1]) if scene.pictures)
             whole = Box(0, 0, monitor.width_px, monitor.height_px)
             panels = [(f"{block.label}: {variant.name}", seen(scene, whole)[::2, ::2])]
             shown = {s.level: (t, s) for t in trials for interval in t.intervals for s in interval}
-            levels, axis = sorted(shown), variant.test.axis
+            levels, axis = sorted(shown), block.axis(variant)
             for index in np.unique(
                 np.linspace(0, len(levels) - 1, MOST_LEVELS).round().astype(int)
             ):

@@ -42,7 +42,7 @@ class Composer:
     def gap(self, trial: Trial) -> Scene:
         """The screen before a trial."""
         blank = self.blank(trial.variant.test.background)
-        cross = self._cross(blank, ()) if trial.task.timing.keep_fixation else []
+        cross = self._cross(blank, ()) if trial.timing.keep_fixation else []
         return Scene(blank.background_cd_m2, above=[*cross, *blank.above])
 
     def scenes(self, trial: Trial) -> list[Scene]:
@@ -112,7 +112,7 @@ class Composer:
         return Patch(layer.box, added + (empty[..., None] if added.ndim == 3 else empty))
 
     def _layer(self, trial: Trial, phase: Phase, shown: Shown) -> Layer:
-        hz, deadline_ms = self.monitor.refresh_hz, trial.task.timing.deadline_ms
+        hz, deadline_ms = self.monitor.refresh_hz, trial.timing.deadline_ms
         frames = phase.frames(hz)
         if frames is None and deadline_ms:
             frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
@@ -149,7 +149,7 @@ class Composer:
         cross: list[Patch],
     ) -> list[list[Patch]]:
         """For each phase, the fixation cross if it is on."""
-        timing = trial.task.timing
+        timing = trial.timing
         covers = [any(layer.box.overlaps(cross[0].box) for layer in layers) for layers in drawn]
         if timing.keep_fixation:
             on = [p.kind == "before" or not c for p, c in zip(timeline, covers, strict=True)]

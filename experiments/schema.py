@@ -9,8 +9,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from .companions import After, Before
 from .config import Experiment
 from .monitor import Monitor
+from .observer import ModelObserver
+from .random_settings import Random
+from .settings import models_in
+from .stimulus_settings.kinds import AnyStimulus
+from .timing import Timing
 
 _PREFACE = """# YAML reference
 
@@ -23,6 +29,7 @@ _WORDS = {
     "string": "text",
     "boolean": "true or false",
 }
+_FOR_EDITORS = ("title", "description", "default")
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
 
@@ -33,12 +40,29 @@ def generated_files() -> dict[Path, str]:
         schema: dict[str, Any] = {
             "$schema": "https://json-schema.org/draft/2020-12/schema"
         } | model.model_json_schema()
+        if model is Experiment:
+            schema["$defs"]["Random"] = Random.model_json_schema()
+        parts = (schema, *schema["$defs"].values())
+        sections += [_section(part) for part in parts if "properties" in part]
+        if model is Experiment:
+            _allow_random(schema["$defs"], [AnyStimulus, Timing, Before, After, ModelObserver])
         text = json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
         files[Path("configs", f"{name}.schema.json")] = text
-        sections += [
-            _section(part) for part in (schema, *schema["$defs"].values()) if "properties" in part
-        ]
     return files | {Path("docs", "yaml-reference.md"): "\n".join([_PREFACE, *sections])}
+
+
+def _allow_random(definitions: dict[str, Any], annotations: list[Any]) -> None:
+    """The settings' own types do not say so, since random ones are taken out before validation."""
+    random = {"$ref": "#/$defs/Random"}
+    for model in (model for each in annotations for model in models_in(each)):
+        for name, field in definitions[model.__name__]["properties"].items():
+            if name in ("kind", "stimulus") or random in field.get("anyOf", ()):
+                continue
+            if "items" in field:
+                field["items"] = {"anyOf": [field["items"], random]}
+            kind = {key: field.pop(key) for key in list(field) if key not in _FOR_EDITORS}
+            field["anyOf"] = [*kind.get("anyOf", [kind]), random]
+            _allow_random(definitions, [model.model_fields[name].annotation])
 
 
 def _section(model: dict[str, Any]) -> str:
@@ -59,7 +83,9 @@ def _section(model: dict[str, Any]) -> str:
     return "\n".join(lines).replace("\n\n\n\n", "\n\n") + "\n"
 
 
-def _kind(field: dict[str, Any]) -> str:
+def _kind(field: Any) -> str:
+    if field in (True, {}):
+        return "any value"
     if "$ref" in field:
         name = field["$ref"].rpartition("/")[2]
         return "any value" if name == "JsonValue" else f"[{name}](#{name.lower()})"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self, get_args
 from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo
@@ -21,6 +22,36 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    def varied(self, changes: Mapping[str, Any]) -> Self:
+        """A checked copy with these paths set."""
+        if not changes:
+            return self
+        settings = self.model_dump()
+        for path, value in changes.items():
+            settings = with_path(settings, self.full_path(path), value)
+        return self.model_validate(settings, strict=True, context=getattr(self, "_context", None))
+
+    def full_path(self, path: str) -> str:
+        return path
+
+
+def with_path(settings: Any, path: str, value: Any) -> Any:
+    """A copy of plain data with one value set."""
+    if isinstance(settings, list) and path in ("x", "y"):
+        return [value, settings[1]] if path == "x" else [settings[0], value]
+    key, _, rest = path.partition(".")
+    inside = settings if isinstance(settings, dict) else {}
+    return inside | {key: with_path(inside.get(key), rest, value) if rest else value}
+
+
+def models_in(annotation: Any) -> list[type[BaseModel]]:
+    """The sections that a setting of this type may hold."""
+    # A validator may take another form as well, as levels take a range.
+    annotation = getattr(annotation, "json_schema_input_type", annotation)
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for argument in get_args(annotation) for model in models_in(argument)]
 
 
 class SettingsWithFiles(Settings):

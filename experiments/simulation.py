@@ -11,6 +11,7 @@ import numpy as np
 
 from ..analysis.errors import InputError
 from .config import Experiment
+from .covering import covering_trials
 from .observer import ModelObserver
 from .tasks.block import Block
 from .timeline import length_ms
@@ -21,7 +22,8 @@ RESPONSE_TIME_LOG_SD = 0.3
 
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[str, float]:
     """The key, and the response time in seconds. Both are fixed by seed, trial and attempt."""
-    observer, rng = experiment.model_observer(trial.task, trial.variant), trial.rng(Stream.OBSERVER)
+    observer = experiment.model_observer(trial.task, trial.setups[0][0])
+    rng = trial.rng(Stream.OBSERVER)
     key = draw_key(trial.task, trial.task.probabilities(observer, trial.fields), rng)
     return key, observer.response_time_ms / 1000 * math.exp(rng.normal(0, RESPONSE_TIME_LOG_SD))
 
@@ -37,6 +39,10 @@ def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Genera
 
 def seconds_per_trial(block: Block, observer: ModelObserver | None) -> float:
     """With the model observer's response time, or one second, and no pauses."""
-    timing, trial = block.timing, next(block.covering_trials(block.variants[0]))
-    trial_ms = length_ms(trial.timeline(), observer.response_time_ms if observer else 1000)
-    return (timing.gap_ms + trial_ms + timing.feedback_ms * block.gives_feedback(False)) / 1000
+    response_time_ms, total_ms = observer.response_time_ms if observer else 1000, []
+    for trial in (trial for each in block.variants for trial in covering_trials(block, each)):
+        if not trial.after_pause:
+            feedback_ms = trial.timing.feedback_ms * block.gives_feedback(False)
+            shown_ms = length_ms(trial.timeline(), response_time_ms)
+            total_ms.append(trial.timing.gap_ms + shown_ms + feedback_ms)
+    return float(np.mean(total_ms)) / 1000

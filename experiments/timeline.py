@@ -11,11 +11,19 @@ from numpy.typing import NDArray
 
 from ..stimuli.envelopes import frame_count
 from ..stimuli.geometry import Position
+from .companions import After, Before
+from .paths import Setup
 from .stimulus_settings.base import Stimulus
 from .timing import Timing
+from .tones import Tone
 
 FAR_OFF = 0.1
 """A duration may be this far, as a share of itself, from a whole number of frames."""
+LEVEL_OFF = 0.01
+"""The same for a duration that is the level, which fits take at its word. It may also be rounded
+to the millisecond."""
+EXACT_UNDER_MS = 1000
+"""A dropped frame matters in a cue or a mask that is shorter than this, but not in an adaptor."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Phase:
     """How contrast rises and falls, if it does."""
     exact: bool = False
     """Whether a dropped frame in it spoils the trial."""
+    tone: Tone | None = None
+    """Starts with its first frame."""
 
     def frames(self, refresh_hz: float) -> int | None:
         return None if self.duration_ms is None else frame_count(self.duration_ms, refresh_hz)
@@ -53,16 +63,74 @@ class Phase:
         return np.ones(self.frames(refresh_hz) or 0)
 
 
-def phases(timing: Timing, intervals: Sequence[tuple[Shown, ...]]) -> list[Phase]:
+@dataclass(frozen=True)
+class Presented:
+    """A target whose settings are all decided."""
+
+    setup: Setup
+    level: float
+    right_deg: float
+    """How far it lies to the right of its own position, in a row of stimuli."""
+
+    @property
+    def position_deg(self) -> Position:
+        right, up = self.setup.stimulus.position_deg
+        return right + self.right_deg, up
+
+
+def phases(
+    intervals: Sequence[Sequence[Presented]], after_pause: bool, tone: Tone | None
+) -> list[Phase]:
     """From the end of the gap to the response."""
+    timing = intervals[0][0].setup.timing
     found = [Phase("fixation", "fixation_ms", timing.fixation_ms)]
-    for index, shown in enumerate(intervals):
+    found += _companion_phases(intervals[0], Before, after_pause)
+    for index, targets in enumerate(intervals):
         if index:
             found.append(Phase("blank", "between_ms", timing.between_ms))
-        found.append(Phase("target", "stimulus_ms", timing.stimulus_ms, shown, timing, exact=True))
-    if timing.stimulus_ms is not None:
+        setup = targets[0].setup
+        shown = [Shown(each.setup.stimulus, each.level, each.position_deg) for each in targets]
+        for name, companion in setup.companions.items():
+            if companion.section == "with":
+                shown += _companion(name, targets)
+        duration_ms = setup.timing.stimulus_ms
+        found.append(
+            Phase("target", "stimulus_ms", duration_ms, (*shown,), setup.timing, True, tone)
+        )
+        found += _companion_phases(targets, After, after_pause)
+    if found[-1].duration_ms is not None:
         found.append(Phase("response", "deadline_ms", None))
     return found
+
+
+def _companion_phases(
+    targets: Sequence[Presented], kind: type[Before | After], after_pause: bool
+) -> Iterator[Phase]:
+    for name, companion in targets[0].setup.companions.items():
+        if not isinstance(companion, kind):
+            continue
+        setting = "duration_ms"
+        if after_pause and getattr(companion, "first_duration_ms", None) is not None:
+            setting = "first_duration_ms"
+        duration_ms = getattr(companion, setting)
+        exact = duration_ms < EXACT_UNDER_MS
+        section, shown = ("before" if kind is Before else "after"), _companion(name, targets)
+        pair = [
+            Phase(section, f"{name}.{setting}", duration_ms, shown, exact=exact),
+            Phase("blank", f"{name}.blank_ms", companion.blank_ms, exact=exact or kind is After),
+        ]
+        yield from (
+            phase for phase in (pair if kind is Before else pair[::-1]) if phase.duration_ms
+        )
+
+
+def _companion(name: str, targets: Sequence[Presented]) -> tuple[Shown, ...]:
+    follows, shown = targets[0].setup.companions[name].follow_target, []
+    for target in targets if follows else targets[:1]:
+        stimulus = target.setup.companions[name].stimulus
+        right, up = np.add(stimulus.position_deg, target.position_deg if follows else 0).tolist()
+        shown.append(Shown(stimulus, target.level, (right, up), companion=name))
+    return tuple(shown)
 
 
 def target_onsets_ms(timeline: Sequence[Phase]) -> list[float]:
@@ -94,10 +162,15 @@ def durations(timeline: Sequence[Phase], refresh_hz: float) -> Iterator[Duration
             yield Duration(phase.setting, phase.duration_ms, frames, frames * 1000 / refresh_hz)
 
 
-def timing_problems(timeline: Sequence[Phase], refresh_hz: float) -> Iterator[str]:
+def timing_problems(
+    timeline: Sequence[Phase], refresh_hz: float, varied: Sequence[str] = ()
+) -> Iterator[str]:
     frame_ms = 1000 / refresh_hz
     for duration in durations(timeline, refresh_hz):
-        if abs(duration.shown_ms - duration.asked_ms) > FAR_OFF * duration.asked_ms:
+        allowed_ms = FAR_OFF * duration.asked_ms
+        if duration.name in (path.removeprefix("timing.") for path in varied):
+            allowed_ms = max(LEVEL_OFF * duration.asked_ms, 0.5)
+        if abs(duration.shown_ms - duration.asked_ms) > allowed_ms:
             yield (
                 f"{duration.name} of {duration.asked_ms:g} would last {duration.shown_ms:.1f} ms "
                 f"at {refresh_hz:g} Hz; use a multiple of {frame_ms:.1f}"

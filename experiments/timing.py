@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from ..stimuli.envelopes import frame_count, frame_gains
+from .measure import Measure
 from .settings import Settings
 
 Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
 PositiveMilliseconds = Annotated[float, Field(gt=0, le=600_000)]
+OF_A_PRESENTATION = ("stimulus_ms", "envelope", "ramp_ms", "sd_ms")
+"""Each presentation of a trial may have its own. The whole trial shares the other timings."""
 
 
 class Timing(Settings):
@@ -23,7 +26,7 @@ class Timing(Settings):
     """How long a cross is shown before the first stimulus."""
     keep_fixation: bool = False
     """Keep the cross on all the time, except while a target or a mask lies under it."""
-    stimulus_ms: PositiveMilliseconds | None = None
+    stimulus_ms: Annotated[PositiveMilliseconds | None, Measure("Duration", scale="log10")] = None
     """How long a stimulus lasts, ramps included. If not given, it stays until the answer."""
     envelope: Literal["linear", "cosine", "gaussian"] = "linear"
     """How contrast rises and falls: ramps of `ramp_ms`, or a Gaussian of `sd_ms`."""

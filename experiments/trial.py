@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .stimulus_settings.base import Stimulus
-from .timeline import Phase, Shown, phases
+from ..stimuli.envelopes import frame_count
+from ..stimuli.geometry import Position
+from .conditions import Variant, cells
+from .levels import as_logged, whole_if_it_is
+from .paths import Changes, Setup
+from .random_settings import Random
+from .tasks.block import Block, Row, Target
+from .timeline import Phase, Presented, Shown, phases
+from .timing import Timing
+from .tones import Tone
 
-if TYPE_CHECKING:
-    from .tasks.block import Block
-
-Row = Mapping[str, Any]
-"""Log columns by name, with `None` for n/a."""
+_COUNTED_IN_FRAMES = (
+    "gap_ms",
+    "fixation_ms",
+    "stimulus_ms",
+    "between_ms",
+    "duration_ms",
+    "blank_ms",
+)
 
 
 class Stream(IntEnum):
@@ -28,15 +41,7 @@ class Stream(IntEnum):
     SAMPLES = 3
     PICTURE = 4
     OBSERVER = 5
-
-
-@dataclass(frozen=True)
-class Variant:
-    """One condition of a block."""
-
-    name: str
-    test: Stimulus
-    standard: Stimulus
+    SETTINGS = 6
 
 
 @dataclass(frozen=True)
@@ -45,33 +50,125 @@ class Trial:
     variant: Variant
     seed: int
     fields: Row
-    """The log columns that are known before the trial is shown."""
+    """The log columns that are known before the trial is shown, or a whole logged row."""
+    after_pause: bool = False
+    """Whether the observer may have looked away since the last trial."""
+    refresh_hz: float | None = None
+    """If known, durations that are drawn at random are whole frames."""
+    pinned: Changes = field(default_factory=dict)
+    """Values in place of random draws, for trying their extremes."""
 
-    def rng(self, stream: Stream, number: int = 0) -> np.random.Generator:
+    def rng(self, stream: Stream, *numbers: int) -> np.random.Generator:
         trial_id, attempt = self.fields["trial_id"], self.fields["attempt"]
-        return np.random.default_rng([self.seed, stream, trial_id, attempt, number])
+        return np.random.default_rng([self.seed, stream, trial_id, attempt, *(numbers or [0])])
 
     @cached_property
+    def targets(self) -> list[tuple[Target, ...]]:
+        return self.task.intervals(self.variant, self.fields)
+
+    @property
+    def setups(self) -> list[list[Setup]]:
+        """For each target of each interval, with the level set and all random settings drawn."""
+        return self._drawn[0]
+
+    @property
+    def timing(self) -> Timing:
+        """For what the whole trial shares, such as the gap and the deadline."""
+        return self.setups[0][0].timing
+
+    @property
     def intervals(self) -> list[tuple[Shown, ...]]:
-        """The stimuli of each interval, each with its own sample."""
-        intervals = self.task.intervals(self.variant, self.fields)
-        rng, used, everything = self.rng(Stream.SAMPLES), set(), []
-        for shown in (shown for interval in intervals for shown in interval):
+        """The targets of each interval, each with its own sample."""
+        timed = (phase.shown for phase in self._phases if phase.kind == "target")
+        return [tuple(each for each in shown if each.companion is None) for shown in timed]
+
+    @property
+    def places(self) -> dict[str, tuple[Position, float]]:
+        """Where a click gives each key, and within what radius in degrees."""
+        return self.task.places(self.variant)
+
+    def timeline(self) -> list[Phase]:
+        """From the end of the gap to the response."""
+        return self._phases
+
+    def samples(self) -> str | None:
+        shown = sorted((s for phase in self._phases for s in phase.shown), key=lambda s: s.number)
+        return "|".join(str(each.sample + 1) for each in shown if each.sample is not None) or None
+
+    def settings(self) -> dict[str, Any]:
+        """The log's columns for the settings that are varied, drawn or set by a condition."""
+        logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1]
+        columns = {
+            self.task.column_for(name): cell
+            for path, value in logged.items()
+            for name, cell in cells(path, value).items()
+        }
+        first = (
+            getattr(c, "first_duration_ms", None) for c in self.setups[0][0].companions.values()
+        )
+        if any(duration is not None for duration in first):
+            columns["after_pause"] = int(self._after_pause)
+        return columns
+
+    @property
+    def _after_pause(self) -> bool:
+        return self.after_pause or self.fields.get("after_pause") == 1
+
+    @cached_property
+    def _drawn(self) -> tuple[list[list[Setup]], dict[str, Any]]:
+        """The setups, and each draw by the name of its column."""
+        setups: list[list[Setup]] = [[] for _ in self.targets]
+        targets = [(i, target) for i, interval in enumerate(self.targets) for target in interval]
+        logged = {}
+        for number, (interval, target) in enumerate(targets):
+            setup, values = target.setup.changed(target.changes), {}
+            for path, random in setup.random.items():
+                which, count = {
+                    "target": (number, len(targets)),
+                    "presentation": (interval, len(setups)),
+                    "trial": (0, 1),
+                }["trial" if random.per == "trial" else setup.scope(path)]
+                name = f"{path}_{which + 1}" if count > 1 else path
+                values[path] = logged[name] = self._draw(path, random, name, which)
+            setups[interval].append(setup.changed(values))
+        return setups, logged
+
+    def _draw(self, path: str, random: Random, name: str, which: int) -> Any:
+        if (pinned := self.pinned.get(path, ...)) in random.extremes:
+            return pinned
+        in_row = self.fields.get(self.task.column_for(name))
+        if isinstance(in_row, float) and math.isfinite(in_row):
+            return whole_if_it_is(in_row)
+        value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(path.encode()), which))
+        if self.refresh_hz and value and path.endswith(_COUNTED_IN_FRAMES):
+            return as_logged(frame_count(value, self.refresh_hz) * 1000 / self.refresh_hz)
+        return value
+
+    @cached_property
+    def _phases(self) -> list[Phase]:
+        spacing = self.task.spacing(self.variant) if len(self.targets[0]) > 1 else 0
+        presented = [
+            [
+                Presented(setup, target.level, target.place * spacing)
+                for target, setup in zip(targets, setups, strict=True)
+            ]
+            for targets, setups in zip(self.targets, self.setups, strict=True)
+        ]
+        tone = self.task.tones.onset if self.task.tones else None
+        found = phases(presented, self._after_pause, tone)
+        numbered = dict(self._numbered([each for phase in found for each in phase.shown]))
+        return [replace(p, shown=tuple(numbered[id(each)] for each in p.shown)) for p in found]
+
+    def _numbered(self, everything: list[Shown]) -> Iterator[tuple[int, Shown]]:
+        """Each by its identity, with its number and a sample that no other has, if there is one."""
+        rng, used = self.rng(Stream.SAMPLES), set()
+        for number, shown in enumerate(sorted(everything, key=lambda s: s.companion is not None)):
             versions, sample = shown.stimulus.versions(), None
             if versions:
                 free = [i for i, v in enumerate(versions) if v not in used] or range(len(versions))
                 sample = free[rng.integers(len(free))]
                 used.add(versions[sample])
-            everything.append(replace(shown, sample=sample, number=len(everything)))
-        return [tuple(everything.pop(0) for _ in interval) for interval in intervals]
-
-    def timeline(self) -> list[Phase]:
-        """From the end of the gap to the response."""
-        return phases(self.task.timing, self.intervals)
-
-    def samples(self) -> str | None:
-        drawn = [s.sample + 1 for shown in self.intervals for s in shown if s.sample is not None]
-        return "|".join(map(str, drawn)) or None
+            yield id(shown), replace(shown, sample=sample, number=number)
 
 
 @dataclass(frozen=True)
@@ -86,3 +183,5 @@ class Notice:
     duration_ms: float | None = None
     """If given, the notice ends by itself and no key ends it."""
     fixation: bool = False
+    """Whether the fixation cross is on."""
+    tone: Tone | None = None

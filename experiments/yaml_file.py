@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
+from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -17,6 +17,9 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from ..analysis.errors import InputError
+from .levels import as_logged
+from .mistakes import Where, mend_for, near_miss, unknown_key
+from .settings import models_in
 
 MAX_BYTES = 500_000
 MAX_VALUES = 200_000
@@ -25,8 +28,7 @@ MAX_DEPTH = 30
 _TAGS = ("task", "kind", "method")
 
 Model = TypeVar("Model", bound=BaseModel)
-Where = tuple[str | int, ...]
-Mistake = tuple[int, Where, str]
+Located = tuple[int, Where, str]
 
 
 def load_settings(model: type[Model], path: Path, **context: Any) -> Model:
@@ -46,18 +48,13 @@ def load_settings(model: type[Model], path: Path, **context: Any) -> Model:
     raise InputError("\n".join(report))
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    close = difflib.get_close_matches(word.lower(), list(choices), n=1)
-    return f'did you mean "{close[0]}"?' if close else None
-
-
-def _read(path: Path) -> tuple[Any, dict[Where, int], list[Mistake]]:
+def _read(path: Path) -> tuple[Any, dict[Where, int], list[Located]]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a YAML file may be at most {MAX_BYTES // 1000} kB")
     yaml = YAML(typ="safe", pure=True)
     yaml.allow_duplicate_keys = True  # Reported below, with all other mistakes.
     try:
-        root = yaml.compose(path.read_bytes())
+        root = _composed(yaml, path)
         if root is None:
             raise InputError(
                 f"{path}:1: the file is empty; `psybooth new` lists files to start from"
@@ -67,7 +64,8 @@ def _read(path: Path) -> tuple[Any, dict[Where, int], list[Mistake]]:
             if count > MAX_VALUES or len(where) > MAX_DEPTH:
                 raise RecursionError
             lines.setdefault(where, line)
-            mistakes += _misspelt(node, where)
+            _check_readable(yaml, node, f"{path}:{line}")
+            mistakes += _misspelt(yaml, node, where)
         return yaml.constructor.construct_document(root), lines, mistakes
     except InputError:
         raise
@@ -90,6 +88,30 @@ def _read(path: Path) -> tuple[Any, dict[Where, int], list[Mistake]]:
         raise InputError(f"{path}: a value cannot be read ({error}); put it in quotes") from None
 
 
+def _composed(yaml: YAML, path: Path) -> Node | None:
+    try:
+        root = yaml.compose(path.read_bytes())
+    except (AssertionError, KeyError):  # How ruamel.yaml refuses a version.
+        root, yaml.version = None, (1, 1)
+    # In YAML 1.1, "no" is false and 010 is 8.
+    if yaml.version not in (None, (1, 2)):
+        raise InputError(f"{path}:1: psybooth reads YAML 1.2; remove the %YAML line")
+    return root
+
+
+def _check_readable(yaml: YAML, node: Node, place: str) -> None:
+    """A value may not be what its tag says, as in `!!bool maybe`, or a date that does not exist."""
+    if isinstance(node, ScalarNode):
+        try:
+            yaml.constructor.construct_object(node)
+        except (ValueError, LookupError, AttributeError, OverflowError):
+            kind = str(node.tag).rpartition(":")[2]
+            raise InputError(
+                f'{place}: "{node.value[:60]}" cannot be read as a YAML {kind}; remove any !! tag '
+                "before it, and put text in quotes"
+            ) from None
+
+
 def _walk(node: Node, where: Where, line: int) -> Iterator[tuple[Where, int, Node]]:
     yield where, line, node
     if isinstance(node, MappingNode):
@@ -100,39 +122,53 @@ def _walk(node: Node, where: Where, line: int) -> Iterator[tuple[Where, int, Nod
             yield from _walk(item, (*where, index), item.start_mark.line + 1)
 
 
-def _misspelt(node: Node, where: Where) -> Iterator[Mistake]:
+def _misspelt(yaml: YAML, node: Node, where: Where) -> Iterator[Located]:
     """Mistakes that would be lost once the text has become data."""
     if isinstance(node, MappingNode):
         first: dict[object, Node] = {}
         for key, _ in node.value:
-            number = re.fullmatch(r"-?\d+\.?\d*", str(key.value))
-            earlier = first.setdefault(float(key.value) if number else str(key.value), key)
+            earlier = first.setdefault(_meaning(yaml, key), key)
             if earlier is not key:
                 mend = f"duplicate key, also on line {earlier.start_mark.line + 1}; keep one"
                 yield key.start_mark.line + 1, (*where, str(key.value)), mend
     elif isinstance(node, SequenceNode) and all(isinstance(n, ScalarNode) for n in node.value):
         # [0,5, 1,5] is four whole numbers to YAML, and two with decimal commas to its author.
+        # So a comma between digits is in doubt wherever the list's other commas have a space.
         pairs = list(itertools.pairwise(node.value))
-        tight = [b.start_mark.index - a.end_mark.index == 1 and b.value.isdigit() for a, b in pairs]
-        whole = not any("." in item.value for item in node.value)
-        if whole and any(tight) and not all(tight) and not any(map(all, itertools.pairwise(tight))):
-            a, b = pairs[tight.index(True)]
-            mend = f"is {a.value},{b.value} one number? Write {a.value}.{b.value}, or add a space"
+        gaps = [b.start_mark.index - a.end_mark.index - 1 for a, b in pairs]
+        doubtful = [
+            (a, b)
+            for (a, b), gap in zip(pairs, gaps, strict=True)
+            if not gap and re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", f"{a.value},{b.value}")
+        ]
+        if doubtful and any(b.start_mark.column > a.end_mark.column + 1 for a, b in pairs):
+            a, b = doubtful[0]
+            mend = (
+                f"is {a.value},{b.value} one number? Write {a.value}.{b.value}, "
+                "or add a space after the comma"
+            )
             yield a.start_mark.line + 1, where, mend
+
+
+def _meaning(yaml: YAML, key: Node) -> object:
+    """Equal for keys that would become one: 0.5, .5 and 5e-1, or two ways to type an accent."""
+    if str(key.tag).endswith((":int", ":float")):
+        return as_logged(yaml.constructor.construct_object(key))
+    return normalize("NFC", str(key.value))
 
 
 def _explained(
     errors: list[ErrorDetails], root: type[BaseModel], data: Any, lines: dict[Where, int]
-) -> list[Mistake]:
+) -> list[Located]:
     mistakes, meant = [], set()
     for error in sorted(errors, key=lambda error: error["type"] == "missing"):
         where, keys = _locate(error, root, data)
         if error["type"] == "extra_forbidden":
-            hint = did_you_mean(str(where[-1]), keys)
-            meant |= {(*where[:-1], key) for key in keys if hint and f'"{key}"' in hint}
-            mend = "unknown key; " + (hint or f"use {', '.join(keys)}" if keys else "remove it")
+            meant.add((*where[:-1], near_miss(str(where[-1]), keys)))
+            mend = unknown_key(str(where[-1]), keys)
         else:
-            mend = _mend(error)
+            mend = mend_for(error)
+            where += getattr(error.get("ctx", {}).get("error"), "where", ())
         known = next(where[:end] for end in range(len(where), -1, -1) if where[:end] in lines)
         mistakes.append((lines[known], where, mend))
     # A misspelt key is one mistake, not also a missing one.
@@ -141,18 +177,25 @@ def _explained(
 
 def _locate(error: ErrorDetails, root: type[BaseModel], data: Any) -> tuple[Where, list[str]]:
     """The error's place in the file, and the keys that are allowed beside it."""
-    where, models, keys, tagged = [], [root], [], False
-    for part in error["loc"]:
+    where, models, keys, tagged, named = [], [root], [], False, False
+    for part in (part for part in error["loc"] if part != "[key]"):
         tags = [tag for tag in _TAGS if isinstance(data, dict) and data.get(tag) == part]
         if tags and not tagged and len(models) > 1:
             # pydantic names the member of a union in the path; the file does not.
             models = [m for m in models if part in get_args(m.model_fields[tags[0]].annotation)]
             tagged = True
             continue
-        keys = [f.alias or name for model in models for name, f in model.model_fields.items()]
-        if isinstance(part, str):
-            fields = [model.model_fields[part] for model in models if part in model.model_fields]
-            models = [model for field in fields for model in _models_in(field.rebuild_annotation())]
+        fields = [
+            (f.alias or name, f) for model in models for name, f in model.model_fields.items()
+        ]
+        keys = [key for key, field in fields if not field.exclude]
+        # The keys of a mapping of companions are the user's own names.
+        if isinstance(part, str) and not named:
+            kinds = [field.rebuild_annotation() for key, field in fields if key == part]
+            models = [model for kind in kinds for model in models_in(kind)]
+        named = not named and any(
+            key == part and get_origin(field.annotation) is dict for key, field in fields
+        )
         where.append(part if isinstance(data, list) else str(part))
         tagged = False
         inside: Any = dict(enumerate(data)) if isinstance(data, list) else data
@@ -160,46 +203,6 @@ def _locate(error: ErrorDetails, root: type[BaseModel], data: Any) -> tuple[Wher
     if error["type"].startswith("union_tag"):
         where.append(error.get("ctx", {})["discriminator"].strip("'"))
     return tuple(where), keys
-
-
-def _models_in(annotation: Any) -> list[type[BaseModel]]:
-    # A validator may take another form as well, as levels take a range.
-    annotation = getattr(annotation, "json_schema_input_type", annotation)
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return [annotation]
-    return [model for argument in get_args(annotation) for model in _models_in(argument)]
-
-
-def _mend(error: ErrorDetails) -> str:
-    kind, value, context = error["type"], error["input"], error.get("ctx", {})
-    if kind in ("missing", "union_tag_not_found"):
-        return "missing; add it"
-    if kind in ("union_tag_invalid", "literal_error"):
-        value, choices = (
-            context.get("tag", value),
-            context.get("expected_tags") or context["expected"],
-        )
-        hint = did_you_mean(str(value), re.findall(r"'(.*?)'", choices))
-        return f"{_shown(value)} is not a choice; {hint or 'use ' + choices}"
-    if kind == "value_error":
-        mend = str(context["error"])
-    elif kind in ("model_type", "dict_type", "model_attributes_type"):
-        mend = "expected indented `key: value` lines here"
-    else:
-        mend = re.sub(r"^\w+ should", "it must", error["msg"]).replace("a valid ", "a ")
-        mend = mend.replace("a integer", "a whole number").replace(" after validation", "")
-    if isinstance(value, str) and kind in ("float_type", "int_type"):
-        mend += ", with a decimal point and no unit or quotes"
-    if kind == "bool_type":
-        mend = "write true or false"
-    if kind == "value_error" and (value is None or isinstance(value, dict)):
-        return mend
-    return f"got {_shown(value)}; {mend}"
-
-
-def _shown(value: Any) -> str:
-    text = "nothing" if value is None else f'"{value}"' if isinstance(value, str) else str(value)
-    return text if len(text) <= 60 else text[:59] + "…"
 
 
 def _dotted(where: Where) -> str:

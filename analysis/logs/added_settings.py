@@ -28,8 +28,20 @@ AS_BEFORE: dict[str, Any] = {
     "function.period_s": None,
     # Blocks, tasks, timing and adaptive rules
     "timing.keep_fixation": False,
+    "blocks.before": {},
+    "blocks.with": {},
+    "blocks.after": {},
+    "blocks.vary": None,
+    "blocks.tones": None,
+    "adaptive.easier": "higher",
     # A condition's presentation
+    "presentation.keep_fixation": False,
+    "presentation.interval_tones": False,
+    "presentation.spacing_deg": None,
+    "presentation.feedback": False,
+    "presentation.adaptation_s": 0.0,
     # The model observer, and the experiment as a whole
+    "observer.pse": 0.0,
 }
 """For each "section.setting", the value with which things are as they were without the setting.
 
@@ -37,6 +49,9 @@ A section is named by its `kind`, `task` or `method` ("gabor", "mlds", "quest"),
 that it stands under ("stimulus", "blocks", "timing", "presentation", "observer", "experiment").
 """
 
-FROM_BLOCK: tuple[str, ...] = ()
+FROM_BLOCK: tuple[str, ...] = (
+    *("adaptation_s", "spacing_deg", "feedback"),
+    *("timing.gap_ms", "timing.fixation_ms", "timing.deadline_ms"),
+)
 """Settings of a block, such as "timing.gap_ms", that have since become part of `presentation`,
 under their last name. An older session's conditions get them from its stored config."""

@@ -77,16 +77,26 @@ class Axis(TypedDict):
     """The axis that fits use. Logged levels are always linear."""
 
 
-class Condition(TypedDict):
-    """Rows pool, across blocks and sessions, only where all of this but `description` agrees."""
+class _Names(TypedDict, total=False):
+    block: str
+    """The name of the block, without its conditions."""
+    settings: dict[str, Any]
+    """By path, the value of each setting that the block's conditions change."""
+    parts: dict[str, str]
+    """The name that the user gave each criterion block, by its name in the log."""
+
+
+class Condition(_Names):
+    """Rows pool, across blocks and sessions, only where all from `format` to `axis` agrees."""
 
     format: str
     stimulus: dict[str, Any]
-    """Every stimulus setting but the level. Different tasks are compared where this agrees."""
+    """Every setting of stimulus and companions. One that is varied is `None`, and a random one is
+    as it was written. Different tasks are compared where this agrees."""
     standard_stimulus: dict[str, Any] | None
-    """The standard's settings where they differ from the test's, which frees the PSE."""
+    """The standard's settings if the block has a `standard_stimulus`, which frees the PSE."""
     presentation: dict[str, Any]
-    """Durations, envelope and layout."""
+    """Durations, envelope, layout, adaptation, feedback and alternatives."""
     axis: Axis
     description: str
     """Stimulus and procedure, as sentences for a paper."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,8 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
         first = rows.iloc[0]
         identity = first["format"], first["stimulus_id"], first["presentation_id"]
         free_pse, log_axis = first["standard_id"] != SAME_AS_TEST, first["axis_scale"] == "log10"
-        found.append(
-            Pool(group, rows, *identity, free_pse, first["axis"], log_axis, _settings(rows))
-        )
+        pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, _settings(rows))
+        found.append(replace(pool, varies=first.get("varied") not in ("", None, np.nan)))
     return found
 
 

@@ -206,10 +206,12 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
         name: json.dumps({"condition": c["block"], **c.get("settings", {})}) if "block" in c else ""
         for name, c in conditions
     }
+    varied = {name: " ".join(c["stimulus"].get("vary", ())) for name, c in conditions}
     names = trials["condition"].tolist()
     return trials.assign(
         blank_level=[float(blanks[name]) for name in names],
         settings=[settings[name] for name in names],
+        varied=[varied[name] for name in names],
     )
 
 

@@ -131,7 +131,7 @@ TWO_PRESENTATION = register(
             ),
         },
         _COMPARISONS,
-        marks=["test_position"],
+        marks=["test_position", "level"],
     )
 )
 
@@ -144,7 +144,7 @@ RATING = register(
             "stimulus_duration": DURATION,
         },
         {"rating": Format(None, ["sdt"])},
-        marks=["signal"],
+        marks=["signal", "level"],
     )
 )
 
@@ -160,6 +160,39 @@ YES_NO = register(
             "stimulus_duration": DURATION,
         },
         {"yes-no": Format((0, 1), ["sdt", "psychometric"])},
-        marks=["signal", "correct"],
+        marks=["signal", "level", "correct"],
+    )
+)
+
+_LEVEL = needed(Column(float, "Level shown.", LEVEL))
+CLASSIFY = register(
+    LoggedTask(
+        "classify",
+        {
+            "level": _LEVEL,
+            "response": needed(Column(str, "less or more.")),
+            "correct": CORRECT,
+            "track": TRACK,
+            "stimulus_duration": DURATION,
+        },
+        {"classify": Format(("less", "more"), ["psychometric"])},
+        marks=["level"],
+    )
+)
+
+CHOICE = register(
+    LoggedTask(
+        "choice",
+        {
+            "level": _LEVEL,
+            "alternatives": needed(Column(int, "How many alternatives there were.")),
+            "alternative": needed(Column(str, "Name of the alternative that was shown.")),
+            "response": needed(Column(str, "Name of the alternative that was chosen.")),
+            "correct": needed(CORRECT, 0, 1),
+            "track": TRACK,
+            "stimulus_duration": DURATION,
+        },
+        {"choice": Format(None, ["psychometric"])},
+        marks=["alternative", "level"],
     )
 )

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import reduce
-from operator import getitem
 from typing import Any, cast
 from unicodedata import normalize
 
@@ -21,6 +19,8 @@ def comparable(value: Any, section: str) -> Any:
         return [comparable(item, section) for item in value]
     if not isinstance(value, dict):
         return normalize("NFC", value) if isinstance(value, str) else value
+    if section == "blocks":
+        value = _applicable(value)
     names = [section, *(value[key] for key in ("kind", "task", "method") if key in value)]
     settings = {key: comparable(item, key) for key, item in value.items()}
     return {
@@ -80,6 +80,26 @@ def _block(record: Record, number: int) -> Mapping[str, Any]:
 
 
 def _completed(condition: Condition, block: Mapping[str, Any]) -> Condition:
-    paths = [path.split(".") for path in added_settings.FROM_BLOCK if block]
-    added = {path[-1]: reduce(getitem, path, block) for path in paths}
-    return cast(Condition, {**condition, "presentation": added | condition["presentation"]})
+    """With what is now recorded of a condition, and was then only in the config."""
+    if "block" in condition or not block:
+        return condition
+    settings = _applicable(block)
+    settings |= {f"timing.{name}": value for name, value in settings["timing"].items()}
+    added = {p.rpartition(".")[2]: settings[p] for p in added_settings.FROM_BLOCK if p in settings}
+    completed = {**condition, "presentation": added | condition["presentation"]}
+    # The control condition of a PSE study has a PSE too.
+    if block.get("standard_stimulus") and condition["standard_stimulus"] is None:
+        completed["standard_stimulus"] = condition["stimulus"]
+    return cast(Condition, completed)
+
+
+def _applicable(block: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 took settings that could not apply. A user must now remove them to resume."""
+    block, layout = dict(block), block.get("layout")
+    if block.get("task") != "mlds" and layout != "side-by-side":
+        block["spacing_deg"] = None
+    if layout != "sequential":
+        block["timing"] = {**block["timing"], "between_ms": None}
+    if not block.get("conditions"):
+        block["condition_order"] = None
+    return block

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
@@ -131,13 +131,6 @@ class Stimulus(SettingsWithFiles):
         """What stays on screen when the time envelope is at zero, if not the background."""
         return None
 
-    def check_level(self, level: float) -> None:
-        self.varied({self.default_vary: level})
-
-    def check_complete(self) -> None:
-        if getattr(self, self.default_vary) is None:
-            raise ValueError(f"the stimulus needs a value for `{self.default_vary}`; add one")
-
     def nearest_level(self, level: float) -> float:
         """Where a staircase lands, for stimuli that exist only at some values of `default_vary`."""
         return level
@@ -154,15 +147,6 @@ class Stimulus(SettingsWithFiles):
         hashes = {file: self.sha256(file) for file in self.files()}
         return self.model_dump(mode="json") | ({"sha256": hashes} if hashes else {})
 
-    def varied(self, changes: Mapping[str, Any]) -> Self:
-        """A checked copy with these paths set."""
-        if not changes:
-            return self
-        settings = self.model_dump()
-        for path, value in changes.items():
-            settings = _with(settings, self._full_path(path).split("."), value)
-        return self.model_validate(settings, strict=True, context=self._context)
-
     def on_background(self, background_cd_m2: float) -> Self:
         """For a companion, which shares the screen with the block's stimulus."""
         name = self.background_setting
@@ -172,9 +156,6 @@ class Stimulus(SettingsWithFiles):
             name, because=f"a companion is shown on the block's {background_cd_m2:g} cd/m²"
         )
         return self.varied({name: background_cd_m2})
-
-    def _full_path(self, path: str) -> str:
-        return path
 
     def _refuse(self, *settings: str, because: str) -> None:
         """Settings that cannot apply must stay at their defaults, as a stored config has them."""
@@ -190,15 +171,6 @@ class Stimulus(SettingsWithFiles):
             if paths.isdisjoint(unfixed) and all(attrgetter(p)(self) is not None for p in paths):
                 kept.append(phrase.format_map(dict(self)))
         return joint.join(kept)
-
-
-def _with(settings: Any, keys: Sequence[str], value: Any) -> Any:
-    if not keys:
-        return value
-    if isinstance(settings, list) and keys in (["x"], ["y"]):
-        return [value, settings[1]] if keys == ["x"] else [settings[0], value]
-    inside = settings if isinstance(settings, dict) else {}
-    return inside | {keys[0]: _with(inside.get(keys[0]), keys[1:], value)}
 
 
 visual_angles = lru_cache(maxsize=16)(Screen.visual_angles)

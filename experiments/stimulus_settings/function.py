@@ -131,7 +131,7 @@ class Function(OwnStimulus):
                 f"{self.level:g}: {type(error).__name__}: {error}"
             ) from error
 
-    def _full_path(self, path: str) -> str:
+    def full_path(self, path: str) -> str:
         return f"parameters.{path}" if path in self.parameters else path
 
     def _load(self) -> Callable[..., Any]:

@@ -1,29 +1,46 @@
-"""What every task's block has: stimulus, conditions, levels, timing, practice and breaks."""
+"""What every task's block has: stimulus, companions, conditions, timing, practice and breaks."""
 
 from __future__ import annotations
 
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import Field, JsonValue, ValidationInfo, field_validator
+from pydantic import Field
 
-from ...analysis.logs.format import Condition
-from ..levels import LevelScale, as_logged
+from ...analysis.logs.format import Column
+from ...analysis.logs.tasks import LoggedTask, columns
+from ...stimuli.geometry import Position
+from ..conditions import Variant
+from ..levels import as_logged, whole_if_it_is
 from ..observer import ModelObserver
-from ..settings import Name, Settings, Text
-from ..stimulus_settings.base import Degrees, Stimulus
-from ..stimulus_settings.kinds import AnyStimulus
-from ..timeline import Shown
-from ..timing import Timing
-from ..trial import Row, Trial, Variant
+from ..paths import Changes, Setup
+from ..random_settings import corners
+from ..settings import Settings, Text
+from ..stimulus_settings.base import Degrees
+from ..tones import Tones
+from .shown_settings import ShownSettings
 
 MAX_TRIALS = 100_000
-MAX_CONDITIONS = 200
 Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+Row = Mapping[str, Any]
+"""Log columns by name, with `None` for n/a."""
+_DESCRIBING = (
+    "subject",
+    "session",
+    "mode",
+    "format",
+    "axis",
+    "variant",
+    "settings",
+    "varied",
+    "after_pause",
+)
+"""Columns that the readers of a log add."""
 
 
 class Practice(Settings):
@@ -36,7 +53,7 @@ class Practice(Settings):
 
 
 class AdaptiveRule(Protocol):
-    """An adaptive rule. Its state depends on nothing but the rows it was given."""
+    """Its state depends on nothing but the rows it was given."""
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
         """The levels that `fields` still lacks."""
@@ -45,21 +62,25 @@ class AdaptiveRule(Protocol):
     def update(self, row: Row) -> None: ...
 
 
-class Block(Settings):
-    kind: ClassVar[str]
+@dataclass(frozen=True)
+class Target:
+    """A stimulus that the observer judges."""
 
-    name: Name | None = None
-    """The condition's name in logs and reports. By default, the stimulus's."""
+    setup: Setup
+    changes: Changes
+    """What the trial sets, such as the level."""
+    level: float
+    place: float = 0
+    """How many spacings it lies to the right of its own position."""
+
+
+class Block(ShownSettings):
+    log: ClassVar[LoggedTask]
+
     instructions: Text | None = None
     """Shown first. An answer's name in braces, such as {first}, becomes its key."""
-    stimulus: AnyStimulus
-    conditions: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = {}
-    """Stimulus settings, each with its values, to cross with the levels and fit apart."""
     condition_order: Literal["interleaved", "blocked"] = "interleaved"
     """Blocked conditions are counterbalanced across observers by a balanced Latin square."""
-    level_scale: LevelScale = "linear"
-    """How levels, standards and steps are written here. The log is always linear."""
-    timing: Timing = Timing()
     spacing_deg: Degrees | None = None
     """From centre to centre of stimuli side by side. By default the gap is a tenth of their
     width, and at least 0.8°."""
@@ -68,33 +89,12 @@ class Block(Settings):
     """Pause, and show progress, after this many trials."""
     adaptation_s: float = Field(0.0, ge=0, le=7200)
     """Time to look at the background before the block, and again when it is resumed."""
-    observer: ModelObserver | None = None
-    """The model observer for this block, in place of the experiment's."""
-
-    @field_validator("conditions")
-    @classmethod
-    def _conditions_are_stimuli(cls, conditions: dict, info: ValidationInfo) -> dict:
-        if np.prod([len(values) for values in conditions.values()], dtype=float) > MAX_CONDITIONS:
-            raise ValueError(f"a block may have at most {MAX_CONDITIONS} conditions")
-        for key, values in conditions.items():
-            if any(values.count(value) > 1 for value in values):
-                raise ValueError(f"{key} lists a value twice; list each once")
-        stimuli_in(info.data | {"conditions": conditions})
-        return conditions
-
-    @property
-    @abstractmethod
-    def format(self) -> str: ...
+    tones: Tones | None = None
 
     @property
     @abstractmethod
     def answer_keys(self) -> dict[str, str]:
         """The key of each answer, by the answer's name."""
-
-    @property
-    @abstractmethod
-    def responses(self) -> Sequence[int | str]:
-        """What the log records for each answer, in the order of `answer_keys`."""
 
     @abstractmethod
     def default_instructions(self) -> str: ...
@@ -111,19 +111,37 @@ class Block(Settings):
         """One condition's trials, in groups that are each shuffled within themselves."""
 
     @abstractmethod
-    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]: ...
-
-    @abstractmethod
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         """A model observer's chance of each of `responses`."""
 
-    @abstractmethod
     def describe(self) -> str:
         """The procedure, for a paper's methods section."""
+        return ""
+
+    @property
+    def kind(self) -> str:
+        return self.log.name
+
+    @property
+    def format(self) -> str:
+        return next(iter(self.log.formats))
+
+    @property
+    def responses(self) -> Sequence[int | str]:
+        """What the log records for each answer, in the order of `answer_keys`."""
+        return self.log.formats[self.format].answers or list(self.answer_keys)
+
+    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
+        """The targets of each presentation, from the left."""
+        return [(self.target(variant.setup, fields["level"]),)]
 
     def part_instructions(self) -> list[str | None]:
         """One entry for each part of the block, such as a criterion block."""
         return [None]
+
+    def part_names(self) -> dict[str, str]:
+        """The name that the user gave each part, by its name in the log."""
+        return {}
 
     def adaptive_rule(self) -> AdaptiveRule | None:
         """A fresh adaptive rule, for one condition and part."""
@@ -140,78 +158,88 @@ class Block(Settings):
         return []
 
     def gives_feedback(self, practice: bool) -> bool:
-        return practice and self.practice is not None and self.practice.feedback
+        if practice:
+            return self.practice is not None and self.practice.feedback
+        return getattr(self, "feedback", False)
 
     def marks_intervals(self) -> bool:
-        return False
+        return getattr(self, "mark_intervals", False)
 
-    def standard_changes(self) -> Mapping[str, Any]:
+    def places(self, variant: Variant) -> dict[str, tuple[Position, float]]:
         return {}
 
-    def presentation(self) -> dict[str, Any]:
-        """The settings, besides the stimulus, that trials must share to be pooled."""
-        return self.timing.model_dump(include={"stimulus_ms", "envelope", "ramp_ms", "sd_ms"})
+    def own_columns(self) -> dict[str, Column]:
+        """Log columns of the task that depend on the config."""
+        return {}
+
+    def unused(self) -> dict[str, str]:
+        """The settings that cannot apply in this block, each with the reason."""
+        intervals = self.intervals(self.variants[0], self._rows[0])
+        reasons = {
+            "spacing_deg": len(intervals[0]) == 1 and "no stimuli are side by side",
+            "timing.between_ms": len(intervals) == 1 and "a trial has one interval",
+            "condition_order": not self.conditions and "the block has no conditions",
+            "tones.feedback": not any(map(self.gives_feedback, (False, True)))
+            and "the block gives no feedback",
+        }
+        return {setting: reason for setting, reason in reasons.items() if reason}
+
+    def presentation(self, variant: Variant) -> dict[str, Any]:
+        """The settings, besides stimulus and companions, that trials must share to be pooled."""
+        unseen = {"feedback_ms", *(path.removeprefix("timing.") for path in self.unused())}
+        own = self.model_dump(include={"adaptation_s", "spacing_deg", "feedback"})
+        own["interval_tones"] = bool(self.tones and self.tones.intervals)
+        return variant.setup.timing.model_dump(exclude=unseen) | own
 
     @property
     def label(self) -> str:
         """The task's label in file names."""
-        word = "mlds" if self.kind == "mlds" else self.format.replace("-", "")
-        return self.stimulus.label + word
-
-    @cached_property
-    def variants(self) -> list[Variant]:
-        variants = []
-        for changes in _crossed(self.conditions):
-            words = [self.name or self.stimulus.label, *(f"{k}={v}" for k, v in changes.items())]
-            name = " ".join(" ".join(words).replace('"', "'").split())
-            test = self.stimulus.varied(changes)
-            variants.append(Variant(name, test, test.varied(self.standard_changes())))
-        return variants
+        return self.level_label + self.format.replace("-", "")
 
     def trial_count(self) -> int:
         practice = self.practice.trials if self.practice else 0
         return practice + len(self.variants) * self.trials_per_condition()
 
-    def covering_trials(self, variant: Variant, seed: int = 0) -> Iterator[Trial]:
-        """Few trials that between them show every listed level of the test and of the standard."""
-        seen = set()
-        for fields in self.constant_pass(0, np.random.default_rng(seed)):
-            shown = {
-                s.stimulus.model_dump_json() for i in self.intervals(variant, fields) for s in i
-            }
-            if not shown <= seen:
-                seen |= shown
-                yield Trial(self, variant, seed, {**fields, "trial_id": len(seen), "attempt": 0})
+    def target(self, setup: Setup, level: float, place: float = 0) -> Target:
+        return Target(setup, {self.varied_paths[0]: whole_if_it_is(level)}, level, place)
 
-    def condition(self, variant: Variant) -> Condition:
-        """A condition as the sidecar defines it."""
-        test, standard = variant.test.definition(), variant.standard.definition()
-        sentences = [
-            f"Stimuli were {variant.test.describe()}.",
-            *self._place("Stimuli", variant.test),
-        ]
-        if standard != test:
-            sentences.append(f"Standards were {variant.standard.describe()}.")
-        if standard["position_deg"] != test["position_deg"]:
-            sentences += self._place("Standards", variant.standard) or ["Standards were central."]
-        sentences += [self.describe(), self.timing.describe()]
-        if self.conditions:
-            blocked = "run in blocks, in an order counterbalanced across observers"
-            order = blocked if self.condition_order == "blocked" else "interleaved"
-            sentences.append(f"Conditions were {order}.")
-        return Condition(
-            format=self.format,
-            stimulus=test,
-            standard_stimulus=None if standard == test else standard,
-            presentation=self.presentation(),
-            axis=variant.test.axis,
-            description=" ".join(sentences),
-        )
+    def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
+        """By path, what the condition and the level have set."""
+        settings = {path: variant.setup.value(path) for path in self.condition_paths}
+        if self.vary and "level" in fields and self.varied_paths != ["level"]:
+            settings[self.varied_paths[0]] = fields["level"]
+        return settings
 
-    def _place(self, what: str, stimulus: Stimulus) -> list[str]:
-        right, up = stimulus.position_deg
-        text = f"{what} were centred {right:g}° right of and {up:g}° above the screen's centre."
-        return [text] if right or up or "position_deg" in self.conditions else []
+    def column_for(self, path: str) -> str:
+        taken = path in _DESCRIBING or path in columns(self.log.name)
+        return f"stimulus.{path}" if taken else path
+
+    def spacing(self, variant: Variant) -> float:
+        """One for all of a condition's trials, so that a place never gives a size away."""
+        if self.spacing_deg is None and variant not in self._spacings:
+            setups = (
+                (target.setup.changed(target.changes), pinned)
+                for fields, pinned in self.covering_rows(variant)
+                for target in self.intervals(variant, fields)[0]
+            )
+            width = max(
+                setup.changed(
+                    {p: pinned[p] for p in pinned if p in setup.random}
+                ).stimulus.extent_deg
+                for setup, pinned in setups
+            )
+            # The least gap leaves room for the fixation cross.
+            self._spacings[variant] = width + max(0.1 * width, 0.8)
+        return self.spacing_deg or self._spacings[variant]
+
+    def covering_rows(self, variant: Variant) -> Iterator[tuple[Row, Changes]]:
+        """Few trials' fields, each with values for the settings that are drawn at random."""
+        for fields, extreme in self._covering:
+            targets = itertools.chain(*self.intervals(variant, fields))
+            setups = [target.setup.changed(target.changes) for target in targets]
+            randoms = (random for random, _ in itertools.groupby(setup.random for setup in setups))
+            pins = [pinned for random in randoms for pinned in corners(random)]
+            yield from ((fields, pinned) for pinned in (pins if extreme else pins[:1]))
 
     def levels_in_words(self, written: Sequence[float]) -> str:
         low, high = (self.logged(level) for level in (min(written), max(written)))
@@ -220,44 +248,49 @@ class Block(Settings):
             if low == high
             else f"{len(written)} levels from {low:.3g} to {high:.3g}"
         )
-        return f"{span} {self.stimulus.axis['unit']}".strip()
+        return f"{span} {self.axis(self.variants[0])['unit']}".strip()
 
     def logged(self, written: float) -> float:
         return as_logged(written, self.level_scale)
 
-    def side_by_side(
-        self, stimuli: Sequence[Stimulus], levels: Sequence[float], places: Sequence[float]
-    ) -> tuple[Shown, ...]:
-        """Stimuli in a row, each `places` spacings to the right of its own position."""
-        width = max(stimulus.extent_deg for stimulus in stimuli)
-        # The least gap leaves room for the fixation cross.
-        spacing = self.spacing_deg or width + max(0.1 * width, 0.8)
-        return tuple(
-            Shown(
-                each.varied({each.default_vary: level}),
-                level,
-                (each.position_deg[0] + place * spacing, each.position_deg[1]),
-            )
-            for each, level, place in zip(stimuli, levels, places, strict=True)
-        )
+    def nearest_level(self, written: float, listed: Sequence[float]) -> float:
+        """What is shown and logged where a staircase asks for a level between those listed."""
+        if self._takes_listed_levels_only:
+            return self.logged(min(listed, key=lambda level: abs(level - written)))
+        level = self.logged(written)
+        return self.stimulus.nearest_level(level) if self.varies_own_axis else level
 
+    @cached_property
+    def _takes_listed_levels_only(self) -> bool:
+        """Durations are whole frames, counts are whole, and sets of images may differ."""
+        path, variant = self.varied_paths[0], self.variants[0]
+        targets = (t for row, _ in self._covering for t in self.intervals(variant, row)[0])
+        counts = all(type(t.setup.changed(t.changes).value(path)) is int for t in targets)
+        return counts or path.endswith("_ms") or "images" in self.condition_paths
 
-def _crossed(conditions: Mapping[str, list]) -> list[dict[str, Any]]:
-    combinations = itertools.product(*conditions.values())
-    return [dict(zip(conditions, values, strict=True)) for values in combinations]
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return self.constant_pass(0, np.random.default_rng(0))
 
+    @cached_property
+    def _covering(self) -> list[tuple[Row, bool]]:
+        """Rows that between them set every value, and whether each has an extreme level."""
+        shown = [
+            list(itertools.chain(*self.intervals(self.variants[0], row))) for row in self._rows
+        ]
+        levels = [target.level for targets in shown for target in targets]
+        seen, found, ends = set(), [], (min(levels), max(levels))
+        for row, targets in zip(self._rows, shown, strict=True):
+            values = {(t.setup, str(item)) for t in targets for item in t.changes.items()}
+            extremes = {(t.setup, str(t.changes)) for t in targets if t.level in ends}
+            if not values | extremes <= seen:
+                found.append((row, not extremes <= seen))
+                seen |= values | extremes
+        return found
 
-def stimuli_in(valid: Mapping[str, Any]) -> list[Stimulus]:
-    """Each condition's stimulus, from the fields of a block that have passed so far."""
-    if "stimulus" not in valid:
-        return []
-    return [valid["stimulus"].varied(c) for c in _crossed(valid.get("conditions", {}))]
-
-
-def check_levels(written: Sequence[float], stimuli: Sequence[Stimulus], valid: Mapping) -> None:
-    if "level_scale" in valid:
-        for stimulus, level in itertools.product(stimuli, written):
-            stimulus.check_level(as_logged(level, valid["level_scale"]))
+    @cached_property
+    def _spacings(self) -> dict[Variant, float]:
+        return {}
 
 
 def check_repeats(repeats: int | None, valid: Mapping[str, Any]) -> None:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
+from ...analysis.logs.tasks import MLDS, LoggedTask
+from ..conditions import Variant
 from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
-from ..timeline import Shown
-from ..trial import Row, Variant
-from .block import MAX_TRIALS, AdaptiveRule, Block, Count, check_levels, check_repeats, stimuli_in
+from .block import MAX_TRIALS, AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .shown_settings import check_levels
 
 _SIZES = {"triads": 3, "quadruples": 4}
 # A wider gap in the middle sets the two pairs of a quadruple apart.
@@ -40,7 +42,7 @@ class AdaptiveScaling(Settings):
 class MldsBlock(Block):
     """Triads or quadruples, in ascending or descending order at random."""
 
-    kind: ClassVar[str] = "mlds"
+    log: ClassVar[LoggedTask] = MLDS
 
     task: Literal["mlds"]
     design: Literal["triads", "quadruples"] = "triads"
@@ -57,7 +59,7 @@ class MldsBlock(Block):
     @field_validator("levels")
     @classmethod
     def _levels_make_a_design(cls, levels: list[float], info: ValidationInfo) -> list[float]:
-        check_levels(levels, stimuli_in(info.data), info.data)
+        check_levels(levels, info.data)
         design = info.data.get("design", "triads")
         # With one level fewer there are more scale values to estimate than distinct questions.
         if len(levels) <= _SIZES[design]:
@@ -81,7 +83,7 @@ class MldsBlock(Block):
                 raise ValueError(f"each example needs {size} levels")
             if math.isclose(abs(example[1] - example[0]), abs(example[-1] - example[-2])):
                 raise ValueError(f"both pairs of {example} differ equally; make one far larger")
-            check_levels(example, stimuli_in(info.data), info.data)
+            check_levels(example, info.data)
         return examples
 
     @property
@@ -93,12 +95,12 @@ class MldsBlock(Block):
         return self.design
 
     @property
-    def answer_keys(self) -> dict[str, str]:
-        return dict(self.keys)
+    def label(self) -> str:
+        return self.level_label + "mlds"
 
     @property
-    def responses(self) -> Sequence[int]:
-        return 0, 1
+    def answer_keys(self) -> dict[str, str]:
+        return dict(self.keys)
 
     def default_instructions(self) -> str:
         pairs = "left and middle, or middle and right" if self.size == 3 else "left or right"
@@ -127,9 +129,9 @@ class MldsBlock(Block):
             else None
         )
 
-    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
+    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
         levels = _levels_of(fields, self.size)
-        return [self.side_by_side([variant.test] * self.size, levels, _PLACES[self.size])]
+        return [tuple(map(partial(self.target, variant.setup), levels, _PLACES[self.size]))]
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         second = float(observer.p_second_pair(_levels_of(fields, self.size)))

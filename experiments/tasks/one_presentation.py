@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ..conditions import Variant
 from ..levels import Levels, as_logged
+from ..mistakes import Mistake
 from ..observer import ModelObserver
-from ..timeline import Shown
-from ..trial import Row, Variant
-from .block import Block, check_levels, stimuli_in
+from ..paths import STIMULUS
+from .block import Block, Row
+from .shown_settings import check_levels
 
 Probability = Annotated[float, Field(ge=0.01, le=0.99)]
 
@@ -29,22 +31,30 @@ class OnePresentationBlock(Block):
     @field_validator("levels")
     @classmethod
     def _signals(cls, levels: list[float], info: ValidationInfo) -> list[float]:
-        check_levels(levels, stimuli_in(info.data), info.data)
+        check_levels(levels, info.data)
         blank = info.data.get("blank_level", 0.0)
-        for stimulus in stimuli_in(info.data):
-            stimulus.check_level(blank)
         if blank in [as_logged(x, info.data.get("level_scale", "linear")) for x in levels]:
             raise ValueError(f"{blank:g} is the level of noise trials; list signals only")
         return levels
 
-    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
-        return [self.side_by_side([variant.test], [fields["level"]], [0])]
+    @model_validator(mode="after")
+    def _noise_trials_have_a_level(self) -> Self:
+        owner, _ = self.setup.split(self.varied_paths[0])
+        if owner != STIMULUS and "blank_level" not in self.model_fields_set:
+            raise Mistake(
+                f"noise trials would have {self.vary} at 0. If that is meant, write "
+                "`blank_level`; if they should lack the stimulus, put this path in `conditions`",
+                "vary",
+            )
+        return self
 
-    def marks_intervals(self) -> bool:
-        return self.mark_intervals
+    def unused(self) -> dict[str, str]:
+        return super().unused() | {"adaptive.per_order": "a trial has one presentation"}
 
-    def presentation(self) -> dict[str, Any]:
-        return super().presentation() | self.model_dump(include={"blank_level", "mark_intervals"})
+    def presentation(self, variant: Variant) -> dict[str, Any]:
+        return super().presentation(variant) | self.model_dump(
+            include={"blank_level", "mark_intervals"}
+        )
 
     def signals(self, repeats: int) -> list[Row]:
         return [{"level": self.logged(level)} for level in self.levels] * repeats

@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from ...analysis.logs.tasks import RATING, LoggedTask
+from ..conditions import Variant
 from ..keys import Key, check_distinct
 from ..observer import ModelObserver
-from ..trial import Row
-from .block import Count
+from .block import Count, Row
 from .one_presentation import OnePresentationBlock, noise_count
 
 MODEL_SPAN_SD = 2.5
@@ -21,7 +22,7 @@ MODEL_SPAN_SD = 2.5
 class RatingBlock(OnePresentationBlock):
     """How sure is it that there was a signal?"""
 
-    kind: ClassVar[str] = "rating"
+    log: ClassVar[LoggedTask] = RATING
 
     task: Literal["rating"]
     repeats: Count
@@ -34,10 +35,6 @@ class RatingBlock(OnePresentationBlock):
     def _distinct(cls, keys: list[str]) -> list[str]:
         check_distinct({f"rating {rating}": key for rating, key in enumerate(keys, 1)})
         return keys
-
-    @property
-    def format(self) -> str:
-        return "rating"
 
     @property
     def answer_keys(self) -> dict[str, str]:
@@ -68,10 +65,10 @@ class RatingBlock(OnePresentationBlock):
         cuts = self.typical_dprime(observer) / 2 + spread
         return observer.p_one_presentation(self.blank_level, fields["level"], cuts).tolist()
 
-    def presentation(self) -> dict[str, Any]:
+    def presentation(self, variant: Variant) -> dict[str, Any]:
         # Ratings on another scale, or under another prior, mean something else.
         own = {"ratings": len(self.keys), "signal_probability": self.signal_probability}
-        return super().presentation() | own
+        return super().presentation(variant) | own
 
     def describe(self) -> str:
         return (

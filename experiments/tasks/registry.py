@@ -4,11 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from .choice import ChoiceBlock
+from .classify import ClassifyBlock
 from .mlds import MldsBlock
 from .rating import RatingBlock
 from .two_presentation import TwoPresentationBlock
 from .yes_no import YesNoBlock
 
 AnyBlock = Annotated[
-    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock, Field(discriminator="task")
+    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock | ClassifyBlock | ChoiceBlock,
+    Field(discriminator="task"),
 ]

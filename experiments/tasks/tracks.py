@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from ..adaptive.staircase import RATIOS, Outcome, Staircase
+from ..mistakes import Mistake
 from ..settings import Settings
-from ..trial import Row
-from .block import Count
+from .block import Block, Count, Row
+
+PSE_LAPSE = 0.02
+"""How often QUEST+ expects a wrong key at either end of a track to the PSE."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,47 @@ class TrackLevels:
     """The level to show and log for a strength."""
     guess: float | None
     """The chance of a correct answer at no strength; `None` where it is the observer's own."""
+    seeks_pse: bool = False
+    """If so, "correct" stands for an answer of "more"."""
+
+    @classmethod
+    def to_threshold(
+        cls, block: Block, levels: Sequence[float], settings: Adaptive | None, guess: float | None
+    ) -> TrackLevels:
+        sign = -1 if settings and settings.easier == "lower" else 1
+        return cls([sign * x for x in levels], partial(_level_at, block, levels, 0, sign), guess)
+
+    @classmethod
+    def to_pse(cls, block: Block, levels: Sequence[float]) -> TrackLevels:
+        return cls(levels, partial(_level_at, block, levels, 0, 1), PSE_LAPSE, seeks_pse=True)
+
+    @classmethod
+    def around(
+        cls, block: Block, standard: float, levels: Sequence[float], guess: float | None
+    ) -> dict[str, TrackLevels]:
+        """One for each side that has levels, by its name."""
+        sides = {}
+        for word, sign in (("below", -1), ("above", 1)):
+            if side := [x for x in levels if sign * (x - standard) > 0]:
+                level_at = partial(_level_at, block, side, standard, sign)
+                far = [sign * (x - standard) for x in side]
+                sides[f"{word} {standard:g}"] = cls(far, level_at, guess)
+        return sides
 
 
-class StaircaseSettings(Settings):
+def _level_at(
+    block: Block, listed: Sequence[float], origin: float, sign: int, strength: float
+) -> float:
+    return block.nearest_level(round(origin + sign * strength, 12), listed)
+
+
+class _TrackSettings(Settings):
+    easier: Literal["higher", "lower"] = "higher"
+    """Which levels are the easier ones, in detection and choice. With `vary: mask.contrast`, say,
+    it is the lower ones."""
+
+
+class StaircaseSettings(_TrackSettings):
     """Weighted up-down staircases (García-Pérez, 1998) within the range of the listed levels."""
 
     method: Literal["staircase"]
@@ -36,7 +78,8 @@ class StaircaseSettings(Settings):
     step_up: PositiveFloat
     """How much easier a wrong answer makes the next trial, in the units that levels are in."""
     down: Literal[1, 2, 3, 4] = 3
-    """Correct answers in a row before a step down: 77.85, 80.35, 83.15 or 85.84% correct."""
+    """Correct answers in a row before a step down: 77.85, 80.35, 83.15 or 85.84% correct.
+    A staircase to a PSE is 1-up/1-down, with equal steps."""
     ratio: PositiveFloat | None = None
     """Step down over step up. By default, the one that converges for `down`."""
     per_order: bool = True
@@ -50,19 +93,22 @@ class StaircaseSettings(Settings):
 
     def start(self, levels: TrackLevels) -> Track:
         low, high = min(levels.strengths), max(levels.strengths)
+        start, down, ratio = high, self.down, self.ratio
+        if levels.seeks_pse:
+            start, down, ratio = (low + high) / 2, 1, 1
         rule = Staircase(
-            start=high, step_up=self.step_up, low=low, high=high, down=self.down, ratio=self.ratio
+            start=start, step_up=self.step_up, low=low, high=high, down=down, ratio=ratio
         )
         # Its own level, not the rounded one that was shown, so that small steps add up.
         return Track(levels, rule, lambda _shown: rule.level)
 
 
-class QuestSettings(Settings):
+class QuestSettings(_TrackSettings):
     """QUEST+ (Watson, 2017), choosing among the listed levels."""
 
     method: Literal["quest"]
     trials: Count
-    """For each standard and side of it, or for detection."""
+    """For detection, for a PSE, or for each standard and side of it."""
 
     def describe(self) -> str:
         return f"QUEST+ (Watson, 2017), in runs of {self.trials} trials"
@@ -78,11 +124,32 @@ class QuestSettings(Settings):
 Adaptive = Annotated[StaircaseSettings | QuestSettings, Field(discriminator="method")]
 
 
-@dataclass(frozen=True)
+def check_tracks(settings: Adaptive, tracks: Mapping[str, TrackLevels]) -> None:
+    if min((len(levels.strengths) for levels in tracks.values()), default=0) < 2:
+        raise Mistake("a track needs at least two levels, on each side that it runs on", "adaptive")
+    if isinstance(settings, StaircaseSettings) and all(t.seeks_pse for t in tracks.values()):
+        for name in {"down", "ratio"} & settings.model_fields_set:
+            if getattr(settings, name) not in (1, None):
+                because = "a staircase to the PSE is 1-up/1-down, with equal steps"
+                raise Mistake(f"cannot apply, because {because}; remove it", "adaptive", name)
+
+
+def right_or_wrong(row: Row) -> Outcome:
+    return "correct" if row["correct"] else "wrong"
+
+
+@dataclass
 class Track:
     levels: TrackLevels
     rule: Any
     strength_of: Callable[[float], float]
+    undecided: int = 0
+
+    def update(self, level: float, outcome: Outcome) -> None:
+        if outcome == "undecided" and self.levels.seeks_pse:
+            self.undecided += 1
+            outcome = "wrong" if self.undecided % 2 else "correct"
+        self.rule.update(self.strength_of(level), outcome)
 
 
 class InterleavedTracks:
@@ -103,4 +170,4 @@ class InterleavedTracks:
 
     def update(self, row: Row) -> None:
         if track := self._tracks.get(row.get("track") or ""):
-            track.rule.update(track.strength_of(row["level"]), self._outcome(row))
+            track.update(row["level"], self._outcome(row))

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ...analysis.logs.tasks import TWO_PRESENTATION, LoggedTask
 from ..adaptive.staircase import Outcome
+from ..conditions import Variant
 from ..keys import Key, check_distinct
 from ..levels import Levels
+from ..mistakes import Mistake
 from ..observer import ModelObserver
+from ..paths import STIMULUS
 from ..settings import Settings
-from ..timeline import Shown
-from ..trial import Row, Variant
-from .block import AdaptiveRule, Block, Count, check_levels, check_repeats, stimuli_in
-from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels
-
-_ANSWERS = {
-    "2afc": ("first", "second"),
-    "ternary": ("first", "undecided", "second"),
-    "same-different": ("same", "different"),
-}
+from .block import AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .shown_settings import check_levels
+from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
 
 
 class ComparisonKeys(Settings):
@@ -51,7 +49,7 @@ class Standard(Settings):
 class TwoPresentationBlock(Block):
     """Detection (`levels`), discrimination (`standards`), or both, interleaved."""
 
-    kind: ClassVar[str] = "two-presentation"
+    log: ClassVar[LoggedTask] = TWO_PRESENTATION
 
     task: Literal["two-presentation"]
     answers: Literal["2afc", "ternary", "same-different"] = "2afc"
@@ -60,8 +58,9 @@ class TwoPresentationBlock(Block):
     """Two intervals, or left and right at once."""
     mark_intervals: bool = True
     """Brackets around each presentation, so that a blank one can be told."""
-    standard_stimulus: dict[str, JsonValue] = {}
-    """Settings in which the standard differs from the test. No answer is then correct."""
+    standard_stimulus: dict[str, Any] = {}
+    """Paths in which the standard differs from the test. No answer is then correct, and fits and
+    tracks seek the PSE."""
     blank_level: float = 0.0
     """The linear level of the other presentation in detection."""
     levels: Levels | None = None
@@ -75,20 +74,11 @@ class TwoPresentationBlock(Block):
     """Say right or wrong after each trial."""
     keys: ComparisonKeys = ComparisonKeys()
 
-    @field_validator("standard_stimulus")
-    @classmethod
-    def _standard_is_a_stimulus(cls, changes: dict, info: ValidationInfo) -> dict:
-        if any(s.varied(changes).background != s.background for s in stimuli_in(info.data)):
-            raise ValueError("the standard must have the test's background")
-        return changes
-
     @field_validator("levels")
     @classmethod
     def _detectable(cls, levels: list[float] | None, info: ValidationInfo) -> list[float] | None:
         if levels:
-            check_levels(levels, stimuli_in(info.data), info.data)
-            for stimulus in stimuli_in(info.data):
-                stimulus.check_level(info.data.get("blank_level", 0.0))
+            check_levels(levels, info.data)
         return levels
 
     @field_validator("standards")
@@ -98,11 +88,8 @@ class TwoPresentationBlock(Block):
             raise ValueError("give `levels` for detection, or `standards` for discrimination")
         if len({each.standard for each in standards}) < len(standards):
             raise ValueError("a standard is listed twice; put its levels in one list")
-        tests = stimuli_in(info.data)
-        others = [test.varied(info.data.get("standard_stimulus", {})) for test in tests]
         for each in standards:
-            check_levels(each.levels, tests, info.data)
-            check_levels([each.standard], others, info.data)
+            check_levels(each.levels, info.data)
         return standards
 
     @field_validator("repeats")
@@ -116,7 +103,7 @@ class TwoPresentationBlock(Block):
     @field_validator("keys")
     @classmethod
     def _distinct(cls, keys: ComparisonKeys, info: ValidationInfo) -> ComparisonKeys:
-        answers = _ANSWERS[info.data.get("answers", "2afc")]
+        answers = list(map(str, cls.log.formats[info.data.get("answers", "2afc")].answers or ()))
         check_distinct({answer: getattr(keys, answer) for answer in answers})
         for answer in keys.model_dump(exclude_defaults=True) if "answers" in info.data else ():
             if answer not in answers:
@@ -125,20 +112,16 @@ class TwoPresentationBlock(Block):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if self.layout == "sequential" and self.timing.stimulus_ms is None:
-            raise ValueError("two intervals need a duration; set timing.stimulus_ms")
         if self.standard_stimulus and self.levels:
             raise ValueError("detection has no standard; move `levels` to a block of their own")
-        if self.standard_stimulus and (self.adaptive or self.feedback):
-            raise ValueError(
-                "with standard_stimulus no answer is correct, so `adaptive` and `feedback` "
-                "have nothing to go by; use `repeats` alone"
+        if self.standard_stimulus and self.adaptive and self.answers == "same-different":
+            raise Mistake(
+                '"different" gives a track to the PSE no direction; use `repeats`', "adaptive"
             )
         if self.adaptive:
             if not self._per_order and self.adaptive.trials % 2:
                 raise ValueError("the two orders share a track; make adaptive.trials even")
-            if min((len(t.strengths) for t, _ in self._tracks.values()), default=0) < 2:
-                raise ValueError("an adaptive track needs at least two levels on its side")
+            check_tracks(self.adaptive, self._track_levels)
         return self
 
     @property
@@ -148,23 +131,21 @@ class TwoPresentationBlock(Block):
     @property
     def label(self) -> str:
         two_intervals = self.answers == "2afc" and self.layout == "sequential"
-        return self.stimulus.label + "2ifc" if two_intervals else super().label
+        return self.level_label + "2ifc" if two_intervals else super().label
 
     @property
     def answer_keys(self) -> dict[str, str]:
-        return {answer: getattr(self.keys, answer) for answer in self.responses}
-
-    @property
-    def responses(self) -> Sequence[str]:
-        return _ANSWERS[self.answers]
+        return {answer: getattr(self.keys, answer) for answer in map(str, self.responses)}
 
     def default_instructions(self) -> str:
         if self.answers == "same-different":
             return "Are the two the same?\n\nPress {same} for same, and {different} for different."
         first, second = ("first", "second") if self.layout == "sequential" else ("left", "right")
         unsure = "press {undecided}" if self.answers == "ternary" else "guess"
+        shared = self.levels and self._blank_shares_the_level
+        axis = self.stimulus.axis if shared else self.axis(self.variants[0])
         return (
-            f"Which of the two has more {self.stimulus.axis['name'].lower()}?\n\n"
+            f"Which of the two has more {axis['name'].lower()}?\n\n"
             f"Press {{first}} for the {first}, and {{second}} for the {second}.\n"
             f"If you cannot tell, {unsure}."
         )
@@ -190,16 +171,19 @@ class TwoPresentationBlock(Block):
         return (one for _ in range(self.trials_per_condition() // len(one)))
 
     def adaptive_rule(self) -> AdaptiveRule | None:
-        tracks = {name: track for name, (track, _) in self._tracks.items()}
-        return InterleavedTracks(self.adaptive, tracks, _outcome) if self.adaptive else None
+        if not self.adaptive:
+            return None
+        outcome = _which_seemed_more if self.standard_stimulus else _outcome
+        return InterleavedTracks(self.adaptive, self._track_levels, outcome)
 
-    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Shown, ...]]:
-        order = 1 if fields["test_position"] == 1 else -1
-        stimuli = [variant.test, variant.standard][::order]
-        levels = [fields["level"], self._other_level(fields)][::order]
-        if self.layout == "side-by-side":
-            return [self.side_by_side(stimuli, levels, (-0.5, 0.5))]
-        return [(shown,) for shown in self.side_by_side(stimuli, levels, (0, 0))]
+    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
+        place = (-0.5 if fields["test_position"] == 1 else 0.5) * (self.layout == "side-by-side")
+        test = self.target(variant.setup, fields["level"], place)
+        other = self.target(variant.standard_setup, self._other_level(fields), -place)
+        if fields["standard"] is None and self._blank_shares_the_level:
+            other = replace(other, changes={**test.changes, self.stimulus.default_vary: 0})
+        pair = (test, other) if fields["test_position"] == 1 else (other, test)
+        return [pair] if place else [(target,) for target in pair]
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         other, level, position = self._other_level(fields), fields["level"], fields["test_position"]
@@ -210,27 +194,28 @@ class TwoPresentationBlock(Block):
         if self.standard_stimulus or response == "undecided":
             return None
         if self.answers == "same-different":
-            return int((response == "same") == (excess == 0))
+            no_target = fields["standard"] is None and self._blank_shares_the_level
+            return int((response == "same") == (excess == 0 and not no_target))
         chose_test = (response == "first") == (fields["test_position"] == 1)
         # A catch trial in detection has a test interval, though nothing is in it.
         if fields["standard"] is None:
             return int(chose_test)
         return int(chose_test == (excess > 0)) if excess else None
 
-    def gives_feedback(self, practice: bool) -> bool:
-        return super().gives_feedback(practice) if practice else self.feedback
-
-    def marks_intervals(self) -> bool:
-        return self.mark_intervals
-
     def standard_changes(self) -> Mapping[str, Any]:
         return self.standard_stimulus
 
-    def presentation(self) -> dict[str, Any]:
+    def unused(self) -> dict[str, str]:
+        unused = super().unused()
+        if not self.levels:
+            unused["blank_level"] = unused["adaptive.easier"] = "there are no `levels` to detect"
+        if self.standard_stimulus:
+            unused["feedback"] = "with `standard_stimulus` no answer is correct"
+        return unused
+
+    def presentation(self, variant: Variant) -> dict[str, Any]:
         own = self.model_dump(include={"layout", "blank_level", "mark_intervals"})
-        if self.layout == "sequential":
-            return super().presentation() | own | {"between_ms": self.timing.between_ms}
-        return super().presentation() | own | {"spacing_deg": self.spacing_deg}
+        return super().presentation(variant) | own
 
     def describe(self) -> str:
         shown = {
@@ -272,12 +257,12 @@ class TwoPresentationBlock(Block):
         sides: dict[str, tuple[float | None, TrackLevels]] = {}
         for standard, levels in self._series:
             if standard is None:
-                sides["detection"] = None, TrackLevels(levels, partial(self._level_at, 0, 1), guess)
-                continue
-            for word, sign in (("below", -1), ("above", 1)):
-                if far := [sign * (x - standard) for x in levels if sign * (x - standard) > 0]:
-                    track = TrackLevels(far, partial(self._level_at, standard, sign), guess)
-                    sides[f"{word} {standard:g}"] = standard, track
+                found = {"detection": TrackLevels.to_threshold(self, levels, self.adaptive, guess)}
+            elif self.standard_stimulus:
+                found = {f"PSE {standard:g}": TrackLevels.to_pse(self, levels)}
+            else:
+                found = TrackLevels.around(self, standard, levels, guess)
+            sides |= {name: (standard, track) for name, track in found.items()}
         orders = {" first": (1,), " second": (2,)} if self._per_order else {"": (1, 2)}
         return {
             side + order: (
@@ -291,19 +276,35 @@ class TwoPresentationBlock(Block):
             for order, places in orders.items()
         }
 
-    def _level_at(self, origin: float, sign: int, strength: float) -> float:
-        return self.stimulus.nearest_level(self.logged(round(origin + sign * strength, 12)))
+    @property
+    def _track_levels(self) -> dict[str, TrackLevels]:
+        return {name: levels for name, (levels, _) in self._tracks.items()}
+
+    @cached_property
+    def _blank_shares_the_level(self) -> bool:
+        """Where the level is a timing or a companion's, a blank lacks nothing but the target."""
+        return self.setup.split(self.varied_paths[0])[0] != STIMULUS and not self.blank_level
 
     def _series_fields(self, written: float | None) -> dict[str, Any]:
         standard = None if written is None else self.logged(written)
         return {
             "standard": standard,
             "answers": self.answers,
-            "fit_axis": self.stimulus.axis["scale"],
+            "fit_axis": self._fit_axis,
         }
+
+    @cached_property
+    def _fit_axis(self) -> str:
+        return self.axis(self.variants[0])["scale"]
 
     def _other_level(self, fields: Row) -> float:
         return self.blank_level if fields["standard"] is None else fields["standard"]
+
+
+def _which_seemed_more(row: Row) -> Outcome:
+    if row["response"] == "undecided":
+        return "undecided"
+    return "correct" if (row["response"] == "first") == (row["test_position"] == 1) else "wrong"
 
 
 def _outcome(row: Row) -> Outcome:

@@ -11,13 +11,13 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ...analysis.logs.tasks import YES_NO, LoggedTask
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
-from ..trial import Row
-from .block import AdaptiveRule, Count, check_repeats
+from .block import AdaptiveRule, Count, Row, check_repeats
 from .one_presentation import OnePresentationBlock, Probability, noise_count
-from .tracks import Adaptive, InterleavedTracks, TrackLevels
+from .tracks import Adaptive, InterleavedTracks, TrackLevels, right_or_wrong
 
 
 class YesNoKeys(AnswerKeys):
@@ -59,7 +59,7 @@ class Criterion(Settings):
 class YesNoBlock(OnePresentationBlock):
     """Was there a signal?"""
 
-    kind: ClassVar[str] = "yes-no"
+    log: ClassVar[LoggedTask] = YES_NO
 
     task: Literal["yes-no"]
     criteria: list[Criterion] = Field([], max_length=100)
@@ -87,16 +87,8 @@ class YesNoBlock(OnePresentationBlock):
         return repeats
 
     @property
-    def format(self) -> str:
-        return "yes-no"
-
-    @property
     def answer_keys(self) -> dict[str, str]:
         return dict(self.keys)
-
-    @property
-    def responses(self) -> Sequence[int]:
-        return 0, 1
 
     @cached_property
     def parts(self) -> dict[str, Criterion]:
@@ -118,6 +110,9 @@ class YesNoBlock(OnePresentationBlock):
     def part_instructions(self) -> list[str | None]:
         return [criterion.instructions for criterion in self.parts.values()]
 
+    def part_names(self) -> dict[str, str]:
+        return {logged: criterion.name for logged, criterion in self.parts.items()}
+
     def trials_per_condition(self) -> int:
         signals = self.adaptive.trials if self.adaptive else len(self.levels) * (self.repeats or 0)
         return sum(signals + noise_count(signals, self._prior(c)) for c in self.parts.values())
@@ -135,14 +130,8 @@ class YesNoBlock(OnePresentationBlock):
     def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:
             return None
-        track = TrackLevels(
-            self.levels, lambda x: self.stimulus.nearest_level(self.logged(x)), None
-        )
-        return InterleavedTracks(
-            self.adaptive,
-            {"detection": track},
-            lambda row: "correct" if row["correct"] else "wrong",
-        )
+        track = TrackLevels.to_threshold(self, self.levels, self.adaptive, guess=None)
+        return InterleavedTracks(self.adaptive, {"detection": track}, right_or_wrong)
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         criterion = self.parts[fields["criterion_block"]]
@@ -165,9 +154,6 @@ class YesNoBlock(OnePresentationBlock):
         if fields["signal"]:
             return pay.hit if response else pay.miss
         return pay.false_alarm if response else pay.correct_rejection
-
-    def gives_feedback(self, practice: bool) -> bool:
-        return super().gives_feedback(practice) if practice else self.feedback
 
     def describe(self) -> str:
         priors = ", ".join(

@@ -18,7 +18,7 @@ def new(
 ) -> None:
     """Copy a preset, or the example monitor profile, to edit."""
     from ...experiments.config import presets
-    from ...experiments.yaml_file import did_you_mean
+    from ...experiments.mistakes import did_you_mean
 
     known = presets()
     if preset is None:
@@ -50,6 +50,7 @@ def write_new(file: Path, text: str) -> None:
 def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
     """Validate a config. Say how long it takes, and whether a monitor can show it."""
     from ...experiments.config import load_experiment
+    from ...experiments.covering import covering_trials
     from ...experiments.displayable import check_displayable
     from ...experiments.simulation import seconds_per_trial
     from ...experiments.timeline import durations
@@ -70,7 +71,7 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
             f"Block {number}, {block.label}: {block.trial_count()} trials{conditions}, "
             f"about {max(minutes, 1):.0f} min"
         )
-        trials = (trial for each in block.variants for trial in block.covering_trials(each))
+        trials = (trial for each in block.variants for trial in covering_trials(block, each))
         phases = [phase for trial in trials for phase in trial.timeline()]
         for each in dict.fromkeys(durations(phases, profile.refresh_hz)):
             console.print(

@@ -42,6 +42,7 @@ def simulate(
     """Find the precision that a design would give. Also its bias and coverage."""
     from ...analysis.report.files import make_folder
     from ...experiments.config import load_experiment
+    from ...experiments.definition import definition
     from ...experiments.planning.fitted_observer import observer_like
     from ...experiments.planning.precision import listed_levels, simulate_block
     from ...experiments.planning.precision_report import precision_report
@@ -54,14 +55,14 @@ def simulate(
     for number, block in enumerate(experiment.blocks, 1):
         name = f"block {number} ({block.label})"
         if not observer:
-            # To a model observer, conditions differ only in their pedestals.
-            pedestals = {variant.test.base_level: variant for variant in block.variants}
-            for level, variant in pedestals.items():
-                title = f"{name} on a pedestal of {level:g}" if len(pedestals) > 1 else name
-                cases.append((title, block, experiment.model_observer(block, variant)))
+            # To a model observer, conditions differ only in their pedestals and in itself.
+            distinct = {(v.test.base_level, str(v.setup.observer)): v for v in block.variants}
+            for variant in distinct.values():
+                title = f"{name} {variant.name}" if len(distinct) > 1 else name
+                cases.append((title, block, experiment.model_observer(block, variant.setup)))
             continue
         for variant in block.variants:
-            pool = _alike(pilot, block.condition(variant))
+            pool = _alike(pilot, definition(block, variant))
             cases.append(
                 (f"{name} {variant.name}", block, observer_like(pool, listed_levels(block)))
             )

@@ -128,6 +128,7 @@ def _new_records(experiment: Experiment, shared: dict[str, Any]) -> dict[str, Re
     records: dict[str, Any] = {}
     for block in experiment.blocks:
         own = {"task": block.kind, "conditions": experiment.conditions(block.label)}
+        own["columns"] = experiment.columns(block.label)
         fresh = {"planned_trials": 0, "rows": 0, "finished": False, "sittings": []}
         records.setdefault(block.label, shared | own | fresh)["planned_trials"] += (
             block.trial_count()

@@ -19,7 +19,6 @@ from psybooth.experiments.adaptive.staircase import RATIOS
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
 from psybooth.experiments.config import Experiment, Texts, load_experiment
 from psybooth.experiments.stimulus_settings.gabor import Gabor
-from psybooth.experiments.tasks.block import Block
 from psybooth.runner.record import Request, record
 from psybooth.runner.storage.resuming import differences
 
@@ -106,12 +105,7 @@ def test_a_new_setting_strands_nothing_once_it_has_its_entry(lab, monkeypatch):
     check_resumes_and_pools(lab, "quest")
 
 
-def test_blocks_are_told_apart_by_a_setting_that_must_now_agree(lab, monkeypatch):
-    presentation = Block.presentation
-    monkeypatch.setattr(
-        Block, "presentation", lambda self: presentation(self) | {"adaptation_s": self.adaptation_s}
-    )
-    monkeypatch.setattr(added_settings, "FROM_BLOCK", (*added_settings.FROM_BLOCK, "adaptation_s"))
+def test_blocks_are_told_apart_by_a_setting_that_must_now_agree(lab):
     found = check_resumes_and_pools(lab, "before_and_after")
     assert [set(pool.rows["config_block"]) for pool in found] == [{1}, {2}, {3}]
 

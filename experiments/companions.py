@@ -1,0 +1,59 @@
+"""What a trial shows besides its targets: adaptors, cues, noise, surrounds and masks."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator
+
+from .measure import Measure
+from .settings import Name, Settings
+from .stimulus_settings.kinds import AnyStimulus
+from .timing import Milliseconds
+
+Duration = Annotated[Milliseconds, Measure(scale="log10")]
+Delay = Annotated[Milliseconds, Measure("Delay")]
+
+
+class Companion(Settings):
+    """Under `with`: it shares each presentation's frames and envelope, and adds in contrast."""
+
+    section: ClassVar[str] = "with"
+
+    stimulus: AnyStimulus
+    follow_target: bool = False
+    """Show it at each target. Its `position_deg` is then an offset from the target."""
+
+
+class Before(Companion):
+    """An adaptor or a cue. It comes once, after fixation and ahead of the first presentation."""
+
+    section: ClassVar[str] = "before"
+
+    duration_ms: Duration
+    """How long it is shown. 0 leaves it out."""
+    first_duration_ms: Milliseconds | None = None
+    """Its duration on the first trial after any pause, and after resuming."""
+    blank_ms: Delay = 0.0
+    """The blank between it and what follows."""
+
+
+class After(Companion):
+    """A mask. It follows each presentation."""
+
+    section: ClassVar[str] = "after"
+
+    duration_ms: Duration
+    """How long it is shown. 0 leaves it out."""
+    blank_ms: Delay = 0.0
+    """The blank between the end of the presentation and it."""
+
+
+def _begins_a_path(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name) or name in ("stimulus", "timing", "observer"):
+        raise ValueError("name a companion with one word, but not stimulus, timing or observer")
+    return name
+
+
+CompanionName = Annotated[Name, AfterValidator(_begins_a_path)]

@@ -1,0 +1,144 @@
+"""Few trials that stand for all of a block's, and what they tell before any is shown."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..analysis.logs.format import Column
+from .conditions import Variant
+from .mistakes import Mistake
+from .paths import STIMULUS, Setup, is_within
+from .tasks.block import Block
+from .trial import Trial
+
+_AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
+_BETWEEN = "timing.between_ms"
+_SHARED = {"presentation": "stimuli side by side", "trial": "all the presentations of a trial"}
+
+
+def covering_trials(block: Block, variant: Variant, seed: int = 0) -> Iterator[Trial]:
+    """Every listed level and alternative, and the extremes of all that is drawn at random."""
+    for number, (fields, pinned) in enumerate(block.covering_rows(variant), 1):
+        trial = Trial(block, variant, seed, {**fields, "trial_id": number, "attempt": 0})
+        trial = replace(trial, pinned=pinned)
+        yield trial
+        if number == 1 and "after_pause" in trial.settings():
+            yield replace(trial, after_pause=True)
+
+
+def check_block(block: Block) -> Block:
+    """Refuse settings that are each valid, but that make no trial together."""
+    _check_all_apply(block)
+    for variant in block.variants:
+        try:
+            for trial in covering_trials(block, variant):
+                _check_trial(trial)
+        except Mistake as mistake:
+            which = f" (in the condition {variant.name})" if block.conditions else ""
+            raise Mistake(f"{mistake}{which}", *block.place_of(*mistake.where)) from None
+    return block
+
+
+def _check_all_apply(block: Block) -> None:
+    unused, level = block.unused(), block.varied_paths
+    changed = [*block.condition_paths, *block.alternative_paths]
+    changed += map(block.setup.checked_path, block.standard_changes())
+    for setting, reason in unused.items():
+        if setting in (*changed, *level) or (setting != _BETWEEN and _is_written(block, setting)):
+            raise Mistake(f"cannot apply, because {reason}; remove it", *setting.split("."))
+    for path in level:
+        drawn = [p for each in block.variants for p in each.setup.random]
+        if path in changed or any(is_within(path, p) for p in drawn) or _is_fixed(block, path):
+            raise Mistake(
+                "the level sets this, so nothing else can; remove it, or `vary` another setting",
+                *(["vary"] if path in changed else block.place_of(path)),
+            )
+
+
+def check_shared_timings(blocks: list[Block]) -> None:
+    """Blocks may share one `timing` through a YAML alias, if all of it applies in one of them."""
+    for index, block in enumerate(blocks):
+        sharing = (other for other in blocks if other.timing == block.timing)
+        if _is_written(block, _BETWEEN) and all(_BETWEEN in other.unused() for other in sharing):
+            mend = f"cannot apply, because {block.unused()[_BETWEEN]}; remove it"
+            raise Mistake(mend, index, *_BETWEEN.split("."))
+
+
+def _is_written(section: Any, path: str) -> bool:
+    """Whether the user gave a setting a value, other than one that turns it off."""
+    for name in path.split("."):
+        if name not in getattr(section, "model_fields_set", ()):
+            return False
+        section = getattr(section, name)
+    return bool(section) and section != "interleaved"
+
+
+def _is_fixed(block: Block, path: str) -> bool:
+    """Whether the stimulus has a value for a setting, although it is valid without one."""
+    setting = type(block.stimulus).model_fields.get(path)
+    if setting is None or setting.is_required() or block.setup.value(path) == setting.default:
+        return False
+    try:
+        return bool(block.setup.changed({path: setting.default}))
+    except Mistake:
+        return False
+
+
+def _check_trial(trial: Trial) -> None:
+    for setup in (setup for interval in trial.setups for setup in interval):
+        for owner, stimulus in setup.stimuli.items():
+            if getattr(stimulus, stimulus.default_vary) is None:
+                path = f"{owner}.{stimulus.default_vary}".removeprefix(".")
+                raise Mistake("missing, since the level does not set it; add it", path)
+            if stimulus.background != trial.variant.test.background:
+                who = "the standard and every level" if owner == STIMULUS else "a companion"
+                raise Mistake(f"{who} must have the test's background; only conditions can set it")
+    timeline = trial.timeline()
+    if any(phase.duration_ms is None for phase in timeline[:-1]):
+        raise Mistake("missing; two intervals, or a mask, need a duration", "timing.stimulus_ms")
+    targets = [target for interval in trial.targets for target in interval]
+    paths = {path for target in targets for path in target.changes}
+    for path in sorted(paths | set(trial.task.standard_changes())):
+        _check_shared(trial.setups, trial.variant.setup.checked_path(path))
+
+
+def _check_shared(setups: list[list[Setup]], path: str) -> None:
+    scope = setups[0][0].scope(path)
+    groups = {"target": [], "presentation": setups, "trial": [list(itertools.chain(*setups))]}[
+        scope
+    ]
+    if any(setup.value(path) != group[0].value(path) for group in groups for setup in group):
+        raise Mistake(
+            f"{_SHARED[scope]} share this setting, so it cannot differ between them; set it in "
+            "`conditions`, or give a companion `follow_target: true`",
+            path,
+        )
+
+
+def setting_columns(blocks: list[Block]) -> dict[str, Column]:
+    """The columns that the blocks of one log add to those of their task."""
+    columns: dict[str, Column] = {}
+    for block in blocks:
+        columns |= block.own_columns()
+        trials = (trial for each in block.variants for trial in covering_trials(block, each))
+        for trial in trials:
+            for name, cell in trial.settings().items():
+                if name not in columns or isinstance(cell, str):
+                    columns[name] = _column(trial, name, cell)
+    return columns
+
+
+def _column(trial: Trial, name: str, cell: Any) -> Column:
+    if name == "after_pause":
+        return _AFTER_PAUSE
+    stem, _, number = name.rpartition("_")
+    path, which = (stem, f" in stimulus or interval {number}") if number.isdigit() else (name, "")
+    try:
+        unit = trial.variant.setup.axis_of(path)["unit"]
+    except ValueError:
+        unit = ""
+    kind = str if isinstance(cell, str) else float
+    return Column(kind, f"The setting {path}{which}.", unit or None, need="column")

@@ -1,0 +1,123 @@
+"""Settings that are drawn at random, such as `phase_deg: {uniform: [0, 360]}`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, ValidationError, model_validator
+
+from .levels import as_logged
+from .mistakes import Mistake, Where
+from .settings import Settings
+
+NORMAL_REACH_SD = 4
+"""A normal draw beyond this (1 in 16,000) is made again, so that `check` can try the extremes."""
+MOST_CROSSED = 4
+"""The extremes of so many random settings are tried in every combination; of more, in step."""
+_KINDS = ("uniform", "normal", "one_of")
+_Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class Random(Settings):
+    """In place of any setting of a stimulus, a companion, the timing or a block's observer."""
+
+    uniform: _Pair | None = None
+    """The least and the greatest value."""
+    normal: _Pair | None = None
+    """The mean and the SD. Draws stay within 4 SDs."""
+    one_of: list[Any] | None = Field(None, min_length=1, max_length=1000)
+    """Values that are equally likely."""
+    per: Literal["presentation", "trial"] = "presentation"
+    """Whether each stimulus of a trial has a draw of its own, or all share one."""
+
+    @model_validator(mode="after")
+    def _one_distribution(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
+            raise ValueError("give one of uniform, normal and one_of")
+        if self.uniform and self.uniform[0] >= self.uniform[1]:
+            raise ValueError("uniform takes the least value, and then a greater one")
+        if self.normal and self.normal[1] <= 0:
+            raise ValueError("normal takes the mean, and then an SD above 0")
+        return self
+
+    @property
+    def extremes(self) -> list[Any]:
+        """The values that decide whether every draw can be shown. A typical one comes first."""
+        if self.one_of:
+            return self.one_of
+        low, high = self._range
+        return [(low + high) / 2, low, high]
+
+    @property
+    def _range(self) -> list[float]:
+        mean, sd = self.normal or (0, 0)
+        return self.uniform or [mean - NORMAL_REACH_SD * sd, mean + NORMAL_REACH_SD * sd]
+
+    def draw(self, rng: np.random.Generator) -> Any:
+        if self.one_of:
+            return self.one_of[rng.integers(len(self.one_of))]
+        low, high = self._range
+        while True:
+            value = as_logged(rng.normal(*self.normal) if self.normal else rng.uniform(low, high))
+            if low <= value <= high:
+                return value
+
+    def written(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def describe(self) -> str:
+        if self.one_of:
+            source = f"from {', '.join(map(as_text, self.one_of))}"
+        elif self.normal:
+            mean, sd = self.normal
+            source = f"from a normal distribution (mean {mean:g}, SD {sd:g}, cut at 4 SDs)"
+        else:
+            source = "uniformly from {:g} to {:g}".format(*self._range)
+        return f"drawn {source}"
+
+
+def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Random]]:
+    """The same data with a typical value in place of each random setting, and those settings."""
+    if isinstance(written, dict) and any(kind in written for kind in _KINDS):
+        try:
+            random = Random.model_validate(written, strict=True)
+        except ValidationError as error:
+            raise Mistake.of(error, where, Random.model_fields) from None
+        return random.extremes[0], {where: random}
+    if not isinstance(written, dict | list):
+        return written, {}
+    data: Any = written.copy()
+    found = {}
+    for key, value in written.items() if isinstance(written, dict) else enumerate(written):
+        data[key], inside = take_out(value, (*where, key))
+        found |= inside
+    return data, found
+
+
+def corners(random: Mapping[str, Random]) -> list[dict[str, Any]]:
+    """Values for these paths that between them try every extreme. Typical ones come first."""
+    extremes = [each.extremes for each in random.values()]
+    in_step = range(max(map(len, extremes), default=1))
+    tries = [tuple(values[i % len(values)] for values in extremes) for i in in_step]
+    if 1 < len(extremes) <= MOST_CROSSED:
+        tries += itertools.product(*(values[-2:] for values in extremes))
+    return [
+        dict(zip(random, each, strict=True))
+        for i, each in enumerate(tries)
+        if each not in tries[:i]
+    ]
+
+
+def as_text(value: Any) -> str:
+    """A setting's value in one line, safe in a table: no quotes, and never a formula."""
+    if isinstance(value, dict):
+        return "(" + " ".join(f"{key}={as_text(item)}" for key, item in value.items()) + ")"
+    if isinstance(value, list):
+        return "(" + " ".join(map(as_text, value)) + ")"
+    if isinstance(value, str):
+        text = " ".join(value.replace('"', "'").split())
+        return f"({text})" if text[:1] in "=+-@" else text
+    return "none" if value is None else f"{value:g}" if type(value) is float else str(value).lower()

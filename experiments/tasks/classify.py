@@ -1,0 +1,129 @@
+"""Classification: one stimulus, which is less or more along the level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ...analysis.logs.tasks import CLASSIFY, LoggedTask
+from ..adaptive.staircase import Outcome
+from ..conditions import Variant
+from ..keys import AnswerKeys, Key
+from ..levels import Levels
+from ..mistakes import Mistake
+from ..observer import ModelObserver
+from .block import AdaptiveRule, Block, Count, Row, check_repeats
+from .shown_settings import check_levels
+from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
+
+
+class ClassifyKeys(AnswerKeys):
+    less: Key = "left"
+    """The stimulus lay on the side of the lower levels."""
+    more: Key = "right"
+    """It lay on the side of the higher levels."""
+
+
+class ClassifyBlock(Block):
+    """One stimulus, judged less or more along the level. The fit gives the PSE and the JND."""
+
+    log: ClassVar[LoggedTask] = CLASSIFY
+
+    task: Literal["classify"]
+    levels: Levels
+    """A list, or {from, to, step}."""
+    boundary: float | None = None
+    """The level that divides less from more, written as levels are. It makes answers right or
+    wrong."""
+    adaptive: Adaptive | None = None
+    repeats: Count | None = Field(None, validate_default=True)
+    """Trials at each level."""
+    feedback: bool = False
+    """Say right or wrong after each trial. It needs a boundary."""
+    keys: ClassifyKeys = ClassifyKeys()
+
+    @field_validator("levels")
+    @classmethod
+    def _span_a_function(cls, levels: list[float], info: ValidationInfo) -> list[float]:
+        check_levels(levels, info.data)
+        if len(levels) < 2:
+            raise ValueError("give at least two levels, for less and for more")
+        return levels
+
+    @field_validator("repeats")
+    @classmethod
+    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
+        check_repeats(repeats, info.data)
+        return repeats
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if self.boundary is not None and not self.levels[0] < self.boundary < self.levels[-1]:
+            raise Mistake("it must lie between the lowest and the highest level", "boundary")
+        if self.adaptive:
+            check_tracks(self.adaptive, self._tracks)
+        return self
+
+    @property
+    def answer_keys(self) -> dict[str, str]:
+        return dict(self.keys)
+
+    def default_instructions(self) -> str:
+        name = self.axis(self.variants[0])["name"].lower()
+        return f"Judge the {name}.\n\nPress {{less}} for less, and {{more}} for more."
+
+    def trials_per_condition(self) -> int:
+        if self.adaptive:
+            return len(self._tracks) * self.adaptive.trials
+        return len(self.levels) * (self.repeats or 0)
+
+    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
+        return [{"level": self.logged(level)} for level in self.levels]
+
+    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
+        # One group: with smaller ones, the observer could count what is left in each.
+        if self.adaptive:
+            yield [{"track": name} for name in self._tracks] * self.adaptive.trials
+        else:
+            yield self.constant_pass(part, rng) * (self.repeats or 0)
+
+    def adaptive_rule(self) -> AdaptiveRule | None:
+        return InterleavedTracks(self.adaptive, self._tracks, _outcome) if self.adaptive else None
+
+    def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
+        more = float(observer.p_more(fields["level"]))
+        return 1 - more, more
+
+    def correct(self, fields: Row, response: int | str) -> int | None:
+        if self.boundary is None or fields["level"] == self.logged(self.boundary):
+            return None
+        return int((response == "more") == (fields["level"] > self.logged(self.boundary)))
+
+    def gives_feedback(self, practice: bool) -> bool:
+        return self.boundary is not None and super().gives_feedback(practice)
+
+    def unused(self) -> dict[str, str]:
+        unused = super().unused() | {"adaptive.per_order": "a trial has one presentation"}
+        if self.boundary is None:
+            unused["feedback"] = "no answer is right without a `boundary`"
+        return unused | {"adaptive.easier": "the tracks run on both sides"}
+
+    def presentation(self, variant: Variant) -> dict[str, Any]:
+        boundary = None if self.boundary is None else self.logged(self.boundary)
+        return super().presentation(variant) | {"boundary": boundary}
+
+    @cached_property
+    def _tracks(self) -> dict[str, TrackLevels]:
+        """QUEST+ samples both flanks by itself. A staircase needs one for each."""
+        if self.boundary is not None and isinstance(self.adaptive, StaircaseSettings):
+            return TrackLevels.around(self, self.boundary, self.levels, guess=0.5)
+        return {"PSE": TrackLevels.to_pse(self, self.levels)}
+
+
+def _outcome(row: Row) -> Outcome:
+    succeeded = row["response"] == "more" if row["track"] == "PSE" else row["correct"]
+    return "correct" if succeeded else "wrong"
