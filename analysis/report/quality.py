@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +13,13 @@ import pandas as pd
 from ..jobs import group_name
 from ..logs.format import DROPPED_FRAME, TOO_SLOW, Sitting
 from ..logs.sessions import Session, used
+from ..logs.setup import setup_changes
 from ..plotting import COLOURS
 from ..results import Chart, Table
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
+from .answers import answer_checks
+from .check import Check
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +28,8 @@ LATE_S = 0.1
 ANTICIPATION_S = 0.1
 TOLERATED_SHARE = 0.05
 """Of trials that are spoiled, late, unanswered or answered too soon."""
+HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Response times"
+"""The titles of the sections to which checks link."""
 POOR_FIT = "poor fit"
 MODE_NOTICES = {
     "pilot": "Pilot data: calibration and timing were not enforced. Not for publication.",
@@ -32,25 +37,9 @@ MODE_NOTICES = {
 }
 
 
-@dataclass(frozen=True)
-class Check:
-    topic: str
-    passed: bool | None
-    """`None` where there was nothing to measure."""
-    text: str
-    flag: str
-    """A word or two for a failure, in a list of observers."""
-
-
 def sittings(sessions: Sequence[Session]) -> list[tuple[Session, Sitting]]:
     """Each sitting once, although every log of a session lists it."""
-    return [
-        (session, sitting)
-        for session in sessions
-        for sitting in {
-            sitting["number"]: sitting for log in session.logs for sitting in log.record["sittings"]
-        }.values()
-    ]
+    return [(session, sitting) for session in sessions for sitting in session.sittings]
 
 
 def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Check]:
@@ -58,21 +47,19 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
     if any(session.mode == "simulated" for session in sessions):
         # A model observer neither sees the screen nor tires.
         display, responding = (replace(check, passed=None) for check in (display, responding))
-    checks = [_completeness(sessions), _files(sessions), display, _timing(trials), responding]
-    eyes = list(dict.fromkeys(str(s["eye"]) for _, s in sittings(sessions) if s["eye"]))
-    if len(eyes) > 1:
-        text = f"Different eyes ({listing(eyes)}) are pooled; analyse each session to part them."
-        checks.append(Check("Eye", False, text, "eyes pooled"))
-    monitors = (sitting["monitor"] for _, sitting in sittings(sessions) if sitting["monitor"])
-    if len(setups := dict.fromkeys(map(_setup, monitors))) > 1:
-        text = f"Trials from different displays are pooled: {'; '.join(setups)}."
-        checks.append(Check("Set-up", False, text, "displays pooled"))
-    return checks
-
-
-def _setup(monitor: dict[str, Any]) -> str:
-    keys = "name", "width_px", "height_px", "refresh_hz", "distance_mm"
-    return "{}, {} × {} pixels, {} Hz, from {} mm".format(*map(monitor.get, keys))
+    checks = [
+        *answer_checks(trials),
+        _completeness(sessions),
+        _files(sessions),
+        display,
+        _timing(trials),
+        responding,
+    ]
+    changes = setup_changes([sitting for _, sitting in sittings(sessions)])
+    return checks + [
+        Check(topic, False, text, f"{topic.lower()} changed", section=HOW_RUN)
+        for topic, text in changes.items()
+    ]
 
 
 def _completeness(sessions: Sequence[Session]) -> Check:
@@ -81,7 +68,7 @@ def _completeness(sessions: Sequence[Session]) -> Check:
     open_ones = [s.name for s in sessions if not all(log.record["finished"] for log in s.logs)]
     if open_ones:
         text += f" Unfinished: {listing(open_ones)}. The results use the trials so far."
-    return Check("Trials", not open_ones, text, "unfinished")
+    return Check("Trials", not open_ones, text, "unfinished", section=HOW_RUN)
 
 
 def _files(sessions: Sequence[Session]) -> Check:
@@ -101,7 +88,13 @@ def _display(sessions: Sequence[Session]) -> Check:
     if not monitors:
         return Check("Display", None, "No window was opened.", "uncalibrated")
     text = "; ".join(dict.fromkeys(f"{m.get('name')}, {calibration(m)}" for m in monitors)) + "."
-    return Check("Display", all(m.get("calibration") for m in monitors), text, "uncalibrated")
+    return Check(
+        "Display",
+        all(m.get("calibration") for m in monitors),
+        text,
+        "uncalibrated",
+        section=HOW_RUN,
+    )
 
 
 def calibration(monitor: dict[str, Any]) -> str:
@@ -124,7 +117,7 @@ def _timing(trials: pd.DataFrame) -> Check:
     if late:
         text += f" {late:,} began over {LATE_S * 1000:.0f} ms late."
     passed = max(int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)
-    return Check("Timing", passed, text, "bad timing")
+    return Check("Timing", passed, text, "bad timing", section=TIMING)
 
 
 def _responding(trials: pd.DataFrame) -> Check:
@@ -138,7 +131,9 @@ def _responding(trials: pd.DataFrame) -> Check:
     parts += [f"{early:,} came within {ANTICIPATION_S * 1000:.0f} ms of onset"] * bool(early)
     parts += [f"{slow:,} missed the deadline"] * bool(slow)
     passed = max(early, slow) <= TOLERATED_SHARE * len(real)
-    return Check("Responses", passed, "; ".join(parts) + ".", "odd responses")
+    return Check(
+        "Responses", passed, "; ".join(parts) + ".", "odd responses", section=RESPONSE_TIMES
+    )
 
 
 def _conditions(trials: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

@@ -1,0 +1,205 @@
+"""Was the observer doing the task? Guessing, one key, swapped keys and the wrong rule.
+
+Each check is a likelihood ratio of a faulty observer against the best-fitting attentive one. An
+attentive observer's ratio ever exceeds 1/α with a probability under α (Ville's inequality), so the
+checks may be repeated after every trial.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logsumexp
+
+from ..logs.sessions import used
+from ..tables.sheets import listing
+from .attentive import Attentive, attentive, strengths
+from .check import Check
+
+ALPHA = 0.02
+"""For each check of a session's attentive observer, at worst. Most are far from that bound."""
+ORDINARY_LAPSES, MANY_LAPSES = (0.002, 0.05), (0.3, 0.55)
+"""Shares of random answers."""
+TOPIC = "Answers"
+SWAPPED = "swapped keys"
+
+_RUN = ["session", "condition", "format"]
+# Enough to settle any of these questions, and quick however long the session is.
+_MOST_TRIALS = 5000
+# A later start is named only if it explains the answers this much better, in log likelihood.
+_CLEARLY_LATER = 5
+_HELD = 0.99
+# One key must be told from chance runs, which may begin on any trial but the first.
+_ONE_KEY_EVIDENCE, _FROM_THE_START = 13.0, 5.5
+_EXPLANATIONS = {
+    SWAPPED: "The answers are the opposite of an attentive observer's. The keys were probably "
+    "swapped, or the question was understood the wrong way round",
+    "wrong rule": "The observer chose the pair with the {end} level, such as the {most} slanted "
+    "surface, and not the pair that differs more",
+    "guessing": "The answers look like guessing. The observer pressed keys at random, or could "
+    "not see even the largest differences",
+    "random answers": "Too many easy trials were answered wrongly. The observer often pressed a "
+    "key at random, or even the easiest levels are too hard",
+    "one key": "The observer held to one key",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    cause: str
+    where: str
+    session: str
+    condition: str
+    format: str
+    unusable: bool
+    highest: bool = True
+
+
+def answer_checks(trials: pd.DataFrame) -> list[Check]:
+    """A failed check for each kind of fault in one observer's trials, or else one that passed."""
+    return checks_of(faults(trials)) or [_no_fault(trials)]
+
+
+def faults(trials: pd.DataFrame) -> list[Fault]:
+    runs = [rows for _, rows in trials.loc[used(trials)].groupby(_RUN, sort=False)]
+    least = np.log(max(len(runs), 1) / ALPHA)
+    found = (_one_key(rows) or _wrong_answers(rows, least) for rows in runs)
+    return [fault for fault in found if fault]
+
+
+def checks_of(found: list[Fault]) -> list[Check]:
+    checks = []
+    for cause, explanation in _EXPLANATIONS.items():
+        if own := [fault for fault in found if fault.cause == cause]:
+            end, most = ("highest", "most") if own[0].highest else ("lowest", "least")
+            text = f"{explanation.format(end=end, most=most)}: {listing([f.where for f in own])}."
+            unusable = any(fault.unusable for fault in own)
+            conditions = tuple(dict.fromkeys(fault.condition for fault in own))
+            checks.append(
+                Check(TOPIC, False, text, cause, unusable=unusable, conditions=conditions)
+            )
+    return checks
+
+
+def _no_fault(trials: pd.DataFrame) -> Check:
+    right, total = easy_trials(trials)
+    text = "No sign of guessing, of one key held or of swapped keys."
+    text += f" {right} of {total} easy trials were right." if total else ""
+    return Check(TOPIC, True if used(trials).any() else None, text, "odd answers")
+
+
+def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:
+    """How many of the easiest trials were answered as they should be, and how many there were.
+
+    In MLDS, one pair of an easy trial spans at least five times as many levels as the other.
+    """
+    right = total = 0
+    for _, rows in trials.loc[used(trials)].groupby(_RUN):
+        format = rows["format"].iloc[0]
+        if format in ("triads", "quadruples"):
+            shown = rows[["s1", "s2", *(["s2", "s3"] if format == "triads" else ["s3", "s4"])]]
+            rank = np.unique(shown.to_numpy(float), return_inverse=True)[1].reshape(-1, 2, 2)
+            first, second = np.ptp(rank, axis=2).T
+            easy = np.maximum(first, second) >= 5 * np.minimum(first, second)
+            good = (rows["response"].to_numpy(float) == 1) == (second > first)
+        elif "level" in rows and "correct" in rows and rows["correct"].notna().to_numpy().any():
+            strength, _, levels = strengths(rows)
+            easy, good = (strength == 1) & (levels >= 3), rows["correct"].to_numpy(float) == 1
+        else:
+            continue
+        right, total = right + int((easy & good).sum()), total + int(easy.sum())
+    return right, total
+
+
+def _fault(
+    cause: str, rows: pd.DataFrame, when: str, unusable: bool, highest: bool = True
+) -> Fault:
+    session, condition, format = rows[_RUN].iloc[0]
+    where = f"{condition} in session {session}{when}"
+    return Fault(cause, where, session, condition, format, unusable, highest)
+
+
+def _wrong_answers(rows: pd.DataFrame, least: float) -> Fault | None:
+    """The likeliest fault, if its evidence reaches `least`. It may begin after any pause."""
+    if (model := attentive(rows.iloc[-_MOST_TRIALS:])) is None:
+        return None
+    starts = np.flatnonzero(np.diff(model.rows["block"].to_numpy(float), prepend=np.nan) != 0)
+    # Half of the prior is on a fault from the start. The rest sums to a half over any number.
+    later = np.arange(1, len(starts))
+    prior = np.log(np.append(0.5, 0.5 / (later * (later + 1))))
+    counts = np.array(
+        [np.bincount(model.outcome[start:], minlength=model.p.shape[1]) for start in starts]
+    )
+
+    def loglik(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
+        """(observer, start), of the trials from that start on."""
+        each = np.concatenate([np.log((1 - share) * p + share * model.chance) for share in lapses])
+        return each @ counts.T
+
+    ordinary = loglik(model.p, ORDINARY_LAPSES)
+    useful = np.tile(model.useful, len(ORDINARY_LAPSES))
+    found = []
+    for cause, highest, p, lapses in _faulty(model):
+        faulty = loglik(p, lapses)
+        faulty = logsumexp(faulty, axis=0) - np.log(len(faulty)) + prior
+        # Weak observers lapse no more than others, but one too weak is as good as guessing.
+        evidence = faulty - (ordinary[useful] if cause == "guessing" else ordinary).max(0)
+        if evidence.max() > least:
+            start = int(np.argmax(evidence > evidence.max() - _CLEARLY_LATER))
+            found.append(((faulty - ordinary.max(0)).max(), cause, highest, start))
+    if not found:
+        return None
+    _, cause, highest, start = max(found)
+    when = f", from trial {model.rows['trial_id'].iloc[starts[start]]} on" if start else ""
+    # With no easy trials, performance at chance may be the very finding.
+    grave = cause != "random answers" and (model.graded or cause != "guessing")
+    return _fault(cause, rows, when, grave and not start, highest)
+
+
+def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float, ...]]]:
+    """Each fault's cause, and the observers and shares of random answers that stand for it."""
+    yield "guessing", True, model.p[:1], (1,)
+    if model.graded:
+        yield "random answers", True, model.p[model.useful], MANY_LAPSES
+    if model.chance == 0.5:
+        yield SWAPPED, True, 1 - model.p[model.useful], (0.05,)
+    if model.chose_highest is not None:
+        for highest in True, False:
+            yield "wrong rule", highest, 1.0 * (model.chose_highest[None] == highest), (0.04, 0.25)
+
+
+def _one_key(rows: pd.DataFrame) -> Fault | None:
+    """A stretch in which one answer was given far more often than the trials before it predict."""
+    parts = (
+        rows.groupby("criterion_block", dropna=False) if "criterion_block" in rows else [(0, rows)]
+    )
+    for _, part in parts:
+        answers, trial = part["response"].to_numpy(), part["trial_id"].to_numpy()
+        right = part["correct"].to_numpy(float) == 1 if "correct" in part else False
+        # Where the order of the stimuli is random, no answer is much more common than another.
+        even = part["format"].iloc[0] not in ("yes-no", "rating", "classify")
+        for answer in pd.unique(answers):
+            # A right answer is no sign of anything.
+            counted = ~((answers == answer) & right)
+            weight = 10 if even and answer not in ("undecided", "same") else 3
+            if stretch := _stretch(answers[counted] == answer, weight):
+                first, last = trial[counted][list(stretch)]
+                whole = ((trial >= first) & (trial <= last)).sum() > len(rows) / 2
+                return _fault("one key", rows, f", from trial {first} to {last}", bool(whole))
+    return None
+
+
+def _stretch(given: NDArray, weight: float) -> tuple[int, int] | None:
+    """Page's cumulative sum, against a rate that starts at ½ as if from 2 × `weight` trials."""
+    rate = (given.cumsum() - given + weight) / (np.arange(len(given)) + 2 * weight)
+    steps = np.log(np.where(given, _HELD / rate, (1 - _HELD) / (1 - rate)))
+    total = np.append(-_FROM_THE_START, steps.cumsum())
+    evidence = total - np.minimum.accumulate(total)
+    if evidence.max() < _ONE_KEY_EVIDENCE:
+        return None
+    last = int(evidence.argmax())
+    return int(total[:last].argmin()), last - 1

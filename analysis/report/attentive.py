@@ -1,0 +1,132 @@
+"""How attentive observers of many kinds would have answered a run of trials.
+
+The checks of an observer's answers must work from the first few trials, before any fit does. So
+they compare likelihoods over a fixed grid of observers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import betainc, ndtr
+
+# A perceptual scale's range in SDs of the decision noise, which is 1/σ.
+_SCALE_RANGES = np.array([2.3, 3, 4, 5.5, 8, 12, 18])
+_USEFUL_RANGE = 5.5
+# As the two parameters of a beta distribution function, these give powers, S shapes and inverses.
+_SCALE_SHAPES = (0.3, 0.55, 1, 1.5, 2.2, 3.5)
+# d′ at the easiest level. The first is 97% correct in 2-IFC.
+_EASIEST_DPRIMES = np.array([2.6, 3.3, 4.5, 8])
+# Tracks aim at 75% correct or more, and a single level may be harder still.
+_ON_TRACKS, _AT_ONE_LEVEL = np.array([1, 1.7, 3]), np.array([0.5, 1, 1.5, 2.5, 4, 7])
+_CRITERIA = np.arange(-1.5, 3.1, 0.25)
+_DISTANCE_POWERS = (0, 0.3, 0.6, 1, 1.5)
+_RANK_POWERS = (0, 0.5, 1, 2, 4, 8, 30)
+
+
+@dataclass(frozen=True)
+class Attentive:
+    rows: pd.DataFrame
+    """The trials that can be judged."""
+    outcome: NDArray
+    """For each trial, a number that it shares with those of the same stimuli and answer."""
+    p: NDArray
+    """(observer, outcome): the probability of that answer, with no lapses."""
+    useful: NDArray
+    """Which observers are sensitive enough for the levels to suit them."""
+    chance: float
+    graded: bool
+    """Whether some trials were meant to be easy, so that errors on them are lapses."""
+    chose_highest: NDArray | None = None
+    """For each outcome in MLDS: whether the chosen pair held the highest level."""
+
+
+def attentive(rows: pd.DataFrame) -> Attentive | None:
+    """For the trials of one condition. `None` if nothing says how they should be answered."""
+    format = rows["format"].iloc[0]
+    if format in ("triads", "quadruples"):
+        return _scaling(rows, ["s1", "s2", *(["s2", "s3"] if format == "triads" else ["s3", "s4"])])
+    if format in ("2afc", "ternary", "choice") and len(judged := _with_right_answers(rows)):
+        return _choosing(judged, format)
+    if format in ("yes-no", "rating"):
+        answer = rows["response"].to_numpy(float)
+        middle = 0.5 if format == "yes-no" else (answer.min() + answer.max()) / 2
+        signal, strength = rows["signal"].to_numpy(float) == 1, np.zeros(len(rows))
+        if signal.any() and not signal.all():
+            strength[signal] = strengths(rows.loc[signal])[0]
+            return _detecting(rows, strength, answer > middle)
+    if format == "same-different" and rows["correct"].notna().to_numpy().any():
+        return _detecting(rows, strengths(rows)[0], rows["response"].to_numpy() == "different")
+    return None
+
+
+def _scaling(rows: pd.DataFrame, columns: list[str]) -> Attentive:
+    table = rows[[*columns, "response"]].to_numpy(float)
+    distinct, outcome = np.unique(table, axis=0, return_inverse=True)
+    shown, second = distinct[:, :4], distinct[:, 4] == 1
+    levels, rank = np.unique(shown, return_inverse=True)
+    # Levels may be spaced evenly in their own units, or so as to look evenly spaced.
+    axes = np.array([np.linspace(0, 1, len(levels)), (levels - levels[0]) / np.ptp(levels)])
+    scales = np.concatenate([betainc(a, b, axes) for a, b in product(_SCALE_SHAPES, repeat=2)])
+    psi = scales[:, rank.reshape(shown.shape)]
+    excess = np.abs(psi[..., 3] - psi[..., 2]) - np.abs(psi[..., 1] - psi[..., 0])
+    p = ndtr(np.multiply.outer(_SCALE_RANGES, excess * np.where(second, 1, -1)))
+    useful = np.repeat(_SCALE_RANGES >= _USEFUL_RANGE, len(scales))
+    chose_highest = second == (shown[:, 2:].max(1) > shown[:, :2].max(1))
+    return Attentive(rows, outcome, p.reshape(-1, len(shown)), useful, 0.5, True, chose_highest)
+
+
+def _with_right_answers(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without undecided answers, and without catch trials, on which anyone must guess."""
+    judged = rows["correct"].notna()
+    if "standard" in rows:
+        judged &= rows["standard"].notna() | (rows["level"] != rows["blank_level"])
+    return rows.loc[judged]
+
+
+def _choosing(rows: pd.DataFrame, format: str) -> Attentive:
+    table = np.column_stack([*strengths(rows), rows["correct"].to_numpy(float)])
+    distinct, outcome = np.unique(table, axis=0, return_inverse=True)
+    strength, compared, levels, correct = distinct.T
+    # Where there is no standard, the lower levels may be the easier ones, as with a mask.
+    by_rank = [x**q for x in (strength, 1 + 1 / levels - strength) for q in _RANK_POWERS]
+    shapes = np.array(
+        [np.where(compared, strength**q, other) for q in _DISTANCE_POWERS for other in by_rank]
+    )
+    tracked = "track" in rows and bool(rows["track"].notna().to_numpy().any())
+    graded = not tracked and np.median(levels) >= 3
+    easiest = _EASIEST_DPRIMES if graded else _ON_TRACKS if tracked else _AT_ONE_LEVEL
+    dprime = np.multiply.outer(easiest, np.unique(shapes, axis=0)).reshape(-1, len(distinct))
+    chance = 1 / max(2, int(rows["alternative"].nunique())) if format == "choice" else 0.5
+    right = chance + (1 - chance) * (2 * ndtr(dprime / np.sqrt(2)) - 1)
+    p = np.where(correct, right, (1 - right) / (1 / chance - 1))
+    return Attentive(rows, outcome, p, np.ones(len(p), bool), chance, bool(graded))
+
+
+def _detecting(rows: pd.DataFrame, strength: NDArray, yes: NDArray) -> Attentive:
+    distinct, outcome = np.unique(np.column_stack([strength, yes]), axis=0, return_inverse=True)
+    strength, yes = distinct.T
+    shapes = [strength**q * (strength > 0) for q in _RANK_POWERS]
+    z = np.add.outer(-_CRITERIA, np.multiply.outer(_AT_ONE_LEVEL, shapes))
+    p = ndtr(np.where(yes, z, -z)).reshape(-1, len(distinct))
+    return Attentive(rows, outcome, p, np.ones(len(p), bool), 0.5, False)
+
+
+def strengths(rows: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
+    """Each trial's strength, whether it has a standard, and how many levels its series has.
+
+    The strongest of a series is 1. With a standard, strength is the distance from it, and each
+    side is a series. Without one it is the level's rank.
+    """
+    level = rows["level"].to_numpy(float)
+    standard = rows["standard"].to_numpy(float) if "standard" in rows else level * np.nan
+    compared = np.isfinite(standard)
+    size = pd.Series(np.where(compared, np.abs(level - standard), level))
+    series = size.groupby([standard, level > standard], dropna=False)
+    levels = series.transform("nunique").to_numpy(float)
+    ranked = series.rank(method="dense").to_numpy(float) / levels
+    return np.where(compared, (size / series.transform("max")).fillna(0), ranked), compared, levels

@@ -1,0 +1,65 @@
+"""Sessions of a config, in memory, answered by its model observer or by a faulty one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from psybooth.analysis.logs.format import Record
+from psybooth.analysis.logs.reading import Log
+from psybooth.analysis.logs.sessions import described_trials
+from psybooth.analysis.logs.tasks import columns
+from psybooth.experiments.config import Experiment
+from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.simulation import draw_key
+from psybooth.experiments.trial import Row
+
+Habit = Callable[[NDArray, Row, float], NDArray]
+"""Changes the model observer's probabilities, given the trial and the share of the session done."""
+
+
+def lapsing(share: float, start: float = 0) -> Habit:
+    return lambda p, _, done: p + (done >= start) * share * (1 / len(p) - p)
+
+
+def one_key(start: float) -> Habit:
+    return lambda p, _, done: np.eye(len(p))[0] if done >= start else p
+
+
+def swapped(p: NDArray, _trial: Row, _done: float) -> NDArray:
+    return 0.98 * p[::-1] + 0.02 / len(p)
+
+
+def most_slanted(_p: NDArray, trial: Row, _done: float) -> NDArray:
+    return np.array([0.98, 0.02] if trial["s1"] > trial["s3"] else [0.02, 0.98])
+
+
+def session(
+    experiment: Experiment,
+    habit: Habit,
+    rng: np.random.Generator,
+    label: str = "01",
+    blocks: float = np.inf,
+    **traits: object,
+) -> pd.DataFrame:
+    """The trials of a one-block config, as analysis reads them. `traits` set the observer."""
+    (block,), rows, known = experiment.blocks, [], {}
+    observer = experiment.model_observer(block, block.variants[0])
+    observer = observer.model_copy(update={"lapse": 0.0, **traits})
+    sequence = Sequence(experiment, int(rng.integers(2**32)))
+    while not sequence.finished and (trial := sequence.next_trial()).fields["block"] <= blocks:
+        shown = tuple(v for k, v in trial.fields.items() if k not in ("trial_id", "block"))
+        if shown not in known:
+            known[shown] = np.array(block.probabilities(observer, trial.fields))
+        p = habit(known[shown], trial.fields, len(rows) / sequence.trial_count)
+        rows.append(sequence.row(trial, draw_key(block, p.tolist(), rng)))
+        sequence.update(rows[-1])
+    table = pd.DataFrame(rows).reindex(columns=list(columns(block.kind)))
+    table = table.astype({name: float for name in ("standard", "correct") if name in table})
+    record = cast(Record, {"mode": "simulated", "conditions": experiment.conditions(block.label)})
+    return described_trials(Log(Path(), record, table, []), "model", label)
