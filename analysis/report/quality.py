@@ -64,7 +64,10 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
 
 def _completeness(sessions: Sequence[Session]) -> Check:
     done, planned = sum(s.done for s in sessions), sum(s.planned for s in sessions)
-    text = f"{done:,} of {counted(planned, 'trial')} in {counted(len(sessions), 'session')}."
+    read = sum(bool(session.logs) for session in sessions)
+    text = f"{done:,} of {counted(planned, 'trial')} in {counted(read, 'session')}."
+    if discarded := [f"{s.name} ({s.discarded})" for s in sessions if s.discarded is not None]:
+        text += f" Discarded: {listing(discarded)}."
     open_ones = [s.name for s in sessions if not all(log.record["finished"] for log in s.logs)]
     if open_ones:
         text += f" Unfinished: {listing(open_ones)}. The results use the trials so far."
@@ -72,7 +75,7 @@ def _completeness(sessions: Sequence[Session]) -> Check:
 
 
 def _files(sessions: Sequence[Session]) -> Check:
-    problems = [text for session in sessions for text in [*session.damage, *session.changes]]
+    problems = [text for session in sessions for text in session.problems]
     versions: dict[str, set[str]] = {}
     for log in (log for session in sessions for log in session.logs):
         for name, digest in log.record["file_hashes"].items():

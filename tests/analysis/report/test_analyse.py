@@ -138,7 +138,7 @@ def test_pooling_two_eyes_is_a_concern(tmp_path):
     for eye in ("left", "right"):
         config = rig.experiment(YES_NO | {"repeats": 5})
         rig.record_on(rig.FakeDisplay(), config, tmp_path, eye=eye)
-    assert "(left, right) are pooled" in concerns(analyse(tmp_path / "sub-01"))["Eye"]
+    assert "(left and right) are pooled" in concerns(analyse(tmp_path / "sub-01"))["Eye"]
 
 
 def test_dropped_frames_are_counted_left_out_and_flagged(tmp_path):
