@@ -17,9 +17,9 @@ from .model import Model, Parameters
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
 
-# ln trials, and the ln Bayes factor that so many must reach. Very few trials are not an adaptive
-# run, and must show a change as many do.
-_EVIDENCE_NEEDED = np.log([10, 25, 50, 200]), [1.0, -0.7, -0.7, 1.5]
+# ln trials, and the ln Bayes factor that so many must reach.
+_EVIDENCE_NEEDED = np.log([40, 200]), [-0.4, 2.0]
+LEAST_TRIALS = 15
 
 
 class Band(NamedTuple):
@@ -114,11 +114,19 @@ class Curves:
     def flat(self) -> NDArray:
         """Whether one rate at all levels explains the data about as well as a sigmoid.
 
-        A short adaptive run holds performance steady on purpose, so the evidence that is asked for
-        grows with the trials. A width that is given needs none.
+        An adaptive run holds performance steady on purpose. So the evidence that is asked for
+        grows with the trials, in so far as they are spread over the levels. A width that is given
+        needs none.
         """
-        needed = np.interp(np.log(self.counts.n_trials.sum(1)), *_EVIDENCE_NEEDED)
-        return (self.log_bayes_factor < needed) & (self.model.width is None)
+        counts, (low, high) = self.counts, self.counts.tested_range()
+        n = np.where(np.isfinite(counts.position), counts.n_trials, 0)
+        x, total = np.where(n > 0, counts.position, 0), n.sum(1)
+        mean = (n * x).sum(1) / total
+        variance = (n * (x - mean[:, None]) ** 2).sum(1) / total
+        # Trials count in full if their SD is a fifth of their range or more.
+        spread_out = total * np.minimum(1, 25 * variance / (high - low) ** 2)
+        weak = self.log_bayes_factor < np.interp(np.log(spread_out), *_EVIDENCE_NEEDED)
+        return (weak | (total < LEAST_TRIALS)) & (self.model.width is None)
 
 
 def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray:

@@ -15,8 +15,12 @@ _TINY = 1e-13
 _BLOCK = 12_000
 
 
-def log_likelihood(model: Model, counts: Counts, at: Parameters) -> NDArray:
-    """Without binomial coefficients. Each row is beta-binomial, with ν = 1/η² − 1."""
+def log_likelihood(model: Model, counts: Counts, at: Parameters, rough: bool = False) -> NDArray:
+    """Without binomial coefficients. Each row is beta-binomial, with ν = 1/η² − 1.
+
+    If `rough`, errors of about 0.01 are allowed, which is good enough for weights and much faster.
+    """
+    precision = np.float32 if rough and counts.n_trials.sum(1).max() <= 5000 else float
     shape = np.broadcast_shapes((len(counts), 1), *map(np.shape, at))
     total = np.zeros(shape)
     step = max(1, _BLOCK // total.size)
@@ -30,16 +34,22 @@ def log_likelihood(model: Model, counts: Counts, at: Parameters) -> NDArray:
         for start in range(0, len(rows), step):
             r = rows[start : start + step]
             p = np.clip(model.probability(x[r], at, order[r]), _TINY, 1 - _TINY)
-            total += row_log_likelihood(p, k[r], n[r], nu if beta_binomial else None).sum(0)
+            total += row_log_likelihood(
+                p, k[r], n[r], nu if beta_binomial else None, precision
+            ).sum(0)
     return total
 
 
-def row_log_likelihood(p: NDArray, k: NDArray, n: NDArray, nu: NDArray | None = None) -> NDArray:
+def row_log_likelihood(
+    p: NDArray, k: NDArray, n: NDArray, nu: NDArray | None = None, precision: type = float
+) -> NDArray:
     """Binomial, or beta-binomial if ν is given."""
     if nu is None:
         return k * np.log(p) + (n - k) * np.log(1 - p)
     sizes = n[:1] if (n == n[:1]).all() else n
-    return _log_rising(p * nu, k) + _log_rising((1 - p) * nu, n - k) - _log_rising(nu, sizes)
+    terms = (p * nu, k), ((1 - p) * nu, n - k), (nu, sizes)
+    hits, misses, both = (_log_rising(*(a.astype(precision) for a in term)) for term in terms)
+    return hits + misses - both
 
 
 def _log_rising(a: NDArray, k: NDArray) -> NDArray:

@@ -38,8 +38,10 @@ from .table import MOST_ROWS, Rows, read_rows
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_DRAWS = 2**14
-_ENOUGH_DRAWS = 1500
+_DRAWS = 2**13
+_ENOUGH_DRAWS = 1000
+# Of an interval's width, were the draws independent. Evenly spread ones do much better.
+_MOST_ERROR = 0.03
 # Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
 _LOG_ODDS_RISING = 2.0
 
@@ -76,7 +78,7 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
         estimate = Estimate.missing(problem) if problem else level_at(curves, unscaled)
         return Threshold(label, estimate, unchecked=median(estimate, reading), **asked)
 
-    estimates = _shape(curves, problem)
+    estimates = _shape(curves, problem, afc)
     estimates["threshold"] = threshold_at(lambda _: np.array(0.5)).estimate
     if model.threshold is not None:
         estimates["threshold"] = Estimate(float(sigmoid.to_level(model.threshold)))
@@ -139,8 +141,11 @@ def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Cu
         directions = [False] if z >= 0 else [True] if z < -4 else [False, True]
     fits = [fit_bayes(replace(model, falling=falls), counts, _DRAWS) for falls in directions]
     curves = max(fits, key=lambda f: f.log_bayes_factor[0] - _LOG_ODDS_RISING * f.model.falling)
-    for draws in (4 * _DRAWS, 16 * _DRAWS) if options.method == "bayes" else ():
-        rough = curves.sampling_error[0] > 0.02 or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS
+    for draws in (4 * _DRAWS, 32 * _DRAWS) if options.method == "bayes" else ():
+        rough = (
+            curves.sampling_error[0] > _MOST_ERROR
+            or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS
+        )
         if not rough or curves.flat[0]:
             break
         curves = fit_bayes(curves.model, counts, draws, sliced=True)
@@ -180,12 +185,12 @@ def _weakness(curves: Curves) -> str | None:
     return None
 
 
-def _shape(curves: Curves, problem: str | None) -> dict[str, Estimate]:
+def _shape(curves: Curves, problem: str | None, afc: int | None) -> dict[str, Estimate]:
     model, counts = curves.model, curves.counts
     read = readings(model)
     steep = curves.bayesian and curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5
-    estimates = {}
-    for name in ("width", "slope", "jnd", "lapse", "guess", "interval_bias", "overdispersion"):
+    estimates, names = {}, ["width", "slope", "lapse", "guess", "interval_bias", "overdispersion"]
+    for name in names if afc else [*names, "jnd"]:
         given = getattr(
             model, "lapse" if name == "guess" and model.equal_asymptotes else name, None
         )

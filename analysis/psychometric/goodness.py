@@ -47,11 +47,14 @@ def goodness_of_fit(curves: Curves, posterior: Curves, simulations: int, seed: i
     candidates = model.complete(free)
     p = model.probability(counts.position.T, candidates, counts.order.T).clip(1e-13, 1 - 1e-13)
     log_odds, base = np.log(p / (1 - p)), counts.n_trials @ np.log1p(-p)
-    height = base + with_prior * log_prior(model, counts, candidates)
+    height = counts.n_correct @ log_odds + base + with_prior * log_prior(model, counts, candidates)
+    # Measured from the data's own counts, the heights are small enough for single precision.
+    table = np.vstack([log_odds, height - height.max()]).astype(np.float32)
     rng = np.random.default_rng(seed)
 
     def deviance(data: Counts) -> dict[str, NDArray]:
-        best = (data.n_correct @ log_odds + height).argmax(1)
+        change = np.c_[data.n_correct - counts.n_correct, np.ones(len(data))]
+        best = (change.astype(np.float32) @ table).argmax(1)
         fit = (data.n_correct * log_odds.T[best]).sum(1) + base[0, best]
         return {"deviance": 2 * (_saturated(data)[:, 0] - fit)}
 

@@ -50,7 +50,9 @@ def sample(
         data = counts[which]
         free, log_jacobian = _parameters(model, data, bands[which], points)
         at = model.complete(free)
-        return log_likelihood(model, data, at) + log_prior(model, data, at) + log_jacobian
+        return (
+            log_likelihood(model, data, at, rough=True) + log_prior(model, data, at) + log_jacobian
+        )
 
     centre, scale = adapt(log_density, centre, sd[..., None] * np.eye(len(start)), _TRIAL_DRAWS)
     found = weigh(log_density, centre, _WIDENING * scale, draws, np.arange(len(counts)))

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import Estimate
 from ..sdt.conversions import proportion_correct_from_dprime
-from .curves import Curves, Reading, unscaled_at
+from .curves import LEAST_TRIALS, Curves, Reading, unscaled_at
 from .model import Model, Parameters
 
 
@@ -101,7 +101,7 @@ def why_flat(curves: Curves) -> str:
     trials = counts.n_trials[tested].sum()
     rate = counts.n_correct[tested].sum() / trials
     seen = f"{rate:.0%} of {trials:.0f} trials"
-    if trials < 25:
+    if trials < 2 * LEAST_TRIALS:
         return f"{trials:.0f} trials are too few to show a change over the levels"
     if rate >= 0.9:
         return f"performance is at ceiling throughout, {seen}; test harder levels"
