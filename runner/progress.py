@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from ..analysis.logs.catalogue import Place
+from ..analysis.logs.format import Record
+from ..analysis.logs.tasks import record_columns
 from ..experiments.sequence import Sequence
 from ..experiments.simulation import seconds_per_trial
 from ..experiments.trial import Row
 from .storage.trial_log import TrialLog
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 PACE_KNOWN_AFTER_S = 60
+CHECKED_ROWS = 5000
 
 
 class Progress:
     def __init__(
-        self, log: TrialLog, sequence: Sequence, say: Callable[[str], None] | None
+        self, log: TrialLog, sequence: Sequence, say: Callable[[str], None] | None, window: bool
     ) -> None:
         self._log, self._sequence, self._say = log, sequence, say
+        self._window = window
         self._rows_before, self._planned_s = len(log.rows), self._seconds_left()
 
-    def announce(self, others: Iterable[Place], eye: str | None, window: bool) -> None:
+    def announce(self, others: Iterable[Place], eye: str | None) -> None:
         """`others` are the subject's other sessions."""
         if not self._say:
             return
@@ -44,7 +53,7 @@ class Progress:
         if eye:
             lines.append(f"Eye      {eye}")
         lines += [problem for place in others for problem in place.problems()]
-        if window:
+        if self._window:
             lines.append("Opening the window. If any of this is wrong, press Escape there, then Y.")
         self._say("\n".join(lines))
 
@@ -62,14 +71,38 @@ class Progress:
             f"Block {rows[-1]['block']} of {sequence.run_count} done",
             f"{sequence.settled} of {sequence.trial_count} trials",
             f"{_about(left_s)} left",
-            *self._answers(block),
         ]
-        if rows[-1]["dropped_frames"] is not None:
-            parts.append(f"{sum(row['dropped_frames'] or 0 for row in block)} frames dropped")
-        self._say("; ".join(parts) + ".")
+        concerns = []
+        # No fault in these remarks may stop a session.
+        with suppress(Exception):
+            from ..analysis.report.answers import answer_checks, easy_trials
 
-    def _answers(self, rows: list[Row]) -> list[str]:
-        return []
+            right, easy = easy_trials(self._trials(block))
+            parts += [f"{right} of {easy} easy trials right"] if easy else []
+            checks = answer_checks(self._trials(rows[-CHECKED_ROWS:])) if self._window else []
+            concerns = [f"  CONCERN: {check.text}" for check in checks if check.passed is False]
+        if rows[-1]["dropped_frames"] is not None:
+            parts.append(f"dropped frames: {sum(row['dropped_frames'] or 0 for row in block)}")
+        self._say("\n".join(["; ".join(parts) + ".", *concerns]))
+
+    def _trials(self, rows: list[Row]) -> DataFrame:
+        """Those of the task that was just run, as analysis reads them."""
+        import pandas as pd
+
+        from ..analysis.logs.reading import Log
+        from ..analysis.logs.sessions import described_trials
+
+        experiment = self._sequence.experiment
+        labels = [block.label for block in experiment.blocks]
+        label = labels[rows[-1]["config_block"] - 1]
+        record: Record = {**self._log.records[label], "conditions": experiment.conditions(label)}
+        kinds = {
+            name: object if c.kind is str else float for name, c in record_columns(record).items()
+        }
+        own = [row for row in rows if labels[row["config_block"] - 1] == label]
+        trials = pd.DataFrame(own, columns=pd.Index(kinds)).astype(kinds).astype({"trial_id": int})
+        log = Log(self._log.tables[label], record, trials, [])
+        return described_trials(log, record["subject"], record["session"])
 
     def _seconds_left(self) -> float:
         experiment, done, total = self._sequence.experiment, self._sequence.settled, 0.0

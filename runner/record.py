@@ -76,8 +76,8 @@ def record(
         )
         sequence = _resumed(experiment, log)
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
-        progress = Progress(log, sequence, say)
-        progress.announce(others, eye, request.window)
+        progress = Progress(log, sequence, say, request.window)
+        progress.announce(others, eye)
         booth = booth_at if request.window else None
         opened = stack.enter_context(
             open_presenter(sequence.experiment, request.monitor, mode, sequence.seed, booth)

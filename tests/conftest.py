@@ -13,3 +13,9 @@ def reference():
     if not folder:
         pytest.skip("PSYBOOTH_REFERENCE does not name the folder of reference data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_state_folder(tmp_path_factory):
+    """`run` remembers where its data folders were. Tests must not add to a user's list."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))

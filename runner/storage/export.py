@@ -21,7 +21,7 @@ from ...analysis.tables.selection import counted
 from ...experiments.config import Experiment
 from .sidecar import dataset_description, encoded, sidecar, software
 
-_PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\])[^\n]+")
+_PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\]).+[/\\.].+")
 _TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*")
 _PARTICIPANTS = {
     "sessions": {"Description": "How many sessions the data set has of this observer."},

@@ -12,7 +12,7 @@ from typing import Any
 from ...analysis.errors import InputError
 from ...analysis.logs.catalogue import NAME, Place, as_filed, catalogue, command, task_label
 from ...analysis.logs.format import events_path, session_folder
-from ...analysis.logs.sessions import find_sessions
+from ...analysis.logs.sidecars import read_record
 from . import durable
 from .data_set import checked_label, locked, next_session
 from .resuming import sessions_of
@@ -37,11 +37,9 @@ def discard(path: Path, reason: str | None) -> str:
         listed = "\n".join(f"  {place.path}" for place in places)
         raise InputError(f"{path} holds several sessions; name one of them:\n{listed}")
     (place,) = places
-    folder = place.tables[0].parent
-    if not place.in_place and folder.resolve() != folder:
-        raise InputError(
-            f"{place.path} is only a link to {folder.resolve()}. Remove the link, or name that."
-        )
+    for other in _every_copy(catalogue([place.root])) if not place.in_place else ():
+        if other.in_place and other.tables[0].resolve() == place.tables[0].resolve():
+            raise InputError(f"{place.path} is only a link to {other.path}; remove the link")
     if len(place.records) < len(place.tables):
         return _set_aside(place.path, reason)
     if reason is None and place.discarded is None:
@@ -71,8 +69,7 @@ def move(path: Path, subject: str, data: Path | None) -> Iterator[str]:
     subject = checked_label(root, subject)
     for place in places:
         for table in place.tables:
-            if table not in place.records or not table.is_file():
-                raise InputError(f"{table} or its sidecar is damaged; restore it, or discard it")
+            read_record(table.with_suffix(".json"))  # Refuses one that is damaged.
     for place in places:
         with ExitStack() as stack:
             stack.enter_context(locked(root, subject, place.records[place.tables[0]]["mode"]))
@@ -82,13 +79,24 @@ def move(path: Path, subject: str, data: Path | None) -> Iterator[str]:
 
 
 def _named(path: Path) -> list[Place]:
-    """Whole sessions, even if only one of their files is named."""
-    if path.is_dir() or not path.exists():
-        return find_sessions([path])
-    places = find_sessions([path.parent])
-    if found := [place for place in places if path.with_suffix(".tsv") in place.tables]:
-        return found
-    raise InputError(f"{path} is not a session's table or sidecar")
+    """Whole sessions, even if only one of their files is named, as their data set sees them."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    own = path.with_suffix(".tsv") if path.is_file() else path
+    for top in filter(None, [_data_set(path), path.parent if path.is_file() else path]):
+        places = _every_copy(catalogue([top]))
+        if found := [p for p in places if any(t.is_relative_to(own) for t in p.tables)]:
+            return found
+    raise InputError(f"{path} holds no psybooth session")
+
+
+def _every_copy(places: list[Place]) -> list[Place]:
+    return [copy for place in places for copy in (place, *place.copies)]
+
+
+def _data_set(path: Path) -> Path | None:
+    folders = [path, *path.parents]
+    return next((each for each in folders if (each / "dataset_description.json").exists()), None)
 
 
 def _move(place: Place, root: Path, subject: str) -> str:
@@ -96,8 +104,7 @@ def _move(place: Place, root: Path, subject: str) -> str:
     everything, source = catalogue([root]), place.tables[0].parent
     others = [
         copy
-        for each in everything
-        for copy in (each, *each.copies)
+        for copy in _every_copy(everything)
         if (copy.id, copy.root) == (place.id, root) and copy.in_place and not copy.renamed
     ]
     filed = next((copy for copy in others if copy.subject == subject), None)
@@ -199,9 +206,8 @@ def _lock(stack: ExitStack, place: Place) -> None:
 
 
 def _aside(path: Path) -> Path:
-    for folder in path.parents:
-        if (folder / "dataset_description.json").exists():
-            return folder / SET_ASIDE / path.relative_to(folder)
+    if root := _data_set(path.parent):
+        return root / SET_ASIDE / path.relative_to(root)
     raise InputError(f"{path} is not in a data set, so it cannot be set aside or brought back")
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lab
 import pytest
 import rig
 
@@ -238,18 +239,4 @@ def test_a_data_set_with_every_task_and_its_reports_passes_the_bids_validator(tm
     ]
     assert (sitting["eye"], sitting["notes"]) == ("left", notes)
 
-    import bids_validator_deno
-    import deno
-
-    # Run as its launcher does, but with no permission to use the network.
-    (bundle,) = Path(bids_validator_deno.__file__).parent.glob("*.js")
-    command = [deno.find_deno_bin(), "run", "--allow-read", "--allow-env", "--deny-net", bundle]
-    done = subprocess.run(
-        [*command, tmp_path, "--json"],
-        capture_output=True,
-        text=True,
-        env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"},
-    )
-    report = json.loads(done.stdout)
-    assert [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"] == []
-    assert report["summary"]["totalFiles"] > 12
+    assert [issue for issue in lab.bids_issues(tmp_path) if issue["severity"] == "error"] == []
