@@ -65,7 +65,7 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
-    steps = (1, 2, 5) if high / low < 1000 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps) if high / low > 8 else MaxNLocator(6))
+    steps = (1, 2, 3, 5) if high / low < 10 else (1, 2, 5) if high / low < 300 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps) if high / low > 3 else MaxNLocator(4))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(NullLocator())

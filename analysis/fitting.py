@@ -56,7 +56,7 @@ def fit(
     fits = [job.attempt() for job in track(jobs, len(jobs), "Fitting")]
     if not any(done.result for done in fits):
         raise InputError(str(fits[0].error))
-    grouped = Grouped(fits, notes)
+    grouped = Grouped(fits, notes, tables.observer if tables else "subject")
     failed = zip(grouped.names, fits, strict=True)
     notes += [f"{name} was not fitted: {done.error}" for name, done in failed if done.error]
     return grouped

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from .effects import findings
+from .effects.charts import own_charts
+from .effects.families import Estimates
+from .effects.tables import estimate_tables
 from .errors import InputError
 from .jobs import Fit, distinguishing, group_name
-from .overview import charts_together
-from .results import Chart, Quantity, Result, Summary, Table
+from .results import Chart, Quantity, Result, Summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,6 +22,8 @@ class Grouped(Result):
 
     fits: Sequence[Fit]
     warnings: list[str]
+    observer: str | None = None
+    """The label over which means and paired contrasts are taken. With none, it is one observer."""
 
     def __len__(self) -> int:
         return len(self.fits)
@@ -43,26 +49,33 @@ class Grouped(Result):
         return [group_name(labels) for labels in self._labels()]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"groups": [fit.to_dict() for fit in self.fits], "warnings": self.warnings}
+        groups = [each for each in self._found if len(each.family.observers) > 1]
+        return {
+            "groups": [fit.to_dict() for fit in self.fits],
+            "means": [mean.to_dict() for each in groups for mean in each.means],
+            "contrasts": [one.to_dict() for each in self._found for one in each.contrasts],
+            "warnings": self.warnings,
+        }
+
+    def headline(self) -> str:
+        return "\n\n".join(str(table) for each in self._found for table in each.headline())
 
     def summary(self) -> Summary:
-        summaries = {name: result.summary() for name, result in self._named()}
-        rows = [
-            [name, summaries[name].headline if fit.result else f"not fitted: {fit.error}"]
-            for name, fit in zip(self.names, self.fits, strict=True)
-        ]
-        doubtful = [
-            row[0] for row in rows if row[0] not in summaries or not summaries[row[0]].trusted
-        ]
+        pairs = zip(self.names, self._estimates, strict=True)
+        doubtful = [name for name, each in pairs if not each.trusted]
+        groups = [each.family for each in self._found if len(each.family.observers) > 1]
+        tables = [table for each in self._found for table in each.effects()]
+        tables += [table for each in groups for table in estimate_tables(each, "Each observer")]
+        methods = [*(each.methods for each in self._estimates), *findings.methods(self._found)]
         return Summary(
-            title="Fits by group",
-            headline=f"{len(summaries)} of {len(self.fits)} groups were fitted.",
+            title=f"{len(self._named())} of {len(self.fits)} groups were fitted.",
+            headline=self.headline(),
             verdict=f"Look closely at: {'; '.join(doubtful)}."
             if doubtful
             else "No fit is in doubt.",
             trusted=not doubtful,
-            tables=[Table("Groups", ["group", "result"], rows)],
-            methods=" ".join(dict.fromkeys(summary.methods for summary in summaries.values())),
+            tables=tables,
+            methods=" ".join(filter(None, dict.fromkeys(methods))),
         )
 
     def charts(self) -> list[Chart]:
@@ -72,7 +85,24 @@ class Grouped(Result):
             for name, result in self._named()
             for chart in result.charts()
         ]
-        return charts_together(self.fits) + own
+        alike = len({fit.job.kind for fit in self.fits}) == 1
+        together = own_charts(self.fits) if alike else []
+        main = [chart for each in self._found for chart in each.charts()]
+        return [*main, *together, *own]
+
+    @cached_property
+    def _estimates(self) -> list[Estimates]:
+        summaries = [fit.result.summary() if fit.result else None for fit in self.fits]
+        return [
+            Estimates.of(
+                fit, self.observer, bool(told and told.trusted), told.methods if told else ""
+            )
+            for fit, told in zip(self.fits, summaries, strict=True)
+        ]
+
+    @cached_property
+    def _found(self) -> list[findings.Findings]:
+        return findings.findings(self._estimates)
 
     def quantities(self) -> list[Quantity]:
         return [

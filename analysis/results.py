@@ -156,6 +156,12 @@ class Quantity:
     def title(self) -> str:
         return f"{self.kind.title} ({self.part})" if self.part else self.kind.title
 
+    def to_row(self) -> dict[str, Any]:
+        """Its columns in the CSV files."""
+        value, (low, high) = self.estimate.value, self.estimate.ci
+        where = {"quantity": self.name, "level": self.level, "performance": self.performance}
+        return where | {"value": value, "ci_low": low, "ci_high": high}
+
     def heading(self, axis_label: str) -> str:
         """Its title, performance and unit, as in "Threshold (d′ 1), Slant (deg)"."""
         unit = axis_label if self.kind.unit == LEVEL else self.kind.unit
@@ -169,8 +175,8 @@ class Notes:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 
-    def cell(self, estimate: Estimate, doubtful: bool = False) -> str:
-        marks = ["doubtful"] if doubtful and estimate.value is not None else []
+    def cell(self, estimate: Estimate, doubt: str = "") -> str:
+        marks = [doubt] if doubt and estimate.value is not None else []
         if estimate.reason:
             number = self._numbers.setdefault(estimate.reason, len(self._numbers) + 1)
             marks.append(f"note {number}")
@@ -182,19 +188,19 @@ class Notes:
 
 
 def quantity_tables(
-    title: str, rows: Iterable[tuple[Mapping[str, str], Quantity, bool]], axis_label: str
+    title: str, rows: Iterable[tuple[Mapping[str, str], Quantity, str]], axis_label: str
 ) -> list[Table]:
     """A column for each quantity, with its unit, and a row for each set of labels and level.
 
-    Each of `rows` has its labels, a quantity, and whether that rests on a doubtful fit. Quantities
+    Each of `rows` has its labels, a quantity, and any words of doubt about it. Quantities
     that hold at a level get a table apart from the others.
     """
-    parts: dict[str, dict[tuple, dict[str, tuple[Estimate, bool]]]] = {}
-    for labels, q, doubtful in rows:
+    parts: dict[str, dict[tuple, dict[str, tuple[Estimate, str]]]] = {}
+    for labels, q, doubt in rows:
         at = "" if q.level is None else "standard" if q.kind.unit == LEVEL else "level"
         own = {"part": q.part or "", at: "" if q.level is None else f"{q.level:.4g}"}
         row = parts.setdefault(at, {}).setdefault(tuple({**labels, **own}.items()), {})
-        row[q.heading(axis_label)] = q.estimate, doubtful
+        row[q.heading(axis_label)] = q.estimate, doubt
     tables = []
     for part in parts.values():
         names = list(dict.fromkeys(name for key in part for name, text in key if text))
@@ -240,7 +246,7 @@ class Result(ABC):
 
     def headline(self) -> str:
         """The main quantities and their 95% intervals, as small tables."""
-        rows = [({}, q, False) for q in self.quantities() if q.main]
+        rows = [({}, q, "") for q in self.quantities() if q.main]
         return "\n\n".join(
             map(str, quantity_tables("", rows, getattr(self, "axis_label", "Level")))
         )

@@ -33,7 +33,21 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
     ids = trials.groupby(["condition", *DEFINITION], sort=False, dropna=False).ngroup()
     alike = ids.groupby([trials["condition"], trials["format"]])
     several = alike.transform("nunique") > 1
-    return trials.assign(variant=alike.rank(method="dense").astype(int) * several)
+    return _with_users_names(trials).assign(
+        variant=alike.rank(method="dense").astype(int) * several
+    )
+
+
+def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:
+    """A criterion block is logged with a digest of its settings, so that unlike ones never pool."""
+    if "criterion_name" not in trials:
+        return trials
+    pairs = trials[["criterion_block", "criterion_name"]].dropna().drop_duplicates()
+    names = {}
+    for name, part in pairs.groupby("criterion_name"):
+        for number, logged in enumerate(part["criterion_block"], 1):
+            names[logged] = f"{name}, variant {number}" if len(part) > 1 else name
+    return trials.assign(criterion_block=trials["criterion_block"].replace(names))
 
 
 def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:

@@ -208,6 +208,8 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     }
     varied = {name: " ".join(c["stimulus"].get("vary", ())) for name, c in conditions}
     names = trials["condition"].tolist()
+    if given := {k: v for _, c in conditions for k, v in c.get("parts", {}).items()}:
+        trials["criterion_name"] = [given.get(logged) for logged in trials["criterion_block"]]
     return trials.assign(
         blank_level=[float(blanks[name]) for name in names],
         settings=[settings[name] for name in names],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -158,7 +159,8 @@ def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
             (first, a), (second, b) = family
             names = tuple(map(group_name, distinguishing([a.job.factors, b.job.factors])))
             compute = partial(_difference, a.result, b.result, names)
-            yield first.comparison(DIFFERENCE, second, compute, standard=standard)
+            job = first.comparison(DIFFERENCE, second, compute, standard=standard)
+            yield replace(job, supporting=True)
 
 
 def _from_array(array: NDArray) -> DataFrame:

@@ -48,9 +48,13 @@ def write_json(path: Path, content: Any) -> Path:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Path:
+    return write(path, csv_text(header, rows))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_cell(value) for value in row] for row in [header, *rows])
-    return write(path, text.getvalue())
+    return text.getvalue()
 
 
 def _cell(value: Any) -> Any:
@@ -59,4 +63,10 @@ def _cell(value: Any) -> Any:
 
 def file_stem(*parts: str) -> str:
     """A file name that is safe on every system, from any text."""
-    return re.sub(r"[^a-z0-9]+", "-", " ".join(parts).lower()).strip("-")[:120] or "figure"
+    return (
+        re.sub(r"[\W_]+", "-", " ".join(parts).lower())
+        .encode()[:120]
+        .decode(errors="ignore")
+        .strip("-")
+        or "figure"
+    )

@@ -12,16 +12,20 @@ from ..methods import COMPARISONS, METHODS
 from ..tables.selection import natural
 
 
-def observer_fits(trials: pd.DataFrame, presentations: Presentations, track: Track) -> list[Fit]:
+def observer_fits(
+    trials: pd.DataFrame, presentations: Presentations, track: Track, quick: bool
+) -> list[Fit]:
+    """With `quick`, only the default fit of each pool, with its method's quick options."""
     every, planned = sorted(pools(trials), key=_first_run), []
     for pool in every:
         default, *others = (METHODS[name] for name in format_named(pool.format).methods)
-        planned += default.plan_pool(pool, {})
-        planned += [job for other in others for job in other.plan_support(pool)]
+        planned += default.plan_pool(pool, default.quick if quick else {})
+        planned += [job for other in others if not quick for job in other.plan_support(pool)]
     for name, method in METHODS.items():
-        planned += method.plan_across([pool for pool in every if default_method(pool) == name])
+        if not quick:
+            planned += method.plan_across([pool for pool in every if default_method(pool) == name])
     fits = [job.attempt() for job in track(planned, len(planned), "Fitting")]
-    comparisons = [job for plan in COMPARISONS for job in plan(fits, presentations)]
+    comparisons = [job for plan in COMPARISONS if not quick for job in plan(fits, presentations)]
     return fits + [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
 
 

@@ -2,90 +2,59 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..jobs import Fit, Track, distinguishing, group_name, reason
+from ..effects import findings
+from ..effects.charts import own_charts
+from ..effects.families import Estimates
+from ..jobs import Fit, Job, Track, group_name, reason, untracked
 from ..logs.sessions import Session, definition
-from ..overview import charts_together
-from ..results import Chart, Summary, Table, plain
+from ..results import Chart, Summary, quantity_tables
 from . import provenance, quality
+from .check import Check
+from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
 from .files import write_json
 from .fits import observer_fits
-from .page import Answer, Figures, Page, Section
-from .quality import MODE_NOTICES, POOR_FIT, Check
-from .tidy import Estimates, write_tidy
+from .page import Figures, Page, Section
+from .quality import HOW_RUN, POOR_FIT, RESPONSE_TIMES, TIMING
+from .tidy import write_rows, write_tidy
 
-RESULTS_VERSION = 1
+_FEWER_CHARTS = " · main charts only; analyse this observer's own folder for all of them"
 _VERDICTS_SHOWN = 3
+"""Beyond so many fits, those that passed share one line of the checks."""
 
 
 @dataclass(frozen=True)
-class Report:
-    """A report that has been written, and its gist."""
-
-    path: Path
-    title: str
-    notices: Sequence[str]
-    answers: Sequence[Answer]
-    checks: Sequence[Check]
-    tables: Sequence[Table]
-    """Those worth printing on a terminal."""
-    results: dict[str, Any] = field(repr=False)
-    """What results.json holds."""
-    estimates: Sequence[Estimates] = field(repr=False)
-
-
-@dataclass(frozen=True)
-class _Told:
+class _Described:
     """A fit with all that is said of it."""
 
     fit: Fit
-    name: str
+    title: str
     summary: Summary
     charts: Sequence[Chart]
     results: dict[str, Any]
     estimates: Estimates
 
     @property
-    def title(self) -> str:
-        # The indecision model's own title names its standard, on the axis of its estimates.
-        titled = self.fit.job.kind.name == "indecision" and self.fit.result
-        group = {k: v for k, v in self.fit.job.group.items() if not (titled and k == "standard")}
-        return f"{self.summary.title}: {label(group)}"
-
-    @property
-    def headline(self) -> str:
-        plain_numbers = self.fit.job.kind.name == "sdt" or self.fit.error
-        return self.summary.headline + f" Axis: {self.fit.job.axis_label}." * (not plain_numbers)
-
-    @property
     def warnings(self) -> list[str]:
         return [text for text in self.results["warnings"] if text != self.summary.verdict]
 
 
-def _tell(fit: Fit) -> _Told:
-    name = label(fit.job.group)
-    if fit.result:
-        try:
-            summary = fit.result.summary()
-            estimates = Estimates.of(fit, summary.trusted, summary.methods)
-            return _Told(fit, name, summary, fit.result.charts(), fit.to_dict(), estimates)
-        except Exception as error:
-            fit = Fit(fit.job, None, reason(error))
-    failure = f"Not fitted: {fit.error}."
-    summary = Summary(f"The {fit.job.kind.name} fit", failure, "", False, [], "")
-    return _Told(fit, name, summary, [], fit.to_dict(), Estimates.of(fit, False, ""))
-
-
-def label(group: dict[str, Any]) -> str:
-    """A fit's name within a report, which is about one mode and names the format elsewhere."""
-    return group_name({k: v for k, v in group.items() if k not in ("subject", "mode", "format")})
+@dataclass(frozen=True)
+class _Observer:
+    sessions: Sequence[Session]
+    trials: pd.DataFrame
+    fits: Sequence[_Described]
+    checks: Sequence[Check]
+    found: Sequence[findings.Findings]
+    methods: Any
+    all_charts: bool
 
 
 def write_observer_report(
@@ -96,151 +65,190 @@ def write_observer_report(
     figure_format: str | None,
     notices: Sequence[str],
     track: Track,
+    all_charts: bool = True,
 ) -> Report:
-    conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
-    presentations = {definition(c)[2]: c["presentation"] for c in conditions}
-    told = [_tell(fit) for fit in observer_fits(trials, presentations, track)]
-    main = [each for each in told if not each.fit.job.supporting]
-    checks = [*_fit_checks(main), *quality.session_checks(sessions, trials)]
-    methods = provenance.methods(sessions, trials, [each.estimates for each in main])
-    results = results_of(sessions, checks, methods, [each.results for each in told])
+    observer = _examine(sessions, trials, track, quick=False, all_charts=all_charts)
+    estimates = [each.estimates for each in observer.fits]
+    fits = [each.results for each in observer.fits]
+    results = results_of(sessions, observer.checks, observer.methods, fits, observer.found)
     # The numbers are safe on disk before anything is drawn.
     write_json(folder / "results.json", results)
-    estimates = [each.estimates for each in told]
-    write_tidy(folder, estimates)
+    files = write_tidy(folder, estimates)
+    write_rows(folder / "contrasts.csv", results["contrasts"])
+    files += ["contrasts.csv"] if results["contrasts"] else []
 
     figures = Figures(folder / "figures", [figure_format] if figure_format else [])
-    runs = [list(run) for _, run in groupby(told, _section_key)]
-    sections = [
-        _section(run, sessions, trials, figures) for run in track(runs, len(runs), "Drawing")
-    ]
-    sections = [*_together(main, figures), *sections, *_conduct(sessions, trials, figures)]
-    page = Page(
-        sessions[0].name if len(sessions) == 1 else f"sub-{sessions[0].subject}",
-        provenance.subtitle(sessions),
-        [*mode_notices(sessions), *notices],
-        [_answer(each) for each in main],
-        checks,
-        [*sections, Section("Methods", [methods])],
+    page = _page(observer, figures, notices, [*files, "results.json"], track)
+    return Report(page.write(folder / "report.html"), str(page), page.checks, results, estimates)
+
+
+def observer_page(sessions: Sequence[Session], trials: pd.DataFrame, quick: bool = True) -> Page:
+    """The same page with no file. `quick` makes only the main fits, with quick options."""
+    return _page(
+        _examine(sessions, trials, untracked, quick, all_charts=not quick),
+        Figures(Path()),
+        [],
+        [],
+        untracked,
     )
-    tables = [
-        replace(table, title=f"{table.title}: {each.name}") if len(main) > 1 else table
-        for each in main
-        for table in each.summary.tables[:1]
+
+
+def _examine(
+    sessions: Sequence[Session], trials: pd.DataFrame, track: Track, quick: bool, all_charts: bool
+) -> _Observer:
+    conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
+    presentations = {definition(c)[2]: c["presentation"] for c in conditions}
+    fits = observer_fits(trials, presentations, track, quick)
+    described = list(map(_describe, fits, _titles(fits)))
+    main = [each for each in described if not each.fit.job.supporting]
+    checks = [*_fit_checks(main), *quality.session_checks(sessions, trials)]
+    described = _with_doubts(described, [check for check in checks if check.passed is False])
+    estimates = [each.estimates for each in described if not each.fit.job.supporting]
+    found = findings.findings(estimates)
+    methods = provenance.methods(sessions, trials, estimates, findings.methods(found))
+    return _Observer(sessions, trials, described, checks, found, methods, all_charts)
+
+
+def _titles(fits: Sequence[Fit]) -> list[str]:
+    """The format is named only where it tells two fits apart."""
+
+    def title(fit: Fit, *without: str) -> str:
+        labels = {
+            k: v for k, v in fit.job.factors.items() if k not in ("subject", "mode", *without)
+        }
+        return f"{fit.job.kind.title}: {group_name(labels)}"
+
+    counts = Counter(title(fit, "format") for fit in fits)
+    return [title(f) if counts[title(f, "format")] > 1 else title(f, "format") for f in fits]
+
+
+def _describe(fit: Fit, title: str) -> _Described:
+    if fit.result:
+        try:
+            summary = fit.result.summary()
+            estimates = Estimates.of(fit, "subject", summary.trusted, summary.methods)
+            charts = [] if fit.job.supporting else fit.result.charts()
+            return _Described(fit, title, summary, charts, fit.to_dict(), estimates)
+        except Exception as error:
+            fit = Fit(fit.job, None, reason(error))
+    summary = Summary(title, "", f"Not fitted: {fit.error}.", False, [], "")
+    return _Described(fit, title, summary, [], fit.to_dict(), Estimates.of(fit, "subject", False))
+
+
+def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[_Described]:
+    """A result is in doubt if its answers are, or if it compares a fit that is."""
+    named = {condition for check in concerns for condition in check.conditions}
+    everything = any(check.unusable and not check.conditions for check in concerns)
+    poor = [f.fit.job.pool for f in fits if not (f.summary.trusted or f.fit.job.supporting)]
+
+    def doubtful(job: Job) -> bool:
+        pools = [pool for pool in [job.pool, *job.compared] if pool]
+        answers = everything or any(pool.group["condition"] in named for pool in pools)
+        return answers or any(pool in poor for pool in job.compared)
+
+    return [
+        replace(f, estimates=replace(f.estimates, trusted=False)) if doubtful(f.fit.job) else f
+        for f in fits
     ]
-    path = page.write(folder / "report.html")
-    return Report(path, page.title, page.notices, page.answers, checks, tables, results, estimates)
 
 
-def mode_notices(sessions: Sequence[Session]) -> list[str]:
-    return [text for mode, text in MODE_NOTICES.items() if any(s.mode == mode for s in sessions)]
-
-
-def results_of(
-    sessions: Sequence[Session], checks: Sequence[Check], methods: str, fits: list[dict[str, Any]]
-) -> dict[str, Any]:
-    return {
-        "results_version": RESULTS_VERSION,
-        "software": provenance.versions(),
-        "mode": next((session.mode for session in sessions if session.mode), None),
-        "results": fits,
-        "checks": [{"topic": c.topic, "passed": c.passed, "text": c.text} for c in checks],
-        "warnings": [*mode_notices(sessions), *(c.text for c in checks if c.passed is False)],
-        "sessions": plain(list(sessions)),
-        "methods": methods,
-    }
-
-
-def _answer(told: _Told) -> Answer:
-    if told.fit.job.kind.comparison:
-        text = " ".join([told.summary.headline, told.summary.verdict, *told.warnings[:1]])
-        return Answer(told.title, text, True)
-    return Answer(told.title, told.headline, told.summary.trusted)
-
-
-def _fit_checks(main: Sequence[_Told]) -> list[Check]:
+def _fit_checks(main: Sequence[_Described]) -> list[Check]:
     fits = [each for each in main if not each.fit.job.kind.comparison or each.fit.error]
     shown = [each for each in fits if len(fits) <= _VERDICTS_SHOWN or not each.summary.trusted]
     checks = []
     for each in shown:
-        verdict = each.summary.verdict or each.summary.headline
+        verdict = each.summary.verdict
         if not each.summary.trusted:
-            verdict = " ".join([verdict, *(w for w in each.warnings[:2] if w not in verdict)])
+            verdict = " ".join([verdict, *(w for w in each.warnings[:1] if w not in verdict)])
         text = verdict if len(fits) == 1 else f"{each.title}. {verdict}"
-        checks.append(Check("Fit", each.summary.trusted, text, POOR_FIT))
+        checks.append(Check("Fit", each.summary.trusted, text, POOR_FIT, section=each.title))
     if rest := len(fits) - len(shown):
         which = f"the other {rest}" if shown else f"the {rest}"
         checks.append(Check("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
     return checks
 
 
-def _section_key(told: _Told) -> object:
-    """The supporting fits of one condition share a section."""
-    group = told.fit.job.group
-    return (group["condition"], group.get("variant")) if told.fit.job.supporting else id(told)
-
-
-def _section(
-    run: Sequence[_Told], sessions: Sequence[Session], trials: pd.DataFrame, figures: Figures
-) -> Section:
-    first = run[0]
-    if first.fit.job.supporting:
-        return _assumptions(run, figures)
-    paragraphs = [first.headline, first.summary.verdict]
-    paragraphs += provenance.variant_description(sessions, trials, first.fit.job.group)
-    pictures = [figures.picture(c, first.fit.job.kind.name, first.name) for c in first.charts]
-    return Section(first.title, paragraphs, first.warnings, pictures, first.summary.tables)
-
-
-def _assumptions(run: Sequence[_Told], figures: Figures) -> Section:
-    labels = distinguishing([each.fit.job.group for each in run])
-    rows = [
-        [group_name(group), each.summary.headline, _deviance(each), each.summary.verdict]
-        for group, each in zip(labels, run, strict=True)
+def _page(
+    observer: _Observer,
+    figures: Figures,
+    notices: Sequence[str],
+    files: Sequence[str],
+    track: Track,
+) -> Page:
+    sessions = observer.sessions
+    main = [each for each in observer.fits if not each.fit.job.supporting]
+    sections = [
+        *_together(observer.found, main, figures),
+        *(_section(each, observer, figures) for each in track(main, len(main), "Drawing")),
+        *_supporting([each for each in observer.fits if each.fit.job.supporting]),
+        *_conduct(observer, figures),
+        methods_section(observer.methods, files),
     ]
-    charts = [
-        (replace(chart, caption=f"{each.name}. {chart.caption}"), each.name)
-        for each in run
-        for chart in each.charts[:1]
-    ]
-    return Section(
-        "The indecision model, under both assumptions about δ",
-        [
-            "Two-alternative data cannot show whether the observer was ever undecided, and these "
-            "estimates depend on that. They are a check on the result above, and not a "
-            f"measurement. The axis is {run[0].fit.job.axis_label}."
-        ],
-        pictures=[figures.picture(chart, "indecision", name) for chart, name in charts],
-        tables=[Table("Each fit", ["assumption", "estimates", "−2logL", "fit"], rows)],
-        supporting=True,
-        tables_first=True,
+    verdicts = {each.fit.job.kind: each for each in main if each.fit.job.kind.comparison}
+    findings_of_comparisons = {
+        kind.name: [each.summary.verdict, *each.warnings[:1]]
+        for kind, each in verdicts.items()
+        if sum(other.fit.job.kind == kind for other in main) == 1
+    }
+    return Page(
+        sessions[0].name if len(sessions) == 1 else f"sub-{sessions[0].subject}",
+        subtitle(sessions) + ("" if observer.all_charts or not files else _FEWER_CHARTS),
+        [*mode_notices(sessions), *notices],
+        answers_of(observer.found, findings_of_comparisons),
+        observer.checks,
+        sections,
     )
 
 
-def _deviance(told: _Told) -> str:
-    return "" if told.fit.error else f"{told.results['minus2_loglik']:.1f}"
+def _section(each: _Described, observer: _Observer, figures: Figures) -> Section:
+    job, warnings = each.fit.job, each.warnings
+    if each.summary.trusted and not each.estimates.trusted:
+        warnings = ["These results are doubtful: see the concerns at the top.", *warnings]
+    about = provenance.variant_description(observer.sessions, observer.trials, job.group)
+    name = group_name(
+        {k: v for k, v in job.group.items() if k not in ("subject", "mode", "format")}
+    )
+    charts = each.charts if observer.all_charts or not each.estimates.trusted else each.charts[:1]
+    pictures = [figures.picture(chart, job.kind.name, name) for chart in charts]
+    paragraphs = [each.summary.verdict, *about]
+    if not each.summary.trusted:
+        paragraphs, warnings = about, [f"Doubtful. {each.summary.verdict}", *warnings]
+    return Section(each.title, paragraphs, warnings, pictures, each.summary.tables)
 
 
-def _together(main: Sequence[_Told], figures: Figures) -> list[Section]:
-    """Conditions side by side. Several standards of one condition have their joint fit."""
-    names: dict[str, set] = {}
-    for each in main:
-        group = each.fit.job.group
-        names.setdefault(each.fit.job.kind.name, set()).add(
-            (group["condition"], group.get("variant"))
-        )
-    charts = charts_together([each.fit for each in main if len(names[each.fit.job.kind.name]) > 1])
+def _together(
+    found: Sequence[findings.Findings], main: Sequence[_Described], figures: Figures
+) -> list[Section]:
+    charts, tables = [], []
+    for each in found:
+        if len(each.family.fits) > 1:
+            fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
+            charts += [*each.charts(), *own_charts(fits)]
+            tables += each.effects()
     pictures = [figures.picture(chart) for chart in charts]
-    return [Section("Conditions together", pictures=pictures)] * bool(pictures)
+    return [Section("Conditions compared", [], [], pictures, tables)] if charts or tables else []
 
 
-def _conduct(sessions: Sequence[Session], trials: pd.DataFrame, figures: Figures) -> list[Section]:
+def _supporting(fits: Sequence[_Described]) -> list[Section]:
+    parts = []
+    for each in fits:
+        rows = [({}, q, "") for q in each.estimates.quantities if q.main]
+        tables = quantity_tables("", rows, each.estimates.axis_label)
+        parts.append(Section(each.title, [each.summary.verdict], tables=tables))
+    about = "These are second looks at the same trials. They are checks, and not measurements."
+    return [Section("Supporting fits", [about], parts=parts, folded=True)] if parts else []
+
+
+def _conduct(observer: _Observer, figures: Figures) -> list[Section]:
+    sessions, trials = observer.sessions, observer.trials
     times, charts = quality.response_times(trials)
+    concern = any(c.passed is False and c.section == RESPONSE_TIMES for c in observer.checks)
+    charts = charts if observer.all_charts or concern else []
     timing = quality.frame_timing(trials)
-    untimed = ["No window was opened, so no frame was timed."] * (not timing.rows)
+    untimed = [] if timing.rows else ["No window was opened, so no frame was timed."]
     record = [provenance.session_table(sessions), provenance.sitting_table(sessions)]
     return [
-        Section("Response times", pictures=[figures.picture(c) for c in charts], tables=[times]),
-        Section("Timing and exclusions", untimed, tables=[timing, quality.trial_counts(trials)]),
-        Section("How it was run", tables=record),
+        Section(RESPONSE_TIMES, pictures=[figures.picture(c) for c in charts], tables=[times]),
+        Section(TIMING, untimed, tables=[timing, quality.trial_counts(trials)]),
+        Section(HOW_RUN, tables=record),
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,14 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
 
 from ..jobs import reason
-from ..plotting import save
+from ..plotting import drawings
 from ..results import Chart, Table
-from .files import file_stem, write
+from .files import csv_text, file_stem, write
 
 if TYPE_CHECKING:
-    from .quality import Check
+    from .check import Check
+
+Link = tuple[str, str]
+"""A link's text and its relative address."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Picture:
     caption: str
     source: str | None
     """A data URI; `None` if the chart could not be drawn."""
+    stem: str = ""
+    """The name under which it is saved."""
 
 
 @dataclass
@@ -38,7 +44,7 @@ class Figures:
 
     def picture(self, chart: Chart, *context: str) -> Picture:
         try:
-            drawn = {kind: drawing(chart, kind) for kind in {"svg", *self.formats}}
+            drawn = drawings(chart, {"svg", *self.formats})
         except Exception as error:
             return Picture(f"The chart {chart.name!r} was not drawn: {reason(error)}", None)
         stem = file_stem(*context, chart.name)
@@ -48,23 +54,7 @@ class Figures:
         for kind in self.formats:
             write(self.folder / f"{stem}.{kind}", drawn[kind])
         # As an image, an SVG can neither run scripts nor clash with another's ids.
-        source = "data:image/svg+xml;base64," + base64.b64encode(drawn["svg"]).decode()
-        return Picture(chart.caption, source)
-
-
-def drawing(chart: Chart, file_format: str) -> bytes:
-    content = io.BytesIO()
-    save(chart, content, file_format)
-    return content.getvalue()
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A line at the top of a report."""
-
-    title: str
-    text: str
-    trusted: bool
+        return Picture(chart.caption, _data_uri("image/svg+xml", drawn["svg"]), stem)
 
 
 @dataclass(frozen=True)
@@ -74,10 +64,11 @@ class Section:
     warnings: Sequence[str] = ()
     pictures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()
-    links: Sequence[tuple[str, str]] = ()
-    """Each link's text and relative address."""
-    supporting: bool = False
-    """Set under the section before it."""
+    links: Sequence[Link] = ()
+    parts: Sequence[Section] = ()
+    """Set under it, with smaller headings."""
+    folded: bool = False
+    """Shown only when the reader opens it, and not printed until then."""
     tables_first: bool = False
 
 
@@ -86,23 +77,69 @@ class Page:
     title: str
     subtitle: str = ""
     notices: Sequence[str] = ()
-    answers: Sequence[Answer] = ()
+    answers: Sequence[Table] = ()
+    """The main results, at the top."""
     checks: Sequence[Check] = ()
     sections: Sequence[Section] = ()
+    refresh_s: int | None = None
+    """How often a browser reloads it, while its session runs."""
 
     @property
     def lead(self) -> Picture | None:
-        """The first section's first picture, to show beside the answers."""
+        """The first section's first picture, which stands beside the answers."""
         if not (self.answers and self.sections and self.sections[0].pictures):
             return None
         return self.sections[0].pictures[0]
 
     @property
     def concerns(self) -> list[Check]:
-        return [check for check in self.checks if check.passed is False]
+        failed = [check for check in self.checks if check.passed is False]
+        return sorted(failed, key=lambda check: not check.unusable)
+
+    @property
+    def verdict(self) -> str:
+        if any(check.unusable for check in self.concerns):
+            return "DO NOT USE THESE RESULTS"
+        count = len(self.concerns)
+        return f"{count} concern{'s' if count > 1 else ''}" if count else "No check failed"
+
+    def anchor(self, title: str | None) -> str:
+        """The id of the section with this title, or else that of the checks."""
+        titles = [section.title for section in self.sections]
+        return f"section-{titles.index(title) + 1}" if title in titles else "checks"
+
+    def html(self) -> str:
+        return _template().render(page=self)
 
     def write(self, path: Path) -> Path:
-        return write(path, _template().render(page=self))
+        return write(path, self.html())
+
+    def __str__(self) -> str:
+        """For a terminal, where the last lines are read first."""
+        parts = ["\n".join([self.title, *self.notices]), *map(str, self.answers)]
+        if not self.answers:
+            parts.append("There is nothing to fit yet.")
+        concerns = [
+            f"  {check.topic}: {check.text}" + (f"\n    {check.advice}" if check.advice else "")
+            for check in self.concerns
+        ]
+        return "\n\n".join(
+            [*parts, "\n".join([self.verdict + (":" if concerns else "."), *concerns])]
+        )
+
+
+def _data_uri(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _csv_uri(table: Table) -> str:
+    # With the byte-order mark, Excel reads d′ and σ rightly.
+    return _data_uri("text/csv", csv_text(table.header, table.rows).encode("utf-8-sig", "replace"))
+
+
+def _cell(text: str) -> Markup:
+    """Keep each interval on one line."""
+    return Markup(re.sub(r"\[[^][]{1,30}\]", r"<span>\g<0></span>", str(escape(text))))
 
 
 @cache
@@ -114,4 +151,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= {"csv_uri": _csv_uri, "cell": _cell, "file_stem": file_stem}
     return environment.get_template("report.html")

@@ -11,12 +11,12 @@ from typing import Any
 
 import pandas as pd
 
+from ..effects.families import Estimates
 from ..logs.pooling import exclusions
 from ..logs.sessions import DEFINITION, Session, definition, used
 from ..results import Table
 from ..tables.selection import counted, natural
 from .quality import calibration, sittings
-from .tidy import Estimates
 
 
 @cache
@@ -122,14 +122,6 @@ def variant_description(
     ]
     lead = "Conditions of this name were run with different settings, and are not pooled. Here: "
     return [lead + text for text in _descriptions(sessions, rows)[:1]]
-
-
-def subtitle(sessions: Sequence[Session]) -> str:
-    rows = [session.to_dict() for session in sessions]
-    tasks = ", ".join(dict.fromkeys(task for row in rows for task in row["tasks"]))
-    days = sorted({row["started"][:10] for row in rows if row["started"]})
-    when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
-    return " · ".join(filter(None, [tasks, counted(len(sessions), "session"), when]))
 
 
 def _merged(texts: Sequence[str], most: int) -> list[str]:

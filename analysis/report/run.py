@@ -14,17 +14,23 @@ import pandas as pd
 
 from ..errors import InputError
 from ..jobs import Track, reason, untracked
+from ..logs.catalogue import as_filed
 from ..logs.format import DERIVATIVES, Mode
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
+from .common import Report
 from .files import write_json
-from .observer import Report, write_observer_report
+from .links import link_pages
+from .observer import write_observer_report
 from .provenance import versions
-from .tidy import COLUMNS
+from .tidy import COLUMNS, rows_of
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 _WORTH_PROCESSES = 6
 """With fewer observers, starting the processes takes longer than they save."""
+_LARGE_GROUP = 10
+"""From so many observers, drawing all their charts would take most of the time, so each one's page
+gets the main chart of each fit, and all those of a doubtful fit."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,23 +49,11 @@ class Analysis:
 
     def tidy(self) -> pd.DataFrame:
         """Every estimate of every report, a row each."""
-        rows = [row for report in self.reports for fit in report.estimates for row in fit.rows()]
-        return pd.DataFrame(rows, columns=pd.Index(COLUMNS))
+        rows = [row for report in self.reports for fit in report.estimates for row in rows_of(fit)]
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=pd.Index(COLUMNS))
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(_gist, self.reports))
-
-
-def _gist(report: Report) -> str:
-    parts = ["\n".join([report.title, *report.notices])]
-    parts += [f"{answer.title}\n  {answer.text}" for answer in report.answers]
-    parts += ["There is nothing to fit yet."] * (not report.answers)
-    parts += [str(table) for table in report.tables] * (len(report.tables) <= 2)
-    concerns = [
-        f"  {check.topic}: {check.text}" for check in report.checks if check.passed is False
-    ]
-    parts.append("\n".join(["Concerns", *concerns]) if concerns else "No check failed.")
-    return "\n\n".join([*parts, f"Report: {report.path}"])
+        return "\n\n".join(f"{report.text}\n\nReport: {report.path}" for report in self.reports)
 
 
 def analyse(
@@ -90,10 +84,10 @@ def analyse(
     for root in roots:
         here = [pair for pair in zip(places, sessions, strict=True) if pair[0].root == root]
         if not any(session.logs for _, session in here):
-            damage += [text for _, session in here for text in session.damage]
+            damage += [session.why_unused for _, session in here]
             continue
         top = root / DERIVATIVES if output is None else Path(output)
-        scope = _scope([place for place, _ in here], [path.resolve() for path in given])
+        scope = _scope([place for place, _ in here], [as_filed(path) for path in given])
         own = [session for _, session in here]
         reports += _data_set(own, top, scope, damage, figure_format, jobs, track)
     if not reports:
@@ -152,6 +146,7 @@ def _data_set(
             yield write_group_report(
                 own, trials, observers, folder, figure_format=figure_format, notices=notes
             )
+        link_pages(top, {session.subject for session in own}, "" if mode == modes[0] else mode)
 
 
 def _observers(
@@ -163,9 +158,12 @@ def _observers(
     track: Track,
 ) -> dict[str, Report | str]:
     by_subject = {subject: list(own) for subject, own in groupby(sessions, lambda s: s.subject)}
+    # Someone whose sessions were all discarded is no longer an observer.
+    by_subject = {k: own for k, own in by_subject.items() if any(s.discarded is None for s in own)}
+    all_charts = len(by_subject) < _LARGE_GROUP or figure_format is not None
     rows = trials.groupby("subject").indices
     work = [
-        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format)
+        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, all_charts)
         for subject, own in by_subject.items()
     ]
     done: Any = (task() for task in work)
@@ -177,15 +175,25 @@ def _observers(
 
 
 def _observer(
-    sessions: Sequence[Session], trials: pd.DataFrame, top: Path, figure_format: str | None
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    top: Path,
+    figure_format: str | None,
+    all_charts: bool,
 ) -> Report | str:
     """One observer's report, or why there is none: nothing here may stop the others'."""
     if not any(session.logs for session in sessions):
-        return " ".join(text for session in sessions for text in session.damage)
+        return " ".join(session.why_unused for session in sessions)
     try:
         folder = top / f"sub-{sessions[0].subject}"
         return write_observer_report(
-            sessions, trials, folder, figure_format=figure_format, notices=[], track=untracked
+            sessions,
+            trials,
+            folder,
+            figure_format=figure_format,
+            notices=[],
+            track=untracked,
+            all_charts=all_charts,
         )
     except Exception as error:
         return reason(error)

@@ -31,6 +31,7 @@ from .truth import Truth
 SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
 AS_WRITTEN = 2
+MOST_FAILURES = 0.05
 _FIELDS_THAT_MATTER = (
     "s1",
     "s2",
@@ -40,6 +41,7 @@ _FIELDS_THAT_MATTER = (
     "level",
     "test_position",
     "criterion_block",
+    "alternative",
 )
 
 
@@ -54,7 +56,7 @@ class Target(NamedTuple):
     truth: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Precision:
     """Of one condition. Properties have one value for each of `SHARES`."""
 
@@ -92,7 +94,7 @@ class Precision:
 
         Beyond the simulated sizes, error is taken to fall as 1/√n.
         """
-        reach = np.where(self.failed > 0.05, np.inf, self.reach)
+        reach = np.where(self.failed > MOST_FAILURES, np.inf, self.reach)
         reach = np.maximum.accumulate(reach[::-1])[::-1]
         usable = np.isfinite(reach) & (reach > 0)
         if not usable.any():
@@ -179,7 +181,7 @@ def _simulate(
 ) -> list[list[dict[Target, tuple]]]:
     (block,), sessions, known = experiment.blocks, [], {}
     listed = listed_levels(block)
-    truth = Truth(observer, block.presentation().get("blank_level", 0), listed[0], listed[-1])
+    truth = Truth(observer, getattr(block, "blank_level", 0), listed[0], listed[-1])
     for _ in range(runs):
         trials = _session(experiment, observer, known, rng)
         stages = trials.groupby(trials.get("criterion_block", trials["condition"]))

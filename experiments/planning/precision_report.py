@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...analysis.plotting import GREY
+from ...analysis.plotting import GREY, VERMILION
 from ...analysis.results import DPRIME, LEVEL, Chart, Table
-from .precision import AS_WRITTEN, SHARES, BlockPrecision, Precision
+from .precision import AS_WRITTEN, MOST_FAILURES, SHARES, BlockPrecision, Precision
 from .study import StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HEADER = ["true", "bias", "SD", "95% within ±", "coverage", "failed"]
+_ENOUGH_RUNS = 100
+"""With fewer, neither the 95% error nor a failure rate of 5% is seen in more than a few runs."""
+_UNCERTAINTY = 3.7
+"""Times 1/√runs: the 95% margin of a number of trials, from the error of a normal 95% point."""
 
 
 def precision_report(
@@ -55,9 +60,9 @@ def precision_report(
     charts = [
         Chart(
             f"{block.name} {words}",
-            f"{block.name}: {words}",
-            partial(_draw, block, group),
-            (11, 3.2),
+            f"{words}, in {block.name}. Dashed lines on the right are failed estimates.",
+            partial(_draw, block, group, wanted if _aimed_at(group[0]) else None),
+            (7.6, 3.1),
         )
         for block in blocks
         for words, group in _families(block).items()
@@ -65,14 +70,56 @@ def precision_report(
     everything = Table(
         "By trial count", ["block", "quantity", "trials", "minutes", *_HEADER], by_size
     )
+    warnings = []
+    if runs < _ENOUGH_RUNS:
+        warnings.append(f"{runs} runs are too few to tell. Use --runs 200 before you rely on this.")
+    answers = [_answer(blocks, wanted, runs)]
+    tables = [*as_written, everything]
     return StudyResult(
-        "The precision of this design", description, [], charts, [*as_written, everything]
+        "The precision of this design", description, [], charts, tables, answers, warnings
     )
+
+
+def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -> Table:
+    """For each block, what its worst quantity gets as written, and needs for the goal."""
+    rows, notes = [], []
+    for block in blocks:
+        if not (aimed := [p for p in block.precisions if _aimed_at(p)] or block.precisions):
+            continue
+        first = [p for p in aimed if p.target.kind == aimed[0].target.kind]
+        errors = [p.reach[AS_WRITTEN] for p in first if p.failed[AS_WRITTEN] <= MOST_FAILURES]
+        span = " to ".join(dict.fromkeys(f"±{f(errors):.2g}" for f in (min, max) if errors))
+        size = f"{block.trials[AS_WRITTEN]:,} trials ({block.minutes[AS_WRITTEN]:.0f} min)"
+        rows.append([block.name, size, f"{_word(block, aimed[0])} {span or 'not obtainable'}"])
+        if wanted:
+            shares = {p: share for p in aimed if not math.isnan(share := p.share_for(wanted))}
+            worst = max(shares, key=lambda p: shares[p], default=None)
+            rows[-1].append(_needed(block, worst, wanted) if worst else "not reached")
+            short = [p for p in aimed if shares.get(p, math.inf) > 1.001]
+            lead = f"As written, {block.name} does not reach ±{wanted:g} for"
+            notes += _listed(lead, block, [p for p in short if p in shares])
+            lead = "Even twice the trials too often give no estimate of"
+            notes += _listed(lead, block, [p for p in short if p not in shares])
+        else:
+            failing = [p for p in aimed if p.failed[AS_WRITTEN] > MOST_FAILURES]
+            notes += _listed("Over 5% of sessions give no estimate of", block, failing)
+    header = ["block", "as written", "gives, in 95% of sessions"]
+    if not wanted:
+        return Table("Precision", header, rows, [*notes, "--precision X finds the trials for ±X."])
+    factor = math.exp(_UNCERTAINTY / math.sqrt(runs))
+    notes.append(f"With {runs} runs, a number of trials is known to a factor of {factor:.1f}.")
+    return Table(f"Trials for ±{wanted:g}", [*header, f"trials for ±{wanted:g}"], rows, notes)
+
+
+def _listed(lead: str, block: BlockPrecision, precisions: Sequence[Precision]) -> list[str]:
+    families = _families(replace(block, precisions=list(precisions)))
+    parts = [f"{word} {'; '.join(map(_where, own))}".strip() for word, own in families.items()]
+    return [f"{lead}: {'. '.join(parts)}."] if parts else []
 
 
 def _word(block: BlockPrecision, precision: Precision) -> str:
     kind, part, unit, *_ = precision.target
-    unit = (unit or block.block.stimulus.axis["unit"]) if kind.unit == LEVEL else ""
+    unit = (unit or block.block.axis(block.block.variants[0])["unit"]) if kind.unit == LEVEL else ""
     return " ".join(filter(None, [kind.title, part, unit and f"({unit})"]))
 
 
@@ -113,29 +160,33 @@ def _needed(block: BlockPrecision, precision: Precision, wanted: float) -> str:
 
 def _families(block: BlockPrecision) -> dict[str, list[Precision]]:
     families: dict[str, list[Precision]] = {}
-    for precision in block.precisions:
+    for precision in sorted(block.precisions, key=lambda each: not _aimed_at(each)):
         families.setdefault(_word(block, precision), []).append(precision)
     return families
 
 
-def _draw(block: BlockPrecision, precisions: Sequence[Precision], figure: Figure) -> None:
+def _draw(
+    block: BlockPrecision, precisions: Sequence[Precision], goal: float | None, figure: Figure
+) -> None:
     from matplotlib import colormaps
 
-    panels, word = figure.subplots(1, 4, sharex=True), _word(block, precisions[0])
+    (errors, shares), word = figure.subplots(1, 2, sharex=True), _word(block, precisions[0])
     for index, precision in enumerate(precisions):
         colour = colormaps["viridis"](0.85 * index / max(len(precisions) - 1, 1))
-        curves = precision.reach, precision.bias, 100 * precision.coverage, 100 * precision.failed
-        for axes, curve in zip(panels, curves, strict=True):
-            axes.plot(block.trials, curve, "o-", color=colour, label=_where(precision) or word)
-    labels = f"95% error, {word}", f"Bias, {word}", "Interval coverage (%)", "Failed estimates (%)"
+        errors.plot(block.trials, precision.reach, "o-", color=colour, label=_where(precision))
+        shares.plot(block.trials, 100 * precision.coverage, "o-", color=colour)
+        shares.plot(block.trials, 100 * precision.failed, "--", color=colour)
+    if goal:
+        errors.axhline(goal, color=VERMILION, linewidth=1.5, label=f"the goal, ±{goal:g}")
+    shares.axhline(95, color=GREY, linewidth=0.8, linestyle=":")
+    errors.set(ylim=(0, None), ylabel=f"95% error, {word}")
+    shares.set(ylim=(-3, 103), ylabel="Coverage, and failures (%)")
     ticks = [
         f"{n}\n{minutes:.0f} min" for n, minutes in zip(block.trials, block.minutes, strict=True)
     ]
-    for axes, label, ideal in zip(panels, labels, (0, 0, 95, 0), strict=True):
-        axes.axhline(ideal, color=GREY, linewidth=0.8, linestyle=":")
-        axes.set(xscale="log", xlabel="Trials, and time in the booth", ylabel=label)
+    for axes in (errors, shares):
+        axes.set(xscale="log", xlabel="Trials, and time in the booth")
         axes.set_xticks(block.trials, ticks)
         axes.minorticks_off()
-    figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside right upper", fontsize="small"
-    )
+    if errors.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside right upper", fontsize="small")

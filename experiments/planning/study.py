@@ -34,6 +34,9 @@ class StudyResult:
     findings: Sequence[Finding]
     charts: Sequence[Chart]
     tables: Sequence[Table] = ()
+    answers: Sequence[Table] = ()
+    """For the top of its page."""
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

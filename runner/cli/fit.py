@@ -135,10 +135,11 @@ def _fit(
         text = json.dumps(result.to_dict(), indent=1, allow_nan=False) if as_json else repr(result)
     print_text(text)
     if plot:
+        from ...analysis.plotting import drawings
         from ...analysis.report.files import write
-        from ...analysis.report.page import drawing
 
-        write(plot, drawing(result.chart(chart), plot.suffix[1:].lower()))
+        kind = plot.suffix[1:].lower()
+        write(plot, drawings(result.chart(chart), [kind])[kind])
 
 
 for each in METHODS.values():

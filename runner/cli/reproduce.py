@@ -65,7 +65,8 @@ def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" 
             tables=[*findings, *result.tables],
             tables_first=True,
         )
-        page = Page(result.title, notices=["Simulated data."], sections=[section])
+        notices = ["Simulated data.", *result.warnings]
+        page = Page(result.title, notices=notices, answers=result.answers, sections=[section])
         report = page.write(folder / "report.html")
         for number, table in enumerate(result.tables, 1):
             write_csv(
@@ -81,4 +82,5 @@ def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" 
     for table in printed or brief:
         print_table(table)
     notes = [f"{finding.quantity}: {finding.note}" for finding in result.findings if finding.note]
+    notes += [*(f"{answer}\n" for answer in result.answers), *result.warnings]
     print_text("\n".join([*notes, f"Figures and tables: {report}"]))

@@ -36,9 +36,9 @@ def test_rounding_moves_no_number_by_more_than_a_twentieth_of_its_interval():
 def test_a_headline_has_units_in_its_header_and_reasons_in_its_notes():
     found, weak = Estimate.of(30.12, 28.3, 31.9), Estimate.missing("too weak")
     rows = [
-        ({}, Quantity(THRESHOLD, weak, 26, "d′ −1"), False),
-        ({}, Quantity(THRESHOLD, found, 26, "d′ +1"), True),
-        ({}, Quantity(DPRIME, Estimate(2)), False),
+        ({}, Quantity(THRESHOLD, weak, 26, "d′ −1"), ""),
+        ({}, Quantity(THRESHOLD, found, 26, "d′ +1"), "doubtful"),
+        ({}, Quantity(DPRIME, Estimate(2)), ""),
     ]
     thresholds, rest = quantity_tables("", rows, "Slant (deg)")
     assert thresholds.header[::2] == ["standard", "Threshold (d′ +1), Slant (deg)"]

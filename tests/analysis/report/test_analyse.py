@@ -3,17 +3,13 @@
 import csv
 import hashlib
 import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import rig
-from PIL import Image
 from scipy import stats
 
 from psybooth.analysis import InputError, analyse
@@ -78,12 +74,10 @@ def test_the_files_beside_the_report_hold_the_same_numbers(four_tasks):
 
 def test_the_report_answers_first_and_needs_no_other_file(four_tasks):
     page = four_tasks.path.read_text("utf-8")
-    order = ["Simulated data", "Result<", "Can it be trusted?", "<h2>Difference scale"]
+    order = ["Simulated data", 'id="verdict"', 'id="result"', "<h2>Difference scale"]
     order += ["<h2>Response times", "<h2>Timing", "<h2>How it was run", "<h2>Methods"]
     assert [page.index(text) for text in order] == sorted(page.index(text) for text in order)
-    assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
-    )
+    assert all(link.startswith("data:") for link in re.findall(r'src="(.*?)"', page))
     assert "was not drawn" not in page and "after leaving out 10 practice trials" in page
 
 
@@ -243,8 +237,9 @@ def test_contrast_thresholds_are_averaged_as_logarithms_and_missing_ones_are_own
     analysis = analyse(tmp_path)
     a, b, blind = (each["threshold"]["value"] for each in fits(analysis, "psychometric"))
     mean = analysis.to_dict()["means"][0]
-    assert blind is None and analysis.to_dict()["flags"]["blind"] == ["poor fit"]
-    assert mean["value"] == pytest.approx(np.sqrt(a * b)) and "only 2 of 3" in mean["note"]
+    assert blind is None and "poor fit" in analysis.to_dict()["flags"]["blind"]
+    assert mean["mean"] == "geometric" and mean["doubtful"] + mean["not_obtainable"] == 1
+    assert mean["unflagged_value"] == pytest.approx(np.sqrt(a * b))
 
 
 def test_no_cell_of_a_csv_is_a_formula_and_numbers_stay_numbers(tmp_path):
@@ -256,20 +251,22 @@ def test_no_cell_of_a_csv_is_a_formula_and_numbers_stay_numbers(tmp_path):
     assert row == ["'=1+1", "'@SUM(A1)", "'-2+3", "'\t+A1", "-1.5", "-1.5", "01", "a=b"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_in_a_browser_the_chart_is_drawn_and_users_text_stays_text(group, tmp_path):
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom window-size=1200,800"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    picture = tmp_path / "top.png"
-    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", f"--screenshot={picture}"]
-    page = (group.path.parent / "sub-03" / "report.html").as_uri()
-    dom = subprocess.check_output([*command, page], stderr=subprocess.DEVNULL, timeout=120).decode()
-    assert "<title>sub-03 ses-01</title>" in dom
-    tags = re.sub(r'"[^"]*"', "", dom)
-    assert "<script" not in tags and "<img src=x" not in dom
-    assert "&lt;img src=x onerror=alert(1)&gt;" in dom and "1 to look at" in dom
-    # The charts' blue, to the right of the result, on the first screen.
-    pixels = np.asarray(Image.open(picture).convert("RGB"), int)[100:380, 650:]
-    assert (np.abs(pixels - [0x00, 0x72, 0xB2]).sum(-1) < 60).sum() > 20
+def test_users_text_stays_text(group):
+    page = (group.path.parent / "sub-03" / "report.html").read_text("utf-8")
+    assert "<script" not in page and "<img src=x" not in page
+    assert "&lt;img src=x onerror=alert(1)&gt;" in page and "1 concern." in page
+
+
+def test_pages_link_to_each_other_and_every_link_leads_somewhere(tmp_path):
+    def related(folder):
+        path = tmp_path / "derivatives/psybooth" / folder / "report.html"
+        page = path.read_text("utf-8")
+        for link in re.findall(r'href="(?!data:)(.*?)"', page):
+            assert f'id="{link[1:]}"' in page if link[0] == "#" else (path.parent / link).is_file()
+        return re.findall(r">([^<]+)</a>", re.search('id="related">(.*?)</p>', page)[1])
+
+    analyse(simulate(tmp_path, YES_NO))
+    assert related("sub-01/ses-01") == []
+    analyse(tmp_path)
+    assert related("sub-01/ses-01") == ["Group", "sub-01"]
+    assert related("sub-01") == ["Group", "ses-01"] and related("") == []

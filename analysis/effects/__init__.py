@@ -1,0 +1,1 @@
+"""What several fits say together: means over observers, and contrasts between conditions."""

@@ -1,0 +1,147 @@
+"""The estimates of many fits, arranged by kind of fit, condition and observer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan
+from typing import Any
+
+from ..jobs import Fit, FitKind, distinguishing, group_name
+from ..results import Quantity
+from ..tables.cells import number
+from ..tables.selection import natural
+
+_NO_FACTORS = ("mode", "standard")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """What is kept of one fit, for tables, means and contrasts."""
+
+    kind: FitKind
+    group: dict[str, Any]
+    """Its labels as in results.json."""
+    observer: str | None
+    factors: dict[str, Any]
+    """What makes its condition: the block's name, settings, or the values of `--by` columns."""
+    axis_label: str
+    log_axis: bool
+    supporting: bool
+    quantities: Sequence[Quantity]
+    trusted: bool
+    error: str | None
+    methods: str
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the config's `conditions` set."""
+        return {name: value for name, value in self.factors.items() if name not in self.group}
+
+    @classmethod
+    def of(cls, fit: Fit, observer: str | None, trusted: bool, methods: str = "") -> Estimates:
+        """`observer` is the label that says who answered."""
+        job = fit.job
+        factors = {k: v for k, v in job.factors.items() if k not in (observer, *_NO_FACTORS)}
+        who = None if observer is None else str(job.group[observer])
+        log_axis = job.log_axis or bool(fit.result and fit.result.log_levels)
+        about = job.kind, job.group, who, factors, job.axis_label, log_axis, job.supporting
+        return cls(*about, fit.quantities(), trusted, fit.error, methods)
+
+
+Cell = list[tuple[Estimates, Quantity]]
+"""One quantity in one condition, from each observer who has it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    factors: dict[str, Any]
+    """Only those in which the conditions of its family differ."""
+    fits: Sequence[Estimates]
+
+    @property
+    def name(self) -> str:
+        return group_name(self.factors)
+
+    @cached_property
+    def cells(self) -> dict[tuple, Cell]:
+        found: dict[tuple, Cell] = {}
+        for fit in self.fits:
+            for q in fit.quantities:
+                found.setdefault((q.name, q.level, q.performance), []).append((fit, q))
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Fits of one kind on one axis, which can be compared and averaged."""
+
+    fits: Sequence[Estimates]
+
+    @property
+    def kind(self) -> FitKind:
+        return self.fits[0].kind
+
+    @property
+    def axis_label(self) -> str:
+        return self.fits[0].axis_label
+
+    @property
+    def log_axis(self) -> bool:
+        return any(fit.log_axis for fit in self.fits)
+
+    @cached_property
+    def observers(self) -> list[str | None]:
+        return list(dict.fromkeys(fit.observer for fit in self.fits))
+
+    @property
+    def title(self) -> str:
+        differing = {"format", *(key for each in self.conditions for key in each.factors)}
+        shared = {k: v for k, v in self.fits[0].factors.items() if k not in differing}
+        return ": ".join(filter(None, [self.kind.title, group_name(shared)]))
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """Each factor's values come in numerical order, or else in the order of the fits."""
+        alike: dict[str, list[Estimates]] = {}
+        for fit in self.fits:
+            # By the logged labels, since sessions of format 1 do not list their settings.
+            logged = {k: v for k, v in fit.group.items() if k in fit.factors}
+            alike.setdefault(repr(logged), []).append(fit)
+        parts = list(alike.values())
+        labels = [max((fit.factors for fit in part), key=len) for part in parts]
+        found = map(Condition, distinguishing(labels) if len(parts) > 1 else [{}], parts)
+        return sorted(
+            found, key=lambda each: [_place(*item, labels) for item in each.factors.items()]
+        )
+
+    @cached_property
+    def numeric_factor(self) -> str | None:
+        """The factor with the most values among those that are numbers in every condition."""
+        counts = {}
+        for name in self.conditions[0].factors.keys() - {"variant"}:
+            values = [as_number(each.factors.get(name)) for each in self.conditions]
+            if None not in values:
+                counts[name] = len(set(values))
+        return max(sorted(counts), key=lambda name: counts[name], default=None)
+
+
+def _place(name: str, value: Any, every: Sequence[dict[str, Any]]) -> tuple:
+    if as_number(value) is not None:
+        return natural(value)
+    return -1, [each.get(name) for each in every].index(value), ""
+
+
+def as_number(value: Any) -> float | None:
+    """Other programs' tables give their labels as text."""
+    found = number(str(value))
+    return None if isnan(found) else found
+
+
+def families(fits: Iterable[Estimates]) -> list[Family]:
+    found: dict[tuple, list[Estimates]] = {}
+    for fit in fits:
+        if not fit.supporting:
+            found.setdefault((fit.kind.name, fit.axis_label, fit.group.get("mode")), []).append(fit)
+    return list(map(Family, found.values()))

@@ -1,0 +1,138 @@
+"""A family's estimates, means and contrasts as tables for readers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..jobs import group_name, in_words
+from ..results import Notes, Quantity, Table, quantity_tables
+from .contrasts import Contrast
+from .families import Condition, Estimates, Family
+from .means import Mean
+
+_DOUBTFUL = "Doubtful: it rests on a fit that failed a check."
+
+
+def estimate_tables(
+    family: Family, title: str, flags: Callable[[Estimates], Sequence[str]] = lambda _: ()
+) -> list[Table]:
+    """The main quantities of each fit."""
+    rows, failures = [], []
+    fits = [(condition, fit) for condition in family.conditions for fit in condition.fits]
+    for condition, fit in sorted(fits, key=lambda pair: family.observers.index(pair[1].observer)):
+        who = {"observer": str(fit.observer)} if len(family.observers) > 1 else {}
+        labels = who | _labels(condition) | {"flags": ", ".join(flags(fit))}
+        rows += [(labels, q, "" if fit.trusted else "doubtful") for q in fit.quantities if q.main]
+        if fit.error:
+            where = "".join(f"{text}: " for text in [*who.values(), condition.name] if text)
+            failures.append(f"{where}Not fitted: {fit.error}.")
+    doubtful = any(doubt and q.estimate.value is not None for _, q, doubt in rows)
+    return _noted(title, quantity_tables(title, rows, family.axis_label), failures, doubtful)
+
+
+def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
+    """The means of the main quantities."""
+    main = [mean for mean in means if mean.quantity.main]
+    rows = [
+        (_labels(mean.condition), mean.quantity, _doubt(family, mean.doubtful)) for mean in main
+    ]
+    sizes = sorted({mean.observers for mean in main if mean.observers})
+    size = " to ".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:])))
+    notes = [f"Means of {size} observers, with 95% intervals." if size else "Nobody has a value."]
+    if doubtful := {str(f.observer): 0 for f in family.fits if not f.trusted and not f.error}:
+        notes.append(f"Doubtful: fits that failed a check are included (of {', '.join(doubtful)}).")
+    return _noted(family.title, quantity_tables(family.title, rows, family.axis_label), notes)
+
+
+def all_means(family: Family, means: Sequence[Mean]) -> Table:
+    notes, flagged = Notes(), any(m.unflagged_observers < m.observers for m in means)
+    rows = [
+        {
+            "condition": m.condition.name,
+            "quantity": _quantity(m.quantity, family.axis_label),
+            "mean [95% interval]": notes.cell(m.quantity.estimate, _doubt(family, m.doubtful)),
+            "kind of mean": "geometric" if m.geometric else "arithmetic",
+            "n": str(m.observers),
+            "without flagged observers": f"{m.unflagged.figures}, n = {m.unflagged_observers}"
+            if flagged and m.unflagged_observers
+            else "",
+        }
+        for m in means
+        # A scale's ends are fixed, not estimated.
+        if m.quantity.estimate.ci != (m.quantity.estimate.value,) * 2 or not m.observers
+    ]
+    return _table("All means", rows, notes.lines())
+
+
+def brief_contrast_tables(family: Family, contrasts: Sequence[Contrast]) -> list[Table]:
+    """Without the tests."""
+    rows = [(_compared(each), _effect(each), _doubt(family, each.doubtful)) for each in contrasts]
+    tables = quantity_tables(f"{family.kind.title}: effects", rows, family.axis_label)
+    return _noted("", tables, [], any(each.doubtful for each in contrasts))
+
+
+def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
+    notes, rows = Notes(), []
+    for each in contrasts:
+        row = _compared(each) | {
+            "effect": _quantity(_effect(each), family.axis_label),
+            "size [95% interval]": notes.cell(
+                each.quantity.estimate, _doubt(family, each.doubtful)
+            ),
+        }
+        if test := each.test:
+            row |= {"t": f"{test.t:.2f}", "df": f"{test.df:.3g}", "p": _p(test.p)}
+            row["corrected p"] = _p(test.p_holm) if len(contrasts) > 1 else ""
+            row["Cohen's d"] = f"{test.effect_size:.2f}"
+        rows.append(row)
+    lines = notes.lines() + [_DOUBTFUL] * any(each.doubtful for each in contrasts)
+    if tests := dict.fromkeys(each.test.test for each in contrasts if each.test):
+        lines.append(f"These are {' and '.join(tests)} t tests.")
+        lines += ["The correction is Holm's, over this table."] * (len(contrasts) > 1)
+    return _table(f"{family.kind.title}: all effects", rows, lines)
+
+
+def _compared(contrast: Contrast) -> dict[str, str]:
+    """What the two conditions share is said once."""
+    own, other = contrast.condition.factors, contrast.reference.factors
+    differing = {name: value for name, value in other.items() if own.get(name, []) != value}
+    return {"condition": contrast.condition.name, "against": group_name(differing)}
+
+
+def _effect(contrast: Contrast) -> Quantity:
+    q, scaling = contrast.quantity, contrast.scaling
+    of = "ratio of distances" if scaling.origin else "ratio" if scaling.log else "difference"
+    unit = "" if scaling.log else q.kind.unit
+    return replace(q, kind=replace(q.kind, title=f"{q.kind.title}: {of}", unit=unit))
+
+
+def _doubt(family: Family, fits: int) -> str:
+    return "" if not fits else f"{fits} doubtful" if len(family.observers) > 1 else "doubtful"
+
+
+def _p(p: float) -> str:
+    return "< 0.0001" if p < 1e-4 else f"{p:.2g}"
+
+
+def _quantity(q: Quantity, axis_label: str) -> str:
+    at = "" if q.level is None else f" at {q.level:.4g}"
+    return replace(q, kind=replace(q.kind, title=q.title + at)).heading(axis_label)
+
+
+def _labels(condition: Condition) -> dict[str, str]:
+    return {name: in_words(value) for name, value in condition.factors.items()}
+
+
+def _noted(
+    title: str, tables: Sequence[Table], notes: Sequence[str], doubtful: bool = False
+) -> list[Table]:
+    *others, last = tables or [Table(title, [], [])]
+    return [*others, replace(last, notes=[*last.notes, *notes, *[_DOUBTFUL] * doubtful])]
+
+
+def _table(title: str, rows: Sequence[dict[str, str]], notes: Sequence[str]) -> Table:
+    """Without its empty columns."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    header = [name for name in names if any(row.get(name) for row in rows)]
+    return Table(title, header, [[row.get(name, "") for name in header] for row in rows], notes)

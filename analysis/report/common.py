@@ -1,0 +1,86 @@
+"""What the reports on an observer and on a group have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..effects.families import Estimates
+from ..effects.findings import Findings
+from ..logs.sessions import Session
+from ..results import Table, plain
+from ..tables.selection import counted
+from . import provenance
+from .check import Check
+from .page import Section
+from .quality import MODE_NOTICES
+
+RESULTS_VERSION = 1
+_EFFECTS_AT_THE_TOP = 6
+"""More rows than this would push the other results off the first screen."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report that has been written."""
+
+    path: Path
+    text: str
+    """Its main results and its verdict, for a terminal."""
+    checks: Sequence[Check]
+    results: dict[str, Any] = field(repr=False)
+    """What results.json holds."""
+    estimates: Sequence[Estimates] = field(repr=False)
+
+
+def mode_notices(sessions: Sequence[Session]) -> list[str]:
+    return [text for mode, text in MODE_NOTICES.items() if any(s.mode == mode for s in sessions)]
+
+
+def subtitle(sessions: Sequence[Session]) -> str:
+    read = [session for session in sessions if session.logs]
+    conditions = [c for s in read for log in s.logs for c in log.record["conditions"].values()]
+    tasks = dict.fromkeys(f"{c['axis']['name'].lower()} ({c['format']})" for c in conditions)
+    days = sorted({started[:10] for s in read if (started := s.to_dict()["started"])})
+    when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    return " · ".join(filter(None, [", ".join(tasks), counted(len(read), "session"), when]))
+
+
+def answers_of(found: Sequence[Findings], notes: Mapping[str, Sequence[str]]) -> list[Table]:
+    """The tables at the top. `notes` are sentences to set under those of a kind of fit."""
+    tables = []
+    for each in found:
+        *others, last = each.headline()
+        tables += [
+            *others,
+            replace(last, notes=[*last.notes, *notes.get(each.family.kind.name, ())]),
+        ]
+        tables += [t for t in each.brief_effects() if len(t.rows) <= _EFFECTS_AT_THE_TOP]
+    return tables
+
+
+def methods_section(methods: Any, files: Sequence[str]) -> Section:
+    links = [Section("Files", links=[(name, name) for name in files])] if files else []
+    return Section("Methods", [str(methods)], parts=links)
+
+
+def results_of(
+    sessions: Sequence[Session],
+    checks: Sequence[Check],
+    methods: Any,
+    fits: list[dict[str, Any]],
+    found: Sequence[Findings],
+) -> dict[str, Any]:
+    return {
+        "results_version": RESULTS_VERSION,
+        "software": provenance.versions(),
+        "mode": next((session.mode for session in sessions if session.mode), None),
+        "results": fits,
+        "contrasts": [contrast.to_dict() for each in found for contrast in each.contrasts],
+        "checks": [{"topic": c.topic, "passed": c.passed, "text": c.text} for c in checks],
+        "warnings": [*mode_notices(sessions), *(c.text for c in checks if c.passed is False)],
+        "sessions": plain(list(sessions)),
+        "methods": str(methods),
+    }

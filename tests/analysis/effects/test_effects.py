@@ -1,0 +1,131 @@
+"""Means over observers and contrasts between conditions."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from psybooth.analysis import fit_psychometric
+from psybooth.analysis.effects.contrasts import holm
+from psybooth.analysis.effects.families import Estimates
+from psybooth.analysis.effects.findings import findings
+from psybooth.analysis.jobs import FitKind
+from psybooth.analysis.results import DPRIME, LAPSE, THRESHOLD, Estimate, Kind, Quantity
+
+KIND = FitKind("made-up", "Made up", "made-up", print)
+POSITIVE = Kind("sigma", "σ", scale="log")
+
+
+def fit(observer, factors, *quantities, trusted=True, error=None):
+    group = {"subject": observer, **factors}
+    main = [replace(q, main=True) for q in quantities]
+    return Estimates(
+        KIND, group, observer, factors, "Level", False, False, main, trusted, error, ""
+    )
+
+
+def group(kind, conditions, **more):
+    [found] = findings(
+        fit(str(who), {"task": name}, Quantity(kind, Estimate(value), **more))
+        for name, values in conditions.items()
+        for who, value in (values.items() if isinstance(values, dict) else enumerate(values))
+    )
+    return found
+
+
+@pytest.mark.parametrize(("kind", "onto", "back"), [(DPRIME, abs, abs), (POSITIVE, np.log, np.exp)])
+def test_a_groups_contrast_is_the_paired_t_test(kind, onto, back):
+    a, b = np.random.default_rng(0).uniform([[1], [3]], [[2], [4]], (2, 9))
+    [contrast] = group(kind, {"a": a, "b": b}).contrasts
+    peer, estimate = stats.ttest_rel(onto(b), onto(a)), contrast.quantity.estimate
+    test = contrast.test
+    assert (test.t, test.p, test.df) == pytest.approx((peer.statistic, peer.pvalue, 8))
+    assert estimate.ci == pytest.approx(back(np.array(peer.confidence_interval())))
+    assert test.effect_size == pytest.approx(peer.statistic / 3)
+
+
+def test_separate_groups_of_observers_get_welchs_test():
+    a, b = dict(enumerate([1.0, 2, 4, 3])), dict(enumerate([5.0, 9, 3, 12, 8], 10))
+    [contrast] = group(DPRIME, {"a": a, "b": b}).contrasts
+    peer = stats.ttest_ind(list(b.values()), list(a.values()), equal_var=False)
+    assert contrast.test.test == "Welch" and contrast.test.p == pytest.approx(peer.pvalue)
+    assert contrast.quantity.estimate.ci == pytest.approx(peer.confidence_interval())
+
+
+def test_holms_correction_is_that_of_r():
+    # p.adjust(c(0.01, 0.04, 0.03, 0.005, 0.6), "holm")
+    corrected = holm(np.array([0.01, 0.04, 0.03, 0.005, 0.6]))
+    assert corrected == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.6])
+
+
+def test_intervals_keep_to_what_is_possible_but_differences_are_not_clipped():
+    [sigma] = group(POSITIVE, {"a": [0.01, 0.02, 3]}).means
+    lapses = group(LAPSE, {"a": [0.001, 0.002, 0.2], "b": [0.002, 0.001, 0.1]})
+    assert sigma.quantity.estimate.ci[0] > 0 and lapses.means[0].quantity.estimate.ci[0] > 0
+    assert (
+        lapses.contrasts[0].quantity.estimate.ci[0]
+        < lapses.contrasts[0].quantity.estimate.value
+        < 0
+    )
+
+
+def test_thresholds_about_a_standard_are_averaged_and_compared_as_distances():
+    found = group(THRESHOLD, {"a": [49, 46, 34], "b": [48, 42, 18.001]}, level=50, dprime=-1)
+    mean = found.means[0].quantity.estimate
+    assert mean.value == pytest.approx(46) and mean.ci[0] < 46 < mean.ci[1] < 50
+    assert found.contrasts[0].quantity.estimate.value == pytest.approx(2, rel=1e-4)
+
+
+def test_a_weak_observer_enters_the_mean_and_a_failed_one_is_owned():
+    weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), unchecked=Estimate(8))
+    fits = [fit("1", {}, Quantity(POSITIVE, Estimate(2))), fit("2", {}, weak, trusted=False)]
+    [found] = findings(fits)
+    assert found.means[0].quantity.estimate.value == pytest.approx(4)
+    assert "(1 doubtful)" in found.headline()[0].rows[0][0]
+    [found] = findings([*fits, fit("3", {}, trusted=False, error="no trials")])
+    assert "only 2 of 3" in found.means[0].quantity.estimate.reason
+
+
+def test_one_observers_contrast_is_exact_for_normal_estimates_and_keeps_an_open_end():
+    def contrast(kind, a, b):
+        pairs = enumerate([a, b])
+        [found] = findings(fit("1", {"x": x}, Quantity(kind, Estimate.of(*e))) for x, e in pairs)
+        return found.contrasts[0].quantity.estimate
+
+    assert contrast(DPRIME, (1, -2, 4), (3, -1, 7)) == Estimate(2, (-3, 7))
+    ratio = contrast(POSITIVE, np.exp([1, -2, 4]), np.exp([3, -1, np.inf]))
+    assert ratio.ci == (pytest.approx(np.exp(-3)), None)
+
+
+def test_conditions_sort_by_number_and_are_compared_one_factor_at_a_time():
+    q = Quantity(DPRIME, Estimate(1, (0, 2)))
+    sizes = ["10", "0.5", "2", "0", "0.05"]
+    [found] = findings(fit("1", {"eye": eye, "size": s}, q) for eye in "RL" for s in sizes)
+    ordered = ["0", "0.05", "0.5", "2", "10"]
+    assert [c.factors["size"] for c in found.family.conditions] == ordered * 2
+    pairs = [(c.reference.factors, c.condition.factors) for c in found.contrasts]
+    assert sum(a["size"] == b["size"] for a, b in pairs) == 5
+    assert [a["size"] for a, b in pairs if a["size"] != b["size"]] == ["0"] * 8
+    assert all(a["size"] == b["size"] or a["eye"] == b["eye"] for a, b in pairs)
+
+
+def test_fit_by_agrees_with_the_paired_test_of_separate_probit_fits_in_r(reference):
+    expected = json.loads((reference / "group/expected.json").read_text())["separate_fits"]
+    jnd = pd.DataFrame(expected).pivot(index="subject", columns="vibration", values="jnd")
+    result = fit_psychometric(
+        reference / "group/vibro_exp3.csv",
+        column={"level": "speed", "n_correct": "faster", "n_incorrect": "slower"},
+        by=["subject", "vibration"],
+        equal_asymptotes=True,
+        method="ml",
+        fixed={"lapse": 0},
+        bootstrap=0,
+        diagnostics=0,
+    )
+    [ours] = (c for c in result.to_dict()["contrasts"] if c["quantity"] == "jnd")
+    peer = stats.ttest_rel(np.log(jnd["32"]), np.log(jnd["0"]))
+    assert (ours["t"], ours["p"]) == pytest.approx((peer.statistic, peer.pvalue), rel=1e-3)
+    assert ours["value"] == pytest.approx(stats.gmean(jnd["32"] / jnd["0"]), rel=1e-4)
