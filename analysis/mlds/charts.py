@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,11 +19,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_ESTIMATORS = {
+    "posterior": "Posterior estimate",
+    "firth": "Firth's estimate",
+    "maximum likelihood": "Maximum likelihood",
+}
+
 
 def charts(result: MldsResult) -> list[Chart]:
     caption = "The perceptual scale with its 95% intervals and interpolating spline."
     open_ends = f" {OPEN_ENDS}"
-    found = [Chart("scale", caption + open_ends * result.separated, partial(draw_scale, result))]
+    if result.separated and not result.sampled:
+        caption += open_ends
+    found = [Chart("scale", caption, partial(draw_scale, result))]
     if any(each.estimate.value is not None for each in result.thresholds or ()):
         caption = "Thresholds as distances from the standard, with 95% intervals."
         found.append(Chart("thresholds", caption + open_ends, partial(_thresholds, result)))
@@ -33,7 +42,8 @@ def charts(result: MldsResult) -> list[Chart]:
         )
         found.append(Chart("diagnostics", caption, partial(_residuals, result.diagnostics), (7, 3)))
         if result.diagnostics.half_scales is not None or result.lapse_refit:
-            caption = "The scale refitted to each half of the trials, and with guesses and lapses."
+            caption = "The scale refitted to each half of the trials"
+            caption += ", and with guesses and lapses." if result.lapse_refit else "."
             found.append(Chart("refits", caption, partial(_refits, result)))
     return found
 
@@ -55,10 +65,10 @@ def draw_scale(result: MldsResult, figure: Figure) -> None:
     scale, position = factor * result.scale, np.linspace(0, 1, 200)
     level = result.spline.level(position)
     axes.plot(level, result.spline.basis(position) @ scale, color=BLUE, linewidth=1.2)
-    if result.bootstrap:
+    if result.scale_ci is not None:
         estimates = result.estimates("scale_dprime") or result.estimates("scale")
         draw_intervals(axes, result.levels.tolist(), estimates, BLUE)
-    label = "Firth's estimate" if result.separated else "Maximum likelihood"
+    label = _ESTIMATORS[result.estimator]
     axes.plot(result.levels, scale, "o", color=BLUE, label=label)
     power = result.power
     if power and power.exponent.value and power.sigma.value:
@@ -71,11 +81,12 @@ def draw_scale(result: MldsResult, figure: Figure) -> None:
 
 
 def _thresholds(result: MldsResult, figure: Figure) -> None:
-    axes = _level_axes(figure, result, f"Threshold − standard: {result.axis_label}")
+    axes = _level_axes(figure, result, f"Distance from the standard: {result.axis_label}")
     axes.set_xlabel(f"Standard: {result.axis_label}")
     axes.axhline(0, color=GREY, linewidth=0.6)
     found = [each for each in result.thresholds or () if each.estimate.value is not None]
     sizes = sorted({abs(each.dprime) for each in found})
+    even = replace(result.spline, power=1)
     for i, size in enumerate(sizes):
         style = {"marker": MARKERS[i % len(MARKERS)], "linewidth": 0.7}
         axes.plot([], [], color=BLACK, label=f"d′ = ±{size:g}", **style)
@@ -83,8 +94,8 @@ def _thresholds(result: MldsResult, figure: Figure) -> None:
         nudge = 0.02 * (i + 0.5 - len(sizes) / 2) / len(sizes)
         for dprime, colour in ((size, VERMILION), (-size, BLUE)):
             if series := [each for each in found if each.dprime == dprime]:
-                at = result.spline.position([each.standard for each in series]) + nudge
-                x, distances = result.spline.level(at), [each.distance for each in series]
+                at = even.position([each.standard for each in series]) + nudge
+                x, distances = even.level(at), [each.distance for each in series]
                 axes.plot(x, np.array([each.value for each in distances]), color=colour, **style)
                 draw_intervals(axes, x.tolist(), distances, colour)
     figure.legend(loc="outside upper center", ncols=min(len(sizes), 5))

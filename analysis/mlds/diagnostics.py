@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ..numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise
+from ..numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise, scoring_step
 from ..numerics.links import Link
 from ..numerics.refit_test import Check, compare, simulate_in_batches
 from .design import Design
 from .judgments import Judgments
 
 _ENVELOPE_POINTS = 1000
+# A preference for one end shows most on easy trials. This stops one lapse outweighing the rest.
+_EVEN = 0.02
+Refit = Callable[[NDArray, NDArray], NDArray]
+"""From the counts (data sets, rows) and the trials (rows,) to scales."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Envelope:
 class Diagnostics:
     simulations: int
     checks: dict[str, Check]
-    """Any of runs, envelope, deviance, six_point and split_half."""
+    """Any of runs, envelope, deviance, six_point, split_half and one_end."""
     envelope: Envelope
     simulated_runs: NDArray
     six_point_conditions: int
@@ -41,18 +46,28 @@ class Diagnostics:
 
 
 def diagnose(
-    judgments: Judgments, link: Link, scale: NDArray, simulations: int, rng: np.random.Generator
+    judgments: Judgments,
+    link: Link,
+    scale: NDArray,
+    lapse: float | None,
+    simulations: int,
+    rng: np.random.Generator,
 ) -> Diagnostics:
-    design, layout = judgments.design, _Layout(judgments, link, scale)
+    """`lapse` is `None` for the plain fit, which has none."""
+    design, link = judgments.design, link if lapse is None else link.with_lapses(lapse)
+
+    def refit(chosen: NDArray, trials: NDArray) -> NDArray:
+        if lapse is None:
+            return maximise(design, chosen, trials, link, start=scale, tolerance=ROUGH).values
+        return scoring_step(design, chosen, trials, link, scale)
+
+    layout = _Layout(judgments, link, refit)
     answers = judgments.response[layout.order][None]
-    observed = layout.statistics(answers, scale[None])
+    observed = layout.statistics(answers)
     p = link.probability(design.eta(scale))[layout.row]
 
     def simulate_and_refit(count: int) -> dict[str, NDArray]:
-        drawn = rng.random((count, len(p))) < p
-        counts = layout.count(drawn), layout.trials
-        refits = fit_finite(design, *counts, link, start=scale, tolerance=ROUGH)
-        return layout.statistics(drawn, refits.values)
+        return layout.statistics(rng.random((count, len(p))) < p)
 
     simulated = simulate_in_batches(simulate_and_refit, simulations, 8 + 500_000 // len(p))
     residuals, cloud = observed.pop("residuals"), simulated.pop("residuals")
@@ -78,9 +93,9 @@ def diagnose(
 class _Layout:
     """The trials grouped by row of the design, in session order within each row."""
 
-    def __init__(self, judgments: Judgments, link: Link, scale: NDArray) -> None:
+    def __init__(self, judgments: Judgments, link: Link, refit: Refit) -> None:
         self.design, self.trials, self.link = judgments.design, judgments.trials, link
-        self.scale, self.size = scale, judgments.size
+        self.refit, self.size = refit, judgments.size
         self.order = np.argsort(judgments.row, kind="stable")
         self.row = judgments.row[self.order]
         self.starts = np.cumsum(self.trials) - self.trials
@@ -93,14 +108,17 @@ class _Layout:
     def count(self, answers: NDArray) -> NDArray:
         return np.add.reduceat(answers, self.starts, axis=-1, dtype=int)
 
-    def statistics(self, answers: NDArray, scale: NDArray) -> dict[str, NDArray]:
-        """Of answers (data sets, trials) and their fitted scales (data sets, levels)."""
-        chosen, eta = self.count(answers), self.design.eta(scale)
+    def statistics(self, answers: NDArray) -> dict[str, NDArray]:
+        """Of answers (data sets, trials), each set with its own fit."""
+        chosen = self.count(answers)
+        eta = self.design.eta(self.refit(chosen, self.trials))
         other = self.trials - chosen
         first, second = self.link.log_probabilities(eta)
         loglik = (chosen * second + other * first).sum(axis=1)
+        p = np.exp(second)
         found = {
             "runs": self._sign_changes(answers, eta),
+            "one_end": np.abs(((chosen - self.trials * p) / (p * (1 - p) + _EVEN)).sum(axis=1)),
             "residuals": self._sorted_residuals(
                 np.hstack([-np.sqrt(-2 * first), np.sqrt(-2 * second)]), np.hstack([other, chosen])
             ),
@@ -119,8 +137,9 @@ class _Layout:
 
     def _best_loglik(self, answers: NDArray, among: NDArray) -> NDArray:
         chosen, trials = self.count(answers & among), self.count(among)
-        best = maximise(self.design, chosen, trials, self.link, start=self.scale, tolerance=ROUGH)
-        return log_likelihood(self.design.eta(best.values), chosen, trials, self.link)
+        return log_likelihood(
+            self.design.eta(self.refit(chosen, trials)), chosen, trials, self.link
+        )
 
     def _sign_changes(self, answers: NDArray, eta: NDArray) -> NDArray:
         """Along the trials in order of fitted probability. A residual has its answer's sign."""

@@ -22,6 +22,8 @@ def none_or(least: int, most: int) -> AfterValidator:
 
 
 class MldsOptions(TableOptions):
+    method: Literal["bayes", "ml"] = "bayes"
+    """bayes allows for lapses. ml is the plain fit of R's MLDS, with a bootstrap."""
     standards: Numbers | None = None
     """Give thresholds at these levels. Default: up to six of the inner tested levels."""
     dprimes: Numbers = (0.5, 1, 2)
@@ -31,10 +33,10 @@ class MldsOptions(TableOptions):
     factor: Annotated[float, Field(gt=0)] = 2.0
     """d′ per unit of scale. It is 2 for four independent sensory draws a trial."""
     scale_interval: Literal["bca", "percentile"] = "bca"
-    """How the scale's intervals come from the bootstrap."""
+    """For ml: how the scale's intervals come from the bootstrap."""
     threshold_interval: Literal["inversion", "bca", "percentile"] = "inversion"
-    """How the thresholds' intervals are found."""
+    """For ml: how the thresholds' intervals are found."""
     bootstrap: Annotated[int, none_or(40, 200_000)] | None = None
-    """Bootstrap draws; 0 for none. Default: 10,000, or 2,000 for a large design."""
+    """For ml: bootstrap draws; 0 for none. Default: 10,000, or 2,000 for a large design."""
     diagnostics: Annotated[int, none_or(20, 20_000)] = 1000
     """Simulations for the goodness-of-fit checks; 0 for none."""

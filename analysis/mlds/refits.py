@@ -13,11 +13,9 @@ from ..numerics.links import Link
 from ..numerics.scoring import Maximum, fit_binary
 from .design import Design
 from .judgments import Judgments
-from .thresholds import Rival
 
 EXPONENT_RANGE = (0.02, 50.0)
 _MAX_ERROR_RATE = 0.45
-LAPSE_EVIDENCE = 0.05
 
 
 def power_base(levels: NDArray) -> NDArray:
@@ -31,23 +29,25 @@ def power_curve(base: NDArray, exponent: float) -> NDArray:
     return (base**exponent - base[0] ** exponent) / (1 - base[0] ** exponent)
 
 
-def fit_power(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
-    """ψ = power_curve / σ. The parameters are ln exponent and ln σ."""
+def fit_power(judgments: Judgments, link: Link, scale: NDArray, lapse: float | None) -> Maximum:
+    """ψ = power_curve / σ. The parameters are ln exponent, ln σ and λ, which is 0 for `None`."""
     base, design = power_base(judgments.levels), judgments.design
 
     def model(parameters: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-        exponent, sigma = np.exp(parameters)
+        (exponent, sigma), noise = np.exp(parameters[:2]), link.with_lapses(parameters[2])
         eta, up, down = (
             design.eta(power_curve(base, exponent * np.exp(nudge)) / sigma)
             for nudge in (0, 1e-5, -1e-5)
         )
-        jacobian = link.density(eta)[:, None] * np.column_stack([(up - down) / 2e-5, -eta])
-        return link.probability(eta), link.probability(-eta), jacobian
+        slopes = noise.density(eta)[:, None] * np.column_stack([(up - down) / 2e-5, -eta])
+        jacobian = np.column_stack([slopes, 0.5 - link.probability(eta)])
+        return noise.probability(eta), noise.probability(-eta), jacobian
 
     exponents = np.geomspace(*EXPONENT_RANGE, 41)[1:-1]
     misses = [np.var(power_curve(base, exponent) - scale / scale[-1]) for exponent in exponents]
-    start = np.log([exponents[np.argmin(misses)], 2 / scale[-1]])
-    low, high = np.log([EXPONENT_RANGE, (1e-4, 1e4)]).T
+    start = np.append(np.log([exponents[np.argmin(misses)], 1 / scale[-1]]), lapse or 0)
+    most = 0 if lapse is None else 2 * _MAX_ERROR_RATE
+    low, high = np.vstack([np.log([EXPONENT_RANGE, (1e-4, 1e4)]), (0, most)]).T
     return fit_binary(model, judgments.chosen, judgments.trials, start[None], low, high)
 
 
@@ -63,13 +63,6 @@ class LapseModel:
     scale: NDArray | None
     """`None` if the errors explain so much that the scale has no finite estimate."""
     covariance: NDArray
-
-    @property
-    def rival(self) -> Rival | None:
-        """This scale, where the data speak for it against the plain one."""
-        if self.scale is None or self.p >= LAPSE_EVIDENCE:
-            return None
-        return Rival(self.scale, self.covariance)
 
 
 def fit_lapses(

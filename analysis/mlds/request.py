@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import InputError
 from ..results import Estimate
 from .spline import Spline
-from .thresholds import COARSE, FINE, Readout, Rival
+from .thresholds import COARSE, FINE, Readout
 
 MAX_STANDARDS, MAX_DPRIMES = 100, 40
 _DEFAULT_STANDARDS = 6
@@ -72,22 +72,10 @@ class ThresholdRequest:
     def readout(self, steps: int = COARSE) -> Readout:
         return Readout(self.spline, self.inside, self.dprimes, self.factor, steps)
 
-    def read(
-        self,
-        scale: NDArray,
-        covariance: NDArray,
-        escape: NDArray,
-        *,
-        ends: NDArray | None = None,
-        unusable: str | None = None,
-        rival: Rival | None = None,
-    ) -> list[Threshold]:
-        """Every threshold of one scale, with the intervals `ends` or else those by inversion."""
+    def read(self, scale: NDArray, ends: NDArray, unusable: str | None) -> list[Threshold]:
+        """Every threshold of one scale, with the intervals `ends`."""
         values = self.readout(FINE).thresholds(scale[None])[0]
-        readout = self.readout()
-        inverted = readout.intervals(scale[None], covariance[None], escape[None])[0]
-        inverted = readout.widened(inverted, rival)
-        both = np.concatenate([values[..., None], inverted if ends is None else ends], axis=-1)
+        both = np.concatenate([values[..., None], ends], axis=-1)
         rows = dict(zip(self.inside.tolist(), both, strict=True))
         low, high = self.spline.levels[[0, -1]]
 

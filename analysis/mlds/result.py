@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import THRESHOLD, Estimate, Kind, Quantity, Result, plain
+from ..numerics.binomial import log_likelihood
+from ..numerics.links import LINKS
+from ..results import LAPSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
 from .diagnostics import Diagnostics
 from .judgments import Judgments
+from .options import MldsOptions
+from .posterior import ScalePosterior, sample_scale
 from .request import Threshold, ThresholdRequest
 from .spline import Spline
-from .thresholds import Rival
 
-SIGMA = Kind("sigma", "σ")
+SIGMA = Kind("sigma", "σ", scale="log")
 SCALE = Kind("scale", "Scale ψ")
 SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=True)
 SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=True)
-EXPONENT = Kind("power_exponent", "Power exponent")
+EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
+_NO_LAPSES = Estimate.missing("the plain fit assumes that there are no lapses")
 
 
 @dataclass(frozen=True)
@@ -57,39 +62,71 @@ class Verdict:
     """The names of the checks that reject the model."""
 
 
+UNCHECKED = Verdict("Goodness of fit was not checked.", True, [])
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class MldsResult(Result):
     judgments: Judgments
-    link: str
+    options: MldsOptions
     scale: NDArray
     """ψ at each level: the first is 0, and the decision noise is 1."""
     covariance: NDArray
     escape: NDArray
-    """A direction in which the likelihood rises for ever; zeros if it has a maximum."""
-    scale_ci: NDArray | None
-    """Low and high for each level, infinite where unbounded; `None` with no bootstrap."""
-    normalised_ci: NDArray | None
+    """A direction in which the plain likelihood rises for ever; zeros if it has a maximum."""
+    spline: Spline
     unusable: str | None
     """Why nothing is derived from this scale, if it is flat, falls, or ignores the task."""
-    factor: float
-    spline: Spline
-    thresholds: list[Threshold] | None
+    sampled: ScalePosterior | None = None
+    """The posterior, if the estimate comes from it."""
+    lapse: Estimate = _NO_LAPSES
+    """The share of answers that are random."""
+    scale_ci: NDArray | None = None
+    """Low and high for each level, infinite where unbounded."""
+    normalised_ci: NDArray | None = None
+    thresholds: list[Threshold] | None = None
     """`None` unless the link is probit."""
-    power: PowerScale | None
-    lapse_refit: LapseRefit | None
-    rival: Rival | None
-    """The scale with guesses and lapses, if the data show any. Threshold intervals allow for it."""
-    loglik: float
-    misclassified: float
-    diagnostics: Diagnostics | None
-    verdict: Verdict
-    bootstrap: int
-    separated_draws: int
-    scale_interval: str
-    threshold_interval: str
-    seed: int
-    axis_label: str
-    warnings: list[str]
+    power: PowerScale | None = None
+    lapse_refit: LapseRefit | None = None
+    diagnostics: Diagnostics | None = None
+    verdict: Verdict = UNCHECKED
+    bootstrap: int = 0
+    separated_draws: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def posterior(self) -> ScalePosterior | None:
+        """Weighted draws of the scale and the lapse rate, whichever method made the estimate."""
+        if self.sampled or self.unusable:
+            return None if self.unusable else self.sampled
+        return sample_scale(self.judgments, LINKS[self.link], self.spline, self.scale)
+
+    @property
+    def link(self) -> str:
+        return self.options.link
+
+    @property
+    def factor(self) -> float:
+        return self.options.factor
+
+    @property
+    def axis_label(self) -> str:
+        return self.options.axis_label
+
+    @property
+    def estimator(self) -> str:
+        return "posterior" if self.sampled else "firth" if self.separated else "maximum likelihood"
+
+    @property
+    def loglik(self) -> float:
+        data, link = self.judgments, LINKS[self.link].with_lapses(self.lapse.value or 0)
+        return float(log_likelihood(data.design.eta(self.scale), data.chosen, data.trials, link))
+
+    @property
+    def misclassified(self) -> float:
+        data = self.judgments
+        wrong = np.where(data.design.eta(self.scale) > 0, data.trials - data.chosen, data.chosen)
+        return float(wrong.sum() / self.n_trials)
 
     @property
     def levels(self) -> NDArray:
@@ -101,7 +138,7 @@ class MldsResult(Result):
 
     @property
     def separated(self) -> bool:
-        """True if there is no maximum-likelihood scale, and `scale` is Firth's."""
+        """True if there is no maximum-likelihood scale."""
         return bool(self.escape.any())
 
     @property
@@ -140,10 +177,22 @@ class MldsResult(Result):
         """More thresholds from the same scale, with intervals by inversion."""
         if self.link != "probit":
             raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
-        request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
-        return request.read(
-            self.scale, self.covariance, self.escape, unusable=self.unusable, rival=self.rival
-        )
+        return self.read(ThresholdRequest.of(self.spline, standards, dprimes, self.factor)) or []
+
+    def read(
+        self, request: ThresholdRequest, ends: NDArray | None = None
+    ) -> list[Threshold] | None:
+        """Thresholds with the intervals `ends`, or else with those by inversion."""
+        if self.link != "probit":
+            return None
+        readout, draws = request.readout(), self.sampled
+        if draws:
+            ends = readout.posterior_intervals(self.scale, draws.typical, draws.corners)
+        elif ends is None:
+            ends = readout.wald_intervals(
+                self.scale[None], self.covariance[None], self.escape[None]
+            )[0]
+        return request.read(self.scale, ends, self.unusable)
 
     def estimates(self, kind: str) -> list[Estimate]:
         """The scale at each level: "scale", "scale_dprime" or "scale_normalised"."""
@@ -165,7 +214,7 @@ class MldsResult(Result):
                 "design": self.judgments.kind,
                 "n_trials": self.n_trials,
                 "link": self.link,
-                "estimator": "firth" if self.separated else "maximum likelihood",
+                "estimator": self.estimator,
                 "separated": self.separated,
                 "levels": self.levels,
                 "scale": self.scale,
@@ -180,19 +229,23 @@ class MldsResult(Result):
                 "factor": self.factor,
                 "sigma": self.sigma,
                 "sigma_ci": self.sigma_estimate.ci,
+                "lapse": self.lapse,
                 "loglik": self.loglik,
-                "aic": 2 * (len(self.levels) - 1 - self.loglik),
+                "aic": 2 * (len(self.levels) - 1 + bool(self.sampled) - self.loglik),
                 "thresholds": self.thresholds,
-                "threshold_interval": self.threshold_interval,
+                "threshold_interval": "inversion"
+                if self.sampled
+                else self.options.threshold_interval,
                 "spline_axis": "log" if self.spline.log else "linear",
+                "spline_power": self.spline.power,
                 "power": self.power,
                 "bootstrap": {
                     "draws": self.bootstrap,
                     "separated_draws": self.separated_draws,
-                    "interval": self.scale_interval,
+                    "interval": None if self.sampled else self.options.scale_interval,
                 },
                 "goodness_of_fit": self._goodness_of_fit(),
-                "seed": self.seed,
+                "seed": self.options.seed,
                 "warnings": self.warnings,
             }
         )
@@ -209,7 +262,7 @@ class MldsResult(Result):
             "simulations": found.simulations if found else 0,
             **{
                 name: checks.get(name)
-                for name in ("runs", "envelope", "deviance", "six_point", "split_half")
+                for name in ("runs", "envelope", "deviance", "six_point", "split_half", "one_end")
             },
             "six_point_conditions": found.six_point_conditions if found else None,
             "half_scales": found.half_scales if found else None,
@@ -225,6 +278,8 @@ class MldsResult(Result):
                 estimates = [Estimate.missing(self.unusable)] * len(estimates)
             levels = self.levels.tolist()
             found += [Quantity(kind, *row) for row in zip(estimates, levels, strict=False)]
+        sizes = [abs(each.dprime) for each in self.thresholds or ()]
+        main = min(sizes, key=lambda size: abs(np.log(size)), default=None)
         found += [
             Quantity(
                 THRESHOLD,
@@ -232,10 +287,28 @@ class MldsResult(Result):
                 each.standard,
                 dprime_label(each.dprime),
                 dprime=each.dprime,
+                main=abs(each.dprime) == main,
+                unchecked=self._beyond_range(each),
             )
             for each in self.thresholds or ()
         ]
-        return found + ([Quantity(EXPONENT, self.power.exponent, main=True)] if self.power else [])
+        if self.power:
+            found.append(Quantity(EXPONENT, self.power.exponent, main=True))
+        return [*found, Quantity(LAPSE, self.lapse)] if self.sampled else found
+
+    def _beyond_range(self, threshold: Threshold) -> Estimate | None:
+        """For group means: where a d′ is reached if the scale goes on at its mean slope."""
+        end, levels = int(threshold.dprime > 0), self.levels
+        inside = levels[0] <= threshold.standard <= levels[-1]
+        if self.unusable or threshold.estimate.value is not None or not inside:
+            return None
+        rise = (
+            self.scale[-end]
+            - self.spline.basis(self.spline.position([threshold.standard]))[0] @ self.scale
+        )
+        further = (threshold.dprime / self.factor - rise) / self.scale[-1]
+        level = replace(self.spline, power=1).level(end + further)
+        return Estimate(float(level), threshold.estimate.ci)
 
 
 def dprime_label(dprime: float) -> str:

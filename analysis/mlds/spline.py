@@ -1,4 +1,4 @@
-"""The interpolating cubic spline of a scale, as a linear map, and what such a spline misses."""
+"""The interpolating cubic spline of a scale, as a linear map."""
 
 from __future__ import annotations
 
@@ -8,9 +8,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_END_LEVELS = 4
-_EXPONENTS = np.geomspace(0.1, 4, 75)
-
 
 @dataclass(frozen=True, eq=False)
 class Spline:
@@ -19,6 +16,8 @@ class Spline:
     levels: NDArray
     log: bool = False
     """Whether it is a cubic in the logarithm of the level."""
+    power: float = 1.0
+    """The axis, from 0 to 1, is raised to this power. One under 1 spreads out a steep foot."""
 
     @classmethod
     def suited_to(cls, levels: NDArray) -> Spline:
@@ -34,11 +33,12 @@ class Spline:
         """Where a level lies on the spline's axis: 0 at the lowest level, 1 at the highest."""
         warp = np.log if self.log else np.asarray
         low, high = warp(self.levels[[0, -1]])
-        return (warp(level) - low) / (high - low)
+        share = (warp(level) - low) / (high - low)
+        return np.sign(share) * np.abs(share) ** self.power
 
     def level(self, position: ArrayLike) -> NDArray:
         low, high = self.levels[[0, -1]]
-        t = np.asarray(position)
+        t = np.sign(position) * np.abs(position) ** (1 / self.power)
         return low * (high / low) ** t if self.log else low + (high - low) * t
 
     @cached_property
@@ -68,39 +68,3 @@ class Spline:
         # carry only a parabola, whose third derivative is zero.
         left[[0, -1]] = (np.diff(slopes, axis=0) if n > 3 else slopes)[[0, -1]]
         return np.linalg.solve(left, right)
-
-
-class EndCurves:
-    """Power curves fitted to each end of some scales, to judge the spline's own error.
-
-    A spline follows a smooth curve closely, but not a steep foot such as that of √s, and between
-    the levels there are no data to tell. So a·tᵖ, with t the distance from the end, is fitted to
-    the four levels at each end. The spline's error on that curve is known exactly.
-    """
-
-    def __init__(self, spline: Spline, scale: NDArray, covariance: NDArray) -> None:
-        self._spline = spline
-        self._ends = []
-        ranks = np.arange(len(spline.levels))
-        for end, near in ((0, ranks[:_END_LEVELS]), (1, ranks[::-1][:_END_LEVELS])):
-            rises = np.eye(len(ranks))[near[1:]] - np.eye(len(ranks))[near[0]]
-            precision = np.linalg.pinv(rises @ covariance @ rises.T, hermitian=True)
-            curves = np.abs(spline.knots[near[1:]] - end) ** _EXPONENTS[:, None]
-            # Generalised least squares for a at each p, then the best p.
-            weighted = curves @ precision
-            overlap = (weighted * (scale @ rises.T)[:, None]).sum(axis=-1)
-            amplitude = overlap / (weighted * curves).sum(axis=-1)
-            best = (amplitude * overlap).argmax(axis=-1)
-            self._ends.append((end, best, amplitude[np.arange(len(best)), best]))
-
-    def error(self, position: NDArray) -> NDArray:
-        """Curve minus spline, in units of ψ, of shape (scales, positions)."""
-        knots, basis = self._spline.knots, self._spline.basis(position)
-        total = np.zeros(1)
-        for end, best, amplitude in self._ends:
-            at_knots, between = (np.abs(t - end) ** _EXPONENTS[:, None] for t in (knots, position))
-            # A curve says nothing of the scale beyond the levels that it was fitted to.
-            reach = np.sort(np.abs(knots - end))[:_END_LEVELS][-1]
-            missed = (between - at_knots @ basis.T) * (np.abs(position - end) <= reach)
-            total = total + amplitude[:, None] * missed[best]
-        return total

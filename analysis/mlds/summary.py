@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from ..results import Estimate, Summary, Table
-from .bootstrap import MOST_SEPARATED
+from ..results import Estimate, Notes, Summary, Table
 from .request import Threshold
-from .result import MldsResult, dprime_label
+from .result import MldsResult
+from .verdict import FALSE_ALARMS
 
 _INTERVALS = {"bca": "BCa", "percentile": "percentile"}
 _CHECKS = {
@@ -16,6 +16,7 @@ _CHECKS = {
     "deviance": ("Deviance over repeated stimuli", "{:.1f}"),
     "six_point": ("Six-point test", "log-likelihood {:.1f}"),
     "split_half": ("First against second half", "likelihood ratio {:.1f}"),
+    "one_end": ("Preference for one end", "weighted residual {:.0f}"),
 }
 
 
@@ -30,23 +31,11 @@ def summarise(result: MldsResult) -> Summary:
     tables.append(_fit_table(result))
     return Summary(
         f"Difference scale (MLDS, {result.judgments.kind})",
-        _headline(result),
+        result.headline(),
         result.verdict.text,
         result.verdict.trusted,
         tables,
         _methods(result),
-    )
-
-
-def _headline(result: MldsResult) -> str:
-    trials = f"{result.n_trials:,} {result.judgments.kind}"
-    if result.unusable:
-        return f"{trials} give no usable scale."
-    dprime = result.estimates("scale_dprime")
-    span = f"d′ = {dprime[-1]}" if dprime else f"{result.estimates('scale')[-1]} noise units"
-    return (
-        f"From {result.levels[0]:g} to {result.levels[-1]:g} the scale spans {span}; "
-        f"σ = {result.sigma_estimate}; {trials}{', penalised estimate' * result.separated}."
     )
 
 
@@ -56,7 +45,7 @@ def _scale_table(result: MldsResult) -> Table:
     for kind, name in names.items():
         if estimates := result.estimates(kind):
             columns[name] = [_anchored(estimate) for estimate in estimates]
-    title = "Scale, with 95% intervals" if result.bootstrap else "Scale"
+    title = "Scale, with 95% intervals" if result.scale_ci is not None else "Scale"
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
 
 
@@ -66,18 +55,14 @@ def _anchored(estimate: Estimate) -> str:
 
 
 def _threshold_table(title: str, thresholds: list[Threshold]) -> Table:
-    """A row for each side of each standard. Each reason is given once a row."""
-    sizes = sorted({abs(each.dprime) for each in thresholds})
-    rows = []
+    """A row for each side of each standard."""
+    sizes, rows, notes = sorted({abs(each.dprime) for each in thresholds}), [], Notes()
     for (standard, above), side in groupby(thresholds, lambda t: (t.standard, t.dprime > 0)):
-        found = {abs(each.dprime): each.estimate for each in side}
-        cells = {size: str(Estimate(each.value, each.ci)) for size, each in found.items()}
-        reason = next((each.reason for each in found.values() if each.reason), "")
+        cells = {abs(each.dprime): notes.cell(each.estimate) for each in side}
         where = "above" if above else "below"
-        rows.append([f"{standard:g}", where, *(cells.get(size, "") for size in sizes), reason])
-    header = ["Standard", "Side", *(dprime_label(size).replace("+", "") for size in sizes), "Note"]
-    width = len(header) - (not any(row[-1] for row in rows))
-    return Table(f"{title}, with 95% intervals", header[:width], [row[:width] for row in rows])
+        rows.append([f"{standard:g}", where, *(cells.get(size, "") for size in sizes)])
+    header = ["Standard", "Side", *(f"d′ {size:g}" for size in sizes)]
+    return Table(f"{title}, with 95% intervals", header, rows, notes.lines())
 
 
 def _fit_table(result: MldsResult) -> Table:
@@ -90,6 +75,9 @@ def _fit_table(result: MldsResult) -> Table:
     def p_value(name: str, p: float | None) -> str:
         return "" if p is None else f"{p:.2g}{' (fails)' * (name in result.verdict.failed)}"
 
+    if result.sampled:
+        failed = "(fails)" if "random" in result.verdict.failed else ""
+        rows.append(["Lapse rate (random answers)", str(result.lapse), failed])
     checks = result.diagnostics.checks if result.diagnostics else {}
     for name, (label, pattern) in _CHECKS.items():
         if check := checks.get(name):
@@ -103,35 +91,45 @@ def _fit_table(result: MldsResult) -> Table:
 
 
 def _methods(result: MldsResult) -> str:
-    estimator = "Firth's penalised likelihood, as the data were separated"
-    sentences = [
+    options, sentences = result.options, []
+    fitted = (
         f"A difference scale (Maloney & Yang, 2003) over {len(result.levels)} levels was fitted to "
-        f"{result.n_trials:,} {result.judgments.kind} with a {result.link} link, by "
-        f"{estimator if result.separated else 'maximum likelihood'}."
-    ]
-    if result.bootstrap:
-        penalised = f", {result.separated_draws:,} of them separated and fitted by Firth's method"
+        f"{result.n_trials:,} {result.judgments.kind} with a {result.link} link"
+    )
+    if result.sampled:
         sentences.append(
-            f"Its 95% intervals are {_INTERVALS[result.scale_interval]} intervals from "
-            f"{result.bootstrap:,} parametric bootstrap samples"
-            f"{penalised * bool(result.separated_draws)}."
+            f"{fitted} and a free lapse rate. Estimates and 95% credible intervals come from the "
+            "posterior, by importance sampling, under weak priors on the scale's size and the "
+            "lapse rate and a smoothness prior whose strength was estimated."
         )
-        if result.separated_draws > MOST_SEPARATED * result.bootstrap:
-            sentences.append("They were therefore widened to take in the Wald intervals.")
+    elif result.separated:
+        sentences.append(f"{fitted}, by Firth's penalised likelihood, as the data were separated.")
+    else:
+        sentences.append(f"{fitted}, by maximum likelihood.")
+    if result.bootstrap:
+        separated = (
+            f", {result.separated_draws:,} of them separated" if result.separated_draws else ""
+        )
+        sentences.append(
+            f"Its 95% intervals are {_INTERVALS[options.scale_interval]} intervals from "
+            f"{result.bootstrap:,} parametric bootstrap samples{separated}."
+        )
     if result.thresholds and not result.unusable:
-        how = "inverting a Wald test of the spline's rise, widened by its interpolation error"
-        if result.rival:
-            how += " and to take in those of a refit with guesses and lapses"
-        if name := _INTERVALS.get(result.threshold_interval):
+        band = "credible" if result.sampled else "Wald"
+        how = f"inverting a {band} band on the spline's rise that allows for corners between levels"
+        if result.bootstrap and (name := _INTERVALS.get(options.threshold_interval)):
             how = f"the {name} method, with samples that had no threshold censored"
+        axis = " on the logarithm of the level" if result.spline.log else ""
+        if result.spline.power < 1:
+            axis += f" (the axis, from 0 to 1, was raised to the power {result.spline.power:.2g})"
         sentences.append(
             f"The scale was multiplied by {result.factor:g} to give d′ (Aguilar, Wichmann & "
             "Maertens, 2017), and thresholds were read from an interpolating cubic spline"
-            f"{' on the logarithm of the level' * result.spline.log}, with 95% intervals by {how}."
+            f"{axis}, with 95% intervals by {how}."
         )
     if result.diagnostics:
         sentences.append(
             f"Goodness of fit was judged against {result.diagnostics.simulations:,} refitted "
-            "simulations, at 5% over all checks (Bonferroni)."
+            f"simulations, at {FALSE_ALARMS:.0%} over all checks (Bonferroni)."
         )
     return " ".join(sentences)

@@ -6,25 +6,18 @@ the tested range is infinite, with the sign of its d′, so it keeps its place i
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.intervals import Z95
-from .spline import EndCurves, Spline
+from ..numerics.intervals import TAILS, Z95
+from .smoothness import Corners
+from .spline import Spline
 
 FINE, COARSE = 2048, 128
-
-
-class Rival(NamedTuple):
-    """Another scale that the same data may have come from."""
-
-    scale: NDArray
-    covariance: NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,33 +39,40 @@ class Readout:
             found[cell] = self._first_reach(scale @ rise.T, path, side)
         return found
 
-    def intervals(self, scale: NDArray, covariance: NDArray, escape: NDArray) -> NDArray:
-        """95% intervals, low and high on a new last axis, by inverting Wald's test over x.
+    def wald_intervals(self, scale: NDArray, covariance: NDArray, escape: NDArray) -> NDArray:
+        """c(x) − c(standard) is linear in ψ, so it has a plain band, open where ψ can escape."""
 
-        c(x) − c(standard) is linear in ψ, so it has a plain confidence band. The interval runs
-        from where the band's upper edge first reaches d′ to where its lower edge does. The band is
-        stretched to the side on which the spline errs, and has no edge where ψ can escape.
+        def margins(rise: NDArray) -> NDArray:
+            margin = Z95 * np.sqrt(np.einsum("bpl,pl->bp", rise @ covariance, rise).clip(0))
+            return np.array([margin, margin + 1e12 * _escapes(escape, rise)])
+
+        return self._inverted(scale, margins, Corners.of(self.spline, scale, covariance))
+
+    def posterior_intervals(self, scale: NDArray, draws: NDArray, corners: Corners) -> NDArray:
+        """For one scale, from equally weighted draws of it."""
+        edge, errors = int(TAILS[0] * len(draws)), (draws - scale).T.astype(np.float32)
+
+        def margins(rise: NDArray) -> NDArray:
+            return np.sort(rise.astype(np.float32) @ errors)[:, [edge, -1 - edge]].T[:, None]
+
+        return self._inverted(scale[None], margins, corners)[0]
+
+    def _inverted(
+        self, scale: NDArray, margins: Callable[[NDArray], NDArray], corners: Corners
+    ) -> NDArray:
+        """95% intervals, low and high on a new last axis, from a band on c(x) − c(standard).
+
+        An interval runs from where the band's upper edge first reaches d′ to where its lower edge
+        does. The band's `margins`, below and above, gain the spline's own error.
         """
         ends = np.empty((2, len(scale), len(self.standards), len(self.dprimes)))
-        curves = EndCurves(self.spline, scale, covariance)
         for cell, side, path, rise in self._paths:
-            variance = np.einsum("bpl,pl->bp", rise @ covariance, rise)
-            centre, margin = scale @ rise.T, Z95 * np.sqrt(variance.clip(0))
-            error = side * self.factor * curves.error(path)
-            error -= error[:, :1]
-            upper = centre + margin + np.maximum(error, 0) + 1e12 * _escapes(escape, rise)
-            lower = centre - margin + np.minimum(error, 0)
-            for edge, band in enumerate((upper, lower)[::side]):
-                ends[edge][cell] = self._first_reach(band, path, side)
+            centre = scale @ rise.T
+            error = corners.squared_error(side * centre / self.factor, self.spline.level(path))
+            below, above = np.hypot(margins(rise), Z95 * self.factor * np.sqrt(error))
+            for edge, margin in enumerate((above, -below)[::side]):
+                ends[edge][cell] = self._first_reach(centre + margin, path, side)
         return np.moveaxis(ends, 0, -1)
-
-    def widened(self, ends: NDArray, rival: Rival | None) -> NDArray:
-        """One scale's intervals, stretched to take in those of a rival fit."""
-        if rival is None:
-            return ends
-        scale = rival.scale[None]
-        theirs = self.intervals(scale, rival.covariance[None], np.zeros_like(scale))[0]
-        return np.stack([np.fmin(ends, theirs)[..., 0], np.fmax(ends, theirs)[..., 1]], axis=-1)
 
     def gradients(self, thresholds: NDArray) -> NDArray:
         """The direction of ψ that raises each of one scale's thresholds, on a new last axis."""

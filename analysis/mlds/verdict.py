@@ -8,20 +8,38 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from .diagnostics import Diagnostics
+from ..numerics.binomial import maximise
+from ..numerics.design_matrix import DesignMatrix
+from ..numerics.links import LINKS
 from .judgments import Judgments
-from .result import LapseRefit, Verdict
+from .result import UNCHECKED, MldsResult, Verdict
 
 _FAILURES = {
-    "lapses": "there are errors on easy trials, which make the scale too shallow and thresholds "
-    "too large (see the refit with guesses and lapses)",
+    "random": "even the easiest trials are often answered wrongly, so either many answers are "
+    "random or the observer can hardly see the differences",
+    "lapses": "there are errors on easy trials, which make this plain fit too shallow and its "
+    "thresholds too large (the default method, bayes, allows for them)",
     "split_half": "the two halves of the trials give different scales, as after learning or "
     "fatigue",
+    "one_end": "the pair at one end of the range is chosen more often than the scale explains, as "
+    "when the observer sometimes picks the pair with the most extreme stimulus",
     "deviance": "some stimuli are judged consistently against the scale",
-    "runs": "like answers come in longer runs than they should",
-    "envelope": "the residuals leave their simulated envelope",
+    "runs": "the residuals are not random, so the scale misses a pattern in the answers",
+    "envelope": "the residuals are not those of the assumed noise",
     "six_point": "intervals do not add up (six-point test)",
 }
+FALSE_ALARMS = 0.03
+"""Over all the simulated checks. A report has other checks too, and all share 10%."""
+# Errors on the easiest trials that are surely more frequent than this mean 10% random answers.
+_MOST_EASY_ERRORS = 0.05
+# The paper's observer chooses the higher pair on 77% of triads, and one who lapses on 30% of trials
+# but otherwise always chooses it on 85%.
+_ONE_SIDED = 0.8
+ERROR_FREE = (
+    "The answers are so few or so consistent that the scale could grow for ever and fit no worse. "
+    "Its size, and the upper end of its intervals, therefore rest on the prior. More trials or "
+    "closer levels would mend this."
+)
 SEPARATED = (
     "The data are separated: the scale could grow for ever and fit no worse, so there is no "
     "maximum-likelihood estimate. Firth's penalised estimate is given instead; it may be far too "
@@ -37,14 +55,27 @@ class Fault:
     explanation: str
 
 
+NO_RISE = Fault(
+    "the scale does not end above its start",
+    "The scale does not end above its start, so the model of one rising dimension does not "
+    "hold. Check the order of the levels, and whether the response keys were swapped.",
+)
+
+
 def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Fault | None:
     n = len(judgments.row)
-    if n >= 10 and (judgments.one_key or np.ptp(judgments.response * 1) == 0):
-        what = "key was pressed" if judgments.one_key else "end of the range was chosen"
+    if n >= 10 and judgments.one_key:
         return Fault(
             "the answer never varied",
-            f"The same {what} on every trial, so the answers say nothing about differences. The "
-            "observer may have misunderstood the task.",
+            "The same key was pressed on every trial, so the answers say nothing about "
+            "differences. The observer may have misunderstood the task.",
+        )
+    if n >= 10 and (end := _favoured_end(judgments, best_loglik)):
+        return Fault(
+            f"the observer chose the pair with the {end} level",
+            f"The observer nearly always chose the pair with the {end} level, such as the most or "
+            "the least slanted surface, whatever the differences. Explain the task again: which "
+            "pair differs more, not which pair has the most extreme stimulus.",
         )
     p = chdtrc(len(scale) - 1, max(0, 2 * (best_loglik + n * np.log(2))))
     if p > 0.05:
@@ -63,38 +94,60 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Faul
             "more. If so, refit with the two answers exchanged by --map, as in --map response:0=1 "
             "--map response:1=0.",
         )
-    return Fault(
-        "the scale does not end above its start",
-        "The scale does not end above its start, so the model of one rising dimension does not "
-        "hold. Check the order of the levels, and whether the response keys were swapped.",
-    )
+    return NO_RISE
 
 
-def judge(
-    judgments: Judgments,
-    fault: Fault | None,
-    separated: bool,
-    diagnostics: Diagnostics | None,
-    lapses: LapseRefit | None,
-) -> Verdict:
-    if fault:
-        return Verdict(f"No usable scale: {fault.reason}.", False, [])
-    if separated:
+def _favoured_end(judgments: Judgments, best_loglik: float) -> str | None:
+    """The end of the range that was chosen, if that rule fits the answers as well as a scale does.
+
+    A steep scale favours one end too, but then the levels between the two ends matter.
+    """
+    share, design = judgments.response.mean(), judgments.design
+    if max(share, 1 - share) < _ONE_SIDED:
+        return None
+    # The rule errs less often the further the ends lie apart.
+    span = design.pairs[:, 3] - design.pairs[:, 0]
+    rule = DesignMatrix(np.column_stack([np.ones(len(span)), span]), anchors=[])
+    loglik = maximise(rule, judgments.chosen[None], judgments.trials).loglik[0]
+    # Akaike's criterion.
+    if loglik - 2 < best_loglik - len(design.free):
+        return None
+    return "highest" if share > 0.5 else "lowest"
+
+
+def _often_wrong_when_easy(result: MldsResult) -> bool:
+    if not (posterior := result.sampled):
+        return False
+    design, link = result.judgments.design, LINKS[result.link]
+    easiest = design.matrix[np.abs(design.eta(result.scale)).argmax()]
+    attentive = link.probability(-np.abs(posterior.scale[:, 1:] @ easiest))
+    errors = posterior.lapse / 2 + (1 - posterior.lapse) * attentive
+    return bool(posterior.quantiles(errors)[0] > _MOST_EASY_ERRORS)
+
+
+def judge(result: MldsResult) -> Verdict:
+    judgments, diagnostics, lapses = result.judgments, result.diagnostics, result.lapse_refit
+    if result.unusable:
+        return Verdict(f"No usable scale: {result.unusable}.", False, [])
+    if result.separated:
         text = "The answers are too few or too consistent to fix the size of the scale"
-        return Verdict(f"{text}, so take it as a rough shape (Firth's estimate).", False, [])
-    if diagnostics is None:
-        return Verdict("Goodness of fit was not checked.", True, [])
-    p = {name: check.p for name, check in diagnostics.checks.items()}
+        return Verdict(f"{text}, so take it as a rough shape.", False, [])
+    p = {name: check.p for name, check in diagnostics.checks.items()} if diagnostics else {}
     if lapses and lapses.p is not None:
         p["lapses"] = lapses.p
-    # Bonferroni's bound, for 5% false alarms over all the checks.
-    bound = 0.05 / len(p)
-    if failed := [name for name in _FAILURES if p.get(name, 1) < bound]:
+    # Bonferroni's bound.
+    bound = FALSE_ALARMS / max(len(p), 1)
+    failing = {name for name in p if p[name] < bound}
+    if _often_wrong_when_easy(result):
+        failing.add("random")
+    if failed := [name for name in _FAILURES if name in failing]:
         causes = "; ".join(_FAILURES[name] for name in failed)
         return Verdict(f"The model does not describe the data well: {causes}.", False, failed)
+    if not diagnostics:
+        return UNCHECKED
     if (diagnostics.simulations + 1) * bound <= 1:
         text = f"{diagnostics.simulations} simulations are too few to judge the fit"
-        return Verdict(f"{text}; use 200 or more.", True, [])
+        return Verdict(f"{text}; use 250 or more.", True, [])
     if judgments.few:
         text = f"No check rejects the model, but {len(judgments.row)} trials give only a rough"
         return Verdict(f"{text} scale, and little power to find a poor fit.", True, [])

@@ -21,6 +21,8 @@ EXACT = 1e-12
 ROUGH = 1e-4
 """The same for refitted simulations. It leaves an error far under their own scatter."""
 _LEVELLED = 5e-9
+# Where the data hardly fix a value, a step of scoring is held to about this length.
+_STEP_SD = 3.0
 _CACHE_CELLS = 60_000
 
 
@@ -30,6 +32,8 @@ class Fits:
     """Of shape (data sets, values), in units of the decision noise."""
     escape: NDArray
     """A direction along which the likelihood rises for ever; zeros if it has a maximum."""
+    loglik: NDArray
+    """The maximum, or under separation the height at which the likelihood levels."""
 
     @property
     def separated(self) -> NDArray:
@@ -64,7 +68,9 @@ def maximise(
 ) -> Fits:
     """Plain maximum likelihood. Separated data end where the likelihood has all but levelled."""
     trials = np.broadcast_to(trials, chosen.shape)
-    values, step = _climb(_plain, design, link, chosen, trials, start, max(tolerance, _LEVELLED))
+    values, step, loglik = _climb(
+        _plain, design, link, chosen, trials, start, max(tolerance, _LEVELLED)
+    )
 
     def is_long() -> NDArray:
         # Under separation the steps stay long while the gain from them vanishes.
@@ -72,13 +78,24 @@ def maximise(
 
     if tolerance > _LEVELLED and (unsure := is_long()).any():
         counts = chosen[unsure], trials[unsure]
-        values[unsure], step[unsure] = _climb(
+        values[unsure], step[unsure], loglik[unsure] = _climb(
             _plain, design, link, *counts, values[unsure], _LEVELLED
         )
     # The cauchit's tail is so long that its values run past all precision before they level.
     step = np.where(np.abs(values).max(axis=1, keepdims=True) > 1e4, values, step)
     escape = step / np.abs(step).max(axis=1, keepdims=True).clip(1e-300)
-    return Fits(values, np.where(is_long()[:, None] & (np.abs(escape) > 1e-3), escape, 0))
+    return Fits(values, np.where(is_long()[:, None] & (np.abs(escape) > 1e-3), escape, 0), loglik)
+
+
+def scoring_step(
+    design: DesignMatrix, chosen: NDArray, trials: NDArray, link: Link, values: NDArray
+) -> NDArray:
+    """Quick refits of data that `values` describe: one step of Fisher scoring, always finite."""
+    eta = design.eta(values)
+    p, weight = link.probability(eta), link.information(eta)
+    information = design.gram((trials * weight)[None])[0] + _STEP_SD**-2 * np.eye(len(design.free))
+    influence = (link.density(eta) / (p * (1 - p)))[:, None] * design.matrix
+    return values + design.anchored((chosen - trials * p) @ influence @ np.linalg.inv(information))
 
 
 def log_likelihood(eta: NDArray, chosen: NDArray, trials: NDArray, link: Link = PROBIT) -> NDArray:
@@ -160,9 +177,10 @@ def _climb(
     trials: NDArray,
     start: NDArray | None,
     tolerance: float,
-) -> tuple[NDArray, NDArray]:
-    """The values, and the last step, which is taken without being tried."""
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The values, the last step, which is taken without being tried, and the height."""
     values, step = np.zeros((2, len(chosen), len(design.free)))
+    reached = np.empty(len(chosen))
     values[:] = 0 if start is None else start[..., design.free]
     for part in batches(len(chosen), len(design) + design.size**2):
 
@@ -175,4 +193,5 @@ def _climb(
         with np.errstate(all="ignore"):
             peak = ascend(objective, values[part], tolerance=tolerance, damping=0)
         values[part], step[part] = peak.at + peak.step, peak.step
-    return design.anchored(values), design.anchored(step)
+        reached[part] = peak.height + (peak.gradient * peak.step).sum(axis=1) / 2
+    return design.anchored(values), design.anchored(step), reached

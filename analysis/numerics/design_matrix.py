@@ -20,7 +20,7 @@ class DesignMatrix:
 
     def __init__(self, columns: NDArray, anchors: Sequence[int] = (0,)) -> None:
         self.size = columns.shape[1]
-        self.free = np.delete(np.arange(self.size), anchors)
+        self.free = np.setdiff1d(np.arange(self.size), anchors)
         self.matrix = np.ascontiguousarray(columns[:, self.free], float)
 
     def __len__(self) -> int:

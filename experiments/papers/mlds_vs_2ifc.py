@@ -149,6 +149,7 @@ def _example(rng: np.random.Generator) -> list[Chart]:
     scale = fit(
         experiments.triad_table(rng),
         standards=[0.6],
+        method="ml",
         threshold_interval="bca",
         diagnostics=0,
         axis_label=label,
@@ -228,7 +229,7 @@ def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
             "50–90%",
             np.nanmax(bca) <= 0.92 and np.nanmin(bca) <= 0.65,
         ),
-        Finding("Coverage of our default intervals", _span(default), "none", None),
+        Finding("Coverage of the intervals by inversion", _span(default), "none", None),
     ]
 
 
@@ -251,13 +252,13 @@ def _tables(conditions: dict[str, Condition], rules: dict[float, list[float]]) -
         return [c.agreement(c.bca), c.agreement(c.inversion), c.narrower(c.inversion), *failed]
 
     overall = [[name, *percent(totals(each))] for name, each in conditions.items()]
-    header = ["Agree (BCa)", "Agree (default)", "Default narrower", "Either fails", "Both fail"]
+    header = ["Agree (BCa)", "Agree (inversion)", "Inversion narrower", "Either fails", "Both fail"]
     covered = [
         [name, method, *percent(coverage(bands, conditions[name].truth))]
         for name in _EQUAL
         for method, bands in (
             ("BCa", conditions[name].bca),
-            ("default", conditions[name].inversion),
+            ("inversion", conditions[name].inversion),
         )
     ]
     return [
@@ -298,7 +299,7 @@ def _draw_intervals(conditions: dict[str, Condition], figure: Figure) -> None:
     left.set(ylim=(0, 0.4), ylabel="Width of the 2-IFC interval")
     for name, colour in zip(_EQUAL, (SKY, BLUE, VERMILION), strict=True):
         each = conditions[name]
-        for method, bands, style in (("default", each.inversion, "o-"), ("BCa", each.bca, "x:")):
+        for method, bands, style in (("inversion", each.inversion, "o-"), ("BCa", each.bca, "x:")):
             shares = 100 * coverage(bands, each.truth)
             right.plot(STANDARDS, shares, style, color=colour, label=f"{name}, {method}")
     right.axhline(95, color=BLACK, linestyle="--", linewidth=0.8)

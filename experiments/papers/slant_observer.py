@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ...analysis.mlds.bootstrap import Bootstrap
+from ...analysis.mlds.bootstrap import threshold_intervals
 from ...analysis.mlds.comparisons import place_distances
 from ...analysis.mlds.design import Design
-from ...analysis.mlds.refits import fit_lapses
 from ...analysis.mlds.spline import Spline
 from ...analysis.mlds.thresholds import Readout
 from ...analysis.numerics.binomial import Fits, covariance, fit_finite
+from ...analysis.numerics.bootstrap import Bootstrap
 from ...analysis.numerics.links import PROBIT
 from ..observer import ModelObserver
 
@@ -118,14 +118,10 @@ class Experiments:
 
 
 def inversion_bands(chosen: NDArray, trials: NDArray = TRIALS) -> NDArray:
-    """Thresholds with the default intervals."""
-    scales, each = fit_finite(TRIADS, chosen, trials), np.broadcast_to(trials, chosen.shape)
-    ends = READOUT.intervals(
-        scales.values, covariance(TRIADS, scales.values, trials), scales.escape
-    )
-    for run in np.flatnonzero(~scales.separated):
-        lapsing = fit_lapses(TRIADS, chosen[run], each[run], PROBIT, scales.values[run])
-        ends[run] = READOUT.widened(ends[run], lapsing.rival)
+    """Maximum-likelihood thresholds with intervals by inversion."""
+    scales = fit_finite(TRIADS, chosen, trials)
+    spread = covariance(TRIADS, scales.values, trials)
+    ends = READOUT.wald_intervals(scales.values, spread, scales.escape)
     return np.concatenate([READOUT.thresholds(scales.values)[..., None], ends], axis=-1)
 
 
@@ -133,7 +129,7 @@ def bca_bands(chosen: NDArray, rng: np.random.Generator) -> NDArray:
     """Thresholds with the paper's intervals."""
     scale = fit_finite(TRIADS, chosen, TRIALS).values
     bootstraps = (Bootstrap.draw(TRIADS, TRIALS, PROBIT, s, BOOTSTRAP_DRAWS, rng) for s in scale)
-    ends = np.array([each.threshold_intervals(READOUT, "bca") for each in bootstraps])
+    ends = np.array([threshold_intervals(each, READOUT, "bca") for each in bootstraps])
     return np.concatenate([READOUT.thresholds(scale)[..., None], ends], axis=-1)
 
 

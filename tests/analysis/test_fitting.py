@@ -53,7 +53,8 @@ def test_importing_the_package_loads_no_pandas_and_every_name_resolves():
 )
 def test_unedited_mlds_files_give_the_scales_of_r(reference, case, files, options):
     wanted = expected(reference, "mlds")["cases"][case]
-    result = fit_mlds([reference / f"mlds/{name}.csv" for name in files], **options, **QUICK)
+    paths = [reference / f"mlds/{name}.csv" for name in files]
+    result = fit_mlds(paths, method="ml", **options, **QUICK)
     assert result.n_trials == wanted["n_trials"]
     assert result.scale == pytest.approx(wanted["probit"]["scale"], abs=1e-5)
 

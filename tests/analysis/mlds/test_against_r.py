@@ -14,7 +14,7 @@ OBSERVERS = [f"transparency_o{i}" for i in range(1, 7)]
 ALL_LINKS = ["kk1", "kk2", "kk3", "kk123", "kktriad", "transparency", *OBSERVERS]
 PROBIT_ONLY = ["simulated_slant", "numerosity_a", "numerosity_b", "rotation_img1", "rotation_img2"]
 USABLE = [name for name in ALL_LINKS + PROBIT_ONLY if name != "numerosity_b"]
-QUICK = {"bootstrap": 0, "diagnostics": 0, "standards": []}
+QUICK = {"method": "ml", "bootstrap": 0, "diagnostics": 0, "standards": []}
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +111,9 @@ def test_a_real_observer_with_swapped_keys_is_told_so(case):
 
 
 def test_separated_reference_data_get_a_finite_labelled_scale(reference):
-    result = fit(pd.read_csv(reference / "mlds" / "simulated_separated.csv"), bootstrap=200)
+    result = fit(
+        pd.read_csv(reference / "mlds" / "simulated_separated.csv"), method="ml", bootstrap=200
+    )
     assert result.to_dict()["estimator"] == "firth" and 0 < result.scale[-1] < 30
 
 

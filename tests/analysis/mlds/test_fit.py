@@ -11,7 +11,7 @@ from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.plotting import save
 
-QUICK = {"bootstrap": 200, "diagnostics": 0}
+QUICK = {"method": "ml", "bootstrap": 200, "diagnostics": 0}
 SHOWN = ["s1", "s2", "s3"]
 
 
@@ -72,7 +72,9 @@ def test_a_long_session_recovers_the_observer(session):
 
 
 def test_the_seed_alone_fixes_the_result(session):
-    one, again, other = (fit(session(), bootstrap=200, diagnostics=50, seed=s) for s in (1, 1, 2))
+    one, again, other = (
+        fit(session(), **QUICK | {"diagnostics": 50, "seed": s}) for s in (1, 1, 2)
+    )
     assert one.to_dict() == again.to_dict()
     assert one.to_dict()["scale_ci"] != other.to_dict()["scale_ci"]
 
@@ -112,7 +114,7 @@ def test_separated_data_give_no_upper_bound_on_sensitivity(session):
 
 
 def test_scale_intervals_of_a_few_dozen_trials_still_cover(session):
-    results = (fit(session(seed)[:40], standards=[], **QUICK) for seed in range(40))
+    results = (fit(session(seed)[:40], standards=[], diagnostics=0) for seed in range(40))
     ends = np.array([result.scale_ci[-1] for result in results])
     assert ((ends[:, 0] < 1 / 0.14) & (ends[:, 1] > 1 / 0.14)).sum() >= 36
 
@@ -131,14 +133,14 @@ def test_every_start_of_a_session_gives_a_result_or_names_the_cause(session):
 
 
 def test_an_observer_who_obeys_the_model_is_seldom_rejected(session):
-    verdicts = [
-        fit(session(s), standards=[], bootstrap=0, diagnostics=200).verdict for s in range(30)
-    ]
-    assert sum(not verdict.trusted for verdict in verdicts) <= 4
+    verdicts = [fit(session(s), standards=[], diagnostics=250).verdict for s in range(30)]
+    assert sum(not verdict.trusted for verdict in verdicts) <= 2
 
 
 def test_a_change_of_scale_halfway_fails_the_split_half_check(session):
-    result = fit(pd.concat([session(1)[:420], session(2, exponent=1.3)[:420]]), bootstrap=0)
+    result = fit(
+        pd.concat([session(1)[:420], session(2, exponent=1.3)[:420]]), method="ml", bootstrap=0
+    )
     assert "split_half" in result.verdict.failed and "two halves" in result.warnings[0]
     first = fit(session(1)[:420], **QUICK)
     assert result.diagnostics.half_scales[0] == pytest.approx(first.scale, abs=1e-6)
@@ -157,7 +159,7 @@ def test_too_few_simulations_do_not_pass_for_a_good_fit(session):
 
 def test_the_lapse_refit_finds_the_maximum_and_restores_the_scale(session):
     table = pd.concat([session(seed, lapse=0.06) for seed in range(6)])
-    result = fit(table, bootstrap=0, diagnostics=200)
+    result = fit(table, method="ml", bootstrap=0, diagnostics=250)
     refit, judgments = result.lapse_refit, result.judgments
 
     def cost(x):
@@ -211,7 +213,7 @@ def test_a_bad_table_is_refused_with_its_cause(session, change, message):
         *({"bootstrap": count} for count in (-1, 5, 1.5, 10**9)),
         *({"diagnostics": 10**9}, {"factor": 0}, {"dprimes": [0, 1]}, {"standards": [np.nan]}),
         *({"standards": ["x"]}, {"levels": [1, 2, 3]}, {"levels": [3, 1, 2]}),
-        {"bootstrap": 0, "threshold_interval": "bca"},
+        {"bootstrap": 0, "threshold_interval": "bca", "method": "ml"},
     ],
 )
 def test_a_bad_option_is_refused_by_name(session, option):
@@ -236,7 +238,7 @@ def test_columns_out_of_order_are_named(session):
     ("observer", "options", "names"),
     [
         ({}, {}, ["scale", "thresholds", "diagnostics", "refits"]),
-        ({"sensory_sd": 1e-4}, {}, ["scale", "thresholds"]),
+        ({"sensory_sd": 1e-4}, {"method": "ml"}, ["scale", "thresholds"]),
         ({"lapse": 1}, {"link": "cauchit", "bootstrap": 0}, ["scale"]),
     ],
 )

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from psybooth.analysis.mlds.bootstrap import Bootstrap
 from psybooth.analysis.mlds.design import Design
-from psybooth.analysis.numerics.binomial import ROUGH, covariance, fit_finite
+from psybooth.analysis.numerics.binomial import ROUGH, Fits, covariance, fit_finite
+from psybooth.analysis.numerics.bootstrap import Bootstrap
 from psybooth.analysis.numerics.links import LINKS, PROBIT
 
 TRIADS = Design.complete(8)
@@ -75,8 +75,10 @@ def test_bca_is_exact_under_efrons_model_with_the_acceleration_of_a_proportion()
     a, bias, psi = (1 - 2 * p) / (6 * np.sqrt(20 * p * (1 - p))), 0.2, stats.norm.ppf(p)
     normal = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
     draws = np.outer(psi + normal - bias, [0, 1])
-    bootstrap = Bootstrap(design, trials, PROBIT, np.array([0, psi]), draws, 0)
+    bootstrap = Bootstrap(
+        design, trials, PROBIT, np.array([0, psi]), Fits(draws, 0 * draws, draws[:, 0])
+    )
     z = stats.norm.ppf([0.025, 0.975])
     exact = psi + (z + bias) / (1 - a * (z + bias))
-    assert bootstrap.scale_intervals("bca")[1] == pytest.approx(exact, abs=1e-3)
-    assert bootstrap.scale_intervals("percentile")[1] == pytest.approx(psi + z - bias, abs=1e-3)
+    assert bootstrap.value_intervals("bca")[1] == pytest.approx(exact, abs=1e-3)
+    assert bootstrap.value_intervals("percentile")[1] == pytest.approx(psi + z - bias, abs=1e-3)

@@ -1,0 +1,126 @@
+"""The default estimate, on simulated observers who share no code with it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.validation.scaling_observers import STANDARDS, Observer, table_of, uneven
+from psybooth.analysis.mlds.fit import fit
+
+QUICK = {"diagnostics": 0, "standards": []}
+
+
+def session(trials=840, seed=0, **observer):
+    return Observer(**observer).session(trials, np.random.default_rng(seed))
+
+
+def test_the_posterior_of_three_levels_is_that_of_a_grid():
+    shown = np.repeat([[0, 1, 1, 2], [0, 1, 0, 2], [1, 2, 0, 2]], 40, axis=0)
+    answers = (np.arange(40) < np.array([[28], [39], [36]])).ravel()
+    posterior = fit(table_of(shown, answers), **QUICK).posterior
+    size, u, rank = np.meshgrid(
+        np.linspace(-1, 5, 60), np.linspace(0, 0.7, 50), (np.arange(50) + 0.5) / 50, sparse=True
+    )
+    lapse = stats.beta.ppf(rank, 0.75, 20)
+    weight = stats.norm.pdf(size, np.log(5)) * stats.t.pdf(u, 4, 0.5, np.sqrt(0.33 / 4))
+    for eta, count in ((1 - 2 * u, 28), (1 - u, 39), (u, 36)):
+        p = lapse / 2 + (1 - lapse) * stats.norm.cdf(np.exp(size) * eta)
+        weight = weight * p**count * (1 - p) ** (40 - count)
+    ours = np.log(posterior.scale[:, 2]), posterior.shape[:, 1], posterior.lapse
+    for draws, grid in zip(ours, (size, u, lapse), strict=True):
+        assert posterior.weight @ draws == pytest.approx(
+            (grid * weight).sum() / weight.sum(), rel=0.02
+        )
+
+
+def test_lapses_are_estimated_and_do_not_shrink_the_scale():
+    table = session(8400, lapse=0.05)
+    result, plain = fit(table), fit(table, method="ml", bootstrap=0, **QUICK)
+    assert result.sigma == pytest.approx(0.14, rel=0.08) and plain.sigma > 0.19
+    assert result.to_dict()["lapse"]["value"] == pytest.approx(0.05, abs=0.015)
+    assert result.verdict.trusted and not result.warnings
+
+
+@pytest.mark.parametrize(
+    "observer",
+    [Observer("dipping", 0.05), Observer("logarithmic", 0.02, levels=uneven(11), size=4)],
+)
+def test_intervals_cover_for_observers_who_lapse(observer):
+    rng, truth, held = np.random.default_rng(0), observer.thresholds.ravel(), []
+    for _ in range(30):
+        result = fit(observer.session(840, rng), standards=STANDARDS, diagnostics=0)
+        low, high = np.array([each.estimate.ci for each in result.thresholds], float).T
+        inside = (result.scale_ci[:, 0] <= observer.scale) & (
+            observer.scale <= result.scale_ci[:, 1]
+        )
+        held.append(
+            [inside[1:].mean(), (~(truth < low) & ~(truth > high))[np.isfinite(truth)].mean()]
+        )
+    assert (np.mean(held, axis=0) > 0.87).all()
+
+
+def test_a_scale_that_rises_and_falls_is_not_straightened():
+    shown = session(2800)[["s1", "s2", "s3"]].to_numpy()
+    scale = 4 * np.sin(2.8 * shown)
+    answers = scale @ [1, -2, 1] > np.random.default_rng(0).normal(size=len(shown))
+    result = fit(table_of(shown, answers), **QUICK)
+    assert result.scale == pytest.approx(4 * np.sin(2.8 * result.levels), abs=0.5)
+
+
+@pytest.mark.parametrize("trials", [20, 56, 840])
+def test_estimates_lie_inside_their_intervals_whatever_the_options_for_intervals(trials):
+    table = session(trials, lapse=0.02)
+    result, other = fit(table), fit(table, threshold_interval="bca", bootstrap=100, seed=3)
+    assert result.quantities() == other.quantities() and "--method ml" in other.warnings[-1]
+    for quantity in result.quantities():
+        low, high = np.array(quantity.estimate.ci, float)
+        if quantity.estimate.value is not None:
+            assert not (
+                low > quantity.estimate.value + 1e-9 or high < quantity.estimate.value - 1e-9
+            )
+
+
+def test_row_order_units_and_origin_change_nothing():
+    table = session(lapse=0.02, shape="√s")
+    moved = table.assign(**{name: 70 * table[name] - 3 for name in ("s1", "s2", "s3")})[::-1]
+    one, other = fit(table, diagnostics=0), fit(moved, diagnostics=0)
+    assert one.scale_ci == pytest.approx(other.scale_ci, rel=1e-3)
+    assert 70 * one.thresholds[9].estimate.value - 3 == pytest.approx(
+        other.thresholds[9].estimate.value, rel=1e-4
+    )
+
+
+def test_error_free_answers_are_said_to_rest_on_the_prior():
+    result = fit(session(112, sd=1e-4, shape="s³"), **QUICK)
+    assert "rest on the prior" in result.warnings[0] and not result.verdict.trusted
+    assert result.scale_normalised == pytest.approx(result.levels**3, abs=0.06)
+
+
+def test_a_threshold_beyond_the_range_still_has_a_value_for_group_means():
+    result = fit(session(), standards=[0.1, 1], dprimes=[2], diagnostics=0)
+    below, _, _, above = (q for q in result.quantities() if q.dprime)
+    assert below.estimate.value is None and below.unchecked.value == pytest.approx(-0.13, abs=0.04)
+    assert above.estimate.value is None and above.unchecked.value == pytest.approx(1.14, abs=0.03)
+
+
+@pytest.mark.parametrize("lapse", [0.3, 0.5, 0.7, 1])
+def test_random_answers_are_named(lapse):
+    verdict = fit(session(lapse=lapse), **QUICK).verdict
+    assert not verdict.trusted and ("random" in verdict.text or "guessing" in verdict.text)
+
+
+@pytest.mark.parametrize("lapse", [0, 0.05, 0.2])
+@pytest.mark.parametrize(("end", "sign"), [("highest", 1), ("lowest", -1)])
+def test_choosing_the_pair_with_the_most_extreme_level_is_named(lapse, end, sign):
+    rng = np.random.default_rng(0)
+    shown = session()[["s1", "s2", "s3"]].to_numpy()
+    shown = np.where(rng.random((840, 1)) < 0.5, shown, shown[:, ::-1])
+    answers = Observer(lapse=lapse).sees_more(shown[:, 2], shown[:, 0], rng) ^ (sign < 0)
+    result = fit(table_of(shown, answers), **QUICK)
+    assert f"the pair with the {end} level" in result.verdict.text and result.sigma is None
+
+
+def test_choosing_that_pair_on_a_fifth_of_trials_is_named():
+    table = session()
+    result = fit(table.assign(response=table.response | (table.index % 5 == 0)), standards=[])
+    assert "one_end" in result.verdict.failed and "most extreme" in result.verdict.text
