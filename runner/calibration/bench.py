@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from ...analysis.errors import InputError
 from ...experiments.keys import ESCAPE
 from ...experiments.monitor import GREYS, NOMINAL_CD_M2, Monitor, Verification
-from ...experiments.scene import Scene
+from ...stimuli.frames import Scene
 from ...stimuli.geometry import Box, Patch
 from ...stimuli.marks import filled
 from ...stimuli.text import default_font, text_patch
 from ..devices.booth import Booth
-from ..devices.photometer import Photometer
+from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT, Photometer
 from ..storage.sidecar import timestamp
+from .curve import DARK_SHARE
 
 SETTLE_S = 0.5
 SURROUND_GREY = 186
@@ -33,13 +34,23 @@ class Bench:
         side = monitor.height_px // 2
         self._patch = monitor.geometry.box_at((0, 0), side, side)
 
-    def read_greys(self, greys: Sequence[int]) -> Iterator[float]:
-        """With a curve on which each grey's luminance is its own number, nothing is dithered."""
+    def read_greys(self, greys: Sequence[int]) -> Iterator[float | None]:
+        """`None` is too dark to read."""
+        # With a curve on which each grey's luminance is its own number, nothing is dithered.
         return self._read(GREYS.astype(float), greys, "Grey {:g}")
 
     def verify(self, curve_cd_m2: NDArray, count: int) -> Verification:
-        asked = np.linspace(curve_cd_m2[0], curve_cd_m2[-1], count).tolist()
-        measured = list(self._read(curve_cd_m2, asked, "Check"))
+        shown = np.linspace(curve_cd_m2[0], curve_cd_m2[-1], count).tolist()
+        asked, measured = [], []
+        for luminance, reading in zip(shown, self._read(curve_cd_m2, shown, "Check"), strict=True):
+            if reading:
+                asked.append(luminance)
+                measured.append(reading)
+            elif luminance > DARK_SHARE * curve_cd_m2[-1]:
+                raise InputError(
+                    f"the photometer saw no light at {luminance:.3g} cd/m²; is it uncapped and "
+                    "aimed at the patch? Then run the command again with --only verify"
+                )
         worst = np.abs(np.subtract(measured, asked)).max() / np.ptp(curve_cd_m2)
         return Verification(
             date=timestamp(),
@@ -66,7 +77,7 @@ class Bench:
             sizes.append(round(typed * pixels / length, 1))
         return sizes[0], sizes[1]
 
-    def _read(self, curve: NDArray, values: Sequence[float], label: str) -> Iterator[float]:
+    def _read(self, curve: NDArray, values: Sequence[float], label: str) -> Iterator[float | None]:
         display = self._booth.display
         display.set_curve(curve)
         for number, value in enumerate(values, 1):
@@ -81,10 +92,14 @@ class Bench:
                 self._key((), start)
             yield self._photometer.read()
 
-    def aim(self) -> None:
-        """Wait until the photometer points at the patch."""
+    def aim(self, photometer: Photometer) -> None:
+        """Wait until the photometer points at the patch, and ask its unit if it cannot tell."""
         self._booth.display.set_curve(NOMINAL_CD_M2)
         patch = filled(self._patch, NOMINAL_CD_M2[-1])
+        if photometer.cd_m2_per_unit is None:
+            question = f"Which unit is the {photometer.name} set to?\nPress C for cd/m², F for fL."
+            key = self._show(NOMINAL_CD_M2, patch, question, ["c", "f"])
+            photometer.cd_m2_per_unit = CD_M2_PER_FOOT_LAMBERT if key == "f" else 1.0
         self._show(
             NOMINAL_CD_M2, patch, "Aim the photometer at the square, then press space.", ["space"]
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -14,10 +15,13 @@ from ...analysis.errors import InputError
 from ...analysis.tables.cells import numbers
 from ...analysis.tables.sheets import NoHeaderError, name_key, read_bytes, read_sheets
 from ...experiments.monitor import Calibration
+from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT
 from .curve import calibration_from
 
 _GREY = ("grey", "gray", "level", "dac", "rgb")
 _LUMINANCE = ("lum", "cdm2", "reading")
+_FOOT_LAMBERTS = re.compile(r"(?<![a-z])(f|ft|foot)[\W_]*l(amberts?)?(?![a-z])", re.IGNORECASE)
+_NOT_LUMINANCE = re.compile(r"%|(?<![a-z])(lux|lx|fc)(?![a-z])", re.IGNORECASE)
 
 
 def from_table(path: Path) -> Calibration:
@@ -38,13 +42,20 @@ def from_table(path: Path) -> Calibration:
         if others:
             raise InputError(f"{path}: both {name} and {others[0]} could be meant; keep one")
         values.append(numbers(sheet, name, sheet.column(name)))
+    (heading,) = _named(sheet.header, _LUMINANCE)
+    if _NOT_LUMINANCE.search(heading):
+        raise InputError(f'{path}: "{heading}" is not a luminance; give cd/m² or foot-lamberts')
+    source = path.name
+    if _FOOT_LAMBERTS.search(heading):
+        values[1] = (values[1] * CD_M2_PER_FOOT_LAMBERT).round(5)
+        source += ", converted from foot-lamberts"
     empty = ~np.isfinite(values).all(axis=0)
     if empty.any():
         raise InputError(
             f"{sheet.place(int(empty.argmax()))}: a grey level or a reading is missing"
         )
     try:
-        return calibration_from(values[0].tolist(), values[1].tolist(), path.name)
+        return calibration_from(values[0].tolist(), values[1].tolist(), source)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

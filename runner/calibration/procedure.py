@@ -43,17 +43,17 @@ def measure_curve(bench: Bench, count: int, source: str, path: Path) -> Calibrat
     greys, readings = np.linspace(0, 255, count).round().astype(int).tolist(), []
     try:
         for reading in bench.read_greys(greys):
-            readings.append(reading)
+            readings.append(reading or 0.0)
         return calibration_from(greys, readings, source)
     except (InputError, KeyboardInterrupt) as error:
-        if not readings:
+        if not any(readings):
             raise
         kept = path.with_name(f"{path.stem}_readings_{datetime.now():%Y%m%d_%H%M%S}.csv")
-        rows = (f"{grey},{reading}\n" for grey, reading in zip(greys, readings, strict=False))
+        rows = [f"{grey},{read}\n" for grey, read in zip(greys, readings, strict=False) if read]
         kept.write_text("grey,luminance\n" + "".join(rows))
         raise InputError(
             f"{str(error) or 'stopped'}\nNo calibration was added. "
-            f"The {len(readings)} readings are in {kept}; once mended, --csv takes them."
+            f"The {len(rows)} readings are in {kept}. Correct or complete them, then use --csv."
         ) from None
 
 

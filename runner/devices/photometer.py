@@ -1,57 +1,238 @@
-"""Photometers, through PsychoPy's plugins."""
+"""Photometers: serial ones through PsychoPy's plugins, and USB ones through ArgyllCMS.
+
+A plugin opens the connection and carries the messages. The replies are read here, because the
+plugins ignore the unit, and turn "too dark" into 0 or into a crash.
+"""
 
 from __future__ import annotations
 
 import importlib
 import math
-import time
-from typing import Any
+import os
+import re
+import shutil
+import subprocess
+from typing import Any, ClassVar
 
 from ...analysis.errors import InputError
 
-PLUGINS = {
-    # Name: our extra, the plugin's module, its class.
-    "colorcal": ("crs", "psychopy_crs.colorcal", "ColorCAL"),
-    "cs100a": ("minolta", "psychopy_minolta.minolta", "CS100A"),
-    "ls100": ("minolta", "psychopy_minolta.minolta", "LS100"),
-    "pr650": ("photoresearch", "psychopy_photoresearch.pr", "PR650"),
-    "pr655": ("photoresearch", "psychopy_photoresearch.pr", "PR655"),
-    "s470": ("gammasci", "psychopy_gammasci.gammasci", "S470"),
-}
+CD_M2_PER_FOOT_LAMBERT = 3.426259
+LONGEST_READING_S = 60
+"""Black can take a spectroradiometer half a minute."""
 
 
 class Photometer:
-    def __init__(self, name: str, port: str | None) -> None:
-        if name not in PLUGINS:
-            raise InputError(f"{name}: no such photometer; use one of {', '.join(PLUGINS)}")
-        extra, module, self.name = PLUGINS[name]
-        try:
-            driver = getattr(importlib.import_module(module), self.name)
-        except ImportError as error:
-            raise InputError(
-                f"the {self.name} needs its plugin ({error}); install psychopy-{extra}"
-            ) from error
-        # The PR650's driver still calls time.clock, which Python no longer has.
-        setattr(time, "clock", time.perf_counter)  # noqa: B010
-        self._where = f"the {self.name} on {port or 'its default port'}"
-        try:
-            self._device: Any = driver(port)
-            if not getattr(self._device, "OK", True):
-                raise OSError("it did not answer")
-        except Exception as error:
-            raise InputError(
-                f"cannot open {self._where} ({error}); check cable and --port"
-            ) from error
+    name: ClassVar[str]
+    advice: ClassVar[str] = "Check the cable and --port"
 
-    def read(self) -> float:
-        """One luminance, in cd/m². The drivers report failure as −1, or by a stale value."""
-        self._device.lastLum = None
+    def __init__(self, port: str | None) -> None:
+        self.cd_m2_per_unit: float | None = 1.0
+        """`None` if the instrument does not tell its unit, so that the user must."""
+        self._where = f"the {self.name} on {port}" if port else f"the {self.name}"
         try:
-            luminance = float(self._device.getLum())
-            if not math.isfinite(luminance) or luminance < -0.5:
-                raise OSError(f"it read {luminance:g}")
+            self._open(port)
+        except InputError:
+            raise
         except Exception as error:
+            raise InputError(f"cannot open {self._where} ({error}). {self.advice}") from error
+
+    def read(self) -> float | None:
+        """One luminance in cd/m², or `None` if the light is too weak for the instrument."""
+        assert self.cd_m2_per_unit
+        try:
+            value = self._measure()
+            if value is not None and not math.isfinite(value):
+                raise OSError(f"it read {value}")
+        except Exception as error:
+            raise InputError(f"{self._where} gave no reading ({error}). {self.advice}") from error
+        return round(value * self.cd_m2_per_unit, 5) if value and value > 0 else None
+
+    def _open(self, port: str | None) -> None:
+        raise NotImplementedError
+
+    def _measure(self) -> float | None:
+        raise NotImplementedError
+
+
+class _Serial(Photometer):
+    plugin: ClassVar[str]
+    """The module that holds the class called `name`."""
+    has_default_port: ClassVar[bool] = False
+
+    def _open(self, port: str | None) -> None:
+        from serial.tools.list_ports import comports
+
+        try:
+            driver = getattr(importlib.import_module(self.plugin), self.name)
+        except ImportError as error:
+            package = self.plugin.split(".")[0].replace("_", "-")
             raise InputError(
-                f"{self._where} gave no reading ({error}); is it plugged in?"
+                f"the {self.name} needs its plugin ({error}); install {package}"
             ) from error
-        return max(luminance, 0.0)
+        if port is None and not self.has_default_port:
+            found = ", ".join(sorted(each.device for each in comports())) or "none"
+            raise InputError(f"the {self.name} needs --port. Serial ports found: {found}")
+        self._device: Any = self._repaired(driver)(port)
+        if not self._device.OK:
+            raise OSError("it did not answer")
+
+    def _repaired(self, driver: Any) -> Any:
+        return driver
+
+
+def _unexpected(reply: str) -> OSError:
+    return OSError(f'it replied "{reply.strip()}"' if reply.strip() else "it did not reply")
+
+
+class _ColorCAL(_Serial):
+    name, plugin, has_default_port = "ColorCAL", "psychopy_crs.colorcal", True
+
+    def _repaired(self, driver: Any) -> Any:
+        class Prompt(driver):
+            # The plugin never sees the end of a reply, and waits 20 s for each reading.
+            def sendMessage(self, message: str | bytes, timeout: float = 0) -> str:
+                self.com.reset_input_buffer()
+                self.com.timeout = 10
+                self.com.write((message.encode() if isinstance(message, str) else message) + b"\n")
+                reply = self.com.read_until(b">").decode().strip("\r\n>")
+                if not reply.startswith("OK00"):
+                    raise _unexpected(reply)
+                return reply
+
+        return Prompt
+
+    def _measure(self) -> float | None:
+        return float(self._device.getLum())
+
+
+class _Minolta(_Serial):
+    plugin = "psychopy_minolta.minolta"
+    advice = "Check the cable and --port, and hold its F key while you switch it on"
+
+
+class _LS100(_Minolta):
+    name = "LS100"
+
+    def _measure(self) -> float | None:
+        # Four letters give the mode, the unit, the calibration and the hold: "OK00,Cc0M 28.88".
+        reply = self._device.sendMessage("MES")
+        if not (match := re.fullmatch(r"OK00,.([cf])..\s*([\d.]+)\s*", reply)):
+            raise _unexpected(reply)
+        return float(match[2]) * (CD_M2_PER_FOOT_LAMBERT if match[1] == "f" else 1)
+
+
+class _CS100A(_Minolta):
+    name = "CS100A"
+
+    def _open(self, port: str | None) -> None:
+        super()._open(port)
+        self.cd_m2_per_unit = None
+
+    def _measure(self) -> float | None:
+        reply = self._device.sendMessage("MES")
+        if reply.startswith("OK13"):  # The luminance is below its range.
+            return None
+        if not reply.startswith(("OK00", "OK11")):  # With OK11, only the colour is out of range.
+            raise _unexpected(reply)
+        return float(reply.split(",")[1])
+
+
+class _PhotoResearch(_Serial):
+    plugin = "psychopy_photoresearch.pr"
+    set_metric: ClassVar[str]
+    measure: ClassVar[str]
+    report: ClassVar[str]
+    luminance_field: ClassVar[int]
+    too_dark: ClassVar[tuple[int, ...]]
+
+    def _open(self, port: str | None) -> None:
+        super()._open(port)
+        # Its readings do not name their unit, which is whatever was last chosen.
+        if not re.fullmatch(r"0+\s*", self._device.sendMessage(self.set_metric)):
+            self.cd_m2_per_unit = None
+
+    def _measure(self) -> float | None:
+        reply = ""
+        for command in (self.measure, self.report):
+            reply = self._device.sendMessage(command, LONGEST_READING_S)
+            status = re.match(r"\s*-?\d+", reply)
+            if status and int(status[0]) in self.too_dark:
+                return None
+            if not status or int(status[0]):
+                raise _unexpected(reply)
+        fields = reply.split(",")
+        if int(fields[1]):
+            raise OSError("its lens or accessory does not measure luminance")
+        return float(fields[self.luminance_field])
+
+
+class _PR650(_PhotoResearch):
+    name, set_metric, measure, report = "PR650", "s01,,,,,,01,1", "m0", "d2"
+    luminance_field, too_dark = 3, (10, 18)
+    advice = "Check the cable and --port, and switch it on just before you start"
+
+
+class _PR655(_PhotoResearch):
+    name, set_metric, measure, report = "PR655", "SU1", "M0", "D3"
+    luminance_field, too_dark = 2, (-8,)
+
+
+class _S470(_Serial):
+    name, plugin = "S470", "psychopy_gammasci.gammasci"
+
+    def _open(self, port: str | None) -> None:
+        super()._open(port)
+        self.cd_m2_per_unit = None
+
+    def _measure(self) -> float | None:
+        return float(self._device.getLum())
+
+
+class _Spotread(Photometer):
+    """The i1Display, the Spyder, and whatever else ArgyllCMS can drive."""
+
+    name = "colorimeter (ArgyllCMS)"
+    advice = "Check the cable, close the maker's own software, and try `spotread -e` by itself"
+
+    def _open(self, port: str | None) -> None:
+        if not (program := shutil.which("spotread")):
+            raise InputError(
+                "this photometer needs the program spotread. Install ArgyllCMS (on Debian: "
+                "apt install argyll), and put its folder on the PATH"
+            )
+        # One reading of an emissive display, in cd/m².
+        self._command = [program, "-e", "-O", *(["-c", port] if port else [])]
+
+    def _measure(self) -> float | None:
+        done = subprocess.run(
+            self._command,
+            input="q\n",  # If it asks anything, give up.
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=LONGEST_READING_S,
+            env=os.environ | {"ARGYLL_NOT_INTERACTIVE": "1"},
+        )
+        if result := re.search(r"Result is XYZ: \S+ (\S+) ", done.stdout):
+            return float(result[1])
+        reason = re.search(r".*(Diagnostic|fail|Error|calibration|No instrument).*", done.stdout)
+        raise _unexpected(reason[0] if reason else done.stdout[-200:])
+
+
+PHOTOMETERS: dict[str, type[Photometer]] = {
+    "colorcal": _ColorCAL,
+    "cs100a": _CS100A,
+    "i1display": _Spotread,
+    "ls100": _LS100,
+    "pr650": _PR650,
+    "pr655": _PR655,
+    "s470": _S470,
+    "spyder": _Spotread,
+}
+
+
+def open_photometer(name: str, port: str | None) -> Photometer:
+    if name.lower() not in PHOTOMETERS:
+        raise InputError(f"{name}: no such photometer; use one of {', '.join(PHOTOMETERS)}")
+    return PHOTOMETERS[name.lower()](port)

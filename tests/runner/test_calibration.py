@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -38,26 +37,26 @@ def table(path, curve=HIDDEN, step=15):
 
 @pytest.fixture
 def instrument(own_display, monkeypatch):
-    """A plugin whose photometer reads the middle of the screen, with 0.2% noise."""
+    """A photometer that reads the middle of the screen, with 0.2% noise."""
     person, rng = rig.Outsider(own_display), np.random.default_rng(0)
 
-    class Simulated:
-        readings, unplugged_after, gain = 0, None, 1
+    class Simulated(photometer.Photometer):
+        name, readings, unplugged_after, darkest = "simulated photometer", 0, None, 0
 
-        def __init__(self, port):
+        def _open(self, port):
             pass
 
-        def getLum(self):
+        def _measure(self):
             Simulated.readings += 1
             if self.unplugged_after and self.readings > self.unplugged_after:
-                return -1
+                raise OSError("it did not reply")
             light = HIDDEN[person.look()[150:250, 270:370].astype(int)].mean()
-            return self.gain * light * rng.normal(1, 0.002) + rng.normal(0, 0.02)
+            reading = light * rng.normal(1, 0.002) + rng.normal(0, 0.02)
+            return reading if reading > self.darkest else None
 
-    monkeypatch.setitem(sys.modules, "simulated_plugin", SimpleNamespace(Simulated=Simulated))
-    monkeypatch.setitem(photometer.PLUGINS, "simulated", ("none", "simulated_plugin", "Simulated"))
+    monkeypatch.setitem(photometer.PHOTOMETERS, "simulated", Simulated)
     monkeypatch.setattr(bench, "SETTLE_S", 0.02)
-    monkeypatch.setattr(bench.Bench, "aim", lambda self: None)
+    monkeypatch.setattr(bench.Bench, "aim", lambda *_: None)
     return Simulated
 
 
@@ -91,10 +90,21 @@ def test_an_unplugged_photometer_keeps_the_old_calibration_and_the_readings_so_f
     profile = tmp_path / "booth.yaml"
     calibrate(profile, *GEOMETRY, "--csv", table(tmp_path / "old.csv"))
     before, instrument.unplugged_after = profile.read_text(), 7
-    with pytest.raises(InputError, match=r"(?s)is it plugged in\?.*The 7 readings are in"):
+    with pytest.raises(InputError, match=r"(?s)did not reply.*The 7 readings are in"):
         calibrate(profile, *BY_PHOTOMETER)
     assert profile.read_text() == before
     assert len(next(tmp_path.glob("booth_readings_*.csv")).read_text().splitlines()) == 8
+
+
+def test_greys_too_dark_for_the_photometer_are_extrapolated_and_never_logged_as_0(
+    tmp_path, instrument
+):
+    instrument.darkest = 3.4
+    said = calibrate(tmp_path / "booth.yaml", *GEOMETRY, *BY_PHOTOMETER, "--greys", 18)
+    calibration = load_monitor(tmp_path / "booth.yaml").calibration
+    assert "Greys below 45 have no reading" in said
+    assert min(calibration.readings_cd_m2 + calibration.verification.measured_cd_m2) > 3.4
+    assert np.abs(calibration.curve_cd_m2 - HIDDEN).max() < 0.01 * np.ptp(HIDDEN)
 
 
 def test_a_calibration_that_fails_its_second_pass_cannot_record(tmp_path, instrument):
@@ -150,6 +160,44 @@ def test_noisy_and_slightly_falling_readings_give_a_rising_curve_near_the_truth(
     assert np.abs(curve - HIDDEN).max() < 0.005 * np.ptp(HIDDEN)
 
 
+def test_two_swapped_digits_are_refused_by_the_name_of_their_grey():
+    readings = [0.21, 1.38, 5.49, 13.1, 42.4, 39.6, 59.1, 82.7, 110.2]
+    with pytest.raises(InputError, match=r"^grey 128 reads 42.4 cd/m², but .* near 24\.\d; check"):
+        fit_curve(np.r_[0:255:32, 255.0], np.array(readings))
+
+
+def true_curves(rng):
+    """Power laws, sRGB, an S-shaped bend, and monitors that clip their white or their black."""
+    srgb = np.where(X < 0.04045, X / 12.92, ((X + 0.055) / 1.055) ** 2.4)
+    gamma = rng.uniform(1.6, 2.9)
+    clipped = np.minimum(X / rng.uniform(0.9, 1), 1), np.maximum(1.1 * X - 0.1, 0)
+    shapes = X**gamma, srgb, (HIDDEN - 0.35) / 120, *(each**gamma for each in clipped)
+    return [rng.uniform(0.05, 1) + rng.uniform(80, 300) * shape for shape in shapes]
+
+
+@pytest.mark.parametrize("count", [9, 18, 52])
+def test_true_readings_pass_and_nine_in_ten_large_typing_errors_are_named(count):
+    rng, greys, named = np.random.default_rng(count), np.linspace(0, 255, count).round(), 0
+    for curve in (curve for _ in range(6) for curve in true_curves(rng)):
+        readings = curve[greys.astype(int)] * rng.normal(1, 0.004, count)
+        fit_curve(greys, readings)
+        wrong = rng.integers(1, count - 1)
+        readings[wrong] += 0.1 * np.ptp(curve)
+        try:
+            fit_curve(greys, readings)
+        except InputError as error:
+            named += f"grey {greys[wrong]:g} reads" in str(error)
+    assert named >= 27
+
+
+@pytest.mark.parametrize("heading", ["luminance (fL)", "Lum_ftL", "Luminance in foot-lamberts"])
+def test_a_column_in_foot_lamberts_is_converted(tmp_path, heading):
+    path = table(tmp_path / "imperial.csv", HIDDEN * np.pi * 0.3048**2)
+    path.write_text(path.read_text().replace("luminance", heading))
+    assert "foot-lamberts" in calibrate(tmp_path / "booth.yaml", *GEOMETRY, "--csv", path)
+    np.testing.assert_allclose(load_monitor(tmp_path / "booth.yaml").curve_cd_m2, HIDDEN, atol=0.05)
+
+
 def test_old_calibrations_and_comments_are_kept_and_the_last_is_used(tmp_path):
     profile = tmp_path / "booth.yaml"
     rig.psybooth("new", "monitor", profile)
@@ -190,6 +238,9 @@ def test_a_table_from_a_european_spreadsheet_gives_the_clean_files_curve(tmp_pat
             "line 13: a grey level or a reading is missing",
         ),
         (lambda lines: ["a,b", *lines[1:]], "head two columns"),
+        (lambda lines: ["grey,luminance (lux)", *lines[1:]], "not a luminance"),
+        (lambda lines: [lines[0], *lines[7:]], "run from grey 90 to 255"),
+        (lambda lines: [lines[0], "0,3.5", *lines[2:]], "grey 0 reads 3.5.*typing error"),
     ],
 )
 def test_a_bad_table_names_the_cause_and_writes_nothing(tmp_path, edit, expected):
@@ -212,8 +263,10 @@ def test_a_profile_saved_by_psychopy_is_imported(tmp_path, monkeypatch, method):
         theirs.setLineariseMethod(method)
         expected = calibTools.gammaFun(X, 0.5, 110, 2.3, eq=method)
     else:
-        theirs.setLevelsPre(np.arange(0, 256, 15, dtype=np.uint8))
-        theirs.setLumsPre(np.outer([1, 0.2, 0.7, 0.1], HIDDEN[::15]))
+        greys = calibTools.DACrange(26)
+        assert greys[-1] == 254
+        theirs.setLevelsPre(greys)
+        theirs.setLumsPre(np.outer([1, 0.2, 0.7, 0.1], HIDDEN[greys]))
         expected = HIDDEN
     theirs.save()
     calibrate(tmp_path / "ours.yaml", "--from-psychopy", tmp_path / "lab.json", "--refresh-hz", 60)
