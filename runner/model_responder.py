@@ -46,6 +46,9 @@ class NoWindow:
     def notice(self, notice: Notice) -> None:
         self._now += READING_S if notice.duration_ms is None else notice.duration_ms / 1000
 
+    def confirm_stop(self, trial: Trial) -> None:
+        """Nobody is there to ask."""
+
     def trial(self, trial: Trial) -> Presentation:
         self._check_interrupt()
         timing, timeline = trial.task.timing, trial.timeline()

@@ -13,7 +13,7 @@ from ..experiments.config import Experiment
 from ..experiments.displayable import check_displayable
 from ..experiments.monitor import Monitor
 from ..experiments.scene import Composer
-from .devices.booth import Booth, check_calibrated, check_refresh, check_resolution, measure_refresh
+from .devices.booth import Booth, check_calibrated, check_refresh, measure_refresh, start_recording
 from .model_responder import ModelResponder, NoWindow
 from .presenter import AnyPresenter, Presenter
 from .profiles import load_monitor
@@ -67,9 +67,9 @@ def open_presenter(
     check_displayable(experiment, profile, seed)
     with booth_at(profile.screen) as booth:
         if mode == "recorded":
-            monitor, measured_hz = profile, _checked_refresh_hz(experiment, profile, booth)
+            monitor, measured = profile, _checked_timing(experiment, profile, booth)
         else:
-            monitor, measured_hz = profile.fitted_to(*booth.display.size_px), None
+            monitor, measured = profile.fitted_to(*booth.display.size_px), {}
             if monitor is not profile:
                 check_displayable(experiment, monitor, seed)
         keyboard = booth.keyboard
@@ -82,13 +82,13 @@ def open_presenter(
                 synchronised=mode == "recorded",
                 check_interrupt=check_interrupt,
             )
-            facts = {"monitor": monitor.for_log(), "measured_refresh_hz": measured_hz}
+            facts = {"monitor": monitor.for_log(), "measured_refresh_hz": None} | measured
             yield Opened(presenter, facts)
 
 
-def _checked_refresh_hz(experiment: Experiment, monitor: Monitor, booth: Booth) -> float:
-    check_resolution(booth.display, monitor)
-    booth.display.set_curve(monitor.curve_cd_m2)
+def _checked_timing(experiment: Experiment, monitor: Monitor, booth: Booth) -> dict[str, Any]:
+    display = start_recording(booth, monitor)
     refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background)
     check_refresh(refresh, monitor)
-    return round(refresh.hz, 3)
+    display["flip_times"] = "clock" if booth.display.refresh_count is None else "driver"
+    return {"measured_refresh_hz": round(refresh.hz, 3), "display": display}

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import gc
 import itertools
-import time
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-
 from ..experiments.config import Experiment
 from ..experiments.keys import ESCAPE, GO_ON
 from ..experiments.scene import Composer
+from ..experiments.timeline import Phase
 from ..experiments.trial import Notice, Trial
 from ..stimuli.envelopes import frame_count
 from .devices.display import Display, Press, Responder
+from .flips import Flip, Flipper
 
 STOP_KEYS = ("y", "return")
 Result = TypeVar("Result")
@@ -32,10 +32,10 @@ class _EscapePressed(Exception):
 
 @dataclass(frozen=True)
 class Presentation:
-    """Times are on the presenter's clock."""
+    """Times are on the presenter's clock. Onsets and durations are those of the targets."""
 
     key: str | None
-    """`None` if the deadline passed."""
+    """`None` if the deadline passed, or if the trial was interrupted."""
     ended: float
     onsets: Sequence[float]
     durations: Sequence[float]
@@ -43,6 +43,8 @@ class Presentation:
     spoiled: bool = False
     """A stimulus was not shown for the frames planned, and the trial must not count."""
     late_start: float | None = None
+    interrupted: bool = False
+    """Escape or a signal came after the stimulus was seen, and before an answer."""
 
 
 class AnyPresenter(Protocol):
@@ -54,12 +56,29 @@ class AnyPresenter(Protocol):
 
     def trial(self, trial: Trial) -> Presentation: ...
 
+    def confirm_stop(self, trial: Trial) -> None:
+        """After an interrupted trial: raise `StopSitting`, unless the observer goes on."""
+
+
+@dataclass
+class _ShownPhase:
+    """It is as small for a long phase as for a short one."""
+
+    phase: Phase
+    first: Flip
+    missed: int = 0
+    """On its later frames."""
+
+    def is_spoiled(self, next_flip: Flip) -> bool:
+        late_end = next_flip.missed and self.phase.duration_ms is not None
+        return self.phase.exact and bool(self.first.in_doubt or self.missed or late_end)
+
 
 class Presenter:
     """The `AnyPresenter` of a window.
 
-    With `synchronised`, each flip waits for the monitor, and a missed one spoils the trial.
-    Without it, as in pilots, frames are paced by the clock and late ones are only counted.
+    With `synchronised`, a missed refresh spoils the trial where the timeline says that it matters.
+    Without it, as in pilots, late frames are only counted.
     """
 
     def __init__(
@@ -76,7 +95,7 @@ class Presenter:
         self._experiment, self._composer = experiment, composer
         self._synchronised, self._check_interrupt = synchronised, check_interrupt
         self._hz = composer.monitor.refresh_hz
-        self._due = 0.0
+        self._flipper = Flipper(display, self._hz, synchronised)
         self._blank_since: float | None = None
         display.set_curve(composer.monitor.curve_cd_m2)
 
@@ -89,22 +108,30 @@ class Presenter:
     def trial(self, trial: Trial) -> Presentation:
         return self._until_not_escaped(lambda: self._trial(trial), trial.variant.test.background)
 
+    def confirm_stop(self, trial: Trial) -> None:
+        self._check_interrupt()
+        self._ask_to_stop(trial.variant.test.background)
+
     def _until_not_escaped(self, show: Callable[[], Result], background_cd_m2: float) -> Result:
         while True:
             try:
                 return show()
             except _EscapePressed:
-                question = Notice(self._experiment.texts.confirm_stop, background_cd_m2)
-            try:
-                if self._notice(question, keys=(*STOP_KEYS, "n")) in STOP_KEYS:
-                    raise StopSitting("stopped with Escape")
-            except _EscapePressed:
-                raise StopSitting("stopped with Escape") from None
+                self._ask_to_stop(background_cd_m2)
+
+    def _ask_to_stop(self, background_cd_m2: float) -> None:
+        question = Notice(self._experiment.texts.confirm_stop, background_cd_m2)
+        try:
+            if self._notice(question, keys=(*STOP_KEYS, "n")) not in STOP_KEYS:
+                return
+        except _EscapePressed:
+            pass
+        raise StopSitting("stopped with Escape")
 
     def _notice(self, notice: Notice, keys: Collection[str] = ()) -> str | None:
         (loaded,) = self._display.load([self._composer.notice(notice)])
         self._blank_since = None
-        since = self._flip(loaded)
+        since = self._flipper.flip(loaded).time
         if notice.duration_ms is None:
             press = self._wait(loaded, {GO_ON, notice.key or GO_ON, *keys}, since)
         else:
@@ -113,88 +140,103 @@ class Presenter:
 
     def _trial(self, trial: Trial) -> Presentation:
         display, timing = self._display, trial.task.timing
-        blank_scene = self._composer.gap(trial)
+        gap_scene = self._composer.gap(trial)
         if self._blank_since is None:
-            self._blank_since = self._flip(*display.load([blank_scene]))
-        scenes = self._composer.scenes(trial)
-        blank, *loaded = display.load([blank_scene, *scenes])
-        # The last phase lasts until the response. Its first frame ends the timed ones.
-        frames = [
-            (each, frame)
-            for each, scene in zip(loaded, scenes, strict=True)
-            for frame in range(1 if scene.frames is None else scene.frames)
-        ]
-        gc.collect()
-        self._flip(blank)
-        self._wait(blank, (), 0, self._last_frame(self._blank_since, timing.gap_ms))
-
-        times = self._timed(frames)
-
-        starts = list(itertools.accumulate((scene.frames or 0 for scene in scenes), initial=0))
-        shown = [i for i, phase in enumerate(trial.timeline()) if phase.kind == "target"]
-        onset = times[starts[shown[-1]]]
-        deadline = onset + timing.deadline_ms / 1000 if timing.deadline_ms else np.inf
-        press = self._wait(loaded[-1], trial.task.answer_keys.values(), onset, deadline, trial)
+            self._blank_since = self._flipper.flip(*display.load([gap_scene])).time
+        timeline, scenes = trial.timeline(), self._composer.scenes(trial)
+        gap, *loaded = display.load([gap_scene, *scenes])
         planned_start = self._blank_since + frame_count(timing.gap_ms, self._hz) / self._hz
-        self._blank_since = self._flip(blank)
+        gc.collect()
+        self._flipper.flip(gap)
+        self._wait(gap, (), 0, self._last_frame(self._blank_since, timing.gap_ms))
+        self._flipper.steady(gap)
 
-        missed = np.abs(np.rint(np.diff(times) * self._hz) - 1)
-        offsets = [
-            self._blank_since if scenes[i].frames is None else times[starts[i + 1]] for i in shown
-        ]
+        shown = self._show(timeline, loaded)
+
+        onset = [each for each in shown if each.phase.kind == "target"][-1].first.time
+        deadline = onset + timing.deadline_ms / 1000 if timing.deadline_ms else math.inf
+        # A missed refresh cannot be seen in a picture that stands still.
+        counted = shown[-1] if any(layer.moves for layer in scenes[-1].pictures) else None
+        keys = trial.task.answer_keys.values()
+        try:
+            press = self._wait(loaded[-1], keys, onset, deadline, trial, counted)
+            ended, interrupted = press.time if press else deadline, False
+        except (_EscapePressed, StopSitting):
+            press, ended, interrupted = None, self.now(), True
+        cleared = self._flipper.flip(gap)
+        self._blank_since = cleared.time
+
+        ends = list(zip(shown, [*(each.first for each in shown[1:]), cleared], strict=True))
+        targets = [(each.first.time, end.time) for each, end in ends if each.phase.kind == "target"]
         return Presentation(
             key=press.key if press else None,
-            ended=press.time if press else deadline,
-            onsets=[times[starts[i]] for i in shown],
-            durations=[end - times[starts[i]] for i, end in zip(shown, offsets, strict=True)],
-            dropped_frames=int(missed.sum()),
-            spoiled=self._synchronised
-            and any(missed[starts[i] : starts[i + 1]].any() for i in shown),
-            late_start=max(times[0] - planned_start, 0),
+            ended=ended,
+            onsets=[start for start, _ in targets],
+            durations=[end - start for start, end in targets],
+            dropped_frames=sum(each.first.missed + each.missed for each in shown),
+            spoiled=self._synchronised and any(each.is_spoiled(end) for each, end in ends),
+            late_start=max(shown[0].first.time - planned_start, 0),
+            interrupted=interrupted,
         )
 
-    def _timed(self, frames: Sequence[tuple[Any, int]]) -> list[float]:
-        """Nothing but flips: all was computed and uploaded before, and is written after."""
-        times = [0.0] * len(frames)
+    def _show(self, timeline: Sequence[Phase], loaded: Sequence[Any]) -> list[_ShownPhase]:
+        """Every timed frame, and the first of the last phase, which lasts until the response.
+
+        Nothing but flips: all was computed and uploaded before, and is written after.
+        """
+        shown, can_stop = [], True
         gc.disable()
         try:
-            for index, (loaded, frame) in enumerate(frames):
-                times[index] = self._flip(loaded, frame)
+            for phase, scene in zip(timeline, loaded, strict=True):
+                frames = phase.frames(self._hz)
+                if frames == 0:
+                    continue
+                # Nobody should sit out a long adaptor to stop. Once a target is seen, the trial
+                # runs to its end, so that it can be logged.
+                can_stop = can_stop and not phase.exact and phase.kind != "target"
+                this = _ShownPhase(phase, self._flipper.flip(scene))
+                for frame in range(1, frames or 1):
+                    if can_stop:
+                        self._poll((), 0, self.now())
+                    this.missed += self._flipper.flip(scene, frame).missed
+                shown.append(this)
         finally:
             gc.enable()
-        return times
+        return shown
 
     def _wait(
         self,
         loaded: Any,
         keys: Collection[str],
         since: float,
-        until: float = np.inf,
+        until: float = math.inf,
         trial: Trial | None = None,
+        counted: _ShownPhase | None = None,
     ) -> Press | None:
-        """Keep flipping, so that the dither stays alive, until a key or a time."""
+        """Keep flipping, so that motion and the dither go on, until a key or a time."""
         for frame in itertools.count(1):
             now = self.now()
-            press = self._responder.press(keys, since, now, trial)
-            if press and press.key == ESCAPE:
-                raise _EscapePressed
+            press = self._poll(keys, since, now, trial)
             if press and press.time <= until:
                 return press
-            # Only now, so that an answer given before a signal is still logged.
-            self._check_interrupt()
             if now >= until:
                 break
-            self._flip(loaded, frame)
+            flip = self._flipper.flip(loaded, frame)
+            if counted:
+                counted.missed += flip.missed
         return None
+
+    def _poll(
+        self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
+    ) -> Press | None:
+        press = self._responder.press(keys, since, now, trial)
+        if press and press.key == ESCAPE:
+            raise _EscapePressed
+        # An answer given before a signal is still logged.
+        if press is None:
+            self._check_interrupt()
+        return press
 
     def _last_frame(self, start: float, duration_ms: float) -> float:
         """A time just before the flip to the last frame of a period."""
         return start + (frame_count(duration_ms, self._hz) - 1.5) / self._hz
-
-    def _flip(self, loaded: Any, frame: int = 0) -> float:
-        if not self._synchronised:
-            early = self._due - self.now()
-            time.sleep(max(early, 0))
-            # After a late frame, start afresh: catching up would shorten the next ones.
-            self._due = (self._due if early > -0.5 / self._hz else self.now()) + 1 / self._hz
-        return self._display.flip(loaded, frame)

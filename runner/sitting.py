@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import DROPPED_FRAME, TOO_SLOW
+from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial
@@ -43,12 +43,17 @@ def run_sitting(
         shown = presenter.trial(trial)
         row = sequence.row(trial, shown.key) | _measured(shown, start_s - began)
         row |= {"sitting": sitting, "samples": trial.samples()}
-        if shown.spoiled:
+        if shown.interrupted:
+            row["excluded_reason"] = INTERRUPTED
+        elif shown.spoiled:
             row["excluded_reason"] = DROPPED_FRAME
         append(row)
         sequence.update(row)
         previous = trial
 
+        if shown.interrupted:
+            presenter.confirm_stop(trial)
+            continue
         if notice := feedback(experiment, trial, row):
             presenter.notice(notice)
         if sequence.finished:

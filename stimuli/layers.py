@@ -30,6 +30,10 @@ class Layer:
     limits_cd_m2: tuple[NDArray, NDArray] | None = None
     """For a random picture, the least and the most that any sample could add to each pixel."""
 
+    @property
+    def moves(self) -> bool:
+        return bool(self.flicker) or len(self.images_cd_m2) > 1
+
     def weights(self, frame: int) -> tuple[tuple[int, float], ...]:
         """The images that make up a frame, each with its gain."""
         gain = math.cos(math.tau * self.flicker * frame)

@@ -12,7 +12,7 @@ from ...experiments.sequence import Sequence
 from ...experiments.trial import Trial
 from ..devices.booth import Booth
 from ..devices.display import Press, Responder
-from ..presenter import Presentation, Presenter
+from ..presenter import Presentation, Presenter, StopSitting
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class _AnswersAtOnce:
     ) -> Press | None:
         if trial is None:
             return self.keyboard.press(keys, since, now)
-        return Press(next(iter(keys)), since)
+        return self.keyboard.press((), since, now) or Press(next(iter(keys)), since)
 
 
 def rehearse(
@@ -43,5 +43,7 @@ def rehearse(
     while len(shown) < trials and not sequence.finished:
         trial = sequence.next_trial()
         shown.append(presenter.trial(trial))
+        if shown[-1].interrupted:
+            raise StopSitting("stopped with Escape")
         sequence.update(sequence.row(trial, shown[-1].key))
     return shown

@@ -35,7 +35,8 @@ class Step(StrEnum):
 def calibrate(
     monitor: MonitorName,
     photometer: Annotated[
-        str | None, typer.Option(help="colorcal, cs100a, ls100, pr650, pr655 or s470.")
+        str | None,
+        typer.Option(help="i1display, spyder, colorcal, cs100a, ls100, pr650, pr655 or s470."),
     ] = None,
     port: Annotated[str | None, typer.Option(help="Such as /dev/ttyUSB0 or COM3.")] = None,
     csv: Annotated[
@@ -112,12 +113,12 @@ def _in_window(
     from ..calibration import procedure
     from ..calibration.bench import Bench
     from ..devices.booth import check_resolution, open_booth
-    from ..devices.photometer import Photometer
+    from ..devices.photometer import open_photometer
     from ..profiles import save_monitor
 
     if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
         raise InputError(f"{path} has no calibration to verify")
-    photometer = Photometer(instrument.lower(), port) if instrument else None
+    photometer = open_photometer(instrument, port) if instrument else None
     with open_booth(monitor.screen) as booth:
         check_resolution(booth.display, monitor)
         save_monitor(monitor, path)
@@ -125,7 +126,7 @@ def _in_window(
         if Step.ruler in steps:
             monitor = procedure.check_size(bench, monitor, path, console.print)
         if photometer and steps != [Step.ruler]:
-            bench.aim()
+            bench.aim(photometer)
         if Step.measure in steps:
             source = photometer.name if photometer else "typed readings"
             curve = procedure.measure_curve(
@@ -147,12 +148,17 @@ def _report(monitor: Monitor, path: Path) -> None:
     picture = path.with_name(f"{path.stem}_{calibration.date[:10]}.png")
     save(calibration_chart(calibration), picture, "png")
     black, white = monitor.curve_cd_m2[[0, -1]]
-    console.print(f"{path}: black {black:.3g} cd/m², white {white:.4g} cd/m². See {picture}.")
+    console.print(
+        f"{path}: black {black:.3g} cd/m², white {white:.4g} cd/m² "
+        f"(from {calibration.source}). See {picture}."
+    )
+    if darkest := min(calibration.grey_levels, default=0):
+        console.print(f"Greys below {darkest:g} have no reading, so black is an extrapolation.")
     if calibration.verification:
         worst = calibration.verification.worst_error
         console.print(f"The second pass was at most {worst:.2%} of the range off.")
     else:
-        console.print("Not yet verified: `--only verify` checks its linearity on the screen.")
+        console.print("It is not verified yet. To check it on the screen, use --only verify.")
     check_calibrated(monitor)
 
 
@@ -166,17 +172,19 @@ def timing(
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable
     from ..calibration.frames import rehearse
-    from ..devices.booth import check_refresh, check_resolution, measure_refresh, open_booth
+    from ..devices.booth import check_refresh, measure_refresh, open_booth, start_recording
     from ..presenter import StopSitting
     from ..profiles import load_monitor
 
     profile, experiment = load_monitor(monitor), load_experiment(config, allow_code=allow_code)
     check_displayable(experiment, profile)
     with open_booth(profile.screen) as booth:
-        check_resolution(booth.display, profile)
-        booth.display.set_curve(profile.curve_cd_m2)
+        facts = start_recording(booth, profile)
         refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background, 240)
+        timer = "psybooth's clock" if booth.display.refresh_count is None else "the driver"
         console.print(
+            f"Graphics: {facts['driver']}.\n"
+            f"Frames are timed by {timer}, at {facts['priority']} priority.\n"
             f"Refresh: {refresh.hz:.2f} Hz (profile: {profile.refresh_hz:g}); the middle half of "
             f"frame times spans {1000 * refresh.jitter / refresh.hz:.2f} ms."
         )

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...analysis.errors import InputError
 from ...experiments.monitor import WORST_ERROR, Monitor
 from ...experiments.scene import Scene
+from .desktop import WAYLAND, Desktop
 from .display import Display, Responder
 from .keyboard import Keyboard
 from .virtual_screen import has_display
@@ -19,18 +21,23 @@ from .window import Window
 REFRESH_TOLERANCE = 0.02
 JITTER_TOLERANCE = 0.15
 """The interquartile range of frame intervals, as a share of a frame."""
+QUEUE_DRAINS_FRAMES = 4.5
+"""Longer than any driver's queue of swaps, and ending midway between two refreshes."""
 
 
 @dataclass(frozen=True)
 class Booth:
     display: Display
     keyboard: Responder
+    desktop: Desktop | None = None
 
 
 @dataclass(frozen=True)
 class Refresh:
     hz: float
     jitter: float
+    flips_wait: bool
+    """Whether a flip returns only once its picture is on the screen."""
 
 
 @contextmanager
@@ -40,8 +47,8 @@ def open_booth(screen: int) -> Iterator[Booth]:
             "there is no display (DISPLAY is not set); run this in the booth, or simulate with "
             "--simulate --no-window"
         )
-    with closing(Window(screen)) as window, closing(Keyboard()) as keyboard:
-        yield Booth(window, keyboard)
+    with closing(Window(screen)) as window, closing(Keyboard(window.presses)) as keyboard:
+        yield Booth(window, keyboard, window.desktop)
 
 
 def check_calibrated(monitor: Monitor) -> None:
@@ -58,12 +65,39 @@ def check_calibrated(monitor: Monitor) -> None:
         )
 
 
+def start_recording(booth: Booth, monitor: Monitor) -> dict[str, Any]:
+    """Refuse a desktop or screen that cannot record, and give the facts of one that can."""
+    desktop = booth.desktop
+    if desktop and desktop.session_type == WAYLAND:
+        raise InputError(
+            "this is a Wayland session, in which the times of frames cannot be known. Log out. On "
+            "the login screen, click your name, then the gear or the session menu, and choose "
+            '"Xorg" or "X11". To try the experiment out here, add --pilot'
+        )
+    check_resolution(booth.display, monitor)
+    booth.display.set_curve(monitor.curve_cd_m2)
+    if desktop is None:
+        return {}
+    return {
+        "session_type": desktop.session_type,
+        "driver": desktop.driver,
+        "priority": "raised" if desktop.raise_priority() else "normal",
+    }
+
+
 def measure_refresh(display: Display, background_cd_m2: float, frames: int = 60) -> Refresh:
     """Time flips ourselves: PsychoPy assumes 60 Hz when it cannot measure."""
     (blank,) = display.load([Scene(background_cd_m2)])
     intervals = np.diff([display.flip(blank) for _ in range(frames * 4 // 3)][-frames:])
     low, median, high = np.percentile(intervals, [25, 50, 75])
-    return Refresh(float(1 / median), float((high - low) / median))
+    # A full queue lets one swap in at each refresh, and looks steady. An empty one takes two.
+    after_pause = []
+    for _ in range(5):
+        display.sleep(QUEUE_DRAINS_FRAMES * median)
+        first = display.flip(blank)
+        after_pause.append(display.flip(blank) - first)
+    flips_wait = np.median(after_pause) > 0.75 * median
+    return Refresh(float(1 / median), float((high - low) / median), bool(flips_wait))
 
 
 def check_resolution(display: Display, monitor: Monitor) -> None:
@@ -72,7 +106,7 @@ def check_resolution(display: Display, monitor: Monitor) -> None:
         raise InputError(
             f"screen {monitor.screen} has {width} × {height} pixels, but the profile of "
             f"{monitor.name} says {monitor.width_px} × {monitor.height_px}. Set the display to its "
-            "native resolution with no scaling, and check `screen` in the profile"
+            "native resolution (on a Mac, with no scaling), and check `screen` in the profile"
         )
 
 
@@ -81,8 +115,14 @@ def check_refresh(refresh: Refresh, monitor: Monitor) -> None:
         found = f"the window flips at {refresh.hz:.1f} Hz"
     elif refresh.jitter > JITTER_TOLERANCE:
         found = f"frame times scatter by {refresh.jitter:.0%}"
-    else:
+    elif refresh.flips_wait:
         return
+    else:
+        raise InputError(
+            "the graphics driver reports each frame before the monitor shows it, so the logged "
+            "times would be early. Turn off triple buffering and the compositor, or update the "
+            "driver, then run `psybooth timing`. To try the experiment out regardless, add --pilot"
+        )
     raise InputError(
         f"{found}, but the profile of {monitor.name} says a steady {monitor.refresh_hz:g} Hz. Set "
         "that rate, turn vertical sync on and variable refresh off, and see `psybooth timing`. "

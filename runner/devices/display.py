@@ -18,6 +18,11 @@ class Display(Protocol):
         """In physical pixels."""
         ...
 
+    @property
+    def refresh_count(self) -> int | None:
+        """The driver's count at the last flip. `None` if the driver did not time that flip."""
+        ...
+
     def set_curve(self, curve_cd_m2: NDArray) -> None:
         """Linearise by the luminance of each grey level."""
 
@@ -31,11 +36,18 @@ class Display(Protocol):
 
     def now(self) -> float: ...
 
+    def sleep(self, seconds: float) -> None: ...
+
+    def reset_pointer(self, visible: bool) -> None:
+        """Put the mouse's pointer at the centre."""
+
 
 @dataclass(frozen=True)
 class Press:
     key: str
     time: float
+    position_px: tuple[float, float] | None = None
+    """Of a click, from the top left."""
 
 
 class Responder(Protocol):

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-import ctypes
-import os
 import sys
+import time
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
-from ...experiments.scene import Scene
+from ...experiments.keys import ESCAPE
+from ...stimuli.frames import Scene
+from .desktop import Desktop, prepare_process
+from .display import Press
 from .drawing import Drawing
+from .swaps import Swaps
+
+# As pyglet numbers them.
+_ESCAPE_SYMBOL = 0xFF1B
+_BUTTONS = {1: "mouse_left", 2: "mouse_middle", 4: "mouse_right"}
 
 
 class Window:
     """A full-screen `Display`."""
 
     def __init__(self, screen: int = 0) -> None:
+        prepare_process()
         try:
             import pyglet
 
@@ -28,7 +37,6 @@ class Window:
 
             logging.console.setLevel(logging.ERROR)
             from psychopy import visual
-            from pyglet import gl
 
             win: Any = visual.Window(
                 fullscr=True,
@@ -41,17 +49,24 @@ class Window:
             )
         except Exception as error:
             raise InputError(f"cannot open a window: {type(error).__name__}: {error}") from error
-        self._win, self._gl = win, gl
+        self._win = win
         self._check_opened(screen)
-        _leave_plainly_if_display_is_lost()
         self.now: Any = clock.getTime
-        self._flip_origin = logging.defaultClock.getLastResetTime()
+        self.desktop, self.drawing = Desktop(win.winHandle), Drawing(win)
+        # Under XWayland, asking the driver can hang.
+        self._swaps = Swaps(win, self.now, ask_driver=self.desktop.session_type == "x11")
+        self.presses: deque[Press] = deque()
+        """Escape and the mouse's buttons, timed at the flip that found them."""
+        win.winHandle.on_key_press, win.winHandle.on_mouse_press = self._on_key, self._on_click
         win.mouseVisible = False
-        self.drawing = Drawing(win)
 
     @property
     def size_px(self) -> tuple[int, int]:
         return self.drawing.size_px
+
+    @property
+    def refresh_count(self) -> int | None:
+        return self._swaps.refresh_count
 
     def set_curve(self, curve_cd_m2: NDArray) -> None:
         self.drawing.set_curve(curve_cd_m2)
@@ -61,10 +76,31 @@ class Window:
 
     def flip(self, loaded: Any, frame: int = 0) -> float:
         self.drawing.draw(loaded, frame)
-        return self._win.flip(clearBuffer=False) + self._flip_origin
+        self._win.flip(clearBuffer=False)
+        self.desktop.keep_awake(self._swaps.time)
+        return self._swaps.time
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def reset_pointer(self, visible: bool) -> None:
+        handle = self._win.winHandle
+        handle.set_mouse_position(handle.width // 2, handle.height // 2)
+        self._win.mouseVisible = visible
 
     def close(self) -> None:
+        self.desktop.close()
         self._win.close()
+
+    def _on_key(self, symbol: int, _modifiers: int) -> None:
+        if symbol == _ESCAPE_SYMBOL:
+            self.presses.append(Press(ESCAPE, self.now()))
+
+    def _on_click(self, x: int, y: int, button: int, _modifiers: int) -> None:
+        # pyglet counts logical pixels, from the bottom.
+        handle, (width, height) = self._win.winHandle, self.size_px
+        position = (x + 0.5) * width / handle.width, height - (y + 0.5) * height / handle.height
+        self.presses.append(Press(_BUTTONS.get(button, ""), self.now(), position))
 
     def _check_opened(self, screen: int) -> None:
         """PsychoPy only warns when it falls back to the first monitor, or to 8-bit drawing."""
@@ -76,17 +112,5 @@ class Window:
         elif not self._win.useFBO:
             problem = "the graphics driver has no floating-point frame buffer; update it"
         if problem:
-            self.close()
+            self._win.close()
             raise InputError(problem)
-
-
-@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
-def _display_lost(_connection: int) -> int:
-    # Xlib ends the process when this returns, so there is no way back to the session's loop.
-    os.write(2, b"The display was lost. Answered trials are saved; the same command goes on.\n")
-    os._exit(1)
-
-
-def _leave_plainly_if_display_is_lost() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL("libX11.so.6").XSetIOErrorHandler(_display_lost)

@@ -7,6 +7,13 @@ from rig import Outsider
 from psybooth.runner.devices.virtual_screen import start_virtual_screen
 
 
+@pytest.fixture(autouse=True)
+def _not_wayland(monkeypatch):
+    """The tests' screens are X servers, whatever desktop the tests are started from."""
+    monkeypatch.delenv("XDG_SESSION_TYPE", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
 @pytest.fixture(scope="session")
 def own_display():
     """One virtual screen for this process, which can connect to only one."""

@@ -15,7 +15,7 @@ from psybooth.stimuli.layers import Layer
 PX_PER_MM, DISTANCE_MM = 1.6, 600
 
 
-class Filmed:
+class Filmed(rig.FakeDisplay):
     """A real window with a steady clock in place of vertical sync. It keeps what it shows."""
 
     def __init__(self, window):
@@ -24,7 +24,7 @@ class Filmed:
         window._win._afterFBOrender = self._read
 
     def _read(self):
-        gl, (width, height) = self.window._gl, self.size_px
+        gl, (width, height) = self.window.drawing._gl, self.size_px
         pixels = np.empty((height, width, 4), np.uint8)
         gl.glReadBuffer(gl.GL_BACK)
         pointer = pixels.ctypes.data_as(ctypes.c_void_p)
@@ -34,9 +34,6 @@ class Filmed:
     def flip(self, loaded, frame=0):
         self.window.flip(loaded, frame)
         self.time += 1 / 60
-        return self.time
-
-    def now(self):
         return self.time
 
     def mean_luminance(self, scene, frames):

@@ -148,9 +148,7 @@ def test_every_task_runs_in_one_session_with_real_keys(tmp_path, outsider):
     assert len(list(tmp_path.glob("sub-01/ses-01/beh/*.tsv"))) == 7
 
 
-def test_escape_signals_a_kill_and_a_lost_display_all_resume_to_the_same_sequence(
-    tmp_path, outsider
-):
+def test_escape_signals_a_kill_and_a_lost_display_all_resume_to_the_same_trials(tmp_path, outsider):
     settings = {"blocks": [rig.triads(repeats=4, timing={"gap_ms": 100})]}
     config = rig.write_yaml(tmp_path / "slant.yaml", settings)
     words = [
@@ -189,8 +187,13 @@ def test_escape_signals_a_kill_and_a_lost_display_all_resume_to_the_same_sequenc
         assert rig.rows(tmp_path)[: len(before)] == before
     rig.psybooth(*words, "--no-window")
     whole = record_simulated(config, subject="01", data=tmp_path / "whole", seed=7)
-    ignored = rig.MEASURED | {"dropped_frames"}
-    assert rig.rows(tmp_path / "data", ignored) == rig.rows(whole, ignored)
+    # A trial that was interrupted on the screen comes again later, with another sample.
+    triads = [
+        sorted((int(row["trial_id"]), row["s1"], row["s2"], row["s3"]) for row in answered)
+        for folder in (tmp_path / "data", whole)
+        for answered in [[row for row in rig.rows(folder) if row["excluded_reason"] == "n/a"]]
+    ]
+    assert triads[0] == triads[1] and len(triads[0]) == 40
     assert rig.rows(tmp_path / "data")[-1]["sitting"] == "6"
 
 

@@ -5,6 +5,8 @@ import time
 import pytest
 from rig import Outsider
 
+from psybooth.stimuli.frames import Scene
+
 KEYS = ("left", "right")
 
 
@@ -60,8 +62,27 @@ def test_other_keys_are_ignored_the_keypad_counts_and_an_early_escape_is_kept(bo
 
 
 def test_flips_and_keys_are_on_one_clock(booth):
-    from psybooth.experiments.scene import Scene
-
     (blank,) = booth.display.load([Scene(10)])
     before = booth.display.now()
     assert before < booth.display.flip(blank) < booth.display.now()
+
+
+def test_one_escape_counts_once_and_a_keyboard_unknown_to_the_queue_can_send_it(booth, hands):
+    def escapes():
+        found = 0
+        for _ in range(3):
+            time.sleep(0.1)
+            booth.display.flip(blank)
+            found += bool(booth.keyboard.press((), 0, booth.display.now()))
+        return found
+
+    (blank,) = booth.display.load([Scene(10)])
+    hands.keys("key", "Escape")
+    assert escapes() == 1
+    # Sent straight to the window, a key passes no keyboard that was there at the start.
+    hands.keys("key", "--window", str(booth.display._win.winHandle._window), "Escape")
+    assert escapes() == 1
+
+
+def test_the_clock_is_the_monotonic_one(booth):
+    assert booth.display.now() == pytest.approx(time.monotonic(), abs=1)

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 
+import numpy as np
 import pytest
 import rig
 
@@ -14,6 +15,32 @@ from psybooth.runner.devices.display import Press
 from psybooth.runner.model_responder import ModelResponder
 
 PAPER = {"gap_ms": 300, "fixation_ms": 1000, "stimulus_ms": 200, "ramp_ms": 50, "between_ms": 500}
+DROPPED = "dropped frame"
+
+
+class Counted(rig.FakeDisplay):
+    """Its driver counts the refreshes."""
+
+    @property
+    def refresh_count(self):
+        return round(self.time * self.hz)
+
+
+class Queueing(rig.FakeDisplay):
+    """A flip returns as soon as no more than `depth` swaps are waiting for their refresh."""
+
+    def __init__(self, depth):
+        super().__init__()
+        self.depth, self.last_refresh = depth, 0
+
+    def flip(self, loaded, frame=0):
+        self.time += 0.002
+        self.last_refresh = max(self.last_refresh, int(self.time * 60)) + 1
+        self.time = max(self.time, (self.last_refresh - self.depth) / 60)
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += seconds
 
 
 def dropping(*which):
@@ -54,17 +81,59 @@ def test_a_dropped_stimulus_frame_spoils_the_trial_and_it_comes_again_later(tmp_
     assert len(rows) == 7 and outcome.finished
 
 
-def test_a_late_offset_spoils_a_trial_but_a_longer_fixation_does_not(tmp_path):
-    # The first drop delays a stimulus's first frame; the second, the blank after the next one.
+@pytest.mark.parametrize(("display", "late_onset"), [(Counted, "n/a"), (rig.FakeDisplay, DROPPED)])
+def test_a_late_offset_spoils_a_trial_and_a_late_onset_does_unless_the_driver_timed_it(
+    tmp_path, display, late_onset
+):
+    # The drops delay a stimulus's first frame, the blank after the next, and a frame of fixation.
     seen = []
 
     def drops(scene, frame):
         seen.append(bool(scene.pictures))
-        return (seen[-2:], sum(seen)) in (([False, True], 1), ([True, False], 24))
+        late_edge = (seen[-2:], sum(seen)) in (([False, True], 1), ([True, False], 24))
+        return late_edge or (sum(seen), scene.frames, frame) == (24, 60, 30)
 
-    rows, _, _ = run(tmp_path, rig.yes_no(timing=PAPER), drops=drops)
-    flags = [(row["dropped_frames"], row["excluded_reason"]) for row in rows[:3]]
-    assert flags == [("1", "n/a"), ("1", "dropped frame"), ("0", "n/a")]
+    outcome = rig.record_on(
+        display(drops=drops), rig.experiment(rig.yes_no(timing=PAPER)), tmp_path
+    )
+    flags = [(row["dropped_frames"], row["excluded_reason"]) for row in rig.rows(outcome.folder)]
+    assert flags[:4] == [("1", late_onset), ("1", DROPPED), ("1", "n/a"), ("0", "n/a")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_however_late_the_time_stamps_a_kept_trial_had_its_frames(tmp_path, seed):
+    rng, lit = np.random.default_rng(seed), []
+
+    class HeldUp(rig.FakeDisplay):
+        """Hold-ups come in spells, and can fall on either side of a swap."""
+
+        late = 0.0
+
+        def flip(self, loaded, frame=0):
+            busy = len(self.events) > 100 and rng.random() < (0.6 if self.late else 0.1)
+            drawn = self.late + busy * rng.uniform(0, 0.5)
+            self.drops, self.late = lambda *_: int(drawn), busy * (drawn % 1 + rng.uniform(0, 0.3))
+            lit.append((bool(loaded.pictures), super().flip(loaded, frame)))
+            return self.time + self.late / 60
+
+    config = rig.experiment(rig.yes_no(repeats=60, mark_intervals=False), spoiled_in_a_row=50)
+    rows = rig.rows(rig.record_on(HeldUp(), config, tmp_path).folder)
+    edges = [time for (was, _), (now, time) in itertools.pairwise(lit) if was != now]
+    frames = np.rint(60 * np.subtract(edges[1::2], edges[::2]))
+    kept = np.array([row["excluded_reason"] == "n/a" for row in rows])
+    assert (frames > 3).sum() > 3 and kept.mean() > 0.6
+    assert (frames[kept] == 3).all()
+    logged = np.array([float(row["stimulus_duration"]) for row in rows])
+    assert np.abs(logged[kept] - 0.05).max() < 0.5 / 60
+
+
+@pytest.mark.parametrize(("drift_hz", "reason"), [(0, "n/a"), (2, DROPPED)])
+def test_while_waiting_for_the_answer_a_dropped_frame_spoils_only_motion(
+    tmp_path, drift_hz, reason
+):
+    block = rig.yes_no(stimulus=rig.GABOR | {"drift_hz": drift_hz}, timing={"gap_ms": 0})
+    rows, _, _ = run(tmp_path, block, drops=dropping(1))
+    assert rows[0]["excluded_reason"] == reason
 
 
 def test_a_trial_is_tried_only_a_bounded_number_of_times(tmp_path):
@@ -134,22 +203,45 @@ def test_a_missed_deadline_is_logged_without_a_response_and_tried_again(tmp_path
     assert (rows[-1]["trial_id"], rows[-1]["attempt"]) == ("2", "2")
 
 
-@pytest.mark.parametrize(("answer", "count"), [("space", 10), ("y", 2)])
-def test_escape_asks_first_and_the_interrupted_trial_is_not_lost(tmp_path, answer, count):
-    class Hesitates(ModelResponder):
-        asked = False
+class Hesitates(ModelResponder):
+    """Presses Escape once, when `when(trial)`, and gives `answer` to the question."""
 
-        def press(self, keys, since, now, trial=None):
-            if trial and trial.fields["trial_id"] == 3 and not self.asked:
-                self.asked = True
-                return Press("escape", now)
-            return Press(answer, now) if "y" in keys else super().press(keys, since, now, trial)
+    def __init__(self, config, answer, when):
+        super().__init__(config)
+        self.answer, self.when = answer, when
 
-    rows, _, outcome = run(
-        tmp_path, rig.triads(), responder=Hesitates(rig.experiment(rig.triads()))
-    )
-    assert [int(row["trial_id"]) for row in rows] == list(range(1, count + 1))
-    assert outcome.finished == (answer == "space")
+    def press(self, keys, since, now, trial=None):
+        if self.when(trial):
+            self.when = lambda trial: False
+            return Press("escape", now)
+        return Press(self.answer, now) if "y" in keys else super().press(keys, since, now, trial)
+
+
+@pytest.mark.parametrize("answer", ["space", "y"])
+def test_a_trial_that_escape_interrupts_is_logged_and_comes_again_at_the_end(tmp_path, answer):
+    block = rig.two_intervals()
+    person = Hesitates(rig.experiment(block), answer, lambda t: t and t.fields["trial_id"] == 3)
+    rows, _, outcome = run(tmp_path, block, responder=person, attempts=1)
+    if answer == "y":
+        assert (len(rows), outcome.finished) == (3, False)
+        rows, _, outcome = run(tmp_path, block, attempts=1)
+    assert [int(row["trial_id"]) for row in rows] == [1, 2, 3, 4, 5, 6, 3] and outcome.finished
+    seen = [rows[2][name] for name in ("excluded_reason", "response", "second_duration")]
+    assert seen == ["interrupted", "n/a", "0.05"]
+    assert (rows[-1]["attempt"], rows[-1]["excluded_reason"]) == ("2", "n/a")
+
+
+def test_escape_before_any_stimulus_is_heard_at_once_and_costs_no_attempt(tmp_path):
+    block, display = rig.yes_no(repeats=1, timing=PAPER), rig.FakeDisplay()
+    config = rig.experiment(block)
+
+    def fixation_frames():
+        return sum(bool(scene) and scene.frames == 60 for _, scene, _ in display.events)
+
+    person = Hesitates(config, "space", lambda _: fixation_frames() == 31)
+    rows = rig.rows(rig.record_on(display, config, tmp_path, person).folder)
+    assert [(row["attempt"], row["excluded_reason"]) for row in rows] == [("1", "n/a")] * 2
+    assert fixation_frames() == 31 + 2 * 60
 
 
 def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order(
@@ -218,3 +310,13 @@ def test_the_cross_stays_only_where_no_stimulus_covers_it(tmp_path, layout, stay
     _, display, _ = run(tmp_path, block)
     scenes = [scene for kind, scene, _ in display.events if kind == "flip" and scene.pictures]
     assert {bool(scene.above) for scene in scenes} == {stays}
+
+
+@pytest.mark.parametrize("depth", [0, 1, 2, 3])
+def test_recording_is_refused_if_flips_return_before_their_refresh(tmp_path, depth):
+    config = rig.experiment(rig.yes_no())
+    if depth:
+        with pytest.raises(InputError, match="reports each frame before the monitor shows it"):
+            rig.record_on(Queueing(depth), config, tmp_path)
+    else:
+        assert rig.record_on(Queueing(depth), config, tmp_path).finished

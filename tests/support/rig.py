@@ -97,6 +97,8 @@ def every_task():
 class FakeDisplay:
     """Flips at 60 Hz on a clock of its own. `drops(scene, frame)` says how many frames to miss."""
 
+    refresh_count = None
+
     def __init__(self, size_px=(640, 400), hz=60.0, drops=lambda scene, frame: 0):
         self.size_px, self.hz, self.drops = size_px, hz, drops
         self.time, self.events = 100.0, []
@@ -115,6 +117,9 @@ class FakeDisplay:
 
     def now(self):
         return self.time
+
+    def sleep(self, seconds):
+        pass
 
 
 def record_on(display, config, data, responder=None, profile=None, **options):
