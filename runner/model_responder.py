@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from ..experiments.config import Experiment
 from ..experiments.keys import GO_ON
@@ -38,25 +39,28 @@ class NoWindow:
 
     def __init__(self, experiment: Experiment, check_interrupt: Callable[[], None]) -> None:
         self._responder, self._check_interrupt = ModelResponder(experiment), check_interrupt
-        self._now = 0.0
+        self._now, self._after_pause = 0.0, True
 
     def now(self) -> float:
         return self._now
 
     def notice(self, notice: Notice) -> None:
         self._now += READING_S if notice.duration_ms is None else notice.duration_ms / 1000
+        self._after_pause |= notice.duration_ms is None
 
     def confirm_stop(self, trial: Trial) -> None:
         """Nobody is there to ask."""
 
     def trial(self, trial: Trial) -> Presentation:
         self._check_interrupt()
-        timing, timeline = trial.task.timing, trial.timeline()
+        trial, self._after_pause = replace(trial, after_pause=self._after_pause), False
+        timing, timeline = trial.timing, trial.timeline()
         start = self._now + timing.gap_ms / 1000
         onsets = [start + onset_ms / 1000 for onset_ms in target_onsets_ms(timeline)]
         deadline = onsets[-1] + (timing.deadline_ms or float("inf")) / 1000
         press = self._responder.press(trial.task.answer_keys.values(), onsets[-1], deadline, trial)
         ended = press.time if press else deadline
         self._now = start + length_ms(timeline, (ended - onsets[-1]) * 1000) / 1000
-        duration = timing.stimulus_ms / 1000 if timing.stimulus_ms else ended - onsets[-1]
-        return Presentation(press.key if press else None, ended, onsets, [duration] * len(onsets))
+        timed = (phase.duration_ms for phase in timeline if phase.kind == "target")
+        durations = [ms / 1000 if ms else ended - onsets[-1] for ms in timed]
+        return Presentation(trial, press.key if press else None, ended, onsets, durations)

@@ -14,6 +14,7 @@ from ..experiments.displayable import check_displayable
 from ..experiments.monitor import Monitor
 from ..experiments.scene import Composer
 from .devices.booth import Booth, check_calibrated, check_refresh, measure_refresh, start_recording
+from .devices.places import Places
 from .model_responder import ModelResponder, NoWindow
 from .presenter import AnyPresenter, Presenter
 from .profiles import load_monitor
@@ -65,14 +66,14 @@ def open_presenter(
         return
     profile = monitor or load_monitor(None)
     check_displayable(experiment, profile, seed)
-    with booth_at(profile.screen) as booth:
+    with booth_at(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         if mode == "recorded":
             monitor, measured = profile, _checked_timing(experiment, profile, booth)
         else:
             monitor, measured = profile.fitted_to(*booth.display.size_px), {}
             if monitor is not profile:
                 check_displayable(experiment, monitor, seed)
-        keyboard = booth.keyboard
+        keyboard = Places(booth.keyboard, monitor.geometry)
         with deferred_signals() as check_interrupt:
             presenter = Presenter(
                 booth.display,
@@ -81,6 +82,7 @@ def open_presenter(
                 Composer.of(experiment, monitor),
                 synchronised=mode == "recorded",
                 check_interrupt=check_interrupt,
+                speaker=speaker,
             )
             facts = {"monitor": monitor.for_log(), "measured_refresh_hz": None} | measured
             yield Opened(presenter, facts)

@@ -6,16 +6,17 @@ import gc
 import itertools
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from ..experiments.config import Experiment
 from ..experiments.keys import ESCAPE, GO_ON
 from ..experiments.scene import Composer
 from ..experiments.timeline import Phase
+from ..experiments.tones import Tone
 from ..experiments.trial import Notice, Trial
 from ..stimuli.envelopes import frame_count
-from .devices.display import Display, Press, Responder
+from .devices.display import Display, Press, Responder, Speaker
 from .flips import Flip, Flipper
 
 STOP_KEYS = ("y", "return")
@@ -34,6 +35,8 @@ class _EscapePressed(Exception):
 class Presentation:
     """Times are on the presenter's clock. Onsets and durations are those of the targets."""
 
+    trial: Trial
+    """As it was shown, which depends on the refresh rate and on whether a pause came before."""
     key: str | None
     """`None` if the deadline passed, or if the trial was interrupted."""
     ended: float
@@ -90,13 +93,15 @@ class Presenter:
         *,
         synchronised: bool,
         check_interrupt: Callable[[], None],
+        speaker: Speaker | None = None,
     ) -> None:
-        self._display, self._responder = display, responder
+        self._display, self._responder, self._speaker = display, responder, speaker
         self._experiment, self._composer = experiment, composer
         self._synchronised, self._check_interrupt = synchronised, check_interrupt
         self._hz = composer.monitor.refresh_hz
         self._flipper = Flipper(display, self._hz, synchronised)
         self._blank_since: float | None = None
+        self._after_pause, self._uses_mouse = True, experiment.uses_mouse
         display.set_curve(composer.monitor.curve_cd_m2)
 
     def now(self) -> float:
@@ -132,32 +137,40 @@ class Presenter:
         (loaded,) = self._display.load([self._composer.notice(notice)])
         self._blank_since = None
         since = self._flipper.flip(loaded).time
+        self._play(notice.tone)
         if notice.duration_ms is None:
+            self._after_pause = True
             press = self._wait(loaded, {GO_ON, notice.key or GO_ON, *keys}, since)
         else:
             press = self._wait(loaded, (), since, self._last_frame(since, notice.duration_ms))
         return press.key if press else None
 
     def _trial(self, trial: Trial) -> Presentation:
-        display, timing = self._display, trial.task.timing
+        trial = replace(trial, after_pause=self._after_pause, refresh_hz=self._hz)
+        display, timing = self._display, trial.timing
         gap_scene = self._composer.gap(trial)
         if self._blank_since is None:
             self._blank_since = self._flipper.flip(*display.load([gap_scene])).time
         timeline, scenes = trial.timeline(), self._composer.scenes(trial)
         gap, *loaded = display.load([gap_scene, *scenes])
         planned_start = self._blank_since + frame_count(timing.gap_ms, self._hz) / self._hz
+        if self._uses_mouse:
+            display.reset_pointer(visible=False)
         gc.collect()
         self._flipper.flip(gap)
         self._wait(gap, (), 0, self._last_frame(self._blank_since, timing.gap_ms))
         self._flipper.steady(gap)
 
         shown = self._show(timeline, loaded)
+        self._after_pause = False
 
         onset = [each for each in shown if each.phase.kind == "target"][-1].first.time
         deadline = onset + timing.deadline_ms / 1000 if timing.deadline_ms else math.inf
         # A missed refresh cannot be seen in a picture that stands still.
         counted = shown[-1] if any(layer.moves for layer in scenes[-1].pictures) else None
         keys = trial.task.answer_keys.values()
+        if trial.places:
+            display.reset_pointer(visible=True)
         try:
             press = self._wait(loaded[-1], keys, onset, deadline, trial, counted)
             ended, interrupted = press.time if press else deadline, False
@@ -165,10 +178,13 @@ class Presenter:
             press, ended, interrupted = None, self.now(), True
         cleared = self._flipper.flip(gap)
         self._blank_since = cleared.time
+        if trial.places:
+            display.reset_pointer(visible=False)
 
         ends = list(zip(shown, [*(each.first for each in shown[1:]), cleared], strict=True))
         targets = [(each.first.time, end.time) for each, end in ends if each.phase.kind == "target"]
         return Presentation(
+            trial=trial,
             key=press.key if press else None,
             ended=ended,
             onsets=[start for start, _ in targets],
@@ -195,6 +211,7 @@ class Presenter:
                 # runs to its end, so that it can be logged.
                 can_stop = can_stop and not phase.exact and phase.kind != "target"
                 this = _ShownPhase(phase, self._flipper.flip(scene))
+                self._play(phase.tone)
                 for frame in range(1, frames or 1):
                     if can_stop:
                         self._poll((), 0, self.now())
@@ -236,6 +253,10 @@ class Presenter:
         if press is None:
             self._check_interrupt()
         return press
+
+    def _play(self, tone: Tone | None) -> None:
+        if tone and self._speaker:
+            self._speaker.play(tone)
 
     def _last_frame(self, start: float, duration_ms: float) -> float:
         """A time just before the flip to the last frame of a period."""

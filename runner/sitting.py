@@ -41,7 +41,8 @@ def run_sitting(
         for notice in notices_before(sequence, previous, trial):
             presenter.notice(notice)
         shown = presenter.trial(trial)
-        row = sequence.row(trial, shown.key) | _measured(shown, start_s - began)
+        trial = shown.trial
+        row = sequence.row(trial, shown.key) | trial.settings() | _measured(shown, start_s - began)
         row |= {"sitting": sitting, "samples": trial.samples()}
         if shown.interrupted:
             row["excluded_reason"] = INTERRUPTED

@@ -90,6 +90,14 @@ class Screen:
         left, top = round(column - width_px / 2), round(row - height_px / 2)
         return self._on_screen(Box(left, top, width_px, height_px), position_deg)
 
+    def position_deg(self, column: float, row: float) -> Position:
+        """Of a point that is given in pixels from the top left."""
+        right_mm = (column - self.width_px / 2) * self.pitch_mm[0]
+        up_mm = (self.height_px / 2 - row) * self.pitch_mm[1]
+        eccentricity = math.degrees(math.atan(math.hypot(right_mm, up_mm) / self.distance_mm))
+        meridian = math.atan2(up_mm, right_mm)
+        return eccentricity * math.cos(meridian), eccentricity * math.sin(meridian)
+
     def visual_angles(
         self, position_deg: Position, width_deg: float, height_deg: float
     ) -> tuple[Box, NDArray, NDArray]:

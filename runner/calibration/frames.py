@@ -31,19 +31,21 @@ def rehearse(
     booth: Booth, monitor: Monitor, experiment: Experiment, trials: int
 ) -> list[Presentation]:
     """Show an experiment's first trials just as `run` would, and record nothing."""
-    presenter = Presenter(
-        booth.display,
-        _AnswersAtOnce(booth.keyboard),
-        experiment,
-        Composer.of(experiment, monitor),
-        synchronised=True,
-        check_interrupt=lambda: None,
-    )
-    sequence, shown = Sequence(experiment, seed=0), []
-    while len(shown) < trials and not sequence.finished:
-        trial = sequence.next_trial()
-        shown.append(presenter.trial(trial))
-        if shown[-1].interrupted:
-            raise StopSitting("stopped with Escape")
-        sequence.update(sequence.row(trial, shown[-1].key))
-    return shown
+    with booth.open_speaker(experiment.tones) as speaker:
+        presenter = Presenter(
+            booth.display,
+            _AnswersAtOnce(booth.keyboard),
+            experiment,
+            Composer.of(experiment, monitor),
+            synchronised=True,
+            check_interrupt=lambda: None,
+            speaker=speaker,
+        )
+        sequence, shown = Sequence(experiment, seed=0), []
+        while len(shown) < trials and not sequence.finished:
+            trial = sequence.next_trial()
+            shown.append(presenter.trial(trial))
+            if shown[-1].interrupted:
+                raise StopSitting("stopped with Escape")
+            sequence.update(sequence.row(trial, shown[-1].key))
+        return shown

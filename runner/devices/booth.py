@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,11 @@ import numpy as np
 from ...analysis.errors import InputError
 from ...experiments.monitor import WORST_ERROR, Monitor
 from ...experiments.scene import Scene
+from ...experiments.tones import Tone
 from .desktop import WAYLAND, Desktop
-from .display import Display, Responder
+from .display import Display, Responder, Speaker
 from .keyboard import Keyboard
+from .sound import open_speaker
 from .virtual_screen import has_display
 from .window import Window
 
@@ -30,6 +32,7 @@ class Booth:
     display: Display
     keyboard: Responder
     desktop: Desktop | None = None
+    open_speaker: Callable[[Sequence[Tone]], AbstractContextManager[Speaker | None]] = open_speaker
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the presenter needs of a screen and of an observer, apart from any one toolkit."""
+"""What the presenter needs of a screen, an observer and a speaker, apart from any one toolkit."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from ...experiments.scene import Scene
+from ...experiments.tones import Tone
 from ...experiments.trial import Trial
 
 
@@ -58,3 +59,8 @@ class Responder(Protocol):
     ) -> Press | None:
         """The first of `keys` to go down at or after `since`, or Escape, whenever it did."""
         ...
+
+
+class Speaker(Protocol):
+    def play(self, tone: Tone) -> None:
+        """Start it, and return at once."""
