@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -39,17 +40,32 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
                 trial.timeline(), composer.monitor.refresh_hz, block.varied_paths
             )
         try:
-            for trial in trials:
+            for trial in _deciding(trials):
                 composer.scenes(trial)
-                for shown in (shown for interval in trial.intervals for shown in interval):
+                for shown in (shown for phase in trial.timeline() for shown in phase.shown):
                     for sample, version in enumerate(shown.stimulus.versions()):
-                        if (key := (variant.name, shown.number, version)) not in versions_drawn:
+                        if (key := (variant.name, shown.companion, version)) not in versions_drawn:
                             versions_drawn.add(key)
                             composer.picture(trial, replace(shown, sample=sample))
             if variant is block.variants[0]:
                 _draw_notices(experiment, trials[0], composer)
         except (NotDisplayableError, OSError) as error:
-            yield str(error)
+            yield f"{variant.name}: {error}" if block.conditions else str(error)
+
+
+def _deciding(trials: list[Trial]) -> list[Trial]:
+    """Light is linear in contrast, so of trials that differ only in that, the highest decides."""
+    block = trials[0].task
+    if not (block.varies_own_axis and block.stimulus.default_vary == "contrast"):
+        return trials
+    highest: dict[str, tuple[float, int]] = {}
+    for index, trial in enumerate(trials):
+        for shown in itertools.chain(*trial.intervals):
+            settings = shown.stimulus.model_dump(exclude={"contrast"})
+            rest = settings, shown.position_deg, trial.pinned, trial.fields.get("alternative")
+            key = repr((*rest, trial.after_pause))
+            highest[key] = max(highest.get(key, (0, index)), (shown.level, index))
+    return [trials[index] for index in sorted({index for _, index in highest.values()})]
 
 
 def _draw_notices(experiment: Experiment, trial: Trial, composer: Composer) -> None:

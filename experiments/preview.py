@@ -1,59 +1,164 @@
-"""A picture sheet: for each condition, a whole screen and the stimulus at its levels."""
+"""`preview`: each condition's trial along a time axis with its levels, or as an animation."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ..analysis.results import Chart
-from ..stimuli.frames import Scene, flatten
+from ..analysis.errors import InputError
+from ..analysis.plotting import Chart
+from ..stimuli.frames import Scene
 from ..stimuli.geometry import Box
+from ..stimuli.text import default_font
+from .conditions import Variant
 from .config import Experiment
 from .covering import covering_trials
+from .mistakes import did_you_mean
 from .monitor import Monitor
 from .scene import Composer
+from .strip import Strip, strongest_frame
+from .tasks.block import Block
+from .trial import Trial
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_LEVELS = 8
-MOST_ROWS = 24
+MOST_CONDITIONS = 12
+MOST_FRAMES = 9
+MOST_LEVELS = 7
+ANIMATION_PX = 640, 480
+ANIMATED_PHASE_S = 3
+SHORTEST_GIF_FRAME_MS = 20
+"""Browsers show a shorter one for 100 ms."""
 
 
-def picture_sheet(experiment: Experiment, monitor: Monitor) -> Chart:
-    composer = Composer.of(experiment, monitor)
-    rows = [(block, variant) for block in experiment.blocks for variant in block.variants]
-    more = f" (the first {MOST_ROWS} of {len(rows)} conditions)" * (len(rows) > MOST_ROWS)
-    rows = rows[:MOST_ROWS]
+@dataclass(frozen=True)
+class _Example:
+    """One condition, and a trial for each of its levels."""
 
-    def seen(scene: Scene, box: Box) -> NDArray:
-        """Encoded for an ordinary screen, whose white stands for the monitor's."""
-        return np.clip(flatten(scene, box) / monitor.curve_cd_m2[-1], 0, 1) ** (1 / 2.2)
+    block: Block
+    variant: Variant
+
+    @property
+    def by_level(self) -> dict[float, Trial]:
+        trials: dict[float, Trial] = {}
+        for trial in covering_trials(self.block, self.variant):
+            for shown in (shown for interval in trial.intervals for shown in interval):
+                trials.setdefault(shown.level, trial)
+        return dict(sorted(trials.items()))
+
+    def strip(self, composer: Composer) -> Strip:
+        """Of the highest level."""
+        trial = [*self.by_level.values()][-1]
+        phases = zip(trial.timeline(), composer.scenes(trial), strict=True)
+        return Strip(composer.monitor, [pair for pair in phases if pair[1].frames != 0])
+
+
+def _examples(experiment: Experiment, condition: str | None) -> list[_Example]:
+    every = [_Example(block, variant) for block in experiment.blocks for variant in block.variants]
+    chosen = [each for each in every if condition in (None, each.variant.name)]
+    if not chosen:
+        names = list(dict.fromkeys(each.variant.name for each in every))
+        hint = did_you_mean(str(condition), names) or f"use one of {', '.join(names)}"
+        raise InputError(f"--condition {condition}: no such condition; {hint}")
+    return chosen
+
+
+def picture_sheet(experiment: Experiment, monitor: Monitor, condition: str | None = None) -> Chart:
+    composer, every = Composer.of(experiment, monitor), _examples(experiment, condition)
+    examples = every[:MOST_CONDITIONS]
 
     def draw(figure: Figure) -> None:
-        grid = figure.add_gridspec(len(rows), MOST_LEVELS + 1, width_ratios=[2] + [1] * MOST_LEVELS)
-        figure.suptitle(
-            f"As on {monitor.name}{more}. Faint contrasts may not show in this picture."
-        )
-        for row, (block, variant) in enumerate(rows):
-            trials = list(covering_trials(block, variant, seed=0))
-            scene = next(scene for scene in composer.scenes(trials[-1]) if scene.pictures)
+        if len(every) > len(examples):
+            figure.suptitle(
+                f"The first {len(examples)} of {len(every)} conditions; see --condition."
+            )
+        parts = figure.subfigures(len(examples), squeeze=False).flat
+        for part, example in zip(parts, examples, strict=True):
+            strip = example.strip(composer)
+            boosted = f" (contrast is shown {strip.boost} times too high)" * (strip.boost > 1)
+            part.suptitle(example.variant.name + boosted, x=0.005, ha="left", fontweight="bold")
+            grid = part.add_gridspec(2, MOST_LEVELS + 2, height_ratios=[2, 1])
+            strip.draw(part.add_subplot(grid[0, :]), MOST_FRAMES)
+            scene = next(scene for phase, scene in strip.phases if phase.kind == "target")
             whole = Box(0, 0, monitor.width_px, monitor.height_px)
-            panels = [(f"{block.label}: {variant.name}", seen(scene, whole)[::2, ::2])]
-            shown = {s.level: (t, s) for t in trials for interval in t.intervals for s in interval}
-            levels, axis = sorted(shown), block.axis(variant)
-            for index in np.unique(
-                np.linspace(0, len(levels) - 1, MOST_LEVELS).round().astype(int)
-            ):
-                picture = composer.picture(*shown[levels[index]])
-                alone = Scene(scene.background_cd_m2, [picture])
-                panels.append((f"{levels[index]:.4g} {axis['unit']}", seen(alone, picture.box)))
-            for column, (title, image) in enumerate(panels):
-                axes = figure.add_subplot(grid[row, column])
-                axes.imshow(image)
-                axes.set_title(title)
-                axes.set_axis_off()
+            image = strip.image(scene, strongest_frame(scene), whole)
+            _panel(part.add_subplot(grid[1, :2]), image, "the whole screen")
+            for column, (title, scene, box) in enumerate(_levels(example, composer), 2):
+                image = strip.image(scene, strongest_frame(scene), box)
+                _panel(part.add_subplot(grid[1, column]), image, title)
 
-    return Chart("preview", "The stimuli", draw, size_in=(15, 0.4 + 2.1 * len(rows)))
+    return Chart("preview", "The trials", draw, size_in=(11, 4 * len(examples)))
+
+
+def _levels(example: _Example, composer: Composer) -> Iterator[tuple[str, Scene, Box]]:
+    """For a few levels, what the level changes, all at one scale."""
+    by_level, axis = example.by_level, example.block.axis(example.variant)
+    chosen, panels = np.unique(np.linspace(0, len(by_level) - 1, MOST_LEVELS).round()), []
+    owner, _ = example.variant.setup.split(example.block.varied_paths[0])
+    for level, trial in (list(by_level.items())[int(index)] for index in chosen):
+        scene, box = _showing(level, owner, trial, composer)
+        bare = Scene(scene.background_cd_m2, scene.beneath, scene.pictures)
+        panels.append((f"{level:.3g} {axis['unit']}".strip(), bare, box.grown(box.width // 10)))
+    side = max(max(box.width, box.height) for *_, box in panels)
+    for index, (title, scene, box) in enumerate(panels):
+        left, top = box.left + (box.width - side) // 2, box.top + (box.height - side) // 2
+        yield f"{axis['name']}\n" * (index == 0) + title, scene, Box(left, top, side, side)
+
+
+def _showing(level: float, owner: str, trial: Trial, composer: Composer) -> tuple[Scene, Box]:
+    """The scene of the target at this level, or of the companion whose setting the level is."""
+    found = [
+        (each.companion == owner, phase, scene, layer.box)
+        for phase, scene in zip(trial.timeline(), composer.scenes(trial), strict=True)
+        for each, layer in zip(phase.shown, scene.pictures, strict=True)
+        if each.companion in (None, owner) and each.level == level
+    ]
+    _, phase, scene, box = max(found, key=lambda each: each[0])
+    if sum(not each.companion for each in phase.shown) > 1:
+        return scene, box
+    return scene, reduce(Box.joined, (layer.box for layer in scene.pictures))
+
+
+def _panel(axes: Axes, image: np.ndarray, title: str) -> None:
+    axes.imshow(image)
+    axes.set_title(title, fontsize="small", pad=2)
+    axes.set_axis_off()
+
+
+def write_animation(
+    experiment: Experiment, monitor: Monitor, file: Path, condition: str | None = None
+) -> float:
+    """A GIF of one trial of each condition, with every refresh. Gives its share of true speed."""
+    composer, refresh_ms = Composer.of(experiment, monitor), 1000 / monitor.refresh_hz
+    # A GIF counts time in hundredths of a second.
+    frame_ms = max(10 * math.ceil(refresh_ms / 10), SHORTEST_GIF_FRAME_MS)
+    images, durations_ms = [], []
+    for example in _examples(experiment, condition)[:MOST_CONDITIONS]:
+        strip = example.strip(composer)
+        caption = example.variant.name + f" (contrast × {strip.boost})" * (strip.boost > 1)
+        for pixels, refreshes in strip.film(round(ANIMATED_PHASE_S * monitor.refresh_hz)):
+            images.append(_captioned(pixels, caption))
+            durations_ms.append(refreshes * frame_ms)
+    images[0].save(
+        file, "GIF", save_all=True, append_images=images[1:], duration=durations_ms, loop=0
+    )
+    return refresh_ms / frame_ms
+
+
+def _captioned(pixels: np.ndarray, caption: str) -> Image.Image:
+    image = Image.fromarray(pixels)
+    if (pixels[..., :1] == pixels).all():
+        image = image.convert("L")
+    image = ImageOps.pad(image, ANIMATION_PX, color="#404040")
+    font = ImageFont.truetype(default_font(), 14)
+    ImageDraw.Draw(image).text((6, 4), caption, "white", font, stroke_width=1, stroke_fill="black")
+    return image

@@ -170,21 +170,24 @@ class Composer:
         """For each phase, brackets. They are the same in each interval, or they would be a clue."""
         if not trial.task.marks_intervals():
             return [[] for _ in timeline]
-        targets = [
-            (phase, layers)
+        # Side by side, there is no room to keep clear.
+        px_per_deg = 1 / self.screen.pixel_deg if len(trial.intervals[0]) == 1 else 0
+        boxes = {
+            shown.number: layer.box.grown(round(shown.stimulus.clearance_deg * px_per_deg))
             for phase, layers in zip(timeline, drawn, strict=True)
+            for shown, layer in zip(phase.shown, layers, strict=True)
             if phase.kind == "target"
+        }
+        ink = self.ink(trial.variant.test.background)
+
+        def around(target: Shown) -> list[Patch]:
+            near = filter(boxes[target.number].overlaps, boxes.values())
+            return corner_marks(self.screen, reduce(Box.joined, near), ink)
+
+        return [
+            [mark for shown in phase.shown if not shown.companion for mark in around(shown)]
+            for phase in timeline
         ]
-        everything = [layer.box for _, layers in targets for layer in layers]
-        ink, marks = self.ink(trial.variant.test.background), []
-        for phase, layers in zip(timeline, drawn, strict=True):
-            boxes = [
-                reduce(Box.joined, filter(layer.box.overlaps, everything))
-                for shown, layer in zip(phase.shown, layers, strict=True)
-                if not shown.companion
-            ]
-            marks.append([mark for box in boxes for mark in corner_marks(self.screen, box, ink)])
-        return marks
 
     def _photodiode(self, lit: bool) -> list[Patch]:
         patch = self.monitor.photodiode

@@ -29,12 +29,15 @@ class Scene:
         return self.envelope[frame % len(self.envelope)]
 
 
-def flatten(scene: Scene, box: Box, frame: int = 0) -> NDArray:
-    """The luminances of red, green and blue in a box, on one frame."""
+def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray:
+    """The luminances of red, green and blue in a box, on one frame.
+
+    `boost` multiplies the pictures' contrast, for previews.
+    """
     canvas = np.repeat(under(scene, box)[..., None], 3, axis=-1)
     for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
         added = np.atleast_3d(layer.at(frame)[layer.box.part_in(box)])
-        canvas[box.part_in(layer.box)] += scene.gain(frame) * added
+        canvas[box.part_in(layer.box)] += boost * scene.gain(frame) * added
     for channel in range(3):
         _cover(canvas[..., channel], box, scene.above)
     return canvas

@@ -31,11 +31,13 @@ def checks(
     square = (row - row.min()) * (np.ptp(column) + 1) + column - column.min()
     shape = count, square.max() + 1
     if binary:
-        return (2 * rng.integers(2, size=shape, dtype=np.int8) - 1).astype(np.float32)[:, square]
-    values = rng.standard_normal(shape, np.float32)
-    while (beyond := np.abs(values) > GAUSSIAN_CUT_SD).any():
-        values[beyond] = rng.standard_normal(int(beyond.sum()), np.float32)
-    return np.take(values / np.float32(_CUT_GAUSSIAN_SD), square, axis=1)
+        values = (2 * rng.integers(2, size=shape, dtype=np.int8) - 1).astype(np.float32)
+    else:
+        values = rng.standard_normal(shape, np.float32)
+        while (beyond := np.abs(values) > GAUSSIAN_CUT_SD).any():
+            values[beyond] = rng.standard_normal(int(beyond.sum()), np.float32)
+        values /= _CUT_GAUSSIAN_SD
+    return np.take(values, square, axis=1)
 
 
 def band_pass(

@@ -36,6 +36,7 @@ MOST_FILM_BYTES = 1_000_000_000
 """For all that a trial prepares, at four bytes for each pixel of each different frame."""
 REPEAT_S = 2
 """Dots and noise repeat after this long in an adaptor, or while they wait for an answer."""
+CLEARANCE_DEG = 1.0
 _SIDES = {"position_deg.x": "Horizontal position", "position_deg.y": "Vertical position"}
 
 
@@ -126,6 +127,11 @@ class Stimulus(SettingsWithFiles):
         if (axis := measure_of(type(self), path)) is None:
             raise ValueError(f"{path} is not a setting of this stimulus that takes a number")
         return axis
+
+    @property
+    def clearance_deg(self) -> float:
+        """How far interval marks keep from its extent, so that they do not mask a sharp edge."""
+        return 0.0
 
     def backdrop(self, screen: Screen, position_deg: Position) -> Patch | None:
         """What stays on screen when the time envelope is at zero, if not the background."""

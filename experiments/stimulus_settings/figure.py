@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Contrast, Luminance, Stimulus
+from .base import CLEARANCE_DEG, Contrast, Luminance, Stimulus
 
 Polarity = Literal["dark", "light"]
 
@@ -26,6 +26,10 @@ class Figure(Stimulus):
                 f"a dark contrast of {self.contrast:g} needs negative light; it runs from 0 to 1"
             )
         return self
+
+    @property
+    def clearance_deg(self) -> float:
+        return CLEARANCE_DEG
 
     @property
     def _step_cd_m2(self) -> float:

@@ -13,7 +13,15 @@ from ...stimuli.gabor import CUT_SD
 from ...stimuli.geometry import Box, Position, Screen
 from ...stimuli.outlines import round_window, square_window
 from ..measure import Measure
-from .base import Degrees, Luminance, Stimulus, check_pixels, field_around, visual_angles
+from .base import (
+    CLEARANCE_DEG,
+    Degrees,
+    Luminance,
+    Stimulus,
+    check_pixels,
+    field_around,
+    visual_angles,
+)
 
 WindowShape = Literal["gaussian", "disc", "ring", "square"]
 
@@ -55,6 +63,10 @@ class Windowed(Stimulus):
     @property
     def extent_deg(self) -> float:
         return 2 * CUT_SD * self.sd_deg if self.size_deg is None else self.size_deg + self.edge_deg
+
+    @property
+    def clearance_deg(self) -> float:
+        return 0.0 if self.window == "gaussian" else CLEARANCE_DEG
 
     def _field(
         self, screen: Screen, position_deg: Position, width_deg: float, height_deg: float

@@ -90,21 +90,30 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
 
 def preview(
     config: Config,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A PNG, PDF or SVG file.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A PNG, PDF or SVG file, or a GIF to animate.")
+    ],
+    condition: Annotated[str | None, typer.Option(help="Show only the one of this name.")] = None,
     monitor: MonitorOption = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Write a picture sheet of the stimuli."""
+    """Draw a trial of each condition, as frames along a time axis or as an animation."""
     from ...analysis.plotting import save
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable
-    from ...experiments.preview import picture_sheet
+    from ...experiments.preview import picture_sheet, write_animation
     from ..profiles import load_monitor
 
-    if output.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
-        raise InputError(f"{output}: end the name in .png, .pdf or .svg")
+    file_format = output.suffix[1:].lower()
+    if file_format not in ("png", "pdf", "svg", "jpg", "gif"):
+        raise InputError(f"{output}: end the name in .png, .pdf or .svg, or in .gif to animate")
     experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
-    with working("Drawing the sheet"):
+    note = ""
+    with working("Drawing the trials"):
         check_displayable(experiment, profile)
-        save(picture_sheet(experiment, profile), output, output.suffix[1:].lower())
-    console.print(f"Wrote {output}.")
+        if file_format == "gif":
+            speed = write_animation(experiment, profile, output, condition)
+            note = f" It plays at {speed:.0%} of the true speed."
+        else:
+            save(picture_sheet(experiment, profile, condition), output, file_format)
+    console.print(f"Wrote {output}.{note}")

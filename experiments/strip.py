@@ -1,0 +1,131 @@
+"""One trial as pictures for an ordinary screen: a few frames on a time axis, or all of them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..analysis.plotting import BLUE, GREY, ORANGE
+from ..stimuli.frames import Scene, extremes, flatten
+from ..stimuli.geometry import Box
+from .monitor import Monitor
+from .timeline import Phase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FAINT = 0.4
+"""Pictures that reach less than this contrast are raised to it, so that they can be seen."""
+OPEN_S = 0.5
+"""How much is shown of a phase that lasts until the answer."""
+_COLOURS = {"target": BLUE, "before": ORANGE, "after": ORANGE}
+
+
+@dataclass(frozen=True)
+class Strip:
+    monitor: Monitor
+    phases: Sequence[tuple[Phase, Scene]]
+    """Those that last a frame or more."""
+
+    @cached_property
+    def box(self) -> Box:
+        """The part of the screen in which anything but the photodiode patch happens."""
+        width, height = self.monitor.width_px, self.monitor.height_px
+        end = -1 if self.monitor.photodiode else None
+        boxes = [each.box for _, s in self.phases for each in (*s.pictures, *s.above[:end])]
+        box = reduce(Box.joined, boxes, Box(width // 2, height // 2, 1, 1))
+        side = max(box.width, box.height)
+        # Not so flat or so tall that a frame of the strip would be a sliver.
+        across, up = (max(side * 2 // 3 - length, 0) // 2 for length in (box.width, box.height))
+        box = Box(box.left - across, box.top - up, box.width + 2 * across, box.height + 2 * up)
+        return box.grown(round(0.3 / self.monitor.geometry.pixel_deg))
+
+    @cached_property
+    def boost(self) -> int:
+        reached = [
+            abs(light / scene.background_cd_m2 - 1)
+            for _, scene in self.phases
+            for layer in scene.pictures
+            for light in extremes(scene, layer.box)
+            if scene.background_cd_m2
+        ]
+        return max(int(FAINT / (max(reached, default=0) or FAINT)), 1)
+
+    def image(self, scene: Scene, frame: int, box: Box | None = None) -> NDArray:
+        """Encoded for an ordinary screen, whose white stands for the monitor's."""
+        light = flatten(scene, box or self.box, frame, self.boost) / self.monitor.curve_cd_m2[-1]
+        return (255 * np.clip(light, 0, 1).astype(np.float32) ** (1 / 2.2) + 0.5).astype(np.uint8)
+
+    def length(self, scene: Scene) -> int:
+        return scene.frames or round(OPEN_S * self.monitor.refresh_hz)
+
+    def draw(self, axes: Axes, most_frames: int) -> None:
+        """Frames in a row, each with a line to its moment on the axis below."""
+        frame_ms = 1000 / self.monitor.refresh_hz
+        starts = [0, *itertools.accumulate(self.length(scene) for _, scene in self.phases)]
+        moving = sum(moves(scene) for _, scene in self.phases)
+        each = min(1 + max(most_frames - len(self.phases), 0) // max(moving, 1), 3)
+        shown = [
+            (start + frame, _name(phase), self.image(scene, frame))
+            for start, (phase, scene) in zip(starts, self.phases, strict=False)
+            for frame in _telling_frames(scene, each)
+        ]
+        slot = 1 / max(len(shown), 6)
+        for index, (frame, name, image) in enumerate(shown):
+            middle = (index + 0.5) / len(shown)
+            picture = axes.inset_axes((middle - 0.47 * slot, 0.25, 0.94 * slot, 0.62), anchor="S")
+            picture.imshow(image)
+            picture.set_title(name, fontsize="small", pad=2)
+            picture.set_axis_off()
+            times = [middle * starts[-1] * frame_ms, (frame + 0.5) * frame_ms]
+            axes.plot(times, [0.25, 0.06], color=GREY, linewidth=0.6)
+        for (start, end), (phase, _) in zip(itertools.pairwise(starts), self.phases, strict=True):
+            colour = _COLOURS.get(phase.kind, "#dddddd")
+            span = [(start * frame_ms, (end - start) * frame_ms)]
+            axes.broken_barh(span, (0, 0.06), facecolor=colour, edgecolor="white", linewidth=0.3)
+        axes.set(xlim=(0, starts[-1] * frame_ms), ylim=(0, 1), yticks=[], xlabel="Time (ms)")
+        axes.spines["left"].set_visible(False)
+
+    def film(self, most_frames: int) -> Iterator[tuple[NDArray, int]]:
+        """Each different frame, and for how many refreshes it stays. Long phases are cut."""
+        for _, scene in self.phases:
+            length = min(self.length(scene), most_frames)
+            if moves(scene) or len(set(scene.envelope)) > 1:
+                yield from ((self.image(scene, frame), 1) for frame in range(length))
+            else:
+                yield self.image(scene, 0), length
+
+
+def moves(scene: Scene) -> bool:
+    return any(layer.flicker or len(layer.images_cd_m2) > 1 for layer in scene.pictures)
+
+
+def strongest_frame(scene: Scene) -> int:
+    """The first on which the envelope, and any flicker, are near their peak."""
+    frames = np.arange(len(scene.envelope))
+    flicker = max((layer.flicker for layer in scene.pictures), default=0)
+    strength = np.cos(2 * np.pi * flicker * frames) * scene.envelope
+    return int(np.argmax(strength >= strength.max() - 0.01))
+
+
+def _telling_frames(scene: Scene, count: int) -> list[int]:
+    """A quarter of a cycle apart, or one image of a film, so that the motion can be followed."""
+    if not scene.pictures:
+        return [(scene.frames or 0) // 2]
+    rate = max(abs(layer.drift) + layer.flicker for layer in scene.pictures)
+    held = max(layer.frames_per_image for layer in scene.pictures)
+    step = max(round(0.25 / rate), 1) if rate else held
+    frames = [strongest_frame(scene) + step * n for n in range(count if moves(scene) else 1)]
+    return [frame for frame in frames if frame < (scene.frames or frame + 1)]
+
+
+def _name(phase: Phase) -> str:
+    names = dict.fromkeys(each.companion or "target" for each in phase.shown)
+    duration = "until the answer" if phase.duration_ms is None else f"{phase.duration_ms:.4g} ms"
+    return f"{' + '.join(names) or phase.kind}\n{duration}"
