@@ -85,6 +85,8 @@ def open_presenter(
                 speaker=speaker,
             )
             facts = {"monitor": monitor.for_log(), "measured_refresh_hz": None} | measured
+            if speaker:
+                facts["display"] = measured.get("display", {}) | {"sound_device": speaker.name}
             yield Opened(presenter, facts)
 
 

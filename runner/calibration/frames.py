@@ -11,7 +11,7 @@ from ...experiments.scene import Composer
 from ...experiments.sequence import Sequence
 from ...experiments.trial import Trial
 from ..devices.booth import Booth
-from ..devices.display import Press, Responder
+from ..devices.display import Press, Responder, Speaker
 from ..presenter import Presentation, Presenter, StopSitting
 
 
@@ -28,24 +28,27 @@ class _AnswersAtOnce:
 
 
 def rehearse(
-    booth: Booth, monitor: Monitor, experiment: Experiment, trials: int
+    booth: Booth,
+    monitor: Monitor,
+    experiment: Experiment,
+    trials: int,
+    speaker: Speaker | None = None,
 ) -> list[Presentation]:
     """Show an experiment's first trials just as `run` would, and record nothing."""
-    with booth.open_speaker(experiment.tones) as speaker:
-        presenter = Presenter(
-            booth.display,
-            _AnswersAtOnce(booth.keyboard),
-            experiment,
-            Composer.of(experiment, monitor),
-            synchronised=True,
-            check_interrupt=lambda: None,
-            speaker=speaker,
-        )
-        sequence, shown = Sequence(experiment, seed=0), []
-        while len(shown) < trials and not sequence.finished:
-            trial = sequence.next_trial()
-            shown.append(presenter.trial(trial))
-            if shown[-1].interrupted:
-                raise StopSitting("stopped with Escape")
-            sequence.update(sequence.row(trial, shown[-1].key))
-        return shown
+    presenter = Presenter(
+        booth.display,
+        _AnswersAtOnce(booth.keyboard),
+        experiment,
+        Composer.of(experiment, monitor),
+        synchronised=True,
+        check_interrupt=lambda: None,
+        speaker=speaker,
+    )
+    sequence, shown = Sequence(experiment, seed=0), []
+    while len(shown) < trials and not sequence.finished:
+        trial = sequence.next_trial()
+        shown.append(presenter.trial(trial))
+        if shown[-1].interrupted:
+            raise StopSitting("stopped with Escape")
+        sequence.update(sequence.row(trial, shown[-1].key))
+    return shown

@@ -178,7 +178,7 @@ def timing(
 
     profile, experiment = load_monitor(monitor), load_experiment(config, allow_code=allow_code)
     check_displayable(experiment, profile)
-    with open_booth(profile.screen) as booth:
+    with open_booth(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         facts = start_recording(booth, profile)
         refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background, 240)
         timer = "psybooth's clock" if booth.display.refresh_count is None else "the driver"
@@ -189,8 +189,10 @@ def timing(
             f"frame times spans {1000 * refresh.jitter / refresh.hz:.2f} ms."
         )
         check_refresh(refresh, profile)
+        if speaker:
+            console.print(f"Tones play on {speaker.name}.")
         try:
-            shown = rehearse(booth, profile, experiment, trials)
+            shown = rehearse(booth, profile, experiment, trials, speaker)
         except StopSitting as stop:
             raise InputError(str(stop)) from None
     spoiled = sum(each.spoiled for each in shown)

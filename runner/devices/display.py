@@ -62,5 +62,7 @@ class Responder(Protocol):
 
 
 class Speaker(Protocol):
+    name: str
+
     def play(self, tone: Tone) -> None:
         """Start it, and return at once."""
