@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
 from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
-from .format import Column, Record, line
+from .format import MISSING, Column, Record, line
 from .sidecars import read_record
 from .tasks import TASKS, columns, format_named, record_columns
 from .upgrade import current_conditions
@@ -51,6 +51,8 @@ def is_log(header: Sequence[str]) -> bool:
 def read_log(path: Path) -> Log:
     """A log with its sidecar."""
     record = read_record(path.with_suffix(".json"))
+    if sha256(content := read_bytes(path)).hexdigest() == record.get("sha256"):
+        return _current(path, record, _as_written(content, record_columns(record)), [])
     changes: list[str] = []
     return checked_log(path, record, log_sheet(path, changes), changes)
 
@@ -82,7 +84,29 @@ def checked_log(path: Path, record: Record, sheet: Sheet, changes: list[str]) ->
         )
     if record["rows"]:
         changes += _other_values(path, record, trials)
-    logged = list(zip(trials["config_block"], trials["condition"], strict=True))
+    return _current(path, record, trials, changes)
+
+
+def _as_written(content: bytes, expected: dict[str, Column]) -> pd.DataFrame:
+    """A table that passes its checksum needs none of the checks that a spreadsheet's does."""
+    header, *rows = (row.split("\t") for row in normalize("NFC", content.decode()).split("\n")[:-1])
+    cells = dict(zip(header, np.array(rows, object).reshape(-1, len(header)).T, strict=True))
+    table: dict[str, Any] = {}
+    for name, column in expected.items():
+        texts = cells.get(name, np.full(len(rows), MISSING, object))
+        values = np.where(texts == MISSING, np.array(None), texts)
+        table[name] = _column(values if column.kind is str else values.astype(float), column)
+    return pd.DataFrame(table)
+
+
+def _column(values: NDArray, column: Column) -> Any:
+    if column.kind is str:
+        return pd.Series(values, dtype=object)
+    return values.astype(int) if column.kind is int and not np.isnan(values).any() else values
+
+
+def _current(path: Path, record: Record, trials: pd.DataFrame, changes: list[str]) -> Log:
+    logged = list(zip(trials["config_block"].tolist(), trials["condition"].tolist(), strict=True))
     conditions, names = current_conditions(record, dict.fromkeys(logged))
     trials["condition"] = pd.Series([names[pair] for pair in logged], dtype=object)
     return Log(path, {**record, "conditions": conditions}, trials, changes)
@@ -103,9 +127,8 @@ def _other_values(path: Path, record: Record, trials: pd.DataFrame) -> list[str]
         if (stopped and len(trials) > rows) or (trials["sitting"] > len(record["sittings"])).any():
             return [f"{path.name} has rows that its sidecar does not count; perhaps {foreign}."]
         answers = trials.groupby(["config_block", "key"])["response"].nunique()
-        return [f"{path.name}: some responses differ from the key pressed."] * int(
-            (answers > 1).any()
-        )
+        edited = (answers > 1).any()
+        return [f"{path.name}: some responses differ from the key pressed."] if edited else []
     written = b"".join(read_bytes(path).splitlines(keepends=True)[: rows + 1])
     if sha256(written).hexdigest() == record["sha256"]:
         return []
@@ -164,7 +187,7 @@ def _typed(sheet: Sheet, expected: dict[str, Column], changes: list[str]) -> pd.
         if column.kind is str:
             # Only "n/a" is missing here: a condition may be called "none".
             named = each(lambda text: None if text in ("", "n/a") else text, texts)
-            table[name] = pd.Series(named, dtype=object)
+            table[name] = _column(named, column)
             continue
         try:
             values = numbers(sheet, name, each(_with_point, texts))
@@ -172,8 +195,7 @@ def _typed(sheet: Sheet, expected: dict[str, Column], changes: list[str]) -> pd.
             raise InputError(f"{error}. {_RESAVED}") from error
         if column.kind is int:
             _refuse(sheet, values % 1 > 0, name, "not a whole number")
-        whole = column.kind is int and not np.isnan(values).any()
-        table[name] = values.astype(int) if whole else values
+        table[name] = _column(values, column)
         if column.units == "level" and any("E" in text for text in pd.unique(texts)):
             changes.append(
                 f"{sheet.source}: a spreadsheet has rewritten small values of {name}, and may have"

@@ -13,6 +13,7 @@ from lab import TRIALS, advised, counted, finish, psybooth, sit
 
 from psybooth.analysis import InputError, fit_sdt
 from psybooth.analysis.logs.catalogue import catalogue
+from psybooth.analysis.logs.reading import read_log
 from psybooth.analysis.logs.sessions import find_sessions, read_place
 
 
@@ -151,6 +152,14 @@ def test_a_log_that_a_spreadsheet_only_saved_again_passes_its_checksum(data):
     header, *rows = log.read_text().replace("\t", ";").replace(".", ",").splitlines()
     log.write_bytes("\r\n".join([header, *reversed(rows)]).encode("utf-8-sig"))
     assert counted(data) == (WHOLE, "")
+
+
+def test_a_table_that_passes_its_checksum_reads_as_one_that_is_checked_in_full(tmp_path):
+    config = rig.experiment(*rig.every_task(), sitting_limit_min=0.3)
+    for table in sit(tmp_path, config=config).folder.rglob("*.tsv"):
+        quick = read_log(table)
+        table.write_bytes(table.read_bytes().replace(b"\n", b"\r\n"))
+        assert read_log(table).trials.equals(quick.trials) and not read_log(table).changes
 
 
 class Meddler:
