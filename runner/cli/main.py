@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ...analysis.errors import InputError
-from . import analyse, calibrate, configure, fit, reproduce, run, tidy
+from . import analyse, calibrate, configure, fit, reproduce, run, tidy, watch
 from . import planning as plan
 from .console import errors
 from .tables import harmless
@@ -22,7 +22,7 @@ app = typer.Typer(
 for command in (
     *(run.demo, configure.new, configure.check, configure.preview),
     *(calibrate.calibrate, calibrate.timing, run.run, analyse.analyse, analyse.sessions),
-    *(tidy.discard, tidy.move, tidy.export),
+    *(watch.watch, tidy.discard, tidy.move, tidy.export),
     *(plan.follow_up, plan.simulate, reproduce.reproduce),
 ):
     app.command()(command)
