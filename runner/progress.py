@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ..analysis.logs.catalogue import Place
 from ..analysis.logs.format import Record
 from ..analysis.logs.tasks import record_columns
+from ..experiments.schedule import plan_runs
 from ..experiments.sequence import Sequence
 from ..experiments.simulation import seconds_per_trial
 from ..experiments.trial import Row
@@ -52,6 +53,11 @@ class Progress:
         ]
         if eye:
             lines.append(f"Eye      {eye}")
+        if record["format_version"] == 1 and not self._in_planned_order():
+            lines.append(
+                "The logged trials are not in the order that this session's seed gives today. They "
+                "stand, but make sure that the log is this subject's own."
+            )
         lines += [problem for place in others for problem in place.problems()]
         if self._window:
             lines.append("Opening the window. If any of this is wrong, press Escape there, then Y.")
@@ -103,6 +109,11 @@ class Progress:
         trials = pd.DataFrame(own, columns=pd.Index(kinds)).astype(kinds).astype({"trial_id": int})
         log = Log(self._log.tables[label], record, trials, [])
         return described_trials(log, record["subject"], record["session"])
+
+    def _in_planned_order(self) -> bool:
+        """Format 1 has no checksum, so this is the only sign of another session's table."""
+        plan = self._sequence.experiment, self._sequence.seed, self._log.record["counterbalance"]
+        return plan_runs(*plan) == plan_runs(*plan, self._log.rows)
 
     def _seconds_left(self) -> float:
         experiment, done, total = self._sequence.experiment, self._sequence.settled, 0.0

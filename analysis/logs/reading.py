@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
 from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
-from .format import MISSING, Column, Record, line
+from .format import DROPPED_FRAME, INTERRUPTED, MISSING, TOO_SLOW, Column, Record, line
 from .sidecars import read_record
 from .tasks import TASKS, columns, format_named, record_columns
 from .upgrade import current_conditions
@@ -41,7 +41,11 @@ class Log:
 
     @property
     def done(self) -> int:
-        return len(set(self.trials["trial_id"]))
+        """Trials that will not be shown again."""
+        reason, attempts = self.trials["excluded_reason"], self.record["config"].get("attempts", 1)
+        given_up = (self.trials["attempt"] >= attempts) & (reason != INTERRUPTED)
+        again = reason.isin([DROPPED_FRAME, INTERRUPTED, TOO_SLOW]) & ~given_up
+        return len(set(self.trials.loc[~again, "trial_id"]))
 
 
 def is_log(header: Sequence[str]) -> bool:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..drawing import log_axis
 from ..logs.catalogue import Place, catalogue
+from ..logs.pooling import with_variants
 from ..logs.sessions import Session, all_trials, used
 from ..results import Chart, Table
 from .check import Check
@@ -59,7 +60,7 @@ def progress(session: Session) -> str:
 
 def live_page(session: Session) -> tuple[Page, Table]:
     """The page, and its table of adaptive tracks."""
-    trials = all_trials([session])
+    trials = with_variants(all_trials([session]))
     page = observer_page([session], trials)
     if session.status != "finished":
         checks = [_provisional(check) for check in page.checks if check.topic != "Trials"]
@@ -70,16 +71,16 @@ def live_page(session: Session) -> tuple[Page, Table]:
         for (condition, track), rows in tracked.groupby(["condition", "track"])
     }
     rows = [
-        [name, str(len(own)), "  ".join(f"{level:.3g}" for level in own["level"].iloc[-5:])]
+        [name, str(len(own)), ", ".join(f"{level:.3g}" for level in own["level"].iloc[-5:])]
         for name, own in tracks.items()
     ]
-    table = Table("Adaptive tracks", ["track", "trials", "last levels"], rows)
+    table = Table("Tracks so far", ["track", "trials", "last levels"], rows)
     if tracks:
         drawn = dict(list(tracks.items())[:_MOST_TRACKS_DRAWN])
         caption = "Each trial's level. Open symbols are answers that were not correct."
         size = 7.0, 0.4 + 1.7 * -(-len(drawn) // 2)
         picture = Figures(Path()).picture(Chart("tracks", caption, partial(_draw, drawn), size))
-        section = Section(table.title, pictures=[picture], tables=[table])
+        section = Section("Adaptive tracks", pictures=[picture], tables=[table])
         page = replace(page, sections=[section, *page.sections])
     return page, table
 

@@ -35,6 +35,7 @@ def watch(
     _give_way()
     from ...analysis.logs.sessions import read_place
     from ...analysis.report import live
+    from ...analysis.results import Table
 
     output = output or Path(tempfile.mkdtemp(prefix="psybooth-"))
     output = (output / "watch.html" if output.is_dir() or not output.suffix else output).absolute()
@@ -57,8 +58,9 @@ def watch(
                 refresh_s=None if finished or once else max(round(every), 1),
             )
             page.write(output)
-            if tracks.rows:
-                page = replace(page, answers=[*page.answers, tracks])
+            passed = [[c.topic, c.text] for c in page.checks if c.passed]
+            more = tracks, Table("Checks passed", ["check", "finding"], passed)
+            page = replace(page, answers=[*page.answers, *(table for table in more if table.rows)])
             text = f"{page}\n\nIn a browser: {output.as_uri()}\n"
         except (InputError, OSError) as error:
             # A shared folder may be out of reach, or half copied, for a while.

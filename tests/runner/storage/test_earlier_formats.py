@@ -89,6 +89,19 @@ def test_a_stored_session_opens_resumes_and_pools(lab, case):
     check_resumes_and_pools(lab, case)
 
 
+def test_another_sessions_table_is_noticed_without_a_checksum(lab):
+    config, said = load_experiment(lab / "triads.yaml"), []
+    request = Request(config, "02", "simulated", data=lab / "triads", window=False)
+    other, own = sorted(lab.glob("triads/**/*.tsv"))
+    rows = len(own.read_bytes().splitlines())
+    own.write_bytes(other.read_bytes())
+    with pytest.raises(InputError, match="belongs to another session"):
+        record(request)
+    own.write_bytes(b"".join(other.read_bytes().splitlines(keepends=True)[:rows]))
+    record(request, say=said.append)
+    assert "make sure that the log is this subject's own" in said[0]
+
+
 def test_a_new_setting_strands_nothing_once_it_has_its_entry(lab, monkeypatch):
     resolved, definition = Experiment.resolved, Gabor.definition
 
