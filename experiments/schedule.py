@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..analysis.errors import InputError
+from ..analysis.logs.format import PRECISE
 from .config import Experiment
 from .tasks.block import Block
 from .trial import Row, Stream
@@ -22,20 +23,23 @@ class Slot:
     variant: int
     part: int
     fields: Row
+    series: int = 0
+    """Counts the sets of trials that are shuffled together. `stop` ends one at a time."""
 
 
 def plan_runs(
-    experiment: Experiment, seed: int, counterbalance: int, logged: Iterable[Row] = ()
+    experiment: Experiment, seed: int, counterbalance: int, logged: Collection[Row] = ()
 ) -> list[list[Slot]]:
     """The runs of trials between pauses. Trials that are `logged` keep their places."""
     runs: list[list[Slot]] = []
     shown = {row["trial_id"]: row for row in logged}
-    trial_ids = itertools.count(1)
+    precise = {row["trial_id"] for row in logged if row.get(PRECISE)}
+    trial_ids, counter = itertools.count(1), itertools.count()
     for config_block, block in enumerate(experiment.blocks, 1):
         rng = np.random.default_rng([seed, Stream.DESIGN, config_block])
         names = [experiment.condition_name(config_block, v) for v in range(len(block.variants))]
         for practice, slots in _parts(block, counterbalance, rng):
-            lacking = deque(slots)
+            lacking, series = deque(slots), next(counter)
             for index in range(len(slots)):
                 if index % (block.break_every or len(slots)) == 0:
                     runs.append([])
@@ -44,7 +48,9 @@ def plan_runs(
                 slot = _as_logged(row, lacking, names) if row else lacking.popleft()
                 place = {"config_block": config_block, "block": len(runs), "practice": practice}
                 place |= {"trial_id": trial_id, "condition": names[slot.variant]}
-                runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **place}))
+                runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **place}, series))
+                if trial_id in precise:
+                    break
     return runs
 
 

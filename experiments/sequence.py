@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import INTERRUPTED, TOO_SLOW
+from ..analysis.logs.format import INTERRUPTED, PRECISE, TOO_SLOW
 from .config import Experiment
 from .schedule import Slot, plan_runs
+from .stopping import PrecisionTest, is_time_to_fit
 from .tasks.block import AdaptiveRule, Block
 from .trial import Row, Stream, Trial
 
@@ -33,6 +35,8 @@ class Sequence:
         """Trials that will not be shown again."""
         self._rules: dict[tuple[int, int, int], AdaptiveRule | None] = {}
         self._scores: dict[tuple[int, int, int], float] = {}
+        self._answers: dict[int, list[Row]] = {}
+        """For each series of a block that has a `stop`."""
         for row in logged:
             self.update(row)
 
@@ -48,6 +52,14 @@ class Sequence:
     @property
     def part(self) -> int:
         return self._due.part
+
+    @property
+    def series(self) -> int | None:
+        return None if self.finished else self._due.series
+
+    def left(self) -> Counter[int]:
+        """The trials that are not settled, by the number of their block in the config."""
+        return Counter(slot.fields["config_block"] for run in self._runs for slot, _ in run)
 
     def next_trial(self) -> Trial:
         """The trial that is due. Asking changes nothing."""
@@ -70,6 +82,24 @@ class Sequence:
         if (points := task.points(trial.fields, response)) is not None:
             row["score"] = round(self._scores.get(self._score_key(), 0) + points, 6)
         return row
+
+    def precision_test(self, trial: Trial) -> PrecisionTest | None:
+        """The test to make with the answer to the trial that is due, if it is time for one."""
+        block, rows = trial.task, self._answers.get(self._due.series, [])
+        together = 1 if block.condition_order == "blocked" else len(block.variants)
+        if block.stop is None or not is_time_to_fit(len(rows) + 1, together):
+            return None
+        conditions, log10 = self.experiment.conditions(block.label), block.level_scale == "log10"
+        design = block.kind, block.main_method, conditions, block.stop.precision, log10
+        return PrecisionTest(*design, rows=tuple(rows))
+
+    def can_end_with(self, row: Row) -> bool:
+        """A repeated trial cannot end a block: trials with higher numbers have been shown."""
+        return row["attempt"] == 1 and row["excluded_reason"] is None
+
+    def is_precise_with(self, trial: Trial, row: Row) -> bool:
+        test = self.precision_test(trial)
+        return test is not None and self.can_end_with(row) and test(row)
 
     def update(self, row: Row) -> None:
         if self.finished:
@@ -94,8 +124,26 @@ class Sequence:
             self.settled += 1
         if not spoiled and (rule := self._rule(slot)):
             rule.update(row)
-        if not run:
+        if not spoiled and not row["practice"] and self._block(slot).stop:
+            self._answers.setdefault(slot.series, []).append(row)
+        if row.get(PRECISE):
+            self._end_series(slot)
+        elif not run:
             self._runs.popleft()
+
+    def _end_series(self, last: Slot) -> None:
+        """Drop the trials that were planned with this one, and number the later ones afresh."""
+        self.settled += sum(attempt > 1 for _, attempt in self._runs.popleft())
+        later = [run for run in self._runs if run[0][0].series != last.series]
+        self.trial_count, self.run_count = last.fields["trial_id"], last.fields["block"]
+        self._runs = deque()
+        for run in later:
+            self.run_count += 1
+            self._runs.append(deque())
+            for slot, attempt in run:
+                self.trial_count += 1
+                place = {"trial_id": self.trial_count, "block": self.run_count}
+                self._runs[-1].append((replace(slot, fields={**slot.fields, **place}), attempt))
 
     def _block(self, slot: Slot) -> Block:
         return self.experiment.blocks[slot.fields["config_block"] - 1]

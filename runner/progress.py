@@ -116,12 +116,11 @@ class Progress:
         return plan_runs(*plan) == plan_runs(*plan, self._log.rows)
 
     def _seconds_left(self) -> float:
-        experiment, done, total = self._sequence.experiment, self._sequence.settled, 0.0
-        for block in experiment.blocks:
-            if (left := min(block.trial_count(), block.trial_count() - done)) > 0:
-                observer = block.observer or experiment.observer
-                total += left * seconds_per_trial(block, observer) + block.adaptation_s
-            done -= block.trial_count()
+        experiment, total = self._sequence.experiment, 0.0
+        for number, left in self._sequence.left().items():
+            block = experiment.blocks[number - 1]
+            observer = block.observer or experiment.observer
+            total += left * seconds_per_trial(block, observer) + block.adaptation_s
         return total
 
 

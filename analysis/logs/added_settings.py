@@ -33,6 +33,7 @@ AS_BEFORE: dict[str, Any] = {
     "blocks.after": {},
     "blocks.vary": None,
     "blocks.tones": None,
+    "blocks.stop": None,
     "adaptive.easier": "higher",
     # A condition's presentation
     "presentation.keep_fixation": False,

@@ -45,6 +45,8 @@ class Column:
 
 
 LEVEL = "level"
+PRECISE = "precise"
+"""The column that is 1 on the trial with which a block reached the precision of its `stop`."""
 FIRST_COLUMNS = {
     "onset": Column(float, "Flip that showed the first stimulus, from the session's start.", "s"),
     "duration": Column(float, "From onset to the response, or to the deadline.", "s"),

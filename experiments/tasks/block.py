@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import LoggedTask, columns
@@ -52,6 +52,14 @@ class Practice(Settings):
     """Whether they say right or wrong, where an answer can be right."""
 
 
+class Stop(Settings):
+    """End a block early. Its trial count is then the limit."""
+
+    precision: PositiveFloat
+    """End once the 95% interval of each threshold, PSE and JND lies within ± this of its
+    estimate, in the units in which the levels are written."""
+
+
 class AdaptiveRule(Protocol):
     """Its state depends on nothing but the rows it was given."""
 
@@ -90,6 +98,7 @@ class Block(ShownSettings):
     adaptation_s: float = Field(0.0, ge=0, le=7200)
     """Time to look at the background before the block, and again when it is resumed."""
     tones: Tones | None = None
+    stop: Stop | None = None
 
     @property
     @abstractmethod
@@ -125,6 +134,17 @@ class Block(ShownSettings):
     @property
     def format(self) -> str:
         return next(iter(self.log.formats))
+
+    @property
+    def main_method(self) -> str:
+        """The method whose estimates `stop` and `simulate` go by."""
+        return self.log.formats[self.format].methods[0]
+
+    @property
+    def has_threshold(self) -> bool:
+        """Whether its fit estimates a level, such as a threshold or a PSE."""
+        several_levels = len({row.get("level") for row in self._rows if row.get("signal", 1)}) > 1
+        return self.main_method == "mlds" or (several_levels and self.main_method != "sdt")
 
     @property
     def responses(self) -> Sequence[int | str]:
@@ -179,6 +199,7 @@ class Block(ShownSettings):
             "spacing_deg": len(intervals[0]) == 1 and "no stimuli are side by side",
             "timing.between_ms": len(intervals) == 1 and "a trial has one interval",
             "condition_order": not self.conditions and "the block has no conditions",
+            "stop": not self.has_threshold and "the block has no threshold or PSE",
             "tones.feedback": not any(map(self.gives_feedback, (False, True)))
             and "the block gives no feedback",
         }

@@ -1,0 +1,82 @@
+"""`stop: {precision: X}`: when to fit a block's answers so far, and whether they are enough."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from ..analysis.logs.format import Condition, Record
+from ..analysis.logs.tasks import columns
+from ..analysis.results import LEVEL, Estimate, Quantity
+from .tasks.block import Row
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+LEAST_TRIALS = 30
+"""For each condition, before the first fit. With fewer, an interval is mostly its prior's."""
+
+
+def is_time_to_fit(trials: int, conditions: int) -> bool:
+    """After every 4 trials of each condition, and later after every 3 to 6% more."""
+    each, rest = divmod(trials, conditions)
+    return not rest and each >= LEAST_TRIALS and each % max(4, 1 << each.bit_length() >> 5) == 0
+
+
+@dataclass(frozen=True)
+class PrecisionTest:
+    """All that the test needs, as plain data, so that another process can make it."""
+
+    task: str
+    method: str
+    conditions: Mapping[str, Condition]
+    precision: float
+    log10: bool
+    """Whether the levels, and so the precision, are written as logarithms."""
+    rows: Sequence[Row]
+    """The answers so far."""
+
+    def __call__(self, row: Row) -> bool:
+        """Whether with this one more, every main estimate is precise enough."""
+        from ..analysis.logs.pooling import pools
+        from ..analysis.methods import METHODS
+
+        method, rows = METHODS[self.method], [*self.rows, row]
+        for pool in pools(as_session(self.task, self.conditions, rows)):
+            for job in method.plan_pool(pool, method.quick):
+                main = [q for q in job.attempt().quantities() if q.main and q.kind.unit == LEVEL]
+                # A difference scale has no threshold beyond its own ends, however many trials.
+                if self.method == "mlds":
+                    main = [q for q in main if q.estimate.value is not None]
+                if not main or max(map(self.reach, main)) > self.precision:
+                    return False
+        return True
+
+    def reach(self, quantity: Quantity) -> float:
+        return reach(quantity.estimate, self.log10)
+
+
+def reach(estimate: Estimate, log10: bool) -> float:
+    """From an estimate to the farther end of its interval. Infinite if it is no finding."""
+    numbers = [number for number in (estimate.value, *estimate.ci) if number is not None]
+    if len(numbers) < 3 or estimate.reason or (log10 and min(numbers) <= 0):
+        return math.inf
+    value, low, high = map(math.log10, numbers) if log10 else numbers
+    return max(value - low, high - value)
+
+
+def as_session(task: str, conditions: Mapping[str, Any], rows: Sequence[Row]) -> DataFrame:
+    """Rows in memory, as `read_session` would give them once they were logged."""
+    import pandas as pd
+
+    from ..analysis.logs.reading import Log
+    from ..analysis.logs.sessions import described_trials
+
+    table = pd.DataFrame(rows)
+    table = table.reindex(columns=list(dict.fromkeys([*columns(task), *table])))
+    table = table.astype({name: float for name in ("standard", "correct") if name in table})
+    record = cast(Record, {"mode": "simulated", "conditions": conditions})
+    return described_trials(Log(Path(), record, table, []), "model", "01")
