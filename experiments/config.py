@@ -21,9 +21,10 @@ from .mistakes import Mistake, did_you_mean
 from .observer import ModelObserver
 from .paths import Setup
 from .settings import File, Settings, SettingsWithFiles, Text
-from .tasks.block import MAX_TRIALS, Block
+from .tasks.block import MAX_TRIALS, Block, Row
 from .tasks.registry import AnyBlock
 from .tones import Tone
+from .trial import Trial
 from .yaml_file import load_settings
 
 
@@ -140,6 +141,13 @@ class Experiment(SettingsWithFiles):
         setup = shown.setup if isinstance(shown, Variant) else shown
         pedestal = setup.stimulus.base_level if block.varies_own_axis else 0
         return observer.varied(setup.observer).above(pedestal)
+
+    def logged_trial(self, row: Row, seed: int) -> Trial:
+        """The trial that a row of the log records, from which any of its frames can be redrawn."""
+        number, block = row["config_block"], self.blocks[row["config_block"] - 1]
+        named = {self.condition_name(number, i): each for i, each in enumerate(block.variants)}
+        fields = {name: None if cell != cell else cell for name, cell in row.items()}  # NaN is n/a.
+        return Trial(block, named[row["condition"]], seed, fields)
 
     def conditions(self, label: str) -> dict[str, Condition]:
         """The conditions in one task's log."""

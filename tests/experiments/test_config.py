@@ -183,3 +183,29 @@ def test_the_published_schemas_and_reference_are_up_to_date():
 def test_what_a_monitor_cannot_show_is_refused(changes, expected):
     with pytest.raises(InputError, match=expected):
         check_displayable(rig.experiment(rig.two_intervals(**changes)), rig.monitor())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((f"%YAML {v}\n---\n{GOOD}", ":1: psybooth reads YAML 1.2") for v in ("1.1", "1.3")),
+        (f"%YAML 2.0\n---\n{GOOD}", ":1: not valid YAML"),
+        *(
+            (GOOD + f"    name: {value}\n", ":7: ")
+            for value in ("!!bool maybe", "!!int x", "!!float ''", "!!timestamp x", "2027-13-45")
+        ),
+        (GOOD.replace("[0, 20, 40, 60]", "[0, 12,5, 25.0, 37,6]"), "is 12,5 one number?"),
+        (GOOD.replace("[0, 20, 40, 60]", "[0, 12,5, 25]"), "is 12,5 one number?"),
+        (GOOD + "    observer: {scale: {kind: table, points: {0.5: 1, .5: 2, 1: 3}}}\n", "duplic"),
+        (GOOD + "    observer: {scale: {kind: table, points: {0.5: 1, 5e-1: 2, 1: 3}}}\n", "dupl"),
+        (GOOD.replace("kind: plane", "kind: plane\n      size_deg: 3"), "unknown key; use "),
+    ],
+)
+def test_odd_yaml_gets_a_message_with_its_line(tmp_path, text, expected):
+    assert expected in complaints(tmp_path, text)[0]
+
+
+@pytest.mark.parametrize("levels", ["[0,20,40,60]", "[0,20,\n      40,60]", "[0.0,20, 40, 60]"])
+def test_commas_that_can_only_divide_numbers_need_no_space(tmp_path, levels):
+    text = "%YAML 1.2\n---\n" + GOOD.replace("[0, 20, 40, 60]", levels)
+    assert load(tmp_path, text).blocks[0].levels == [0, 20, 40, 60]
