@@ -14,7 +14,7 @@ from ..analysis.errors import InputError
 from ..analysis.logs.format import Condition
 from ..analysis.logs.upgrade import must_agree
 from .conditions import Variant
-from .covering import check_block, covering_trials, setting_columns
+from .covering import check_block, check_shared_timings, covering_trials, setting_columns
 from .definition import definition
 from .keys import CLICK, MOUSE_BUTTONS
 from .mistakes import Mistake, did_you_mean
@@ -85,9 +85,10 @@ class Experiment(SettingsWithFiles):
 
     @field_validator("blocks")
     @classmethod
-    def _within_limit(cls, blocks: list[Block]) -> list[Block]:
+    def _agree(cls, blocks: list[Block]) -> list[Block]:
         if (count := sum(block.trial_count() for block in blocks)) > MAX_TRIALS:
             raise ValueError(f"these make {count:,} trials; a session holds at most {MAX_TRIALS:,}")
+        check_shared_timings(blocks)
         return blocks
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ..analysis.logs.format import Condition, Record
 from ..analysis.logs.tasks import columns
-from ..analysis.results import LEVEL, Estimate, Quantity
+from ..analysis.results import LEVEL, PSE, Quantity
 from .tasks.block import Row
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 LEAST_TRIALS = 30
 """For each condition, before the first fit. With fewer, an interval is mostly its prior's."""
+_DISTANCES = ("jnd", "dl")
+"""On a log axis, their precision is that of the level which lies so far above the PSE."""
 
 
 def is_time_to_fit(trials: int, conditions: int) -> bool:
@@ -51,21 +53,21 @@ class PrecisionTest:
                 # A difference scale has no threshold beyond its own ends, however many trials.
                 if self.method == "mlds":
                     main = [q for q in main if q.estimate.value is not None]
-                if not main or max(map(self.reach, main)) > self.precision:
+                if not main or max(self._reach(q, main) for q in main) > self.precision:
                     return False
         return True
 
-    def reach(self, quantity: Quantity) -> float:
-        return reach(quantity.estimate, self.log10)
-
-
-def reach(estimate: Estimate, log10: bool) -> float:
-    """From an estimate to the farther end of its interval. Infinite if it is no finding."""
-    numbers = [number for number in (estimate.value, *estimate.ci) if number is not None]
-    if len(numbers) < 3 or estimate.reason or (log10 and min(numbers) <= 0):
-        return math.inf
-    value, low, high = map(math.log10, numbers) if log10 else numbers
-    return max(value - low, high - value)
+    def _reach(self, quantity: Quantity, main: Sequence[Quantity]) -> float:
+        """From an estimate to the farther end of its interval. Infinite if it is no finding."""
+        estimate, origin = quantity.estimate, 0.0
+        if quantity.kind.name in _DISTANCES:
+            pses = (q.estimate.value for q in main if q.kind == PSE and q.level == quantity.level)
+            origin = next(pses, quantity.level) or 0.0
+        numbers = [origin + x for x in (estimate.value, *estimate.ci) if x is not None]
+        if len(numbers) < 3 or estimate.reason or (self.log10 and min(numbers) <= 0):
+            return math.inf
+        value, low, high = map(math.log10, numbers) if self.log10 else numbers
+        return max(value - low, high - value)
 
 
 def as_session(task: str, conditions: Mapping[str, Any], rows: Sequence[Row]) -> DataFrame:

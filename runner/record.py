@@ -19,6 +19,7 @@ from ..experiments.trial import Row
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import open_booth
 from .opening import OpenBooth, check_request, open_presenter
+from .precision_tests import BackgroundTests, PrecisionTests
 from .presenter import StopSitting
 from .progress import Progress
 from .sitting import TIME_LIMIT, run_sitting
@@ -78,6 +79,9 @@ def record(
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
         progress = Progress(log, sequence, say, request.window)
         progress.announce(others, eye)
+        stops = request.window and any(block.stop for block in experiment.blocks)
+        tests = (BackgroundTests if stops else PrecisionTests)(sequence)
+        stack.callback(tests.close)
         booth = booth_at if request.window else None
         opened = stack.enter_context(
             open_presenter(sequence.experiment, request.monitor, mode, sequence.seed, booth)
@@ -113,6 +117,7 @@ def record(
                 sitting=sitting["number"],
                 start_s=_session_time(log),
                 at_break=at_break,
+                tests=tests,
             )
         except StopSitting as stop:
             reason = "finished" if sequence.finished else str(stop)

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, TOO_SLOW
+from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, PRECISE, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial
+from .precision_tests import PrecisionTests
 from .presenter import AnyPresenter, Presentation, StopSitting
 
 FAREWELL_MS = 1500
@@ -26,6 +27,7 @@ def run_sitting(
     sitting: int,
     start_s: float,
     at_break: Callable[[], None],
+    tests: PrecisionTests,
 ) -> None:
     """Run trials until the session is finished, or raise `StopSitting`.
 
@@ -40,6 +42,7 @@ def run_sitting(
             at_break()
         for notice in notices_before(sequence, previous, trial):
             presenter.notice(notice)
+        tests.prepare(trial)
         shown = presenter.trial(trial)
         trial = shown.trial
         row = sequence.row(trial, shown.key) | trial.settings() | _measured(shown, start_s - began)
@@ -48,6 +51,8 @@ def run_sitting(
             row["excluded_reason"] = INTERRUPTED
         elif shown.spoiled:
             row["excluded_reason"] = DROPPED_FRAME
+        if trial.task.stop:
+            row[PRECISE] = int(tests.passed(trial, row))
         append(row)
         sequence.update(row)
         previous = trial

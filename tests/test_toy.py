@@ -35,12 +35,14 @@ def test_a_toy_task_and_a_toy_method_give_a_report(tmp_path):
     with (copy / "analysis/methods.py").open("a") as registry:
         registry.write("from .toy_method import fit_share\n")
     registry = copy / "experiments/tasks/registry.py"
-    text = registry.read_text().replace("from .mlds", "from .toy_task import LikingBlock\nfrom .mlds")
+    text = registry.read_text().replace(
+        "from .mlds", "from .toy_task import LikingBlock\nfrom .mlds"
+    )
     registry.write_text(text.replace("MldsBlock |", "LikingBlock | MldsBlock |"))
 
     rig.write_yaml(tmp_path / "toy.yaml", CONFIG)
     command = [sys.executable, "-c", "from psybooth.runner.cli.main import main; main()"]
-    command += "run toy.yaml --subject 01 --simulate --no-window --seed 1".split()
+    command += ["run", "toy.yaml", "--subject", "01", "--simulate", "--no-window", "--seed", "1"]
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

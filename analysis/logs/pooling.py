@@ -40,7 +40,7 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:
     """A criterion block is logged with a digest of its settings, so that unlike ones never pool."""
-    if "criterion_name" not in trials:
+    if not {"criterion_block", "criterion_name"} <= set(trials):
         return trials
     pairs = trials[["criterion_block", "criterion_name"]].dropna().drop_duplicates()
     names = {}

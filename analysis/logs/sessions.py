@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
-from .format import Condition, Sitting
+from .format import PRECISE, Condition, Sitting
 from .reading import Log, missing_trials, read_log
 from .setup import setup_changes
 from .upgrade import must_agree
@@ -74,7 +74,13 @@ class Session:
 
     @property
     def planned(self) -> int:
-        return sum(log.record["planned_trials"] for log in self.logs)
+        """A block that has a `stop` plans only a limit, which no longer counts once it is over."""
+        return sum(
+            log.done
+            if log.record["finished"] and PRECISE in log.trials
+            else log.record["planned_trials"]
+            for log in self.logs
+        )
 
     @property
     def status(self) -> str:

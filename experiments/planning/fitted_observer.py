@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
 from ...analysis.errors import InputError
 from ...analysis.indecision.model import psychophysical_function
@@ -36,6 +37,10 @@ def observer_like(pool: Pool, levels: Sequence[float]) -> ModelObserver:
         points = _from_thresholds(result.thresholds, grid)
     elif job.kind.name == "sdt":
         points = [(0, 0), *((roc.level, roc.dprime.value) for roc in result.rocs)]
+    elif pool.format == "classify":
+        pse, jnd = result.pse.value, result.jnd.value
+        points = [] if None in (pse, jnd) else [(pse, 0), (pse + jnd, ndtri(0.75))]
+        settings = {"pse": pse, "lapse": 2 * (result.lapse.value or 0)}
     else:
         found = [(each.estimate.value, each.dprime) for each in result.thresholds]
         points = found if pool.free_pse else [(0, 0), *found]

@@ -5,25 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ...analysis.contract import Method
-from ...analysis.logs.format import Record
+from ...analysis.logs.format import FIRST_COLUMNS, PRECISE
 from ...analysis.logs.pooling import pools
-from ...analysis.logs.reading import Log
-from ...analysis.logs.sessions import described_trials
-from ...analysis.logs.tasks import columns, format_named
 from ...analysis.methods import METHODS
 from ...analysis.results import Kind
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..sequence import Sequence
 from ..simulation import draw_key, seconds_per_trial
+from ..stopping import as_session
 from ..tasks.block import Block
 from .study import Workers
 from .truth import Truth
@@ -32,17 +29,6 @@ SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
 AS_WRITTEN = 2
 MOST_FAILURES = 0.05
-_FIELDS_THAT_MATTER = (
-    "s1",
-    "s2",
-    "s3",
-    "s4",
-    "standard",
-    "level",
-    "test_position",
-    "criterion_block",
-    "alternative",
-)
 
 
 class Target(NamedTuple):
@@ -130,8 +116,7 @@ def simulate_block(
     workers: Workers,
     standards: list[float] | None = None,
 ) -> BlockPrecision:
-    adaptive_yes_no = block.format == "yes-no" and getattr(block, "adaptive", None)
-    method = METHODS["psychometric" if adaptive_yes_no else format_named(block.format).methods[0]]
+    method = METHODS[block.main_method]
     takes: Any = method.options
     options = {
         **method.quick,
@@ -140,7 +125,7 @@ def simulate_block(
     doubled = Experiment.model_construct(blocks=[_doubled(block)])
     simulate = partial(_simulate, doubled, observer, method.name, options)
     chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=f"Simulating {name}")
-    sessions = [session for chunk in chunks for session in chunk]
+    sessions = [each for chunk in chunks for each in chunk]
     targets = dict.fromkeys(target for sizes in sessions for size in sizes for target in size)
     nothing = (np.nan,) * 3
     precisions = [
@@ -168,7 +153,9 @@ def _doubled(block: Block) -> Block:
         settings["adaptive"] = adaptive.model_copy(update={"trials": 2 * adaptive.trials})
     else:
         settings["repeats"] *= 2
-    return type(block).model_construct(**settings | {"conditions": {}, "practice": None})
+    return type(block).model_construct(
+        **settings | {"conditions": {}, "practice": None, "stop": None}
+    )
 
 
 def _simulate(
@@ -180,38 +167,50 @@ def _simulate(
     rng: np.random.Generator,
 ) -> list[list[dict[Target, tuple]]]:
     (block,), sessions, known = experiment.blocks, [], {}
-    listed = listed_levels(block)
-    truth = Truth(observer, getattr(block, "blank_level", 0), listed[0], listed[-1])
+    truth = truth_of(block, observer)
     for _ in range(runs):
-        trials = _session(experiment, observer, known, rng)
-        stages = trials.groupby(trials.get("criterion_block", trials["condition"]))
-        position = (stages.cumcount() + 1) / stages["trial_id"].transform("size")
+        trials = session(experiment, [observer], known, rng)
+        parts = trials.groupby(trials.get("criterion_block", trials["condition"]))
+        position = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
         beginnings = (trials.loc[position <= share / SHARES[-1]] for share in SHARES)
         sessions.append(
-            [dict(_estimates(part, METHODS[method], options, truth)) for part in beginnings]
+            [dict(estimates(part, METHODS[method], options, truth)) for part in beginnings]
         )
     return sessions
 
 
-def _session(
-    experiment: Experiment, observer: ModelObserver, known: dict, rng: np.random.Generator
+def truth_of(block: Block, observer: ModelObserver) -> Truth:
+    low, *_, high = listed_levels(block) * 2
+    return Truth(
+        observer, getattr(block, "blank_level", 0), low, high, block.format, len(block.responses)
+    )
+
+
+def session(
+    experiment: Experiment,
+    observers: list[ModelObserver],
+    known: dict,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
+    """Of one block, with an observer for each condition. `known` keeps their probabilities."""
     (block,), rows = experiment.blocks, []
     sequence = Sequence(experiment, int(rng.integers(2**32)))
     while not sequence.finished:
         trial = sequence.next_trial()
-        shown = tuple(map(trial.fields.get, _FIELDS_THAT_MATTER))
+        condition = block.variants.index(trial.variant)
+        shown = (
+            condition,
+            *(cell for name, cell in trial.fields.items() if name not in FIRST_COLUMNS),
+        )
         if shown not in known:
-            known[shown] = block.probabilities(observer, trial.fields)
-        rows.append(sequence.row(trial, draw_key(block, known[shown], rng)))
+            known[shown] = block.probabilities(observers[condition], trial.fields)
+        row = sequence.row(trial, draw_key(block, known[shown], rng))
+        rows.append(row | {PRECISE: sequence.is_precise_with(trial, row)} if block.stop else row)
         sequence.update(rows[-1])
-    table = pd.DataFrame(rows).reindex(columns=list(columns(block.kind)))
-    table = table.astype({name: float for name in ("standard", "correct") if name in table})
-    record = cast(Record, {"mode": "simulated", "conditions": experiment.conditions(block.label)})
-    return described_trials(Log(Path(), record, table, []), "model", "01")
+    return as_session(block.kind, experiment.conditions(block.label), rows)
 
 
-def _estimates(
+def estimates(
     trials: pd.DataFrame, method: Method, options: Mapping[str, Any], truth: Truth
 ) -> Iterator[tuple[Target, tuple]]:
     for pool in pools(trials):

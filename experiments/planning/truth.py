@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...analysis.results import Quantity
+from ...analysis.sdt.conversions import dprime_from_proportion_correct
 from ..observer import ModelObserver
 
 
@@ -18,6 +19,8 @@ class Truth:
     low: float
     high: float
     """The range of the levels shown. A threshold beyond it has no true value here."""
+    format: str = ""
+    alternatives: int = 2
 
     def of(self, quantity: Quantity, standard: float | None, log10: bool) -> float:
         """NaN for a quantity that the observer does not define.
@@ -34,6 +37,12 @@ class Truth:
 
         if name == "threshold" and quantity.dprime is not None:
             return level_at(quantity.dprime)
+        if self.format == "classify" and name in ("pse", "jnd"):
+            upper, lower = (self._level_at(observer.pse, ndtri(p)) for p in (0.75, 0.25))
+            return observer.pse if name == "pse" else (upper - lower) / 2
+        if name == "threshold" and self.format in ("2afc", "choice") and level is None:
+            halfway = (1 + 1 / self.alternatives) / 2
+            return level_at(float(dprime_from_proportion_correct(halfway, self.alternatives)))
         if name in ("delta1", "delta2"):
             return getattr(observer, name)
         if level is None:
@@ -57,6 +66,8 @@ class Truth:
         """The crossing nearest to the standard."""
         grid = self.low + (self.high - self.low) * np.linspace(0, 1, 4001) ** 2
         excess = self.observer.dprime(standard, grid, shift) - dprime
+        if self.format == "choice":
+            excess, standard = self.observer.scale(grid) / self.observer.sd(grid) - dprime, self.low
         at = np.flatnonzero(np.diff(excess > 0))
         levels = grid[at] - excess[at] * np.diff(grid)[at] / np.diff(excess)[at]
         levels = levels[(levels - standard) * dprime >= 0] if not shift else levels

@@ -10,7 +10,6 @@ from psybooth.runner.record import record_simulated
 def load(tmp_path):
     """Blocks, as a user's YAML file would give them."""
 
-
     def load(*blocks, **settings):
         content = {"observer": rig.OBSERVER, "blocks": list(blocks), **settings}
         return load_experiment(rig.write_yaml(tmp_path / "trial.yaml", content), allow_code=True)

@@ -32,7 +32,9 @@ def test_the_level_sets_the_varied_setting_and_names_the_axis(load, logged):
     block = rig.triads(stimulus=PATCH, vary="orientation_deg", observer=rig.SLANT_OBSERVER)
     config = load(block)
     trials = logged(config)
-    assert set(trials["axis"]) == {"Orientation (deg)"} and config.blocks[0].label == "orientationmlds"
+    assert (
+        set(trials["axis"]) == {"Orientation (deg)"} and config.blocks[0].label == "orientationmlds"
+    )
     for row, trial in redrawn(config, trials):
         shown = [(each.orientation_deg, each.contrast) for each in targets(trial)]
         assert shown == [(row[name], 0.3) for name in ("s1", "s2", "s3")]
@@ -53,7 +55,9 @@ def test_draws_follow_their_distributions_and_are_the_numbers_logged(load, logge
     together = trials[["phase_deg_1", "phase_deg_2", "position_deg.x_1", "level"]].corr()
     assert (together - np.eye(4)).abs().max().max() < 0.2
     for row, trial in redrawn(config, trials[:20]):
-        from_seed = replace(trial, fields={k: v for k, v in row.items() if "_deg" not in k})
+        from_seed = replace(
+            trial, fields={k: v for k, v in trial.fields.items() if "_deg" not in k}
+        )
         for number, shown in enumerate(targets(from_seed), 1):
             assert shown.phase_deg == row[f"phase_deg_{number}"]
             assert shown.position_deg == [row[f"position_deg.x_{number}"], 0]
@@ -94,7 +98,9 @@ def test_sets_of_images_can_be_conditions(load, logged, tmp_path, named):
     sets = [{level: f"{name}{level}.png" for level in (1, 2)} for name in "ab"]
     for grey, file in enumerate(file for each in sets for file in each.values()):
         Image.new("L", (8, 8), 50 * grey).save(tmp_path / file)
-    listed = [{"name": name, "set": {"images": each}} for name, each in zip("ab", sets, strict=True)]
+    listed = [
+        {"name": name, "set": {"images": each}} for name, each in zip("ab", sets, strict=True)
+    ]
     stimulus = {"kind": "images", "width_deg": 2, "images": sets[0]}
     conditions = listed if named else {"images": sets}
     config = load(rig.classify(stimulus=stimulus, vary=None, levels=[1, 2], conditions=conditions))
@@ -123,7 +129,7 @@ def test_a_staircase_on_a_duration_keeps_to_whole_frames(load, logged):
     levels, staircase = [16.7, 33.3, 50, 100], {"method": "staircase", "trials": 30, "step_up": 13}
     block = rig.choice(stimulus=PATCH, vary="timing.stimulus_ms", levels=levels, repeats=None)
     config = load(block | {"adaptive": staircase, "observer": {"sensory_sd": 25}})
-    assert 1 < logged(config)["level"].nunique() and set(logged(config)["level"]) <= set(levels)
+    assert logged(config)["level"].nunique() > 1 and set(logged(config)["level"]) <= set(levels)
     check_displayable(config, rig.monitor())
     with pytest.raises(InputError, match=r"stimulus_ms of 80 would last 83\.3"):
         check_displayable(load(block | {"levels": [50, 80], "repeats": 3}), rig.monitor())
@@ -208,9 +214,14 @@ def test_the_control_condition_of_a_pse_study_has_its_pse(load, logged):
     ]
     standards = [{"standard": 0.4, "levels": {"from": 0.1, "to": 0.8, "step": 0.05}}]
     block = rig.two_intervals(levels=None, standards=standards, conditions=conditions, repeats=None)
-    block |= {"standard_stimulus": {"flankers": None}, "adaptive": {"method": "quest", "trials": 200}}
+    block |= {
+        "standard_stimulus": {"flankers": None},
+        "adaptive": {"method": "quest", "trials": 200},
+    }
     fits = fit_psychometric(logged(load(block)), diagnostics=0)
-    assert [fits[name].pse.value for name in ("plain", "flanked")] == pytest.approx([0.4, 0.5], abs=0.05)
+    assert [fits[name].pse.value for name in ("plain", "flanked")] == pytest.approx(
+        [0.4, 0.5], abs=0.05
+    )
 
 
 def test_a_value_with_a_decomposed_accent_is_logged_and_read(load, logged, tmp_path):

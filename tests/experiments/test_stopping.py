@@ -45,7 +45,7 @@ def test_the_trial_count_is_the_limit(load, logged):
     assert len(trials) == 40 and not trials["precise"].any()
 
 
-def test_blocked_conditions_stop_one_by_one_and_a_broken_session_ends_as_a_whole_one(load, tmp_path):
+def test_blocked_conditions_stop_one_by_one_and_resuming_changes_nothing(load, tmp_path):
     block = TILT | {"conditions": {"observer.sensory_sd": [1, 3]}, "condition_order": "blocked"}
     whole, broken = (
         rig.rows(record_simulated(config, subject="01", data=tmp_path / name, seed=2), rig.MEASURED)

@@ -40,8 +40,12 @@ def test_before_comes_once_and_with_and_after_come_with_each_presentation(load):
 def test_a_companion_that_follows_is_at_each_target_with_that_targets_settings(load):
     surround = {"stimulus": PATCH | {"position_deg": [0, 2]}, "follow_target": True}
     block = rig.triads(stimulus=PATCH, vary="surround.orientation_deg", spacing_deg=6)
-    trial = first_trial(load(block | {"with": {"surround": surround, "fixed": {"stimulus": PATCH}}}))
-    shown = [(s.companion, s.position_deg, s.stimulus.orientation_deg) for s in trial.timeline()[1].shown]
+    trial = first_trial(
+        load(block | {"with": {"surround": surround, "fixed": {"stimulus": PATCH}}})
+    )
+    shown = [
+        (s.companion, s.position_deg, s.stimulus.orientation_deg) for s in trial.timeline()[1].shown
+    ]
     levels = [trial.fields[name] for name in ("s1", "s2", "s3")]
     assert shown[3:] == [
         *(("surround", (x, 2), level) for x, level in zip((-6, 0, 6), levels, strict=True)),

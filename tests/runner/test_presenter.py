@@ -192,7 +192,7 @@ def test_a_missed_deadline_is_logged_without_a_response_and_tried_again(tmp_path
                 return Press("left", since + 0.305) if now > since + 0.3 else None
             return super().press(keys, since, now, trial)
 
-    block = rig.yes_no(timing=rig.QUICK | {"deadline_ms": 300})
+    block = rig.yes_no(timing=rig.BRIEF | {"deadline_ms": 300})
     rows, _, _ = run(tmp_path, block, responder=Dozes(rig.experiment(block)))
     assert [rows[1][name] for name in ("response", "response_time", "duration")] == [
         "n/a",
@@ -267,7 +267,7 @@ def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order
 
 
 def test_a_sitting_ends_at_its_limit_and_the_next_run_carries_on(tmp_path):
-    block = rig.yes_no(repeats=10, timing=rig.QUICK | {"gap_ms": 1000})
+    block = rig.yes_no(repeats=10, timing=rig.BRIEF | {"gap_ms": 1000})
     first, _, outcome = run(tmp_path, block, sitting_limit_min=0.25)
     assert not outcome.finished and 12 <= len(first) <= 15
     rows, _, outcome = run(tmp_path, block, sitting_limit_min=0.25)
@@ -305,7 +305,7 @@ def test_recording_is_refused_unless_the_window_matches_a_calibrated_profile(
 
 @pytest.mark.parametrize(("layout", "stays"), [("side-by-side", True), ("sequential", False)])
 def test_the_cross_stays_only_where_no_stimulus_covers_it(tmp_path, layout, stays):
-    timing = rig.QUICK | {"fixation_ms": 50}
+    timing = rig.BRIEF | {"fixation_ms": 50}
     block = rig.two_intervals(layout=layout, timing=timing, mark_intervals=False)
     _, display, _ = run(tmp_path, block)
     scenes = [scene for kind, scene, _ in display.events if kind == "flip" and scene.pictures]

@@ -23,7 +23,8 @@ CURVE = 0.2 + 109.8 * (0.1 * GREYS / 255 + 0.9 * (GREYS / 255) ** 2.5)
 OBSERVER = {"scale": {"kind": "power", "exponent": 1, "top": 0.1}, "response_time_ms": 40}
 SLANT_OBSERVER = {"scale": {"kind": "power", "top": 70}, "sensory_sd": 0.07, "response_time_ms": 40}
 GABOR = {"kind": "gabor", "frequency_cpd": 1, "sd_deg": 0.5}
-QUICK = {"gap_ms": 0, "stimulus_ms": 50, "between_ms": 50}
+BRIEF = {"gap_ms": 0, "stimulus_ms": 50}
+QUICK = BRIEF | {"between_ms": 50}
 MEASURED = {"onset", "duration", "sitting", "response_time", "stimulus_duration", "late_start"}
 MEASURED |= {"second_onset", "second_duration"}
 
@@ -52,7 +53,8 @@ def triads(**changes):
 
 def two_intervals(**changes):
     block = {"task": "two-presentation", "stimulus": GABOR, "levels": [0.05, 0.1, 0.2]}
-    return block | {"repeats": 2, "timing": QUICK} | changes
+    timing = BRIEF if changes.get("layout") == "side-by-side" else QUICK
+    return block | {"repeats": 2, "timing": timing} | changes
 
 
 def yes_no(**changes):
@@ -61,12 +63,31 @@ def yes_no(**changes):
         "stimulus": GABOR,
         "levels": [0.1],
         "repeats": 4,
-        "timing": QUICK,
+        "timing": BRIEF,
     } | changes
 
 
 def rating(**changes):
     return yes_no(task="rating") | changes
+
+
+def classify(**changes):
+    block = {"task": "classify", "stimulus": GABOR | {"contrast": 0.3}, "vary": "orientation_deg"}
+    block |= {"levels": [-6, -2, 2, 6], "observer": {"sensory_sd": 3, "response_time_ms": 40}}
+    return block | {"repeats": 2, "timing": BRIEF} | changes
+
+
+def choice(**changes):
+    places = {"west": [-5, 0], "north": [0, 5], "east": [5, 0]}
+    return {
+        "task": "choice",
+        "stimulus": GABOR,
+        "alternatives": [{"name": n, "set": {"position_deg": at}} for n, at in places.items()],
+        "keys": {"west": "left", "north": "up", "east": "right"},
+        "levels": [0.05, 0.1, 0.2, 0.3],
+        "repeats": 3,
+        "timing": BRIEF,
+    } | changes
 
 
 def every_task():
@@ -88,7 +109,7 @@ def every_task():
         two_intervals(
             answers="same-different", levels=None, standards=standards, layout="side-by-side"
         ),
-        yes_no(criteria=pay, timing=QUICK | {"feedback_ms": 50}),
+        yes_no(criteria=pay, timing=BRIEF | {"feedback_ms": 50}),
         yes_no(levels=[0.05, 0.1, 0.2], repeats=None, adaptive=quest),
         rating(),
     ]

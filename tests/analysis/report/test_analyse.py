@@ -84,7 +84,7 @@ def test_the_report_answers_first_and_needs_no_other_file(four_tasks):
 def test_sessions_pool_only_where_name_settings_and_mode_agree(tmp_path):
     simulate(tmp_path, YES_NO)
     simulate(tmp_path, YES_NO | {"repeats": 20}, seed=2)
-    simulate(tmp_path, YES_NO | {"timing": rig.QUICK | {"stimulus_ms": 100}}, seed=3)
+    simulate(tmp_path, YES_NO | {"timing": rig.BRIEF | {"stimulus_ms": 100}}, seed=3)
     simulate(tmp_path, YES_NO | {"name": "after"}, seed=4)
     rig.record_on(
         rig.FakeDisplay(), rig.experiment(YES_NO | {"repeats": 5}), tmp_path, mode="pilot"
@@ -103,7 +103,7 @@ def test_sessions_pool_only_where_name_settings_and_mode_agree(tmp_path):
 
 def test_crossed_conditions_are_fitted_apart_compared_and_plotted_together(tmp_path):
     crossed = DETECTION | {"conditions": {"orientation_deg": [0, 90]}}
-    longer = YES_NO | {"timing": rig.QUICK | {"stimulus_ms": 100}}
+    longer = YES_NO | {"timing": rig.BRIEF | {"stimulus_ms": 100}}
     analysis = analyse(simulate(tmp_path, crossed, longer), figure_format="pdf")
     first, second = (each["threshold"]["value"] for each in fits(analysis, "psychometric"))
     [difference], [area] = fits(analysis, "difference"), fits(analysis, "area-comparison")

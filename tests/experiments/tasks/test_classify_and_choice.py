@@ -31,7 +31,9 @@ def test_a_boundary_makes_answers_right_or_wrong_and_gives_each_side_a_staircase
     block = rig.classify(levels=TILTS, boundary=1, repeats=None, adaptive=STAIRCASE)
     trials = logged(load(block | {"observer": {"pse": 1, "sensory_sd": 2}}))
     assert (trials["correct"] == ((trials["response"] == "more") == (trials["level"] > 1))).all()
-    assert trials[100:].groupby("track")["correct"].mean().tolist() == pytest.approx([0.83] * 2, abs=0.06)
+    assert trials[100:].groupby("track")["correct"].mean().tolist() == pytest.approx(
+        [0.83] * 2, abs=0.06
+    )
 
 
 @pytest.mark.parametrize("count", [2, 4, 26])

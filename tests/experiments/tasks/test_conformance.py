@@ -18,7 +18,7 @@ from psybooth.experiments.tasks.registry import AnyBlock
 from psybooth.runner.record import record_simulated
 
 EXAMPLES = {
-    "mlds": rig.triads(stimulus={"kind": "plane", "aperture_deg": 3}, repeats=8),
+    "mlds": rig.triads(stimulus={"kind": "plane", "aperture_deg": 3, "dot_cd_m2": 5}, repeats=8),
     "two-presentation": rig.two_intervals(levels=[0.03, 0.1, 0.2, 0.4], repeats=20),
     "yes-no": rig.yes_no(repeats=30),
     "rating": rig.rating(repeats=40),
@@ -38,7 +38,9 @@ every_task = pytest.mark.parametrize("task", EXAMPLES)
 
 def test_every_task_has_a_record_and_an_example():
     blocks = {get_args(b.model_fields["task"].annotation)[0]: b for b in models_in(AnyBlock)}
-    assert set(blocks) == set(EXAMPLES) == {block.log.name for block in blocks.values()} <= set(TASKS)
+    assert (
+        set(blocks) == set(EXAMPLES) == {block.log.name for block in blocks.values()} <= set(TASKS)
+    )
 
 
 @every_task
