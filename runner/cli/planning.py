@@ -53,7 +53,7 @@ def simulate(
     pilot = _pools(_sessions(observer)) if observer else []
     cases = []
     for number, block in enumerate(experiment.blocks, 1):
-        name = f"block {number} ({block.label})"
+        name = f"block {number} ({block.name or block.format})"
         if not observer:
             # To a model observer, conditions differ only in their pedestals and in itself.
             distinct = {(v.test.base_level, str(v.setup.observer)): v for v in block.variants}
