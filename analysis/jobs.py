@@ -37,7 +37,7 @@ def group_name(group: Mapping[str, Any]) -> str:
 def in_words(value: Any) -> str:
     """A setting's value as its YAML would be read aloud."""
     if isinstance(value, Mapping):
-        return f"({', '.join(f'{key} {in_words(each)}' for key, each in value.items())})"
+        return in_words([f"{key} {in_words(v)}" for key, v in value.items() if v is not None])
     if isinstance(value, list | tuple):
         return f"({', '.join(map(in_words, value))})"
     if value is None or isinstance(value, bool):

@@ -156,6 +156,11 @@ class Quantity:
     def title(self) -> str:
         return f"{self.kind.title} ({self.part})" if self.part else self.kind.title
 
+    @property
+    def place(self) -> str:
+        """The word for its `level`."""
+        return "standard" if self.kind.unit == LEVEL else "level"
+
     def to_row(self) -> dict[str, Any]:
         """Its columns in the CSV files."""
         value, (low, high) = self.estimate.value, self.estimate.ci
@@ -197,7 +202,7 @@ def quantity_tables(
     """
     parts: dict[str, dict[tuple, dict[str, tuple[Estimate, str]]]] = {}
     for labels, q, doubt in rows:
-        at = "" if q.level is None else "standard" if q.kind.unit == LEVEL else "level"
+        at = "" if q.level is None else q.place
         own = {"part": q.part or "", at: "" if q.level is None else f"{q.level:.4g}"}
         row = parts.setdefault(at, {}).setdefault(tuple({**labels, **own}.items()), {})
         row[q.heading(axis_label)] = q.estimate, doubt

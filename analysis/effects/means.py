@@ -98,4 +98,9 @@ def _mean(values: Sequence[float], q: Quantity, scaling: Scaling) -> Estimate:
     if q.kind.scale == "bounded" and 0 < mean < 1:
         # On the logit of the mean, by the delta method, so that the interval stays within 0 and 1.
         return Estimate.of(mean, *expit(logit(mean) + np.array([-half, half]) / (mean - mean**2)))
+    if scaling.side < 0 and min(values) > 0:
+        # Likewise for a distance as a share of its standard, so that the level stays positive.
+        share = np.exp(mean) / scaling.origin
+        shares = expit(logit(share) + np.array([0, half, -half]) / (1 - share))
+        return Estimate.of(*scaling.origin * (1 - shares))
     return scaling.back(mean, mean - half, mean + half)

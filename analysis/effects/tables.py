@@ -97,14 +97,16 @@ def _compared(contrast: Contrast) -> dict[str, str]:
     """What the two conditions share is said once."""
     own, other = contrast.condition.factors, contrast.reference.factors
     differing = {name: value for name, value in other.items() if own.get(name, []) != value}
-    return {"condition": contrast.condition.name, "against": group_name(differing)}
+    q = contrast.quantity
+    at = {q.place: f"{q.level:.4g}"} if q.level is not None else {}
+    return {"condition": contrast.condition.name, "against": group_name(differing), **at}
 
 
 def _effect(contrast: Contrast) -> Quantity:
     q, scaling = contrast.quantity, contrast.scaling
     of = "ratio of distances" if scaling.origin else "ratio" if scaling.log else "difference"
     unit = "" if scaling.log else q.kind.unit
-    return replace(q, kind=replace(q.kind, title=f"{q.kind.title}: {of}", unit=unit))
+    return replace(q, kind=replace(q.kind, title=f"{q.kind.title}: {of}", unit=unit), level=None)
 
 
 def _doubt(family: Family, fits: int) -> str:

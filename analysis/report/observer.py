@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -110,16 +110,18 @@ def _examine(
 
 
 def _titles(fits: Sequence[Fit]) -> list[str]:
-    """The format is named only where it tells two fits apart."""
+    """Each fit's shortest title that no other fit shares."""
 
-    def title(fit: Fit, *without: str) -> str:
-        labels = {
-            k: v for k, v in fit.job.factors.items() if k not in ("subject", "mode", *without)
-        }
-        return f"{fit.job.kind.title}: {group_name(labels)}"
+    def titles(fit: Fit) -> Iterator[str]:
+        detection = ["standard"] if fit.job.group.get("standard") is None else []
+        for without in ([*detection, "format"], ["format"], []):
+            left_out = ["subject", "mode", *without]
+            labels = {k: v for k, v in fit.job.factors.items() if k not in left_out}
+            yield f"{fit.job.kind.title}: {group_name(labels)}"
 
-    counts = Counter(title(fit, "format") for fit in fits)
-    return [title(f) if counts[title(f, "format")] > 1 else title(f, "format") for f in fits]
+    choices = [list(dict.fromkeys(titles(fit))) for fit in fits]
+    counts = Counter(title for own in choices for title in own)
+    return [next((title for title in own if counts[title] == 1), own[-1]) for own in choices]
 
 
 def _describe(fit: Fit, title: str) -> _Described:

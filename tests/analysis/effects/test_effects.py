@@ -75,7 +75,7 @@ def test_intervals_keep_to_what_is_possible_but_differences_are_not_clipped():
 def test_thresholds_about_a_standard_are_averaged_and_compared_as_distances():
     found = group(THRESHOLD, {"a": [49, 46, 34], "b": [48, 42, 18.001]}, level=50, dprime=-1)
     mean = found.means[0].quantity.estimate
-    assert mean.value == pytest.approx(46) and mean.ci[0] < 46 < mean.ci[1] < 50
+    assert mean.value == pytest.approx(46) and 0 < mean.ci[0] < 46 < mean.ci[1] < 50
     assert found.contrasts[0].quantity.estimate.value == pytest.approx(2, rel=1e-4)
 
 
