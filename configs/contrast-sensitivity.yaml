@@ -14,6 +14,7 @@ blocks:
       - {name: frequency 3, set: {frequency_cpd: 3, sd_deg: 0.4, observer.scale.top: 0.006}}
       - {name: frequency 6, set: {frequency_cpd: 6, sd_deg: 0.2, observer.scale.top: 0.015}}
       - {name: frequency 12, set: {frequency_cpd: 12, sd_deg: 0.1, observer.scale.top: 0.07}}
+    curve: contrast-sensitivity
     condition_order: blocked
     level_scale: log10
     levels: {from: -2.8, to: -0.4, step: 0.05}

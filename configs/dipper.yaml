@@ -9,6 +9,7 @@ blocks:
     stimulus: {kind: gabor, frequency_cpd: 2, sd_deg: 0.5}
     conditions:
       pedestal: [0, 0.005, 0.01, 0.05, 0.25]
+    curve: dipper
     condition_order: blocked
     level_scale: log10
     levels: {from: -3.2, to: -0.6, step: 0.05}

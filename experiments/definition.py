@@ -31,6 +31,7 @@ def definition(block: Block, variant: Variant) -> Condition:
         block=block.title,
         settings={path: setup.value(path) for path in observed},
         parts=block.part_names(),
+        curve=block.named_curve(),
         description=" ".join(sentences),
     )
 

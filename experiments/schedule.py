@@ -20,7 +20,8 @@ from .trial import Row, Stream
 class Slot:
     """A planned trial. An adaptive rule may have yet to fill in its levels."""
 
-    variant: int
+    variant: int | None
+    """`None` where an adaptive rule chooses the condition."""
     part: int
     fields: Row
     series: int = 0
@@ -46,8 +47,11 @@ def plan_runs(
                 trial_id = next(trial_ids)
                 row = shown.get(trial_id)
                 slot = _as_logged(row, lacking, names) if row else lacking.popleft()
-                place = {"config_block": config_block, "block": len(runs), "practice": practice}
-                place |= {"trial_id": trial_id, "condition": names[slot.variant]}
+                place: dict[str, int | str] = {"config_block": config_block, "block": len(runs)}
+                place["practice"] = practice
+                place["trial_id"] = trial_id
+                if slot.variant is not None:
+                    place["condition"] = names[slot.variant]
                 runs[-1].append(Slot(slot.variant, slot.part, {**slot.fields, **place}, series))
                 if trial_id in precise:
                     break
@@ -59,8 +63,11 @@ def _as_logged(row: Row, lacking: deque[Slot], names: list[str]) -> Slot:
     for index, slot in enumerate(lacking):
         fields = {name: row.get(name) for name in slot.fields}
         values, planned = list(fields.values()), list(slot.fields.values())
+        if slot.variant is None and planned == values:
+            del lacking[index]
+            return slot
         # Which way round a triad is shown is left to chance, and so is all of the practice.
-        alike = planned in (values, values[::-1]) and names[slot.variant] == row["condition"]
+        alike = planned in (values, values[::-1]) and names[slot.variant or 0] == row["condition"]
         if alike or (row["practice"] and row["condition"] in names):
             del lacking[index]
             return Slot(names.index(row["condition"]), slot.part, fields)
@@ -85,10 +92,9 @@ def _parts(
                 [Slot(v, 0, f) for v in variants for f in block.constant_pass(0, rng)], rng
             )
         yield 1, slots[: block.practice.trials]
+    groups: list[list[int | None]] = [[None] if block.chooses_conditions else [*variants]]
     if block.condition_order == "blocked":
         groups = [[variant] for variant in balanced_order(len(variants), counterbalance)]
-    else:
-        groups = [list(variants)]
     for group, part in itertools.product(groups, range(len(block.part_instructions()))):
         slots = []
         for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):

@@ -33,7 +33,7 @@ class Sequence:
         self.trial_count = sum(map(len, self._runs))
         self.settled = 0
         """Trials that will not be shown again."""
-        self._rules: dict[tuple[int, int, int], AdaptiveRule | None] = {}
+        self._rules: dict[tuple[int, int | None, int], AdaptiveRule | None] = {}
         self._scores: dict[tuple[int, int, int], float] = {}
         self._answers: dict[int, list[Row]] = {}
         """For each series of a block that has a `stop`."""
@@ -66,9 +66,13 @@ class Sequence:
         slot, attempt = self._runs[0][0]
         block = self._block(slot)
         fields = {**slot.fields, "attempt": attempt}
-        trial = Trial(block, block.variants[slot.variant], self.seed, fields)
+        trial = Trial(block, block.variants[slot.variant or 0], self.seed, fields)
         if rule := self._rule(slot):
             fields |= rule.place(fields, trial.rng(Stream.PLACEMENT))
+        if slot.variant is None:
+            chosen = fields.pop("variant")
+            fields["condition"] = self.experiment.condition_name(fields["config_block"], chosen)
+            return Trial(block, block.variants[chosen], self.seed, fields)
         return trial
 
     def row(self, trial: Trial, key: str | None) -> dict[str, Any]:
@@ -123,7 +127,7 @@ class Sequence:
         else:
             self.settled += 1
         if not spoiled and (rule := self._rule(slot)):
-            rule.update(row)
+            rule.update(row if slot.variant is not None else {**row, "variant": self._variant(row)})
         if not spoiled and not row["practice"] and self._block(slot).stop:
             self._answers.setdefault(slot.series, []).append(row)
         if row.get(PRECISE):
@@ -144,6 +148,11 @@ class Sequence:
                 self.trial_count += 1
                 place = {"trial_id": self.trial_count, "block": self.run_count}
                 self._runs[-1].append((replace(slot, fields={**slot.fields, **place}), attempt))
+
+    def _variant(self, row: Row) -> int:
+        number = row["config_block"]
+        variants = range(len(self.experiment.blocks[number - 1].variants))
+        return [self.experiment.condition_name(number, v) for v in variants].index(row["condition"])
 
     def _block(self, slot: Slot) -> Block:
         return self.experiment.blocks[slot.fields["config_block"] - 1]

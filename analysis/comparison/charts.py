@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ..mlds.charts import MARKERS, draw_scale
 from ..plotting import BLACK, BLUE, GREY, VERMILION
+from ..psychometric.forced_choice import p_correct
 from ..results import Chart
 from .agreement import ThresholdPair, band
-from .factor import THEORETICAL, p_correct
+from .factor import THEORETICAL, rises
 from .result import ComparisonResult
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ _COLUMNS, _MOST_PANELS = 4, 12
 
 def charts(result: ComparisonResult) -> list[Chart]:
     found = []
+    if result.factor.estimate.value is not None:
+        caption = (
+            "2-IFC performance against the difference on the scale, with the predictions of the "
+            "fitted factor and of the factor 2."
+        )
+        found.append(Chart("factor", caption, partial(_factor, result)))
     if pairs := result.compared:
         standards = sorted({pair.standard for pair in pairs})[:_MOST_PANELS]
         columns = min(len(standards), _COLUMNS)
@@ -36,12 +43,6 @@ def charts(result: ComparisonResult) -> list[Chart]:
         if any(np.isfinite(pair.widths).all() for pair in pairs):
             caption = "Widths of the bounded 95% intervals. Above the diagonal, MLDS's is narrower."
             found.append(Chart("widths", caption, partial(_widths, result), (4.4, 4.2)))
-    if result.factor.estimate.value is not None:
-        caption = (
-            "2-IFC performance against the difference on the scale, with the predictions of the "
-            "fitted factor and of the factor 2."
-        )
-        found.append(Chart("factor", caption, partial(_factor, result)))
     if pairs:
         caption = "How thresholds are read from the scale: up or down by d′, then across."
         found.append(Chart("readout", caption, partial(_readout, result)))
@@ -89,8 +90,8 @@ def _thresholds(result: ComparisonResult, standards: list[float], figure: Figure
         axes.set(xlim=(-reach, reach), ylim=(-reach, reach), title=f"Standard {standard:g}")
         axes.locator_params(nbins=4)
     label = result.mlds.axis_label
-    figure.supxlabel(f"MLDS threshold − standard: {label}", fontsize="medium")
-    figure.supylabel(f"2-IFC threshold − standard:\n{label}", fontsize="medium", ma="center")
+    figure.supxlabel(f"MLDS, distance from the standard: {label}", fontsize="medium")
+    figure.supylabel(f"2-IFC, distance from the standard:\n{label}", fontsize="medium", ma="center")
     _legend(figure, sizes, 7)
 
 
@@ -106,8 +107,9 @@ def _widths(result: ComparisonResult, figure: Figure) -> None:
 
 
 def _factor(result: ComparisonResult, figure: Figure) -> None:
-    factor, counts = result.factor, result.counts
-    rise = counts.rises(result.mlds.spline) @ result.mlds.scale
+    factor, counts, scale = result.factor, result.counts.pooled(), result.mlds.posterior
+    assert scale is not None
+    rise = rises(counts, scale.spline) @ scale.estimate
     axes = figure.add_subplot(
         xlabel="Difference on the MLDS scale, Δψ (noise 1)", ylabel="2-IFC proportion correct"
     )
@@ -119,9 +121,9 @@ def _factor(result: ComparisonResult, figure: Figure) -> None:
         here = side * (counts.level - counts.standard) > 0
         axes.scatter(rise[here], rate[here], area[here], color=_colour(side), label=f"Test {name}")
     grid = np.linspace(min(0, rise.min()), 1.05 * rise.max(), 100)
-    fitted = factor.estimate.value or 0
+    fitted, bias = factor.estimate.value or 0, factor.interval_bias
     for value, style, colour in ((fitted, "-", BLACK), (THEORETICAL, "--", GREY)):
-        p = p_correct(value * grid, factor.lapse or 0)
+        p = p_correct(value * grid, factor.lapse or 0, [[-bias], [bias]]).mean(0)
         axes.plot(grid, p, style, color=colour, linewidth=1.2, label=f"Factor {value:.3g}")
     axes.legend(loc="lower right")
 

@@ -1,4 +1,4 @@
-"""The factor from an MLDS scale to d′, estimated from both experiments' trials at once."""
+"""The factor k from an MLDS scale to d′, from the scale's posterior and the 2-IFC trials."""
 
 from __future__ import annotations
 
@@ -6,116 +6,83 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, ndtr, xlogy
 
-from ..mlds.judgments import Judgments
+from ..mlds.posterior import ScalePosterior
 from ..mlds.spline import Spline
-from ..numerics.binomial import log_likelihood
-from ..numerics.intervals import Z95
-from ..numerics.links import PROBIT
-from ..numerics.scoring import fit_binary
+from ..numerics.bayes import BinomialData, lapse_rate
+from ..numerics.intervals import ends
+from ..psychometric.discrimination.pairs import Pairs
+from ..psychometric.forced_choice import BIAS_SD, p_correct
 from ..results import Estimate
 
 THEORETICAL = 2.0
-_RANGE = (0.01, 100.0)
-_MAX_LAPSE = 0.2
-
-
-@dataclass(frozen=True)
-class Discriminations:
-    """2-IFC counts, one entry for each standard and comparison."""
-
-    standard: NDArray
-    level: NDArray
-    n_correct: NDArray
-    n_trials: NDArray
-
-    def within(self, low: float, high: float) -> Discriminations:
-        kept = (np.minimum(self.standard, self.level) >= low) & (
-            np.maximum(self.standard, self.level) <= high
-        )
-        return Discriminations(*(array[kept] for array in vars(self).values()))
-
-    def rises(self, spline: Spline) -> NDArray:
-        """The map from ψ to how much higher the higher stimulus of each pair looks."""
-        standard, level = (spline.basis(spline.position(x)) for x in (self.standard, self.level))
-        return np.sign(self.level - self.standard)[:, None] * (level - standard)
+# The prior of ln k is so wide that it favours 2 over 1.4 by only 2%.
+_LOG_FACTOR_SD = 2.0
+# An interval that spans more than this ratio is mostly the prior's.
+_WIDEST = 7
+_SIMULATIONS = 1000
 
 
 @dataclass(frozen=True)
 class Factor:
     estimate: Estimate
     p_two: float | None = None
-    """Of the test that the factor is 2."""
+    """Twice the posterior probability on the far side of 2."""
     p_fit: float | None = None
-    """Of the test that one scale and one factor describe both data sets."""
+    """Of the test that one scale and one factor describe the 2-IFC data."""
     lapse: float | None = None
-    """The 2-IFC lapse rate."""
+    """The share of random answers in 2-IFC."""
+    interval_bias: float = 0.0
 
     @property
     def correlation(self) -> Estimate:
         """The ρ within a triad that would explain the factor, as 2√(1 − ρ)."""
         if self.estimate.value is None:
             return self.estimate
-        factors = np.array([self.estimate.value, *self.estimate.ci[::-1]], float)
+        factors = ends(self.estimate)[[0, 2, 1]]
         if factors[2] > THEORETICAL:
             return Estimate.missing("no positive correlation gives a factor above 2")
         return Estimate.of(*1 - (factors / THEORETICAL) ** 2)
 
 
-def p_correct(dprime: NDArray, lapse: float) -> NDArray:
-    """2-IFC: Φ(d′/√2), squeezed between λ and 1 − λ."""
-    return lapse + (1 - 2 * lapse) * PROBIT.probability(dprime / np.sqrt(2))
+def rises(pairs: Pairs, spline: Spline) -> NDArray:
+    """The map from ψ to how much higher the higher stimulus of each pair looks."""
+    standard, level = (spline.basis(spline.position(x)) for x in (pairs.standard, pairs.level))
+    return np.sign(pairs.level - pairs.standard)[:, None] * (level - standard)
 
 
-def estimate_factor(
-    judgments: Judgments, spline: Spline, scale: NDArray, pairs: Discriminations
-) -> Factor:
-    """Maximise both likelihoods over ψ, ln factor and λ, so that the scale's error counts too."""
+def estimate_factor(scale: ScalePosterior, pairs: Pairs) -> Factor:
+    """The scale's posterior is the prior of ψ, so its error enters the factor's interval.
+
+    It is taken as normal in the scale's shape and log size. Weighing its own draws by the 2-IFC
+    likelihood would leave only a few of them.
+    """
     if not len(pairs.level):
         return Factor(Estimate.missing("no 2-IFC pair lies within the range of the scale"))
-    design, rises = judgments.design.matrix, pairs.rises(spline)[:, 1:]
+    draws = np.column_stack([np.log(scale.scale[:, -1]), scale.shape[:, 1:]])
+    variances, axes = np.linalg.eigh(np.cov(draws.T, aweights=scale.weight, ddof=0))
+    mean, root = (scale.weight @ draws)[:, None], axes * np.sqrt(variances.clip(0))
+    rise = rises(pairs, scale.spline)[:, 1:]
 
-    def model(parameters: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-        psi, factor, lapse = parameters[:-2], np.exp(parameters[-2]), parameters[-1]
-        eta, dprime = design @ psi, factor * rises @ psi
-        z = dprime / np.sqrt(2)
-        slope = (1 - 2 * lapse) * PROBIT.density(z) / np.sqrt(2)
-        scaling = np.pad(PROBIT.density(eta)[:, None] * design, ((0, 0), (0, 2)))
-        choice = [factor * slope[:, None] * rises, slope * dprime, 1 - 2 * PROBIT.probability(z)]
-        return (
-            np.r_[PROBIT.probability(eta), p_correct(dprime, lapse)],
-            np.r_[PROBIT.probability(-eta), p_correct(-dprime, lapse)],
-            np.vstack([scaling, np.column_stack(choice)]),
-        )
+    def probability(points: NDArray) -> NDArray:
+        log_factor, bias, lapse, own = np.split(points, [1, 2, 3], axis=1)
+        log_size, shape = np.split(mean + root @ own, [1], axis=1)
+        dprime = THEORETICAL * np.exp(_LOG_FACTOR_SD * log_factor + log_size) * (rise @ shape)
+        return p_correct(dprime, lapse_rate(lapse), pairs.order[:, None] * BIAS_SD * bias)
 
-    chosen, trials = (
-        np.r_[judgments.chosen, pairs.n_correct],
-        np.r_[judgments.trials, pairs.n_trials],
-    )
-    free = np.full(len(scale) - 1, np.inf)
-    low, high = np.r_[-free, np.log(_RANGE[0]), 0], np.r_[free, np.log(_RANGE[1]), _MAX_LAPSE]
-    starts = np.array([np.r_[scale[1:], np.log(factor), 0.01] for factor in (0.5, THEORETICAL)])
-    best = fit_binary(model, chosen, trials, starts, low, high)
-    log_factor, error = best.parameters[-2], np.sqrt(best.covariance[-2, -2])
-    # Past this, the interval spans more than a factor of 7, and its normal form cannot be trusted.
-    if not 0 < error < 0.5:
+    data = BinomialData(probability, 3 + len(mean), pairs.n_correct[None], pairs.n_trials[None])
+    peak = data.mode()
+    posterior = data.posterior(peak, enough=2000)
+    z, bias, lapse = posterior.quantiles(posterior.points[:, :3])[:, 0].T
+    value, low, high = THEORETICAL * np.exp(_LOG_FACTOR_SD * z)
+    if high > _WIDEST * low:
         return Factor(Estimate.missing("the 2-IFC answers are too few, at chance or at ceiling"))
-
-    # The best that any account could do: MLDS on its own, and a free rate for each 2-IFC pair.
-    rate, eta = pairs.n_correct / pairs.n_trials, judgments.design.eta(scale)
-    apart = log_likelihood(eta, judgments.chosen, judgments.trials, PROBIT)
-    apart += (
-        xlogy(pairs.n_correct, rate) + xlogy(pairs.n_trials - pairs.n_correct, 1 - rate)
-    ).sum()
-    deviance, df, p_fit = max(0, 2 * (apart - best.loglik)), len(rate) - 2, None
-    if df > 0 and np.median(pairs.n_trials) >= 10:
-        p_fit = float(chdtrc(df, deviance))
-        # Scatter beyond the binomial widens the interval, as in a quasi-likelihood fit.
-        error *= np.sqrt(max(1, deviance / df))
+    under = posterior.mean(posterior.points[:, 0] < 0).item()
+    check = data.check(peak, pairs.groups(), 1.0, _SIMULATIONS, seed=0)
     return Factor(
-        Estimate.of(*np.exp(log_factor + Z95 * error * np.array([0, -1, 1]))),
-        float(2 * ndtr(-abs(log_factor - np.log(THEORETICAL)) / error)),
-        p_fit,
-        float(best.parameters[-1]),
+        Estimate.of(value, low, high),
+        max(2 * min(under, 1 - under), 1 / posterior.effective_draws.item()),
+        check and check.p,
+        float(lapse_rate(lapse[0])),
+        float(BIAS_SD * bias[0]),
     )

@@ -7,31 +7,35 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..mlds.result import MldsResult, dprime_label
+from ..psychometric.discrimination.pairs import Pairs
 from ..psychometric.discrimination.result import DiscriminationResult
+from ..psychometric.forced_choice import POOR_FIT_P
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .agreement import ThresholdPair
-from .factor import Discriminations, Factor
+from .factor import Factor
 
-_POOR_FIT_P = 0.01
 _MISSING = {
     (True, False): "mlds_missing",
     (False, True): "two_ifc_missing",
     (True, True): "both_missing",
 }
 _METHODS = (
-    "Thresholds from the difference scale and from 2-IFC were said to agree when either lay in "
-    "the other's 95% interval (Aguilar, Wichmann & Maertens, 2017). The factor k from the scale "
-    "to d′ was fitted to both data sets by maximum likelihood, with 2-IFC proportion correct "
-    "λ + (1 − 2λ) Φ(k Δψ/√2); its interval and its test against 2 are Wald's on ln k, widened "
-    "for any overdispersion."
+    "The factor k from the difference scale to d′ was estimated from the 2-IFC trials, with "
+    "proportion correct Φ(k Δψ/√2), their own lapses and interval bias, and the scale's posterior "
+    "as the prior of ψ. It is a posterior median, with an equal-tailed 95% credible interval. "
+    "Thresholds from the two methods were said to agree when either lay in the other's 95% "
+    "interval (Aguilar, Wichmann & Maertens, 2017)."
 )
+_WEAK_TEST = "Most thresholds agree even where the factor is far from 2, so judge by the factor."
+_FACTOR = Kind("factor", "Factor from the scale to d′", scale="log")
+_AGREEMENT = Kind("agreement", "Agreement", scale="bounded")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ComparisonResult(Result):
     pairs: list[ThresholdPair]
     factor: Factor
-    counts: Discriminations
+    counts: Pairs
     """The 2-IFC trials behind the factor."""
     mlds: MldsResult
     discrimination: DiscriminationResult
@@ -54,25 +58,21 @@ class ComparisonResult(Result):
         return plain(
             {
                 "method": "comparison",
-                "thresholds": self.pairs,
-                "counts": self.tally(),
-                "agreement": self._agreement().value,
                 "factor": self.factor.estimate,
                 "p_factor_is_2": self.factor.p_two,
                 "p_one_factor_fits": self.factor.p_fit,
                 "correlation": self.factor.correlation,
                 "lapse": self.factor.lapse,
+                "thresholds": self.pairs,
+                "counts": self.tally(),
+                "agreement": self._agreement().value,
                 "warnings": self.warnings,
             }
         )
 
     def quantities(self) -> list[Quantity]:
-        return [
-            Quantity(Kind("agreement", "Agreement", scale="bounded"), self._agreement()),
-            Quantity(
-                Kind("factor", "Factor from the scale to d′"), self.factor.estimate, main=True
-            ),
-        ]
+        factor = Quantity(_FACTOR, self.factor.estimate, main=True)
+        return [factor, Quantity(_AGREEMENT, self._agreement())]
 
     def summary(self) -> Summary:
         tally, factor = self.tally(), self.factor
@@ -81,7 +81,7 @@ class ComparisonResult(Result):
             [
                 f"{p.standard:g}",
                 dprime_label(p.dprime),
-                *map(_brief, (p.mlds, p.two_ifc)),
+                *("none" if e.value is None else e.figures for e in (p.mlds, p.two_ifc)),
                 words[p.agrees],
             ]
             for p in self.pairs
@@ -102,18 +102,17 @@ class ComparisonResult(Result):
         verdict, trusted = self._verdict()
         return Summary(
             "MLDS against 2-IFC",
-            f"{tally['agree']} of {tally['compared']} thresholds agree; the factor from the scale "
-            f"to d′ is {factor.estimate}.",
+            self.headline(),
             verdict,
             trusted and self.mlds.verdict.trusted,
             [
-                Table("Thresholds compared", ["Thresholds", "Count"], totals),
                 Table("Factor from the scale to d′", ["Quantity", "Value"], rescaling),
                 Table(
                     f"Thresholds: {self.mlds.axis_label}, with 95% intervals",
                     ["Standard", "Performance", "MLDS", "2-IFC", "Agree"],
                     rows,
                 ),
+                Table("Thresholds compared", ["Thresholds", "Count"], totals, [_WEAK_TEST]),
             ],
             _METHODS,
         )
@@ -127,7 +126,7 @@ class ComparisonResult(Result):
         factor = self.factor
         if factor.estimate.value is None or factor.p_two is None:
             return f"The factor cannot be estimated: {factor.estimate.reason}.", False
-        if factor.p_fit is not None and factor.p_fit < _POOR_FIT_P:
+        if factor.p_fit is not None and factor.p_fit < POOR_FIT_P:
             text = f"No one factor makes the scale predict the 2-IFC data (p = {factor.p_fit:.2g})"
             return f"{text}; the noise may change with the level. Take it as an average.", False
         if factor.p_two >= 0.05:
@@ -137,8 +136,3 @@ class ComparisonResult(Result):
             f"The factor is not 2 (p = {factor.p_two:.2g}): with 2, MLDS predicts {finer} "
             "discrimination than 2-IFC finds."
         ), True
-
-
-def _brief(estimate: Estimate) -> str:
-    """Without the reason, which each method's own section gives."""
-    return str(Estimate(estimate.value, estimate.ci))

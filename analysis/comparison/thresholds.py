@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..errors import InputError
 from ..mlds.result import MldsResult
 from ..psychometric.discrimination.result import DiscriminationResult
 from ..results import Estimate
 from .agreement import ThresholdPair
-from .factor import Discriminations, Factor, estimate_factor
+from .factor import Factor, estimate_factor
 from .result import ComparisonResult
 
 
@@ -27,15 +29,17 @@ def compare_thresholds(
         for each in wanted
     ]
 
-    counts = _counts(discrimination_result)
-    inside = counts.within(*mlds_result.levels[[0, -1]])
+    trials, (low, high) = discrimination_result.pairs, mlds_result.levels[[0, -1]]
+    both = np.array([trials.standard, trials.level])
+    # Levels are logged to six digits.
+    slack = 1e-6 * (high - low)
+    inside = trials[(both.min(0) >= low - slack) & (both.max(0) <= high + slack)]
     warnings = []
-    if mlds_result.unusable or mlds_result.separated:
-        factor = Factor(Estimate.missing(mlds_result.unusable or "the MLDS data are separated"))
+    if (scale := mlds_result.posterior) is None:
+        factor = Factor(Estimate.missing(mlds_result.unusable or "the scale does not rise"))
     else:
-        scale = mlds_result.scale
-        factor = estimate_factor(mlds_result.judgments, mlds_result.spline, scale, inside)
-        if left_out := int(counts.n_trials.sum() - inside.n_trials.sum()):
+        factor = estimate_factor(scale, inside)
+        if left_out := int(trials.n_trials.sum() - inside.n_trials.sum()):
             warnings.append(
                 f"The factor leaves out {left_out:,} 2-IFC trials whose levels lie outside the "
                 "range of the scale."
@@ -43,10 +47,3 @@ def compare_thresholds(
     if not mlds_result.verdict.trusted:
         warnings.append(f"The comparison rests on a doubtful scale. {mlds_result.verdict.text}")
     return ComparisonResult(pairs, factor, inside, mlds_result, discrimination_result, warnings)
-
-
-def _counts(result: DiscriminationResult) -> Discriminations:
-    pooled = result.pairs.pooled()
-    return Discriminations(
-        pooled.standard, pooled.level.round(9), pooled.n_correct, pooled.n_trials
-    )

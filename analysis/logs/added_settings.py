@@ -32,6 +32,7 @@ AS_BEFORE: dict[str, Any] = {
     "blocks.with": {},
     "blocks.after": {},
     "blocks.vary": None,
+    "blocks.curve": None,
     "blocks.tones": None,
     "blocks.stop": None,
     "adaptive.easier": "higher",

@@ -45,6 +45,8 @@ class Column:
 
 
 LEVEL = "level"
+PLACED_BY_CURVE = "curve"
+"""The `track` of a trial whose condition and level were chosen together."""
 PRECISE = "precise"
 """The column that is 1 on the trial with which a block reached the precision of its `stop`."""
 FIRST_COLUMNS = {
@@ -86,6 +88,8 @@ class _Names(TypedDict, total=False):
     """By path, the value of each setting that the block's conditions change."""
     parts: dict[str, str]
     """The name that the user gave each criterion block, by its name in the log."""
+    curve: dict[str, str] | None
+    """The `kind` of curve that the block names, and the path that it is `over`."""
 
 
 class Condition(_Names):

@@ -11,11 +11,11 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, ndtr
+from scipy.special import betaincinv, ndtr, ndtri
 
 from .ascent import Peak, ascend
 from .refit_test import Check, compare, simulate_in_batches
-from .sampling import Posterior, sample
+from .sampling import Posterior, even_points, sample
 from .scoring import multinomial
 
 Probability = Callable[[NDArray], NDArray]
@@ -56,19 +56,25 @@ class BinomialData:
         start = np.zeros((len(self.hits), self.size)) if start is None else start
         return ascend(objective, start, steps=steps, tolerance=tolerance, longest_step=1.5)
 
-    def posterior(self, peak: Peak, enough: int = 1000) -> Posterior:
-        def log_density(points: NDArray, which: NDArray) -> NDArray:
-            total = -(points**2 + np.log(2 * np.pi)).sum(1) / 2
-            step = max(16, _CELLS // self.hits.shape[1])
-            for i, data in enumerate(which):
-                hits, misses = self.hits[data], self.trials[data] - self.hits[data]
-                for first in range(0, points.shape[-1], step):
-                    part = slice(first, first + step)
-                    p = self.probability(points[None, i, :, part])[0].clip(_TINY, 1 - _TINY)
-                    total[i, part] += hits @ np.log(p) + misses @ np.log(1 - p)
-            return total
+    def log_density(self, points: NDArray, which: NDArray) -> NDArray:
+        total = -(points**2 + np.log(2 * np.pi)).sum(1) / 2
+        step = max(16, _CELLS // self.hits.shape[1])
+        for i, data in enumerate(which):
+            hits, misses = self.hits[data], self.trials[data] - self.hits[data]
+            for first in range(0, points.shape[-1], step):
+                part = slice(first, first + step)
+                p = self.probability(points[None, i, :, part])[0].clip(_TINY, 1 - _TINY)
+                total[i, part] += hits @ np.log(p) + misses @ np.log(1 - p)
+        return total
 
-        return sample(log_density, peak.at, np.linalg.inv(peak.information), enough=enough)
+    def good_start(self) -> NDArray:
+        """The best of many draws from the prior, for a model whose ascent could lose its way."""
+        points, sets = ndtri(even_points(self.size, 1024)), np.arange(len(self.hits))
+        heights = self.log_density(np.broadcast_to(points, (len(sets), *points.shape)), sets)
+        return points.T[heights.argmax(1)]
+
+    def posterior(self, peak: Peak, enough: int = 1000) -> Posterior:
+        return sample(self.log_density, peak.at, np.linalg.inv(peak.information), enough=enough)
 
     def check(
         self, peak: Peak, cell: NDArray, weight: ArrayLike, simulations: int, seed: int

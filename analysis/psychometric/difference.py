@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .curves import interval_holding
 from .readings import readings
-from .result import PsychometricResult
+from .result import KINDS, PsychometricResult
 
 DRAWS = 40_000
 
@@ -39,24 +39,33 @@ class DifferenceResult(Result):
 
     def quantities(self) -> list[Quantity]:
         rows = [
-            Quantity(Kind(f"{name} difference", f"{name} difference"), e, main=name == "threshold")
-            for name, e in self.differences.items()
+            Quantity(
+                Kind(f"{name} difference", f"{KINDS[name].title} difference", KINDS[name].unit),
+                estimate,
+                main=name == self._main,
+            )
+            for name, estimate in self.differences.items()
         ]
         if self.threshold_ratio is None:
             return rows
         ratio = Kind("threshold ratio", "Threshold ratio", scale="log")
         return [*rows, Quantity(ratio, self.threshold_ratio, main=True)]
 
+    @property
+    def _main(self) -> str:
+        return "pse" if self.fits[0].curves.model.equal_asymptotes else "threshold"
+
     def summary(self) -> Summary:
-        low, high = self.threshold.ci
-        verdict = "The thresholds cannot be compared."
+        title, main = KINDS[self._main].title, self.differences[self._main]
+        low, high = main.ci
+        verdict = "The two cannot be compared."
         if low is not None and high is not None:
             verdict = f"The interval {'includes' if low <= 0 <= high else 'excludes'} 0."
-        rows = [[q.name, str(q.estimate)] for q in self.quantities()]
+        rows = [[q.title, str(q.estimate)] for q in self.quantities()]
         label = " − ".join(self.names)
         return Summary(
             "Difference between two psychometric functions",
-            f"Threshold, {label}: {self.threshold}.",
+            f"{title}, {label}: {main}.",
             verdict,
             all(fit.summary().trusted for fit in self.fits),
             [Table(label, ["quantity", "estimate [95% interval]"], rows)],

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, ndtr, ndtri
 
 from ..results import Estimate, Kind
-from ..sdt.conversions import proportion_correct_from_dprime
+from ..sdt.conversions import dprime_from_proportion_correct, proportion_correct_from_dprime
 
 BIAS_SD = 1.0
 """Of the normal prior of the interval bias, in sensory SDs."""
@@ -26,6 +26,11 @@ def p_correct(dprime: NDArray, lapse: ArrayLike, bias: ArrayLike = 0.0, afc: int
     """
     z = (dprime + bias) * np.sqrt(0.5) if afc == 2 else np.interp(dprime, *_probits(afc))
     return np.divide(lapse, afc) + np.subtract(1, lapse) * ndtr(z)
+
+
+def halfway_dprime(afc: int) -> float:
+    """The d′ of a threshold, which is halfway from chance to all correct."""
+    return float(dprime_from_proportion_correct((1 + 1 / afc) / 2, afc))
 
 
 @cache

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Presentations, Roles, layout
+from ..curves.method import plan_curves
 from ..errors import InputError
 from ..jobs import (
     Fit,
@@ -20,6 +21,7 @@ from ..jobs import (
     group_name,
     per_standard,
 )
+from ..logs.format import PLACED_BY_CURVE
 from ..plotting import COLOURS
 from ..results import Chart, Result
 from .options import PsychometricOptions
@@ -95,6 +97,24 @@ def _for_discrimination(options: Given) -> Given:
 
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
+    """Where a curve placed the trials, a condition has too few to be judged by itself."""
+    sparse = "track" in pool.rows and bool((pool.rows["track"] == PLACED_BY_CURVE).all())
+    return (replace(job, supporting=sparse) for job in _plan_task(pool, options))
+
+
+def _plan_across(pools: Sequence[Pool]) -> Iterator[Job]:
+    yield from plan_curves(pools)
+    for pool in pools:
+        if pool.format == "choice" and _has_function(pool):
+            yield replace(pool.job(CONFUSIONS, pool.rows, {"by_level": False}), supporting=True)
+
+
+def _has_function(pool: Pool) -> bool:
+    level = pool.rows["level"]
+    return level.loc[(level != 0) | (not _strength(pool))].nunique() >= 3
+
+
+def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
     """The user's options go before the log's defaults."""
     rows = pool.rows
     if pool.format == "yes-no":
@@ -108,9 +128,10 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     elif pool.format == "choice":
         afc = int(rows["alternatives"].iloc[0])
         options, design = _forced(pool, afc, options), _strength(pool)
-        if function := rows["level"].loc[(rows["level"] != 0) | (not design)].nunique() >= 3:
+        if _has_function(pool):
             yield pool.job(FUNCTION, rows[["level", "correct"]], {"afc": afc, **design, **options})
-        yield pool.job(CONFUSIONS, rows, {"by_level": not function})
+        else:
+            yield pool.job(CONFUSIONS, rows, {"by_level": True})
     else:
         yield from _plan_two_presentations(pool, _forced(pool, 2, options))
 
@@ -159,7 +180,8 @@ def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
             (first, a), (second, b) = family
             names = tuple(map(group_name, distinguishing([a.job.factors, b.job.factors])))
             compute = partial(_difference, a.result, b.result, names)
-            job = first.comparison(DIFFERENCE, second, compute, standard=standard)
+            labels = {"standard": standard} if "standard" in a.job.group else {}
+            job = first.comparison(DIFFERENCE, second, compute, **labels)
             yield replace(job, supporting=True)
 
 
@@ -196,5 +218,6 @@ PSYCHOMETRIC = Method(
     ),
     plan_pool=_plan_pool,
     plan_table=_plan_table,
+    plan_across=_plan_across,
     quick={"diagnostics": 0, "dprimes": [1]},
 )

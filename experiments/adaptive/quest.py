@@ -1,21 +1,92 @@
-"""QUEST+ (Watson, 2017): show the level whose answer is expected to tell the most."""
+"""QUEST+ (Watson, 2017): show the stimulus whose answer is expected to tell the most."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
+from ...analysis.curves.shapes import CURVES
 from ...analysis.errors import InputError
+from ...analysis.numerics.binomial import batches
+from ...analysis.numerics.sampling import even_points, normalised
+from ...analysis.psychometric.forced_choice import halfway_dprime, p_correct
 from ...analysis.psychometric.model import Model, Parameters
 from ...analysis.psychometric.sigmoids import sigmoid_named
 from .staircase import Outcome, check_outcome
 
 FALSE_ALARM_RATES = 0.02, 0.1, 0.2, 0.35
+# The share of random answers that is assumed in choosing trials for a curve.
+_RANDOM = 0.04
+_MOST_SETS, _MOST_CELLS = 2**14, 10**7
 
 
-class QuestPlus:
+class Quest:
+    """A posterior over sets of parameters that are equally likely at first."""
+
+    def __init__(self, table: NDArray) -> None:
+        """`table` is the chance of a correct answer, (set of parameters, stimulus)."""
+        self.table, self._entropy = table, np.empty_like(table)
+        for rows in batches(len(table), table.shape[1]):
+            self._entropy[rows] = _entropy(table[rows])
+        self._log_posterior = np.zeros(len(table))
+
+    @property
+    def posterior(self) -> NDArray:
+        return normalised(self._log_posterior)
+
+    @property
+    def best(self) -> int:
+        """The stimulus that leaves the least expected entropy.
+
+        That is the one with the most mutual information, H(E p) − E H(p).
+        """
+        weight = self.posterior
+        live = np.flatnonzero(weight > np.finfo(self.table.dtype).eps * weight.max())
+        # Most sets are soon ruled out, and picking the rest is then faster than reading them all.
+        rows = live if 4 * len(live) < len(weight) else slice(None)
+        weight = np.maximum(weight[rows] / weight[rows].sum(), 1e-20).astype(self.table.dtype)
+        p, entropy = (weight @ each[rows] for each in (self.table, self._entropy))
+        # Rounding settles near ties alike on any machine.
+        return int(np.round(_entropy(p.astype(float)) - entropy, 12).argmax())
+
+    def learn(self, p: NDArray, credit: float) -> None:
+        """From an answer that was correct (1) or wrong (0), given its chance under each set."""
+        self._log_posterior += credit * np.log(p) + (1 - credit) * np.log1p(-p)
+
+
+class CurveQuest(Quest):
+    """Chooses a condition and a level together, to measure a curve over the conditions."""
+
+    def __init__(
+        self, kind: str, values: Sequence[float], levels: Sequence[float], afc: int
+    ) -> None:
+        """`values` are the conditions', and `levels` are linear."""
+        self._stimuli = list(itertools.product(range(len(values)), sorted(set(levels))))
+        condition, level = np.transpose(self._stimuli)
+        x = np.asarray(values, float)[condition.astype(int)]
+        curve = CURVES[kind](x, level, halfway_dprime(afc))
+        # The sets are spread evenly over the priors of the fit, and are as many as memory allows.
+        sets = min(_MOST_SETS, 2 ** int(np.log2(_MOST_CELLS / len(x))))
+        points = ndtri(even_points(len(curve.parameters), sets))[None]
+        table = np.empty((sets, len(x)), np.float32)
+        for rows in batches(sets, len(x)):
+            table[rows] = p_correct(curve.dprime(points[..., rows], x, level), _RANDOM, 0, afc)[0].T
+        super().__init__(table)
+
+    @property
+    def stimulus(self) -> tuple[int, float]:
+        """The next condition's number, and the level."""
+        return self._stimuli[self.best]
+
+    def update(self, condition: int, level: float, correct: int) -> None:
+        self.learn(self.table[:, self._stimuli.index((condition, level))], correct)
+
+
+class QuestPlus(Quest):
     """A posterior over threshold and width on a grid with a flat prior. Higher levels are easier.
 
     `guess` is the chance of a correct answer with no signal. `None` is for yes/no, where "correct"
@@ -50,43 +121,27 @@ class QuestPlus:
         threshold, width, guesses = (axis.ravel() for axis in grid)
         self._grid = Parameters(threshold, width, lapse, guesses)
         self._credit = {"correct": 1.0, "wrong": 0.0, "undecided": guess or 0.0}
-        self._p = self._probability(self._levels[:, None])
-        self._entropy = _entropy(self._p)
-        self._log_posterior = np.zeros(len(threshold))
-        self._log_likelihoods: dict[tuple[float, str], NDArray] = {}
+        super().__init__(self._probability(self._levels[:, None]).T.copy())
 
     @property
     def level(self) -> float:
-        """The level for the next trial.
-
-        Least expected entropy of the posterior is most mutual information, H(E p) − E H(p).
-        """
-        # einsum sums in one order on any number of threads, and rounding settles near ties alike.
-        posterior = self._posterior()
-        p, entropy = (np.einsum("lg,g->l", a, posterior) for a in (self._p, self._entropy))
-        return float(self._levels[np.round(_entropy(p) - entropy, 12).argmax()])
+        """The level for the next trial."""
+        return float(self._levels[self.best])
 
     @property
     def threshold(self) -> float:
         """The posterior mean. A session's report refits the trials with the full model."""
-        return float(self._model.sigmoid.to_level(self._posterior() @ self._grid.threshold))
+        return float(self._model.sigmoid.to_level(self.posterior @ self._grid.threshold))
 
     def update(self, level: float, outcome: Outcome) -> None:
         """Take in the answer at any level, listed or not."""
-        if (level, outcome) not in self._log_likelihoods:
-            check_outcome(outcome)
-            p, credit = self._probability(level), self._credit[outcome]
-            self._log_likelihoods[level, outcome] = credit * np.log(p) + (1 - credit) * np.log1p(-p)
-        self._log_posterior += self._log_likelihoods[level, outcome]
+        check_outcome(outcome)
+        self.learn(self._probability(level), self._credit[outcome])
 
     def _probability(self, level: ArrayLike) -> NDArray:
         p = self._model.probability(self._model.sigmoid.to_axis(level), self._grid)
         return np.clip(p, 1e-12, 1 - 1e-12)
 
-    def _posterior(self) -> NDArray:
-        density = np.exp(np.maximum(self._log_posterior - self._log_posterior.max(), -200))
-        return density / density.sum()
-
 
 def _entropy(p: NDArray) -> NDArray:
-    return -p * np.log(p) - (1 - p) * np.log1p(-p)
+    return -p * np.log(p) - (1 - p) * np.log(1 - p)

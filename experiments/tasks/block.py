@@ -38,6 +38,7 @@ _DESCRIBING = (
     "variant",
     "settings",
     "varied",
+    "curve",
     "after_pause",
 )
 """Columns that the readers of a log add."""
@@ -167,6 +168,15 @@ class Block(ShownSettings):
         """A fresh adaptive rule, for one condition and part."""
         return None
 
+    @property
+    def chooses_conditions(self) -> bool:
+        """Whether one rule, for all the conditions, chooses each trial's."""
+        return False
+
+    def named_curve(self) -> dict[str, str] | None:
+        """The `kind` of curve to fit, and the path that it is `over`."""
+        return None
+
     def correct(self, fields: Row, response: int | str) -> int | None:
         return None
 
@@ -219,7 +229,8 @@ class Block(ShownSettings):
 
     def trial_count(self) -> int:
         practice = self.practice.trials if self.practice else 0
-        return practice + len(self.variants) * self.trials_per_condition()
+        conditions = 1 if self.chooses_conditions else len(self.variants)
+        return practice + conditions * self.trials_per_condition()
 
     def target(self, setup: Setup, level: float, place: float = 0) -> Target:
         return Target(setup, {self.varied_paths[0]: whole_if_it_is(level)}, level, place)

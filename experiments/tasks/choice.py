@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from ...analysis.logs.format import PLACED_BY_CURVE
 from ...analysis.logs.tasks import CHOICE, LoggedTask
 from ...stimuli.geometry import Position
 from ..conditions import NamedChanges, Variant, adapter, check_names
@@ -28,9 +29,10 @@ from ..mistakes import Mistake, located, unknown_key
 from ..observer import ModelObserver
 from ..paths import Setup, is_within
 from ..settings import Name
-from .block import AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .block import AdaptiveRule, Count, Row, Target, check_repeats
+from .joint import CurveBlock, CurveRule, JointSettings
 from .shown_settings import check_levels
-from .tracks import Adaptive, InterleavedTracks, TrackLevels, check_tracks, right_or_wrong
+from .tracks import InterleavedTracks, TrackLevels, check_tracks, right_or_wrong
 
 
 def _as_list(written: Any) -> Any:
@@ -54,7 +56,7 @@ Alternatives = Annotated[
 ]
 
 
-class ChoiceBlock(Block):
+class ChoiceBlock(CurveBlock):
     """One of several alternatives is shown, and the observer says which."""
 
     log: ClassVar[LoggedTask] = CHOICE
@@ -64,7 +66,6 @@ class ChoiceBlock(Block):
     """Each is a name and the paths that it sets: a place, a direction, a letter."""
     levels: Levels
     """A list, or {from, to, step}."""
-    adaptive: Adaptive | None = None
     repeats: Count | None = Field(None, validate_default=True)
     """Trials at each level, shared equally among the alternatives."""
     feedback: bool = False
@@ -115,7 +116,8 @@ class ChoiceBlock(Block):
                 raise Mistake(f"add a key for {', '.join(lacking)}", "keys")
             with located("keys"):
                 check_distinct(self.keys)
-        if self.adaptive:
+        self.check_curve(self.levels)
+        if self.adaptive and not isinstance(self.adaptive, JointSettings):
             check_tracks(self.adaptive, self._tracks)
         return self
 
@@ -171,11 +173,14 @@ class ChoiceBlock(Block):
             return
         rounds, rest = divmod(self.adaptive.trials, len(self._each))
         extra = [self._each[index] for index in rng.permutation(len(self._each))[:rest]]
-        yield [row | {"track": "threshold"} for row in self._each * rounds + extra]
+        track = PLACED_BY_CURVE if self.chooses_conditions else "threshold"
+        yield [row | {"track": track} for row in self._each * rounds + extra]
 
     def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:
             return None
+        if isinstance(self.adaptive, JointSettings):
+            return self.curve and CurveRule(self, self.curve, self.levels, len(self.alternatives))
         return InterleavedTracks(self.adaptive, self._tracks, right_or_wrong)
 
     def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ...analysis.logs.format import PLACED_BY_CURVE
 from ...analysis.logs.tasks import TWO_PRESENTATION, LoggedTask
 from ..adaptive.staircase import Outcome
 from ..conditions import Variant
@@ -19,9 +20,10 @@ from ..mistakes import Mistake
 from ..observer import ModelObserver
 from ..paths import STIMULUS
 from ..settings import Settings
-from .block import AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .block import AdaptiveRule, Count, Row, Target, check_repeats
+from .joint import CurveBlock, CurveRule, JointSettings, PairsRule
 from .shown_settings import check_levels
-from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
+from .tracks import InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
 
 
 class ComparisonKeys(Settings):
@@ -46,7 +48,7 @@ class Standard(Settings):
     """The tests that are compared with it."""
 
 
-class TwoPresentationBlock(Block):
+class TwoPresentationBlock(CurveBlock):
     """Detection (`levels`), discrimination (`standards`), or both, interleaved."""
 
     log: ClassVar[LoggedTask] = TWO_PRESENTATION
@@ -67,7 +69,6 @@ class TwoPresentationBlock(Block):
     """Test levels for detection."""
     standards: list[Standard] = Field([], max_length=100, validate_default=True)
     """Standards for discrimination, each with its test levels."""
-    adaptive: Adaptive | None = None
     repeats: Count | None = Field(None, validate_default=True)
     """Trials at each level, half in each order."""
     feedback: bool = False
@@ -118,9 +119,16 @@ class TwoPresentationBlock(Block):
             raise Mistake(
                 '"different" gives a track to the PSE no direction; use `repeats`', "adaptive"
             )
-        if self.adaptive:
-            if not self._per_order and self.adaptive.trials % 2:
-                raise ValueError("the two orders share a track; make adaptive.trials even")
+        if self.adaptive and not self._per_order and self.adaptive.trials % 2:
+            raise ValueError("the two orders share a track; make adaptive.trials even")
+        scored = self.answers == "2afc" and not self.standard_stimulus
+        if self.curve and (self.standards or self.blank_level or not scored):
+            raise Mistake("a curve needs 2AFC answers and `levels`, against a blank", "curve")
+        if isinstance(self.adaptive, JointSettings) and scored and not self.levels:
+            self.adaptive.check(self, len(self._pairs))
+        else:
+            self.check_curve(self.levels or ())
+        if self.adaptive and not isinstance(self.adaptive, JointSettings):
             check_tracks(self.adaptive, self._track_levels)
         return self
 
@@ -151,6 +159,8 @@ class TwoPresentationBlock(Block):
         )
 
     def trials_per_condition(self) -> int:
+        if isinstance(self.adaptive, JointSettings):
+            return self.adaptive.trials
         if self.adaptive:
             return len(self._tracks) * self.adaptive.trials
         return sum(len(levels) for _, levels in self._series) * (self.repeats or 0)
@@ -164,7 +174,14 @@ class TwoPresentationBlock(Block):
         ]
 
     def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
-        if self.adaptive:
+        if isinstance(self.adaptive, JointSettings):
+            fields = self._series_fields(None) | {"track": PLACED_BY_CURVE}
+            if not self.curve:
+                fields = {k: v for k, v in fields.items() if k != "standard"} | {"track": "joint"}
+            # One group: with pairs, each trial would give away the order of the next.
+            one = [fields | {"test_position": place} for place in (1, 2)]
+            one *= self.adaptive.trials // 2
+        elif self.adaptive:
             one = [row for _, rows in self._tracks.values() for row in rows]
         else:
             one = self.constant_pass(part, rng)
@@ -173,6 +190,11 @@ class TwoPresentationBlock(Block):
     def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:
             return None
+        if isinstance(self.adaptive, JointSettings):
+            if self.curve:
+                return CurveRule(self, self.curve, self.levels or (), 2)
+            logarithmic = "log10" in (self._fit_axis, self.level_scale)
+            return PairsRule(self._pairs, logarithmic, self.adaptive.scale)
         outcome = _which_seemed_more if self.standard_stimulus else _outcome
         return InterleavedTracks(self.adaptive, self._track_levels, outcome)
 
@@ -245,6 +267,11 @@ class TwoPresentationBlock(Block):
     def _series(self) -> list[tuple[float | None, list[float]]]:
         detection = [(None, self.levels)] if self.levels else []
         return [*detection, *((each.standard, each.levels) for each in self.standards)]
+
+    @property
+    def _pairs(self) -> list[tuple[float, float]]:
+        pairs = ((each.standard, x) for each in self.standards for x in each.levels)
+        return [(self.logged(standard), self.logged(x)) for standard, x in pairs if x != standard]
 
     @property
     def _per_order(self) -> bool:

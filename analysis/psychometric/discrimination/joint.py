@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtri, xlogy
 
 from ...numerics.bayes import laplace_evidence
 from ...numerics.refit_test import Check
@@ -37,8 +37,8 @@ _EXPONENT = Kind("exponent", "Exponent of d′ against the distance", scale="log
 # As multiples of a side's largest distance: where a threshold is called extrapolated, where it is
 # withheld, and where the end of its interval is the prior's and not the data's.
 _EXTRAPOLATED, _WITHHELD, _UNBOUNDED = 1.1, 1.5, 3.0
-# Data with one rate at all distances push q under this, or pass for lapses at ceiling.
-_LEAST_EXPONENT = 0.65
+# In log likelihood, over one rate at all distances. Flat data seldom reach it.
+_LEAST_GAIN = 2.0
 _CEILING_DPRIME = 2.5
 
 
@@ -128,9 +128,9 @@ def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptio
         for values in (at.lapse, at.bias, at.exponent)
     )
     problem = swapped = below_chance_overall(pairs.n_correct, pairs.n_trials, 2)
-    if not swapped and (exponent.value or 0) < _LEAST_EXPONENT:
+    if not swapped and _is_flat(pairs, peak.height[0] + (peak.at**2).sum() / 2):
         problem = (
-            f"performance hardly changes with the distance from the standard, at "
+            f"performance does not clearly change with the distance from the standard, at "
             f"{pairs.n_correct.sum() / pairs.n_trials.sum():.0%} correct overall"
         )
     thresholds, halves = [], {standard: [] for standard in model.standards.tolist()}
@@ -159,6 +159,15 @@ def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptio
         model=model,
         posterior=posterior,
     )
+
+
+def _is_flat(pairs: Pairs, log_likelihood: float) -> bool:
+    """With one distance on each side, one rate is what a good design gives, and means nothing."""
+    if all(np.ptp(pairs.level[rows]) == 0 for *_, rows in pairs.sides()):
+        return False
+    order = np.unique(pairs.order, return_inverse=True)[1]
+    k, n = np.bincount(order, pairs.n_correct), np.bincount(order, pairs.n_trials)
+    return log_likelihood - (xlogy(k, k / n) + xlogy(n - k, 1 - k / n)).sum() < _LEAST_GAIN
 
 
 @dataclass(frozen=True)

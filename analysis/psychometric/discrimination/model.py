@@ -21,7 +21,7 @@ from .pairs import Pairs
 
 KNOTS = 9
 # The priors' SDs: of the mean of c, of its first and second differences, of v, and of ln q.
-_LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.25
+_LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.2
 # Experimenters put a typical comparison near this d′.
 _TYPICAL_DPRIME = 1.5
 

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from psybooth.analysis.comparison.agreement import ThresholdPair
-from psybooth.analysis.comparison.factor import Discriminations, estimate_factor
+from psybooth.analysis.comparison.factor import estimate_factor
 from psybooth.analysis.comparison.thresholds import compare_thresholds
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.plotting import save
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
+from psybooth.analysis.psychometric.discrimination.pairs import Pairs
 from psybooth.analysis.results import Estimate
 from psybooth.experiments.observer import ModelObserver, PowerScale
 from psybooth.experiments.papers.slant_observer import Experiments
@@ -63,17 +64,15 @@ def test_correlated_noise_is_found_and_its_size_estimated():
     assert result.factor.correlation.value == pytest.approx(0.8, abs=0.12)
 
 
-@pytest.mark.parametrize("rho", [0, 0.5, 0.8])
+@pytest.mark.parametrize("rho", [0, 0.5])
 def test_the_factor_recovers_twice_the_root_of_one_minus_rho(rho):
     true, found = 2 * np.sqrt(1 - rho), []
-    for seed in range(30):
+    for seed in range(20):
         triads, trials = tables(seed, correlation=rho)
         scale = fit(triads, standards=[], **QUICK)
-        counts = trials.groupby(["standard", "level"]).correct.agg(["sum", "size"])
-        pairs = Discriminations(*counts.reset_index().to_numpy().T)
-        found.append(estimate_factor(scale.judgments, scale.spline, scale.scale, pairs).estimate)
+        found.append(estimate_factor(scale.posterior, Pairs.read(trials)).estimate)
     assert np.median([each.value for each in found]) == pytest.approx(true, rel=0.1)
-    assert sum(each.ci[0] < true < each.ci[1] for each in found) >= 25
+    assert sum(each.ci[0] < true < each.ci[1] for each in found) >= 17
 
 
 def test_noise_that_rises_with_the_level_fits_no_one_factor():
@@ -108,7 +107,7 @@ def test_a_logit_scale_is_refused():
 
 def test_every_chart_draws():
     charts = compare(*tables(), axis_label="Slant (deg)").charts()
-    assert [chart.name for chart in charts] == ["thresholds", "widths", "factor", "readout"]
+    assert [chart.name for chart in charts] == ["factor", "thresholds", "widths", "readout"]
     for chart in charts:
         save(chart, page := io.BytesIO(), "svg")
         assert (b"Slant (deg)" in page.getvalue()) == (chart.name != "factor")

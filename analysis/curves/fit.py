@@ -1,0 +1,130 @@
+"""Fit a curve to forced-choice trials in several conditions."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..numerics.bayes import BinomialData, lapse_rate
+from ..numerics.sampling import Posterior
+from ..options import takes
+from ..psychometric.design import TooFewLevels
+from ..psychometric.fit import fit as fit_function
+from ..psychometric.forced_choice import (
+    BIAS_SD,
+    below_chance_overall,
+    halfway_dprime,
+    p_correct,
+)
+from ..psychometric.table import MOST_ROWS, read_rows
+from ..results import Estimate
+from ..tables.columns import numbers, require
+from .options import CurveOptions
+from .result import ConditionThreshold, CurveResult
+from .shapes import CURVES, Curve
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_VALUES = 200
+# A parameter whose posterior keeps this share of its prior's SD was hardly measured.
+_UNMEASURED = 0.85
+
+
+@takes(CurveOptions)
+def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
+    """Fit `level`, `correct` and the column `over`, with `test_position` if it is known.
+
+    Levels are linear, and higher ones are easier. Counts serve as they do for `fit_psychometric`.
+    """
+    condition, afc = numbers(table, options.over), options.afc
+    require(table, "level", numbers(table, "level") >= 0, "0 or more, in linear units")
+    if len(values := np.unique(condition)) > MOST_VALUES:
+        raise InputError(f"{len(values)} conditions are more than the {MOST_VALUES} allowed")
+    tables = [table.loc[condition == value] for value in values]
+    parts = [read_rows(own, ordered=afc == 2) for own in tables]
+    x, (level, k, n, order) = values.repeat([len(part.level) for part in parts]), np.hstack(parts)
+    if len(x) > MOST_ROWS or not level.any():
+        raise InputError(
+            f"a curve needs from 1 to {MOST_ROWS:,} levels above 0, over all conditions"
+        )
+    ordered = order.min() < order.max()
+    curve = CURVES[options.kind](x, level, halfway_dprime(afc))
+
+    def probability(points: NDArray, level: NDArray) -> NDArray:
+        bias = ordered * order[:, None] * BIAS_SD * points[:, -2:-1]
+        return p_correct(curve.dprime(points, x, level), lapse_rate(points[:, -1:]), bias, afc)
+
+    size = len(curve.parameters) + 2
+    data = BinomialData(partial(probability, level=level), size, k[None], n[None])
+    peak = data.mode(data.good_start())
+    posterior = data.posterior(peak, enough=2000)
+    # The check asks whether a condition's trials would move its threshold off the curve.
+    p, raised = (probability(peak.at[..., None], level * f)[0, :, 0] for f in (1, 1.01))
+    check = data.check(
+        peak, x, 100 * (raised - p) / (p * (1 - p)), options.diagnostics, options.seed
+    )
+
+    swapped = below_chance_overall(k, n, afc)
+    medians = _medians(posterior, curve.threshold(posterior.points, values))
+    beyond = [swapped or _beyond(each, level) for each in medians]
+    reasons = [reason for reason in beyond if reason]
+    problem = reasons[0] if 2 * len(reasons) > len(values) else None
+    thresholds = [
+        ConditionThreshold(
+            float(value),
+            Estimate.missing(problem or reason) if problem or reason else median,
+            None if swapped or not (problem or reason) else median,
+            _separate(own, afc),
+        )
+        for value, median, reason, own in zip(values, medians, beyond, tables, strict=True)
+    ]
+    last = posterior.points[:, -2:]
+    bias, lapse = _medians(posterior, np.stack([BIAS_SD * last[:, 0], lapse_rate(last[:, 1])], 1))
+    return CurveResult(
+        options=options,
+        curve=curve,
+        posterior=posterior,
+        medians=None if swapped else _parameters(curve, posterior),
+        thresholds=thresholds,
+        lapse=lapse,
+        interval_bias=bias if ordered else None,
+        check=check,
+        problem=problem,
+        n_trials=int(n.sum()),
+        warnings=[],
+    )
+
+
+def _medians(posterior: Posterior, draws: NDArray) -> list[Estimate]:
+    return [Estimate.of(*each) for each in posterior.quantiles(draws)[:, 0].T]
+
+
+def _parameters(curve: Curve, posterior: Posterior) -> list[Estimate]:
+    points = posterior.points
+    sd = np.sqrt(posterior.mean(points**2) - posterior.mean(points) ** 2)[0]
+    found = _medians(posterior, np.concatenate(curve.values(points), 1))
+    reason = "the data say little about it, so it is mostly the prior's"
+    return [
+        Estimate(each.value, each.ci, reason if sd[i] > _UNMEASURED else None)
+        for i, each in enumerate(found)
+    ]
+
+
+def _beyond(threshold: Estimate, level: NDArray) -> str | None:
+    low, high = np.array(threshold.ci, float)
+    if low > level.max():
+        return "the threshold lies above the highest level tested"
+    return "the threshold lies below the lowest level tested" if high < level.min() else None
+
+
+def _separate(table: DataFrame, afc: int) -> Estimate:
+    try:
+        own = {"afc": afc, "sigmoid": "weibull", "direction": "rising"}
+        return fit_function(table, **own, dprimes=(), percent_correct=()).threshold
+    except TooFewLevels as error:
+        return Estimate.missing(str(error))

@@ -1,0 +1,71 @@
+"""When reports fit a curve: where a block names one."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..jobs import FitKind, Job, Pool
+from ..results import Result
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def _fit(table: DataFrame, **options: Any) -> Result:
+    from .fit import fit_curve
+
+    return fit_curve(table, **options)
+
+
+CURVE = FitKind("curve", "Curve", "curves", _fit)
+
+
+def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
+    blocks: dict[tuple, list[Pool]] = defaultdict(list)
+    for pool in pools:
+        if named := _named(pool):
+            blocks[pool.group["mode"], pool.settings["condition"], pool.format, named].append(pool)
+    for (_mode, name, _format, named), members in blocks.items():
+        curve = json.loads(named)
+        for labels, series in _series(members, curve["over"]):
+            yield _job(series, curve, {"condition": name, **labels})
+
+
+def _named(pool: Pool) -> str | None:
+    """The latest, so that a curve which was added to a config takes in earlier sessions too."""
+    named = [text for text in pool.rows["curve"].unique() if text] if "curve" in pool.rows else []
+    return named[-1] if named and isinstance(named[-1], str) else None
+
+
+def _series(pools: list[Pool], over: str) -> Iterator[tuple[dict[str, Any], list[Pool]]]:
+    """Settings that are crossed with `over` make curves of their own. Yoked ones do not."""
+    settings = [pool.settings | {"variant": pool.group.get("variant")} for pool in pools]
+    values = {own[over] for own in settings}
+    crossed = [
+        name
+        for name in settings[0]
+        if len({(own[over], str(own.get(name))) for own in settings}) > len(values)
+    ]
+    found: dict[str, tuple[dict[str, Any], list[Pool]]] = {}
+    for pool, own in zip(pools, settings, strict=True):
+        labels = {name: own.get(name) for name in crossed}
+        found.setdefault(str(labels), (labels, []))[1].append(pool)
+    yield from found.values()
+
+
+def _job(series: list[Pool], curve: dict[str, str], settings: dict[str, Any]) -> Job:
+    from pandas import concat
+
+    first, over = series[0], curve["over"]
+    choice = first.format == "choice"
+    columns = ["level", "correct"] if choice else ["level", "correct", "test_position"]
+    table = concat(pool.rows[columns].assign(**{over: pool.settings[over]}) for pool in series)
+    name = " ".join(str(v) if k == "condition" else f"{k}={v}" for k, v in settings.items())
+    group = {key: first.group[key] for key in ("subject", "mode", "condition", "format")}
+    whole = replace(first, group=group | {"condition": name}, settings=settings, rows=table)
+    afc = int(first.rows["alternatives"].iloc[0]) if choice else 2
+    return whole.job(CURVE, table, {**curve, "afc": afc})
