@@ -1,5 +1,6 @@
 """`watch`, beside a run."""
 
+import os
 import re
 import subprocess
 import time
@@ -31,6 +32,7 @@ def test_it_follows_a_session_to_its_end_with_no_port_and_no_write_to_the_data(t
             assert 0 < done < 20
             next(line for line in watcher.stdout if f"{done} of 20 trials" in line)
             assert 'http-equiv="refresh"' in page.read_text("utf-8")
+            assert os.sched_getscheduler(watcher.pid) == os.SCHED_IDLE
             opened = Path(f"/proc/{watcher.pid}/fd").glob("*")
             assert not [each for each in opened if each.is_socket() and int(each.name) > 2]
             lab.finish(data, config=config)
