@@ -128,10 +128,11 @@ def _other_values(path: Path, record: Record, trials: pd.DataFrame) -> list[str]
     if "sha256" not in record:
         # Format 1 has no checksum, but its rows must agree with the sittings and with each other.
         stopped = all(sitting["ended"] for sitting in record["sittings"][-1:])
-        if (stopped and len(trials) > rows) or (trials["sitting"] > len(record["sittings"])).any():
+        later = (trials["sitting"].to_numpy() > len(record["sittings"])).any()
+        if (stopped and len(trials) > rows) or later:
             return [f"{path.name} has rows that its sidecar does not count; perhaps {foreign}."]
         answers = trials.groupby(["config_block", "key"])["response"].nunique()
-        edited = (answers > 1).any()
+        edited = (answers.to_numpy() > 1).any()
         return [f"{path.name}: some responses differ from the key pressed."] if edited else []
     written = b"".join(read_bytes(path).splitlines(keepends=True)[: rows + 1])
     if sha256(written).hexdigest() == record["sha256"]:
@@ -141,7 +142,7 @@ def _other_values(path: Path, record: Record, trials: pd.DataFrame) -> list[str]
     # A spreadsheet may have rounded the times to two decimals.
     if any((abs(row[name] - first[name]) > 0.006).any() for name in first):
         raise InputError(f"{path}: {foreign}. Put the right table back.")
-    same = sha256(table_bytes(record, trials[:rows])).hexdigest() == record["sha256"]
+    same = sha256(table_bytes(record, trials.head(rows))).hexdigest() == record["sha256"]
     if same or len(trials) < rows:
         return []
     return [f"{path.name}: some values differ from those that the runner wrote."]

@@ -110,9 +110,9 @@ def to_resume(root: Path, subject: str, known: list[Place], wanted: Wanted) -> P
 
 
 def _check_sidecars(place: Place) -> None:
-    for table in place.tables:
+    for table in sorted(set(place.tables) - set(place.records)):
         try:
-            place.records.get(table) or read_record(table.with_suffix(".json"))
+            read_record(table.with_suffix(".json"))
         except InputError as error:
             discard = command("discard", place.path, "--reason", "TEXT")
             raise InputError(f"{error}\nRestore it, or run {discard}. {_OR_BEGIN}") from error

@@ -123,7 +123,7 @@ class TrialLog:
         try:
             folder.mkdir(exist_ok=True)
             for path, content in self._contents.items():
-                durable.replace(folder / path.name, content)
+                durable.replace(folder / path.name, bytes(content))
         except OSError:
             return ""
         return f" A copy of all that was saved is in {folder}."
