@@ -23,6 +23,7 @@ from .quality import POOR_FIT
 from .tidy import write_means, write_rows, write_tidy
 
 _NOT_ANALYSED = "not analysed"
+_PROBLEMS_SHOWN = 10
 
 
 def write_group_report(
@@ -49,7 +50,7 @@ def write_group_report(
         return [flag for flag in flags[str(fit.observer)] if flag != POOR_FIT]
 
     found = findings.findings(estimates, lambda fit: flags_of(fit) or not fit.trusted)
-    checks = _checks(observers, flags)
+    checks = [*_checks(observers, flags), *_left_out(sessions)]
     main = [fit for fit in estimates if not fit.supporting]
     methods = provenance.methods(sessions, trials, main, findings.methods(found))
     fits = [fit for report in reports.values() for fit in report.results["results"]]
@@ -120,6 +121,19 @@ def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]
         else:
             checks.append(Check(topic, None, "Nothing was measured.", flag))
     return checks
+
+
+def _left_out(sessions: Sequence[Session]) -> list[Check]:
+    """What lies in the data set and is not in the results, in words that say what to do."""
+    checks = []
+    if discarded := [f"{s.name} ({s.discarded})" for s in sessions if s.discarded is not None]:
+        text = f"{counted(len(discarded), 'session')}: {listing(discarded, 12)}."
+        checks.append(Check("Discarded", None, text, "discarded"))
+    problems = [text for session in sessions for text in session.place.problems()]
+    if len(problems) > _PROBLEMS_SHOWN:
+        more = len(problems) - _PROBLEMS_SHOWN
+        problems[_PROBLEMS_SHOWN:] = [f"`psybooth sessions` lists {more} more."]
+    return checks + [Check("Folders", False, text, "misfiled") for text in problems]
 
 
 def _concerns(observers: Mapping[str, Report | str]) -> Table:

@@ -11,7 +11,7 @@ import pytest
 import rig
 from lab import TRIALS, advised, counted, finish, psybooth, sit
 
-from psybooth.analysis import InputError, fit_sdt
+from psybooth.analysis import InputError, analyse, fit_sdt
 from psybooth.analysis.logs.catalogue import catalogue
 from psybooth.analysis.logs.reading import read_log
 from psybooth.analysis.logs.sessions import find_sessions, read_place
@@ -67,6 +67,14 @@ def test_a_copy_of_the_data_set_doubles_nothing_and_brings_back_nothing_discarde
     assert rows == WHOLE and said.count("data copy") == 3
     psybooth("discard", data / "sub-01/ses-01", "--reason", "asleep")
     assert counted(tmp_path)[0] == {"01": TRIALS, "02": TRIALS}
+
+
+def test_the_group_report_counts_what_was_discarded_and_says_how_to_mend_the_rest(data):
+    psybooth("discard", data / "sub-02", "--reason", "asleep")
+    (data / "sub-01/ses-02").rename(data / "sub-01/ses-02_BAD")
+    analysis = analyse(data)
+    assert "1 session: sub-02 ses-01 (asleep)" in analysis.path.read_text("utf-8")
+    assert ["move", str(data / "sub-01/ses-02_BAD"), "--subject", "01"] in advised(analysis)
 
 
 def test_discarding_a_stray_copy_keeps_the_session(data):
