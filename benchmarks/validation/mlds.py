@@ -12,10 +12,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from psybooth.analysis.comparison.factor import Discriminations, estimate_factor
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
-from psybooth.analysis.mlds.judgments import read_judgments
 from psybooth.analysis.numerics.binomial import batches, fit_finite
 from psybooth.experiments.adaptive.triads import simulate_sessions
 from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
@@ -167,39 +165,12 @@ def adaptive_rows(runs: int, rng: np.random.Generator) -> Rows:
         yield [name, *(f"{size:.3f}, {shape:.3f}" for size, shape in ratios), *covered]
 
 
-def factor_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """840 triads, and 2,560 2-IFC trials around the standards 0.5 to 0.8."""
-    yield ["observer", "true", "median", "coverage", "2 rejected", "one factor rejected"]
-    cases = {
-        f"ρ = {rho}": ({"correlation": rho}, 2 * np.sqrt(1 - rho)) for rho in (0, 0.5, 0.8, 0.9)
-    }
-    cases["middle stimulus drawn once"] = {"middle_draws": 1}, np.sqrt(6)
-    for name, (settings, true) in cases.items():
-        experiments, found = _experiments(**settings), []
-        for _ in range(runs):
-            judgments = read_judgments(experiments.triad_table(rng))
-            scales = fit_finite(judgments.design, judgments.chosen[None], judgments.trials)
-            trials = experiments.two_ifc_table(rng).query("standard >= 0.5")
-            counts = trials.groupby(["standard", "level"]).correct.agg(["sum", "size"])
-            pairs = Discriminations(*counts.reset_index().to_numpy().T)
-            factor = estimate_factor(judgments, slant.READOUT.spline, scales.values[0], pairs)
-            if not scales.separated[0] and factor.estimate.value is not None:
-                low, high = factor.estimate.ci
-                tests = low <= true <= high, factor.p_two < 0.05, factor.p_fit < 0.01
-                found.append([factor.estimate.value, *tests])
-        values, *shares = np.transpose(found)
-        name += f" ({runs - len(found)} runs gave none)" * (len(found) < runs)
-        percent = (f"{100 * share.mean():.1f}" for share in shares)
-        yield [name, f"{true:.3f}", f"{np.median(values):.3f}", *percent]
-
-
 SIMULATIONS = {
     "coverage": (coverage_rows, 10_000),
     "lapses": (lapse_rows, 2000),
     "scale": (scale_rows, 500),
     "verdict": (verdict_rows, 300),
     "adaptive": (adaptive_rows, 5000),
-    "factor": (factor_rows, 1000),
 }
 
 
