@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,34 +47,45 @@ def simulate(
     from ...experiments.planning.fitted_observer import observer_like
     from ...experiments.planning.precision import listed_levels, simulate_block
     from ...experiments.planning.precision_report import precision_report
+    from ...experiments.planning.stopped_length import length_table, stopped_runs
     from ...experiments.planning.study import Workers
     from .reproduce import write_study
 
     experiment, at = load_experiment(config), _numbers(standards)
     pilot = _pools(_sessions(observer)) if observer else []
-    cases = []
+    cases, stopping = [], []
     for number, block in enumerate(experiment.blocks, 1):
-        name = f"block {number} ({block.name or block.format})"
-        if not observer:
-            # To a model observer, conditions differ only in their pedestals and in itself.
-            distinct = {(v.test.base_level, str(v.setup.observer)): v for v in block.variants}
-            for variant in distinct.values():
-                title = f"{name} {variant.name}" if len(distinct) > 1 else name
-                cases.append((title, block, experiment.model_observer(block, variant.setup)))
-            continue
-        for variant in block.variants:
-            pool = _alike(pilot, definition(block, variant))
-            cases.append(
-                (f"{name} {variant.name}", block, observer_like(pool, listed_levels(block)))
+        name, variants = f"block {number} ({block.name or block.format})", block.variants
+        if observer:
+            pools = (_alike(pilot, definition(block, variant)) for variant in variants)
+            models = [observer_like(pool, listed_levels(block)) for pool in pools]
+        else:
+            models = [experiment.model_observer(block, variant) for variant in variants]
+        # To a model observer, conditions differ only in their pedestals and in itself.
+        distinct = {
+            variant if observer else (variant.test.base_level, str(variant.setup.observer)): (
+                variant,
+                model,
             )
+            for variant, model in zip(variants, models, strict=True)
+        }
+        for variant, model in distinct.values():
+            cases.append((f"{name} {variant.name}" if len(distinct) > 1 else name, block, model))
+        if block.stop:
+            stopping.append((name, block, models))
     folder = make_folder(output or Path(f"simulate-{Path(config).stem}"))
-    shared = {"runs": runs, "workers": Workers(jobs or -1, track), "standards": at}
+    shared = {"runs": runs, "workers": Workers(jobs or -1, track)}
     blocks = [
-        simulate_block(block, model, name=name, seed=[seed, index], **shared)
+        simulate_block(block, model, name=name, seed=[seed, index], standards=at, **shared)
         for index, (name, block, model) in enumerate(cases)
     ]
     who = f"an observer fitted to {observer}" if observer else "the config's model observer"
     study = precision_report(blocks, runs=runs, observer=who, wanted=precision)
+    lengths = [
+        length_table(name, block, models[0], stopped_runs(block, models, seed=[seed], **shared))
+        for name, block, models in stopping
+    ]
+    study = replace(study, answers=[*lengths, *study.answers])
     write_study(study, folder, printed=study.tables[:-1])
 
 
