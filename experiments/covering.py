@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.logs.format import PRECISE, Column
+from ..analysis.logs.format import PRECISE, REACHED, Column
 from .conditions import Variant
 from .mistakes import Mistake
 from .paths import STIMULUS, Setup, is_within
@@ -15,7 +15,10 @@ from .tasks.block import Block
 from .trial import Trial
 
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
-_PRECISE = Column(int, "1 if the block ended here, because its estimates were precise enough.")
+_OF_STOP = {
+    PRECISE: Column(int, "1 if the block ended here; 0 if a fit here was not precise enough."),
+    REACHED: Column(float, "The widest half of an interval in that fit, as levels are written."),
+}
 _BETWEEN = "timing.between_ms"
 _SHARED = {"presentation": "stimuli side by side", "trial": "all the presentations of a trial"}
 
@@ -123,7 +126,7 @@ def setting_columns(blocks: list[Block]) -> dict[str, Column]:
     """The columns that the blocks of one log add to those of their task."""
     columns: dict[str, Column] = {}
     for block in blocks:
-        columns |= block.own_columns() | ({PRECISE: _PRECISE} if block.stop else {})
+        columns |= block.own_columns() | (_OF_STOP if block.stop else {})
         trials = (trial for each in block.variants for trial in covering_trials(block, each))
         for trial in trials:
             for name, cell in trial.settings().items():

@@ -91,7 +91,7 @@ class Sequence:
         """The test to make with the answer to the trial that is due, if it is time for one."""
         block, rows = trial.task, self._answers.get(self._due.series, [])
         together = 1 if block.condition_order == "blocked" else len(block.variants)
-        if block.stop is None or not is_time_to_fit(len(rows) + 1, together):
+        if block.stop is None or not is_time_to_fit(rows, together, block.stop.precision):
             return None
         conditions, log10 = self.experiment.conditions(block.label), block.level_scale == "log10"
         design = block.kind, block.main_method, conditions, block.stop.precision, log10
@@ -101,9 +101,10 @@ class Sequence:
         """A repeated trial cannot end a block: trials with higher numbers have been shown."""
         return row["attempt"] == 1 and row["excluded_reason"] is None
 
-    def is_precise_with(self, trial: Trial, row: Row) -> bool:
+    def precision_with(self, trial: Trial, row: Row) -> Row:
+        """The log's columns for `stop`, from a fit that is made at once, if one is due."""
         test = self.precision_test(trial)
-        return test is not None and self.can_end_with(row) and test(row)
+        return test(row) if test and self.can_end_with(row) else {}
 
     def update(self, row: Row) -> None:
         if self.finished:

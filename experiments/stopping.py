@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from ..analysis.logs.format import Condition, Record
+from ..analysis.logs.format import PRECISE, REACHED, Condition, Record
 from ..analysis.logs.tasks import columns
 from ..analysis.results import LEVEL, PSE, Quantity
 from .tasks.block import Row
@@ -16,16 +16,21 @@ from .tasks.block import Row
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-LEAST_TRIALS = 30
+LEAST_TRIALS = 32
 """For each condition, before the first fit. With fewer, an interval is mostly its prior's."""
+GROWTH = 1.04, 1.3
+"""The least and the most by which the trials grow from one fit to the next."""
 _DISTANCES = ("jnd", "dl")
 """On a log axis, their precision is that of the level which lies so far above the PSE."""
 
 
-def is_time_to_fit(trials: int, conditions: int) -> bool:
-    """After every 4 trials of each condition, and later after every 3 to 6% more."""
-    each, rest = divmod(trials, conditions)
-    return not rest and each >= LEAST_TRIALS and each % max(4, 1 << each.bit_length() >> 5) == 0
+def is_time_to_fit(answers: Sequence[Row], conditions: int, precision: float) -> bool:
+    """With the next answer. Intervals shrink as 1/√n, so this waits half the way to the goal."""
+    fitted = [count for count, row in enumerate(answers, 1) if row.get(PRECISE) is not None]
+    if not fitted:
+        return len(answers) + 1 >= LEAST_TRIALS * conditions
+    excess = (answers[fitted[-1] - 1].get(REACHED) or math.inf) / precision
+    return len(answers) + 1 >= fitted[-1] * min(max(excess, GROWTH[0]), GROWTH[1])
 
 
 @dataclass(frozen=True)
@@ -41,21 +46,26 @@ class PrecisionTest:
     rows: Sequence[Row]
     """The answers so far."""
 
-    def __call__(self, row: Row) -> bool:
-        """Whether with this one more, every main estimate is precise enough."""
+    def __call__(self, row: Row) -> dict[str, Any]:
+        """The log's columns for a fit that has this one more answer."""
+        reach = max(self._reaches([*self.rows, row]))
+        reached = float(f"{reach:.3g}") if math.isfinite(reach) else None
+        return {PRECISE: int(reach <= self.precision), REACHED: reached}
+
+    def _reaches(self, rows: Sequence[Row]) -> Iterator[float]:
         from ..analysis.logs.pooling import pools
         from ..analysis.methods import METHODS
 
-        method, rows = METHODS[self.method], [*self.rows, row]
+        method = METHODS[self.method]
         for pool in pools(as_session(self.task, self.conditions, rows)):
-            for job in method.plan_pool(pool, method.quick):
-                main = [q for q in job.attempt().quantities() if q.main and q.kind.unit == LEVEL]
+            reaches = []
+            for fit in (job.attempt() for job in method.plan_pool(pool, method.quick)):
+                main = [q for q in fit.quantities() if q.main and q.kind.unit == LEVEL]
                 # A difference scale has no threshold beyond its own ends, however many trials.
                 if self.method == "mlds":
                     main = [q for q in main if q.estimate.value is not None]
-                if not main or max(self._reach(q, main) for q in main) > self.precision:
-                    return False
-        return True
+                reaches += [self._reach(q, main) for q in main] if fit.result else [math.inf]
+            yield max(reaches, default=math.inf)
 
     def _reach(self, quantity: Quantity, main: Sequence[Quantity]) -> float:
         """From an estimate to the farther end of its interval. Infinite if it is no finding."""

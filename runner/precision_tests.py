@@ -23,9 +23,9 @@ class PrecisionTests:
     def prepare(self, trial: Trial) -> None:
         """Called before the trial that is due is shown."""
 
-    def passed(self, trial: Trial, row: Row) -> bool:
-        """Whether the block ends with this row, which is yet to be logged."""
-        return self._sequence.is_precise_with(trial, row)
+    def result(self, trial: Trial, row: Row) -> Row:
+        """The columns that say whether the block ends with this row, which is yet to be logged."""
+        return self._sequence.precision_with(trial, row)
 
     def close(self) -> None:
         pass
@@ -43,8 +43,8 @@ class BackgroundTests(PrecisionTests):
         super().__init__(sequence)
         self._process = ProcessPoolExecutor(1, initializer=_stand_back)
         self._process.submit(_load_the_fits)
-        self._by_outcome: dict[Any, Future[bool]] = {}
-        self._pending: Future[bool] | None = None
+        self._by_outcome: dict[Any, Future[Row]] = {}
+        self._pending: Future[Row] | None = None
         self._series = sequence.series
 
     def prepare(self, trial: Trial) -> None:
@@ -57,16 +57,16 @@ class BackgroundTests(PrecisionTests):
             for outcome, row in {_outcome(row): row for row in rows}.items():
                 self._submit(outcome, test, row)
 
-    def passed(self, trial: Trial, row: Row) -> bool:
+    def result(self, trial: Trial, row: Row) -> Row:
         usable = self._sequence.can_end_with(row)
         self._pending = self._pending or (self._by_outcome.get(_outcome(row)) if usable else None)
         for future in self._by_outcome.values():
             if future is not self._pending:
                 future.cancel()
         if not (usable and self._pending and self._pending.done()):
-            return False
+            return {}
         done, self._pending = self._pending, None
-        return done.exception() is None and done.result()
+        return {} if done.exception() else done.result()
 
     def close(self) -> None:
         self._process.shutdown(wait=False, kill_workers=True)

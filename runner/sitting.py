@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, PRECISE, TOO_SLOW
+from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial
@@ -51,8 +51,7 @@ def run_sitting(
             row["excluded_reason"] = INTERRUPTED
         elif shown.spoiled:
             row["excluded_reason"] = DROPPED_FRAME
-        if trial.task.stop:
-            row[PRECISE] = int(tests.passed(trial, row))
+        row |= tests.result(trial, row)
         append(row)
         sequence.update(row)
         previous = trial

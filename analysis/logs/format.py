@@ -49,6 +49,7 @@ PLACED_BY_CURVE = "curve"
 """The `track` of a trial whose condition and level were chosen together."""
 PRECISE = "precise"
 """The column that is 1 on the trial with which a block reached the precision of its `stop`."""
+REACHED = "precision_reached"
 FIRST_COLUMNS = {
     "onset": Column(float, "Flip that showed the first stimulus, from the session's start.", "s"),
     "duration": Column(float, "From onset to the response, or to the deadline.", "s"),

@@ -44,7 +44,6 @@ DESIGNS: dict[str, dict[str, Any]] = {
         "keys": {name: name for name in "abcd"},
         "adaptive": {"method": "staircase", "trials": 400, "step_up": 0.15},
         "observer": _WEAK,
-        "stop": {"precision": 0.1},
     },
     "classify, QUEST+": _TILT
     | {"levels": {"from": -10, "to": 10, "step": 0.5}, "adaptive": _QUEST},

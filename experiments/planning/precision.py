@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...analysis.contract import Method
-from ...analysis.logs.format import FIRST_COLUMNS, PRECISE
+from ...analysis.logs.format import FIRST_COLUMNS
 from ...analysis.logs.pooling import pools
 from ...analysis.methods import METHODS
 from ...analysis.results import Kind
@@ -205,7 +205,7 @@ def session(
         if shown not in known:
             known[shown] = block.probabilities(observers[condition], trial.fields)
         row = sequence.row(trial, draw_key(block, known[shown], rng))
-        rows.append(row | {PRECISE: sequence.is_precise_with(trial, row)} if block.stop else row)
+        rows.append({**row, **sequence.precision_with(trial, row)})
         sequence.update(rows[-1])
     return as_session(block.kind, experiment.conditions(block.label), rows)
 

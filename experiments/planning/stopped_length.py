@@ -73,5 +73,5 @@ def _simulate(
                 if target.kind.unit == LEVEL and value is not None:
                     below = low is not None and target.truth < low
                     covered.append(not below and (high is None or target.truth <= high))
-        found.append(Stopped(len(trials), int(trials[PRECISE].sum()) == series, covered))
+        found.append(Stopped(len(trials), np.nansum(trials.get(PRECISE, 0)) == series, covered))
     return found

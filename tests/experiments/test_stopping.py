@@ -25,9 +25,11 @@ def test_a_block_ends_at_the_first_fit_that_is_precise_and_the_next_block_follow
     folder = record_simulated(load(TILT, rig.yes_no()), subject="01", data=tmp_path / "d", seed=1)
     trials = read_session(folder).sort_values("onset")
     tilt = trials[trials["config_block"] == 1]
-    assert tilt["precise"].tolist() == [0] * (len(tilt) - 1) + [1] and 32 < len(tilt) < 400
-    last, before = (fit_psychometric(rows, diagnostics=0) for rows in (tilt, tilt[:-4]))
-    assert max(reach(last.pse), reach(last.jnd)) <= 1.5 < max(reach(before.pse), reach(before.jnd))
+    *before, reached = tilt.dropna(subset="precise")["precision_reached"]
+    assert tilt["precise"].iloc[-1] == tilt["precise"].sum() == 1 and 32 < len(tilt) < 400
+    last = fit_psychometric(tilt, diagnostics=0)
+    assert max(reach(last.pse), reach(last.jnd)) == pytest.approx(reached, abs=0.01)
+    assert reached <= 1.5 and before and not any(each <= 1.5 for each in before)
     assert trials["trial_id"].tolist() == list(range(1, len(tilt) + 9))
     assert set(trials["block"].diff()[1:]) == {0, 1}
     assert f"{len(trials)} of {len(trials)} trials" in str(analyse(folder).to_dict()["checks"])
@@ -46,10 +48,14 @@ def test_the_trial_count_is_the_limit(load, logged):
 
 
 def test_blocked_conditions_stop_one_by_one_and_resuming_changes_nothing(load, tmp_path):
-    block = TILT | {"conditions": {"observer.sensory_sd": [1, 3]}, "condition_order": "blocked"}
+    block = TILT | {
+        "conditions": {"observer.sensory_sd": [1, 3]},
+        "stop": {"precision": 2},
+        "condition_order": "blocked",
+    }
     whole, broken = (
         rig.rows(record_simulated(config, subject="01", data=tmp_path / name, seed=2), rig.MEASURED)
-        for name, config in {"a": load(block), "b": load(block, sitting_limit_min=0.03)}.items()
+        for name, config in {"a": load(block), "b": load(block, sitting_limit_min=0.08)}.items()
     )
     assert whole == broken
     keen, noisy = ([r for r in whole if r["observer.sensory_sd"] == sd] for sd in "13")
@@ -65,7 +71,7 @@ def play(config, kind, pause):
             tests.prepare(trial)
             pause(tests, count)
             row = sequence.row(trial, model_answer(config, trial)[0])
-            sequence.update(row | {"precise": int(tests.passed(trial, row))})
+            sequence.update(row | tests.result(trial, row))
             count += 1
     finally:
         tests.close()
