@@ -103,7 +103,7 @@ class Strip:
 
 
 def moves(scene: Scene) -> bool:
-    return any(layer.flicker or len(layer.images_cd_m2) > 1 for layer in scene.pictures)
+    return any(layer.moves for layer in scene.pictures)
 
 
 def strongest_frame(scene: Scene) -> int:
