@@ -44,11 +44,10 @@ def labels(sheets: Sequence[Sheet], name: str) -> NDArray:
 
 def observer_column(sheets: Sequence[Sheet], table: pd.DataFrame, used: set[str]) -> str | None:
     """The column that says who answered. `used` has the keys of those that fill roles."""
-    stimuli = _numbered(stimuli_of(table))
     for pattern in _OBSERVER_NAMES:
         names = [n for n in _shared(sheets, used) if pattern.fullmatch(name_key(n))]
         # An "ID" that goes with one stimulus numbers the stimuli or the rows.
-        found = [n for n in names if not _fixes(labels(sheets, n), stimuli)]
+        found = [n for n in names if not _fixes(labels(sheets, n), _numbered(stimuli_of(table)))]
         if found:
             return max(found, key=lambda name: len(pd.unique(labels(sheets, name))))
     return None
@@ -67,15 +66,19 @@ def pooling_notes(
     sheets: Sequence[Sheet], table: pd.DataFrame, keys: Sequence[NDArray], used: set[str]
 ) -> Iterator[str]:
     """A warning for each column that is not used, and whose groups should perhaps be apart."""
+    unused = {
+        name: _factorized(labels(sheets, name))
+        for name in _shared(sheets, used)
+        if all(len(sheet.values(name, FEW_VALUES)) <= FEW_VALUES for sheet in sheets)
+    }
+    if not (unused := {k: v for k, v in unused.items() if 1 < len(v[1]) <= FEW_VALUES}):
+        return
     answers, stimuli = _answer_counts(table), stimuli_of(table)
     exact = _numbered(stimuli)
     alike = _numbered(pd.DataFrame(dict(enumerate([*keys, *_comparable(stimuli)]))), len(table))
     apart = _numbered(pd.DataFrame(dict(enumerate(keys))), len(table))
-    for name in _shared(sheets, used):
-        if any(len(sheet.values(name, FEW_VALUES)) > FEW_VALUES for sheet in sheets):
-            continue
-        groups, values = pd.factorize(labels(sheets, name))
-        if not 1 < len(values) <= FEW_VALUES or _fixes(apart, groups, always=True):
+    for name, (groups, values) in unused.items():
+        if _fixes(apart, groups, always=True):
             continue
         if not _fixes(groups, exact) and _differ(answers, alike, groups):
             yield (
@@ -87,6 +90,12 @@ def pooling_notes(
                 f"Rows with {len(values)} different values of {name} were pooled;"
                 f" --by {name} fits them apart."
             )
+
+
+def _factorized(texts: NDArray) -> tuple[NDArray, NDArray]:
+    """Small numbers, since a large table's columns are all held at once."""
+    groups, values = pd.factorize(texts)
+    return groups.astype(np.int8), values
 
 
 def _quoted(name: str) -> str:
