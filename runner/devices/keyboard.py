@@ -1,9 +1,8 @@
-"""Key presses with the time at which each key went down.
+"""Presses of keys and mouse buttons, with the time at which each went down.
 
 PsychoPy's own `getKeys` misses a key released before the poll, and lets a held key answer the
-next trial. So this reads the Psychtoolbox event queue beneath it, and keeps only PsychoPy's names.
-That queue knows only the keyboards that were there at the start. The window hears them all, so
-Escape is taken from it too, as are the mouse's buttons.
+next trial. So this reads the system's events, and keeps only PsychoPy's names. The mouse's buttons
+come from the window. So does Escape, for a keyboard that the system's events leave out.
 """
 
 from __future__ import annotations
@@ -11,15 +10,15 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Collection
-from typing import Any
 
 from ...analysis.errors import InputError
 from ...experiments.keys import ESCAPE
 from ...experiments.trial import Trial
 from .display import Press
+from .key_events import PsychtoolboxKeys, X11Keys
 
 SAME_ESCAPE_S = 1.0
-"""The queue and the window both report an Escape, at most this far apart."""
+"""The system and the window both report an Escape, at most this far apart."""
 _WINDOWS_KEYPAD_POINT = 110
 
 
@@ -29,16 +28,11 @@ class Keyboard:
     def __init__(self, window_presses: deque[Press]) -> None:
         try:
             from psychopy.hardware import keyboard
-            from psychtoolbox import hid
 
             self._names: dict[int, str] = dict(keyboard.keyNames)
             if sys.platform == "win32":
                 self._names[_WINDOWS_KEYPAD_POINT] = "num_decimal"
-            # Windows offers all keyboards as one; elsewhere each has its own queue.
-            devices = [None] if sys.platform == "win32" else hid.get_keyboard_indices()[0]
-            self._queues: list[Any] = [hid.Keyboard(device) for device in devices]
-            for queue in self._queues:
-                queue.queue_start()
+            self._events = X11Keys() if sys.platform == "linux" else PsychtoolboxKeys()
         except Exception as error:
             raise InputError(
                 f"cannot read the keyboard ({error}); on macOS, allow Input Monitoring"
@@ -46,7 +40,7 @@ class Keyboard:
         self._down: set[int] = set()
         self._waiting: deque[Press] = deque()
         self._window_presses = window_presses
-        self._escapes: dict[str, list[float]] = {"queue": [], "window": []}
+        self._escapes: dict[str, list[float]] = {"system": [], "window": []}
 
     def press(
         self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
@@ -61,28 +55,22 @@ class Keyboard:
         return None
 
     def close(self) -> None:
-        for queue in self._queues:
-            queue.queue_stop()
+        self._events.close()
 
     def _collect(self, now: float) -> None:
-        events = []
-        for queue in self._queues:
-            while queue.flush():
-                events.append(queue.queue_get_event()[0])
-        for event in sorted(events, key=lambda event: event["Time"]):
-            code = int(event["Keycode"])
-            if not event["Pressed"]:
+        for time, code, is_down in sorted(self._events.read(), key=lambda event: event.time):
+            if not is_down:
                 self._down.discard(code)
             elif code not in self._down:  # Else it is the auto-repeat of a held key.
                 self._down.add(code)
-                self._add(Press(self._names.get(code, ""), event["Time"]), "queue", now)
+                self._add(Press(self._names.get(code, ""), time), "system", now)
         while self._window_presses:
             self._add(self._window_presses.popleft(), "window", now)
 
     def _add(self, press: Press, source: str, now: float) -> None:
         if press.key == ESCAPE:
             # A second Escape stops the run, so one that is reported twice must count once.
-            others = self._escapes["window" if source == "queue" else "queue"]
+            others = self._escapes["window" if source == "system" else "system"]
             if others and now - others.pop() < SAME_ESCAPE_S:
                 return
             self._escapes[source].append(now)

@@ -1,5 +1,7 @@
 """Real key events, sent by xdotool."""
 
+import ctypes
+import subprocess
 import time
 
 import pytest
@@ -67,7 +69,7 @@ def test_flips_and_keys_are_on_one_clock(booth):
     assert before < booth.display.flip(blank) < booth.display.now()
 
 
-def test_one_escape_counts_once_and_a_keyboard_unknown_to_the_queue_can_send_it(booth, hands):
+def test_one_escape_counts_once_and_the_window_hears_it_too(booth, hands):
     def escapes():
         found = 0
         for _ in range(3):
@@ -79,10 +81,52 @@ def test_one_escape_counts_once_and_a_keyboard_unknown_to_the_queue_can_send_it(
     (blank,) = booth.display.load([Scene(10)])
     hands.keys("key", "Escape")
     assert escapes() == 1
-    # Sent straight to the window, a key passes no keyboard that was there at the start.
+    # Sent straight to the window, a key is not among the system's events.
     hands.keys("key", "--window", str(booth.display._win.winHandle._window), "Escape")
     assert escapes() == 1
 
 
 def test_the_clock_is_the_monotonic_one(booth):
     assert booth.display.now() == pytest.approx(time.monotonic(), abs=1)
+
+
+def test_a_keyboard_that_is_plugged_in_late_answers(booth, own_display):
+    def xinput(*words):
+        return subprocess.check_output(["xinput", *words], env=Outsider(own_display).env, text=True)
+
+    start = booth.display.now()
+    xinput("create-master", "late")
+    device = int(xinput("list", "--id-only", "late XTEST keyboard"))
+    xlib, xi, xtest = (ctypes.CDLL(f"lib{name}.so.6") for name in ("X11", "Xi", "Xtst"))
+    xlib.XOpenDisplay.restype = xi.XOpenDevice.restype = ctypes.c_void_p
+    display = ctypes.c_void_p(xlib.XOpenDisplay(own_display.encode()))
+    keyboard, right_arrow = ctypes.c_void_p(xi.XOpenDevice(display, device)), 114
+    for is_down in (True, False):
+        xtest.XTestFakeDeviceKeyEvent(display, keyboard, right_arrow, is_down, None, 0, 0)
+    xlib.XCloseDisplay(display)
+    assert poll(booth, start).key == "right"
+    xinput("remove-master", "late keyboard")
+
+
+def test_the_screen_saver_stays_off_while_frames_are_shown(booth, own_display):
+    def saver_is_on():
+        info = (ctypes.c_int * 16)()  # An XScreenSaverInfo, whose state follows a window's id.
+        xss.XScreenSaverQueryInfo(display, ctypes.c_ulong(xlib.XDefaultRootWindow(display)), info)
+        return info[2] == 1
+
+    xlib, xss = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXss.so.1")
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    display = ctypes.c_void_p(xlib.XOpenDisplay(own_display.encode()))
+    (blank,) = booth.display.load([Scene(10)])
+    xlib.XSetScreenSaver(display, 2, 0, 1, 1)
+    try:
+        end = booth.display.flip(blank) + 2.5
+        while booth.display.flip(blank) < end:
+            assert not saver_is_on()
+            time.sleep(0.05)
+        time.sleep(2.3)
+        assert saver_is_on()
+    finally:
+        xlib.XSetScreenSaver(display, 0, 0, 1, 1)
+        xlib.XResetScreenSaver(display)
+        xlib.XCloseDisplay(display)

@@ -18,7 +18,7 @@ def start(person, folder, *blocks):
     config = rig.write_yaml(folder / "study.yaml", {"blocks": list(blocks)})
     save_monitor(rig.monitor(*SIZE_PX), folder / "booth.yaml")
     words = "--subject", "01", "--pilot", "--monitor", folder / "booth.yaml", "--data", folder
-    person.start("run", config, *words)
+    person.start("run", config, *words, real_time=False)
 
 
 def answer(person, folder, *words):

@@ -182,9 +182,11 @@ class Outsider:
     def __init__(self, display):
         self.display, self.env = display, os.environ | {"DISPLAY": display}
 
-    def start(self, *words):
+    def start(self, *words, real_time=True):
+        """Without `real_time`, even root may not raise priorities, like an ordinary user."""
+        drop = ["setpriv", "--bounding-set", "-sys_nice", "--inh-caps", "-sys_nice"]
         self.process = subprocess.Popen(
-            [PSYBOOTH, *map(str, words)],
+            [*([] if real_time or os.getuid() else drop), PSYBOOTH, *map(str, words)],
             env=self.env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
