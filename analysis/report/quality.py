@@ -31,6 +31,7 @@ TOLERATED_SHARE = 0.05
 HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Response times"
 """The titles of the sections to which checks link."""
 POOR_FIT = "poor fit"
+FLIP_TIMERS = {"driver": "the graphics driver", "clock": "the computer's clock, after each swap"}
 MODE_NOTICES = {
     "pilot": "Pilot data: calibration and timing were not enforced. Not for publication.",
     "simulated": "Simulated data: a model observer gave these answers, not a person.",
@@ -52,7 +53,7 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
         _completeness(sessions),
         _files(sessions),
         display,
-        _timing(trials),
+        _timing(sessions, trials),
         responding,
     ]
     changes = setup_changes([sitting for _, sitting in sittings(sessions)])
@@ -90,7 +91,14 @@ def _display(sessions: Sequence[Session]) -> Check:
     monitors = [sitting["monitor"] for _, sitting in sittings(sessions) if sitting["monitor"]]
     if not monitors:
         return Check("Display", None, "No window was opened.", "uncalibrated")
-    text = "; ".join(dict.fromkeys(f"{m.get('name')}, {calibration(m)}" for m in monitors)) + "."
+    started: dict[str, list[str]] = {}
+    measured = {}
+    for sitting in (sitting for _, sitting in sittings(sessions) if sitting["monitor"]):
+        monitor = sitting["monitor"] or {}
+        name = f"{monitor.get('name')}, {calibration(monitor)}"
+        started.setdefault(name, []).append(sitting["started"])
+        measured[name] = monitor.get("calibration")
+    text = " ".join(f"{name}{_age_and_check(measured[name], started[name])}." for name in started)
     return Check(
         "Display",
         all(m.get("calibration") for m in monitors),
@@ -105,7 +113,22 @@ def calibration(monitor: dict[str, Any]) -> str:
     return f"calibrated on {str(measured.get('date'))[:10]}" if measured else "not calibrated"
 
 
-def _timing(trials: pd.DataFrame) -> Check:
+def _age_and_check(measured: dict[str, Any] | None, started: Sequence[str]) -> str:
+    if not measured:
+        return ""
+    made, last = (
+        pd.to_datetime(d, errors="coerce") for d in (measured["date"][:10], max(started)[:10])
+    )
+    age = f" ({counted((last - made).days, 'day')} before the last sitting)" if made <= last else ""
+    if not (check := measured.get("verification")):
+        return f"{age}, and not verified on the screen"
+    return (
+        f"{age}, and verified on {check['date'][:10]} to within {check['worst_error']:.1%} of the "
+        "luminance range"
+    )
+
+
+def _timing(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
     timed = trials.loc[trials["dropped_frames"].notna()]
     if timed.empty:
         return Check("Timing", None, "No frames were shown, so none were timed.", "bad timing")
@@ -115,11 +138,15 @@ def _timing(trials: pd.DataFrame) -> Check:
     late = int((timed["late_start"] > LATE_S).sum())
     text = f"{dropped.sum():,} of {counted(len(timed), 'trial')} had a dropped frame"
     text += f": {spoiled:,} were left out and {kept:,} are in the fits." if dropped.any() else "."
-    if kept and (timed["mode"] == "recorded").to_numpy().all():
-        text += " Those dropped it outside the stimuli."
+    recorded = (timed["mode"] == "recorded").to_numpy().all()
+    if kept and recorded:
+        text += " Those dropped it where it does not matter, as in fixation or a long adaptor."
     if late:
         text += f" {late:,} began over {LATE_S * 1000:.0f} ms late."
-    passed = max(int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)
+    sources = {sitting.get("display", {}).get("flip_times") for _, sitting in sittings(sessions)}
+    if timers := [words for source, words in FLIP_TIMERS.items() if source in sources]:
+        text += f" Frames were timed by {' and by '.join(timers)}."
+    passed = max(spoiled if recorded else int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)
     return Check("Timing", passed, text, "bad timing", section=TIMING)
 
 

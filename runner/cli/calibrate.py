@@ -51,6 +51,10 @@ def calibrate(
     greys: Annotated[
         int | None, typer.Option(min=8, max=256, help="Default: 52 by photometer, 18 typed.")
     ] = None,
+    checks: Annotated[
+        int | None,
+        typer.Option(min=5, max=256, help="Luminances to verify. Default: 33, or 9 typed."),
+    ] = None,
     width_px: Annotated[int | None, typer.Option(help=_QUESTIONS["width_px"])] = None,
     height_px: Annotated[int | None, typer.Option(help=_QUESTIONS["height_px"])] = None,
     width_mm: Annotated[float | None, typer.Option(help=_QUESTIONS["width_mm"])] = None,
@@ -77,7 +81,7 @@ def calibrate(
     if imported:
         profile = add_calibration(profile, imported, path)
     else:
-        profile = _in_window(profile, path, only or list(Step), photometer, port, greys)
+        profile = _in_window(profile, path, only or list(Step), photometer, port, greys, checks)
     _report(profile, path)
 
 
@@ -109,6 +113,7 @@ def _in_window(
     instrument: str | None,
     port: str | None,
     greys: int | None,
+    checks: int | None,
 ) -> Monitor:
     from ..calibration import procedure
     from ..calibration.bench import Bench
@@ -134,7 +139,7 @@ def _in_window(
             )
             monitor = procedure.add_calibration(monitor, curve, path)
         if Step.verify in steps:
-            monitor = procedure.verify(bench, monitor, 33 if photometer else 9, path)
+            monitor = procedure.verify(bench, monitor, checks or (33 if photometer else 9), path)
     return monitor
 
 
@@ -197,8 +202,8 @@ def timing(
             raise InputError(str(stop)) from None
     spoiled = sum(each.spoiled for each in shown)
     console.print(
-        f"{len(shown)} trials: {sum(each.dropped_frames or 0 for each in shown)} frames dropped, "
-        f"{spoiled} trials spoiled; the latest start was "
+        f"Trials: {len(shown)} shown, {spoiled} spoiled. "
+        f"Frames dropped: {sum(each.dropped_frames or 0 for each in shown)}. The latest start was "
         f"{1000 * max(each.late_start or 0 for each in shown):.0f} ms late."
     )
     if spoiled:

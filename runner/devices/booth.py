@@ -93,14 +93,18 @@ def measure_refresh(display: Display, background_cd_m2: float, frames: int = 60)
     (blank,) = display.load([Scene(background_cd_m2)])
     intervals = np.diff([display.flip(blank) for _ in range(frames * 4 // 3)][-frames:])
     low, median, high = np.percentile(intervals, [25, 50, 75])
-    # A full queue lets one swap in at each refresh, and looks steady. An empty one takes two.
-    after_pause = []
+    # A full queue lets one swap in at each refresh, and looks steady. An empty one takes two at
+    # once, whereas two flips that wait for their refreshes always last over a frame.
+    pairs_s = []
     for _ in range(5):
         display.sleep(QUEUE_DRAINS_FRAMES * median)
-        first = display.flip(blank)
-        after_pause.append(display.flip(blank) - first)
-    flips_wait = np.median(after_pause) > 0.75 * median
-    return Refresh(float(1 / median), float((high - low) / median), bool(flips_wait))
+        start = display.now()
+        display.flip(blank)
+        display.flip(blank)
+        pairs_s.append(display.now() - start)
+    return Refresh(
+        float(1 / median), float((high - low) / median), bool(min(pairs_s) > 0.9 * median)
+    )
 
 
 def check_resolution(display: Display, monitor: Monitor) -> None:

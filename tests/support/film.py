@@ -24,9 +24,9 @@ FRAME_S = 0.016666667
 PHOTODIODE = {"corner": "bottom-right", "size_mm": 5}
 
 
-def profile(folder):
+def profile(folder, **changes):
     """A calibrated profile of this screen, with a patch that is white during each stimulus."""
-    save_monitor(rig.monitor(*SIZE_PX, photodiode=PHOTODIODE), folder / "booth.yaml")
+    save_monitor(rig.monitor(*SIZE_PX, photodiode=PHOTODIODE, **changes), folder / "booth.yaml")
     return folder / "booth.yaml"
 
 
