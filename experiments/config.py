@@ -170,6 +170,8 @@ class Experiment(SettingsWithFiles):
                     number += 1
                     name = f"{variant.name} {number}"
                 names[config_block, index] = name
+                if number > 1 and known[name] is condition:
+                    condition["block"] = f"{condition.get('block')} {number}"
                 known[name].setdefault("parts", {}).update(block.part_names())
                 # Blocks that pool may still differ in, say, how their levels were placed.
                 if condition["description"] not in known[name]["description"]:

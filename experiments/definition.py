@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from ..analysis.logs.format import Condition
-from .conditions import Variant
+from .conditions import Variant, each_condition
 from .paths import STIMULUS, Setup
 from .settings import with_path
 from .tasks.block import Block
@@ -21,19 +23,36 @@ def definition(block: Block, variant: Variant) -> Condition:
         presentation[setting] = value
     stimuli = f"Stimuli were {setup.stimulus.describe(_unfixed(block, setup, STIMULUS))}."
     sentences = [stimuli, block.describe(), setup.timing.describe()]
-    observed = (path for path in block.condition_paths if setup.split(path)[0] != "observer")
     return Condition(
         format=block.format,
         stimulus=_seen(block, setup),
         standard_stimulus=standard if block.standard_changes() else None,
         presentation=presentation,
         axis=block.axis(variant),
-        block=block.title,
-        settings={path: setup.value(path) for path in observed},
+        block=block.name
+        or (
+            block.axis(variant)["name"].lower()
+            if block.vary and not block.varies_own_axis
+            else block.title
+        ),
+        settings=_settings(block, variant),
         parts=block.part_names(),
         curve=block.named_curve(),
         description=" ".join(sentences),
     )
+
+
+def _settings(block: Block, variant: Variant) -> dict[str, Any]:
+    """What tells a condition from the block's others, as it was written."""
+    setup, index = variant.setup, block.variants.index(variant)
+    name, written, _ = list(each_condition(block.conditions))[index]
+    written = {setup.checked_path(path): value for path, value in written.items()}
+    settings = {path: written.get(path, setup.value(path)) for path in block.condition_paths}
+    if isinstance(block.conditions, dict):
+        return to_jsonable_python(settings)
+    # In a list, the model observer's settings are no part of the design, and the name says enough.
+    shown = {path: value for path, value in settings.items() if setup.split(path)[0] != "observer"}
+    return to_jsonable_python(shown | ({} if block.named_curve() or not name else {"name": name}))
 
 
 def _unfixed(block: Block, setup: Setup, owner: str) -> dict[str, Any]:
