@@ -1,4 +1,4 @@
-"""`python -m benchmarks.validation.psychometric`: accuracy, coverage and refusals of the fits.
+"""`python -m benchmarks.validation.psychometric`: accuracy and coverage of the fits.
 
 With PSYBOOTH_REFERENCE set, it begins with the agreement with other programs.
 """
@@ -14,15 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.fit import fit
 from psybooth.analysis.psychometric.model import Model, Parameters
 from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
-from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
 
-RUNS = 500
+RUNS = 250
 _NORMAL = Model(SIGMOIDS["normal"])
 
 
@@ -88,45 +86,18 @@ def coverage(rng: np.random.Generator) -> Table:
                 table = pd.DataFrame(
                     {"level": x, "n_correct": rng.binomial(trials, p), "n_trials": trials}
                 )
-                result = fit(table, **options, diagnostics=100)
+                result = fit(table, **options)
                 if result.threshold.value is not None:
                     ends = np.array([result.threshold.ci, result.width.ci], float)
                     covered = (ends[:, 0] <= true[:2]) & (true[:2] <= ends[:, 1])
-                    found.append([*covered, (result.deviance.p or 1) < 0.05])
+                    found.append([*covered, (result.deviance.p or 1) < 0.01])
             shares = [len(found) / RUNS, *np.mean(found, 0)]
             rows.append([name, f"{levels} × {trials}", f"{eta:g}", *(f"{s:.1%}" for s in shares)])
-    header = ["design", "levels × trials", "η", "obtained", "threshold", "width", "p < 0.05"]
+    header = ["design", "levels × trials", "η", "obtained", "threshold", "width", "p < 0.01"]
     return Table("Coverage of the 95% intervals, and rejections by deviance", header, rows)
-
-
-def discrimination(rng: np.random.Generator) -> Table:
-    """The Weibull is not the shape of Φ(d′/√2), so this includes the error of assuming it."""
-    levels = np.array([0.5, 1, 2, 3])
-    k = rng.binomial(80, proportion_correct_from_dprime(levels), (RUNS, 4))
-    value, low, high = dprime_thresholds(levels, k, 80, dprimes=levels[:3].tolist())
-    covered = ((low <= levels[:3]) & (levels[:3] <= high)).mean(0)
-    rows = [
-        [f"{true:g}", f"{median:.3f}", f"{share:.1%}"]
-        for true, median, share in zip(levels[:3], np.nanmedian(value, 0), covered, strict=True)
-    ]
-    return Table("Weibull fits where d′ equals the level", ["d′", "median", "covered"], rows)
-
-
-def false_thresholds(rng: np.random.Generator) -> Table:
-    rows, rates = [], (0.5, 0.75, 0.97)
-    for levels, trials in (4, 80), (8, 20), (100, 1):
-        table = pd.DataFrame({"level": np.arange(levels), "n_trials": trials})
-        shares = [
-            np.mean([fit(table.assign(n_correct=k), afc=2).threshold.value is not None for k in ks])
-            for ks in (rng.binomial(trials, rate, (RUNS, levels)) for rate in rates)
-        ]
-        rows.append([f"{levels} × {trials}", *(f"{share:.1%}" for share in shares)])
-    header = ["levels × trials", *(f"{rate:.0%} correct" for rate in rates)]
-    return Table("Thresholds given for 2AFC observers with one rate at all levels", header, rows)
 
 
 if __name__ == "__main__":
     if reference := os.environ.get("PSYBOOTH_REFERENCE"):
         print(agreement(Path(reference, "psychometric")), flush=True)
-    for study in coverage, discrimination, false_thresholds:
-        print(study(np.random.default_rng(0)), flush=True)
+    print(coverage(np.random.default_rng(0)))

@@ -55,7 +55,8 @@ class Quest:
 
     def learn(self, p: NDArray, credit: float) -> None:
         """From an answer that was correct (1) or wrong (0), given its chance under each set."""
-        self._log_posterior += credit * np.log(p) + (1 - credit) * np.log1p(-p)
+        log_likelihood = credit * np.log(p) + (1 - credit) * np.log(1 - p)
+        self._log_posterior = self._log_posterior + log_likelihood
 
 
 class CurveQuest(Quest):
