@@ -32,7 +32,7 @@ def _curve(result: CurveResult, figure: Figure) -> None:
     # A pedestal of 0 has no place on a logarithmic axis, so it stands apart on the left.
     zero = x[x > 0].min() / 4
     if not result.problem:
-        points, grid = result.posterior.resampled(400), np.geomspace(4 * zero, x.max(), 80)
+        points, grid = result.posterior.resampled(1500), np.geomspace(4 * zero, x.max(), 60)
         flat = [(np.zeros(2), zero * np.array([0.8, 1.25]))] if x[0] == 0 else []
         for values, places in [(grid, grid), *flat]:
             draws = result.curve.threshold(points, values)[0] ** sign
@@ -50,4 +50,4 @@ def _curve(result: CurveResult, figure: Figure) -> None:
         marked = x[:: -(-len(x) // 8)]
         axes.set_xticks(np.maximum(marked, zero), [f"{value:.3g}" for value in marked])
     label = "Sensitivity (1 / threshold)" if sensitivity else f"Threshold: {result.axis_label}"
-    axes.set(xlabel=result.options.over, ylabel=label)
+    axes.set(xlabel=result.over_label, ylabel=label)

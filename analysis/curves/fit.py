@@ -43,17 +43,17 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
     """
     condition, afc = numbers(table, options.over), options.afc
     require(table, "level", numbers(table, "level") >= 0, "0 or more, in linear units")
-    if len(values := np.unique(condition)) > MOST_VALUES:
+    if len(values := np.union1d(condition, options.at)) > MOST_VALUES:
         raise InputError(f"{len(values)} conditions are more than the {MOST_VALUES} allowed")
     tables = [table.loc[condition == value] for value in values]
-    parts = [read_rows(own, ordered=afc == 2) for own in tables]
-    x, (level, k, n, order) = values.repeat([len(part.level) for part in parts]), np.hstack(parts)
+    parts = [read_rows(own, ordered=afc == 2) for own in tables if len(own)]
+    x, (level, k, n, order) = np.unique(condition).repeat([len(part.level) for part in parts]), np.hstack(parts)
     if len(x) > MOST_ROWS or not level.any():
         raise InputError(
             f"a curve needs from 1 to {MOST_ROWS:,} levels above 0, over all conditions"
         )
     ordered = order.min() < order.max()
-    curve = CURVES[options.kind](x, level, halfway_dprime(afc))
+    curve = CURVES[options.kind](values, level, halfway_dprime(afc))
 
     def probability(points: NDArray, level: NDArray) -> NDArray:
         bias = ordered * order[:, None] * BIAS_SD * points[:, -2:-1]
@@ -123,6 +123,8 @@ def _beyond(threshold: Estimate, level: NDArray) -> str | None:
 
 
 def _separate(table: DataFrame, afc: int) -> Estimate:
+    if not len(table):
+        return Estimate.missing("it had no trials")
     try:
         own = {"afc": afc, "sigmoid": "weibull", "direction": "rising"}
         return fit_function(table, **own, dprimes=(), percent_correct=()).threshold

@@ -21,24 +21,26 @@ def _fit(table: DataFrame, **options: Any) -> Result:
     return fit_curve(table, **options)
 
 
-CURVE = FitKind("curve", "Curve", "curves", _fit)
-
-
 def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
-    blocks: dict[tuple, list[Pool]] = defaultdict(list)
+    blocks: dict[tuple, list[tuple[Pool, dict[str, Any]]]] = defaultdict(list)
     for pool in pools:
-        if named := _named(pool):
-            blocks[pool.group["mode"], pool.settings["condition"], pool.format, named].append(pool)
-    for (_mode, name, _format, named), members in blocks.items():
-        curve = json.loads(named)
-        for labels, series in _series(members, curve["over"]):
-            yield _job(series, curve, {"condition": name, **labels})
+        if curve := _named(pool):
+            key = pool.group["mode"], pool.settings["condition"], pool.format
+            # Two blocks of one name may differ in what they show, as before and after adaptation.
+            key += (pool.rows["config_block"].iloc[0],)
+            blocks[*key, curve["kind"], curve["over"]].append((pool, curve))
+    for (mode, name, _, number, *_), members in blocks.items():
+        shared = sum(key[:2] == (mode, name) for key in blocks) > 1
+        planned = sorted({value for _, curve in members for value in curve["at"]})
+        curve = members[-1][1] | {"at": planned}
+        for labels, series in _series([pool for pool, _ in members], curve["over"]):
+            yield _job(series, curve, {"condition": name, **({"block": int(number)} if shared else {}), **labels})
 
 
-def _named(pool: Pool) -> str | None:
+def _named(pool: Pool) -> dict[str, Any] | None:
     """The latest, so that a curve which was added to a config takes in earlier sessions too."""
-    named = [text for text in pool.rows["curve"].unique() if text] if "curve" in pool.rows else []
-    return named[-1] if named and isinstance(named[-1], str) else None
+    named = pool.rows["curve"].dropna().unique() if "curve" in pool.rows else ()
+    return next((json.loads(text) for text in named[::-1] if text), None)
 
 
 def _series(pools: list[Pool], over: str) -> Iterator[tuple[dict[str, Any], list[Pool]]]:
@@ -57,8 +59,10 @@ def _series(pools: list[Pool], over: str) -> Iterator[tuple[dict[str, Any], list
     yield from found.values()
 
 
-def _job(series: list[Pool], curve: dict[str, str], settings: dict[str, Any]) -> Job:
+def _job(series: list[Pool], curve: dict[str, Any], settings: dict[str, Any]) -> Job:
     from pandas import concat
+
+    from .shapes import CURVES
 
     first, over = series[0], curve["over"]
     choice = first.format == "choice"
@@ -68,4 +72,5 @@ def _job(series: list[Pool], curve: dict[str, str], settings: dict[str, Any]) ->
     group = {key: first.group[key] for key in ("subject", "mode", "condition", "format")}
     whole = replace(first, group=group | {"condition": name}, settings=settings, rows=table)
     afc = int(first.rows["alternatives"].iloc[0]) if choice else 2
-    return whole.job(CURVE, table, {**curve, "afc": afc})
+    kind = FitKind("curve", CURVES[curve["kind"]].title, "curves", _fit)
+    return whole.job(kind, table, {**curve, "afc": afc})

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..options import Count, Options
+from ..options import Count, Numbers, Options
 from .shapes import CurveName
 
 
@@ -13,6 +13,11 @@ class CurveOptions(Options):
     """The curve's shape."""
     over: str
     """The column with each trial's numeric condition."""
+    over_name: str | None = None
+    """Its name for readers."""
+    over_unit: str = ""
+    at: Numbers = ()
+    """Further values of it, at which to read the curve."""
     afc: Annotated[int, Field(ge=2, le=1000)] = 2
     """The number of alternatives."""
     diagnostics: Count = 2000

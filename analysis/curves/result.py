@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..numerics.refit_test import Check
@@ -10,9 +10,9 @@ from ..numerics.sampling import Posterior
 from ..psychometric.forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
 from ..results import LAPSE, LEVEL, Estimate, Kind, Notes, Quantity, Result, Summary, Table, plain
 from .options import CurveOptions
-from .shapes import Curve
+from .shapes import OVER, Curve
 
-_ON_CURVE = Kind("curve_threshold", "Threshold on the curve", LEVEL, "log")
+ON_CURVE = Kind("curve_threshold", "Threshold on the curve", LEVEL, "log")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,14 @@ class CurveResult(Result):
         return self.options.axis_label
 
     @property
+    def over_name(self) -> str:
+        return self.options.over_name or self.options.over
+
+    @property
+    def over_label(self) -> str:
+        return self.over_name + f" ({self.options.over_unit})" * bool(self.options.over_unit)
+
+    @property
     def log_levels(self) -> bool:
         return True
 
@@ -72,7 +80,7 @@ class CurveResult(Result):
             *self._parameters(),
             *self._observer(),
             *(
-                Quantity(_ON_CURVE, t.estimate, t.x, self.performance, unchecked=t.unchecked)
+                Quantity(ON_CURVE, t.estimate, t.x, self.performance, unchecked=t.unchecked)
                 for t in self.thresholds
             ),
         ]
@@ -80,6 +88,8 @@ class CurveResult(Result):
     def _parameters(self) -> list[Quantity]:
         found = []
         for i, kind in enumerate(self.curve.parameters):
+            if kind.unit == OVER:
+                kind = replace(kind, unit=self.options.over_unit)
             median, main = self.medians[i] if self.medians else None, i < self.curve.main
             if median and not self.problem:
                 found.append(Quantity(kind, median, main=main))
@@ -107,12 +117,12 @@ class CurveResult(Result):
             )
         bias = ", a bias towards one interval" if self.interval_bias else ""
         return Summary(
-            f"{self.curve.title} over {self.options.over}",
+            self.curve.title,
             self.headline(),
             verdict + careless + bias_in_words(self.interval_bias),
             fits and not careless and not self.problem,
             self._tables(),
-            f"One curve over {self.options.over} was fitted to the trials of all conditions. "
+            f"One curve over {self.over_name.lower()} was fitted to the trials of all conditions. "
             f"{self.curve.formula} The conditions shared its parameters{bias} and a lapse rate. "
             "Estimates are posterior medians, with equal-tailed 95% credible intervals.",
         )
@@ -135,7 +145,7 @@ class CurveResult(Result):
             ),
             Table(
                 f"Thresholds ({self.performance}): {self.axis_label}",
-                [self.options.over, "on the curve", "fitted separately"],
+                [self.over_label, "on the curve", "fitted separately"],
                 thresholds,
                 own.lines(),
             ),

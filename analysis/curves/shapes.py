@@ -16,6 +16,8 @@ from ..errors import InputError
 from ..results import LEVEL, Kind
 
 CurveName = Literal["contrast-sensitivity", "dipper", "power-law"]
+OVER = "condition"
+"""As a unit: that of the condition."""
 _STEEPNESS = Kind("dprime_exponent", "Exponent of d′ against the level", scale="log")
 
 
@@ -72,7 +74,7 @@ class ContrastSensitivity(Curve):
     )
     parameters = (
         Kind("peak_sensitivity", "Peak sensitivity", scale="log"),
-        Kind("peak_frequency", "Peak frequency", scale="log"),
+        Kind("peak_frequency", "Peak frequency", OVER, "log"),
         Kind("bandwidth", "Full width at half height", "octaves", "log"),
         Kind("truncation", "Plateau below the peak", "log10 units", "log"),
         _STEEPNESS,
@@ -119,7 +121,7 @@ class Dipper(Curve):
         "the increment made to the response to the pedestal."
     )
     parameters = (
-        Kind("semisaturation", "Semisaturation contrast z", LEVEL, "log"),
+        Kind("semisaturation", "Semisaturation contrast z", OVER, "log"),
         Kind("high_exponent", "Exponent p, at high contrast", scale="log"),
         Kind("added_exponent", "Exponent q, added at low contrast", scale="log"),
         Kind("gain", "Gain a", scale="log"),

@@ -89,8 +89,8 @@ class _Names(TypedDict, total=False):
     """By path, the value of each setting that the block's conditions change."""
     parts: dict[str, str]
     """The name that the user gave each criterion block, by its name in the log."""
-    curve: dict[str, str] | None
-    """The `kind` of curve that the block names, and the path that it is `over`."""
+    curve: dict[str, Any] | None
+    """The curve that the block names, as options of `fit_curve`."""
 
 
 class Condition(_Names):

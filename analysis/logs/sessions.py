@@ -107,10 +107,10 @@ class Session:
 
 def find_sessions(paths: Iterable[Path | str]) -> list[Place]:
     """The sessions in or under the paths, each once."""
-    paths = list(map(Path, paths))
-    places = catalogue(paths)
+    given = list(map(Path, paths))
+    places = catalogue(given)
     folders = {f for p in places for c in (p, *p.copies) for t in c.tables for f in t.parents}
-    for path in paths:
+    for path in given:
         if not path.exists():
             raise InputError(f"{path} does not exist")
         if as_filed(path) not in folders and not NAME.fullmatch(path.name):

@@ -173,8 +173,8 @@ class Block(ShownSettings):
         """Whether one rule, for all the conditions, chooses each trial's."""
         return False
 
-    def named_curve(self) -> dict[str, str] | None:
-        """The `kind` of curve to fit, and the path that it is `over`."""
+    def named_curve(self) -> dict[str, Any] | None:
+        """The curve to fit over the conditions, as options of `fit_curve`."""
         return None
 
     def correct(self, fields: Row, response: int | str) -> int | None:

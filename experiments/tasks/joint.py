@@ -116,8 +116,13 @@ class CurveBlock(Block):
     def chooses_conditions(self) -> bool:
         return bool(self.curve) and isinstance(self.adaptive, JointSettings)
 
-    def named_curve(self) -> dict[str, str] | None:
-        return self.curve and {"kind": self.curve.kind, "over": self.curve.path(self)}
+    def named_curve(self) -> dict[str, Any] | None:
+        if not self.curve:
+            return None
+        over, values = self.curve.path(self), sorted(set(self.curve.values(self)))
+        axis = self.variants[0].setup.axis_of(over)
+        named = {"over": over, "over_name": axis["name"], "over_unit": axis["unit"]}
+        return {"kind": self.curve.kind, **named, "at": values}
 
     def check_curve(self, levels: Sequence[float]) -> None:
         if self.curve:
