@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from ..analysis.logs.format import PRECISE, REACHED, Condition, Record
+from ..analysis.logs.format import PLACED_BY_CURVE, PRECISE, REACHED, Condition, Record
 from ..analysis.logs.tasks import columns
 from ..analysis.results import LEVEL, PSE, Quantity
 from .tasks.block import Row
@@ -53,11 +53,18 @@ class PrecisionTest:
         return {PRECISE: int(reach <= self.precision), REACHED: reached}
 
     def _reaches(self, rows: Sequence[Row]) -> Iterator[float]:
+        from ..analysis.curves.method import plan_curves
+        from ..analysis.curves.result import ON_CURVE
         from ..analysis.logs.pooling import pools
         from ..analysis.methods import METHODS
 
         method = METHODS[self.method]
-        for pool in pools(as_session(self.task, self.conditions, rows)):
+        every = pools(as_session(self.task, self.conditions, rows))
+        if rows[-1].get("track") == PLACED_BY_CURVE:
+            found = [q for job in plan_curves(every) for q in job.attempt().quantities()]
+            yield max((self._reach(q, ()) for q in found if q.kind == ON_CURVE), default=math.inf)
+            return
+        for pool in every:
             reaches = []
             for fit in (job.attempt() for job in method.plan_pool(pool, method.quick)):
                 main = [q for q in fit.quantities() if q.main and q.kind.unit == LEVEL]

@@ -47,7 +47,10 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
         raise InputError(f"{len(values)} conditions are more than the {MOST_VALUES} allowed")
     tables = [table.loc[condition == value] for value in values]
     parts = [read_rows(own, ordered=afc == 2) for own in tables if len(own)]
-    x, (level, k, n, order) = np.unique(condition).repeat([len(part.level) for part in parts]), np.hstack(parts)
+    x, (level, k, n, order) = (
+        np.unique(condition).repeat([len(part.level) for part in parts]),
+        np.hstack(parts),
+    )
     if len(x) > MOST_ROWS or not level.any():
         raise InputError(
             f"a curve needs from 1 to {MOST_ROWS:,} levels above 0, over all conditions"

@@ -34,7 +34,11 @@ def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
         planned = sorted({value for _, curve in members for value in curve["at"]})
         curve = members[-1][1] | {"at": planned}
         for labels, series in _series([pool for pool, _ in members], curve["over"]):
-            yield _job(series, curve, {"condition": name, **({"block": int(number)} if shared else {}), **labels})
+            yield _job(
+                series,
+                curve,
+                {"condition": name, **({"block": int(number)} if shared else {}), **labels},
+            )
 
 
 def _named(pool: Pool) -> dict[str, Any] | None:

@@ -96,8 +96,8 @@ class JointSettings(Settings):
             because = "cannot apply, because one curve chooses among the conditions; remove it"
             if self.scale:
                 raise Mistake(because, "adaptive", "scale")
-            if block.stop or block.condition_order == "blocked":
-                raise Mistake(because, "stop" if block.stop else "condition_order")
+            if block.condition_order == "blocked":
+                raise Mistake(because, "condition_order")
 
 
 AdaptiveOrJoint = Annotated[

@@ -1,6 +1,7 @@
 """Against a fine quadrature, psignifit for Python and MATLAB, and R's glm."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -123,3 +124,21 @@ def test_a_staircase_s_trials_fit_as_its_counts(cases, reference):
     trials = pd.read_csv(reference / "psychometric" / "staircase.csv")
     trials = trials.rename(columns={"Contrast": "level", "Response": "correct"})
     assert fit(trials, afc=2, sigmoid="weibull").threshold == cases["staircase"]["result"].threshold
+
+
+SIMULATED = json.loads((Path(__file__).with_name("cases") / "psignifit.json").read_text())["cases"]
+
+
+@pytest.mark.parametrize("case", SIMULATED, ids=lambda case: case["experiment"])
+def test_simulated_counts_are_within_a_grid_step_of_psignifit(case):
+    table = pd.DataFrame({name: case[name] for name in ("level", "n_correct", "n_trials")})
+    design = (
+        {"afc": int(case["experiment"][0])} if "AFC" in case["experiment"] else {"yes_no": True}
+    )
+    result = fit(table, **design, sigmoid=case["sigmoid"])
+    for name in "threshold", "width":
+        peer, ours = case[name], getattr(result, name)
+        # Its intervals lie half a step low.
+        theirs = [peer["mode"], peer["mean"], *np.add(peer["ci"], peer["step"] / 2)]
+        found = [ours.value, result.posterior_mean[name], *ours.ci]
+        assert found == pytest.approx(theirs, abs=peer["step"])

@@ -1,0 +1,105 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import brentq
+from scipy.stats import norm
+
+from psybooth.analysis.curves.fit import fit_curve
+from psybooth.analysis.errors import InputError
+from psybooth.analysis.plotting import save
+from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
+
+AT_75 = 2**0.5 * norm.ppf(0.75)
+FREQUENCIES = np.array([0.25, 0.5, 2, 4, 8, 16])
+# A peak of 150 at 3 c/deg, 2.8 octaves wide at half height, with a plateau at a third of it.
+CSF = 1 / np.maximum(150 * 0.5 ** (np.log2(FREQUENCIES / 3) / 1.4) ** 2, 50 * (FREQUENCIES < 3))
+
+
+def expected(x, level, dprime, n=2000, afc=2):
+    p = 0.02 / afc + 0.98 * proportion_correct_from_dprime(dprime, afc)
+    x, level, p = (each.ravel() for each in np.broadcast_arrays(np.c_[x], level, p))
+    return pd.DataFrame({"x": x, "level": level, "n_correct": (n * p).round(), "n_trials": n})
+
+
+def detection(x, thresholds, n=2000):
+    ratios = np.geomspace(0.5, 2.5, 5)
+    return expected(x, np.outer(thresholds, ratios), AT_75 * ratios**2, n)
+
+
+def values(result):
+    return [each.value for each in result.parameters.values()]
+
+
+def test_the_log_parabola_s_parameters_mean_what_they_say():
+    result = fit_curve(detection(FREQUENCIES, CSF), kind="contrast-sensitivity", over="x")
+    assert values(result) == pytest.approx([150, 3, 2.8, np.log10(3), 2], rel=0.02)
+    assert [t.estimate.value for t in result.thresholds] == pytest.approx(CSF, rel=0.01)
+    assert [t.separate.value for t in result.thresholds] == pytest.approx(CSF, rel=0.02)
+    assert result.summary().trusted
+
+
+def test_the_dipper_gives_its_transducer_and_its_dip():
+    def response(c):
+        return 32 * c**2.4 / (c**2 + 0.02**2)
+
+    def increment(pedestal, dprime):
+        return brentq(lambda c: response(pedestal + c) - response(pedestal) - dprime, 0, 1)
+
+    pedestals, dprimes = [0, 0.005, 0.015, 0.05, 0.25], np.array([0.5, 1, 2, 3.5])
+    levels = [[increment(x, d) for d in dprimes] for x in pedestals]
+    result = fit_curve(expected(pedestals, levels, dprimes), kind="dipper", over="x")
+    assert values(result) == pytest.approx([0.02, 0.4, 2, 32], rel=0.03)
+    true = [increment(x, AT_75) for x in pedestals]
+    assert [t.estimate.value for t in result.thresholds] == pytest.approx(true, rel=0.01)
+    save(result.charts()[0], svg := io.BytesIO(), "svg")
+    assert b">0<" in svg.getvalue()
+
+
+def test_a_power_law_in_4afc_is_read_halfway_up_and_at_untested_values():
+    x, ratios = np.array([20.0, 80, 320]), np.geomspace(0.3, 4, 6)
+    halfway = brentq(lambda d: proportion_correct_from_dprime(d, 4) - 0.625, 0, 5)
+    table = expected(x, np.outer(0.5 * x**-0.7, ratios), halfway * ratios, afc=4)
+    result = fit_curve(table, kind="power-law", over="x", afc=4, at=[40])
+    assert values(result) == pytest.approx([-0.7, 0.5, 1], rel=0.02)
+    data = json.loads(json.dumps(result.to_dict(), allow_nan=False))["thresholds"][1]
+    assert data["curve"]["value"] == pytest.approx(0.5 * 40**-0.7, rel=0.01)
+    assert data["separate"]["value"] is None
+
+
+def test_a_notch_fails_the_check():
+    table = detection(FREQUENCIES, CSF * np.where(FREQUENCIES == 4, 2, 1), 60)
+    summary = fit_curve(table, kind="contrast-sensitivity", over="x").summary()
+    assert "depart from the curve" in summary.verdict and not summary.trusted
+
+
+def test_a_plateau_that_was_not_tested_is_said_to_be_the_prior_s():
+    x = np.array([4, 6, 10, 16])
+    table = detection(x, 2 ** (np.log2(x / 3) / 1.4) ** 2 / 150, 100)
+    found = fit_curve(table, kind="contrast-sensitivity", over="x").parameters
+    assert "prior" in found["truncation"].reason and not found["bandwidth"].reason
+
+
+def test_guessing_gives_no_curve_but_medians_for_a_group():
+    table = detection(FREQUENCIES, 0 * CSF + 0.01, 40).assign(n_correct=20)
+    result = fit_curve(table, kind="contrast-sensitivity", over="x")
+    assert "above the highest level" in result.summary().verdict and not result.summary().trusted
+    assert all(q.estimate.value is None and q.unchecked for q in result.quantities() if q.main)
+    save(result.charts()[0], io.BytesIO(), "svg")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"x": 1}, "needs 4 values"),
+        ({"x": lambda t: t.x - 0.25}, "cannot take 0"),
+        ({"level": lambda t: np.log10(t.level)}, "in linear units"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(change, cause):
+    with pytest.raises(InputError, match=cause):
+        fit_curve(
+            detection(FREQUENCIES, CSF).assign(**change), kind="contrast-sensitivity", over="x"
+        )
