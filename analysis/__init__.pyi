@@ -1,9 +1,11 @@
 from .comparison.thresholds import compare_thresholds as compare_thresholds
+from .curves.fit import fit_curve as fit_curve
 from .errors import InputError as InputError
 from .fitting import read_session as read_session
 from .grouped import Grouped as Grouped
 from .indecision.fit import fit_joint as fit_joint
 from .methods import fit_indecision as fit_indecision
+from .methods import fit_mlcm as fit_mlcm
 from .methods import fit_mlds as fit_mlds
 from .methods import fit_psychometric as fit_psychometric
 from .methods import fit_sdt as fit_sdt

@@ -42,13 +42,16 @@ class Roles:
     """The only values that a role may have, and what they mean."""
     from_array: Callable[[NDArray], DataFrame] | None = None
     """Names the columns of an array, where another program has a fixed order for them."""
+    advice: str = ""
+    """For the user whose table lacks them."""
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(role for part in [*self.layouts, self.optional] for role in part))
 
     def __str__(self) -> str:
-        return "; or ".join(", ".join(each) for each in self.layouts)
+        layouts = "; or ".join(", ".join(each) for each in self.layouts)
+        return f"{layouts} ({self.advice})" if self.advice else layouts
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Method(Generic[P, R]):
     """The fits of one pool of our own logs."""
     plan_table: Callable[[DataFrame, Given, dict[str, Any]], Iterable[Job]]
     """The fits of one group of another program's table, given that group's labels."""
+    roles_for: Callable[[Any], Roles] | None = None
+    """The roles for given options, if they depend on them."""
     quick: Given = field(default_factory=dict)
     """Options for `simulate`, which leave out work that changes no estimate."""
     plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()

@@ -30,6 +30,8 @@ def fit(
     method: Method[..., R], data: Any, options: TableOptions, track: Track = untracked
 ) -> R | Grouped:
     """Read, select and group `data`, and fit each group."""
+    if method.roles_for:
+        method = replace(method, roles=method.roles_for(options))
     choices, notes = Choices.of(method, options), []
     given = {k: v for k, v in options.given().items() if k not in _FOR_READING}
     # Where the table has one column of levels, the ranks are turned into values here.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate
 from .comparison.method import plan_threshold_comparisons
 from .contract import Comparison, Method, P, R
 from .indecision.method import INDECISION
+from .mlcm.method import MLCM
 from .mlds.method import MLDS
 from .options import TableOptions, takes
 from .psychometric.method import PSYCHOMETRIC, plan_differences
@@ -45,6 +46,7 @@ def register(method: Method[P, R]) -> Callable[Concatenate[Any, P], R | Grouped]
 
 
 fit_mlds = register(MLDS)
+fit_mlcm = register(MLCM)
 fit_psychometric = register(PSYCHOMETRIC)
 fit_indecision = register(INDECISION)
 fit_sdt = register(SDT)

@@ -13,7 +13,16 @@ from inspect import Parameter, signature
 from typing import Annotated, Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    ValidationError,
+)
+from pydantic_core import PydanticCustomError
 
 from .errors import InputError
 
@@ -37,6 +46,19 @@ Count = Annotated[int, Field(ge=0, le=100_000)]
 """A number of simulations."""
 Pairs = Mapping[str, Any] | Iterable[str] | str | None
 """A mapping, or texts as on the command line."""
+
+
+def none_or(least: int, most: int) -> AfterValidator:
+    """The rule for a number of simulations, of which too few would mislead."""
+
+    def check(count: int) -> int:
+        if count and not least <= count <= most:
+            raise PydanticCustomError(
+                "count", "must be 0 or from {range}", {"range": f"{least} to {most:,}"}
+            )
+        return count
+
+    return AfterValidator(check)
 
 
 class Options(BaseModel):

@@ -102,6 +102,11 @@ class ModelObserver(Settings):
     """Added to the standard's ψ, which moves the PSE."""
     pse: float = 0.0
     """The linear level that it calls less and more equally often, in `classify`."""
+    contributions: dict[str, float] = Field(default={})
+    """In `mlcm`, `scale` is the effect of the first dimension. This gives, by path, what the whole
+    range of another adds to ψ."""
+    interaction: float = 0.0
+    """In `mlcm`, what all dimensions at their highest levels add to ψ beyond their sum."""
     criterion_shift: float = 0.0
     """Added, in sensory SDs, to the criteria of yes/no and rating tasks."""
     lapse: float = Field(default=0.0, ge=0, le=1)
@@ -189,6 +194,10 @@ class ModelObserver(Settings):
     def p_more(self, level: ArrayLike) -> NDArray:
         """The chance that one sensory draw exceeds the mean effect of `pse`."""
         return self._lapsing(ndtr((self.scale(level) - self.scale(self.pse)) / self.sd(level)), 2)
+
+    def p_first_has_more(self, effects: NDArray, levels: NDArray) -> float:
+        """Of two stimuli with these mean sensory effects, and the noise of these levels."""
+        return float(self._lapsing(ndtr((effects[0] - effects[1]) / np.hypot(*self.sd(levels))), 2))
 
     def p_correct_choice(self, level: ArrayLike, alternatives: int) -> NDArray:
         """The chance that the draw for the one shown is the greatest. The others' mean is 0."""

@@ -44,6 +44,8 @@ AS_BEFORE: dict[str, Any] = {
     "presentation.adaptation_s": 0.0,
     # The model observer, and the experiment as a whole
     "observer.pse": 0.0,
+    "observer.contributions": {},
+    "observer.interaction": 0.0,
 }
 """For each "section.setting", the value with which things are as they were without the setting.
 

@@ -72,6 +72,10 @@ def needed(column: Column, *allowed: int | str) -> Column:
 DURATION = Column(float, "Measured time on screen of the stimulus.", "s")
 CORRECT = Column(int, "1 right, 0 wrong; n/a if undecided or no answer is right.", need="column")
 TRACK = Column(str, "The staircase or QUEST+ run that placed this trial.")
+_SECOND_INTERVAL = {
+    "second_onset": Column(float, "Flip that showed the second interval, as onset.", "s"),
+    "second_duration": Column(float, "Measured time on screen of the second interval.", "s"),
+}
 _ONE_PRESENTATION = {
     "level": needed(Column(float, "Level shown; the blank's level on a noise trial.", LEVEL)),
     "signal": needed(Column(int, "1 for a signal trial, 0 for a noise trial."), 0, 1),
@@ -96,6 +100,20 @@ MLDS = register(
         },
         {"triads": Format((0, 1), ["mlds"]), "quadruples": Format((0, 1), ["mlds"], ["s4"])},
         marks=["s1"],
+    )
+)
+
+MLCM = register(
+    LoggedTask(
+        "mlcm",
+        {
+            "attribute": needed(Column(str, "What was judged.")),
+            "response": needed(Column(int, "1 if the first or left stimulus had more, else 0.")),
+            "stimulus_duration": DURATION,
+            **_SECOND_INTERVAL,
+        },
+        {"mlcm": Format((0, 1), ["mlcm"])},
+        marks=["attribute"],
     )
 )
 
@@ -125,10 +143,7 @@ TWO_PRESENTATION = register(
             "correct": CORRECT,
             "track": TRACK,
             "stimulus_duration": DURATION,
-            "second_onset": Column(float, "Flip that showed the second interval, as onset.", "s"),
-            "second_duration": Column(
-                float, "Measured time on screen of the second interval.", "s"
-            ),
+            **_SECOND_INTERVAL,
         },
         _COMPARISONS,
         marks=["test_position", "level"],

@@ -113,13 +113,11 @@ def _with_bootstrap(
         return replace(plain, thresholds=plain.read(request))
     trials, link = plain.judgments.trials, LINKS[plain.link]
     draws = Bootstrap.draw(design, trials, link, plain.scale, count, rng)
-    scale_ci = draws.value_intervals(options.scale_interval)
-    scale_ci[plain.escape < 0, 0], scale_ci[plain.escape > 0, 1] = -np.inf, np.inf
     if how != "inversion" and len(request.inside):
         ends = threshold_intervals(draws, request.readout(), how)
     return replace(
         plain,
-        scale_ci=scale_ci,
+        scale_ci=draws.value_intervals(options.scale_interval, plain.escape),
         normalised_ci=None
         if plain.unusable
         else normalised_intervals(draws, options.scale_interval),

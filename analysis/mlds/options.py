@@ -2,23 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
-from ..options import Numbers, TableOptions
-
-
-def none_or(least: int, most: int) -> AfterValidator:
-    """The rule for a number of simulations, of which too few would mislead."""
-
-    def check(count: int) -> int:
-        if count and not least <= count <= most:
-            raise PydanticCustomError(
-                "count", "must be 0 or from {range}", {"range": f"{least} to {most:,}"}
-            )
-        return count
-
-    return AfterValidator(check)
+from ..options import Numbers, TableOptions, none_or
 
 
 class MldsOptions(TableOptions):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..numerics.binomial import log_likelihood
+from ..numerics.lapses import NO_LAPSES
 from ..numerics.links import LINKS
 from ..results import LAPSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
 from .diagnostics import Diagnostics
@@ -26,7 +27,6 @@ SCALE = Kind("scale", "Scale ψ")
 SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=True)
 SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=True)
 EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
-_NO_LAPSES = Estimate.missing("the plain fit assumes that there are no lapses")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class MldsResult(Result):
     """Why nothing is derived from this scale, if it is flat, falls, or ignores the task."""
     sampled: ScalePosterior | None = None
     """The posterior, if the estimate comes from it."""
-    lapse: Estimate = _NO_LAPSES
+    lapse: Estimate = NO_LAPSES
     """The share of answers that are random."""
     scale_ci: NDArray | None = None
     """Low and high for each level, infinite where unbounded."""

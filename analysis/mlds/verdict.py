@@ -10,13 +10,13 @@ from scipy.special import chdtrc
 
 from ..numerics.binomial import maximise
 from ..numerics.design_matrix import DesignMatrix
+from ..numerics.lapses import OFTEN_WRONG, often_wrong_when_easy
 from ..numerics.links import LINKS
 from .judgments import Judgments
 from .result import UNCHECKED, MldsResult, Verdict
 
 _FAILURES = {
-    "random": "even the easiest trials are often answered wrongly, so either many answers are "
-    "random or the observer can hardly see the differences",
+    "random": OFTEN_WRONG,
     "lapses": "there are errors on easy trials, which make this plain fit too shallow and its "
     "thresholds too large (the default method, bayes, allows for them)",
     "split_half": "the two halves of the trials give different scales, as after learning or "
@@ -30,8 +30,6 @@ _FAILURES = {
 }
 FALSE_ALARMS = 0.03
 """Over all the simulated checks. A report has other checks too, and all share 10%."""
-# Errors on the easiest trials that are surely more frequent than this mean 10% random answers.
-_MOST_EASY_ERRORS = 0.05
 # The paper's observer chooses the higher pair on 77% of triads, and one who lapses on 30% of trials
 # but otherwise always chooses it on 85%.
 _ONE_SIDED = 0.8
@@ -115,16 +113,6 @@ def _favoured_end(judgments: Judgments, best_loglik: float) -> str | None:
     return "highest" if share > 0.5 else "lowest"
 
 
-def _often_wrong_when_easy(result: MldsResult) -> bool:
-    if not (posterior := result.sampled):
-        return False
-    design, link = result.judgments.design, LINKS[result.link]
-    easiest = design.matrix[np.abs(design.eta(result.scale)).argmax()]
-    attentive = link.probability(-np.abs(posterior.scale[:, 1:] @ easiest))
-    errors = posterior.lapse / 2 + (1 - posterior.lapse) * attentive
-    return bool(posterior.quantiles(errors)[0] > _MOST_EASY_ERRORS)
-
-
 def judge(result: MldsResult) -> Verdict:
     judgments, diagnostics, lapses = result.judgments, result.diagnostics, result.lapse_refit
     if result.unusable:
@@ -138,7 +126,9 @@ def judge(result: MldsResult) -> Verdict:
     # Bonferroni's bound.
     bound = FALSE_ALARMS / max(len(p), 1)
     failing = {name for name in p if p[name] < bound}
-    if _often_wrong_when_easy(result):
+    if (draws := result.sampled) and often_wrong_when_easy(
+        judgments.design, LINKS[result.link], draws.scale, draws.lapse, draws.weight
+    ):
         failing.add("random")
     if failed := [name for name in _FAILURES if name in failing]:
         causes = "; ".join(_FAILURES[name] for name in failed)

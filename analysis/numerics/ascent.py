@@ -68,10 +68,11 @@ def ascend(
             down = np.maximum(low[live] - here, -longest_step)
             step = _bounded_step(g, h, ridge, down, np.minimum(high[live] - here, longest_step))
             tried = np.clip(here + step, low[live], high[live])
+            promise = np.einsum("bi,bi->b", step, g - 0.5 * np.einsum("bij,bj->bi", h, step))
         else:
             tried = here + (step := _solve(h, ridge, g))
+            promise = np.einsum("bi,bi->b", step, g + ridge * step) / 2
         last[live] = step
-        promise = np.einsum("bi,bi->b", step, g - 0.5 * np.einsum("bij,bj->bi", h, step))
         # Strong damping shortens a step that would gain more, so it must promise even less.
         going = (np.abs(promise) > tolerance) | (dampings[live] > 1e-3) & (
             promise > tolerance / 100
@@ -86,7 +87,7 @@ def ascend(
         moved = live[better]
         at[moved] = tried[better]
         for old, fresh in zip(state, new, strict=True):
-            old[moved] = fresh[better]
+            old[moved] = fresh if better.all() else fresh[better]
         kept = gain / np.abs(promise)
         factor = np.where(kept > 0.6, 0.15, np.where(kept > 0.2, 1, np.where(better, 3, 10)))
         dampings[live] = np.maximum(dampings[live] * factor, np.where(better, least, 1e-4))
@@ -124,7 +125,8 @@ def _solve(
 ) -> NDArray:
     # A unit diagonal keeps the solve accurate: raw entries can differ by a hundred powers of ten.
     unit = np.where(held, 0, (np.abs(np.einsum("bii->bi", information)) + ridge + 1e-300) ** -0.5)
-    system = information * unit[:, :, None] * unit[:, None]
+    system = information * unit[:, :, None]
+    system *= unit[:, None]
     np.einsum("bii->bi", system)[:] = 1 + 1e-12
     return unit * np.linalg.solve(system, (unit * gradient)[..., None])[..., 0]
 

@@ -16,11 +16,11 @@ from .ascent import ascend
 from .design_matrix import DesignMatrix
 from .links import PROBIT, Link
 
-EXACT = 1e-12
+EXACT = 1e-9
 """The gain in log-likelihood at which a fit ends."""
 ROUGH = 1e-4
 """The same for refitted simulations. It leaves an error far under their own scatter."""
-_LEVELLED = 5e-9
+_SLIGHT = 0.05
 # Where the data hardly fix a value, a step of scoring is held to about this length.
 _STEP_SD = 3.0
 _CACHE_CELLS = 60_000
@@ -53,7 +53,7 @@ def fit_finite(
     found = maximise(design, chosen, trials, link, start=start, tolerance=tolerance)
     if (separated := found.separated).any():
         counts = chosen[separated], np.broadcast_to(trials, chosen.shape)[separated]
-        found.values[separated] = _climb(_firth, design, link, *counts, None, tolerance / 100)[0]
+        found.values[separated] = _climb(_firth, design, link, *counts, None, tolerance / 1e5)[0]
     return found
 
 
@@ -68,23 +68,23 @@ def maximise(
 ) -> Fits:
     """Plain maximum likelihood. Separated data end where the likelihood has all but levelled."""
     trials = np.broadcast_to(trials, chosen.shape)
-    values, step, loglik = _climb(
-        _plain, design, link, chosen, trials, start, max(tolerance, _LEVELLED)
+    values, step, loglik = _climb(_plain, design, link, chosen, trials, start, tolerance)
+    # Under separation the steps stay long while the gain from them vanishes. The cauchit's tail is
+    # so long that its values run past all precision first.
+    size = np.abs(values).max(axis=1, keepdims=True)
+    step = np.where(size > 1e4, values, step)
+    length = np.abs(step).max(axis=1, keepdims=True)
+    long = np.flatnonzero(length > 0.01 + 5e-4 * size)
+    escape, direction = np.zeros_like(step), step[long] / length[long]
+    # A step that leads against any answer, however far off, leads to a maximum.
+    moved = design.eta(direction)
+    against = (moved < -_SLIGHT) & (chosen[long] > 0) | (moved > _SLIGHT) & (
+        chosen[long] < trials[long]
     )
-
-    def is_long() -> NDArray:
-        # Under separation the steps stay long while the gain from them vanishes.
-        return np.abs(step).max(axis=1) > 0.01 + 5e-4 * np.abs(values).max(axis=1)
-
-    if tolerance > _LEVELLED and (unsure := is_long()).any():
-        counts = chosen[unsure], trials[unsure]
-        values[unsure], step[unsure], loglik[unsure] = _climb(
-            _plain, design, link, *counts, values[unsure], _LEVELLED
-        )
-    # The cauchit's tail is so long that its values run past all precision before they level.
-    step = np.where(np.abs(values).max(axis=1, keepdims=True) > 1e4, values, step)
-    escape = step / np.abs(step).max(axis=1, keepdims=True).clip(1e-300)
-    return Fits(values, np.where(is_long()[:, None] & (np.abs(escape) > 1e-3), escape, 0), loglik)
+    # Values that stay finite have all but stopped moving.
+    direction *= np.abs(direction) > max(1e-3, 3 * np.sqrt(tolerance))
+    escape[long] = direction * ~against.any(axis=1, keepdims=True)
+    return Fits(values, escape, loglik)
 
 
 def scoring_step(
@@ -94,7 +94,7 @@ def scoring_step(
     eta = design.eta(values)
     p, weight = link.probability(eta), link.information(eta)
     information = design.gram((trials * weight)[None])[0] + _STEP_SD**-2 * np.eye(len(design.free))
-    influence = (link.density(eta) / (p * (1 - p)))[:, None] * design.matrix
+    influence = (link.density(eta) / (p * link.probability(-eta)))[:, None] * design.matrix
     return values + design.anchored((chosen - trials * p) @ influence @ np.linalg.inv(information))
 
 
@@ -127,14 +127,14 @@ class _Terms:
     """The log-likelihood and its derivatives in η, for each data set and row."""
 
     def __init__(self, eta: NDArray, chosen: NDArray, trials: NDArray, link: Link) -> None:
-        self.sign = np.copysign(1.0, eta)
+        self.sign = np.copysign(1, eta)
         tail, density, self.slope = link.tail(np.abs(eta))
         bulk = 1 - tail
         self.with_ratio, self.against_ratio = density / bulk, density / tail
         # The answers that go against the sign of η, and those that go with it.
         against = 0.5 * trials - self.sign * (chosen - 0.5 * trials)
         along = trials - against
-        self.loglik = (along * np.log(bulk) + against * np.log(tail)).sum(axis=1)
+        self.loglik = (along * np.log(bulk) + against * np.log(tail)).sum(axis=1, dtype=float)
         pull, push = along * self.with_ratio, against * self.against_ratio
         self.score = self.sign * (pull - push)
         self.observed = pull * (self.with_ratio - self.slope)
@@ -152,7 +152,11 @@ def _curvature(
 
 
 def _plain(design: DesignMatrix, terms: _Terms, trials: NDArray) -> tuple[NDArray, ...]:
-    return terms.loglik, terms.score @ design.matrix, _curvature(design, terms, trials)
+    return (
+        terms.loglik,
+        terms.score @ design.matrix.astype(terms.score.dtype),
+        _curvature(design, terms, trials),
+    )
 
 
 def _firth(design: DesignMatrix, terms: _Terms, trials: NDArray) -> tuple[NDArray, ...]:
@@ -182,12 +186,16 @@ def _climb(
     values, step = np.zeros((2, len(chosen), len(design.free)))
     reached = np.empty(len(chosen))
     values[:] = 0 if start is None else start[..., design.free]
-    for part in batches(len(chosen), len(design) + design.size**2):
+    # Single precision is three times as fast, and enough for a rough fit.
+    kind = np.float32 if tolerance >= ROUGH else float
+    matrix, chosen, trials = (
+        each.astype(kind, order="C") for each in (design.matrix.T, chosen, trials)
+    )
+    for part in batches(len(chosen), len(design) + design.size**2 // 4):
 
         def objective(at: NDArray, problems: NDArray, part: slice = part) -> tuple[NDArray, ...]:
             counts, totals = chosen[part][problems], trials[part][problems]
-            # A start that all data sets share is worked out once.
-            eta = (at[:1] if (at == at[0]).all() else at) @ design.matrix.T
+            eta = at.astype(kind) @ matrix
             return height(design, _Terms(eta, counts, totals, link), totals)
 
         with np.errstate(all="ignore"):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from .binomial import ROUGH, Fits, batches, covariance, maximise
+from .binomial import ROUGH, Fits, batches, covariance, maximise, scoring_step
 from .design_matrix import DesignMatrix
 from .intervals import TAILS
 from .links import Link
@@ -38,18 +38,23 @@ class Bootstrap:
         for part in batches(count, len(design), cells=1_000_000):
             # Row by row, so that numpy sets up each binomial distribution once.
             chosen = rng.binomial(trials[:, None], p[:, None], (len(p), part.stop - part.start))
-            found = maximise(design, chosen.T, trials, link, start=values, tolerance=ROUGH)
+            start = scoring_step(design, chosen.T, trials, link, values)
+            found = maximise(design, chosen.T, trials, link, start=start, tolerance=ROUGH)
             parts.append(vars(found).values())
         refits = Fits(*map(np.concatenate, zip(*parts, strict=True)))
         return cls(design, trials, link, values, refits)
 
-    def value_intervals(self, method: str) -> NDArray:
-        """A value that can grow for ever in a refit counts as infinite there."""
+    def value_intervals(self, method: str, own_escape: NDArray) -> NDArray:
+        """A value that can grow for ever in a refit counts as infinite there.
+
+        `own_escape` is the direction in which the data's own fit can.
+        """
         escape = self.refits.escape
         draws = np.where(escape == 0, self.refits.values, np.copysign(np.inf, escape))
         ends = self.intervals(self.values, draws, np.eye(len(self.values)), method)
         # BCa would take many infinite draws for a bias, and move the end below them.
         escaping = np.column_stack([(escape < 0).mean(axis=0), (escape > 0).mean(axis=0)])
+        escaping += np.column_stack([own_escape < 0, own_escape > 0])
         return np.where(escaping > TAILS[0], [-np.inf, np.inf], ends)
 
     def intervals(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_DENSE_CELLS = 200_000
+_DENSE_CELLS = 100_000
 
 
 class DesignMatrix:
@@ -37,7 +37,8 @@ class DesignMatrix:
 
     def gram(self, weights: NDArray) -> NDArray:
         """X′WX of shape (batch, free, free), for weights of shape (batch, rows)."""
-        return (weights @ self._products).reshape(-1, len(self.free), len(self.free))
+        products = self._single_products if weights.dtype == np.float32 else self._products
+        return (weights @ products).reshape(-1, len(self.free), len(self.free))
 
     def quadratic(self, matrices: NDArray) -> NDArray:
         """x′Mx of shape (batch, rows), for matrices of shape (batch, free, free)."""
@@ -48,6 +49,10 @@ class DesignMatrix:
         sizes, vectors = np.linalg.eigh(self.gram((trials > 0)[None] * 1.0)[0])
         loose = vectors[:, sizes < 1e-11 * max(sizes[-1], 1)]
         return self.free[(np.abs(loose) > 1e-6).any(axis=1)]
+
+    @cached_property
+    def _single_products(self) -> Any:
+        return self._products.astype(np.float32)
 
     @cached_property
     def _products(self) -> Any:

@@ -1,192 +1,191 @@
 """Simulations behind docs/validation/mlds.md.
 
-python -m benchmarks.validation.mlds SIMULATION [--runs N] [--seed N]
+python -m benchmarks.validation.mlds STUDY [--runs N] [--seed N]
 """
 
 from __future__ import annotations
 
 import argparse
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import product
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
-from psybooth.analysis.errors import InputError
+from psybooth.analysis import fit_mlds
+from psybooth.analysis.mlds.design import Design
 from psybooth.analysis.mlds.fit import fit
-from psybooth.analysis.numerics.binomial import batches, fit_finite
-from psybooth.experiments.adaptive.triads import simulate_sessions
-from psybooth.experiments.observer import ModelObserver, PowerScale, SigmoidScale
-from psybooth.experiments.papers import slant_observer as slant
-from psybooth.experiments.papers.slant_observer import LEVELS, STANDARDS, TRIADS, Experiments
+from psybooth.analysis.mlds.judgments import read_judgments
+from psybooth.analysis.mlds.spline import Spline
+from psybooth.analysis.mlds.thresholds import Readout
+from psybooth.analysis.numerics.binomial import fit_finite
+from psybooth.experiments.adaptive.triads import scaling_rule
 
-SCALES = {
-    "s²": PowerScale(),
-    "s³": PowerScale(exponent=3),
-    "√s": PowerScale(exponent=0.5),
-    "S-shaped": SigmoidScale(),
-}
+from .scaling_observers import DPRIMES, SHAPES, STANDARDS, Observer, table_of, uneven
+
 Rows = Iterator[list[str]]
+LAPSES = (0, 0.02, 0.05)
+_SCORES = ["scale RMSE", "threshold RMSE", "scale", "σ", "thresholds", "worst threshold"]
 
 
-def _experiments(scale: str = "s²", sd: float = 0.07, **others: object) -> Experiments:
-    return Experiments(ModelObserver(scale=SCALES[scale], sensory_sd=sd, **others))
+def adaptive_sessions(
+    observer: Observer, trials: int, runs: int, rng: np.random.Generator
+) -> list[pd.DataFrame]:
+    design = Design.complete(len(observer.levels))
+    rule, fits, shown, answers = scaling_rule(design, runs), None, [], []
+    for _ in range(trials):
+        rows, fits = rule.propose(rng, fits)
+        shown.append(observer.levels[design.pairs[rows][:, [0, 1, 3]]])
+        answers.append(observer.answers(shown[-1], rng))
+        rule.update(rows, answers[-1])
+    return list(map(table_of, np.swapaxes(shown, 0, 1), np.transpose(answers)))
 
 
-def _true_scale(experiments: Experiments) -> NDArray:
-    return experiments.observer.scale(LEVELS) / (2 * experiments.observer.sensory_sd)
+def _scores(
+    observer: Observer, tables: Iterable[pd.DataFrame], classical: Iterable[pd.DataFrame]
+) -> list[str]:
+    """The default fit's RMSEs over those of plain fits to `classical`, and its coverage."""
+    truth, scale = observer.thresholds, observer.scale
+    exists, ours, held, plain = np.isfinite(truth), [], [], []
+    for table in tables:
+        result = fit(table, standards=STANDARDS, diagnostics=0)
+        if result.unusable or len(result.scale) < len(scale):
+            continue
+        found = np.array([[t.estimate.value, *t.estimate.ci] for t in result.thresholds], float)
+        value, low, high = found.T.reshape(3, *truth.shape)
+        # A threshold that is not reached counts as lying at the end of the range.
+        ours.append((result.scale - scale, (np.where(np.isnan(value), DPRIMES > 0, value) - truth)))
+        inside = (result.scale_ci[:, 0] <= scale) & (scale <= result.scale_ci[:, 1])
+        held.append((inside[1:], (~(low > truth) & ~(high < truth))[exists]))
+    readout = Readout(Spline(observer.levels), STANDARDS, DPRIMES)
+    for data in map(read_judgments, classical):
+        if len(data.levels) == len(scale):
+            values = fit_finite(data.design, data.chosen[None], data.trials).values
+            plain.append((values[0] - scale, readout.thresholds(values)[0].clip(0, 1) - truth))
+    ratios = [
+        np.sqrt(np.nanmean(np.square(one)) / np.nanmean(np.square(other)))
+        for one, other in zip(zip(*ours, strict=True), zip(*plain, strict=True), strict=True)
+    ]
+    levels, thresholds = (100 * np.mean(each, axis=0) for each in zip(*held, strict=True))
+    shares = levels.mean(), levels[-1], thresholds.mean(), thresholds.min()
+    return [*(f"{ratio:.2f}" for ratio in ratios), *(f"{share:.1f}" for share in shares)]
 
 
-def _span(shares: NDArray) -> str:
-    return f"{100 * shares.min():.1f}–{100 * shares.max():.1f}"
+def _classical(observer: Observer, trials: int, runs: int, rng: np.random.Generator) -> list[str]:
+    tables = [observer.session(trials, rng) for _ in range(runs)]
+    return _scores(observer, tables, tables)
 
 
-def _bands(chosen: NDArray, trials: NDArray) -> NDArray:
-    trials = np.broadcast_to(trials, chosen.shape)
-    parts = (
-        slant.inversion_bands(chosen[part], trials[part]) for part in batches(len(trials), 100)
-    )
-    return np.concatenate(list(parts))
+def shapes(runs: int, rng: np.random.Generator) -> Rows:
+    yield ["scale", "lapses", *_SCORES]
+    for shape, lapse in product(SHAPES, LAPSES):
+        yield [shape, f"{100 * lapse:g}", *_classical(Observer(shape, lapse), 840, runs, rng)]
 
 
-def coverage_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """Threshold intervals. BCa needs 1,000 refits a run, so it gets the first twentieth of them."""
-    widths = ["BCa", "median width", "BCa's"]
-    yield ["scale", "SD", *(f"{standard:g}" for standard in STANDARDS), "if obtained", *widths]
-    for name in SCALES:
-        for sd in (0.035, 0.07, 0.14):
-            experiments = _experiments(name, sd)
-            chosen, truth = experiments.counts(runs, rng), experiments.truth
-            ours = _bands(chosen, slant.TRIALS)
-            bca = slant.bca_bands(chosen[: max(1, runs // 20)], rng)
-            medians = (
-                np.nanmedian(slant.widths(bands)[: len(bca), np.isfinite(truth)])
-                for bands in (ours, bca)
-            )
-            yield [
-                *(name, f"{sd:g}"),
-                *(f"{100 * share:.1f}" for share in slant.coverage(ours, truth)),
-                _span(slant.coverage(ours, truth, only_obtained=True)),
-                _span(slant.coverage(bca, truth)),
-                *(f"{median:.4f}" for median in medians),
-            ]
+def designs(runs: int, rng: np.random.Generator) -> Rows:
+    """Each design meets each of the shapes that were not tuned on, and each lapse rate."""
+    yield ["design", "scale", "lapses", *_SCORES]
+    cases = {f"{n} uneven levels": {"levels": uneven(n)} for n in (5, 11, 20)}
+    cases["quadruples, 11 levels"] = {"levels": np.linspace(0, 1, 11), "size": 4}
+    for turn, (name, design) in enumerate(cases.items()):
+        for shape, lapse in zip(list(SHAPES)[-3:], np.roll(LAPSES, turn), strict=True):
+            observer = Observer(shape, lapse, **design)
+            yield [name, shape, f"{100 * lapse:g}", *_classical(observer, 840, runs, rng)]
 
 
-def lapse_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """Threshold intervals for observers who press a random key on some trials."""
-    yield ["lapses", "coverage", "median width", "BCa", "BCa's width"]
-    for lapse in (0, 0.005, 0.01, 0.02, 0.05):
-        experiments = _experiments(lapse=lapse)
-        chosen, truth, cells = experiments.counts(runs, rng), experiments.truth, []
-        for bands in (_bands(chosen, slant.TRIALS), slant.bca_bands(chosen[: runs // 5], rng)):
-            width = np.nanmedian(slant.widths(bands)[:, np.isfinite(truth)])
-            cells += [_span(slant.coverage(bands, truth)), f"{width:.4f}"]
-        yield [f"{100 * lapse:g}", *cells]
+def short(runs: int, rng: np.random.Generator) -> Rows:
+    yield ["triads", *_SCORES]
+    for trials in (56, 168):
+        yield [str(trials), *_classical(Observer(lapse=0.02), trials, runs, rng)]
 
 
-def scale_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """The default fit, with 1,000 bootstrap samples, of whole and part sessions."""
-    yield ["trials", "no scale", "separated", "scale", "last level", "normalised", "thresholds"]
-    experiments = _experiments()
-    true, truth = _true_scale(experiments), experiments.truth.ravel()
-    for trials in (30, 56, 168, 840):
-        found = []
-        for _ in range(runs):
-            table = experiments.triad_table(rng)[:trials]
-            try:
-                result = fit(table, standards=STANDARDS, bootstrap=1000, diagnostics=0)
-            except InputError:
-                continue
-            if result.unusable or len(result.levels) < len(LEVELS):
-                continue
-            held, shape = (
-                (ends[:, 0] <= values) & (values <= ends[:, 1])
-                for ends, values in ((result.scale_ci, true), (result.normalised_ci, LEVELS**2))
-            )
-            ends = np.array([each.estimate.ci for each in result.thresholds], float)
-            read = ~(truth < ends[:, 0]) & ~(truth > ends[:, 1]) & ~np.isnan(ends).all(axis=1)
-            shares = held[1:].mean(), held[-1], shape[1:-1].mean(), read[np.isfinite(truth)].mean()
-            found.append([result.separated, *shares])
-        shares = [1 - len(found) / runs, *np.mean(found, axis=0)]
-        yield [str(trials), *(f"{100 * share:.1f}" for share in shares)]
+def adaptive(runs: int, rng: np.random.Generator) -> Rows:
+    """The preset's 300 adaptive triads, against plain fits of 840 classical ones."""
+    yield ["scale", "lapses", *_SCORES]
+    for shape, lapse in product(("s²", "logarithmic", "dipping"), (0, 0.05)):
+        observer = Observer(shape, lapse)
+        classical = (observer.session(840, rng) for _ in range(3 * runs))
+        tables = adaptive_sessions(observer, 300, runs, rng)
+        yield [shape, f"{100 * lapse:g}", *_scores(observer, tables, classical)]
 
 
-def verdict_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """How often the verdict rejects the model, with 300 simulations a fit."""
-    yield ["observer", "trials", "rejected", "most often by"]
-    cases = {
-        "obeys the model": (_experiments(), None),
-        "lapses on 2% of trials": (_experiments(lapse=0.02), None),
-        "noise doubles halfway": (_experiments(), _experiments(sd=0.14)),
-    }
-    for name, (first, second) in cases.items():
-        for trials in (56, 168, 840):
-            failures = []
-            for _ in range(runs):
-                table = first.triad_table(rng)[:trials].copy()
-                if second:
-                    table.iloc[trials // 2 :] = second.triad_table(rng)[: trials // 2].to_numpy()
-                failures.append(
-                    fit(table, standards=[], bootstrap=0, diagnostics=300).verdict.failed
-                )
-            causes = Counter(check for failed in failures for check in failed).most_common(1)
-            share = 100 * np.mean([bool(failed) for failed in failures])
-            yield [name, str(trials), f"{share:.1f}", causes[0][0] if causes else ""]
+def verdict(runs: int, rng: np.random.Generator) -> Rows:
+    """Observers who ignore the task get a fifth of the runs."""
+    yield ["observer", "840 classical", "300 adaptive", "words looked for"]
+
+    class Swapping(Observer):
+        def answers(self, shown: NDArray, rng: np.random.Generator) -> NDArray:
+            return ~super().answers(shown, rng)
+
+    class MostSlanted(Observer):
+        def answers(self, shown: NDArray, rng: np.random.Generator) -> NDArray:
+            return self.sees_more(shown[:, -1], shown[:, 0], rng)
+
+    cases = {f"{lapse:.0%} lapses": (Observer(lapse=lapse), "") for lapse in LAPSES}
+    cases["5% lapses, s³, SD 0.14"] = Observer("s³", 0.05, 0.14), ""
+    for lapse in (0.3, 0.5, 0.7, 1):
+        cases[f"{lapse:.0%} random"] = Observer(lapse=lapse), "random, guessing"
+    cases["swapped keys"] = Swapping(lapse=0.02), "swapped"
+    cases["chooses the most slanted"] = MostSlanted(lapse=0.02), "highest level"
+    for name, (observer, words) in cases.items():
+        count, cells = runs // 5 if words else runs, []
+        classical = (observer.session(840, rng) for _ in range(count))
+        for tables in (classical, adaptive_sessions(observer, 300, count, rng)):
+            found = [fit(table, standards=[], diagnostics=400).verdict for table in tables]
+            named = [any(word in v.text for word in words.split(", ")) for v in found]
+            cells.append(f"{100 * np.mean(np.logical_not([v.trusted for v in found]) & named):.1f}")
+        yield [name, *cells, words]
 
 
-def adaptive_rows(runs: int, rng: np.random.Generator) -> Rows:
-    """RMSE of adaptive sessions over that of classical ones: d′ scale, then normalised scale."""
-    lengths = (112, 224, 420, 840)
-    yield ["observer", "420 ÷ 840", *(f"{n} ÷ {n}" for n in lengths), "coverage", "classical"]
-    cases = {name: _experiments(name) for name in ("s²", "√s", "S-shaped")}
-    cases |= {"s², 2% lapses": _experiments(lapse=0.02)}
-    cases |= {f"s², SD {sd}": _experiments(sd=sd) for sd in (0.035, 0.14)}
-    for name, experiments in cases.items():
-        true, p = _true_scale(experiments), experiments.p_triads
-        chunks = [
-            simulate_sessions(TRIADS, p, lengths, part.stop - part.start, rng)
-            for part in batches(runs, 200)
-        ]
-        errors, covered = {}, []
-        for length, adaptive in zip(lengths, np.concatenate(chunks, axis=2), strict=True):
-            blocks, rest = divmod(length, len(TRIADS))
-            last_block = np.tile(np.arange(len(TRIADS)) < rest, (4 * runs, 1))
-            trials = blocks + rng.permuted(last_block, axis=1)
-            for kind, counts in (("a", adaptive), ("c", (rng.binomial(trials, p), trials))):
-                scales = fit_finite(TRIADS, *counts)
-                shape = scales.values / scales.values[:, -1:] - true / true[-1]
-                misses = (scales.values - true)[:, 1:], shape[:, 1:-1]
-                errors[kind, length] = np.sqrt([np.mean(miss**2) for miss in misses])
-                if length == 420:
-                    bands = _bands(counts[0][:runs], counts[1][:runs])
-                    covered.append(_span(slant.coverage(bands, experiments.truth)))
-        pairs = [(420, 840), *zip(lengths, lengths, strict=True)]
-        ratios = (errors["a", ours] / errors["c", theirs] for ours, theirs in pairs)
-        yield [name, *(f"{size:.3f}, {shape:.3f}" for size, shape in ratios), *covered]
+def held_out(table: pd.DataFrame, rng: np.random.Generator, folds: int = 10) -> tuple[float, float]:
+    """The default fit's gain in held-out log-likelihood over the plain fit's, and its SE."""
+    fold, gains = rng.permutation(len(table)) % folds, []
+    for k in range(folds):
+        test, logliks = table[fold == k], []
+        for options in ({}, {"method": "ml", "bootstrap": 0}):
+            result = fit(table[fold != k], standards=[], diagnostics=0, **options)
+            shown = test.drop(columns="response").to_numpy()[:, [0, 1, -2, -1]].reshape(-1, 2, 2)
+            psi = result.scale[np.searchsorted(result.levels, np.sort(shown))]
+            lapse, z = result.lapse.value or 0, psi.reshape(-1, 4) @ [1, -1, -1, 1]
+            logliks.append(np.log(lapse / 2 + (1 - lapse) * ndtr((2 * test.response - 1) * z)))
+        gains += list(logliks[0] - logliks[1])
+    return float(np.sum(gains)), float(np.std(gains) * np.sqrt(len(gains)))
 
 
-SIMULATIONS = {
-    "coverage": (coverage_rows, 10_000),
-    "lapses": (lapse_rows, 2000),
-    "scale": (scale_rows, 500),
-    "verdict": (verdict_rows, 300),
-    "adaptive": (adaptive_rows, 5000),
-}
+def cross_validation(files: Iterable[Path], rng: np.random.Generator) -> Rows:
+    """Each file is one observer's trials, in a form that `fit mlds` reads with no options."""
+    yield ["data", "trials", "lapses", "gain in log-likelihood", "its SE"]
+    for path in files:
+        result = fit_mlds(path, standards=[], diagnostics=0)
+        data = result.judgments
+        table = table_of(data.design.pairs[data.row], data.response)
+        gain, error = held_out(table, rng)
+        lapse = f"{100 * result.lapse.value:.1f}"
+        yield [path.stem, str(len(table)), lapse, f"{gain:+.1f}", f"{error:.1f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("simulation", choices=SIMULATIONS)
+def print_rows(rows: Rows) -> None:
+    for i, row in enumerate(rows):
+        rule = "\n" + "| --- " * len(row) + "|" if i == 0 else ""
+        print("| " + " | ".join(row) + " |" + rule, flush=True)
+
+
+def main(studies: Mapping[str, tuple[Callable, int]], about: str | None) -> None:
+    """Each study comes with its usual number of runs."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("study", choices=studies)
+    parser.add_argument("files", nargs="*", type=Path, help="for a study of real data")
     parser.add_argument("--runs", type=int)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     asked = parser.parse_args()
-    simulate, runs = SIMULATIONS[asked.simulation]
-    for i, row in enumerate(simulate(asked.runs or runs, np.random.default_rng(asked.seed))):
-        print(
-            "| " + " | ".join(row) + " |" + ("\n" + "| --- " * len(row) + "|") * (i == 0),
-            flush=True,
-        )
+    study, runs = studies[asked.study]
+    print_rows(study(asked.files or asked.runs or runs, np.random.default_rng(asked.seed)))
 
 
 if __name__ == "__main__":
-    main()
+    simulations = {shapes: 200, designs: 150, short: 200, adaptive: 200, verdict: 200}
+    named = {study.__name__: (study, runs) for study, runs in simulations.items()}
+    main(named | {"held-out": (cross_validation, ())}, __doc__)

@@ -1,4 +1,4 @@
-"""Simulated observers for difference scaling. Nothing here comes from psybooth.
+"""Simulated observers for difference scaling and conjoint measurement. They use none of psybooth.
 
 Each trial draws a noisy impression of each stimulus, and compares the two differences.
 """
@@ -83,4 +83,21 @@ class Observer:
 
 def table_of(shown: NDArray, answers: NDArray) -> pd.DataFrame:
     columns = {f"s{place}": levels for place, levels in enumerate(shown.T, 1)}
+    return pd.DataFrame(columns | {"response": answers.astype(int)})
+
+
+def conjoint_session(
+    effects: NDArray, repeats: int, lapse: float, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Every pair of stimuli, with columns A1, A2, B1 and so on. `effects` has an axis a dimension.
+
+    It is in units of the noise on the difference of two impressions.
+    """
+    pairs = np.array(repeats * list(combinations(np.ndindex(effects.shape), 2)))
+    pairs = rng.permutation(pairs)
+    pairs = np.where(rng.random((len(pairs), 1, 1)) < 0.5, pairs, pairs[:, ::-1])
+    first, second = rng.normal(effects[tuple(pairs.T)], np.sqrt(0.5))
+    lapsed, key = rng.random((2, len(pairs)))
+    columns = {f"{'ABC'[d]}{s + 1}": pairs[:, s, d] + 1 for d, s in np.ndindex(effects.ndim, 2)}
+    answers = np.where(lapsed < lapse, key < 0.5, first > second)
     return pd.DataFrame(columns | {"response": answers.astype(int)})

@@ -182,7 +182,13 @@ def _simulate(
 def truth_of(block: Block, observer: ModelObserver) -> Truth:
     low, *_, high = listed_levels(block) * 2
     return Truth(
-        observer, getattr(block, "blank_level", 0), low, high, block.format, len(block.responses)
+        observer,
+        getattr(block, "blank_level", 0),
+        low,
+        high,
+        block.format,
+        len(block.responses),
+        block.true_value,
     )
 
 

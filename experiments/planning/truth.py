@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ class Truth:
     """The range of the levels shown. A threshold beyond it has no true value here."""
     format: str = ""
     alternatives: int = 2
+    own: Callable[[ModelObserver, Quantity], float] | None = None
+    """The task's `true_value`."""
 
     def of(self, quantity: Quantity, standard: float | None, log10: bool) -> float:
         """NaN for a quantity that the observer does not define.
@@ -28,6 +31,8 @@ class Truth:
         `standard` is that of the fit, and `log10` says that the fit was given logarithms.
         """
         name, observer = quantity.kind.name, self.observer
+        if self.own and np.isfinite(true := self.own(observer, quantity)):
+            return true
         level = quantity.level if standard is None else standard
         origin = self.blank if level is None else level
 

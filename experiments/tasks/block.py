@@ -14,6 +14,7 @@ from pydantic import Field, PositiveFloat
 
 from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import LoggedTask, columns
+from ...analysis.results import Quantity
 from ...stimuli.geometry import Position
 from ..conditions import Variant
 from ..levels import as_logged, whole_if_it_is
@@ -176,6 +177,10 @@ class Block(ShownSettings):
     def named_curve(self) -> dict[str, Any] | None:
         """The curve to fit over the conditions, as options of `fit_curve`."""
         return None
+
+    def true_value(self, observer: ModelObserver, quantity: Quantity) -> float:
+        """What the fit should find for a quantity that only this task has, or NaN."""
+        return np.nan
 
     def correct(self, fields: Row, response: int | str) -> int | None:
         return None

@@ -6,12 +6,19 @@ from pydantic import Field
 
 from .choice import ChoiceBlock
 from .classify import ClassifyBlock
+from .mlcm import MlcmBlock
 from .mlds import MldsBlock
 from .rating import RatingBlock
 from .two_presentation import TwoPresentationBlock
 from .yes_no import YesNoBlock
 
 AnyBlock = Annotated[
-    MldsBlock | TwoPresentationBlock | YesNoBlock | RatingBlock | ClassifyBlock | ChoiceBlock,
+    MldsBlock
+    | TwoPresentationBlock
+    | YesNoBlock
+    | RatingBlock
+    | ClassifyBlock
+    | ChoiceBlock
+    | MlcmBlock,
     Field(discriminator="task"),
 ]

@@ -86,13 +86,7 @@ class ShownSettings(Settings):
     @field_validator("vary")
     @classmethod
     def _names_a_number(cls, vary: str | None, info: ValidationInfo) -> str | None:
-        for setup in _setups_so_far(info.data) if vary else ():
-            try:
-                vary = setup.checked_path(str(vary))
-            except Mistake as mistake:
-                raise ValueError(str(mistake)) from None
-            setup.axis_of(vary)
-        return vary
+        return vary and checked_vary(vary, info.data)
 
     def standard_changes(self) -> Changes:
         return {}
@@ -191,6 +185,17 @@ def _setups_so_far(valid: Mapping[str, Any]) -> list[Setup]:
         with located(*where):
             setups.append(base.changed(changes))
     return setups
+
+
+def checked_vary(path: str, valid: Mapping[str, Any]) -> str:
+    """The usual form of a path, if its setting takes a number."""
+    for setup in _setups_so_far(valid):
+        try:
+            path = setup.checked_path(path)
+        except Mistake as mistake:
+            raise ValueError(str(mistake)) from None
+        setup.axis_of(path)
+    return path
 
 
 def check_levels(written: Sequence[float], valid: Mapping[str, Any]) -> None:

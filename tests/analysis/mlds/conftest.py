@@ -1,13 +1,8 @@
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from psybooth.experiments.observer import ModelObserver, PowerScale
 from psybooth.experiments.papers.slant_observer import Experiments
-
-sys.path.append(str(Path(__file__).parents[3]))
 
 
 @pytest.fixture(scope="session")

@@ -80,5 +80,7 @@ def test_bca_is_exact_under_efrons_model_with_the_acceleration_of_a_proportion()
     )
     z = stats.norm.ppf([0.025, 0.975])
     exact = psi + (z + bias) / (1 - a * (z + bias))
-    assert bootstrap.value_intervals("bca")[1] == pytest.approx(exact, abs=1e-3)
-    assert bootstrap.value_intervals("percentile")[1] == pytest.approx(psi + z - bias, abs=1e-3)
+    assert bootstrap.value_intervals("bca", np.zeros(2))[1] == pytest.approx(exact, abs=1e-3)
+    assert bootstrap.value_intervals("percentile", np.zeros(2))[1] == pytest.approx(
+        psi + z - bias, abs=1e-3
+    )

@@ -9,7 +9,8 @@ from scipy.special import ndtr
 from psybooth.analysis.mlds.design import Design
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.numerics.binomial import fit_finite
-from psybooth.experiments.adaptive.triads import SPACING, AdaptiveTriads, simulate_sessions
+from psybooth.experiments.adaptive.informative import SPACING
+from psybooth.experiments.adaptive.triads import AdaptiveTriads, scaling_rule
 
 SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
 TRIADS = Design.complete(8)
@@ -27,6 +28,14 @@ def sit(rule, trials, answer=observer, seed=0):
         log.append((ranks, answer(ranks, rng)))
         rule.update(*log[-1])
     return log
+
+
+def simulate_sessions(design, p, trials, runs, rng):
+    rule, fits = scaling_rule(design, runs), None
+    for _ in range(trials):
+        rows, fits = rule.propose(rng, fits)
+        rule.update(rows, rng.random(runs) < p[rows])
+    return rule.chosen, rule.trials
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +93,8 @@ def test_an_observer_who_ignores_the_task_still_gets_varied_trials(levels, answe
 
 def test_the_batched_simulation_makes_the_choices_of_the_class(log):
     p, rng = ndtr(TRIADS.eta(SCALE)), np.random.default_rng(0)
-    ((_, trials),) = simulate_sessions(TRIADS, p, [150], 1, rng)
-    shown = Counter(ranks for ranks, _ in log[:150])
+    _, trials = simulate_sessions(TRIADS, p, 100, 1, rng)
+    shown = Counter(ranks for ranks, _ in log[:100])
     assert trials[0].tolist() == [shown[ranks] for ranks in combinations(range(8), 3)]
 
 
@@ -93,7 +102,7 @@ def test_the_batched_simulation_makes_the_choices_of_the_class(log):
 def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, blocks):
     design, rng = Design.complete(8, size), np.random.default_rng(0)
     p, classical = ndtr(design.eta(SCALE)), np.full(len(design), blocks)
-    (adaptive,) = simulate_sessions(design, p, [280], 300, rng)
+    adaptive = simulate_sessions(design, p, 280, 150, rng)
     ours, theirs = (
         np.sqrt(np.mean((fit_finite(design, *counts).values - SCALE) ** 2))
         for counts in (adaptive, (rng.binomial(classical, p, (3000, len(p))), classical))
@@ -103,5 +112,10 @@ def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, 
 
 def test_an_adaptive_session_is_fitted_like_any_other(log):
     rows = [(*ranks, response) for ranks, response in log]
-    result = fit(pd.DataFrame(rows, columns=["s1", "s2", "s3", "response"]), bootstrap=500)
+    result = fit(pd.DataFrame(rows, columns=["s1", "s2", "s3", "response"]))
     assert (np.abs(result.scale - SCALE) <= 3.5 * result.scale_se).all() and result.verdict.trusted
+
+
+def test_some_trials_are_easy_so_that_lapses_can_be_told_from_noise(log):
+    sizes = [abs(SCALE[list(ranks)] @ [1, -2, 1]) for ranks, _ in log[56:]]
+    assert 0.02 < np.mean(np.array(sizes) > 3) < 0.3

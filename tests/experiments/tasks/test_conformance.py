@@ -24,6 +24,13 @@ EXAMPLES = {
     "rating": rig.rating(repeats=40),
     "classify": rig.classify(repeats=20),
     "choice": rig.choice(repeats=21),
+    "mlcm": {
+        "task": "mlcm",
+        "stimulus": rig.classify()["stimulus"],
+        "dimensions": {"orientation_deg": [-2, 0, 2], "phase_deg": [0, 90]},
+        "repeats": 6,
+        "timing": rig.classify()["timing"],
+    },
 }
 FLASH = {"kind": "gabor", "contrast": 0.05, "phase_deg": {"uniform": [0, 360]}}
 EXTRAS = {

@@ -1,0 +1,1 @@
+"""Maximum likelihood conjoint measurement: how several dimensions add up to one attribute."""
