@@ -46,11 +46,11 @@ class Estimate:
         if self.value is None:
             return "not obtainable"
         ends = [end for end in self.ci if end is not None]
-        sides = [abs(end - self.value) for end in ends]
-        if not any(sides):
+        if not (width := sum(abs(end - self.value) for end in ends) * (3 - len(ends))):
             return _rounded(self.value, abs(self.value) / 10 or 1, trim=True)
-        # Two digits of the width. A lopsided interval counts by its short side, within reason.
-        width = max(2 * min(sides), max(sides) / 15)
+        if min(ends) > 0:
+            # A small lower end must not be printed as 0.
+            width = min(width, max(10 * min(ends), width / 100))
         low, high = ("unbounded" if end is None else _rounded(end, width) for end in self.ci)
         return f"{_rounded(self.value, width)} [{low}, {high}]"
 

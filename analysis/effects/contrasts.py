@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -95,19 +96,15 @@ def holm(p: NDArray) -> NDArray:
 
 
 def _pairs(conditions: Sequence[Condition]) -> Iterator[tuple[Condition, Condition]]:
-    def differences(a: Condition, b: Condition) -> list[str]:
-        # Blocks of different names are one factor, however else they differ.
-        found = [k for k, v in a.factors.items() if b.factors.get(k, v) != v]
-        return [k for k in found if k != "format"] if "condition" in found else found
-
-    every = list(combinations(conditions, 2))
-    neighbours = [(a, b, found[0]) for a, b in every if len(found := differences(a, b)) == 1]
-    for a, b, name in neighbours:
-        values = list(dict.fromkeys(repr(c.factors[name]) for c in conditions if name in c.factors))
-        if len(values) <= ALL_PAIRS_UP_TO or repr(a.factors[name]) == values[0]:
-            yield a, b
-    if not neighbours:
-        yield from every if len(conditions) <= ALL_PAIRS_UP_TO else every[: len(conditions) - 1]
+    """Crossed factors are changed one at a time. Any other set of conditions is one factor."""
+    names = dict.fromkeys(name for each in conditions for name in each.factors)
+    factors = [[repr(each.factors.get(name)) for each in conditions] for name in names]
+    if prod(len(set(values)) for values in factors) != len(conditions):
+        factors = [list(map(str, range(len(conditions))))]
+    for i, j in combinations(range(len(conditions)), 2):
+        match [values for values in factors if values[i] != values[j]]:
+            case [values] if len(set(values)) <= ALL_PAIRS_UP_TO or values[i] == values[0]:
+                yield conditions[i], conditions[j]
 
 
 def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Estimate, None]:

@@ -56,8 +56,10 @@ Cell = list[tuple[Estimates, Quantity]]
 
 @dataclass(frozen=True, eq=False)
 class Condition:
+    labels: dict[str, Any]
+    """The factors in which the conditions of its family differ."""
     factors: dict[str, Any]
-    """Only those in which the conditions of its family differ."""
+    """The same, without those that only follow another, as a size may follow a frequency."""
     fits: Sequence[Estimates]
 
     @property
@@ -97,7 +99,7 @@ class Family:
 
     @property
     def title(self) -> str:
-        differing = {"format", *(key for each in self.conditions for key in each.factors)}
+        differing = {"format", *(key for each in self.conditions for key in each.labels)}
         shared = {k: v for k, v in self.fits[0].factors.items() if k not in differing}
         return ": ".join(filter(None, [self.kind.title, group_name(shared)]))
 
@@ -111,7 +113,13 @@ class Family:
             alike.setdefault(repr(logged), []).append(fit)
         parts = list(alike.values())
         labels = [max((fit.factors for fit in part), key=len) for part in parts]
-        found = map(Condition, distinguishing(labels) if len(parts) > 1 else [{}], parts)
+        labels = distinguishing(labels) if len(parts) > 1 else [{}]
+        patterns: dict[tuple, str] = {}
+        for name in dict.fromkeys(name for each in labels for name in each):
+            values = [each.get(name) for each in labels]
+            patterns.setdefault(tuple(map(values.index, values)), name)
+        factors = [{k: v for k, v in each.items() if k in patterns.values()} for each in labels]
+        found = map(Condition, labels, factors, parts)
         return sorted(
             found, key=lambda each: [_place(*item, labels) for item in each.factors.items()]
         )
@@ -120,11 +128,11 @@ class Family:
     def numeric_factor(self) -> str | None:
         """The factor with the most values among those that are numbers in every condition."""
         counts = {}
-        for name in self.conditions[0].factors.keys() - {"variant"}:
+        for name in self.conditions[0].factors:
             values = [as_number(each.factors.get(name)) for each in self.conditions]
-            if None not in values:
+            if None not in values and name != "variant":
                 counts[name] = len(set(values))
-        return max(sorted(counts), key=lambda name: counts[name], default=None)
+        return max(counts, key=lambda name: counts[name], default=None)
 
 
 def _place(name: str, value: Any, every: Sequence[dict[str, Any]]) -> tuple:

@@ -18,6 +18,8 @@ class Findings:
     contrasts: Sequence[contrasts.Contrast]
 
     def headline(self) -> list[Table]:
+        if not any(fit.error or any(q.main for q in fit.quantities) for fit in self.family.fits):
+            return []
         if len(self.family.observers) > 1:
             return tables.mean_tables(self.family, self.means)
         return tables.estimate_tables(self.family, self.family.title)

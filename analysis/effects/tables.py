@@ -123,7 +123,7 @@ def _quantity(q: Quantity, axis_label: str) -> str:
 
 
 def _labels(condition: Condition) -> dict[str, str]:
-    return {name: in_words(value) for name, value in condition.factors.items()}
+    return {name: in_words(value) for name, value in condition.labels.items()}
 
 
 def _noted(

@@ -52,11 +52,9 @@ def answers_of(found: Sequence[Findings], notes: Mapping[str, Sequence[str]]) ->
     """The tables at the top. `notes` are sentences to set under those of a kind of fit."""
     tables = []
     for each in found:
-        *others, last = each.headline()
-        tables += [
-            *others,
-            replace(last, notes=[*last.notes, *notes.get(each.family.kind.name, ())]),
-        ]
+        if own := each.headline():
+            more = notes.get(each.family.kind.name, ())
+            tables += [*own[:-1], replace(own[-1], notes=[*own[-1].notes, *more])]
         tables += [t for t in each.brief_effects() if len(t.rows) <= _EFFECTS_AT_THE_TOP]
     return tables
 

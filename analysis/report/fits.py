@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import pandas as pd
 
 from ..contract import Presentations
@@ -11,21 +13,32 @@ from ..logs.tasks import format_named
 from ..methods import COMPARISONS, METHODS
 from ..tables.selection import natural
 
+Depth = Literal["full", "brief", "quick"]
+"""How much goes into a report. "brief", for one of many observers, has no second method on the same
+trials, and only the main charts. "quick", for a running session, also has only the default fits."""
+_SECOND_LOOKS_UP_TO = 2
+"""With more conditions, fits by a second method would take most of the time, and go unread."""
+
 
 def observer_fits(
-    trials: pd.DataFrame, presentations: Presentations, track: Track, quick: bool
+    trials: pd.DataFrame, presentations: Presentations, track: Track, depth: Depth
 ) -> list[Fit]:
-    """With `quick`, only the default fit of each pool, with its method's quick options."""
     every, planned = sorted(pools(trials), key=_first_run), []
-    for pool in every:
-        default, *others = (METHODS[name] for name in format_named(pool.format).methods)
-        planned += default.plan_pool(pool, default.quick if quick else {})
-        planned += [job for other in others if not quick for job in other.plan_support(pool)]
+    methods = [[METHODS[name] for name in format_named(pool.format).methods] for pool in every]
+    second_looks = [
+        [job for other in others for job in other.plan_support(pool) if depth == "full"]
+        for pool, (_, *others) in zip(every, methods, strict=True)
+    ]
+    few = sum(map(bool, second_looks)) <= _SECOND_LOOKS_UP_TO
+    for pool, (default, *_), more in zip(every, methods, second_looks, strict=True):
+        planned += default.plan_pool(pool, default.quick if depth == "quick" else {})
+        planned += more if few else []
+    if depth == "quick":
+        return [job.attempt() for job in planned]
     for name, method in METHODS.items():
-        if not quick:
-            planned += method.plan_across([pool for pool in every if default_method(pool) == name])
+        planned += method.plan_across([pool for pool in every if default_method(pool) == name])
     fits = [job.attempt() for job in track(planned, len(planned), "Fitting")]
-    comparisons = [job for plan in COMPARISONS if not quick for job in plan(fits, presentations)]
+    comparisons = [job for plan in COMPARISONS for job in plan(fits, presentations)]
     return fits + [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
 
 

@@ -20,12 +20,12 @@ from . import provenance, quality
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
 from .files import write_json
-from .fits import observer_fits
+from .fits import Depth, observer_fits
 from .page import Figures, Page, Section
 from .quality import HOW_RUN, POOR_FIT, RESPONSE_TIMES, TIMING
 from .tidy import write_rows, write_tidy
 
-_FEWER_CHARTS = " · main charts only; analyse this observer's own folder for all of them"
+_BRIEF = " · a short report; analyse this observer's own folder for every chart"
 _VERDICTS_SHOWN = 3
 """Beyond so many fits, those that passed share one line of the checks."""
 
@@ -54,7 +54,7 @@ class _Observer:
     checks: Sequence[Check]
     found: Sequence[findings.Findings]
     methods: Any
-    all_charts: bool
+    depth: Depth
 
 
 def write_observer_report(
@@ -65,9 +65,9 @@ def write_observer_report(
     figure_format: str | None,
     notices: Sequence[str],
     track: Track,
-    all_charts: bool = True,
+    depth: Depth = "full",
 ) -> Report:
-    observer = _examine(sessions, trials, track, quick=False, all_charts=all_charts)
+    observer = _examine(sessions, trials, track, depth)
     estimates = [each.estimates for each in observer.fits]
     fits = [each.results for each in observer.fits]
     results = results_of(sessions, observer.checks, observer.methods, fits, observer.found)
@@ -82,23 +82,18 @@ def write_observer_report(
     return Report(page.write(folder / "report.html"), str(page), page.checks, results, estimates)
 
 
-def observer_page(sessions: Sequence[Session], trials: pd.DataFrame, quick: bool = True) -> Page:
-    """The same page with no file. `quick` makes only the main fits, with quick options."""
-    return _page(
-        _examine(sessions, trials, untracked, quick, all_charts=not quick),
-        Figures(Path()),
-        [],
-        [],
-        untracked,
-    )
+def observer_page(sessions: Sequence[Session], trials: pd.DataFrame) -> Page:
+    """The page of a session that is still running. No file is written."""
+    observer = _examine(sessions, trials, untracked, "quick")
+    return _page(observer, Figures(Path()), [], [], untracked)
 
 
 def _examine(
-    sessions: Sequence[Session], trials: pd.DataFrame, track: Track, quick: bool, all_charts: bool
+    sessions: Sequence[Session], trials: pd.DataFrame, track: Track, depth: Depth
 ) -> _Observer:
     conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
     presentations = {definition(c)[2]: c["presentation"] for c in conditions}
-    fits = observer_fits(trials, presentations, track, quick)
+    fits = observer_fits(trials, presentations, track, depth)
     described = list(map(_describe, fits, _titles(fits)))
     main = [each for each in described if not each.fit.job.supporting]
     checks = [*_fit_checks(main), *quality.session_checks(sessions, trials)]
@@ -106,7 +101,7 @@ def _examine(
     estimates = [each.estimates for each in described if not each.fit.job.supporting]
     found = findings.findings(estimates)
     methods = provenance.methods(sessions, trials, estimates, findings.methods(found))
-    return _Observer(sessions, trials, described, checks, found, methods, all_charts)
+    return _Observer(sessions, trials, described, checks, found, methods, depth)
 
 
 def _titles(fits: Sequence[Fit]) -> list[str]:
@@ -194,7 +189,7 @@ def _page(
     }
     return Page(
         sessions[0].name if len(sessions) == 1 else f"sub-{sessions[0].subject}",
-        subtitle(sessions) + ("" if observer.all_charts or not files else _FEWER_CHARTS),
+        subtitle(sessions) + (_BRIEF if observer.depth == "brief" else ""),
         [*mode_notices(sessions), *notices],
         answers_of(observer.found, findings_of_comparisons),
         observer.checks,
@@ -210,7 +205,8 @@ def _section(each: _Described, observer: _Observer, figures: Figures) -> Section
     name = group_name(
         {k: v for k, v in job.group.items() if k not in ("subject", "mode", "format")}
     )
-    charts = each.charts if observer.all_charts or not each.estimates.trusted else each.charts[:1]
+    every = observer.depth == "full" or figures.formats or not each.estimates.trusted
+    charts = each.charts if every else each.charts[:1]
     pictures = [figures.picture(chart, job.kind.name, name) for chart in charts]
     paragraphs = [each.summary.verdict, *about]
     if not each.summary.trusted:
@@ -245,7 +241,7 @@ def _conduct(observer: _Observer, figures: Figures) -> list[Section]:
     sessions, trials = observer.sessions, observer.trials
     times, charts = quality.response_times(trials)
     concern = any(c.passed is False and c.section == RESPONSE_TIMES for c in observer.checks)
-    charts = charts if observer.all_charts or concern else []
+    charts = charts if observer.depth == "full" or figures.formats or concern else []
     timing = quality.frame_timing(trials)
     untimed = [] if timing.rows else ["No window was opened, so no frame was timed."]
     record = [provenance.session_table(sessions), provenance.sitting_table(sessions)]

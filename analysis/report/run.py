@@ -20,6 +20,7 @@ from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
 from .common import Report
 from .files import write_json
+from .fits import Depth
 from .links import link_pages
 from .observer import write_observer_report
 from .provenance import versions
@@ -29,8 +30,7 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 _WORTH_PROCESSES = 6
 """With fewer observers, starting the processes takes longer than they save."""
 _LARGE_GROUP = 10
-"""From so many observers, drawing all their charts would take most of the time, so each one's page
-gets the main chart of each fit, and all those of a doubtful fit."""
+"""From so many observers, drawing would take most of the time, so their own reports are brief."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,10 +160,10 @@ def _observers(
     by_subject = {subject: list(own) for subject, own in groupby(sessions, lambda s: s.subject)}
     # Someone whose sessions were all discarded is no longer an observer.
     by_subject = {k: own for k, own in by_subject.items() if any(s.discarded is None for s in own)}
-    all_charts = len(by_subject) < _LARGE_GROUP or figure_format is not None
+    depth = "full" if len(by_subject) < _LARGE_GROUP else "brief"
     rows = trials.groupby("subject").indices
     work = [
-        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, all_charts)
+        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, depth)
         for subject, own in by_subject.items()
     ]
     done: Any = (task() for task in work)
@@ -179,7 +179,7 @@ def _observer(
     trials: pd.DataFrame,
     top: Path,
     figure_format: str | None,
-    all_charts: bool,
+    depth: Depth,
 ) -> Report | str:
     """One observer's report, or why there is none: nothing here may stop the others'."""
     if not any(session.logs for session in sessions):
@@ -193,7 +193,7 @@ def _observer(
             figure_format=figure_format,
             notices=[],
             track=untracked,
-            all_charts=all_charts,
+            depth=depth,
         )
     except Exception as error:
         return reason(error)

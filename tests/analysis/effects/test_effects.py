@@ -112,6 +112,16 @@ def test_conditions_sort_by_number_and_are_compared_one_factor_at_a_time():
     assert all(a["size"] == b["size"] or a["eye"] == b["eye"] for a, b in pairs)
 
 
+def test_a_setting_that_follows_another_is_no_factor_and_a_list_is_compared_in_full():
+    q = Quantity(DPRIME, Estimate(1, (0, 2)))
+    [found] = findings(fit("1", {"frequency": f, "size": 1 / f}, q) for f in (4, 1, 2))
+    assert [c.factors for c in found.family.conditions] == [{"frequency": f} for f in (1, 2, 4)]
+    assert found.family.numeric_factor == "frequency" and "size" in found.headline()[0].header
+    listed = [(0, 3), (0.4, 1), (0.4, 2), (0.4, 3)]
+    [found] = findings(fit("1", {"contrast": c, "distance": d}, q) for c, d in listed)
+    assert len(found.contrasts) == 6
+
+
 def test_fit_by_agrees_with_the_paired_test_of_separate_probit_fits_in_r(reference):
     expected = json.loads((reference / "group/expected.json").read_text())["separate_fits"]
     jnd = pd.DataFrame(expected).pivot(index="subject", columns="vibration", values="jnd")
