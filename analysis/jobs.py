@@ -20,6 +20,9 @@ Track = Callable[[Iterable, int, str], Iterable]
 """Wraps items, given their number and a label, to show progress."""
 
 
+_SELF_EXPLANATORY = ("condition", "name", "format", "mode", "assumption")
+
+
 def untracked(items: Iterable, _total: int, _label: str) -> Iterable:
     return items
 
@@ -29,7 +32,7 @@ def group_name(group: Mapping[str, Any]) -> str:
         if key == "standard" and value is None:
             return "detection"
         text = in_words(value)
-        return text if key in ("condition", "format", "mode", "assumption") else f"{key} {text}"
+        return text if key in _SELF_EXPLANATORY else f"{key} {text}"
 
     return ", ".join(words(key, value) for key, value in group.items())
 
@@ -97,6 +100,13 @@ class Pool:
         return group_name({k: v for k, v in self.group.items() if k in ("condition", "variant")})
 
     @property
+    def title(self) -> str:
+        named = "name" in self.settings
+        return group_name(
+            {k: v for k, v in self.settings.items() if not named or k in _SELF_EXPLANATORY}
+        )
+
+    @property
     def detection(self) -> DataFrame:
         return self.rows.loc[self.rows["standard"].isna()]
 
@@ -154,10 +164,16 @@ class Job:
         own = self.pool and self.pool.group["condition"] == self.group["condition"]
         settings = self.pool.settings if self.pool and own else {}
         if self.compared:
-            names = [group_name(pool.settings) for pool in self.compared]
+            names = [pool.title for pool in self.compared]
             settings = self.compared[0].settings
             settings = settings if len(set(names)) == 1 else {"condition": " and ".join(names)}
         return {**settings, **{k: v for k, v in self.group.items() if k not in settings}}
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """Its factors for a title, where a condition that the user named needs no settings."""
+        named = "name" in self.factors
+        return {k: v for k, v in self.factors.items() if not named or k in (*self.group, "name")}
 
     def attempt(self) -> Fit:
         """Fit, and keep a failure as its reason, so that it cannot stop the other fits."""

@@ -39,7 +39,7 @@ def own_charts(fits: Sequence[Fit]) -> list[Chart]:
     done = [fit for fit in fits if fit.result]
     if len(done) < 2 or not (together := done[0].job.kind.together):
         return []
-    names = map(group_name, distinguishing([fit.job.factors for fit in done]))
+    names = map(group_name, distinguishing([fit.job.labels for fit in done]))
     return together(dict(zip(names, (fit.result for fit in done), strict=True)))
 
 
@@ -80,7 +80,9 @@ def _names(points: Sequence[_Point], without: str | None) -> list[str]:
     """What tells each point from the others, apart from its observer and one axis."""
     labels = [
         {
-            "condition": group_name({k: v for k, v in p.condition.factors.items() if k != without}),
+            "condition": group_name({k: v for k, v in p.condition.factors.items() if k != without})
+            if without in p.condition.factors
+            else p.condition.name,
             "part": p.quantity.part,
             "level": None
             if without == LEVEL or p.quantity.level is None

@@ -14,6 +14,7 @@ from ..tables.cells import number
 from ..tables.selection import natural
 
 _NO_FACTORS = ("mode", "standard")
+_NAMES = ("condition", "name", "format", "variant")
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ class Condition:
 
     @property
     def name(self) -> str:
+        """The user's own name for it, where the config lists its conditions by name."""
+        if "name" in self.labels:
+            return group_name({k: v for k, v in self.labels.items() if k in _NAMES})
         return group_name(self.factors)
 
     @cached_property
@@ -108,21 +112,15 @@ class Family:
         """Each factor's values come in numerical order, or else in the order of the fits."""
         alike: dict[str, list[Estimates]] = {}
         for fit in self.fits:
-            # By the logged labels, since sessions of format 1 do not list their settings.
-            logged = {k: v for k, v in fit.group.items() if k in fit.factors}
-            alike.setdefault(repr(logged), []).append(fit)
+            alike.setdefault(repr(_as_logged(fit)), []).append(fit)
         parts = list(alike.values())
+        # Sessions of format 1 do not list their settings, but another observer's may.
         labels = [max((fit.factors for fit in part), key=len) for part in parts]
+        if len(set(map(repr, labels))) < len(labels):
+            labels = [_as_logged(part[0]) for part in parts]
         labels = distinguishing(labels) if len(parts) > 1 else [{}]
-        patterns: dict[tuple, str] = {}
-        for name in dict.fromkeys(name for each in labels for name in each):
-            values = [each.get(name) for each in labels]
-            patterns.setdefault(tuple(map(values.index, values)), name)
-        factors = [{k: v for k, v in each.items() if k in patterns.values()} for each in labels]
-        found = map(Condition, labels, factors, parts)
-        return sorted(
-            found, key=lambda each: [_place(*item, labels) for item in each.factors.items()]
-        )
+        found = map(Condition, labels, _independent(labels), parts)
+        return sorted(found, key=lambda c: [_place(*item, labels) for item in c.factors.items()])
 
     @cached_property
     def numeric_factor(self) -> str | None:
@@ -133,6 +131,22 @@ class Family:
             if None not in values and name != "variant":
                 counts[name] = len(set(values))
         return max(counts, key=lambda name: counts[name], default=None)
+
+
+def _as_logged(fit: Estimates) -> dict[str, Any]:
+    return {name: value for name, value in fit.group.items() if name in fit.factors}
+
+
+def _independent(labels: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Without the labels that divide the conditions just as an earlier one does."""
+    names = dict.fromkeys(name for each in labels for name in each)
+    divisions: dict[tuple, str] = {}
+    for name in sorted(names, key=lambda name: name == "name"):
+        values = [each.get(name) for each in labels]
+        # A condition's own name counts only if its settings do not tell it from the others.
+        if name != "name" or len(set(zip(*divisions, strict=True))) < len(labels):
+            divisions.setdefault(tuple(map(values.index, values)), name)
+    return [{k: v for k, v in each.items() if k in divisions.values()} for each in labels]
 
 
 def _place(name: str, value: Any, every: Sequence[dict[str, Any]]) -> tuple:

@@ -22,7 +22,7 @@ def estimate_tables(
     fits = [(condition, fit) for condition in family.conditions for fit in condition.fits]
     for condition, fit in sorted(fits, key=lambda pair: family.observers.index(pair[1].observer)):
         who = {"observer": str(fit.observer)} if len(family.observers) > 1 else {}
-        labels = who | _labels(condition) | {"flags": ", ".join(flags(fit))}
+        labels = who | _labels(family, condition) | {"flags": ", ".join(flags(fit))}
         rows += [(labels, q, "" if fit.trusted else "doubtful") for q in fit.quantities if q.main]
         if fit.error:
             where = "".join(f"{text}: " for text in [*who.values(), condition.name] if text)
@@ -35,7 +35,8 @@ def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
     """The means of the main quantities."""
     main = [mean for mean in means if mean.quantity.main]
     rows = [
-        (_labels(mean.condition), mean.quantity, _doubt(family, mean.doubtful)) for mean in main
+        (_labels(family, mean.condition), mean.quantity, _doubt(family, mean.doubtful))
+        for mean in main
     ]
     sizes = sorted({mean.observers for mean in main if mean.observers})
     size = " to ".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:])))
@@ -97,9 +98,12 @@ def _compared(contrast: Contrast) -> dict[str, str]:
     """What the two conditions share is said once."""
     own, other = contrast.condition.factors, contrast.reference.factors
     differing = {name: value for name, value in other.items() if own.get(name, []) != value}
+    against = (
+        contrast.reference.name if "name" in contrast.reference.labels else group_name(differing)
+    )
     q = contrast.quantity
     at = {q.place: f"{q.level:.4g}"} if q.level is not None else {}
-    return {"condition": contrast.condition.name, "against": group_name(differing), **at}
+    return {"condition": contrast.condition.name, "against": against, **at}
 
 
 def _effect(contrast: Contrast) -> Quantity:
@@ -122,8 +126,11 @@ def _quantity(q: Quantity, axis_label: str) -> str:
     return replace(q, kind=replace(q.kind, title=q.title + at)).heading(axis_label)
 
 
-def _labels(condition: Condition) -> dict[str, str]:
-    return {name: in_words(value) for name, value in condition.labels.items()}
+def _labels(family: Family, condition: Condition) -> dict[str, str]:
+    if "name" not in condition.labels:
+        return {name: in_words(value) for name, value in condition.labels.items()}
+    number = {k: in_words(v) for k, v in condition.labels.items() if k == family.numeric_factor}
+    return {"condition": condition.name, **number}
 
 
 def _noted(

@@ -30,12 +30,16 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
     """Number the definitions that share a condition's name and format; 0 where there is one."""
     if "variant" in trials and trials["variant"].dtype.kind == "i":
         return trials
-    ids = trials.groupby(["condition", *DEFINITION], sort=False, dropna=False).ngroup()
-    alike = ids.groupby([trials["condition"], trials["format"]])
-    several = alike.transform("nunique") > 1
-    return _with_users_names(trials).assign(
-        variant=alike.rank(method="dense").astype(int) * several
-    )
+    rows = list(zip(*(trials[name].tolist() for name in ["condition", *DEFINITION]), strict=True))
+    namesakes: dict[tuple, list[tuple]] = {}
+    for row in dict.fromkeys(rows):
+        namesakes.setdefault((row[0], row[1 + DEFINITION.index("format")]), []).append(row)
+    numbers = {
+        row: number if len(alike) > 1 else 0
+        for alike in namesakes.values()
+        for number, row in enumerate(alike, 1)
+    }
+    return _with_users_names(trials).assign(variant=np.array([numbers[row] for row in rows], int))
 
 
 def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:

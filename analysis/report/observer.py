@@ -111,8 +111,10 @@ def _titles(fits: Sequence[Fit]) -> list[str]:
         detection = ["standard"] if fit.job.group.get("standard") is None else []
         for without in ([*detection, "format"], ["format"], []):
             left_out = ["subject", "mode", *without]
-            labels = {k: v for k, v in fit.job.factors.items() if k not in left_out}
+            labels = {k: v for k, v in fit.job.labels.items() if k not in left_out}
             yield f"{fit.job.kind.title}: {group_name(labels)}"
+        logged = {k: v for k, v in fit.job.group.items() if k not in ("subject", "mode")}
+        yield f"{fit.job.kind.title}: {group_name(logged)}"
 
     choices = [list(dict.fromkeys(titles(fit))) for fit in fits]
     counts = Counter(title for own in choices for title in own)

@@ -86,6 +86,10 @@ def split(
         yield {}, table
         return
     columns = [np.asarray(key) for key in keys.values()]
+    if len(table) and all((column == column[0]).all() for column in columns):
+        # The usual case, and grouping would take longer than many fits do.
+        yield dict(zip(keys, (column[:1].tolist()[0] for column in columns), strict=True)), table
+        return
     groups: Any = table.groupby(columns, sort=False, dropna=False)
     if groups.ngroups > MAX_GROUPS:
         raise InputError(
