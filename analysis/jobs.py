@@ -37,6 +37,12 @@ def group_name(group: Mapping[str, Any]) -> str:
     return ", ".join(words(key, value) for key, value in group.items())
 
 
+def condition_title(settings: Mapping[str, Any]) -> str:
+    """The user's own name for a condition, or else its settings."""
+    named = "name" in settings
+    return group_name({k: v for k, v in settings.items() if not named or k in _SELF_EXPLANATORY})
+
+
 def in_words(value: Any) -> str:
     """A setting's value as its YAML would be read aloud."""
     if isinstance(value, Mapping):
@@ -100,13 +106,6 @@ class Pool:
         return group_name({k: v for k, v in self.group.items() if k in ("condition", "variant")})
 
     @property
-    def title(self) -> str:
-        named = "name" in self.settings
-        return group_name(
-            {k: v for k, v in self.settings.items() if not named or k in _SELF_EXPLANATORY}
-        )
-
-    @property
     def detection(self) -> DataFrame:
         return self.rows.loc[self.rows["standard"].isna()]
 
@@ -164,7 +163,7 @@ class Job:
         own = self.pool and self.pool.group["condition"] == self.group["condition"]
         settings = self.pool.settings if self.pool and own else {}
         if self.compared:
-            names = [pool.title for pool in self.compared]
+            names = [condition_title(pool.settings) for pool in self.compared]
             settings = self.compared[0].settings
             settings = settings if len(set(names)) == 1 else {"condition": " and ".join(names)}
         return {**settings, **{k: v for k, v in self.group.items() if k not in settings}}

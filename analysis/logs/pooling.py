@@ -76,12 +76,12 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
         first = rows.iloc[0]
         identity = first["format"], first["stimulus_id"], first["presentation_id"]
         free_pse, log_axis = first["standard_id"] != SAME_AS_TEST, first["axis_scale"] == "log10"
-        pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, _settings(rows))
+        pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, settings_of(rows))
         found.append(replace(pool, varies=first.get("varied") not in ("", None, np.nan)))
     return found
 
 
-def _settings(rows: pd.DataFrame) -> dict[str, Any]:
+def settings_of(rows: pd.DataFrame) -> dict[str, Any]:
     """Logs of format 1, and tables with no sidecar, have only the condition's name."""
     stated = [text for text in rows.get("settings", pd.Series()).dropna().unique() if text]
     return json.loads(stated[0]) if stated else {"condition": rows["condition"].iloc[0]}

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..jobs import group_name
+from ..jobs import condition_title, group_name
 from ..logs.format import DROPPED_FRAME, TOO_SLOW, Sitting
+from ..logs.pooling import settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
 from ..plotting import COLOURS
@@ -168,7 +169,8 @@ def _responding(trials: pd.DataFrame) -> Check:
 
 def _conditions(trials: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     parts = split(trials, {name: trials[name] for name in ("condition", "format", "variant")})
-    return [(group_name({k: v for k, v in key.items() if v}), rows) for key, rows in parts]
+    named = [(key | {"condition": condition_title(settings_of(rows))}, rows) for key, rows in parts]
+    return [(group_name({k: v for k, v in key.items() if v}), rows) for key, rows in named]
 
 
 def trial_counts(trials: pd.DataFrame) -> Table:
