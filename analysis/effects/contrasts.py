@@ -143,5 +143,8 @@ def _in_group(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Estimate, 
     if n < everyone:
         why = f"only {n} of {everyone} observers have the values, so it may be biased"
         estimate = replace(estimate, reason=why)
+    elif any(q.estimate.value is None for _, q in [*cell, *reference]):
+        why = "some observers' data do not fix their values, so the effect may be underestimated"
+        estimate = replace(estimate, reason=why)
     p = 2 * stdtr(df, -abs(t))
     return estimate, Test(name, n, t, df, p, p, mean / sd)

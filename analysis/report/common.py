@@ -41,11 +41,10 @@ def mode_notices(sessions: Sequence[Session]) -> list[str]:
 
 def subtitle(sessions: Sequence[Session]) -> str:
     read = [session for session in sessions if session.logs]
-    conditions = [c for s in read for log in s.logs for c in log.record["conditions"].values()]
-    tasks = dict.fromkeys(f"{c['axis']['name'].lower()} ({c['format']})" for c in conditions)
+    tasks = provenance.tasks_in_words(read)
     days = sorted({started[:10] for s in read if (started := s.to_dict()["started"])})
     when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
-    return " · ".join(filter(None, [", ".join(tasks), counted(len(read), "session"), when]))
+    return " · ".join(filter(None, [tasks, counted(len(read), "session"), when]))
 
 
 def answers_of(found: Sequence[Findings], notes: Mapping[str, Sequence[str]]) -> list[Table]:

@@ -24,6 +24,12 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in ("psybooth", "numpy", "scipy")}
 
 
+def tasks_in_words(sessions: Iterable[Session]) -> str:
+    conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
+    tasks = (f"{c['axis']['name'].lower()} ({c['format']})" for c in conditions)
+    return ", ".join(dict.fromkeys(tasks))
+
+
 def session_table(sessions: Iterable[Session]) -> Table:
     rows = [
         [
@@ -31,11 +37,11 @@ def session_table(sessions: Iterable[Session]) -> Table:
             s["session"],
             s["mode"] or "",
             _minute(s["started"]),
-            ", ".join(s["tasks"]),
+            tasks_in_words([session]),
             f"{s['trials_done']} of {s['trials_planned']}" if s["tasks"] else "",
             s["status"],
         ]
-        for s in (session.to_dict() for session in sessions)
+        for session, s in ((session, session.to_dict()) for session in sessions)
     ]
     header = ["subject", "session", "mode", "started", "tasks", "trials", "status"]
     return Table("Sessions", header, rows)
