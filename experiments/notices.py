@@ -9,6 +9,7 @@ from dataclasses import replace
 from ..analysis.logs.format import TOO_SLOW
 from .config import Experiment
 from .sequence import Sequence
+from .tasks.block import Block
 from .trial import Notice, Row, Trial
 
 
@@ -80,11 +81,29 @@ def feedback(experiment: Experiment, trial: Trial, row: Row) -> Notice | None:
 
 def waiting(experiment: Experiment, text: str, trial: Trial, gap: str = "\n\n") -> Notice:
     """A notice that space ends, with the names of the trial's keys filled in."""
-    keys = {
-        answer: _KEY_WORDS.get(key, key.upper()) for answer, key in trial.task.answer_keys.items()
-    }
-    text = _filled(text.strip() + gap + experiment.texts.go_on, keys)
+    text = _with_keys(text.strip() + gap + experiment.texts.go_on, trial.task)
     return Notice(text, trial.variant.test.background)
+
+
+def instructions(experiment: Experiment, label: str) -> str:
+    """All that the observer is told about one task."""
+    texts = [
+        _with_keys(text.strip(), block)
+        for block in experiment.blocks
+        if block.label == label
+        for text in (
+            experiment.instructions,
+            block.instructions or block.default_instructions(),
+            *block.part_instructions(),
+        )
+        if text
+    ]
+    return "\n\n".join(dict.fromkeys(texts))
+
+
+def _with_keys(text: str, block: Block) -> str:
+    keys = {answer: _KEY_WORDS.get(key, key.upper()) for answer, key in block.answer_keys.items()}
+    return _filled(text, keys)
 
 
 _KEY_WORDS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}

@@ -18,7 +18,6 @@ from ...analysis.logs.format import events_path, line
 from ...analysis.logs.reading import Log, table_bytes
 from ...analysis.logs.sessions import Session, find_sessions, read_place
 from ...analysis.tables.selection import counted
-from ...experiments.config import Experiment
 from .sidecar import dataset_description, encoded, sidecar, software
 
 _PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\]).+[/\\.].+")
@@ -77,8 +76,8 @@ def _shareable(session: Session, log: Log, names: dict[str, str]) -> tuple[bytes
     # A table that was changed keeps the checksum that shows it.
     if not log.changes:
         record |= {"rows": len(log.trials), "sha256": sha256(table).hexdigest()}
-    label = task_label(log.path)
-    return table, encoded(_task_keys(log, record) | sidecar(label, record))
+    content = sidecar(task_label(log.path), record, _instructions(log))
+    return table, encoded({"TaskDescription": _description(record)} | content)
 
 
 def _without_notes(sitting: Any) -> dict[str, Any]:
@@ -120,29 +119,24 @@ def _scrubbed(value: Any, names: dict[str, str]) -> Any:
     return value
 
 
-def _task_keys(log: Log, record: Any) -> dict[str, str]:
-    """What BIDS recommends saying of a task."""
-    config = record["config"]
-    numbers = sorted(set(log.trials["config_block"].dropna().astype(int)))
-    texts = [config.get("instructions")]
-    for block in (config["blocks"][number - 1] for number in numbers):
-        texts.append(block.get("instructions") or _default_instructions(config, block))
+def _description(record: Any) -> str:
     conditions = record["conditions"].values()
     formats = " and ".join(dict.fromkeys(condition["format"] for condition in conditions))
     axes = " and ".join(dict.fromkeys(condition["axis"]["name"] for condition in conditions))
-    return {
-        "TaskDescription": f"The {record['task']} task ({formats}), varying {axes.lower()}. "
-        "Its settings are under the key psybooth.",
-        "Instructions": "\n\n".join(dict.fromkeys(filter(None, texts))),
-    }
+    return (
+        f"The {record['task']} task ({formats}), varying {axes.lower()}. "
+        "Its settings are under the key psybooth."
+    )
 
 
-def _default_instructions(config: dict[str, Any], block: dict[str, Any]) -> str:
-    with suppress(ValueError):  # Its stimulus files are not at hand.
-        (own,) = Experiment.model_validate({"blocks": [block]}).blocks
-        keys = own.answer_keys
-        return re.sub(r"\{(\w+)\}", lambda m: keys.get(m[1], m[0]), own.default_instructions())
-    return "The task's default instructions."
+def _instructions(log: Log) -> str:
+    if stored := json.loads(log.path.with_suffix(".json").read_bytes()).get("Instructions"):
+        return stored
+    # Format 1 has only what the config says.
+    config, numbers = log.record["config"], set(log.trials["config_block"])
+    blocks = [block for number, block in enumerate(config["blocks"], 1) if number in numbers]
+    texts = [block.get("instructions") or "(psybooth's default for this task)" for block in blocks]
+    return "\n\n".join(dict.fromkeys(filter(None, [config.get("instructions"), *texts])))
 
 
 def _about(root: Path, sessions: Sequence[Session]) -> Iterator[tuple[Path, bytes]]:

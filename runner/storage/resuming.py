@@ -146,17 +146,22 @@ def check_elsewhere(root: Path, subject: str, wanted: Wanted) -> None:
     folders = [wanted.experiment.path(""), *Path.cwd().parents]
     roots = [root, *_remembered(wanted.experiment), *(folder / root for folder in folders)]
     for each in dict.fromkeys(map(Path.resolve, roots)):
-        for place in sessions_of(subject, catalogue(each.glob(f"sub-{subject}"))):
+        if _has_unfinished(each, subject, wanted):
+            if each == root.resolve():
+                return
+            raise InputError(
+                f"this experiment is unfinished for sub-{subject} in another data folder, {each}.\n"
+                "To resume it, name that folder with --data. To begin a session in "
+                f"{root.resolve()}, add --new-session."
+            )
+
+
+def _has_unfinished(root: Path, subject: str, wanted: Wanted) -> bool:
+    with suppress(OSError):  # A folder that cannot be read cannot be resumed either.
+        for place in sessions_of(subject, catalogue(root.glob(f"sub-{subject}"))):
             if place.counts and place.record and not changes(place.record, wanted.facts()):
-                if place.finished:
-                    break
-                if each == root.resolve():
-                    return
-                raise InputError(
-                    f"this experiment is unfinished for sub-{subject} in another data folder, "
-                    f"{each}.\nTo resume it, name that folder with --data. To begin a session in "
-                    f"{root.resolve()}, add --new-session."
-                )
+                return not place.finished
+    return False
 
 
 def _memory(experiment: Experiment) -> Path:

@@ -38,10 +38,10 @@ def encoded(content: dict[str, Any]) -> bytes:
     return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
-def sidecar(label: str, record: Record) -> dict[str, Any]:
+def sidecar(label: str, record: Record, instructions: str) -> dict[str, Any]:
     units = {condition["axis"]["unit"] or "1" for condition in record["conditions"].values()}
     level_unit = units.pop() if len(units) == 1 else "arbitrary"
-    content: dict[str, Any] = {"TaskName": label}
+    content: dict[str, Any] = {"TaskName": label, "Instructions": instructions}
     for name, column in record_columns(record).items():
         unit = level_unit if column.units == LEVEL else column.units
         content[name] = {"Description": column.description} | ({"Units": unit} if unit else {})

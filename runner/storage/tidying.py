@@ -112,7 +112,7 @@ def _move(place: Place, root: Path, subject: str) -> str:
         raise InputError(f"{place.path} is a copy of {rival.path}; move that one instead")
     if filed and not filed.shares_folder:
         label = filed.label
-        if not filed.holds(place):
+        if not filed.holds(place) or (place.holds(filed) and _counted(place) > _counted(filed)):
             _add_rows(place, filed)
     else:
         label = _free_label(place, root, subject, everything)
@@ -126,7 +126,9 @@ def _move(place: Place, root: Path, subject: str) -> str:
     if place.root != root:
         _copy_other_files(place, target, subject, label)
         return f"Copied {place.path} to {target}. The original is unchanged."
-    if (target / "beh").resolve() != source.resolve():
+    kept = {file.resolve() for file in (target / "beh").iterdir()}
+    # Through a link, the old files may be the very ones that are kept.
+    if not kept & {table.resolve() for table in place.tables}:
         _remove(place, _copy_other_files(place, target, subject, label))
     return f"{place.path} is now {target}."
 
@@ -152,6 +154,12 @@ def _relabelled(place: Place, subject: str, label: str) -> dict[str, bytes]:
         record |= {"id": place.id, "subject": subject, "session": label}
         files |= {name.name: table.read_bytes(), f"{name.stem}.json": encoded(content)}
     return files
+
+
+def _counted(place: Place) -> tuple[int, int]:
+    """How far its sidecars have got."""
+    records = place.records.values()
+    return sum(each["rows"] for each in records), sum(each["finished"] for each in records)
 
 
 def _add_rows(place: Place, filed: Place) -> None:

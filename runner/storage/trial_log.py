@@ -15,6 +15,7 @@ from ...analysis.logs.format import MISSING, Record, Sitting, events_path, line
 from ...analysis.logs.tasks import record_columns
 from ...analysis.logs.upgrade import logged_name
 from ...experiments.config import Experiment
+from ...experiments.notices import instructions
 from ...experiments.trial import Row
 from . import durable
 from .sidecar import encoded, sidecar, timestamp
@@ -132,7 +133,7 @@ class TrialLog:
         record, table = self.records[label], self._contents[self.tables[label]]
         record["rows"], record["sittings"] = table.count(b"\n") - 1, self.sittings
         record["sha256"] = sha256(table).hexdigest()
-        return encoded(sidecar(label, record))
+        return encoded(sidecar(label, record, instructions(self._experiment, label)))
 
     def _write_sidecars(self, insist: bool = True) -> None:
         for label, table in self.tables.items():

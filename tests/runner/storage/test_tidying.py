@@ -85,6 +85,13 @@ def test_bringing_a_session_in_again_adds_only_its_new_rows(tmp_path):
         psybooth("move", booth / "sub-01", "--subject", "07", "--data", office)
 
 
+def test_files_that_a_filed_session_only_links_to_are_never_removed(tmp_path):
+    folder = finish(tmp_path)
+    shutil.copytree(folder.rename(tmp_path / "old"), folder, copy_function=os.symlink)
+    psybooth("move", tmp_path / "old", "--subject", "01")
+    assert counted(tmp_path)[0] == {"01": TRIALS}
+
+
 class PowerCut(BaseException):
     pass
 
@@ -131,6 +138,8 @@ def test_a_format_1_session_keeps_its_identity_when_it_is_moved(tmp_path):
     shutil.copytree(data, tmp_path / "lab/backup")
     psybooth("move", data / "sub-02", "--subject", "05")
     assert counted(tmp_path / "lab")[0] == {"01": 33, "05": 20}
+    psybooth("export", data, "-o", tmp_path / "shared")
+    assert counted(tmp_path / "shared") == ({"01": 33, "05": 20}, "")
     assert finish(data, "05", config=load_experiment(stored / "triads.yaml")).name == "ses-01"
 
 
@@ -165,6 +174,7 @@ def test_an_export_has_the_same_trials_and_is_never_written_over(exported):
     ours, shared = (read_session(exported / name) for name in ("data", "shared"))
     assert counted(exported / "shared") == ({"01": TRIALS, "02": TRIALS}, "")
     assert ours.drop(columns="stimulus_id").equals(shared.drop(columns="stimulus_id"))
+    assert analyse(exported / "shared/sub-01").to_dict()["sessions"][0]["status"] == "finished"
     with pytest.raises(InputError, match="not empty"):
         psybooth("export", exported / "data", "-o", exported / "shared")
 
@@ -175,6 +185,6 @@ def test_an_export_is_valid_bids_with_the_recommended_files_and_task_keys(export
     lacking = {issue.get("subCode") or issue["code"] for issue in issues}
     assert not lacking & {"README_FILE_MISSING", "TaskName", "TaskDescription", "Instructions"}
     sidecar = json.loads(min(exported.glob("shared/**/*mlds_events.json")).read_text("utf-8"))
-    assert "Press left for the left pair" in sidecar["Instructions"]
+    assert "Press ← for the left pair" in sidecar["Instructions"]
     participants = (exported / "shared/participants.tsv").read_text().splitlines()
     assert participants[1:] == [f"sub-0{n}\t1\t{TRIALS}\trecorded" for n in (1, 2)]
