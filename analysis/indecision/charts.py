@@ -7,15 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..drawing import draw_estimates
+from ..drawing import draw_estimates, log_axis
 from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
 from ..results import Chart
-from .fitted import Fitted
 from .goodness import pooled, pools
 from .likelihood import ALPHA, SHIFT, SLOPE
 from .model import DECISION_SD, RESPONSES, psychophysical_function
+from .result import DL, IndecisionResult
 from .summary import standard_name
 from .table import BLANK
 
@@ -30,7 +30,7 @@ _POSITIONS = (("test first", "-"), ("test second", "--"))
 _PANELS_IN_A_ROW = 3
 
 
-def charts(result: Fitted) -> list[Chart]:
+def charts(result: IndecisionResult) -> list[Chart]:
     rows, columns = _grid(result)
     responses = Chart(
         "responses",
@@ -49,12 +49,12 @@ def charts(result: Fitted) -> list[Chart]:
     return [responses, Chart("model", caption, partial(_draw_model, result), (8.7, 3.0))]
 
 
-def _grid(result: Fitted) -> tuple[int, int]:
+def _grid(result: IndecisionResult) -> tuple[int, int]:
     rows = math.ceil(len(result.by_standard) / _PANELS_IN_A_ROW)
     return rows, math.ceil(len(result.by_standard) / rows)
 
 
-def _shown(result: Fitted) -> list[tuple[int, int, str]]:
+def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
     """(order, response, its name). Of two responses that add up to 1, only one is drawn."""
     names = RESPONSES[result.data.design.format]
     return [
@@ -65,13 +65,23 @@ def _shown(result: Fitted) -> list[tuple[int, int, str]]:
     ]
 
 
-def _levels(result: Fitted, at: int) -> NDArray:
+def _levels(result: IndecisionResult, at: int) -> NDArray:
     tested = result.data.tested(at)
     low, high = (tested.min(), tested.max()) if len(tested) else (0, 1)
     return result.data.level(np.linspace(low - 0.01, high + 0.01, 150))
 
 
-def _draw_responses(result: Fitted, figure: Figure) -> None:
+def _given(result: IndecisionResult, levels: ArrayLike) -> NDArray:
+    return np.power(10.0, levels) if result.log_levels else np.asarray(levels)
+
+
+def _level_axis(result: IndecisionResult, axes: Axes) -> None:
+    axes.set_xlabel(result.axis_label)
+    if result.log_levels:
+        log_axis(axes)
+
+
+def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
     from matplotlib.lines import Line2D
 
     data, design = result.data, result.data.design
@@ -96,8 +106,15 @@ def _draw_responses(result: Fitted, figure: Figure) -> None:
                 "mfc": (colour, "white")[order],
             }
             if not result.obstacle:
-                axes.plot(levels, fitted[order, response], line, color=colour, linewidth=1.1)
-            axes.plot(data.level(centres[here]), (observed[response] / total)[here], ls="", **style)
+                axes.plot(
+                    _given(result, levels),
+                    fitted[order, response],
+                    line,
+                    color=colour,
+                    linewidth=1.1,
+                )
+            x = _given(result, data.level(centres[here]))
+            axes.plot(x, (observed[response] / total)[here], ls="", **style)
             keys[f"“{name}”, {position}"] = Line2D([], [], ls=line, linewidth=1.1, **style)
         marks = {"standard": (each.standard, ":")}
         if each.standard is None:
@@ -106,10 +123,12 @@ def _draw_responses(result: Fitted, figure: Figure) -> None:
             marks["PSE"] = (each.pse.value, "-")
         for name, (level, line) in marks.items():
             if level is not None and levels[0] <= level <= levels[-1]:
-                keys[name] = axes.axvline(level, color=GREY, ls=line, linewidth=0.9, zorder=0)
-        axes.set(xlabel=result.axis_label, ylabel="Proportion of responses", ylim=(-0.03, 1.03))
+                x = _given(result, level).item()
+                keys[name] = axes.axvline(x, color=GREY, ls=line, linewidth=0.9, zorder=0)
+        _level_axis(result, axes)
+        axes.set(ylabel="Proportion of responses", ylim=(-0.03, 1.03))
         if result.joint:
-            axes.set_title(standard_name(each.standard).capitalize())
+            axes.set_title(standard_name(result, at).capitalize())
     # Legends fill by column: one for each position of the test, and one for the vertical lines.
     entries = sorted(keys.items(), key=lambda entry: not entry[0].startswith("“"))
     entries += [("", Line2D([], [], ls=""))] * (3 * (len(_shown(result)) // 2) - len(entries))
@@ -118,7 +137,7 @@ def _draw_responses(result: Fitted, figure: Figure) -> None:
     figure.legend(handles, names, loc="outside upper center", ncols=columns, handlelength=2.6)
 
 
-def _draw_model(result: Fitted, figure: Figure) -> None:
+def _draw_model(result: IndecisionResult, figure: Figure) -> None:
     left, middle, right = figure.subplots(1, 3)
     _draw_function(result, left)
     if result.joint:
@@ -130,35 +149,40 @@ def _draw_model(result: Fitted, figure: Figure) -> None:
     latent = result.probabilities(levels, latent=True)
     for order, (_, line) in enumerate(_POSITIONS):
         for name, curve in zip(RESPONSES["ternary"], latent[order], strict=True):
-            right.plot(levels, curve, line, color=_COLOURS[name], linewidth=1.1)
-    right.set(xlabel=result.axis_label, ylabel="Probability of judgment", ylim=(-0.03, 1.03))
+            right.plot(_given(result, levels), curve, line, color=_COLOURS[name], linewidth=1.1)
+    _level_axis(result, right)
+    right.set(ylabel="Probability of judgment", ylim=(-0.03, 1.03))
     right.set_title("Test first (solid), second (dashed)")
 
 
-def _draw_function(result: Fitted, axes: Axes) -> None:
-    data, theta = result.data, result.choice.best.theta
+def _draw_function(result: IndecisionResult, axes: Axes) -> None:
+    data, theta = result.data, result.theta
     standards = data.design.standards[np.isfinite(data.design.standards)]
     span = np.linspace(min(0, *standards, 0), max(1, *standards, 1), 150)
     curve, anchors = (
         psychophysical_function(levels, theta[ALPHA], 1 / theta[SLOPE])
         for levels in (span, standards + theta[SHIFT])
     )
-    label, named = "Mean sensory effect μ (SDs)", {"α": result.alpha, "β": result.beta}
+    label, named = (
+        "Mean sensory effect μ (SDs)",
+        {"α": result.as_given(result.alpha), "β": result.beta},
+    )
     if result.alpha.value is None and data.standards[0] is not None:
         # Without α the height of μ is arbitrary, so it is drawn from the standard's.
         label, curve, anchors = "μ − μ(standard) (SDs)", curve - anchors[0], anchors - anchors[0]
-    axes.plot(data.level(span), curve, color=BLACK, label="test")
+    axes.plot(_given(result, data.level(span)), curve, color=BLACK, label="test")
     if len(standards):
-        axes.plot(data.level(standards), anchors, "o", color=GREEN, label="standard")
+        axes.plot(
+            _given(result, data.level(standards)), anchors, "o", color=GREEN, label="standard"
+        )
         axes.legend(loc="upper left")
     known = [f"{name} = {each.value:.3g}" for name, each in named.items() if each.value is not None]
-    axes.set(xlabel=result.axis_label, ylabel=label, title=", ".join(known))
+    _level_axis(result, axes)
+    axes.set(ylabel=label, title=", ".join(known))
 
 
-def _draw_decision_space(result: Fitted, axes: Axes) -> None:
-    delta1, delta2 = (
-        float(each[0]) for each in result.data.design.boundaries(result.choice.best.theta)
-    )
+def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
+    delta1, delta2 = (float(each[0]) for each in result.data.design.boundaries(result.theta))
     reach = max(5.0, abs(delta1) + 1.5, abs(delta2) + 1.5)
     edges = [-reach, delta1, delta2, reach]
     for name, low, high in zip(RESPONSES["ternary"], edges, edges[1:], strict=False):
@@ -180,7 +204,7 @@ def _draw_decision_space(result: Fitted, axes: Axes) -> None:
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 
-def _draw_boundaries(result: Fitted, axes: Axes) -> None:
+def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
     places = list(range(len(result.by_standard)))
     draw_estimates(
         axes, places, [each.delta2 for each in result.by_standard], color=VERMILION, label="δ2"
@@ -189,18 +213,18 @@ def _draw_boundaries(result: Fitted, axes: Axes) -> None:
         axes, places, [each.delta1 for each in result.by_standard], color=BLUE, label="δ1"
     )
     axes.axhline(0, color=GREY, linewidth=0.6)
-    names = ["blank" if level is None else f"{level:.3g}" for level in result.data.standards]
+    standards = map(result.level_as_given, result.data.standards)
+    names = ["blank" if level is None else f"{level:.3g}" for level in standards]
     axes.set_xticks(places, names, rotation=90 * (len(names) > 5))
     axes.set(xlabel=f"{result.axis_label} of standard", ylabel="Boundary (SDs)")
     axes.margins(x=0.15)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
 
 
-def _draw_limens(result: Fitted, axes: Axes) -> None:
-    shown = [each for each in result.by_standard if each.standard is not None]
-    draw_estimates(
-        axes, [each.standard for each in shown], [each.dl for each in shown], color=BLACK
-    )
+def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
+    limens = [quantity for quantity in result.quantities() if quantity.kind == DL]
+    standards = np.array([each.level for each in limens])
+    draw_estimates(axes, standards, [each.estimate for each in limens], color=BLACK)
     axes.set(
         xlabel=f"{result.axis_label} of standard", ylabel="DL and 95% interval", ylim=(0, None)
     )

@@ -49,9 +49,9 @@ class Candidate:
 @dataclass(frozen=True)
 class Choice:
     best: Candidate
-    alternatives: list[Candidate]
-    """Models that were not chosen, but that intervals must still allow."""
     compared: list[Candidate]
+    richest: Candidate
+    """With the errors of `best`, and the most flexible shape that was tried."""
 
 
 @dataclass(frozen=True)
@@ -79,41 +79,13 @@ def choose(space: Space, counts: NDArray, errors: ErrorRule, shapes: list[bool])
         screened = _screen(space, counts, shapes)
         curved = curved or (len(shapes) > 1 and _bends(space, counts, *screened))
     if errors == "auto":
-        choice = _auto(space, counts, screened[-1] if curved else screened[0], screened[-1])
-    else:
-        choice = _as_asked(space, counts, errors, curved, shapes[-1])
-    return replace(
-        choice, alternatives=choice.alternatives + _never_undecided(space, counts, choice.best)
-    )
-
-
-def _never_undecided(space: Space, counts: NDArray, best: Candidate) -> list[Candidate]:
-    """The 2AFC fit with δ1 = δ2, if tenable.
-
-    The guessing biases vanish there, so a profile's one degree of freedom rejects it too often.
-    """
-    narrowest, widest = best.box[:, space.design.width.start]
-    if space.design.format != "2afc" or narrowest or not widest:
-        return []
-    (plain,) = _fit(replace(space, never_undecided=True), counts, [(best.errors, best.curved)])
-    test = RatioTest.of(plain.value - best.value, best.parameters - plain.parameters)
-    return [] if test.rejects() else [plain]
-
-
-def _as_asked(
-    space: Space, counts: NDArray, errors: ErrorModel | Selection, curved: bool, may_curve: bool
-) -> Choice:
-    compared = []
+        return Choice(screened[-1] if curved else screened[0], [], screened[-1])
     if errors in ("best-bic", "best-likelihood"):
         # Model (1,1) contains all others: of those that tie with it, take the simplest.
         compared = _compare(space, counts, curved, counts.sum() if errors == "best-bic" else 1.001)
-        best = compared[0]
-    else:
-        (best,) = _fit(space, counts, [(errors, curved)])
-    # Intervals that took a selected error model for granted would be too narrow.
-    richest = ((1, 1) if compared else best.errors), may_curve
-    alternatives = [] if richest == (best.errors, curved) else _fit(space, counts, [richest])
-    return Choice(best, alternatives, compared)
+        return Choice(compared[0], compared, compared[0])
+    (best,) = _fit(space, counts, [(errors, curved)])
+    return Choice(best, [], best)
 
 
 def _fit(space: Space, counts: NDArray, models: list[tuple[ErrorModel, bool]]) -> list[Candidate]:
@@ -129,12 +101,9 @@ def _compare(space: Space, counts: NDArray, curved: bool, n: float) -> list[Cand
 
 
 def _usual_errors(space: Space) -> ErrorModel:
-    """The model with the least error in simulations of the paper's design."""
-    format, detection = space.design.format, np.isnan(space.design.standards).all()
-    if format == "2afc":
-        return (1, 1) if detection and not space.never_undecided else "common"
-    # In these tasks a misreported U looks like a boundary nearer to 0, or like a shallower μ.
-    return "common-decided" if detection or format == "same-different" else "common"
+    """One rate, as random keys give. In 2AFC detection, that leaves a larger error than (1,1)."""
+    forced, detection = space.design.format == "2afc", np.isnan(space.design.standards).all()
+    return (1, 1) if forced and detection and not space.never_undecided else "common"
 
 
 def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate]:
@@ -154,18 +123,6 @@ def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate
     if RatioTest.of(gain, len(space.design.misreports) - 1).rejects():
         return _fit(space, counts, models)
     return usual
-
-
-def _auto(space: Space, counts: NDArray, screened: Candidate, richest: Candidate) -> Choice:
-    """`richest` has the errors of `screened`, and the most flexible shape allowed."""
-    alternatives = [] if richest is screened else [richest]
-    if screened.errors != _usual_errors(space):
-        # All twelve error parameters would swamp the estimates, so keep those that earn a place.
-        compared = _compare(space, counts, screened.curved, counts.sum())
-        return Choice(compared[0], [richest], compared)
-    if screened.errors != "common":
-        alternatives = _fit(space, counts, [("common", richest.curved)])
-    return Choice(screened, alternatives, [])
 
 
 def _bends(space: Space, counts: NDArray, line: Candidate, curve: Candidate) -> bool:
@@ -193,7 +150,7 @@ def test_equal_functions(space: Space, counts: NDArray, choice: Choice) -> Ratio
     """μt = μs, which is PSE = standard."""
     # A slight bend in μ would pass for a shift of the PSE, so both hypotheses may have one.
     other = replace(space, free_pse=not space.free_pse)
-    fitted = [choice.best, *choice.alternatives]
+    fitted = [choice.best] if choice.richest is choice.best else [choice.best, choice.richest]
     gain = min(each.value for each in fitted) - min(_refit(other, counts, each) for each in fitted)
     return RatioTest.of(-gain if space.free_pse else gain, 1)
 

@@ -6,12 +6,14 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from ..results import Estimate
-from .choice import Candidate, Choice, RatioTest
+from .choice import Candidate, RatioTest
 from .likelihood import ALPHA, SHIFT, SLOPE
 from .model import JUDGMENTS, psychophysical_function
+from .posterior import Belief
 from .profile import Interval, intervals
 from .space import LIMITS, Space
 from .table import BLANK, Data
@@ -21,7 +23,12 @@ Key = tuple[str, int]
 
 LINEAR = "μ is straight over the tested levels, so the data say nothing of its foot"
 CONFOUNDED = "2AFC data confound it with guessing biases"
-_SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
+SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
+_WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
+"""Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
+_RARELY_DECIDED = (
+    "decisions at the lowest levels were too rare to fix δ, so one limit rests on its prior"
+)
 _UNRELATED = "the responses do not measurably follow the level"
 
 
@@ -59,7 +66,7 @@ def obstacle(data: Data, best: Candidate) -> str | None:
         trend += score @ cells @ rank
         variance += np.average(score**2, weights=totals) * (trials @ rank**2)
     if design.format != "same-different" and trend < -3.5 * math.sqrt(variance) - 1e-9:
-        return _SWAPPED
+        return SWAPPED
     if RatioTest.of(null - best.value, 3).rejects():
         return None
     return _UNRELATED
@@ -86,39 +93,57 @@ def _unobtainable(space: Space, data: Data, best: Candidate, key: Key) -> str | 
 
 
 def estimates(
-    space: Space, data: Data, choice: Choice, blocked: str | None, caveat: str | None
-) -> dict[Key, Estimate]:
-    """Every measure. `blocked` withholds them all, and `caveat` is attached to them all."""
-    design, best = space.design, choice.best
+    space: Space,
+    data: Data,
+    best: Candidate,
+    belief: Belief | None,
+    blocked: str | None,
+    caveat: str | None,
+) -> tuple[dict[Key, Estimate], dict[Key, Estimate]]:
+    """Every measure, and what the posterior says of those that are withheld for weak data.
+
+    `blocked` withholds them all, and `caveat` is attached to them all.
+    """
+    design = space.design
     found: dict[Key, Estimate] = {}
-    columns = {}
+    columns, unchecked = {}, {}
     for column, key in enumerate(design.measure_names):
         if reason := _unobtainable(space, data, best, key):
             found[key] = Estimate.missing(reason)
         elif key[0] == "pse" and not space.free_pse:
             found[key] = Estimate(data.standards[key[1]], reason="the standard, assuming μt = μs")
-        elif blocked:
-            found[key] = Estimate.missing(blocked)
-        elif key[0] != "delta2" or not space.never_undecided:
-            columns[key] = column
-    if blocked:
-        return found
-    models = [best, *choice.alternatives]
-    ends = intervals(space, data.counts, models, list(columns.values()))
-    values = design.measures(best.theta)
+        else:
+            found[key], columns[key] = Estimate.missing(blocked or ""), column
+    if belief:
+        values, ends = belief.measures, belief.intervals
+    elif blocked:
+        return found, {}
+    else:
+        values = design.measures(best.theta)
+        ends = intervals(space, data.counts, best, list(columns.values()))
     for (name, at), column in columns.items():
+        value, interval = float(values[column]), ends[column]
         caveats = [caveat, _extrapolated(data, values, name, at)]
-        if name.startswith("delta") and design.guesses:
-            caveats.append(assumption(space, data) if space.never_undecided else CONFOUNDED)
+        if name.startswith("delta") and design.guesses and not space.never_undecided:
+            caveats.append(CONFOUNDED)
         else:
             caveats.append(assumption(space, data))
-        found[name, at] = _estimate(data, name, float(values[column]), ends[column], caveats)
-        if name == "delta1" and space.never_undecided:
-            found["delta2", at] = found[name, at]
-    return found
+        if belief and belief.set_by_prior[:, column].any():
+            low, high = belief.set_by_prior[:, column]
+            if data.standards[0] is None and at == 0 and name != "beta":
+                caveats.append(_RARELY_DECIDED)
+            elif interval.high - interval.low > _WIDE.get(name, 3):
+                # The other priors are too vague to stand in for data.
+                ends_set = -np.inf if low else interval.low, np.inf if high else interval.high
+                interval = Interval(*ends_set, True)
+        if not blocked:
+            found[name, at] = _estimate(data, name, value, interval, caveats)
+        if belief and found[name, at].value is None and blocked != SWAPPED:
+            unchecked[name, at] = _estimate(data, name, value, ends[column], [])
+    return found, unchecked
 
 
-def _extrapolated(data: Data, values: np.ndarray, name: str, at: int) -> str | None:
+def _extrapolated(data: Data, values: NDArray, name: str, at: int) -> str | None:
     if name not in ("threshold", "pse", "dl"):
         return None
     place = data.design.measure_names.index
@@ -156,8 +181,8 @@ def _estimate(
     return replace(estimate, value=None if interval.flat else estimate.value, reason=reason)
 
 
-def by_standard(data: Data, best: Candidate, found: dict[Key, Estimate]) -> list[AtStandard]:
-    design, theta, alpha = data.design, best.theta, found["alpha", 0]
+def by_standard(data: Data, theta: NDArray, found: dict[Key, Estimate]) -> list[AtStandard]:
+    design, alpha = data.design, found["alpha", 0]
 
     def effect(level: float) -> Estimate:
         if alpha.value is None:
@@ -178,9 +203,9 @@ def by_standard(data: Data, best: Candidate, found: dict[Key, Estimate]) -> list
     return listed
 
 
-def error_rates(data: Data, best: Candidate) -> dict[str, float | None]:
+def error_rates(data: Data, best: Candidate, theta: NDArray) -> dict[str, float | None]:
     """The paper's ε and κ, such as `eps_F1` and `kappa_FU1`. `None` is not identifiable."""
-    design, theta = data.design, best.theta[None]
+    design, theta = data.design, theta[None]
     confusion = design.confusion(theta)[0]
     judged = (design.latent(theta)[0] * data.counts[0].sum(1, keepdims=True)).sum(2)
     rates: dict[str, float | None] = {}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..options import takes
+from ..results import Estimate
 from ..tables.columns import numbers
 from .bounds import checked_bounds, rescaled_bounds, rescaled_starts
 from .choice import Choice, ErrorRule, RatioTest, choose, test_decisional_bias, test_equal_functions
@@ -19,6 +20,7 @@ from .estimates import assumption, bounds_reached, by_standard, error_rates, est
 from .goodness import assess
 from .model import RESPONSES
 from .options import IndecisionOptions, JointOptions
+from .posterior import believe
 from .result import IndecisionResult
 from .space import Space
 from .table import Data, from_paper_table, read
@@ -46,7 +48,7 @@ def fit(table: DataFrame, options: IndecisionOptions) -> IndecisionResult:
 
     `table` has `level` and `test_position` (1 or 2), and either `n_first`, `n_undecided` and
     `n_second` (same counts as undecided, different as second) or a `response` for each trial.
-    Levels are fitted as they are, so take the logarithm of contrast first.
+    Levels are fitted as they are: give the logarithm of contrast, or ask for `log10`.
     """
     level = _standard(table, options.detection, options.standard)
     if options.free_pse and math.isnan(level):
@@ -70,7 +72,8 @@ def _fit(
 ) -> IndecisionResult:
     rule, limits = _error_rule(options.errors), checked_bounds(options.bounds)
     never_undecided, starts = options.never_undecided, options.starts
-    data = read(table, standards, options.format, error_cap=limits.pop("epsilon", (0, 0.5))[1])
+    error_cap = limits.pop("epsilon", (0, 0.5))[1]
+    data = read(table, standards, options.format, error_cap, options.log10)
     if never_undecided and data.design.format != "2afc":
         raise InputError(f"never-undecided (δ1 = δ2) is for 2AFC data, not {data.design.format}")
     if not free_pse and "pse" in {*limits, *(starts or ())}:
@@ -82,21 +85,31 @@ def _fit(
         rescaled_bounds(limits, data),
         rescaled_starts(starts, data),
     )
-    choice = choose(space, data.counts, rule, _shapes(shape, data, set(limits)))
+    shapes, bayesian = _shapes(shape, data, set(limits)), _bayesian(options, data)
+    choice = choose(space, data.counts, rule, shapes)
     best = choice.best
+    belief = believe(space, data.counts, choice.richest, shapes[-1]) if bayesian else None
+    theta = belief.theta if belief else best.theta
     blocked = obstacle(data, best)
     goodness = assess(
         data.design, data.counts, best.theta, best.box, options.bootstrap, options.seed
     )
     equal_functions, decisional_bias = _tests(space, data, choice, blocked)
     caveat = "the model fits poorly" if goodness.poor else None
-    found = estimates(space, data, choice, blocked, caveat)
+    found, unchecked = estimates(space, data, best, belief, blocked, caveat)
+    lapse = Estimate.missing(blocked or "this fit has error rates instead")
+    if belief and belief.lapse is not None and not blocked:
+        lapse = Estimate.of(*belief.lapse)
     return IndecisionResult(
         alpha=found["alpha", 0],
         beta=found["beta", 0],
         threshold=found["threshold", 0],
-        by_standard=by_standard(data, best, found),
-        error_rates=error_rates(data, best),
+        by_standard=by_standard(data, theta, found),
+        lapse=lapse,
+        unchecked=unchecked,
+        estimator="bayes" if belief else "ml",
+        theta=theta,
+        error_rates=error_rates(data, best, theta),
         bounds_reached=bounds_reached(space, best),
         goodness=goodness,
         equal_functions=equal_functions,
@@ -109,6 +122,15 @@ def _fit(
         data=data,
         axis_label=options.axis_label,
     )
+
+
+def _bayesian(options: JointOptions, data: Data) -> bool:
+    """In 2AFC the likelihood has many peaks and ridges, and the priors would decide the result."""
+    searching = options.errors != "auto" or options.bounds or options.starts
+    possible = data.design.format != "2afc" and not searching
+    if options.method == "bayes" and not possible:
+        raise InputError("2AFC data, and the options errors, bounds and starts, need method ml")
+    return possible and options.method != "ml"
 
 
 def _tests(

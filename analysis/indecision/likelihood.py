@@ -252,7 +252,14 @@ class Design:
         anchor = psychophysical_function(pse, alpha, beta)
         dl = level_with_effect(anchor + DL_EFFECT, alpha, beta) - pse
         threshold = level_with_effect(THRESHOLD_EFFECT, alpha, beta)
-        columns = [alpha, np.log(beta), threshold, pse, np.log(dl), *self.boundaries(theta)]
+        columns = [
+            alpha,
+            np.log(beta),
+            threshold,
+            pse,
+            np.log(dl.clip(1e-300)),
+            *self.boundaries(theta),
+        ]
         return np.concatenate(columns, axis=-1)
 
 

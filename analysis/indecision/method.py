@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..contract import Method, Roles, layout
 from ..errors import InputError
 from ..jobs import (
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
     from .result import IndecisionResult
 
 
+_COLUMNS = ["level", "test_position", "response"]
 _ASSUMPTIONS = {"guesses when undecided": False, "never undecided (δ1 = δ2)": True}
 
 
@@ -114,33 +113,19 @@ def _plan_across(pools: Sequence[Pool]) -> Iterator[Job]:
                 yield _joint_job(part[0], rows, {}, condition=name)
 
 
-def _on_fitted_axis(pool: Pool, rows: DataFrame) -> tuple[DataFrame, str]:
-    """The model's columns and axis label, in log10 where the axis says so."""
-    table = rows.loc[:, ["standard", "level", "test_position", "response"]]
-    if not pool.log_axis:
-        return table, pool.axis
-    with np.errstate(divide="ignore"):
-        table = table.assign(standard=np.log10(table["standard"]), level=np.log10(table["level"]))
-    return table, f"log10 {pool.axis[0].lower()}{pool.axis[1:]}"
-
-
 def _job(pool: Pool, standard: float | None, rows: DataFrame, options: Given) -> Job:
     if options.get("format", pool.format) != pool.format:
         raise InputError(f"{pool.group['condition']} was logged in the {pool.format} format")
-    table, label = _on_fitted_axis(pool, rows)
-    design = {"format": pool.format, "axis_label": label, "free_pse": pool.free_pse, **options}
-    design["detection"] = standard is None
-    design["standard"] = None if standard is None else float(table["standard"].iloc[0])
-    job = pool.job(SINGLE, table.drop(columns="standard"), design, standard=standard)
-    return replace(job, log_axis=False)
+    design = {"format": pool.format, "log10": pool.log_axis, "free_pse": pool.free_pse, **options}
+    design |= {"detection": standard is None, "standard": standard}
+    return pool.job(SINGLE, rows[_COLUMNS], design, standard=standard)
 
 
 def _joint_job(pool: Pool, rows: DataFrame, options: Given, **labels: Any) -> Job:
     if pool.free_pse:
         raise InputError(f"in {pool.group['condition']}, test and standard do not share one μ")
-    table, label = _on_fitted_axis(pool, rows)
-    design = {"format": pool.format, "axis_label": label, **options}
-    return replace(pool.job(JOINT, table, design, **labels), log_axis=False)
+    design = {"format": pool.format, "log10": pool.log_axis, **options}
+    return pool.job(JOINT, rows[["standard", *_COLUMNS]], design, **labels)
 
 
 def _from_array(array: NDArray) -> DataFrame:

@@ -14,6 +14,11 @@ class JointOptions(Options):
         BeforeValidator(lambda given: given and str(given).lower()),
     ] = None
     """The answers that were on offer. Default: as the responses suggest."""
+    log10: bool = False
+    """Fit the logarithms of the levels and standards, as for contrast."""
+    method: Literal["bayes", "ml"] | None = None
+    """The posterior, or maximum likelihood. Default: ml for 2AFC, and with errors, bounds or
+    starts; otherwise bayes."""
     never_undecided: bool = False
     """In 2AFC, assume δ1 = δ2."""
     errors: Annotated[str | Sequence[int], Shown("RULE")] = "auto"

@@ -31,27 +31,26 @@ class Interval:
     low: float
     high: float
     flat: bool
-    """Whether the first model's estimate is arbitrary: no end is set, or an open one fits well."""
+    """Whether the estimate is arbitrary: no end is set, or an open one fits well."""
 
 
 def intervals(
-    space: Space, counts: NDArray, models: Sequence[Candidate], columns: Sequence[int]
+    space: Space, counts: NDArray, model: Candidate, columns: Sequence[int]
 ) -> dict[int, Interval]:
-    """For each column of `Design.measures`, all values that any of `models` cannot reject."""
+    """For each column of `Design.measures`, all values that the data do not reject."""
     # Every optimum that is itself acceptable is a base from which to set out.
     bases = [
-        (theta, model.box, value, model.value, model is models[0])
-        for model in models
+        (theta, model.box, value, model.value)
         for rank, (theta, value) in enumerate(zip(model.optima, model.values, strict=True))
         if value < model.value + Z95**2 and (abs(value - model.values[:rank]) > 0.02).all()
     ]
     base, column, side = np.indices((len(bases), len(columns), 2)).reshape(3, -1)
-    theta, box, value, least, chosen = (np.array(part)[base] for part in zip(*bases, strict=True))
+    theta, box, value, least = (np.array(part)[base] for part in zip(*bases, strict=True))
     direction = 2.0 * side - 1
     ends, roots = _walk(
         space, counts, theta, box, value, least, np.array(columns)[column], direction
     )
-    is_open = (np.isinf(ends) & chosen).reshape(len(bases), -1, 2)
+    is_open = np.isinf(ends).reshape(len(bases), -1, 2)
     level = is_open & (roots < 1).reshape(is_open.shape)
     flat = np.logical_or(level.any((0, 2)), is_open.any(0).all(-1))
     ends = ends.reshape(len(bases), -1, 2)

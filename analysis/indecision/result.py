@@ -2,23 +2,133 @@
 
 from __future__ import annotations
 
-from statistics import NormalDist
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from ..results import LEVEL, PSE, THRESHOLD, Kind, Quantity, Result, Summary, plain
-from .fitted import Fitted
-from .space import LIMITS
-from .summary import summarise
+from ..numerics.intervals import ends
+from ..results import LAPSE, LEVEL, PSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
+from .choice import Choice, ErrorRule, RatioTest
+from .estimates import AtStandard, Key
+from .goodness import Goodness
+from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, Design
+from .model import THRESHOLD_EFFECT
+from .space import LIMITS, ErrorModel, Space
+from .table import Data
 
-_ALPHA, _BETA = Kind("alpha", "α", LEVEL), Kind("beta", "β", LEVEL)
+_ALPHA, _BETA = Kind("alpha", "α", LEVEL, LEVEL), Kind("beta", "β", LEVEL, "log")
+_BETA_IN_LOG10 = replace(_BETA, unit="log10 units")
 DELTA1, DELTA2 = Kind("delta1", "δ1"), Kind("delta2", "δ2")
-DL = Kind("dl", "DL", LEVEL)
-_DPRIME_AT_84 = 2**0.5 * NormalDist().inv_cdf(0.84)
+DL = Kind("dl", "DL", LEVEL, "log")
 
 
-class IndecisionResult(Fitted, Result):
+@dataclass(frozen=True, repr=False, eq=False)
+class IndecisionResult(Result):
+    """Estimates are on the fitted axis. `quantities` has them in the units that were given."""
+
+    alpha: Estimate
+    beta: Estimate
+    threshold: Estimate
+    by_standard: list[AtStandard]
+    lapse: Estimate
+    """The share of trials that got a random key."""
+    unchecked: dict[Key, Estimate]
+    """The posterior's summary of what is withheld because the data are weak."""
+    estimator: str
+    """"bayes" or "ml"."""
+    theta: NDArray
+    """The parameters of the curves that are drawn."""
+    error_rates: dict[str, float | None]
+    bounds_reached: list[str]
+    goodness: Goodness
+    equal_functions: RatioTest
+    decisional_bias: RatioTest
+    warnings: list[str]
+    obstacle: str | None
+    """Why nothing could be estimated, if so."""
+    error_rule: ErrorRule
+    choice: Choice
+    space: Space
+    data: Data
+    axis_label: str
+
+    @property
+    def log_levels(self) -> bool:
+        return self.data.log10
+
+    @property
+    def joint(self) -> bool:
+        return len(self.by_standard) > 1
+
+    def _single(self, name: str) -> Estimate:
+        if self.joint:
+            return Estimate.missing("each standard has its own, under by_standard")
+        return getattr(self.by_standard[0], name)
+
+    @property
+    def pse(self) -> Estimate:
+        return self._single("pse")
+
+    @property
+    def dl(self) -> Estimate:
+        return self._single("dl")
+
+    @property
+    def delta1(self) -> Estimate:
+        return self._single("delta1")
+
+    @property
+    def delta2(self) -> Estimate:
+        return self._single("delta2")
+
+    @property
+    def minus2_loglik(self) -> float:
+        return self.choice.best.value
+
+    @property
+    def error_model(self) -> ErrorModel:
+        return self.choice.best.errors
+
+    @property
+    def trials(self) -> int:
+        return int(self.data.counts.sum())
+
+    @property
+    def bic(self) -> float:
+        """With n the number of trials."""
+        return self.choice.best.bic(self.trials)
+
+    @property
+    def bic_nonzero_cells(self) -> float:
+        """With n the number of cells that hold a response, as the paper's routine has it."""
+        return self.choice.best.bic(int(np.count_nonzero(self.data.counts)))
+
+    def probabilities(self, levels: ArrayLike, at: int = 0, latent: bool = False) -> NDArray:
+        """Fitted probabilities by (test position, response, level), for `by_standard[at]`.
+
+        With `latent`, those of the judgments F, U and S, before any are misreported.
+        """
+        fitted = self.data.design
+        rescaled = np.tile((np.ravel(levels) - self.data.origin) / self.data.span, (2, 1))
+        rows = np.full(rescaled.shape, at)
+        design = Design(fitted.format, rescaled, fitted.standards, rows, fitted.error_cap)
+        return (design.latent if latent else design.probabilities)(self.theta[None])[0]
+
+    def optimum(self) -> dict[str, Any]:
+        """The raw parameters, identifiable or not: for redrawing the fit, not for reporting."""
+        data, theta = self.data, self.theta
+        delta1, delta2 = data.design.boundaries(theta)
+        return {
+            "alpha": float(data.level(theta[ALPHA])) if theta[ALPHA] > FAR_BELOW else None,
+            "beta": data.span / float(theta[SLOPE]),
+            "pse_shift": data.span * float(theta[SHIFT]),
+            "delta1": delta1.tolist(),
+            "delta2": delta2.tolist(),
+            "confusion": data.design.confusion(theta[None])[0].tolist(),
+        }
+
     def _bounds(self) -> dict[str, Any]:
         bounds = {name: np.array(ends) for name, ends in (LIMITS | dict(self.space.bounds)).items()}
         levels = {name: self.data.level(bounds[name]) for name in ("alpha", "pse")}
@@ -40,6 +150,8 @@ class IndecisionResult(Fitted, Result):
         return plain(
             {
                 "method": "indecision",
+                "estimator": self.estimator,
+                "log10": self.log_levels,
                 "format": self.data.design.format,
                 "joint": self.joint,
                 "detection": self.data.standards == [None],
@@ -59,6 +171,7 @@ class IndecisionResult(Fitted, Result):
                 "threshold": self.threshold,
                 **{name: self._single(name) for name in singles},
                 "by_standard": self.by_standard,
+                "lapse": self.lapse,
                 "error_rates": self.error_rates,
                 "goodness_of_fit": self.goodness,
                 "tests": {
@@ -73,28 +186,42 @@ class IndecisionResult(Fitted, Result):
             }
         )
 
-    def quantities(self) -> list[Quantity]:
-        listed = [Quantity(_BETA, self.beta, None if self.joint else self.data.standards[0])]
-        if self.joint or self.data.standards[0] is None:
-            threshold = Quantity(
-                THRESHOLD,
-                self.threshold,
-                None,
-                "84% test over blank",
-                dprime=_DPRIME_AT_84,
-                main=True,
-            )
-            listed = [threshold, Quantity(_ALPHA, self.alpha), *listed]
-        for each in self.by_standard:
-            if each.standard is not None:
-                listed.append(
-                    Quantity(DL, each.dl, each.standard, "75% test over standard", main=True)
-                )
-            if self.space.free_pse:
-                listed.append(Quantity(PSE, each.pse, each.standard, main=True))
-            listed.append(Quantity(DELTA1, each.delta1, each.standard))
-            listed.append(Quantity(DELTA2, each.delta2, each.standard))
-        return listed
+    def as_given(self, estimate: Estimate, above: Estimate | None = None) -> Estimate:
+        """A level, or a distance `above` one, in the units in which the levels were given."""
+        if not self.log_levels:
+            return estimate
+        if above and above.value is None:
+            return replace(above, ci=(None, None))
+        linear = 10 ** ends(estimate).clip(max=300)
+        linear = (linear - 1) * 10**above.value if above and above.value is not None else linear
+        return replace(Estimate.of(*linear), reason=estimate.reason)
 
-    def summary(self) -> Summary:
-        return summarise(self)
+    def level_as_given(self, level: float | None) -> float | None:
+        return float(f"{10**level:.12g}") if self.log_levels and level is not None else level
+
+    def quantities(self) -> list[Quantity]:
+        def read(kind: Kind, at: int, performance: str | None = None, **more: Any) -> Quantity:
+            each = self.by_standard[at]
+            found = getattr(each if hasattr(each, kind.name) else self, kind.name)
+            both = found, self.unchecked.get((kind.name, at))
+            if kind.unit == LEVEL and kind.name != "beta":
+                # Without a PSE, the standard is the nearest thing to one.
+                start = each.pse if each.pse.value is not None else Estimate(each.standard)
+                both = [e and self.as_given(e, start if kind == DL else None) for e in both]
+            own = kind.name in ("pse", "dl", "delta1", "delta2") or not self.joint
+            level = self.level_as_given(each.standard) if own else None
+            return Quantity(kind, both[0] or found, level, performance, unchecked=both[1], **more)
+
+        listed = [read(_BETA_IN_LOG10 if self.log_levels else _BETA, 0)]
+        if self.joint or self.data.standards[0] is None:
+            threshold = read(
+                THRESHOLD, 0, "84% test over blank", dprime=THRESHOLD_EFFECT, main=True
+            )
+            listed = [threshold, read(_ALPHA, 0), *listed]
+        for at, each in enumerate(self.by_standard):
+            if each.standard is not None:
+                listed.append(read(DL, at, "75% test over standard", main=True))
+            if self.space.free_pse:
+                listed.append(read(PSE, at, main=True))
+            listed += [read(DELTA1, at), read(DELTA2, at)]
+        return listed + [Quantity(LAPSE, self.lapse)] * (self.lapse.value is not None)

@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from ..results import Estimate, Summary, Table
+from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
-from .fitted import Fitted
+from .likelihood import ALPHA, FAR_BELOW
+from .result import IndecisionResult
 from .space import ErrorModel
 
 _FORMATS = {"ternary": "ternary", "2afc": "2AFC", "same-different": "same-different"}
 _MODELS_SHOWN = 8
 
 
-def standard_name(standard: float | None) -> str:
+def standard_name(result: IndecisionResult, at: int) -> str:
+    standard = result.level_as_given(result.data.standards[at])
     return "detection" if standard is None else f"standard {standard:.4g}"
 
 
-def summarise(result: Fitted) -> Summary:
-    task = "joint fit" if result.joint else standard_name(result.data.standards[0])
+def summarise(result: IndecisionResult) -> Summary:
+    task = "joint fit" if result.joint else standard_name(result, 0)
     parts = ["Indecision model", _FORMATS[result.data.design.format], task]
     if result.data.design.format == "2afc":
         parts.append("δ1 = δ2" if result.space.never_undecided else "δ1 ≠ δ2")
-    main = _main(result)
-    headline = "; ".join(f"{name} {estimate}" for name, estimate in main.items())
-    if result.obstacle:
-        headline = f"Nothing is obtainable: {result.obstacle}"
+    main = [quantity.estimate for quantity in result.quantities() if quantity.main]
+    headline = (
+        f"Nothing is obtainable: {result.obstacle}." if result.obstacle else result.headline()
+    )
     tables = [_estimates(result), _tests(result), _goodness(result), _errors(result)]
     if result.choice.compared:
         tables.append(_compared(result))
-    known = all(each.value is not None and None not in each.ci for each in main.values())
+    known = all(each.value is not None and None not in each.ci for each in main)
     return Summary(
         title=", ".join(parts),
-        headline=f"{headline[0].upper()}{headline[1:]}.",
+        headline=headline,
         verdict=_verdict(result),
         trusted=known and not any([result.goodness.poor, _wrongly_equal(result), _forced(result)]),
         tables=tables,
@@ -39,33 +41,23 @@ def summarise(result: Fitted) -> Summary:
     )
 
 
-def _wrongly_equal(result: Fitted) -> bool:
+def _wrongly_equal(result: IndecisionResult) -> bool:
     return result.equal_functions.rejects() and not result.space.free_pse
 
 
-def _forced(result: Fitted) -> bool:
+def _forced(result: IndecisionResult) -> bool:
     """Whether an observer who was offered "undecided" answered as in 2AFC."""
     return result.data.design.format == "ternary" and bool(assumption(result.space, result.data))
-
-
-def _main(result: Fitted) -> dict[str, Estimate]:
-    main = {"threshold": result.threshold} if result.data.standards[0] is None else {}
-    if result.space.free_pse:
-        main["PSE"] = result.pse
-    for each in result.by_standard:
-        if each.standard is not None:
-            main[f"DL at {each.standard:.4g}" if result.joint else "DL"] = each.dl
-    return main
 
 
 def _p(p: float | None) -> str:
     return "not obtainable" if p is None else f"{p:.2g}"
 
 
-def _verdict(result: Fitted) -> str:
+def _verdict(result: IndecisionResult) -> str:
     goodness = result.goodness
     if result.obstacle:
-        return "The model cannot be used on these data."
+        return f"The model cannot be used on these data: {result.obstacle}."
     if goodness.pooled_df <= 0:
         return "There are too few trials or levels to test whether the model describes the data."
     if goodness.bootstrap:
@@ -88,25 +80,19 @@ def _verdict(result: Fitted) -> str:
     return f"The data agree with the model ({evidence})."
 
 
-def _estimates(result: Fitted) -> Table:
-    rows = [["α", result.alpha], ["β", result.beta], ["Threshold (84%)", result.threshold]]
-    for each in result.by_standard:
-        named = {"δ1": each.delta1, "δ2": each.delta2}
-        if each.standard is not None:
-            named = {"DL (75%)": each.dl, **named}
-            if not result.joint:
-                named = {"PSE": each.pse, **named}
-            if result.choice.best.curved:
-                named["μs(xs)"] = each.anchor
-            if result.choice.best.curved and result.space.free_pse:
-                named["μt(xs)"] = each.test_at_standard
-        suffix = f", {standard_name(each.standard)}" if result.joint else ""
-        rows += [[name + suffix, estimate] for name, estimate in named.items()]
-    header = ["Measure", "Estimate [95% interval]"]
-    return Table("Estimates", header, [list(map(str, row)) for row in rows])
+def _estimates(result: IndecisionResult) -> Table:
+    notes = Notes()
+    rows = []
+    for q in result.quantities():
+        standard = "" if q.level is None else f"{q.level:.4g}"
+        rows.append([q.heading(result.axis_label), standard, notes.cell(q.estimate)])
+    header = ["Measure", "Standard", "Estimate [95% interval]"]
+    if not result.joint:
+        header, *rows = ([name, estimate] for name, _, estimate in [header, *rows])
+    return Table("Estimates", header, rows, notes.lines())
 
 
-def _tests(result: Fitted) -> Table:
+def _tests(result: IndecisionResult) -> Table:
     def outcome(test: RatioTest) -> str:
         if test.p is None:
             return f"not obtainable ({test.reason})"
@@ -118,7 +104,7 @@ def _tests(result: Fitted) -> Table:
     return Table("Likelihood-ratio tests", ["Hypothesis", "Outcome"], rows)
 
 
-def _goodness(result: Fitted) -> Table:
+def _goodness(result: IndecisionResult) -> Table:
     fit = result.goodness
     bootstrap = f"{_p(fit.bootstrap_p)} ({fit.bootstrap} draws)" if fit.bootstrap else "not run"
     rows = [
@@ -148,7 +134,7 @@ def _model_name(errors: ErrorModel) -> str:
     return "one common rate" + " for F and S judgments" * (errors == "common-decided")
 
 
-def _errors(result: Fitted) -> Table:
+def _errors(result: IndecisionResult) -> Table:
     rates = result.error_rates
     rows = [
         [
@@ -163,7 +149,7 @@ def _errors(result: Fitted) -> Table:
     return Table(title, ["Parameter", "Test first", "Test second"], rows)
 
 
-def _compared(result: Fitted) -> Table:
+def _compared(result: IndecisionResult) -> Table:
     rows = [
         [
             _model_name(each.errors),
@@ -177,14 +163,15 @@ def _compared(result: Fitted) -> Table:
     return Table(title, ["Errors", "Parameters", "−2logL", "BIC"], rows)
 
 
-def _methods(result: Fitted) -> str:
-    design, best = result.data.design, result.choice.best
+def _methods(result: IndecisionResult) -> str:
+    design, best, bayesian = result.data.design, result.choice.best, result.estimator == "bayes"
+    axis = "the logarithm of the level" if result.log_levels else "the level"
     sentences = [
-        "The indecision model (García-Pérez & Alcalá-Quintana, 2017) was fitted by maximum "
-        f"likelihood to {result.trials} {_FORMATS[design.format]} responses, split by order.",
-        "The psychophysical function was μ(x) = ln(1 + 2 exp((x − α)/β))."
-        if best.curved
-        else "The psychophysical function was linear over the tested levels, with slope 1/β.",
+        "The indecision model (García-Pérez & Alcalá-Quintana, 2017) was fitted to the "
+        f"{_FORMATS[design.format]} responses, split by presentation order.",
+        f"The psychophysical function was μ(x) = ln(1 + 2 exp((x − α)/β)), x being {axis}."
+        if result.theta[ALPHA] > FAR_BELOW
+        else f"The psychophysical function was linear in {axis}, with slope 1/β.",
     ]
     if result.joint:
         sentences.append("All standards shared that function, and each had its own boundaries.")
@@ -198,20 +185,18 @@ def _methods(result: Fitted) -> str:
             else "The observer was assumed to guess when undecided, with a bias for each order."
         )
     chosen = {
-        "auto": ", chosen by BIC after a common rate was rejected" * bool(result.choice.compared),
         "best-bic": ", which had the lowest BIC",
         "best-likelihood": ", the simplest with the highest likelihood",
     }.get(str(result.error_rule), "")
-    sentences.append(f"Response errors followed {_model_name(best.errors)}{chosen}.")
-    alternatives, width = result.choice.alternatives, design.width.start
-    allowed = {
-        "curvature in μ": any(other.curved != best.curved for other in alternatives),
-        "other kinds of response error": any(other.errors != best.errors for other in alternatives),
-        "δ1 = δ2": any(other.box[1, width] != best.box[1, width] for other in alternatives),
-    }
-    freedoms = [freedom for freedom, is_allowed in allowed.items() if is_allowed]
-    allowing = f", widened to allow for {' and '.join(freedoms)}" if freedoms else ""
-    sentences.append(f"Intervals are 95% profile-likelihood intervals{allowing}.")
+    if bayesian and best.errors == "common":
+        sentences.append("A share of the responses, which was estimated, were taken to be random.")
+    else:
+        sentences.append(f"Response errors followed {_model_name(best.errors)}{chosen}.")
+    sentences.append(
+        "Estimates are posterior medians under weak priors, with equal-tailed 95% intervals."
+        if bayesian
+        else "Estimates are by maximum likelihood, with 95% profile-likelihood intervals."
+    )
     if result.goodness.bootstrap:
         sentences.append(
             "Goodness of fit was judged by G², with sparse neighbouring levels pooled, against "

@@ -35,6 +35,8 @@ class Data:
     standards: list[float | None]
     """In the user's units. `None` is detection, and comes first."""
     notes: list[str]
+    log10: bool
+    """Whether the levels here are the logarithms of those that were given."""
 
     def level(self, rescaled: ArrayLike) -> NDArray:
         return self.origin + self.span * np.asarray(rescaled)
@@ -97,10 +99,18 @@ def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, l
     return format, [f"No format was given; the responses look like {format}."] * guessed
 
 
-def read(table: DataFrame, standard: NDArray, format: str | None, error_cap: float) -> Data:
+def read(
+    table: DataFrame, standard: NDArray, format: str | None, error_cap: float, log10: bool
+) -> Data:
     """`standard` has a value for each row, NaN in detection."""
     level, position = numbers(table, "level", finite=False), numbers(table, "test_position")
     responses, words = _responses(table)
+    if log10:
+        require(table, "level", level >= 0, "0 or more, to have a logarithm")
+        if (standard < 0).any():
+            raise InputError("a standard must be 0 or more, to have a logarithm")
+        with np.errstate(divide="ignore"):
+            level, standard = np.log10(level), np.log10(np.where(standard, standard, np.nan))
     blank = np.isneginf(level) & np.isnan(standard)
     require(table, "level", np.isfinite(level) | blank, "a finite number")
     require(table, "test_position", np.isin(position, (1, 2)), "1 or 2")
@@ -144,4 +154,4 @@ def read(table: DataFrame, standard: NDArray, format: str | None, error_cap: flo
         )
     design = Design(format, levels, rescale(standards), standard_of_row, error_cap)
     named = [None if np.isnan(each) else float(each) for each in standards]
-    return Data(design, counts, origin, span, named, notes)
+    return Data(design, counts, origin, span, named, notes, log10)
