@@ -54,7 +54,8 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
             (name, counts[:, i]) for i, name in enumerate(trials.blocks) if counts[1, i].any()
         ]
         if trials.rated:
-            rocs += [roc_of(level, name, table[:, None]) for name, table in blocks]
+            lapses = options.method == "bayes"
+            rocs += [roc_of(level, name, table[:, None], lapses) for name, table in blocks]
         else:
             points += [operating_point(level, name, table) for name, table in blocks]
             rocs.append(roc_of(level, None, counts))
@@ -69,6 +70,7 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
         **_overall(trials, points, rocs),
         format="rating" if trials.rated else "yes-no",
         n_trials=int(trials.weight.sum()),
+        categories=trials.categories(),
         points=points,
         rocs=rocs,
         functions=functions,

@@ -18,6 +18,7 @@ from ..numerics.intervals import ends, wald
 from ..numerics.scoring import multinomial
 from ..results import Estimate
 from .conversions import area_from_dprime
+from .yes_no import with_two_trials
 
 _LARGEST_LOG_SLOPE = np.log(30)
 
@@ -41,15 +42,15 @@ class GaussianFit:
 
 
 def fit_equal(counts: NDArray) -> GaussianFit:
-    """Data with no overlap have no finite d′, and get one more trial of each kind, spread out."""
+    """Data with no overlap have no finite d′, and get two more trials, spread out."""
     hit, false_alarm = _rates(counts)[::-1]
     perfect = ((hit == 1) | (false_alarm == 0)).all()
     inverted = ((hit == 0) | (false_alarm == 1)).all()
     if not (perfect or inverted):
         return _fit(counts, *_score(counts, _start(counts), False))
-    padded = counts + 1 / counts.shape[-1]
+    padded = with_two_trials(counts)
     fit = _fit(padded, *_score(padded, _start(padded), False))
-    reason = f"the responses do not overlap, so {1 / counts.shape[-1]:.2g} was added to each cell"
+    reason = "a rate is 0 or 1 at every criterion, so two trials were added"
     ci = (fit.mu.ci[0], None) if perfect else (None, fit.mu.ci[1])
     dprime = Estimate(fit.mu.value, ci, reason)
     area = Estimate(fit.az.value, (fit.az.ci[0], 1.0) if perfect else (0.0, fit.az.ci[1]), reason)

@@ -1,8 +1,12 @@
 """The options of a signal detection analysis."""
 
+from typing import Literal
+
 from ..options import Count, TableOptions
 
 
 class SdtOptions(TableOptions):
+    method: Literal["bayes", "ml"] = "bayes"
+    """For ratings: the posterior, which allows for lapses, or maximum likelihood with none."""
     diagnostics: Count = 500
     """Simulations for the goodness-of-fit check of psychometric functions; 0 for none."""

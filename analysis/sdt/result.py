@@ -8,6 +8,7 @@ from typing import Any
 from ..psychometric.result import POOR_FIT_P, PsychometricResult
 from ..results import (
     DPRIME,
+    LAPSE,
     THRESHOLD,
     Estimate,
     Kind,
@@ -18,12 +19,15 @@ from ..results import (
     plain,
 )
 from .roc import Roc
+from .trials import Category
 from .yes_no import OperatingPoint
 
+_MOST_CATEGORIES_SHOWN = 20
 AZ = Kind("az", "Area under the ROC, A_z", scale="bounded")
 _OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, Kind("d_a", "d_a")
+_CRITERION = Kind("criterion", "Criterion c")
 _OF_A_POINT = (
-    Kind("criterion", "Criterion c"),
+    _CRITERION,
     Kind("beta", "Likelihood ratio β", scale="log"),
     Kind("hit_rate", "Hit rate", scale="bounded"),
     Kind("false_alarm_rate", "False-alarm rate", scale="bounded"),
@@ -46,6 +50,7 @@ class SdtResult(Result):
     format: str
     """"yes-no" or "rating"."""
     n_trials: int
+    categories: list[Category]
     points: list[OperatingPoint]
     rocs: list[Roc]
     functions: dict[str | None, PsychometricResult]
@@ -53,8 +58,12 @@ class SdtResult(Result):
     warnings: list[str]
     axis_label: str
 
+    @property
+    def log_levels(self) -> bool:
+        return any(function.log_levels for function in self.functions.values())
+
     def to_dict(self) -> dict[str, Any]:
-        names = "format n_trials dprime criterion beta auc az d_a points rocs warnings"
+        names = "format n_trials categories dprime criterion beta auc az d_a points rocs warnings"
         functions = [{"criterion_block": b, **f.to_dict()} for b, f in self.functions.items()]
         return {name: plain(getattr(self, name)) for name in names.split()} | {
             "functions": functions
@@ -64,6 +73,9 @@ class SdtResult(Result):
         def read(kind: Kind, source: Roc | OperatingPoint, block: str | None) -> Quantity:
             # Where there are thresholds, they say the same as d′ at many levels in fewer words.
             main = kind in (DPRIME, AZ) and isinstance(source, Roc) and not self.functions
+            if self.criterion.value is not None:
+                # One point gives no ROC.
+                main = kind in (DPRIME, _CRITERION)
             estimate, part = getattr(source, kind.name), block and f"block {block}"
             return Quantity(kind, estimate, source.level, part=part, main=main)
 
@@ -74,6 +86,11 @@ class SdtResult(Result):
             ]
         else:
             rows += [read(kind, point, None) for point in self.points for kind in _OF_A_POINT]
+        rows += [
+            replace(read(DPRIME, r, r.criterion_block), kind=LAPSE, estimate=fit.lapse, main=False)
+            for r in self.rocs
+            if (fit := r.lapsing)
+        ]
         # In yes/no, a threshold at any performance but a d′ moves with the criterion.
         return rows + [
             replace(q, part=block and f"block {block}", main=q.dprime == 1)
@@ -89,7 +106,7 @@ class SdtResult(Result):
         thresholds = any(f.threshold.value is not None for f in self.functions.values())
         return Summary(
             f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
-            self._headline(found),
+            self.headline(),
             verdict,
             fits
             and not reversed_keys
@@ -98,30 +115,8 @@ class SdtResult(Result):
             self._methods(),
         )
 
-    def _headline(self, found: list[Roc]) -> str:
-        if self.criterion.value is not None:
-            return f"d′ {self.dprime}; criterion c {self.criterion}."
-        if self.dprime.value is not None:
-            return f"d′ {self.dprime}; fitted area A_z {self.az}; trapezoid area {self.auc}."
-        several = len(self.functions) > 1
-        thresholds = [
-            f"{_in_block('Threshold at d′ 1', block if several else None)}: {t.estimate}."
-            for block, function in self.functions.items()
-            for t in function.thresholds
-            if t.dprime == 1 and t.estimate.value is not None
-        ]
-        if thresholds:
-            return " ".join(thresholds)
-        if len(found) > 1:
-            first, last = (f"{_short(r.dprime)} ({name_of(r)})" for r in (found[0], found[-1]))
-            return f"d′ from {first} to {last}."
-        for block, function in self.functions.items():
-            halfway = "Halfway point of the yes responses, which moves with the criterion"
-            return f"{_in_block(halfway, block)}: {function.threshold}."
-        return f"d′ {found[0].dprime} ({name_of(found[0])})." if found else f"d′ {self.dprime}."
-
     def _verdict(self) -> tuple[str, bool]:
-        tests = {name_of(r): r.fitted.p for r in self.rocs if r.fitted and r.fitted.p is not None}
+        tests = {name_of(r): r.p for r in self.rocs if r.p is not None}
         tests |= {
             _in_block("psychometric function", block): function.deviance.p
             for block, function in self.functions.items()
@@ -158,9 +153,9 @@ class SdtResult(Result):
             if r.equal
         ]
         slopes = [
-            [name_of(r) or "all", str(r.d_a), str(r.unequal.sigma), f"{r.equal_variance_p:.2g}"]
+            [name_of(r) or "all", str(r.d_a), str(fit.sigma), _p(r.equal_variance_p or 0)]
             for r in self.rocs
-            if r.unequal
+            if r.unequal and (fit := r.lapsing or r.unequal)
         ]
         functions = [
             [block or "all", q.performance or "", str(q.estimate)]
@@ -168,31 +163,61 @@ class SdtResult(Result):
             for q in function.quantities()
             if q.name == "threshold"
         ]
-        star = " (* 0.5 added to each cell)" * any(p.corrected for p in self.points)
+        star = " (* corrected for a rate of 0 or 1)" * any(p.corrected for p in self.points)
         return [
             Table("ROC, with 95% intervals", ["trials", "d′", "A_z", "trapezoid area"], rocs),
             Table("Unequal variances", ["trials", "d_a", "signal SD", "p of SD = 1"], slopes),
             Table(f"Yes/no{star}", ["trials", "hits", "false alarms", "d′", "c", "β"], points),
             Table("Thresholds", ["block", "performance", "level [95% interval]"], functions),
+            self._categories(),
         ]
 
-    def _methods(self) -> str:
-        yes_no = (
-            "d′ = z(H) − z(F) and c = −(z(H) + z(F))/2 were computed for each signal level and "
-            "criterion block, adding 0.5 to each cell where a rate was 0 or 1. "
+    def _categories(self) -> Table:
+        """So that a code for "no answer" cannot pass for a rating unseen."""
+        found = self.categories
+        rows = [[f"{c.response:g}", str(c.n_noise), str(c.n_signal)] for c in found]
+        if len(rows) > _MOST_CATEGORIES_SHOWN:
+            rows[3:-3] = [[f"{len(rows) - 6} more", "…", "…"]]
+        return Table(
+            "Responses that were found", ["response", "noise trials", "signal trials"], rows
         )
+
+    def _methods(self) -> str:
+        sentences = []
+        if self.points:
+            sentences.append(
+                "d′ = z(H) − z(F) and c = −(z(H) + z(F))/2 were computed for each signal level and "
+                "criterion block."
+            )
+        if any(point.corrected for point in self.points):
+            sentences.append(
+                "Where a rate was 0 or 1, two trials were added, shared between noise and signal "
+                "in proportion to their numbers and evenly between the responses."
+            )
+        if any(roc.lapsing for roc in self.rocs):
+            sentences.append(
+                "Gaussian ROCs were fitted with a share of random responses, which was estimated: "
+                "with equal variances for d′, and with unequal ones for A_z. Estimates are "
+                "posterior medians under weak priors, with equal-tailed 95% intervals."
+            )
+        if any(not roc.lapsing for roc in self.rocs):
+            sentences.append(
+                "Gaussian ROCs with no lapses were fitted by maximum likelihood, with equal and, "
+                "where possible, unequal variances. Their intervals are 95% Wald intervals."
+            )
         area = "DeLong's method" if self.format == "rating" else "the delta method"
-        return (
-            f"{yes_no if self.points else ''}Gaussian ROCs were fitted by maximum likelihood, with "
-            "equal and, where possible, unequal variances, which a likelihood-ratio test compared. "
-            f"Intervals are 95% Wald intervals; that of the trapezoid area is by {area}. "
-            + next((function.methods() for function in self.functions.values()), "")
-        ).strip()
+        sentences.append(f"The interval of the trapezoid area is by {area}.")
+        sentences += [function.methods() for function in self.functions.values()][:1]
+        return " ".join(sentences)
 
 
 def name_of(part: Roc | OperatingPoint) -> str:
     level = [] if part.level is None else [f"level {part.level:.6g}"]
     return ", ".join(level + ([f"block {part.criterion_block}"] if part.criterion_block else []))
+
+
+def _p(p: float) -> str:
+    return f"{p:.2g}" if p >= 0.001 else "under 0.001"
 
 
 def _short(estimate: Estimate) -> str:

@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 from ..numerics.intervals import ends, wald
 from ..results import Estimate
 from .gaussian import GaussianFit, fit_equal, fit_unequal
+from .lapses import MOST_KEYS, LapsingFit, fit_lapsing
 from .yes_no import NEVER_VARIED
 
 MOST_CATEGORIES = 50
@@ -35,14 +36,22 @@ class Roc:
     equal: GaussianFit | None
     unequal: GaussianFit | None
     equal_variance_p: float | None
-    """Of the likelihood-ratio test between the two fits."""
+    """Of the likelihood-ratio test between the two fits, or that of `lapsing`."""
+    lapsing: LapsingFit | None = None
+    """Where there is this fit, `dprime`, `d_a` and `az` are its. The other two allow no lapses."""
+
+    @property
+    def p(self) -> float | None:
+        """Of the test of fit."""
+        fit = self.lapsing or self.fitted
+        return fit.p if fit else None
 
     @property
     def fitted(self) -> GaussianFit | None:
         return self.unequal or self.equal
 
 
-def roc_of(level: float | None, block: str | None, counts: NDArray) -> Roc:
+def roc_of(level: float | None, block: str | None, counts: NDArray, lapses: bool = False) -> Roc:
     """`counts` is (noise or signal, table, response): one table of ratings, or yes/no blocks."""
     counts = counts[:, counts.sum(-1).all(0)]
     counts = counts[..., counts.any((0, 1))]
@@ -62,8 +71,11 @@ def roc_of(level: float | None, block: str | None, counts: NDArray) -> Roc:
     unequal = fit_unequal(varied, equal)
     p = float(chdtrc(1, max(0, 2 * (unequal.loglik - equal.loglik)))) if unequal else None
     fitted, se = unequal or equal, float(np.sqrt(variance)) or None
-    estimates = equal.mu, fitted.d_a, fitted.az
-    return Roc(level, block, rates[0], rates[1], auc, se, *estimates, equal, unequal, p)
+    estimates, lapsing = (equal.mu, fitted.d_a, fitted.az), None
+    if lapses and not equal.mu.reason and 2 < varied.shape[-1] <= MOST_KEYS:
+        lapsing = fit_lapsing(varied[:, 0], equal, unequal is not None)
+        estimates, p = (lapsing.dprime, lapsing.d_a, lapsing.az), lapsing.equal_variance_p
+    return Roc(level, block, rates[0], rates[1], auc, se, *estimates, equal, unequal, p, lapsing)
 
 
 def delong(counts: NDArray) -> tuple[float, float]:

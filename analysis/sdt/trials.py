@@ -18,6 +18,13 @@ MOST_BLOCKS = 200
 
 
 @dataclass(frozen=True)
+class Category:
+    response: float
+    n_noise: int
+    n_signal: int
+
+
+@dataclass(frozen=True)
 class Trials:
     """Arrays have an entry for each trial, or for each count of alike trials."""
 
@@ -39,6 +46,13 @@ class Trials:
     @property
     def share_noise(self) -> bool:
         return bool((self.level[self.signal == 0] < 0).all())
+
+    def categories(self) -> list[Category]:
+        """The responses that occur."""
+        cell = 2 * self.response + self.signal
+        totals = np.bincount(cell, self.weight, 2 * len(self.responses)).astype(int).reshape(-1, 2)
+        each = zip(self.responses.tolist(), totals.tolist(), strict=True)
+        return [Category(response, *trials) for response, trials in each if any(trials)]
 
     def counts(self, level: int) -> NDArray:
         """(noise or signal, block, response) for one level."""

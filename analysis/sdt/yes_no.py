@@ -12,7 +12,7 @@ from ..numerics.intervals import ends, wald, wilson
 from ..results import Estimate
 
 NEVER_VARIED = "the response never varied"
-CORRECTED = "a rate was 0 or 1, so 0.5 was added to each cell"
+CORRECTED = "a rate was 0 or 1, so two trials were added, shared in proportion to the trial counts"
 
 
 @dataclass(frozen=True)
@@ -36,15 +36,25 @@ class OperatingPoint:
     corrected: bool
 
 
+def with_two_trials(counts: NDArray) -> NDArray:
+    """Add two trials to (noise or signal, ..., response), evenly over the responses.
+
+    Noise and signal share them in proportion to their own trials. That moves both rates towards
+    the middle by the same rule, so their order stays. Equal numbers get 0.5 in each yes/no cell.
+    """
+    trials = counts.sum(-1, keepdims=True)
+    return counts + 2 * (trials / trials.sum(0)).clip(1e-9) / counts.shape[-1]
+
+
 def z_rates(yes: ArrayLike, no: ArrayLike) -> tuple[NDArray, NDArray]:
     """z(F) and z(H), and their variances (Gourevitch & Galanter), from (noise, signal) counts.
 
-    Noise and signal are on the first axis. Where a rate is 0 or 1, 0.5 is added to all four cells.
+    Noise and signal are on the first axis.
     """
-    yes, no = np.asarray(yes, float), np.asarray(no, float)
-    half = 0.5 * ((yes == 0) | (no == 0)).any(0)
-    n = yes + no + 2 * half
-    rate = (yes + half) / n
+    cells = np.stack([yes, no], axis=-1).astype(float)
+    cells = np.where((cells == 0).any((0, -1), keepdims=True), with_two_trials(cells), cells)
+    n = cells.sum(-1)
+    rate = cells[..., 0] / n
     z = ndtri(rate)
     return z, rate * (1 - rate) / n * 2 * np.pi * np.exp(z**2)
 

@@ -59,6 +59,32 @@ def rocs(rng: np.random.Generator) -> Table:
     return Table("ROC coverage, with the signal's mean at 1.2", header, rows)
 
 
+def lapses(rng: np.random.Generator) -> Table:
+    """Each trial's evidence is drawn and rated, so the observer shares no code with the fit."""
+    rows, runs, trials = [], RUNS // 5, 200
+    for dprime in 1, 2.5:
+        criteria = np.linspace(-0.5, dprime + 0.5, 5)
+        for lapse in 0, 0.02, 0.05:
+            rating = np.digitize(rng.normal([[0], [dprime]], 1, (runs, 2, trials)), criteria)
+            random = rng.random(rating.shape) < lapse
+            rating[random] = rng.integers(6, size=random.sum())
+            tables = (rating[..., None] == np.arange(6)).sum(2)[:, :, None].astype(float)
+            ours, ml = ([roc_of(None, None, t, each) for t in tables] for each in (True, False))
+            rows.append(
+                [
+                    f"{dprime:g}",
+                    f"{lapse:.0%}",
+                    *(f"{np.mean([r.dprime.value or 0 for r in x]):.2f}" for x in (ours, ml)),
+                    *(_coverage([r.dprime for r in x], dprime) for x in (ours, ml)),
+                    _coverage([r.az for r in ours], float(ndtr(dprime / np.sqrt(2)))),
+                    f"{np.mean([(r.p or 1) < 0.01 for r in ours]):.1%}",
+                    f"{np.mean(np.array([r.equal_variance_p for r in ours], float) < 0.05):.1%}",
+                ]
+            )
+    header = ["true d′", "lapses", "mean d′", "by ML", "d′ covered", "by ML", "A_z covered"]
+    return Table("6 ratings, 200 trials of each kind", [*header, "poor fit", "SD ≠ 1"], rows)
+
+
 if __name__ == "__main__":
-    for study in yes_no, rocs:
+    for study in yes_no, rocs, lapses:
         print(study(np.random.default_rng(0)), flush=True)

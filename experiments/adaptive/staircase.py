@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, get_args
 
+import numpy as np
+
 from ...analysis.errors import InputError
 
 Outcome = Literal["correct", "wrong", "undecided"]
@@ -64,3 +66,46 @@ class Staircase:
         else:
             self._correct_in_a_row += 1
         self.level = min(max(level, self._low), self._high)
+
+
+class SpreadStaircases:
+    """For the indecision model, which needs answers from the whole range of performance.
+
+    A third of the trials are at the lowest level, where the rare decisions tell where the
+    boundaries lie. The others are on two weighted up-down staircases (Kaernbach, 1991), which count
+    "undecided" as wrong. A single staircase sits where no wrong answer ever occurs.
+    """
+
+    TARGETS = 0.3, 0.9
+    """The shares of correct answers on which the two settle."""
+
+    def __init__(self, *, step: float, low: float, high: float) -> None:
+        self._staircases = [
+            Staircase(
+                start=(low + high) / 2,
+                step_up=step * min(1, target / (1 - target)),
+                ratio=(1 - target) / target,
+                down=1,
+                low=low,
+                high=high,
+            )
+            for target in self.TARGETS
+        ]
+        self._low, self._correct, self._rounds = low, 0, 0
+        # The first trial is the easiest of its three.
+        self._due: list[Staircase | None] = [*self._staircases[::-1], None]
+
+    @property
+    def level(self) -> float:
+        return self._due[0].level if self._due[0] else self._low
+
+    def update(self, level: float, outcome: Outcome) -> None:
+        check_outcome(outcome)
+        if staircase := self._due.pop(0):
+            staircase.update(level, "correct" if outcome == "correct" else "wrong")
+        self._correct += outcome == "correct"
+        if not self._due:
+            # An order that the observer cannot learn, and that the log alone determines.
+            self._rounds += 1
+            order = np.random.default_rng([self._rounds, self._correct]).permutation(3)
+            self._due = [[*self._staircases, None][i] for i in order]

@@ -127,7 +127,7 @@ def test_adaptive_levels_give_a_function_and_no_dprime_from_single_trials():
     )
     low, high = result.functions[None].thresholds[0].estimate.ci
     assert low < 1 < high and result.points == []
-    assert result.summary().headline.startswith("Threshold")
+    assert result.summary().headline.strip().startswith("Threshold")
 
 
 def test_conversions_match_a_simulated_observer_and_invert():
@@ -195,3 +195,46 @@ def test_results_plot_and_are_plain_json(levels_and_blocks):
 def test_bad_input_is_refused_with_its_cause(columns, cause):
     with pytest.raises(InputError, match=cause):
         fit(pd.DataFrame(columns))
+
+
+def yes_no_counts(hits, n_signal, false_alarms, n_noise):
+    counts = {
+        "n_noise": [n_noise - false_alarms, false_alarms],
+        "n_signal": [n_signal - hits, hits],
+    }
+    return pd.DataFrame({"rating": [0, 1], **counts})
+
+
+def test_two_hits_in_360_and_no_false_alarm_in_40_give_a_positive_dprime():
+    result = fit(yes_no_counts(2, 360, 0, 40))
+    expected = stats.norm.ppf(2.9 / 361.8) - stats.norm.ppf(0.1 / 40.2)
+    assert [result.dprime.value, result.rocs[0].dprime.value] == pytest.approx([expected] * 2)
+
+
+def test_the_correction_for_a_rate_of_0_or_1_never_reverses_the_sign_of_dprime():
+    rng = np.random.default_rng(0)
+    for n_signal, n_noise in rng.integers(3, 10 ** rng.integers(1, 4, (60, 2))):
+        few = int(rng.integers(1, 3))
+        hits, false_alarms = [(few, 0), (0, few), (n_signal, n_noise - few)][rng.integers(3)]
+        result = fit(yes_no_counts(hits, n_signal, false_alarms, n_noise))
+        sign = np.sign(hits / n_signal - false_alarms / n_noise)
+        assert np.sign(result.dprime.value) == np.sign(result.rocs[0].dprime.value) == sign
+
+
+def test_lapses_shrink_the_maximum_likelihood_dprime_of_ratings_but_not_the_default():
+    below = stats.norm.cdf(np.linspace(-0.5, 3, 5) - np.array([[0], [2.5]]))
+    noise, signal = np.rint(20_000 * (0.95 * np.diff(below, prepend=0, append=1) + 0.05 / 6))
+    table = pd.DataFrame({"rating": range(6), "n_noise": noise, "n_signal": signal})
+    result = fit(table)
+    assert result.dprime.value == pytest.approx(2.5, abs=0.01) and result.summary().trusted
+    assert result.rocs[0].lapsing.lapse.value == pytest.approx(0.05, abs=0.003)
+    assert fit(table, method="ml").dprime.ci[1] < 2.3
+
+
+def test_the_responses_that_were_found_are_always_printed():
+    table = pd.DataFrame(
+        {"rating": [1, 2, 3, 4], "n_noise": [9, 5, 0, 2], "n_signal": [1, 6, 0, 9]}
+    )
+    result = fit(table)
+    assert [each["response"] for each in result.to_dict()["categories"]] == [1, 2, 4]
+    assert ["4", "2", "9"] in [line.split() for line in repr(result).splitlines()]

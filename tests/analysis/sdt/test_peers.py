@@ -46,7 +46,9 @@ def rocs(reference, expected):
         f"dube_2012_observer_{i}": t for i, t in read("dube_2012_ratings").groupby("observer")
     }
     assert tables.keys() == expected["roc"].keys()
-    return {name: (fit(table), expected["roc"][name]) for name, table in tables.items()}
+    return {
+        name: (fit(table, method="ml"), expected["roc"][name]) for name, table in tables.items()
+    }
 
 
 def test_hanley_and_mcneil_s_area_is_0_893(rocs):
@@ -86,7 +88,7 @@ def test_yes_no_measures_equal_r_and_only_rates_of_0_or_1_are_corrected(referenc
         )
         if infinite:
             r = r["loglinear"]
-            assert result.dprime.ci[1] is None and "0.5 was added" in result.warnings[0]
+            assert result.dprime.ci[1] is None and "two trials were added" in result.warnings[0]
         else:
             assert point.dprime_se == pytest.approx(r["dprime_se"])
         assert (result.dprime.value, result.criterion.value) == pytest.approx(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from psybooth.analysis.errors import InputError
-from psybooth.experiments.adaptive.staircase import Staircase
+from psybooth.experiments.adaptive.staircase import SpreadStaircases, Staircase
 
 
 def levels_after(outcomes, **settings):
@@ -58,3 +58,15 @@ def test_reversals_average_near_garcia_perez_s_percent_correct(down, percent):
 def test_bad_settings_are_refused(outcomes, settings, cause):
     with pytest.raises(InputError, match=cause):
         levels_after(outcomes, **settings)
+
+
+def test_spread_staircases_put_a_third_each_at_the_lowest_level_and_at_30_and_90_percent():
+    rule, rng, shown = SpreadStaircases(step=0.05, low=0, high=2), np.random.default_rng(0), []
+    for _ in range(9000):
+        shown.append(rule.level)
+        seen = rng.random() < ndtr((rule.level - 1) / 0.2)
+        rule.update(rule.level, "correct" if seen else "undecided")
+    thirds = np.sort(np.reshape(shown, (-1, 3)))
+    assert not thirds[:, 0].any()
+    assert ndtr((thirds[100:, 1:] - 1) / 0.2).mean(0) == pytest.approx([0.3, 0.9], abs=0.01)
+    assert len({tuple(np.argsort(three)) for three in np.reshape(shown, (-1, 3))}) == 6
