@@ -26,9 +26,7 @@ CONFOUNDED = "2AFC data confound it with guessing biases"
 SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
 _WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
 """Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
-_RARELY_DECIDED = (
-    "decisions at the lowest levels were too rare to fix δ, so one limit rests on its prior"
-)
+_RARELY_DECIDED = "decisions at the lowest levels were rare, so one limit rests on the prior for δ"
 _UNRELATED = "the responses do not measurably follow the level"
 
 
@@ -128,14 +126,13 @@ def estimates(
             caveats.append(CONFOUNDED)
         else:
             caveats.append(assumption(space, data))
-        if belief and belief.set_by_prior[:, column].any():
-            low, high = belief.set_by_prior[:, column]
-            if data.standards[0] is None and at == 0 and name != "beta":
-                caveats.append(_RARELY_DECIDED)
-            elif interval.high - interval.low > _WIDE.get(name, 3):
-                # The other priors are too vague to stand in for data.
-                ends_set = -np.inf if low else interval.low, np.inf if high else interval.high
-                interval = Interval(*ends_set, True)
+        if belief and data.standards[0] is None and at == 0 and name != "beta":
+            caveats.append(_RARELY_DECIDED if belief.rarely_decided else None)
+        elif belief and interval.high - interval.low > _WIDE.get(name, 3):
+            # The other priors are too vague to stand in for data.
+            unset = belief.set_by_prior[:, column]
+            low, high = np.where(unset, [-np.inf, np.inf], [interval.low, interval.high])
+            interval = Interval(low, high, bool(unset.any()))
         if not blocked:
             found[name, at] = _estimate(data, name, value, interval, caveats)
         if belief and found[name, at].value is None and blocked != SWAPPED:

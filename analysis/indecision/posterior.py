@@ -43,6 +43,8 @@ _LOG_UNDECIDED_RATIO = 0.0, 0.5
 _LOGIT_ERROR = -3.0, 1.5
 """Of each separate error rate, as a share of its limit."""
 
+# With boundaries this far out, about one blank in 700 gets a decision.
+_FAR_OUT = 4.5
 _CELLS_AT_ONCE = 60_000
 # The best draw beyond an end that the data set is 1.9 below the best of all, in log likelihood.
 _LEAST_FALL = 0.6
@@ -59,6 +61,8 @@ class Belief:
     intervals: dict[int, Interval]
     set_by_prior: NDArray
     """(low or high, measure): whether the data alone would not end the interval there."""
+    rarely_decided: bool
+    """Whether the first standard's boundaries may lie where only the prior limits them."""
     lapse: NDArray | None
     """The share of random keys, and its interval. `None` where each error has its own rate."""
 
@@ -155,6 +159,7 @@ def believe(space: Space, counts: NDArray, best: Candidate, may_curve: bool) -> 
         median,
         {at: Interval(*ends, False) for at, ends in enumerate(zip(low, high, strict=True))},
         set_by_prior,
+        bool(coordinates.theta(centre)[2, space.design.width.start] / 2 > _FAR_OUT),
         None if coordinates.separate_errors else lapse,
     )
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ..adaptive.staircase import RATIOS, Outcome, Staircase
+from ..adaptive.staircase import RATIOS, Outcome, SpreadStaircases, Staircase
 from ..mistakes import Mistake
 from ..settings import Settings
 from .block import Block, Count, Row
@@ -31,6 +31,7 @@ class TrackLevels:
     """The chance of a correct answer at no strength; `None` where it is the observer's own."""
     seeks_pse: bool = False
     """If so, "correct" stands for an answer of "more"."""
+    may_be_undecided: bool = False
 
     @classmethod
     def to_threshold(
@@ -79,7 +80,8 @@ class StaircaseSettings(_TrackSettings):
     """How much easier a wrong answer makes the next trial, in the units that levels are in."""
     down: Literal[1, 2, 3, 4] = 3
     """Correct answers in a row before a step down: 77.85, 80.35, 83.15 or 85.84% correct.
-    A staircase to a PSE is 1-up/1-down, with equal steps."""
+    A staircase to a PSE is 1-up/1-down, with equal steps. Unless this or `ratio` is changed, a
+    ternary or same-different staircase spreads its trials, as the indecision model needs."""
     ratio: PositiveFloat | None = None
     """Step down over step up. By default, the one that converges for `down`."""
     per_order: bool = True
@@ -94,6 +96,9 @@ class StaircaseSettings(_TrackSettings):
     def start(self, levels: TrackLevels) -> Track:
         low, high = min(levels.strengths), max(levels.strengths)
         start, down, ratio = high, self.down, self.ratio
+        if levels.may_be_undecided and not levels.seeks_pse and (down, ratio) == (3, None):
+            spread = SpreadStaircases(step=self.step_up, low=low, high=high)
+            return Track(levels, spread, lambda _shown: spread.level)
         if levels.seeks_pse:
             start, down, ratio = (low + high) / 2, 1, 1
         rule = Staircase(

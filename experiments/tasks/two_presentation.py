@@ -305,7 +305,10 @@ class TwoPresentationBlock(CurveBlock):
 
     @property
     def _track_levels(self) -> dict[str, TrackLevels]:
-        return {name: levels for name, (levels, _) in self._tracks.items()}
+        return {
+            name: replace(levels, may_be_undecided=self.answers != "2afc")
+            for name, (levels, _) in self._tracks.items()
+        }
 
     @cached_property
     def _blank_shares_the_level(self) -> bool:

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.adaptive.staircase import SpreadStaircases, Staircase
