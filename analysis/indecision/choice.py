@@ -159,3 +159,15 @@ def test_decisional_bias(space: Space, counts: NDArray, best: Candidate) -> Rati
     """δ1 = −δ2, at every standard."""
     tied = replace(space, design=replace(space.design, unbiased=True))
     return RatioTest.of(_refit(tied, counts, best) - best.value, len(space.design.standards))
+
+
+def shows_indecision(space: Space, counts: NDArray, best: Candidate) -> bool:
+    """Whether 2AFC data reject δ1 = δ2, if the fit leaves that open.
+
+    Where they do not, the guessing biases are not identified, and can mimic any sensitivity.
+    """
+    narrowest, widest = best.box[:, space.design.width.start]
+    if space.design.format != "2afc" or narrowest or not widest:
+        return True
+    (plain,) = _fit(replace(space, never_undecided=True), counts, [(best.errors, best.curved)])
+    return RatioTest.of(plain.value - best.value, best.parameters - plain.parameters).rejects()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from ..results import Estimate
-from .choice import Candidate, RatioTest
+from .choice import Candidate, RatioTest, shows_indecision
 from .likelihood import ALPHA, SHIFT, SLOPE
 from .model import JUDGMENTS, psychophysical_function
 from .posterior import Belief
@@ -27,6 +27,10 @@ SWAPPED = "the test was chosen less often as its level rose; keys or positions m
 _WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
 """Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
 _RARELY_DECIDED = "decisions at the lowest levels were rare, so one limit rests on the prior for δ"
+_NO_INDECISION = (
+    "these 2AFC data show no sign of indecision, so guessing could mimic any sensitivity; "
+    "fit them with δ1 = δ2 (--never-undecided)"
+)
 _UNRELATED = "the responses do not measurably follow the level"
 
 
@@ -46,7 +50,7 @@ class AtStandard:
     """μt(xs)"""
 
 
-def obstacle(data: Data, best: Candidate) -> str | None:
+def obstacle(space: Space, data: Data, best: Candidate) -> str | None:
     """Why nothing at all can be estimated, if so."""
     design, counts = data.design, data.counts[0]
     null = trend = variance = 0.0
@@ -65,9 +69,9 @@ def obstacle(data: Data, best: Candidate) -> str | None:
         variance += np.average(score**2, weights=totals) * (trials @ rank**2)
     if design.format != "same-different" and trend < -3.5 * math.sqrt(variance) - 1e-9:
         return SWAPPED
-    if RatioTest.of(null - best.value, 3).rejects():
-        return None
-    return _UNRELATED
+    if not RatioTest.of(null - best.value, 3).rejects():
+        return _UNRELATED
+    return None if shows_indecision(space, data.counts, best) else _NO_INDECISION
 
 
 def assumption(space: Space, data: Data) -> str | None:

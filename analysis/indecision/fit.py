@@ -90,7 +90,7 @@ def _fit(
     best = choice.best
     belief = believe(space, data.counts, choice.richest, shapes[-1]) if bayesian else None
     theta = belief.theta if belief else best.theta
-    blocked = obstacle(data, best)
+    blocked = obstacle(space, data, best)
     goodness = assess(
         data.design, data.counts, best.theta, best.box, options.bootstrap, options.seed
     )

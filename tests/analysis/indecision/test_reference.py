@@ -96,8 +96,7 @@ def test_the_lifted_weights_give_no_dl_once_indecision_is_allowed(reference):
     assert "δ1 = δ2" in fit(table, standard=100, never_undecided=True, bootstrap=0).dl.reason
 
 
-def test_a_step_like_optimum_of_real_2afc_data_gives_no_narrow_interval(reference):
+def test_a_step_like_optimum_of_real_2afc_data_gives_no_threshold(reference):
     table = pd.read_csv(reference / "indecision" / "real_2afc_plaid.csv")
-    low, high = fit(table, detection=True, bootstrap=0).threshold.ci
-    assert low is None
-    assert high > fit(table, detection=True, never_undecided=True, bootstrap=0).threshold.value
+    assert "no sign of indecision" in fit(table, detection=True, bootstrap=0).threshold.reason
+    assert None not in fit(table, detection=True, never_undecided=True, bootstrap=0).threshold.ci

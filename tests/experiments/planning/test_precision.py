@@ -46,8 +46,8 @@ def test_the_precision_of_dprime_is_the_binomial_closed_form():
         ("slant-mlds", "threshold", 30, 70 * np.sqrt((30 / 70) ** 2 - 0.07)),
         ("slant-mlds-adaptive", "scale_dprime", 70, 1 / 0.07),
         ("slant-2ifc", "threshold", 64, 70 * np.sqrt((64 / 70) ** 2 - 0.07)),
-        ("contrast-ternary", "threshold", None, -2.05 + 0.08 * np.log(np.expm1(1.40638) / 2)),
-        ("contrast-same-different", "dl", 0.1, 0.08 * 0.95387),
+        ("contrast-ternary", "threshold", None, 10**-2.05 * (np.expm1(1.40638) / 2) ** 0.1842),
+        ("contrast-same-different", "dl", 0.1, 0.1 * 10 ** (0.08 * 0.95387) - 0.1),
         ("contrast-2ifc", "threshold", None, 10 ** (-2.05 + 0.08 * np.log(np.expm1(1) / 2))),
     ],
 )
