@@ -137,7 +137,8 @@ def test_a_misfit_is_seen_even_with_one_trial_a_level(simulate):
 def test_units_offset_and_row_order_change_nothing(simulate, standard, answers):
     table = simulate(standard, answers=answers, lapse=0.01)
     moved = table.assign(level=1e4 + 37 * table.level, standard=1e4 + 37 * table.standard)[::-1]
-    before, after = fit(table, bootstrap=50), fit(moved, bootstrap=50)
+    options = {"bootstrap": 50, "never_undecided": answers == "2afc"}
+    before, after = fit(table, **options), fit(moved, **options)
     assert after.minus2_loglik == before.minus2_loglik
     assert (after.goodness, after.delta1) == (before.goodness, before.delta1)
     assert after.beta.ci[1] == pytest.approx(37 * before.beta.ci[1])
