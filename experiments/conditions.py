@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -64,6 +64,8 @@ class Variant:
     name: str
     setup: Setup
     standard_setup: Setup
+    covering: dict[int, list] = field(default_factory=dict, repr=False)
+    """Where `covering_trials` keeps its trials, by seed."""
 
     @property
     def test(self) -> Stimulus:

@@ -25,17 +25,21 @@ _SHARED = {"presentation": "stimuli side by side", "trial": "all the presentatio
 
 def covering_trials(block: Block, variant: Variant, seed: int = 0) -> Iterator[Trial]:
     """Every listed level and alternative, and the extremes of all that is drawn at random."""
-    for number, (fields, pinned) in enumerate(block.covering_rows(variant), 1):
-        trial = Trial(block, variant, seed, {**fields, "trial_id": number, "attempt": 0})
-        trial = replace(trial, pinned=pinned)
-        yield trial
-        if number == 1 and "after_pause" in trial.settings():
-            yield replace(trial, after_pause=True)
+    if seed not in variant.covering:
+        trials = [
+            Trial(block, variant, seed, {**fields, "trial_id": number, "attempt": 0}, pinned=pinned)
+            for number, (fields, pinned) in enumerate(block.covering_rows(variant), 1)
+        ]
+        if "after_pause" in trials[0].settings():
+            trials.insert(1, replace(trials[0], after_pause=True))
+        variant.covering[seed] = trials
+    return iter(variant.covering[seed])
 
 
 def check_block(block: Block) -> Block:
     """Refuse settings that are each valid, but that make no trial together."""
     _check_all_apply(block)
+    _check_none_is_replaced(block)
     for variant in block.variants:
         try:
             for trial in covering_trials(block, variant):
@@ -60,6 +64,33 @@ def _check_all_apply(block: Block) -> None:
                 "the level sets this, so nothing else can; remove it, or `vary` another setting",
                 *(["vary"] if path in changed else block.place_of(path)),
             )
+
+
+def _check_none_is_replaced(block: Block) -> None:
+    """A condition's value or a random setting must reach some trial, or it would be lost unseen."""
+    alternatives = [each.set for each in getattr(block, "alternatives", ())]
+    for path in block.condition_paths if alternatives else ():
+        if all(any(is_within(path, block.setup.checked_path(p)) for p in a) for a in alternatives):
+            raise Mistake(f"every alternative sets {path}, so no condition can", "conditions")
+    targets = (
+        target
+        for variant in block.variants
+        for fields, _ in block.covering_rows(variant)
+        for interval in block.intervals(variant, fields)
+        for target in interval
+    )
+    undrawn = dict(block.setup.random)
+    for target in targets if undrawn else ():
+        undrawn = {p: r for p, r in undrawn.items() if target.setup.random.get(p) is not r}
+    for path in undrawn:
+        mend = "every condition or alternative sets this, so it is never drawn; draw it there"
+        raise Mistake(mend, *block.place_of(path))
+    for variant in block.variants:
+        for path, random in variant.setup.random.items():
+            other = variant.standard_setup.random.get(path, random)
+            if other != random and "trial" in (other.per, random.per):
+                mend = f"test and standard draw {path} differently, so neither can be `per: trial`"
+                raise Mistake(mend, "standard_stimulus")
 
 
 def check_shared_timings(blocks: list[Block]) -> None:

@@ -41,6 +41,8 @@ class Random(Settings):
             raise ValueError("uniform takes the least value, and then a greater one")
         if self.normal and self.normal[1] <= 0:
             raise ValueError("normal takes the mean, and then an SD above 0")
+        if take_out(self.one_of)[1]:
+            raise ValueError("the values of one_of cannot themselves be random")
         return self
 
     @property
@@ -67,16 +69,6 @@ class Random(Settings):
 
     def written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
-
-    def describe(self) -> str:
-        if self.one_of:
-            source = f"from {', '.join(map(as_text, self.one_of))}"
-        elif self.normal:
-            mean, sd = self.normal
-            source = f"from a normal distribution (mean {mean:g}, SD {sd:g}, cut at 4 SDs)"
-        else:
-            source = "uniformly from {:g} to {:g}".format(*self._range)
-        return f"drawn {source}"
 
 
 def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Random]]:

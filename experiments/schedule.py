@@ -15,6 +15,9 @@ from .config import Experiment
 from .tasks.block import Block
 from .trial import Row, Stream
 
+LEAST_SHUFFLED = 12
+"""With feedback, the observer could tell what is left of a smaller group of trials."""
+
 
 @dataclass(frozen=True)
 class Slot:
@@ -96,11 +99,15 @@ def _parts(
     if block.condition_order == "blocked":
         groups = [[variant] for variant in balanced_order(len(variants), counterbalance)]
     for group, part in itertools.product(groups, range(len(block.part_instructions()))):
-        slots = []
+        slots, pending = [], []
         for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):
             together = zip(group, passes, strict=True)
-            slots += _shuffled([Slot(v, part, f) for v, rows in together for f in rows], rng)
-        yield 0, slots
+            pending += [Slot(v, part, f) for v, rows in together for f in rows]
+            at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
+            if at_a_pause or len(pending) >= LEAST_SHUFFLED or not block.gives_feedback(False):
+                slots += _shuffled(pending, rng)
+                pending = []
+        yield 0, slots + (_shuffled(pending, rng) if pending else [])
 
 
 def _shuffled(slots: list[Slot], rng: np.random.Generator) -> list[Slot]:

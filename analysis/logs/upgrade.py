@@ -56,6 +56,7 @@ def current_conditions(
             number += 1
             name = f"{stem} {number}"
         names[config_block, old] = name
+        conditions[name] = _with_settings(conditions[name], name, block)
     return stored | conditions, names
 
 
@@ -91,6 +92,15 @@ def _completed(condition: Condition, block: Mapping[str, Any]) -> Condition:
     if block.get("standard_stimulus") and condition["standard_stimulus"] is None:
         completed["standard_stimulus"] = condition["stimulus"]
     return cast(Condition, completed)
+
+
+def _with_settings(condition: Condition, name: str, block: Mapping[str, Any]) -> Condition:
+    """Format 1 had the values of a condition only in its name, and in its stimulus."""
+    if "block" in condition or not (paths := list(block.get("conditions", ()))):
+        return condition
+    title = name.partition(f" {paths[0]}=")[0] + name.removeprefix(_stem(name))
+    shown = condition["stimulus"] | condition["stimulus"].get("parameters", {})
+    return {**condition, "block": title, "settings": {path: shown.get(path) for path in paths}}
 
 
 def _applicable(block: Mapping[str, Any]) -> dict[str, Any]:
