@@ -8,18 +8,20 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import questplus
 from numpy.typing import NDArray
 from psignifit import psignifit
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
+from psybooth.analysis import fit_psychometric
 from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.analysis.psychometric.fit import fit
-from psybooth.experiments.adaptive.quest import QuestPlus
+from psybooth.experiments.adaptive.quest import Quest, QuestPlus
 from psybooth.experiments.papers import roc
 
-from .measure import Row, of_call
+from .measure import Cost, Row, of_call
 
 # Levels, and trials at each. The last is like an adaptive run, with each level shown once.
 _DESIGNS = (4, 10), (4, 80), (10, 40), (10, 400), (40, 80), (100, 1)
@@ -27,6 +29,7 @@ _DESIGNS = (4, 10), (4, 80), (10, 40), (10, 400), (40, 80), (100, 1)
 
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(1)
+    yield from _default_fit_rows(rng)
     for name, guess, options in ("2AFC", 0.5, {"afc": 2}), ("yes/no", 0.05, {"yes_no": True}):
         for levels, trials in _DESIGNS:
             x = np.linspace(-2, 2, levels) if trials > 1 else np.sort(rng.normal(0, 1, levels))
@@ -65,9 +68,74 @@ def rows() -> Iterator[Row]:
         )
         cost = of_call(lambda trials=trials: fit_discrimination(trials).to_dict())
         yield Row(
-            "Discrimination, eight fits and their tests", "Python", f"{len(trials):,} trials", cost
+            "Joint discrimination fit and its check", "Python", f"{len(trials):,} trials", cost
         )
+    yield from _quest_rows()
     yield Row("QUEST+ placement", "Python", "1,000 trials among 41 levels", of_call(_quest))
+
+
+def _default_fit_rows(rng: np.random.Generator) -> Iterator[Row]:
+    """Each of 20 fresh data sets is fitted once by each program."""
+    x, pairs = np.linspace(-2, 2, 6), []
+    for _ in range(21):
+        k = rng.binomial(
+            70, 0.5 + 0.49 * ndtr((x - rng.uniform(-0.5, 0.5)) / rng.uniform(0.7, 1.3))
+        )
+        table = pd.DataFrame({"level": x, "n_correct": k, "n_trials": 70})
+        calls = (
+            lambda table=table: fit_psychometric(table, afc=2).to_dict(),
+            partial(_psignifit, table.to_numpy(), "2AFC"),
+        )
+        pairs.append([of_call(call, repeats=1, memory=False) for call in calls])
+    pairs = sorted(pairs[1:], key=lambda pair: pair[1].seconds / pair[0].seconds)
+    for name, (ours, peer), target in ("median", pairs[10], 50), ("19th of 20", pairs[1], 30):
+        size = f"6 levels × 70, {name}"
+        yield Row(
+            "Default 2AFC fit and its check", "Python", size, ours, "psignifit 4.3", peer, target
+        )
+
+
+def _quest_rows() -> Iterator[Row]:
+    """Both choose among 552 stimuli for 20,384 sets of parameters, with questplus's own table."""
+
+    def make() -> questplus.QuestPlus:
+        return questplus.QuestPlus(
+            stim_domain={
+                "contrast": np.linspace(-50, 0, 46),
+                "spatial_freq": np.geomspace(1, 30, 12),
+                "temporal_freq": 0,
+            },
+            param_domain={
+                "c0": np.linspace(-60, -35, 28),
+                "cf": np.linspace(0.6, 1.8, 26),
+                "min_thresh": np.linspace(-50, -25, 28),
+                "cw": 0,
+                "slope": 3,
+                "lower_asymptote": 0.5,
+                "lapse_rate": 0.02,
+            },
+            outcome_domain={"response": ["correct", "wrong"]},
+            func="csf",
+            stim_scale="dB",
+        )
+
+    theirs = make()
+    table = theirs.likelihoods.sel(response="correct").transpose(..., *theirs.stim_domain)
+    table = table.to_numpy().reshape(-1, 552)
+    ours = Quest(table.astype(np.float32, order="C"))
+    peer = of_call(lambda: theirs.next_stim, memory=False)
+    peer_mb = of_call(lambda: make().next_stim, repeats=1).peak_mb
+    own_mb = of_call(lambda: Quest(table.astype(np.float32, order="C")).best, repeats=1).peak_mb
+    for trials in 0, 50:
+        rng = np.random.default_rng(0)
+        for _ in range(trials):
+            p = ours.table[:, ours.best]
+            ours.learn(p, float(rng.random() < p[len(p) // 2 + 400]))
+        cost = Cost(of_call(lambda: ours.best, repeats=9, memory=False).seconds, own_mb)
+        size = f"552 stimuli × 20,384 sets, trial {trials + 1}"
+        yield Row(
+            "QUEST+ choice", "Python", size, cost, "questplus", Cost(peer.seconds, peer_mb), 100
+        )
 
 
 def _psignifit(data: NDArray, experiment: str) -> None:

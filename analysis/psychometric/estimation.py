@@ -31,7 +31,7 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     regions = steep & binomial, ~steep & binomial, ~binomial
     best = np.stack([np.where(r, log_posterior, -np.inf).argmax(1) for r in regions], axis=1)
     starts = {name: np.take_along_axis(getattr(points, name), best, 1) for name in model.free}
-    mode = climb(model, counts, model.complete(starts), True, 1e-7)
+    mode = climb(model, counts, model.complete(starts), True, 1e-6)
     evidence = log_bayes_factor(model, counts, points, found)
     return Curves(model, counts, True, mode, points, weight, evidence)
 
