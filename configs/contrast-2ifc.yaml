@@ -29,7 +29,11 @@ blocks:
     adaptation_s: 30
     keys: {first: left, second: right}
 
-# Signal detection theory answers with --simulate: the interval with the larger effect is chosen.
+# Answers with --simulate, in this and the other five presets that show this Gabor. It is the
+# indecision model of García-Pérez & Alcalá-Quintana (2017), and its d′ is 1.55 at a contrast of 1%.
 observer:
   scale: {kind: indecision, alpha: -2.05, beta: 0.08}
+  delta1: -2.5
+  delta2: 3
+  when_forced: evidence
   lapse: 0.01

@@ -24,8 +24,11 @@ blocks:
     adaptation_s: 30
     keys: {same: left, different: right}
 
-# The indecision model of García-Pérez & Alcalá-Quintana (2017) answers with --simulate.
+# Answers with --simulate, in this and the other five presets that show this Gabor. It is the
+# indecision model of García-Pérez & Alcalá-Quintana (2017), and its d′ is 1.55 at a contrast of 1%.
 observer:
   scale: {kind: indecision, alpha: -2.05, beta: 0.08}
   delta1: -2.5
   delta2: 3
+  when_forced: evidence
+  lapse: 0.01

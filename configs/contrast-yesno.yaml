@@ -34,6 +34,11 @@ blocks:
     adaptation_s: 30
     keys: {no: left, yes: right}
 
-# Equal-variance signal detection answers with --simulate: d′ is 1 at a contrast of 1%.
+# Answers with --simulate, in this and the other five presets that show this Gabor. It is the
+# indecision model of García-Pérez & Alcalá-Quintana (2017), and its d′ is 1.55 at a contrast of 1%.
 observer:
-  scale: {kind: power, exponent: 2, top: 0.01}
+  scale: {kind: indecision, alpha: -2.05, beta: 0.08}
+  delta1: -2.5
+  delta2: 3
+  when_forced: evidence
+  lapse: 0.01

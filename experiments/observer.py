@@ -98,6 +98,9 @@ class ModelObserver(Settings):
     """δ2: above it the difference is judged "second". Between the two lies indecision."""
     guess_first: float = Field(default=0.5, ge=0, le=1)
     """How often an undecided observer who has to choose says "first"."""
+    when_forced: Literal["guess", "evidence"] = "guess"
+    """What an undecided observer does in 2AFC: guess, or go by the weak evidence, with one boundary
+    midway between δ1 and δ2, as in signal detection theory."""
     standard_shift: float = 0.0
     """Added to the standard's ψ, which moves the PSE."""
     pse: float = 0.0
@@ -178,7 +181,10 @@ class ModelObserver(Settings):
             "2afc": [[1, 0], [self.guess_first, 1 - self.guess_first], [0, 1]],
             "same-different": [[0, 1], [1, 0], [0, 1]],
         }[answers]
-        p = judgment_probabilities(mean, self.delta1, self.delta2) @ reports
+        boundaries = self.delta1, self.delta2
+        if answers == "2afc" and self.when_forced == "evidence":
+            boundaries = (sum(boundaries) / 2,) * 2
+        p = judgment_probabilities(mean, *boundaries) @ reports
         return self._lapsing(p, p.shape[-1])
 
     def p_one_presentation(self, blank: float, level: ArrayLike, criteria: ArrayLike) -> NDArray:

@@ -44,6 +44,7 @@ AS_BEFORE: dict[str, Any] = {
     "presentation.adaptation_s": 0.0,
     # The model observer, and the experiment as a whole
     "observer.pse": 0.0,
+    "observer.when_forced": "guess",
     "observer.contributions": {},
     "observer.interaction": 0.0,
 }
