@@ -80,7 +80,7 @@ def _named(sheet: Sheet, method: Method, choices: Choices) -> Sheet:
     """A matrix in the order that another program fixes, such as psignifit, gets its names."""
     if method.roles.from_array and not choices.named_columns and sheet.header[0] == "1":
         with suppress(ValueError, TypeError):
-            table = method.roles.from_array(sheet.cells.to_numpy(float))
+            table = method.roles.from_array(np.array(sheet.cells, float).T)
             table = from_frame(table.set_axis(pd.RangeIndex(1, len(table) + 1)), sheet.source)
             return replace(table, constants=sheet.constants, path=sheet.path)
     return sheet

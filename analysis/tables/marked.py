@@ -22,10 +22,10 @@ _PRACTICE = re.compile(
 
 def without_totals(sheet: Sheet, notes: list[str]) -> Sheet:
     """Drop the last row if it is labelled as a total, a word that its column has nowhere else."""
-    for position, cell in enumerate(sheet.cells.iloc[sheet.kept[-1]] if len(sheet) > 1 else []):
-        if isinstance(cell, str) and name_key(cell) in _SUMMARIES:
-            column = sheet.cells.iloc[sheet.kept, position]
-            if (labelled := (column == cell).to_numpy(bool, na_value=False)).sum() == 1:
+    for column in sheet.cells if len(sheet) > 1 else []:
+        if isinstance(cell := column[sheet.kept[-1]], str) and name_key(cell) in _SUMMARIES:
+            same = column.take(sheet.kept) == cell
+            if (labelled := pd.Series(same).to_numpy(bool, na_value=False)).sum() == 1:
                 above = leave_out(sheet, labelled, f"labelled {cell.strip()!r}", notes)
                 return without_totals(above, notes)
     return sheet

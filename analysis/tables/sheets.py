@@ -52,8 +52,10 @@ class Sheet:
 
     source: str
     header: Sequence[str]
-    cells: pd.DataFrame
-    """Columns by position. The index is each row's place in the source."""
+    cells: Sequence[Any]
+    """An array of pandas for each column."""
+    index: pd.Index
+    """Each row's place in the source."""
     kept: NDArray
     """The positions of the rows that are still in. Leaving rows out copies no cells."""
     row_word: str = "line"
@@ -73,7 +75,7 @@ class Sheet:
     @property
     def numbers(self) -> pd.Index:
         """Each row's place in the source."""
-        return self.cells.index[self.kept]
+        return self.index[self.kept]
 
     def has(self, name: str) -> bool:
         key = name_key(name)
@@ -103,7 +105,7 @@ class Sheet:
         return list(pd.unique(self.column(name))[: most + 1])
 
     def values_at(self, position: int, most: int) -> list[str]:
-        return [cell_text(cell) for cell in self._distinct(position)[1][: most + 1]]
+        return [cell_text(cell) for cell in self._distinct(position)[1][: most + 1].tolist()]
 
     def with_column(self, name: str, texts: NDArray) -> Sheet:
         return replace(self, added=self.added | {name_key(name): texts})
@@ -113,14 +115,14 @@ class Sheet:
         return replace(self, kept=self.kept[keep], added=added)
 
     def place(self, row: int) -> str:
-        return f"{self.source}, {self.row_word} {self.cells.index[self.kept[row]]}"
+        return f"{self.source}, {self.row_word} {self.index[self.kept[row]]}"
 
     def places(self, rows: NDArray) -> str:
         numbers = self.numbers[rows].unique()
         return f"{self.row_word}{'s' * (len(numbers) > 1)} {listing(numbers, 5)}"
 
     def _distinct(self, position: int) -> tuple[NDArray, Any]:
-        cells = self.cells.iloc[:, position].array.take(self.kept)
+        cells = self.cells[position].take(self.kept)
         try:
             return cells.factorize(use_na_sentinel=False)
         except TypeError:
@@ -142,7 +144,8 @@ def listing(items: Iterable[Any], most: int = 8) -> str:
 def from_frame(frame: pd.DataFrame, source: str = "the table") -> Sheet:
     _check_length(source, len(frame))
     header = [cell_text(name) for name in frame.columns]
-    return Sheet(source, header, frame, np.arange(len(frame)), "row", source)
+    cells = [column.array for _, column in frame.items()]
+    return Sheet(source, header, cells, frame.index, np.arange(len(frame)), "row", source)
 
 
 class NoHeaderError(InputError):
@@ -287,10 +290,10 @@ def _sheet(source: _Source, header: list[str], rows: Iterable[Row], is_header: H
         _check_length(source.name, len(numbers), len(header))
         for chunk, cells in zip(chunks, zip(*(row for _, row in batch), strict=True), strict=True):
             chunk.append(pa.array(cells, pa.string()))
-    columns = (pd.arrays.ArrowExtensionArray(pa.chunked_array(c, pa.string())) for c in chunks)
-    cells = pd.DataFrame(dict(enumerate(columns)), pd.Index(numbers), copy=False)
-    constants["file"], kept = source.path.name, np.arange(len(cells))
-    return Sheet(source.name, header, cells, kept, source.row_word, str(source.path), constants)
+    cells = [pd.arrays.ArrowExtensionArray(pa.chunked_array(c, pa.string())) for c in chunks]
+    constants["file"], kept, path = source.path.name, np.arange(len(numbers)), str(source.path)
+    index = pd.Index(numbers)
+    return Sheet(source.name, header, cells, index, kept, source.row_word, path, constants)
 
 
 def _under_header(source: _Source, header: list[str], rows: Iterable[Row]) -> Iterator[Row]:

@@ -49,11 +49,7 @@ def role_tables(
                 f"{sheets[0].source} has {listing(tables[0])} but {sheet.source} has"
                 f" {listing(table)}; fit them apart"
             )
-    whole = pd.concat(
-        [t.set_axis(s.numbers.to_flat_index()) for s, t in zip(sheets, tables, strict=True)],
-        keys=[f"{sheet.source}, {sheet.row_word}" for sheet in sheets],
-        names=list(PLACE),
-    )
+    whole = pd.concat(tables).set_axis(_places(sheets))
     if "signal" in method.roles.names:
         role = "response" if "response" in whole else "rating"
         explained = {meaning(new) for _, new in choices.maps.get(role, [])}
@@ -68,6 +64,15 @@ def role_tables(
     for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
         note_lookalikes(name, pd.unique(labels), notes)
     return RoleTables(list(split(whole, keys)), observer)
+
+
+def _places(sheets: Sequence[Sheet]) -> pd.MultiIndex:
+    """An index that tells each row's file and line."""
+    sources = np.array([f"{sheet.source}, {sheet.row_word}" for sheet in sheets], object)
+    source, names = pd.factorize(sources)
+    line, lines = pd.factorize(np.concatenate([sheet.numbers for sheet in sheets]))
+    codes = [source.repeat([len(sheet) for sheet in sheets]), line]
+    return pd.MultiIndex([names, lines], codes, names=PLACE, verify_integrity=False)
 
 
 def _apart(
