@@ -38,7 +38,8 @@ def main(seconds: float, folder: Path, stack: ExitStack) -> None:
     config = rig.write_yaml(folder / "a.yaml", {"blocks": [block], "spoiled_in_a_row": 100})
     data.mkdir()
     words = [rig.PSYBOOTH, "watch", data, "--every", "0.1", "-o", folder]
-    watcher = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    # As from another terminal, which Linux may give a share of the processor of its own.
+    watcher = subprocess.Popen(words, stdout=subprocess.DEVNULL, start_new_session=True)
     stack.callback(watcher.kill)
     person.start("run", config, "--subject", 1, "--monitor", film.profile(folder), "--data", data)
     stack.callback(person.process.kill)

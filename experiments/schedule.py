@@ -49,7 +49,7 @@ def plan_runs(
                     runs.append([])
                 trial_id = next(trial_ids)
                 row = shown.get(trial_id)
-                slot = _as_logged(row, lacking, names) if row else lacking.popleft()
+                slot = _as_logged(block, row, lacking, names) if row else lacking.popleft()
                 place: dict[str, int | str] = {"config_block": config_block, "block": len(runs)}
                 place["practice"] = practice
                 place["trial_id"] = trial_id
@@ -61,20 +61,25 @@ def plan_runs(
     return runs
 
 
-def _as_logged(row: Row, lacking: deque[Slot], names: list[str]) -> Slot:
+def _as_logged(block: Block, row: Row, lacking: deque[Slot], names: list[str]) -> Slot:
     """Take a logged trial out of those that the design lacks, in whatever order they were drawn."""
-    for index, slot in enumerate(lacking):
-        fields = {name: row.get(name) for name in slot.fields}
-        values, planned = list(fields.values()), list(slot.fields.values())
-        if slot.variant is None and planned == values:
-            del lacking[index]
-            return slot
-        # Which way round a triad is shown is left to chance, and so is all of the practice.
-        alike = planned in (values, values[::-1]) and names[slot.variant or 0] == row["condition"]
-        if alike or (row["practice"] and row["condition"] in names):
-            del lacking[index]
-            return Slot(names.index(row["condition"]), slot.part, fields)
-    raise InputError(f"trial {row['trial_id']} is not among those that the design still lacked")
+
+    def logged(slot: Slot) -> Row:
+        return {name: row.get(name) for name in slot.fields}
+
+    def matches(slot: Slot) -> bool:
+        own = slot.variant is None or names[slot.variant] == row["condition"]
+        return own and (slot.fields == logged(slot) or block.mirrored(slot.fields) == logged(slot))
+
+    index = next((index for index, slot in enumerate(lacking) if matches(slot)), None)
+    # Practice, and the odd trials of an adaptive block, are drawn at random and not balanced.
+    by_chance = row["practice"] or getattr(block, "adaptive", None)
+    if row["condition"] not in names or (index is None and not by_chance):
+        raise InputError(f"trial {row['trial_id']} is not among those that the design still lacked")
+    slot = lacking[index or 0]
+    del lacking[index or 0]
+    variant = None if slot.variant is None else names.index(row["condition"])
+    return Slot(variant, slot.part, logged(slot))
 
 
 def balanced_order(count: int, row: int) -> list[int]:

@@ -157,6 +157,10 @@ class Block(ShownSettings):
         """The targets of each presentation, from the left."""
         return [(self.target(variant.setup, fields["level"]),)]
 
+    def mirrored(self, fields: Row) -> Row:
+        """The same trial the other way round, where the design leaves that to chance."""
+        return fields
+
     def part_instructions(self) -> list[str | None]:
         """One entry for each part of the block, such as a criterion block."""
         return [None]

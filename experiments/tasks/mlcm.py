@@ -184,10 +184,15 @@ class MlcmBlock(Block):
         return super().presentation(variant) | {"attribute": self.judged, "layout": self.layout}
 
     def either_way(self, pair: Sequence[Sequence[float]], rng: np.random.Generator) -> Row:
-        sides = enumerate(pair[::-1] if rng.random() < 0.5 else pair, 1)
+        return self._fields(pair[::-1] if rng.random() < 0.5 else pair)
+
+    def mirrored(self, fields: Row) -> Row:
+        return self._fields(self.pair_in(fields)[::-1])
+
+    def _fields(self, pair: Sequence[Sequence[float]]) -> Row:
         return {"attribute": self.judged} | {
             f"{path}_{side}": level
-            for side, levels in sides
+            for side, levels in enumerate(pair, 1)
             for path, level in zip(self.dimensions, levels, strict=True)
         }
 

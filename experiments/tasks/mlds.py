@@ -122,6 +122,9 @@ class MldsBlock(Block):
         for _ in range(self.adaptive.trials if self.adaptive else self.repeats or 0):
             yield [{}] if self.adaptive else self.constant_pass(part, rng)
 
+    def mirrored(self, fields: Row) -> Row:
+        return _fields(_levels_of(fields, self.size)[::-1])
+
     def adaptive_rule(self) -> AdaptiveRule | None:
         return (
             _AdaptiveScaling([self.logged(x) for x in self.levels], self.size)

@@ -17,7 +17,9 @@ from psybooth.analysis.logs.upgrade import comparable
 from psybooth.experiments.adaptive.quest import QuestPlus
 from psybooth.experiments.adaptive.staircase import RATIOS
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
-from psybooth.experiments.config import Experiment, Texts, load_experiment
+from psybooth.experiments.config import Experiment, Texts, load_experiment, presets
+from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.simulation import model_answer
 from psybooth.experiments.stimulus_settings.gabor import Gabor
 from psybooth.runner.record import Request, record
 from psybooth.runner.storage.resuming import differences
@@ -140,6 +142,17 @@ def test_a_changed_random_stream_strands_nothing(lab, monkeypatch, case):
         np.random, "default_rng", lambda seed: np.random.Generator(np.random.Philox(seed))
     )
     check_resumes_and_pools(lab, case)
+
+
+@pytest.mark.parametrize("preset", sorted(set(presets()) - {"monitor"}))
+def test_every_preset_resumes_from_trials_that_another_stream_drew(preset):
+    config, rows = load_experiment(preset), []
+    begun = Sequence(config, seed=1)
+    for _ in range(40):
+        trial = begun.next_trial()
+        rows.append(begun.row(trial, model_answer(config, trial)[0]))
+        begun.update(rows[-1])
+    assert Sequence(config, seed=2, logged=rows).next_trial().fields["trial_id"] == 41
 
 
 @pytest.mark.parametrize("case", ["adaptive_triads", "ternary_staircase", "yes_no_tracks"])
