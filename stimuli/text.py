@@ -29,6 +29,7 @@ _DEJAVU = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 def text_patch(text: str, area: Box, *, size_px: int, font: Path, luminance_cd_m2: float) -> Patch:
     """Wrap text and centre it in an area, in smaller letters if it needs them."""
     check_letters(text, font)
+    text = _joined(text)
     for size in range(max(size_px, SMALLEST_PX), SMALLEST_PX - 1, -1):
         face = ImageFont.truetype(font, size)
         lines = [
@@ -42,7 +43,9 @@ def text_patch(text: str, area: Box, *, size_px: int, font: Path, luminance_cd_m
     width = min(round(max(map(face.getlength, lines))) + size, area.width)
     image = Image.new("L", (width, line_px * len(lines)))
     for row, line in enumerate(lines):
-        ImageDraw.Draw(image).text((width / 2, (row + 0.5) * line_px), line, 255, face, "mm")
+        ImageDraw.Draw(image).text(
+            (width / 2, (row + 0.5) * line_px), _ordered(line), 255, face, "mm"
+        )
     left = area.left + (area.width - width) // 2
     box = Box(left, area.top + (area.height - image.height) // 2, width, image.height)
     opacity = np.asarray(image) / 255
@@ -62,16 +65,39 @@ def _wrap(paragraph: str, face: ImageFont.FreeTypeFont, width_px: int) -> list[s
 
 
 def check_letters(text: str, font: Path) -> None:
-    letters = {c for c in text if not c.isspace() and unicodedata.category(c) != "Cf"}
+    letters = {c for c in _joined(text) if not c.isspace() and unicodedata.category(c) != "Cf"}
     if missing := sorted(c for c in letters if ord(c) not in _covered(font)):
         raise NotDisplayableError(
             f"the font {font.name} has no {' '.join(missing[:8])}; set `font` to a file that has"
         )
-    # From Hebrew to Khmer, scripts run right to left or join their letters.
-    if any("\u0590" <= c < "\u1800" for c in letters) and not features.check("raqm"):
+    # From Syriac to Khmer, scripts join or reorder their letters in ways that only Raqm knows.
+    if any("\u0700" <= c < "\u1800" for c in letters) and not features.check("raqm"):
         raise NotDisplayableError(
-            "this script needs the FriBiDi library to be laid out; install it (libfribidi0)"
+            "this script needs the FriBiDi library. Install libfribidi0 on Linux or fribidi from "
+            "Homebrew on a Mac; on Windows, put fribidi.dll beside python.exe"
         )
+
+
+def _lacks_layout(text: str) -> bool:
+    """Pillow lays out Hebrew and Arabic only with FriBiDi, which Windows and macOS do not have."""
+    right_to_left = any(unicodedata.bidirectional(c) in ("R", "AL") for c in text)
+    return right_to_left and not features.check("raqm")
+
+
+def _joined(text: str) -> str:
+    if not _lacks_layout(text):
+        return text
+    from arabic_reshaper import ArabicReshaper
+
+    return ArabicReshaper({"delete_harakat": False}).reshape(text)
+
+
+def _ordered(line: str) -> str:
+    if not _lacks_layout(line):
+        return line
+    from bidi.algorithm import get_display
+
+    return str(get_display(line))
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 import typer
@@ -31,6 +32,11 @@ app.add_typer(fit.app, name="fit")
 
 
 def main() -> None:
+    # Windows writes to files and pipes in a code page that has no σ or ′.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="psybooth")
     except InputError as error:

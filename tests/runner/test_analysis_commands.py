@@ -89,3 +89,8 @@ def test_reproduce_writes_figures_and_our_values_beside_the_published(tmp_path):
         "utf-8"
     )
     assert len(list(tmp_path.glob("*.png"))) == len(list(tmp_path.glob("*.pdf"))) > 0
+
+
+def test_help_is_printed_in_an_encoding_that_lacks_its_letters():
+    printed = rig.psybooth("fit", "sdt", "--help", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "d\\u2032" in printed.stdout

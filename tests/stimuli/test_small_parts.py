@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont, features
 
 from psybooth.stimuli.envelopes import frame_gains
 from psybooth.stimuli.geometry import Box, NotDisplayableError, Screen
@@ -54,6 +54,19 @@ def test_hebrew_runs_right_to_left():
     ink = write("ש י").opacity.sum(axis=0)
     # The wide letter comes first, so it stands on the right.
     assert ink[len(ink) // 2 :].sum() > 1.5 * ink[: len(ink) // 2].sum()
+
+
+@pytest.mark.skipif(not features.check("raqm"), reason="it compares with FriBiDi's layout")
+@pytest.mark.parametrize("text", ["לחץ (Y) כדי לעצור, 12 פעמים", "اضغط على المفتاح 3 للمتابعة"])
+def test_without_fribidi_hebrew_and_arabic_look_as_they_do_with_it(text, monkeypatch):
+    def profile():
+        ink = write(text).opacity.sum(axis=0)
+        ink = np.trim_zeros(ink).cumsum()
+        return np.interp(np.linspace(0, 1, 50), np.linspace(0, 1, len(ink)), ink / ink[-1])
+
+    expected = profile()
+    monkeypatch.setattr(ImageFont.core, "HAVE_RAQM", False)
+    assert np.abs(profile() - expected).max() < 0.02
 
 
 def test_letters_that_the_font_lacks_are_refused_rather_than_drawn_as_boxes():
