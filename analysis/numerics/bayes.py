@@ -101,11 +101,6 @@ class BinomialData:
         return compare(observed, simulate_in_batches(refitted, simulations)).get("misfit")
 
 
-def laplace_evidence(peak: Peak) -> NDArray:
-    """The log evidence of each data set, were its posterior normal."""
-    return peak.height - np.linalg.slogdet(peak.information)[1] / 2
-
-
 def beside(at: NDArray) -> NDArray:
     """Each point (data set, parameter), then its neighbour along each axis, as draws."""
     size = at.shape[1]

@@ -61,8 +61,8 @@ class ConfusionsResult(Result):
         errors = self.counts * (1 - np.eye(len(self.counts), dtype=int))
         shown, answered = np.unravel_index(errors.argmax(), errors.shape)
         verdict = (
-            f"The most common error was to answer {self.alternatives[answered]} when "
-            f"{self.alternatives[shown]} was shown ({errors.max()} of {errors.sum()} errors)."
+            f"The most common error was to answer “{self.alternatives[answered]}” when "
+            f"“{self.alternatives[shown]}” was shown ({errors.max()} of {errors.sum()} errors)."
             if errors.any()
             else "Every answer was correct."
         )

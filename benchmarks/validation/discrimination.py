@@ -52,7 +52,7 @@ def adaptive_session(
 ) -> pd.DataFrame:
     offsets = np.outer([-1, 1], [0.5, 1, 1.5, 2, 3, 4, 5, 7, 9, 12, 16, 21, 26]).ravel()
     pairs = [(s, s + offset) for s in SLANTS[0] for offset in offsets if s + offset <= 85]
-    rule, rows = AdaptivePairs(pairs, False, scale), []
+    rule, rows = AdaptivePairs(pairs, scale), []
     for position in rng.permutation(np.resize([1, 2], trials)):
         standard, level = rule.propose(position, rng)
         chose = viewer.chooses_test(np.array([standard]), np.array([level]), position, rng)[0]

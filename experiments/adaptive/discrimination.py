@@ -24,7 +24,6 @@ class AdaptivePairs:
     def __init__(
         self,
         pairs: Sequence[tuple[float, float]],
-        logarithmic: bool,
         scale: Mapping[float, float] | None = None,
     ) -> None:
         """`pairs` are the standards and tests to choose from, and `scale` has d′ at some levels."""
@@ -33,7 +32,7 @@ class AdaptivePairs:
         standard, level = np.repeat(self._pairs, 2, axis=0).T
         order = np.resize([1, -1], len(level)) * np.sign(level - standard)
         counts = Pairs(standard, level, np.zeros(len(level)), np.zeros(len(level)), order)
-        model = JointModel.of(standard, level, logarithmic and np.min(self._pairs) > 0)
+        model = JointModel.of(standard, level)
         if scale:
             model = model.centred_on(*np.transpose(sorted(scale.items())), _DOUBT_OF_A_SCALE)
         self._model, self._data = model, model.data(counts)

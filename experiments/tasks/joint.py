@@ -155,12 +155,11 @@ class PairsRule:
     def __init__(
         self,
         pairs: Sequence[tuple[float, float]],
-        logarithmic: bool,
         scale: Mapping[float, float] | None,
     ) -> None:
         from ..adaptive.discrimination import AdaptivePairs
 
-        self._pairs = AdaptivePairs(pairs, logarithmic, scale)
+        self._pairs = AdaptivePairs(pairs, scale)
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
         standard, level = self._pairs.propose(fields["test_position"], rng)

@@ -193,8 +193,7 @@ class TwoPresentationBlock(CurveBlock):
         if isinstance(self.adaptive, JointSettings):
             if self.curve:
                 return CurveRule(self, self.curve, self.levels or (), 2)
-            logarithmic = "log10" in (self._fit_axis, self.level_scale)
-            return PairsRule(self._pairs, logarithmic, self.adaptive.scale)
+            return PairsRule(self._pairs, self.adaptive.scale)
         outcome = _which_seemed_more if self.standard_stimulus else _outcome
         return InterleavedTracks(self.adaptive, self._track_levels, outcome)
 

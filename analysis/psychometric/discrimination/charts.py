@@ -83,7 +83,7 @@ def _joint(axes: Axes, result: JointResult) -> None:
             if (t.standard, t.dprime) == (standard, sign * result.main_dprime):
                 height = np.mean([p_correct(np.abs(t.dprime), at.lapse, bias) for bias in biases])
                 draw_intervals(axes, [height], [t.estimate], colour, across=True)
-    if model.logarithmic:
+    if model.logarithmic and pooled.level.min() > 0:
         log_axis(axes)
 
 

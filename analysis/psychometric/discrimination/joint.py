@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, xlogy
 
-from ...numerics.bayes import laplace_evidence
 from ...numerics.refit_test import Check
 from ...numerics.sampling import Posterior
 from ...results import LAPSE, Estimate, Kind, Quantity, Summary, Table, plain
@@ -116,11 +115,9 @@ class JointResult(DiscriminationResult):
 
 
 def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptions) -> JointResult:
-    # Contrasts need a logarithmic axis and slants do not, and the data can say which.
-    axes = {False, bool(min(pairs.standard.min(), pairs.level.min()) > 0)}
-    models = [JointModel.of(pairs.standard, pairs.level, axis) for axis in sorted(axes)]
-    fits = [(model, data := model.data(pairs), data.mode()) for model in models]
-    model, data, peak = max(fits, key=lambda fit: laplace_evidence(fit[2])[0])
+    model = JointModel.of(pairs.standard, pairs.level)
+    data = model.data(pairs)
+    peak = data.mode()
     posterior = data.posterior(peak)
     at = model.observer(posterior.points)
     lapse, bias, exponent = (
@@ -195,8 +192,8 @@ class _Side:
         tested = np.abs(self.model.to_axis(self.tested) - self.model.to_axis(self.standard))
         median = self._estimate(value, near, far)
         # Levels that were never negative, such as slants, may have no meaning there.
-        positive = self.sign < 0 and not self.model.logarithmic and self.model.knots[0] >= 0
-        room = self.standard if positive else np.inf
+        zero, here = self.model.to_axis([0, self.standard])
+        room = here - zero if self.sign < 0 and self.model.knots[0] >= zero else np.inf
         if self.problem:
             return Estimate.missing(self.problem), median
         if value > min(room, _WITHHELD * tested.max()) or near > tested.max():

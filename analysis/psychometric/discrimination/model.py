@@ -24,6 +24,8 @@ KNOTS = 9
 _LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.2
 # Experimenters put a typical comparison near this d′.
 _TYPICAL_DPRIME = 1.5
+# Standards that span this ratio, as contrasts do, are modelled on a logarithmic axis.
+_WIDE_RATIO = 4
 
 
 class Observer(NamedTuple):
@@ -39,28 +41,30 @@ class Observer(NamedTuple):
 @dataclass(frozen=True)
 class JointModel:
     standards: NDArray
-    logarithmic: bool
+    offset: float | None
+    """The model's axis is ln(level + offset), or the level itself if this is `None`."""
     knots: NDArray
-    """On the model's axis, which is ln level if `logarithmic`."""
     mean: NDArray
     root: NDArray
     """c is `mean` + `root` z."""
 
     @classmethod
-    def of(cls, standard: NDArray, level: NDArray, logarithmic: bool) -> JointModel:
-        """For these pairs of stimuli, which set the knots and centre the prior."""
-        s, x = np.log([standard, level]) if logarithmic else (standard, level)
+    def of(cls, standard: NDArray, level: NDArray) -> JointModel:
+        """For these pairs of stimuli, which set the axis and the knots, and centre the prior."""
+        wide = 0 < _WIDE_RATIO * standard.min() <= standard.max() and level.min() >= 0
+        # The offset gives a level of 0 a place, and wastes no knots on levels near it.
+        offset = standard.min() / 2 if wide else None
+        s, x = np.log(np.add([standard, level], offset)) if offset else (standard, level)
         knots = np.linspace(min(s.min(), x.min()), max(s.max(), x.max()), KNOTS)
         eye = np.eye(KNOTS)
         terms = eye.mean(0) / _LEVEL_SD, *np.diff(eye).T / _STEP_SD, *np.diff(eye, 2).T / _BEND_SD
         root = np.linalg.cholesky(np.linalg.inv(np.transpose(terms) @ terms))
         mean = np.full(KNOTS, np.log(_TYPICAL_DPRIME / np.median(np.abs(x - s))))
-        return cls(np.unique(standard), logarithmic, knots, mean, root)
+        return cls(np.unique(standard), offset, knots, mean, root)
 
     def centred_on(self, levels: NDArray, dprimes: NDArray, doubt: float) -> JointModel:
         """With the prior centred on a known scale, and its SDs multiplied by `doubt`."""
-        x = self.to_axis(levels)
-        x, dprimes = x[np.isfinite(x)], dprimes[np.isfinite(x)]
+        x = self.to_axis(levels.clip(0) if self.offset else levels)
         half = np.diff(self.knots)[0] / 2
         ends = (self.knots + np.array([[-half], [half]])).clip(x[0], x[-1])
         rise, run = np.diff([np.interp(ends, x, dprimes), ends], axis=1)[:, 0]
@@ -73,12 +77,15 @@ class JointModel:
     def size(self) -> int:
         return len(self.knots) + len(self.standards) + 3
 
+    @property
+    def logarithmic(self) -> bool:
+        return self.offset is not None
+
     def to_axis(self, level: ArrayLike) -> NDArray:
-        with np.errstate(divide="ignore"):
-            return np.log(level) if self.logarithmic else np.asarray(level, float)
+        return np.log(np.add(level, self.offset)) if self.offset else np.asarray(level, float)
 
     def to_level(self, position: NDArray) -> NDArray:
-        return np.exp(position.clip(-700, 700)) if self.logarithmic else position
+        return np.exp(position.clip(-700, 700)) - self.offset if self.offset else position
 
     def observer(self, points: NDArray) -> Observer:
         c, v, q, b, lapse = np.split(points, [len(self.knots), -3, -2, -1], axis=1)

@@ -116,7 +116,7 @@ def test_pairs_come_to_lie_where_the_observer_is_neither_guessing_nor_sure(tmp_p
 
 def test_a_known_scale_places_the_first_trial():
     pairs, rng = [(50, 50 + step) for step in np.geomspace(0.3, 40, 30)], np.random.default_rng(0)
-    rules = (AdaptivePairs(pairs, False, {0: 0, 100: 100 / jnd}) for jnd in (1, 10))
+    rules = (AdaptivePairs(pairs, {0: 0, 100: 100 / jnd}) for jnd in (1, 10))
     fine, coarse = (np.median([rule.propose(1, rng)[1] - 50 for _ in range(9)]) for rule in rules)
     assert 1 < fine < 3 and 10 < coarse < 30
 
