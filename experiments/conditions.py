@@ -77,7 +77,7 @@ def each_condition(conditions: Conditions) -> Iterator[tuple[str, Changes, Where
     if isinstance(conditions, list) and conditions:
         yield from ((each.name, each.set, (i, "set")) for i, each in enumerate(conditions))
         return
-    crossed = conditions or {}
+    crossed = conditions if isinstance(conditions, dict) else {}
     for values in itertools.product(*crossed.values()):
         changes = dict(zip(crossed, values, strict=True))
         words = (f"{path}={_in_a_name(value, crossed[path])}" for path, value in changes.items())

@@ -125,9 +125,11 @@ def _is_fixed(block: Block, path: str) -> bool:
 def _check_trial(trial: Trial) -> None:
     for setup in (setup for interval in trial.setups for setup in interval):
         for owner, stimulus in setup.stimuli.items():
-            if getattr(stimulus, stimulus.default_vary) is None:
-                path = f"{owner}.{stimulus.default_vary}".removeprefix(".")
-                raise Mistake("missing, since the level does not set it; add it", path)
+            try:
+                stimulus.check_complete()
+            except ValueError as error:
+                (setting,) = getattr(error, "where", ["kind"])
+                raise Mistake(str(error), f"{owner}.{setting}".removeprefix(".")) from None
             if stimulus.background != trial.variant.test.background:
                 who = "the standard and every level" if owner == STIMULUS else "a companion"
                 raise Mistake(f"{who} must have the test's background; only conditions can set it")

@@ -82,5 +82,5 @@ def _seen(block: Block, setup: Setup) -> dict[str, Any]:
         else:
             found = settings
     if block.varied_paths != [setup.stimulus.default_vary]:
-        found["vary"] = block.varied_paths
+        found["vary"] = block.vary if isinstance(block.vary, dict) else block.varied_paths
     return found

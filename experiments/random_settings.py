@@ -61,9 +61,9 @@ class Random(Settings):
     def draw(self, rng: np.random.Generator) -> Any:
         if self.one_of:
             return self.one_of[rng.integers(len(self.one_of))]
-        low, high = self._range
+        (low, high), (mean, sd) = self._range, self.normal or (0, 0)
         while True:
-            value = as_logged(rng.normal(*self.normal) if self.normal else rng.uniform(low, high))
+            value = as_logged(rng.normal(mean, sd) if self.normal else rng.uniform(low, high))
             if low <= value <= high:
                 return value
 

@@ -134,13 +134,14 @@ class Trial:
         return setups, logged
 
     def _draw(self, path: str, random: Random, name: str, which: int) -> Any:
-        if (pinned := self.pinned.get(path, ...)) in random.extremes:
-            return pinned
         in_row = self.fields.get(self.task.column_for(name))
         if isinstance(in_row, float) and math.isfinite(in_row):
             return whole_if_it_is(in_row)
-        value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(path.encode()), which))
-        if self.refresh_hz and value and path.endswith(_COUNTED_IN_FRAMES):
+        if (value := self.pinned.get(path, ...)) not in random.extremes:
+            value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(path.encode()), which))
+        # `check` holds listed durations to whole frames, as it does fixed ones.
+        counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
+        if self.refresh_hz and value and counted:
             return as_logged(frame_count(value, self.refresh_hz) * 1000 / self.refresh_hz)
         return value
 

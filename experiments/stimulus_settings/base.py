@@ -19,6 +19,7 @@ from ...analysis.logs.format import Axis
 from ...stimuli.geometry import Box, NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
 from ..measure import Measure, measure_of
+from ..mistakes import Mistake
 from ..settings import SettingsWithFiles
 
 
@@ -136,6 +137,11 @@ class Stimulus(SettingsWithFiles):
     def backdrop(self, screen: Screen, position_deg: Position) -> Patch | None:
         """What stays on screen when the time envelope is at zero, if not the background."""
         return None
+
+    def check_complete(self) -> None:
+        """For a stimulus that is about to be shown, when nothing more will be set."""
+        if getattr(self, self.default_vary) is None:
+            raise Mistake("missing, since the level does not set it; add it", self.default_vary)
 
     def nearest_level(self, level: float) -> float:
         """Where a staircase lands, for stimuli that exist only at some values of `default_vary`."""

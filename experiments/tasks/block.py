@@ -17,7 +17,7 @@ from ...analysis.logs.tasks import LoggedTask, columns
 from ...analysis.results import Quantity
 from ...stimuli.geometry import Position
 from ..conditions import Variant
-from ..levels import as_logged, whole_if_it_is
+from ..levels import as_logged
 from ..observer import ModelObserver
 from ..paths import Changes, Setup
 from ..random_settings import corners
@@ -222,7 +222,7 @@ class Block(ShownSettings):
             "tones.feedback": not any(map(self.gives_feedback, (False, True)))
             and "the block gives no feedback",
         }
-        return {setting: reason for setting, reason in reasons.items() if reason}
+        return {setting: why for setting, why in reasons.items() if isinstance(why, str)}
 
     def presentation(self, variant: Variant) -> dict[str, Any]:
         """The settings, besides stimulus and companions, that trials must share to be pooled."""
@@ -242,13 +242,13 @@ class Block(ShownSettings):
         return practice + conditions * self.trials_per_condition()
 
     def target(self, setup: Setup, level: float, place: float = 0) -> Target:
-        return Target(setup, {self.varied_paths[0]: whole_if_it_is(level)}, level, place)
+        return Target(setup, self.set_by(level), level, place)
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
         """By path, what the condition and the level have set."""
         settings = {path: variant.setup.value(path) for path in self.condition_paths}
         if self.vary and "level" in fields and self.varied_paths != ["level"]:
-            settings[self.varied_paths[0]] = fields["level"]
+            settings |= self.set_by(fields["level"])
         return settings
 
     def column_for(self, path: str) -> str:
@@ -307,7 +307,11 @@ class Block(ShownSettings):
         path, variant = self.varied_paths[0], self.variants[0]
         targets = (t for row, _ in self._covering for t in self.intervals(variant, row)[0])
         counts = all(type(t.setup.changed(t.changes).value(path)) is int for t in targets)
-        return counts or path.endswith("_ms") or "images" in self.condition_paths
+        return (
+            counts
+            or any(each.endswith("_ms") for each in self.varied_paths)
+            or "images" in self.condition_paths
+        )
 
     @cached_property
     def _rows(self) -> list[Row]:

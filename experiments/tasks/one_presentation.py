@@ -42,7 +42,7 @@ class OnePresentationBlock(Block):
         owner, _ = self.setup.split(self.varied_paths[0])
         if owner != STIMULUS and "blank_level" not in self.model_fields_set:
             raise Mistake(
-                f"noise trials would have {self.vary} at 0. If that is meant, write "
+                f"noise trials would have {self.varied_paths[0]} at 0. If that is meant, write "
                 "`blank_level`; if they should lack the stimulus, put this path in `conditions`",
                 "vary",
             )

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import (
     Field,
+    FiniteFloat,
     SerializerFunctionWrapHandler,
     ValidationInfo,
+    WrapValidator,
     field_validator,
     model_serializer,
     model_validator,
@@ -19,17 +21,30 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...analysis.logs.format import Axis
 from ..companions import After, Before, Companion, CompanionName
-from ..conditions import Conditions, Variant, each_condition
+from ..conditions import Conditions, Variant, adapter, each_condition
 from ..levels import LevelScale, as_logged, whole_if_it_is
 from ..mistakes import Mistake, Where, located
 from ..observer import ModelObserver
 from ..paths import STIMULUS, Changes, Setup, path_of
 from ..random_settings import Random, take_out
 from ..settings import Name, Settings
+from ..stimulus_settings.base import Stimulus
 from ..stimulus_settings.kinds import AnyStimulus
 from ..timing import Timing
 
 _SECTIONS = ("stimulus", "timing", "before", "with", "after", "observer")
+
+
+def _path_or_factors(written: Any, _union: object) -> Any:
+    if not isinstance(written, dict):
+        return adapter(str).validate_python(written, strict=True)
+    vary = adapter(dict[str, FiniteFloat]).validate_python(written, strict=True)
+    if list(vary.values())[:1] != [1]:
+        raise ValueError("give each path a factor; the first names the axis, so its factor is 1")
+    return vary
+
+
+Vary = Annotated[str | dict[str, float], WrapValidator(_path_or_factors)]
 
 
 class ShownSettings(Settings):
@@ -48,9 +63,10 @@ class ShownSettings(Settings):
     random: SkipJsonSchema[dict[tuple[str | int, ...], Random]] = Field({}, exclude=True)
     conditions: Conditions = {}
     """Paths, each with values to cross, or a list of named changes. Each is fitted apart."""
-    vary: str | None = None
+    vary: Vary | None = None
     """The path of the setting that the level sets. By default the stimulus's own axis, such as a
-    Gabor's `contrast` or a plane's `slant_deg`."""
+    Gabor's `contrast` or a plane's `slant_deg`. A mapping sets several paths, each to the level
+    times its factor; the first names the axis, and has the factor 1."""
     level_scale: LevelScale = "linear"
     """How levels, standards and steps are written here. The log is always linear."""
 
@@ -85,7 +101,9 @@ class ShownSettings(Settings):
 
     @field_validator("vary")
     @classmethod
-    def _names_a_number(cls, vary: str | None, info: ValidationInfo) -> str | None:
+    def _names_a_number(cls, vary: Vary | None, info: ValidationInfo) -> Vary | None:
+        if isinstance(vary, dict):
+            return {checked_vary(path, info.data): factor for path, factor in vary.items()}
         return vary and checked_vary(vary, info.data)
 
     def standard_changes(self) -> Changes:
@@ -94,7 +112,10 @@ class ShownSettings(Settings):
     @property
     def varied_paths(self) -> list[str]:
         """What the levels set."""
-        return [self.vary or self.stimulus.default_vary]
+        return list(_factors(self.vary, self.stimulus))
+
+    def set_by(self, level: float) -> Changes:
+        return _set_by(level, self.vary, self.stimulus)
 
     @property
     def alternative_paths(self) -> list[str]:
@@ -103,7 +124,7 @@ class ShownSettings(Settings):
 
     @property
     def varies_own_axis(self) -> bool:
-        return self.varied_paths == [self.stimulus.default_vary]
+        return self.varied_paths[0] == self.stimulus.default_vary
 
     @cached_property
     def condition_paths(self) -> list[str]:
@@ -118,7 +139,10 @@ class ShownSettings(Settings):
         """A word for what the level sets, which can be part of a file's name."""
         if not self.vary or self.varies_own_axis:
             return self.stimulus.label
-        return re.sub(r"[^a-z0-9]", "", self.setup.axis_of(self.vary)["name"].lower())[:40] or "x"
+        return (
+            re.sub(r"[^a-z0-9]", "", self.setup.axis_of(self.varied_paths[0])["name"].lower())[:40]
+            or "x"
+        )
 
     @property
     def title(self) -> str:
@@ -151,6 +175,15 @@ class ShownSettings(Settings):
             own = setting in type(companion).model_fields
             place = (companion.section, owner) if own else (companion.section, owner, "stimulus")
         return (*place, *setting.split("."))
+
+
+def _factors(vary: Vary | None, stimulus: Stimulus) -> dict[str, float]:
+    return vary if isinstance(vary, dict) else {vary or stimulus.default_vary: 1}
+
+
+def _set_by(level: float, vary: Vary | None, stimulus: Stimulus) -> Changes:
+    factors = _factors(vary, stimulus).items()
+    return {path: whole_if_it_is(as_logged(level * factor)) for path, factor in factors}
 
 
 def _is_a_section(where: Where) -> bool:
@@ -203,9 +236,9 @@ def check_levels(written: Sequence[float], valid: Mapping[str, Any]) -> None:
     if not {"vary", "level_scale"} <= valid.keys():
         return
     for setup in _setups_so_far(valid):
-        path = valid["vary"] or setup.stimulus.default_vary
         for level in written:
+            changes = _set_by(as_logged(level, valid["level_scale"]), valid["vary"], setup.stimulus)
             try:
-                setup.changed({path: whole_if_it_is(as_logged(level, valid["level_scale"]))})
+                setup.changed(changes)
             except Mistake as mistake:
-                raise Mistake(f"as {path}: {mistake}") from None
+                raise Mistake(f"as {' and '.join(changes)}: {mistake}") from None

@@ -35,9 +35,9 @@ class TrackLevels:
 
     @classmethod
     def to_threshold(
-        cls, block: Block, levels: Sequence[float], settings: Adaptive | None, guess: float | None
+        cls, block: Block, levels: Sequence[float], settings: Settings | None, guess: float | None
     ) -> TrackLevels:
-        sign = -1 if settings and settings.easier == "lower" else 1
+        sign = -1 if getattr(settings, "easier", None) == "lower" else 1
         return cls([sign * x for x in levels], partial(_level_at, block, levels, 0, sign), guess)
 
     @classmethod

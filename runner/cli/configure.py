@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -66,13 +67,15 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
             + block.adaptation_s
         ) / 60
         total_min += minutes
+        at_most = "at most " if block.stop else ""
         conditions = f" in {len(block.variants)} conditions" if len(block.variants) > 1 else ""
         console.print(
-            f"Block {number}, {block.label}: {block.trial_count()} trials{conditions}, "
+            f"Block {number}, {block.label}: {at_most}{block.trial_count()} trials{conditions}, "
             f"about {max(minutes, 1):.0f} min"
         )
         trials = (trial for each in block.variants for trial in covering_trials(block, each))
-        phases = [phase for trial in trials for phase in trial.timeline()]
+        shown = (replace(trial, refresh_hz=profile.refresh_hz) for trial in trials)
+        phases = [phase for trial in shown for phase in trial.timeline()]
         for each in dict.fromkeys(durations(phases, profile.refresh_hz)):
             console.print(
                 f"  {each.name} {each.asked_ms:g}: {each.frames} frames, {each.shown_ms:.1f} ms "

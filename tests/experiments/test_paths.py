@@ -40,6 +40,16 @@ def test_the_level_sets_the_varied_setting_and_names_the_axis(load, logged):
         assert shown == [(row[name], 0.3) for name in ("s1", "s2", "s3")]
 
 
+def test_one_level_can_set_several_paths_each_by_its_factor(load, logged):
+    flanker = {"stimulus": PATCH, "follow_target": True}
+    block = rig.choice(stimulus=PATCH, levels=[1, 2.5], **{"with": {"a": flanker, "b": flanker}})
+    config = load(block | {"vary": {"a.position_deg.x": 1, "b.position_deg.x": -0.5}})
+    for row, trial in redrawn(config, logged(config)):
+        target, a, b = (each.position_deg[0] for each in trial.timeline()[1].shown)
+        assert a - target == row["level"] == row["a.position_deg.x"]
+        assert b - target == -row["level"] / 2 == row["b.position_deg.x"]
+
+
 def test_draws_follow_their_distributions_and_are_the_numbers_logged(load, logged):
     random = {
         "phase_deg": TURNING,
@@ -71,7 +81,7 @@ def test_the_stored_config_has_random_settings_as_written(load):
 
 
 def test_a_drawn_duration_is_logged_as_the_whole_frames_shown(load, tmp_path):
-    config = load(rig.classify(timing={"gap_ms": 0, "stimulus_ms": {"uniform": [50, 150]}}))
+    config = load(rig.classify(timing={"gap_ms": 0, "stimulus_ms": {"uniform": [25, 150]}}))
     rows = rig.rows(rig.record_on(rig.FakeDisplay(), config, tmp_path / "d").folder)
     drawn = [float(row["timing.stimulus_ms"]) / 1000 for row in rows]
     assert drawn == pytest.approx([float(row["stimulus_duration"]) for row in rows], abs=1e-4)
@@ -170,6 +180,8 @@ def test_check_tries_the_extremes_of_a_random_setting(load):
         (rig.classify(stimulus=PATCH | {"phase_deg": {"one_of": [0, TURNING]}}), "themselves"),
         (rig.choice(stimulus=rig.GABOR | {"position_deg": [{"normal": [0, 1]}, 0]}), "never drawn"),
         (rig.choice(conditions={"position_deg.x": [1, 2]}), "so no condition can"),
+        (rig.classify(vary={"orientation_deg": 2}), "its factor is 1"),
+        (rig.yes_no(stimulus={"kind": "shape", "shape": "letter", "size_deg": 1}), "`letter`"),
         (rig.classify(feedback=True), "feedback: cannot apply"),
         (rig.classify(tones={"feedback": True}), "tones.feedback: cannot apply"),
         (rig.two_intervals(spacing_deg=5), "spacing_deg: cannot apply"),
