@@ -7,7 +7,7 @@ import importlib
 
 from .measure import Cost, Row
 
-TOPICS = ("mlds", "mlcm", "psychometric", "indecision", "sdt", "commands", "session")
+TOPICS = ("mlds", "mlcm", "psychometric", "indecision", "sdt", "commands", "session", "frames")
 
 
 def _cost(cost: Cost | None) -> str:

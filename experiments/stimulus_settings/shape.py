@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...stimuli import shapes
 from ...stimuli.geometry import Position, Screen
@@ -28,6 +28,10 @@ _STROKED = {
     "tumbling-e": (shapes.tumbling_e, 1 / 3),
 }
 """How each is drawn, and the share of its size at which its strokes would meet."""
+_DIGITS_AS_TEXT = BeforeValidator(
+    lambda written: str(written) if type(written) is int else written,
+    json_schema_input_type=str | int | None,
+)
 _NOUNS = {"landolt-c": "Landolt Cs", "tumbling-e": "tumbling Es"}
 
 
@@ -46,8 +50,10 @@ class Shape(Figure):
     """The width of a bar, of a stroke, and of the C's gap. By default a fifth of the size."""
     orientation_deg: float = 0.0
     """It grows clockwise: at 90 a C or an E opens downward."""
-    letter: str | None = Field(None, min_length=1, max_length=20, pattern=r"^\S(.*\S)?$")
-    """The letter, or a short word."""
+    letter: Annotated[str | None, _DIGITS_AS_TEXT] = Field(
+        None, min_length=1, max_length=20, pattern=r"^\S(.*\S)?$"
+    )
+    """The letter or digit, or a short word."""
     font: File | None = None
     """A TrueType or OpenType file for the letter. By default, DejaVu Sans."""
     flicker_hz: Annotated[float, Measure("Flicker rate")] = Field(0.0, ge=0)

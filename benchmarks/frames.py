@@ -1,0 +1,133 @@
+"""The window: Python's time for a frame, the gap between trials, and an adaptor's memory.
+
+Times are CPU times. With no display this starts a small virtual one; stimuli are still prepared and
+uploaded at 1920 × 1200 and 120 Hz.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from psybooth.experiments.config import Experiment, load_experiment, presets
+from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.monitor import Monitor
+from psybooth.experiments.scene import Composer
+from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.simulation import model_answer
+from psybooth.experiments.trial import Trial
+from psybooth.runner.devices.virtual_screen import has_display, start_virtual_screen
+from psybooth.runner.devices.window import Window
+from psybooth.runner.flips import Flipper
+from psybooth.runner.profiles import load_monitor
+
+from .measure import Cost, Row, of_call
+
+FRAMES = 2000
+TRIALS_A_CONDITION = 8
+GRATING = {"kind": "gabor", "contrast": 0.5, "frequency_cpd": 1, "sd_deg": 1, "drift_hz": 4}
+DOTS = {"kind": "dots", "coherence": 0.5, "aperture_deg": 14, "density_per_deg2": 3.25}
+"""500 of them."""
+
+
+def rows() -> Iterator[Row]:
+    if not has_display():
+        os.environ["DISPLAY"], _ = start_virtual_screen(320, 200)
+    monitor = load_monitor(None).changed(refresh_hz=120)
+    yield from _frames(monitor)
+    yield from _gaps(monitor)
+    yield from _adaptors(monitor)
+
+
+def _adapted(stimulus: dict[str, Any], duration_ms: float) -> Trial:
+    before = {"adaptor": {"stimulus": stimulus, "duration_ms": duration_ms}}
+    block = {"task": "yes-no", "stimulus": {"kind": "shape", "shape": "disc", "size_deg": 2}}
+    block |= {"levels": [0.1], "repeats": 1, "before": before, "timing": {"stimulus_ms": 100}}
+    return Sequence(Experiment.model_validate({"blocks": [block]}), 0).next_trial()
+
+
+def _thread_times(show: Callable[[int], object]) -> list[float]:
+    """Of Python's thread. A software renderer has threads of its own."""
+    times = []
+    # The presenter turns the collector off for a trial's timed frames.
+    gc.disable()
+    for frame in range(FRAMES):
+        start = time.thread_time()
+        show(frame)
+        times.append(time.thread_time() - start)
+    gc.enable()
+    return times
+
+
+def _frames(monitor: Monitor) -> Iterator[Row]:
+    window, ours = Window(), {}
+    composer = Composer(monitor.fitted_to(*window.size_px))
+    flipper = Flipper(window, monitor.refresh_hz, synchronised=True)
+    dot_deg = 2.1 * composer.screen.pixel_deg
+    for stimulus in (GRATING, DOTS | {"dot_deg": dot_deg}):
+        scene = next(s for s in composer.scenes(_adapted(stimulus, 30_000)) if s.pictures)
+        times = _thread_times(partial(flipper.flip, *window.load([scene])))
+        ours[stimulus["kind"]] = scene.pictures[0].box.width, times
+    window.close()
+
+    from psychopy import visual
+
+    plain: Any = visual.Window(fullscr=True, checkTiming=False, units="pix", autoLog=False)
+    grating = visual.GratingStim(plain, mask="gauss", size=ours["gabor"][0], autoLog=False)
+    dots = visual.DotStim(
+        plain, nDots=500, fieldShape="circle", fieldSize=ours["dots"][0], dotLife=-1, autoLog=False
+    )
+
+    def drifting(frame: int) -> None:
+        grating.phase = frame / 30
+        grating.draw()
+        plain.flip()
+
+    for kind, what, name, show, target in (
+        ("gabor", "a drifting Gabor", "GratingStim", drifting, 0.5),
+        ("dots", "500 dots", "DotStim", lambda _: (dots.draw(), plain.flip()), 1),
+    ):
+        theirs = _thread_times(show)
+        for statistic, percentile, least in (("median", 50, target), ("99th centile", 99, None)):
+            a, b = (Cost(float(np.percentile(t, percentile))) for t in (ours[kind][1], theirs))
+            size = f"{what}, {statistic} of {FRAMES}"
+            yield Row("draw, linearise and dither a frame", "session", size, a, name, b, least)
+    plain.close()
+
+
+def _gaps(monitor: Monitor) -> Iterator[Row]:
+    """All that happens between trials, on every thread, beside the gap that it must fit in."""
+    window, composer = Window(), Composer(monitor)
+    for preset in sorted(presets().keys() - {"monitor"}):
+        experiment = load_experiment(preset)
+        check_displayable(experiment, monitor)
+        sequence, worst, counts = Sequence(experiment, 0), (0.0, 1.0), {}
+        for _ in range(min(sequence.trial_count, 500)):
+            start = time.process_time()
+            trial = replace(sequence.next_trial(), refresh_hz=monitor.refresh_hz)
+            counts[trial.variant] = counts.get(trial.variant, 0) + 1
+            if counts[trial.variant] <= TRIALS_A_CONDITION:
+                window.load([composer.gap(trial), *composer.scenes(trial)])
+                gc.collect()
+            sequence.update(sequence.row(trial, model_answer(experiment, trial)[0]))
+            taken = time.process_time() - start, trial.timing.gap_ms / 1000
+            worst = max(worst, taken, key=lambda each: each[0] / each[1])
+        size = f"{preset}, slowest of {TRIALS_A_CONDITION} a condition"
+        ours, gap = map(Cost, worst)
+        yield Row("prepare the next trial", "session", size, ours, "the gap", gap, 1)
+    window.close()
+
+
+def _adaptors(monitor: Monitor) -> Iterator[Row]:
+    noise = {"kind": "noise", "contrast": 0.2, "size_deg": 6, "fresh_every_frames": 2}
+    for stimulus in (GRATING, noise, {"kind": "dots", "coherence": 1}):
+        for seconds in (3, 600):
+            cost = of_call(partial(Composer(monitor).scenes, _adapted(stimulus, 1000 * seconds)), 1)
+            yield Row("prepare an adaptor", "session", f"{stimulus['kind']}, {seconds} s", cost)
