@@ -108,6 +108,7 @@ def _gaps(monitor: Monitor) -> Iterator[Row]:
     for preset in sorted(presets().keys() - {"monitor"}):
         experiment = load_experiment(preset)
         check_displayable(experiment, monitor)
+        gc.freeze()  # As `record` does.
         sequence, worst, counts = Sequence(experiment, 0), (0.0, 1.0), {}
         for _ in range(min(sequence.trial_count, 500)):
             start = time.process_time()

@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from psybooth.experiments.scene import Composer, Scene
 from psybooth.experiments.sequence import Sequence
+from psybooth.stimuli.frames import flatten
 from psybooth.stimuli.geometry import Box
 from psybooth.stimuli.layers import Layer
 
@@ -113,6 +114,23 @@ def test_the_12_frames_of_a_200_ms_interval_carry_the_ramped_contrast_in_the_log
             assert [contrast_of(f, template) for f in frames] == pytest.approx(expected, abs=0.004)
             # The brackets mark a blank interval too, and only the interval.
             assert [(f[:380] < 10).sum() > 30 for f in frames] == [False, *[True] * 12, False]
+
+
+def test_the_window_adds_moving_layers_as_flatten_does(film):
+    noise = {"kind": "noise", "contrast": 0.1, "size_deg": 6, "fresh_every_frames": 2}
+    dots = {"kind": "dots", "coherence": 1, "contrast": 0.2, "polarity": "dark", "dot_deg": 0.3}
+    block = rig.yes_no(
+        stimulus=rig.GABOR | {"drift_hz": 7, "flicker_hz": 3},
+        timing={"stimulus_ms": 100, "ramp_ms": 33, "keep_fixation": True},
+        **{"with": {"noise": {"stimulus": noise}, "dots": {"stimulus": dots}}},
+    )
+    (scene,) = scenes(block, level=0.4)
+    film.set_curve(rig.CURVE)
+    (loaded,) = film.load([scene])
+    for frame in range(6):
+        film.flip(loaded, frame)
+        asked = np.interp(flatten(scene, Box(0, 0, 640, 400), frame), rig.CURVE, np.arange(256))
+        assert np.abs(film.frames[-1] - asked).max() < 1.001
 
 
 def test_blanks_are_dithered_afresh_on_each_frame(film):
