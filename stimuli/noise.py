@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,9 +53,7 @@ def band_pass(
     rng: np.random.Generator,
 ) -> NDArray:
     """Samples whose spectrum is flat over a band of frequencies and orientations."""
-    from scipy.fft import next_fast_len
-
-    shape = next_fast_len(x_deg.shape[0], True), next_fast_len(x_deg.shape[1], True)
+    shape = fast_shape(*x_deg.shape)
     per_row, per_column = np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1])
     to_degrees = np.linalg.inv([slopes(x_deg), slopes(y_deg)]).T
     right_cpd, up_cpd = (a * per_row + b * per_column for a, b in to_degrees)
@@ -66,9 +66,16 @@ def band_pass(
             "the noise field is too small for so narrow a band; enlarge it, or widen the band"
         )
     samples = np.empty((count, *x_deg.shape), np.float32)
-    for sample in samples:
-        sample[:] = filtered(passed, shape, rng)[: x_deg.shape[0], : x_deg.shape[1]]
+    for index in range(count):
+        samples[index] = filtered(passed, shape, rng)[: x_deg.shape[0], : x_deg.shape[1]]
     return samples
+
+
+def fast_shape(rows: int, columns: int) -> tuple[int, int]:
+    """The least shape, of at least this size, whose Fourier transform is quick."""
+    from scipy.fft import next_fast_len
+
+    return cast("tuple[int, int]", (next_fast_len(rows, True), next_fast_len(columns, True)))
 
 
 def filtered(amplitude: NDArray, shape: tuple[int, int], rng: np.random.Generator) -> NDArray:

@@ -55,9 +55,9 @@ def dot_coverage(
     """The share of each pixel that shows a dot, for an aperture that is straight ahead."""
     y_mm, half_chord_mm = _scanlines(screen, aperture_deg)
     across, along, scale = _projection(screen, slant_deg, tilt_deg, dot_deg)
-    rim = np.exp(2j * np.pi * np.arange(RIM_POINTS) / RIM_POINTS + 1j * math.radians(90 - tilt_deg))
-    rim *= screen.size_mm(aperture_deg) / 2
-    rim = np.stack([rim.real, rim.imag, np.ones(RIM_POINTS)])
+    angles = np.linspace(0, 2 * np.pi, RIM_POINTS, endpoint=False) + math.radians(tilt_deg)
+    radius_mm = screen.size_mm(aperture_deg) / 2
+    rim = np.stack([radius_mm * np.sin(angles), radius_mm * np.cos(angles), np.ones(RIM_POINTS)])
     seen = np.stack([across, along]) @ rim / (scale @ rim)
     dots = _dots_within(tile, seen.min(axis=1) - 1, seen.max(axis=1) + 1)
 

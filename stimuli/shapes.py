@@ -50,10 +50,8 @@ def letters(x_deg: NDArray, y_deg: NDArray, size_deg: float, text: str, font: Pa
     # Two box filters make the triangle. The second undoes an even one's shift of half a texel.
     for origin in (0, blur % 2 - 1):
         ink = ndimage.uniform_filter(ink, blur, mode="constant", origin=origin)
-    rows, columns = (
-        (ink.shape[0] - 1) / 2 - y_deg * per_deg,
-        (ink.shape[1] - 1) / 2 + x_deg * per_deg,
-    )
+    middle_row, middle_column = (np.array(ink.shape) - 1) / 2
+    rows, columns = middle_row - y_deg * per_deg, middle_column + x_deg * per_deg
     return np.clip(ndimage.map_coordinates(ink, [rows, columns], order=1), 0, 1)
 
 

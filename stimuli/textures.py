@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .noise import filtered
+from .noise import fast_shape, filtered
 
 TEXELS_PER_CYCLE = 4
 """Of the highest frequency."""
@@ -59,10 +59,8 @@ def one_over_f(
     size: tuple[float, float], band: tuple[float, float], rng: np.random.Generator
 ) -> NoiseTile:
     """Noise of RMS 1 whose amplitude falls as 1/f inside a band of frequencies."""
-    from scipy.fft import next_fast_len
-
     texel = 1 / (TEXELS_PER_CYCLE * band[1])
-    columns, rows = (next_fast_len(math.ceil(side / texel), True) for side in size)
+    columns, rows = fast_shape(*(math.ceil(side / texel) for side in size))
     along, across = np.fft.fftfreq(rows, texel)[:, None], np.fft.rfftfreq(columns, texel)
     frequency = np.hypot(along, across)
     # With no power on the two axes, every row and column sums to 0, so the sums are periodic too.

@@ -99,7 +99,7 @@ class Dots(Figure):
             repeats=draw.repeats,
             rng=draw.rng,
         )
-        columns, rows = screen.locate(position_deg, paths.real, paths.imag)
+        columns, rows = screen.locate(position_deg, np.real(paths), np.imag(paths))
         pixels = (rows.astype(int) - box.top) * box.width + columns.astype(int) - box.left
         film = dot_film(x, y, paths, pixels, self.dot_deg)
         film *= self._step_cd_m2

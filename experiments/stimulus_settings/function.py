@@ -74,8 +74,8 @@ class Function(OwnStimulus):
         frames = self._film_frames(draw)
         check_film_size(frames * x_deg.size)
         film = np.empty((frames, *x_deg.shape), np.float32)
-        for frame, image in enumerate(film):
-            image[:] = self._added(
+        for frame in range(frames):
+            film[frame] = self._added(
                 x_deg, y_deg, copy.deepcopy(draw.rng), t_s=frame / draw.refresh_hz
             )
         return Layer(box, film)

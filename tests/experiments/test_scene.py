@@ -26,7 +26,7 @@ KINDS = {
     "shape": {
         "kind": "shape",
         "shape": "letter",
-        "letter": {"one_of": ["A", "B"]},
+        "letter": {"one_of": ["A", 7]},
         "contrast": 0.2,
     },
     "plane": {"kind": "plane", "slant_deg": 40, "texture": "plaid", "plaid_contrast": 0.3}
@@ -107,6 +107,15 @@ def test_a_companion_adds_in_contrast_on_the_blocks_background():
 )
 def test_check_refuses_what_some_trial_could_not_show(block, message):
     with pytest.raises(InputError, match=message):
+        check_displayable(rig.experiment(block), rig.monitor())
+
+
+def test_check_finds_a_worst_case_between_a_random_settings_extremes():
+    # At 0°, 180° and 360° the bars lie side by side. At most other angles they cross.
+    bar = {"kind": "shape", "shape": "bar", "size_deg": 4, "stroke_deg": 0.2, "contrast": 0.8}
+    turning = bar | {"orientation_deg": {"uniform": [0, 360]}, "position_deg": [0.5, 0]}
+    block = beside(turning, stimulus=bar, levels=[0.8])
+    with pytest.raises(InputError, match="needs -30"):
         check_displayable(rig.experiment(block), rig.monitor())
 
 
