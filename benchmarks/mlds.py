@@ -66,23 +66,25 @@ def _resume(table: pd.DataFrame, n_levels: int, size: int) -> AdaptiveTriads:
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     for name, (n_levels, size, blocks, share) in _INPUTS.items():
-        table, usual = session(n_levels, size, blocks, rng), name == "840 triads"
-        repeats = 3 if n_levels < 30 else 1
-        jobs = (
-            (f"MLDS fit and {BOOTSTRAP:,} bootstraps", "bootstrap", BOOTSTRAP, 100),
-            (
-                f"MLDS fit and {DIAGNOSTICS:,} diagnostic simulations",
-                "diagnostics",
-                DIAGNOSTICS,
-                50,
+        table, repeats = session(n_levels, size, blocks, rng), 3 if n_levels < 30 else 1
+        bootstrap = _in_r(table, "bootstrap", BOOTSTRAP, share)
+        plain = {"method": "ml", "bootstrap": 0, "diagnostics": 0}
+        jobs = {
+            "MLDS, all defaults": ({}, bootstrap, 100),
+            f"MLDS, ml and {BOOTSTRAP:,} bootstraps": (
+                plain | {"bootstrap": BOOTSTRAP},
+                bootstrap,
+                100,
             ),
-        )
-        for feature, job, count, target in jobs:
-            options = {"bootstrap": 0, "diagnostics": 0, job: count}
+            f"MLDS, ml and {DIAGNOSTICS:,} diagnostic simulations": (
+                plain | {"diagnostics": DIAGNOSTICS},
+                _in_r(table, "diagnostics", DIAGNOSTICS, share),
+                None,
+            ),
+        }
+        for feature, (options, peer, target) in jobs.items():
             ours = of_call(partial(fit, table, **options), repeats)
-            peer = _in_r(table, job, count, share)
-            yield Row(feature, "Python", name, ours, *peer, target if usual else None)
-        yield Row("MLDS, all defaults", "Python", name, of_call(partial(fit, table), repeats))
+            yield Row(feature, "Python", name, ours, *peer, target)
         resume = partial(_resume, table, n_levels, size)
         yield Row("Adaptive triads: resume", "Python", name, of_call(resume))
         yield Row(

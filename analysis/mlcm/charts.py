@@ -41,7 +41,7 @@ def _scales(result: MlcmResult, figure: Figure) -> None:
     for axes, (name, scale) in zip(panels, scales.items(), strict=True):
         axes.axhline(0, color=GREY, linewidth=0.6)
         draw_estimates(axes, result.levels[name], list(scale), color=BLUE, linestyle="-")
-        axes.set_xlabel(name)
+        axes.set(xlabel=name, xticks=result.levels[name])
     panels[0].set_ylabel(_SCALE)
 
 
@@ -50,6 +50,8 @@ def _interaction(result: MlcmResult, full: Model, figure: Figure) -> None:
     grid, names = result.pairs.grid, list(result.levels)
     order = sorted(range(len(names)), key=lambda d: (names[d] != result.main, -grid.shape[d]))
     sums = grid.additive(range(len(names)))[0] @ result.additive.values
+    # Only differences are measured, so the two models are drawn at the same mean height.
+    sums += np.mean(full.values - sums)
     points, lines = (
         np.atleast_3d(values.reshape(grid.shape).transpose(order))
         for values in (result.estimates(full), sums)
@@ -63,7 +65,7 @@ def _interaction(result: MlcmResult, full: Model, figure: Figure) -> None:
             places, style = x + 0.15 * np.diff(x).min() * ((j + 0.5) / count - 0.5), series_style(j)
             axes.plot(places, lines[:, j, k], color=style["color"], linewidth=0.8)
             draw_estimates(axes, places, list(points[:, j, k]), label=f"{level:g}", **style)
-        axes.set_xlabel(along)
+        axes.set(xlabel=along, xticks=x)
         for name in across:
             axes.set_title(f"{name} {result.levels[name][k]:g}")
     panels[0].set_ylabel(_SCALE)

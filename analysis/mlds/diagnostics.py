@@ -76,10 +76,14 @@ def diagnose(
     for statistics, curves in ((observed, residuals), (simulated, cloud)):
         statistics["envelope"] = ((curves < low) | (curves > high)).mean(axis=1)
 
-    halves = [
-        fit_finite(design, layout.count(answers & half), layout.count(half), link).values[0]
-        for half in layout.halves
-    ]
+    halves = []
+    for half in layout.halves:
+        counts = layout.count(answers & half), layout.count(half)
+        if lapse is None:
+            halves.append(fit_finite(design, *counts, link).values[0])
+        else:
+            # Only the chart shows these, and two steps are near enough for the eye.
+            halves.append(scoring_step(design, *counts, link, refit(*counts)[0])[0])
     return Diagnostics(
         simulations,
         compare(observed, simulated, small_is_bad=("runs", "six_point")),

@@ -117,7 +117,8 @@ def judge(result: MldsResult) -> Verdict:
     judgments, diagnostics, lapses = result.judgments, result.diagnostics, result.lapse_refit
     if result.unusable:
         return Verdict(f"No usable scale: {result.unusable}.", False, [])
-    if result.separated:
+    # In a short session that is common, and the posterior's wide intervals allow for it.
+    if result.separated and not (result.sampled and judgments.few):
         text = "The answers are too few or too consistent to fix the size of the scale"
         return Verdict(f"{text}, so take it as a rough shape.", False, [])
     p = {name: check.p for name, check in diagnostics.checks.items()} if diagnostics else {}

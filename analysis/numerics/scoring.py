@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from .ascent import Objective, Peak, ascend
+from .ascent import Objective, ascend
 
 Model = Callable[[NDArray], tuple[NDArray, NDArray]]
 """From parameters (b, n): the probabilities (b, ..., answers), and their derivatives, which have
@@ -64,22 +64,10 @@ def fit_binary(
 
     counts = np.tile(np.column_stack([chosen, trials - chosen]), (len(starts), 1, 1))
     objective = multinomial(both_answers, counts)
-    peak = ascend(objective, starts, lower, upper, tolerance=1e-12, damping=0, longest_step=2)
+    peak = ascend(objective, starts, lower, upper, tolerance=1e-9, damping=0, longest_step=2)
     best = int(peak.height.argmax())
-    spread = peak_covariance(peak, lower, upper, best)
-    known = np.zeros_like(peak.information[best]) if spread is None else spread
-    return Maximum(peak.at[best], known, float(peak.height[best]), spread is not None)
-
-
-def peak_covariance(peak: Peak, lower: NDArray, upper: NDArray, problem: int = 0) -> NDArray | None:
-    """The inverse information, with zeros for a parameter that ended on its bound.
-
-    `None` if the likelihood has no peak in some direction.
-    """
-    at, information = peak.at[problem], peak.information[problem]
-    inside = np.ix_(*2 * [(at > lower) & (at < upper)])
-    if not (np.linalg.eigvalsh(information[inside]) > _NO_INFORMATION).all():
-        return None
-    covariance = np.zeros_like(information)
-    covariance[inside] = np.linalg.inv(information[inside])
-    return covariance
+    at, information = peak.at[best], peak.information[best]
+    inside, covariance = np.ix_(*2 * [(at > lower) & (at < upper)]), np.zeros_like(information)
+    if determined := bool((np.linalg.eigvalsh(information[inside]) > _NO_INFORMATION).all()):
+        covariance[inside] = np.linalg.inv(information[inside])
+    return Maximum(at, covariance, float(peak.height[best]), determined)

@@ -103,7 +103,7 @@ def short(runs: int, rng: np.random.Generator) -> Rows:
 
 
 def adaptive(runs: int, rng: np.random.Generator) -> Rows:
-    """The preset's 300 adaptive triads, against plain fits of 840 classical ones."""
+    """The 300 adaptive triads of slant-quick, against plain fits of 840 classical ones."""
     yield ["scale", "lapses", *_SCORES]
     for shape, lapse in product(("s²", "logarithmic", "dipping"), (0, 0.05)):
         observer = Observer(shape, lapse)

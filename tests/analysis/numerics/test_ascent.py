@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis.numerics.ascent import ascend, by_differences
-from psybooth.analysis.numerics.scoring import multinomial, peak_covariance
+from psybooth.analysis.numerics.scoring import multinomial
 
 
 def test_differences_climb_rosenbrocks_valley_from_many_starts():
@@ -47,4 +47,4 @@ def test_scoring_finds_a_proportions_z_and_its_variance():
     z = ndtri([0.75, 0.1])
     assert peak.at[:, 0] == pytest.approx(z, abs=1e-5)
     variance = 0.75 * 0.25 / 40 * 2 * np.pi * np.exp(z[0] ** 2)
-    assert peak_covariance(peak, -np.inf, np.inf)[0, 0] == pytest.approx(variance, rel=1e-4)
+    assert 1 / peak.information[0, 0, 0] == pytest.approx(variance, rel=1e-4)
