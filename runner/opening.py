@@ -92,7 +92,11 @@ def open_presenter(
 
 def _checked_timing(experiment: Experiment, monitor: Monitor, booth: Booth) -> dict[str, Any]:
     display = start_recording(booth, monitor)
-    refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background)
+    background = experiment.blocks[0].stimulus.background
+    refresh = measure_refresh(booth.display, background, frames=20)
+    if refresh.mismatch(monitor):
+        # A window that has just opened may need longer to settle.
+        refresh = measure_refresh(booth.display, background, frames=120)
     check_refresh(refresh, monitor)
     display["flip_times"] = "clock" if booth.display.refresh_count is None else "driver"
     return {"measured_refresh_hz": round(refresh.hz, 3), "display": display}

@@ -23,7 +23,7 @@ from .window import Window
 REFRESH_TOLERANCE = 0.02
 JITTER_TOLERANCE = 0.15
 """The interquartile range of frame intervals, as a share of a frame."""
-QUEUE_DRAINS_FRAMES = 4.5
+QUEUE_DRAINS_FRAMES = 3.5
 """Longer than any driver's queue of swaps, and ending midway between two refreshes."""
 
 
@@ -41,6 +41,13 @@ class Refresh:
     jitter: float
     flips_wait: bool
     """Whether a flip returns only once its picture is on the screen."""
+
+    def mismatch(self, monitor: Monitor) -> str | None:
+        if abs(self.hz / monitor.refresh_hz - 1) > REFRESH_TOLERANCE:
+            return f"the window flips at {self.hz:.1f} Hz"
+        if self.jitter > JITTER_TOLERANCE:
+            return f"frame times scatter by {self.jitter:.0%}"
+        return None
 
 
 @contextmanager
@@ -88,15 +95,15 @@ def start_recording(booth: Booth, monitor: Monitor) -> dict[str, Any]:
     }
 
 
-def measure_refresh(display: Display, background_cd_m2: float, frames: int = 60) -> Refresh:
+def measure_refresh(display: Display, background_cd_m2: float, frames: int) -> Refresh:
     """Time flips ourselves: PsychoPy assumes 60 Hz when it cannot measure."""
     (blank,) = display.load([Scene(background_cd_m2)])
-    intervals = np.diff([display.flip(blank) for _ in range(frames * 4 // 3)][-frames:])
+    intervals = np.diff([display.flip(blank) for _ in range(frames * 5 // 4)][-frames:])
     low, median, high = np.percentile(intervals, [25, 50, 75])
     # A full queue lets one swap in at each refresh, and looks steady. An empty one takes two at
     # once, whereas two flips that wait for their refreshes always last over a frame.
     pairs_s = []
-    for _ in range(5):
+    for _ in range(3):
         display.sleep(QUEUE_DRAINS_FRAMES * median)
         start = display.now()
         display.flip(blank)
@@ -118,20 +125,15 @@ def check_resolution(display: Display, monitor: Monitor) -> None:
 
 
 def check_refresh(refresh: Refresh, monitor: Monitor) -> None:
-    if abs(refresh.hz / monitor.refresh_hz - 1) > REFRESH_TOLERANCE:
-        found = f"the window flips at {refresh.hz:.1f} Hz"
-    elif refresh.jitter > JITTER_TOLERANCE:
-        found = f"frame times scatter by {refresh.jitter:.0%}"
-    elif refresh.flips_wait:
-        return
-    else:
+    if found := refresh.mismatch(monitor):
+        raise InputError(
+            f"{found}, but the profile of {monitor.name} says a steady {monitor.refresh_hz:g} Hz. "
+            "Set that rate, turn vertical sync on and variable refresh off, and run `psybooth "
+            "timing`. To try the experiment out regardless, add --pilot"
+        )
+    if not refresh.flips_wait:
         raise InputError(
             "the graphics driver reports each frame before the monitor shows it, so the logged "
             "times would be early. Turn off triple buffering and the compositor, or update the "
             "driver, then run `psybooth timing`. To try the experiment out regardless, add --pilot"
         )
-    raise InputError(
-        f"{found}, but the profile of {monitor.name} says a steady {monitor.refresh_hz:g} Hz. Set "
-        "that rate, turn vertical sync on and variable refresh off, and see `psybooth timing`. "
-        "To try the experiment out regardless, add --pilot"
-    )

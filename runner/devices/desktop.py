@@ -55,16 +55,12 @@ class Desktop:
 
     def raise_priority(self) -> bool:
         """Until `close`. False if the system does not allow it."""
-        from psychopy.platform_specific import rush
-
-        self._raised = bool(rush(True))
+        self._raised = _set_priority(raised=True)
         return self._raised
 
     def close(self) -> None:
-        from psychopy.platform_specific import rush
-
         if self._raised:
-            rush(False)
+            _set_priority(raised=False)
 
     def _is_xwayland(self) -> bool:
         # XWayland names itself from version 23.1. Before that, only the login session tells.
@@ -74,6 +70,20 @@ class Desktop:
             or os.environ.get("XDG_SESSION_TYPE") == WAYLAND
             or os.environ.get("WAYLAND_DISPLAY")
         )
+
+
+def _set_priority(raised: bool) -> bool:
+    if sys.platform != "linux":
+        from psychopy.platform_specific import rush
+
+        return bool(rush(raised))
+    # Unlike PsychoPy's `rush`, this is not handed down to work that is started in the background.
+    policy = (os.SCHED_RR if raised else os.SCHED_OTHER) | os.SCHED_RESET_ON_FORK
+    try:
+        os.sched_setscheduler(0, policy, os.sched_param(int(raised)))
+    except PermissionError:
+        return False
+    return True
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import time
 from collections import deque
@@ -28,6 +29,8 @@ class Window:
 
     def __init__(self, screen: int = 0) -> None:
         prepare_process()
+        # Collecting garbage while PsychoPy loads finds none, and takes a tenth of the time.
+        gc.disable()
         try:
             import pyglet
 
@@ -49,6 +52,8 @@ class Window:
             )
         except Exception as error:
             raise InputError(f"cannot open a window: {type(error).__name__}: {error}") from error
+        finally:
+            gc.enable()
         self._win = win
         self._check_opened(screen)
         self.now: Any = clock.getTime
