@@ -65,17 +65,18 @@ def record(
     """`say` takes what is announced before the first trial, and a line at each break."""
     experiment, mode = request.experiment, request.mode
     check_request(experiment, request.monitor, mode, request.window)
+    wanted = Wanted(experiment, mode, request.seed)
     with ExitStack() as stack:
         log, others = stack.enter_context(
             open_session(
                 request.data or default_folder(mode),
                 request.subject,
-                Wanted(experiment, mode, request.seed),
+                wanted,
                 new_session=request.new_session,
                 new_subject=request.new_subject,
             )
         )
-        sequence = _resumed(experiment, log)
+        sequence = _resumed(wanted.as_begun(log.record), log)
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
         progress = Progress(log, sequence, say, request.window)
         progress.announce(others, eye)
@@ -146,10 +147,6 @@ def record_simulated(
 
 
 def _resumed(experiment: Experiment, log: TrialLog) -> Sequence:
-    # A session keeps the wording that it began with.
-    stored = log.record["config"]["texts"]
-    texts = {name: stored.get(name, text) for name, text in experiment.texts}
-    experiment = experiment.model_copy(update={"texts": experiment.texts.model_copy(update=texts)})
     try:
         for row in log.rows:
             _check_response(experiment, row)

@@ -18,7 +18,8 @@ from ...analysis.logs.catalogue import Place, as_filed, catalogue, command, has_
 from ...analysis.logs.format import Mode, Record
 from ...analysis.logs.sidecars import read_record
 from ...analysis.logs.upgrade import comparable
-from ...experiments.config import Experiment
+from ...experiments.config import Experiment, presets
+from ...experiments.observer import ModelObserver
 
 _FLAGS: dict[Mode, str] = {"recorded": "no flag", "pilot": "--pilot", "simulated": "--simulate"}
 _OR_BEGIN = "To leave it as it is and begin another session, add --new-session."
@@ -41,18 +42,35 @@ class Wanted:
             "seed": self.seed,
         }
 
+    @property
+    def is_preset(self) -> bool:
+        return self.experiment.path("") == presets()["demo"].parent
 
-def changes(stored: Record, facts: Any) -> list[str]:
-    """What the user has changed. A text that is left to its default may have been reworded."""
-    own_texts = [*stored.get("own_texts", ()), *facts["own_texts"]]
-    keys = ["mode", "file_hashes"] if facts["seed"] is None else ["mode", "file_hashes", "seed"]
+    def changes(self, stored: Record) -> list[str]:
+        """What the user has changed. Default texts and presets' model observers are not theirs."""
+        facts = self.facts()
+        own_texts = [*stored.get("own_texts", ()), *facts["own_texts"]]
+        keys = ["mode", "file_hashes"] if self.seed is None else ["mode", "file_hashes", "seed"]
 
-    def compared(each: Any) -> dict[str, Any]:
-        texts = {name: each["config"]["texts"].get(name) for name in own_texts}
-        config = comparable(each["config"] | {"texts": texts}, "experiment")
-        return config | {key: each[key] for key in keys}
+        def compared(each: Any) -> dict[str, Any]:
+            config = dict(each["config"])
+            config["texts"] = {name: config["texts"].get(name) for name in own_texts}
+            if self.mode != "simulated" or self.is_preset:
+                config["observer"] = None
+            if self.mode != "simulated":
+                config["blocks"] = [block | {"observer": None} for block in config["blocks"]]
+            return comparable(config, "experiment") | {key: each[key] for key in keys}
 
-    return list(differences(compared(stored), compared(facts)))
+        return list(differences(compared(stored), compared(facts)))
+
+    def as_begun(self, stored: Record) -> Experiment:
+        """A session keeps the wording and the model observer that it began with."""
+        config, texts = stored["config"], self.experiment.texts
+        wording = {name: config["texts"].get(name, text) for name, text in texts}
+        kept: dict[str, Any] = {"texts": texts.model_copy(update=wording)}
+        if self.mode == "simulated" and self.is_preset and config.get("observer"):
+            kept["observer"] = ModelObserver.model_validate(config["observer"])
+        return self.experiment.model_copy(update=kept)
 
 
 def differences(old: Any, new: Any, where: str = "") -> Iterator[str]:
@@ -81,7 +99,7 @@ def to_resume(root: Path, subject: str, known: list[Place], wanted: Wanted) -> P
 
     Any unfinished session since then may be this one with an edited config, so it is refused.
     """
-    facts, later, obstacles = wanted.facts(), [], []
+    later, obstacles = [], []
     for place in known:
         if place.discarded is not None:
             continue
@@ -89,7 +107,7 @@ def to_resume(root: Path, subject: str, known: list[Place], wanted: Wanted) -> P
             _check_sidecars(place)
         if not (record := place.record):
             continue
-        if not (changed := changes(record, facts)):
+        if not (changed := wanted.changes(record)):
             if not place.finished:
                 _check_resumable(root, subject, place)
                 return place
@@ -159,7 +177,7 @@ def check_elsewhere(root: Path, subject: str, wanted: Wanted) -> None:
 def _has_unfinished(root: Path, subject: str, wanted: Wanted) -> bool:
     with suppress(OSError):  # A folder that cannot be read cannot be resumed either.
         for place in sessions_of(subject, catalogue(root.glob(f"sub-{subject}"))):
-            if place.counts and place.record and not changes(place.record, wanted.facts()):
+            if place.counts and place.record and not wanted.changes(place.record):
                 return not place.finished
     return False
 

@@ -21,6 +21,7 @@ from psybooth.experiments.config import Experiment, Texts, load_experiment, pres
 from psybooth.experiments.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 from psybooth.experiments.stimulus_settings.gabor import Gabor
+from psybooth.runner.presenter import StopSitting
 from psybooth.runner.record import Request, record
 from psybooth.runner.storage.resuming import differences
 
@@ -89,6 +90,32 @@ def test_every_setting_added_since_has_its_entry(lab, case):
 @pytest.mark.parametrize("case", CASES)
 def test_a_stored_session_opens_resumes_and_pools(lab, case):
     check_resumes_and_pools(lab, case)
+
+
+def test_a_session_of_each_released_preset_resumes_with_its_own_observer(tmp_path, monkeypatch):
+    zipfile.ZipFile(STORED / "presets.zip").extractall(tmp_path)
+    observers = []
+
+    def first_trial(presenter, trial):
+        observers.append(presenter._responder._experiment.observer.model_dump(mode="json"))
+        raise StopSitting("enough")
+
+    monkeypatch.setattr("psybooth.runner.model_responder.NoWindow.trial", first_trial)
+    for data in tmp_path.iterdir():
+        request = Request(load_experiment(data.name), "01", "simulated", data=data, window=False)
+        assert record(request).done == 3
+        stored = json.loads(min(data.rglob("*_events.json")).read_bytes())["psybooth"]["config"]
+        assert comparable(observers[-1], "observer") == stored["observer"]
+    assert len(observers) == 10
+
+
+def test_the_model_observer_matters_only_to_a_simulated_session(lab):
+    for case in ("two_intervals", "quest"):
+        config = lab / f"{case}.yaml"
+        config.write_text(config.read_text().replace("delta2: 0.8", "delta2: 0.9"))
+    assert run(lab, "two_intervals", "02").folder.name == "ses-01"
+    with pytest.raises(InputError, match=r"observer\.delta2"):
+        run(lab, "quest", "02")
 
 
 def test_another_sessions_table_is_noticed_without_a_checksum(lab):
