@@ -7,19 +7,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from ..analysis.logs.format import Axis
-
-_UNITS = {
-    "_per_deg2": "per deg²",
-    "_deg_per_s": "deg/s",
-    "_cd_m2": "cd/m²",
-    "_cpd": "cycles/deg",
-    "_deg": "deg",
-    "_hz": "Hz",
-    "_ms": "ms",
-    "_s": "s",
-    "_octaves": "octaves",
-}
+from ..analysis.logs.format import UNITS, Axis
 
 
 @dataclass(frozen=True)
@@ -34,9 +22,9 @@ class Measure:
 def axis_named(setting: str, measure: Measure | None = None) -> Axis:
     """`orientation_deg` is Orientation, in deg."""
     measure = measure or Measure()
-    suffix = next((suffix for suffix in _UNITS if setting.endswith(suffix)), "")
+    suffix = next((suffix for suffix in UNITS if setting.endswith(suffix)), "")
     name = setting.removesuffix(suffix).replace("_", " ").capitalize()
-    unit = _UNITS.get(suffix, "") if measure.unit is None else measure.unit
+    unit = UNITS.get(suffix, "") if measure.unit is None else measure.unit
     return Axis(name=measure.name or name, unit=unit, scale=measure.scale)
 
 

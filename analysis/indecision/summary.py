@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..psychometric.forced_choice import too_many_lapses
 from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
@@ -31,11 +32,13 @@ def summarise(result: IndecisionResult) -> Summary:
     if result.choice.compared:
         tables.append(_compared(result))
     known = all(each.value is not None and None not in each.ci for each in main)
+    careless = too_many_lapses(result.lapse)
+    doubts = [result.goodness.poor, _wrongly_equal(result), _forced(result), careless]
     return Summary(
         title=", ".join(parts),
         headline=headline,
-        verdict=_verdict(result),
-        trusted=known and not any([result.goodness.poor, _wrongly_equal(result), _forced(result)]),
+        verdict=_verdict(result) + careless,
+        trusted=known and not any(doubts),
         tables=tables,
         methods=_methods(result),
     )

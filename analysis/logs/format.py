@@ -73,6 +73,20 @@ LAST_COLUMNS = {
 }
 
 
+UNITS = {
+    "_per_deg2": "per deg²",
+    "_deg_per_s": "deg/s",
+    "_cd_m2": "cd/m²",
+    "_cpd": "cycles/deg",
+    "_deg": "deg",
+    "_hz": "Hz",
+    "_ms": "ms",
+    "_s": "s",
+    "_octaves": "octaves",
+}
+"""The unit that the end of a setting's name stands for."""
+
+
 class Axis(TypedDict):
     name: str
     """Such as "Slant" or "Contrast"."""

@@ -7,7 +7,7 @@ checks may be repeated after every trial.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..logs.sessions import used
+from ..logs.catalogue import command
+from ..logs.sessions import Session, used
+from ..logs.tasks import format_named
 from ..tables.sheets import listing
 from .attentive import Attentive, attentive, strengths
 from .check import Check
@@ -59,9 +61,12 @@ class Fault:
     highest: bool = True
 
 
-def answer_checks(trials: pd.DataFrame) -> list[Check]:
-    """A failed check for each kind of fault in one observer's trials, or else one that passed."""
-    return checks_of(faults(trials)) or [_no_fault(trials)]
+def answer_checks(trials: pd.DataFrame, sessions: Sequence[Session] = ()) -> list[Check]:
+    """A failed check for each kind of fault in one observer's trials, or else one that passed.
+
+    Given the sessions, a check advises a command.
+    """
+    return _checks(faults(trials), sessions) or [_no_fault(trials)]
 
 
 def faults(trials: pd.DataFrame) -> list[Fault]:
@@ -71,18 +76,38 @@ def faults(trials: pd.DataFrame) -> list[Fault]:
     return [fault for fault in found if fault]
 
 
-def checks_of(found: list[Fault]) -> list[Check]:
+def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
     checks = []
     for cause, explanation in _EXPLANATIONS.items():
         if own := [fault for fault in found if fault.cause == cause]:
             end, most = ("highest", "most") if own[0].highest else ("lowest", "least")
             text = f"{explanation.format(end=end, most=most)}: {listing([f.where for f in own])}."
-            unusable = any(fault.unusable for fault in own)
-            conditions = tuple(dict.fromkeys(fault.condition for fault in own))
-            checks.append(
-                Check(TOPIC, False, text, cause, unusable=unusable, conditions=conditions)
+            check = Check(
+                TOPIC,
+                False,
+                text,
+                cause,
+                advice=_advice(own[0], sessions),
+                unusable=any(fault.unusable for fault in own),
+                conditions=tuple(dict.fromkeys(fault.condition for fault in own)),
             )
+            checks.append(check)
     return checks
+
+
+def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
+    logs = (log for session in sessions if session.label == fault.session for log in session.logs)
+    log = next((each for each in logs if fault.condition in each.record["conditions"]), None)
+    if log is None:
+        return None
+    declared = format_named(fault.format)
+    if fault.cause != SWAPPED or not fault.unusable:
+        session = log.path.parents[1] if log.path.parent.name == "beh" else log.path
+        return command("discard", session, "--reason", fault.cause)
+    answers = declared.answers or range(1, int(log.trials["response"].max()) + 1)
+    pairs = [(old, new) for old, new in zip(answers, answers[::-1], strict=True) if old != new]
+    exchange = [word for old, new in pairs for word in ("--map", f"response:{old}={new}")]
+    return command("fit", declared.methods[0], log.path, *exchange)
 
 
 def _no_fault(trials: pd.DataFrame) -> Check:

@@ -14,6 +14,7 @@ from ..results import Table, plain
 from ..tables.selection import counted
 from . import provenance
 from .check import Check
+from .methods_text.text import MethodsText
 from .page import Section
 from .quality import MODE_NOTICES
 
@@ -58,15 +59,17 @@ def answers_of(found: Sequence[Findings], notes: Mapping[str, Sequence[str]]) ->
     return tables
 
 
-def methods_section(methods: Any, files: Sequence[str]) -> Section:
+def methods_section(methods: MethodsText, files: Sequence[str]) -> Section:
     links = [Section("Files", links=[(name, name) for name in files])] if files else []
-    return Section("Methods", [str(methods)], parts=links)
+    parts = [Section(heading, [text]) for heading, text in methods.paragraphs]
+    parts += [Section("References", methods.references)] if methods.references else []
+    return Section("Methods", parts=parts + links)
 
 
 def results_of(
     sessions: Sequence[Session],
     checks: Sequence[Check],
-    methods: Any,
+    methods: MethodsText,
     fits: list[dict[str, Any]],
     found: Sequence[Findings],
 ) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from . import provenance
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
 from .files import write_csv, write_json
+from .methods_text.text import methods_text, variant_description
 from .page import Figures, Page, Section
 from .quality import POOR_FIT
 from .tidy import write_means, write_rows, write_tidy
@@ -52,7 +53,7 @@ def write_group_report(
     found = findings.findings(estimates, lambda fit: flags_of(fit) or not fit.trusted)
     checks = [*_checks(observers, flags), *_left_out(sessions)]
     main = [fit for fit in estimates if not fit.supporting]
-    methods = provenance.methods(sessions, trials, main, findings.methods(found))
+    methods = methods_text(sessions, trials, main, findings.methods(found))
     fits = [fit for report in reports.values() for fit in report.results["results"]]
     means = [mean.to_dict() for each in found for mean in each.means]
     results = results_of(sessions, checks, methods, fits, found) | {"flags": flags, "means": means}
@@ -100,7 +101,7 @@ def _variants(
     return [
         f"{condition.name}. {text}" if condition.name else text
         for condition in found.family.conditions
-        for text in provenance.variant_description(sessions, trials, condition.fits[0].group)
+        for text in variant_description(sessions, trials, condition.fits[0].group)
     ]
 
 

@@ -19,8 +19,10 @@ from ..results import Chart, Summary, quantity_tables
 from . import provenance, quality
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
+from .consistency import consistency_checks
 from .files import write_json
 from .fits import Depth, observer_fits
+from .methods_text.text import MethodsText, methods_text, variant_description
 from .page import Figures, Page, Section
 from .quality import HOW_RUN, POOR_FIT, RESPONSE_TIMES, TIMING
 from .tidy import write_rows, write_tidy
@@ -53,7 +55,7 @@ class _Observer:
     fits: Sequence[_Described]
     checks: Sequence[Check]
     found: Sequence[findings.Findings]
-    methods: Any
+    methods: MethodsText
     depth: Depth
 
 
@@ -96,11 +98,12 @@ def _examine(
     fits = observer_fits(trials, presentations, track, depth)
     described = list(map(_describe, fits, _titles(fits)))
     main = [each for each in described if not each.fit.job.supporting]
-    checks = [*_fit_checks(main), *quality.session_checks(sessions, trials)]
+    alike = [] if quick else consistency_checks([each.fit for each in main])
+    checks = [*_fit_checks(main), *alike, *quality.session_checks(sessions, trials)]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]
     found = findings.findings(estimates)
-    methods = provenance.methods(sessions, trials, estimates, findings.methods(found))
+    methods = methods_text(sessions, trials, estimates, findings.methods(found))
     return _Observer(sessions, trials, described, checks, found, methods, depth)
 
 
@@ -203,7 +206,7 @@ def _section(each: _Described, observer: _Observer, figures: Figures) -> Section
     job, warnings = each.fit.job, each.warnings
     if each.summary.trusted and not each.estimates.trusted:
         warnings = ["These results are doubtful: see the concerns at the top.", *warnings]
-    about = provenance.variant_description(observer.sessions, observer.trials, job.group)
+    about = variant_description(observer.sessions, observer.trials, job.group)
     name = group_name(
         {k: v for k, v in job.group.items() if k not in ("subject", "mode", "format")}
     )

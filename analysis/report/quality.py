@@ -50,7 +50,7 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Ch
         # A model observer neither sees the screen nor tires.
         display, responding = (replace(check, passed=None) for check in (display, responding))
     checks = [
-        *answer_checks(trials),
+        *answer_checks(trials, sessions),
         _completeness(sessions),
         _files(sessions),
         display,

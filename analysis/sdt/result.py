@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..psychometric.forced_choice import too_many_lapses
 from ..psychometric.result import POOR_FIT_P, PsychometricResult
 from ..results import (
     DPRIME,
@@ -101,6 +102,10 @@ class SdtResult(Result):
 
     def summary(self) -> Summary:
         verdict, fits = self._verdict()
+        careless = max(
+            (too_many_lapses(r.lapsing.lapse) for r in self.rocs if r.lapsing), default=""
+        )
+        verdict, fits = verdict + careless, fits and not careless
         found = [roc for roc in self.rocs if roc.dprime.value is not None]
         reversed_keys = any((roc.dprime.ci[1] or 0) < 0 for roc in found)
         thresholds = any(f.threshold.value is not None for f in self.functions.values())
@@ -205,7 +210,11 @@ class SdtResult(Result):
                 "Gaussian ROCs with no lapses were fitted by maximum likelihood, with equal and, "
                 "where possible, unequal variances. Their intervals are 95% Wald intervals."
             )
-        area = "DeLong's method" if self.format == "rating" else "the delta method"
+        area = (
+            "the method of DeLong, DeLong & Clarke-Pearson (1988)"
+            if self.format == "rating"
+            else "the delta method"
+        )
         sentences.append(f"The interval of the trapezoid area is by {area}.")
         sentences += [function.methods() for function in self.functions.values()][:1]
         return " ".join(sentences)

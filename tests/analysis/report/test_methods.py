@@ -1,19 +1,134 @@
-"""The methods paragraph and the checks say what was really run."""
+"""The methods text says what was really run, each thing in its own task's paragraph."""
 
+import copy
+import re
+import shutil
+from pathlib import Path
+
+import pytest
 import rig
+import yaml
 
 from psybooth.analysis import analyse
+from psybooth.analysis.logs.format import FORMAT_VERSION
+from psybooth.analysis.logs.sessions import all_trials, find_sessions, read_place
+from psybooth.analysis.report.methods_text.block import StoredBlock
+from psybooth.analysis.report.methods_text.references import cited_in
+from psybooth.analysis.report.methods_text.tasks import paragraph
+from psybooth.analysis.report.methods_text.text import methods_text
+from psybooth.experiments.config import load_experiment, presets
+from psybooth.runner.record import record_simulated
+from psybooth.runner.storage.tidying import discard
+
+PRESETS = [name for name in presets() if name != "monitor"]
+AXIS = {"name": "Level", "unit": "", "scale": "linear"}
 
 
-def test_methods_give_the_manipulated_variables_once_and_the_measured_duration(tmp_path):
+def paragraphs(path):
+    sessions = [read_place(place) for place in find_sessions([path])]
+    return dict(methods_text(sessions, all_trials(sessions), []).paragraphs)
+
+
+def described(settings):
+    return paragraph(StoredBlock(settings, AXIS, FORMAT_VERSION), scored=True)
+
+
+def numbers(written, stored, path=()):
+    """The path of each number that the YAML gives, as it stands in the stored config."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        for key in written.keys() & stored.keys():
+            yield from numbers(written[key], stored[key], (*path, key))
+    elif isinstance(written, list) and isinstance(stored, list):
+        for at, pair in enumerate(zip(written, stored, strict=True)):
+            yield from numbers(*pair, (*path, at))
+    elif isinstance(stored, int | float) and not isinstance(stored, bool):
+        yield path
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_number_that_reaches_the_observer_changes_its_task_s_paragraph(preset):
+    written = yaml.safe_load(presets()[preset].read_text("utf-8"))["blocks"]
+    for given, stored in zip(written, load_experiment(preset).resolved()["blocks"], strict=True):
+        text = described(stored)
+        assert not re.search(r"Further settings|None|[a-z]_[a-z]|[{}]", text)
+        for *way, last in numbers(given, stored):
+            if re.search("observer|scale|curve", str([*way, last])):
+                continue
+            changed = section = copy.deepcopy(stored)
+            for step in way:
+                section = section[step]
+            section[last] += 1
+            assert described(changed) != text, (*way, last)
+
+
+def test_a_setting_or_a_kind_that_has_no_words_yet_is_printed_from_its_name():
+    (stored,) = load_experiment("contrast-2ifc").resolved()["blocks"]
+    stimulus = {"kind": "spiral", "turns": 3, "width_deg": 2.5}
+    text = described(stored | {"stimulus": stimulus, "task": "toy", "pause_ms": 70})
+    assert all(words in text for words in ("“spiral”", "turns 3", "width 2.5°", "pause 70 ms"))
+
+
+def test_tasks_that_share_settings_each_keep_their_own(tmp_path):
+    def lasting(ms):
+        return {"timing": rig.QUICK | {"stimulus_ms": ms}}
+
+    payoffs = {"hit": 7, "miss": -3, "false_alarm": -11, "correct_rejection": 2}
+    blocks = [
+        rig.yes_no(criteria=[{"name": "paid", "payoffs": payoffs}], **lasting(200)),
+        rig.rating(adaptation_s=45, **lasting(1000)),
+        rig.two_intervals(**lasting(200)),
+    ]
+    record_simulated(rig.experiment(*blocks), subject="01", data=tmp_path)
+    found = paragraphs(tmp_path)
+    tasks = [text for heading, text in found.items() if heading.startswith("Task")]
+    assert [re.findall(r"lasted (\d+) ms", text) for text in tasks] == [["200"], ["1000"], ["200"]]
+    assert ["for 45 s" in text for text in tasks] == [False, True, False]
+    assert "7 for a hit, −3 for a miss, −11 for a false alarm and 2 for a correct" in tasks[0]
+    assert "in the order 1, 2, 3" in found["Sessions"]
+
+
+def test_each_analysis_has_its_own_paragraph_and_each_citation_a_reference(tmp_path):
+    blocks = rig.rating(), rig.two_intervals(answers="ternary"), rig.two_intervals()
+    record_simulated(rig.experiment(*blocks), subject="01", data=tmp_path, seed=1)
+    *parts, references = analyse(tmp_path / "sub-01").to_dict()["methods"].split("\n\n")
+    analyses = [text for text in parts if text.startswith("Analysis")]
+    assert ["indecision model" in text for text in analyses].count(True) == 1
+    assert all("interval" in text for text in analyses) and len(analyses) >= 3
+    cited = set(re.findall(r"[a-z.],? \(?((?:19|20)\d\d)\)", " ".join(parts)))
+    assert cited == set(re.findall(r"\((\d{4})\)\.", references))
+
+
+def test_every_work_that_a_summary_cites_has_a_reference():
+    source = Path(__file__).parents[3] / "analysis"
+    for file in [*source.glob("*/summary.py"), *source.glob("*/result.py")]:
+        text = re.sub(r'"\s+f?"', "", re.sub(r'""".*?"""', "", file.read_text("utf-8"), flags=re.S))
+        for citation in re.findall(r"[A-Z][\w&,. -]+,? \(?(?:19|20)\d\d\)", text):
+            assert cited_in(citation), (file.name, citation)
+
+
+def test_discarded_sessions_are_counted_with_their_reason(tmp_path):
+    for _ in range(2):
+        record_simulated(rig.experiment(rig.rating()), subject="01", data=tmp_path)
+    discard(tmp_path / "sub-01" / "ses-02", "fell asleep")
+    text = paragraphs(tmp_path)["Sessions"]
+    assert "from 1 session of" in text and "discarded 1 further session: “fell asleep”" in text
+
+
+def test_format_1_sessions_are_described_from_their_config(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "logs" / "simulated_format_1", tmp_path / "data")
+    tasks = [heading for heading in paragraphs(tmp_path) if heading.startswith("Task")]
+    assert len(tasks) == 3 and not re.search("Further|None", str(paragraphs(tmp_path)))
+
+
+def test_conditions_and_measured_durations_are_given_once(tmp_path):
     conditions = {"frequency_cpd": [1, 2], "position_deg": [[0, 0], [5, 0]]}
     timing = rig.QUICK | {"stimulus_ms": 110}
     block = rig.two_intervals(conditions=conditions, condition_order="blocked", timing=timing)
     rig.record_on(rig.FakeDisplay(), rig.experiment(block), tmp_path)
-    methods = analyse(tmp_path / "sub-01").to_dict()["methods"]
-    once = ["1 or 2 cycles/deg", "centred 0 or 5° right", "3 levels from 0.05 to 0.2", "in blocks"]
-    once += ["nominally 110 ms lasted a median of 116.7 ms"]
-    assert [methods.count(words) for words in once] == [1] * 5
+    text = " ".join(paragraphs(tmp_path).values())
+    once = ["1 or 2 cycles/deg", "(0, 0) or (5, 0)°", "0.05, 0.1 and 0.2", "in blocks"]
+    once += ["lasted 110 ms", "a median of 116.7 ms", "cycles/deg"]
+    assert [text.count(words) for words in once] == [1] * 7
 
 
 def test_a_change_of_display_between_sittings_is_a_concern(tmp_path):

@@ -1,0 +1,76 @@
+"""Do an observer's sessions give the same results? If not, pooling them describes none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ..jobs import Fit, Pool
+from ..logs.pooling import default_method
+from ..methods import METHODS
+from ..numerics.intervals import Z95, ends
+from ..results import LEVEL, Quantity
+from .check import Check
+
+ALPHA = 0.01
+"""Over all of an observer's estimates."""
+
+Estimates = dict[str, Quantity]
+"""One quantity, by session."""
+
+
+def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
+    """None, unless a condition was run in several sessions."""
+    pools = {id(pool): pool for fit in fits if (pool := fit.job.pool)}.values()
+    tests = [
+        (_p_alike(estimates, pool.log_axis), pool, estimates)
+        for pool in pools
+        if pool.rows["session"].nunique() > 1
+        for estimates in _by_session(pool)
+        if len(estimates) > 1
+    ]
+    if not tests:
+        return []
+    if not (failed := [test for test in tests if test[0] < ALPHA / len(tests)]):
+        return [Check("Sessions", True, "The sessions' own results agree.", "sessions differ")]
+    _, pool, estimates = min(failed, key=lambda test: test[0])
+    first = next(iter(estimates.values()))
+    at = "" if first.level is None else f" at {first.level:.4g}"
+    values = "; ".join(f"{q.estimate.figures} in session {label}" for label, q in estimates.items())
+    text = (
+        "The sessions differ by more than chance, as after learning or a change in the booth, so "
+        f"the pooled result describes none of them. In {pool.name}, {first.heading(pool.axis)}{at} "
+        f"is {values}. Analyse each session by itself."
+    )
+    conditions = tuple(dict.fromkeys(pool.group["condition"] for _, pool, _ in failed))
+    return [Check("Sessions", False, text, "sessions differ", conditions=conditions)]
+
+
+def _by_session(pool: Pool) -> Iterator[Estimates]:
+    method = METHODS[default_method(pool)]
+    found: dict[tuple, Estimates] = {}
+    for label, rows in pool.rows.groupby("session", sort=False):
+        for job in method.plan_pool(replace(pool, rows=rows), method.quick):
+            for q in job.attempt().quantities():
+                # A session too weak for a threshold of its own may be the very one that differs.
+                q = replace(q, estimate=q.unchecked or q.estimate)
+                if q.main and not job.supporting and np.isfinite(ends(q.estimate)).all():
+                    key = q.name, q.level, q.performance, job.group.get("criterion_block")
+                    found.setdefault(key, {})[str(label)] = q
+    return iter(found.values())
+
+
+def _p_alike(estimates: Estimates, log_axis: bool) -> float:
+    """Cochran's Q. An estimate's error is that of the side of its interval that faces the others."""
+    bands = np.array([ends(q.estimate) for q in estimates.values()])
+    scale = next(iter(estimates.values())).kind.scale
+    if (scale == "log" or (scale == LEVEL and log_axis)) and (bands > 0).all():
+        bands = np.log(bands)
+    value, low, high = bands.T
+    middle = np.average(value, weights=np.maximum(high - low, 1e-12) ** -2.0)
+    weight = (np.maximum(np.where(value > middle, value - low, high - value), 1e-12) / Z95) ** -2.0
+    spread = weight @ (value - np.average(value, weights=weight)) ** 2
+    return float(chdtrc(len(value) - 1, spread))

@@ -1,0 +1,196 @@
+"""A stored block of a config, and what its trials showed: stimuli, conditions and timing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...logs.format import Axis
+from .facts import (
+    Facts,
+    by_path,
+    in_unit,
+    is_random,
+    joined,
+    name_and_unit,
+    series,
+    settings_in_words,
+    unit_after_number,
+    words,
+)
+from .stimuli import stimulus_in_words
+
+_COMPANIONS = "before", "with", "after"
+_MOST_LEVELS_LISTED = 24
+
+
+@dataclass
+class StoredBlock:
+    """Reading a setting with `take` marks it as said. `left` has those that nothing has read."""
+
+    settings: Mapping[str, Any]
+    axis: Axis
+    format_version: int
+
+    def __post_init__(self) -> None:
+        self.left = dict(self.settings)
+
+    def take(self, name: str) -> Any:
+        self.left.pop(name, None)
+        return self.settings.get(name)
+
+    @property
+    def unit(self) -> str:
+        return unit_after_number(self.axis["unit"])
+
+    @property
+    def log10(self) -> bool:
+        return self.take("level_scale") == "log10"
+
+    def level(self, written: float) -> str:
+        return words(float(f"{10**written:.3g}") if self.log10 else written)
+
+    def levels(self, written: Sequence[float]) -> str:
+        """In linear units, however they were written."""
+        even = len(written) > 3 and np.allclose(np.diff(written), written[1] - written[0])
+        if not even and len(written) <= _MOST_LEVELS_LISTED:
+            values = "the values" if len(written) > 1 else "the value"
+            return f"{values} {series(map(self.level, written))}{self.unit}"
+        low, high = self.level(min(written)), self.level(max(written))
+        spaced = ("logarithmically spaced " if self.log10 else "evenly spaced ") * even
+        return f"{len(written)} {spaced}values from {low} to {high}{self.unit}"
+
+    def distance(self, written: float) -> str:
+        return words(written) + (" log10 units" if self.log10 else self.unit)
+
+    def named_changes(self, name: str) -> dict[str, dict[str, Any]]:
+        """Conditions or alternatives that were listed by name, with what the observer saw."""
+        listed = self.take(name) or []
+        if isinstance(listed, dict):
+            listed = [{"name": key, "set": changes} for key, changes in listed.items()]
+        return {each["name"]: _seen(each.get("set") or {}) for each in listed}
+
+    @cached_property
+    def crossed(self) -> dict[str, list[Any]]:
+        conditions = self.take("conditions")
+        return _seen(conditions) if isinstance(conditions, dict) else {}
+
+    @cached_property
+    def conditions(self) -> dict[str, dict[str, Any]]:
+        listed = isinstance(self.take("conditions"), list)
+        return self.named_changes("conditions") if listed else {}
+
+    @cached_property
+    def companions(self) -> list[tuple[str, str, dict[str, Any]]]:
+        return [
+            (when, name, settings)
+            for when in _COMPANIONS
+            for name, settings in (self.take(when) or {}).items()
+        ]
+
+    @cached_property
+    def random(self) -> dict[str, Any]:
+        sections = {**self.settings["stimulus"], "timing": self.settings["timing"]}
+        sections |= sections.pop("parameters", None) or {}
+        for _, name, own in self.companions:
+            sections[name] = {**own["stimulus"], **own, "stimulus": None}
+        return {path: value for path, value in by_path(sections).items() if is_random(value)}
+
+    @cached_property
+    def unfixed(self) -> set[str]:
+        """The paths for which the block's own value, if any, was never shown."""
+        paths = {*self.crossed, *self.random, *_seen(self.settings.get("dimensions") or {})}
+        paths |= set(_seen({self.take("vary") or "": None}))
+        for listed in self.conditions, self.named_changes("alternatives"):
+            if listed:
+                paths |= set.intersection(*(set(by_path(each)) for each in listed.values()))
+        return paths
+
+    def unfixed_in(self, owner: str) -> list[str]:
+        return [
+            path.removeprefix(f"{owner}.") for path in self.unfixed if path.startswith(f"{owner}.")
+        ]
+
+    @cached_property
+    def timing(self) -> Facts:
+        return Facts(self.take("timing"), self.unfixed_in("timing"))
+
+
+def _seen(changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        path.removeprefix("stimulus.").removeprefix("parameters."): value
+        for path, value in changes.items()
+        if not path.startswith("observer.")
+    }
+
+
+def stimuli(block: StoredBlock) -> list[str]:
+    texts = [f"the stimuli were {stimulus_in_words(block.take('stimulus'), block.unfixed)}"]
+    for when, name, own in block.companions:
+        unfixed = block.unfixed_in(name)
+        facts = Facts({**own, "stimulus": None}, unfixed)
+        shown = stimulus_in_words(own["stimulus"], unfixed, own_background=False)
+        timing = {
+            "before": [
+                "before the first presentation",
+                "for {duration_ms} ms",
+                "({first_duration_ms} ms on the first trial after any pause)",
+                "and followed by a blank of {blank_ms!s} ms",
+            ],
+            "with": ["with each presentation, adding to it in contrast"],
+            "after": [
+                "after each presentation",
+                "and a blank of {blank_ms!s} ms",
+                "for {duration_ms} ms",
+            ],
+        }[when]
+        place = "placed relative to the target" if facts.take("follow_target") else ""
+        how = joined([facts.say(*timing, joint=" "), place, facts.rest()])
+        texts.append(f"a further stimulus, “{name}”, was shown {how}: {shown}")
+    for path, value in block.random.items():
+        name, unit = name_and_unit(path)
+        texts.append(f"the {name}{in_unit(unit)} was {words(value)}")
+    return texts
+
+
+def conditions(block: StoredBlock) -> list[str]:
+    order = "were interleaved"
+    if block.take("condition_order") == "blocked":
+        order = "were run in blocks, in an order that a Latin square balanced across observers"
+    if block.conditions:
+        listed = (
+            f"“{name}”" + (f" ({settings_in_words(changes)})" if changes else "")
+            for name, changes in block.conditions.items()
+        )
+        return [f"the conditions {series(listed)} {order}"]
+    factors = []
+    for path, values in block.crossed.items():
+        name, unit = name_and_unit(path)
+        factors.append(f"{name} ({series(map(words, values), 'or')}{unit})")
+    lead = "every combination of" if len(factors) > 1 else "the values of"
+    return [f"the conditions were {lead} {series(factors)}, and {order}"] if factors else []
+
+
+def timing(block: StoredBlock, two_intervals: bool) -> list[str]:
+    facts, envelope = block.timing, block.timing.take("envelope")
+    start = facts.say(
+        "a blank of {gap_ms!s} ms", "{fixation_ms!s} ms of a fixation cross", joint=" and "
+    )
+    shown = facts.say("each presentation lasted {stimulus_ms} ms")
+    if not shown and not facts.is_unfixed("stimulus_ms"):
+        shown = "the stimuli stayed until the response"
+    ramps = facts.say(f"{envelope or ''} contrast ramps of {{ramp_ms!s}} ms".strip())
+    if gaussian := facts.say("a Gaussian envelope with an SD of {sd_ms} ms"):
+        ramps = gaussian
+    return [
+        start and f"each trial began with {start}",
+        "the cross stayed on, except under a target or mask" if facts.take("keep_fixation") else "",
+        joined([shown, ramps], ", including ") if shown else ramps and f"presentations had {ramps}",
+        facts.say("the two presentations were {between_ms} ms apart", when=two_intervals),
+        "brackets marked each presentation" if block.take("mark_intervals") else "",
+        facts.say("the answer was due {deadline_ms} ms after the onset of the last stimulus"),
+    ]

@@ -1,0 +1,157 @@
+"""Stored settings, and the phrases that they fill.
+
+A setting that no phrase names is still printed, from its name. So a new task or stimulus is
+described in full before anyone has written a word for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from string import Formatter
+from typing import Any
+
+from ...logs.format import UNITS
+
+_PLAINER = {
+    "position_x": "horizontal position_deg",
+    "position_y": "vertical position_deg",
+    "stimulus_ms": "duration_ms",
+    "between_ms": "interval between presentations_ms",
+    "dot_deg": "dot size_deg",
+    "check_deg": "check size_deg",
+    "sd_deg": "envelope SD_deg",
+    "sd_ms": "envelope SD_ms",
+    "frequency_cpd": "spatial frequency_cpd",
+}
+_DISTRIBUTIONS = {"uniform", "normal", "one_of"}
+
+
+class Facts:
+    """One section of a stored config. Each setting is said once, and `rest` has those left."""
+
+    def __init__(self, settings: Mapping[str, Any], unfixed: Iterable[str] = ()) -> None:
+        """`unfixed` are the paths that have no one value. They are described elsewhere."""
+        self._unfixed = set(unfixed)
+        self._values = {
+            path: value
+            for path, value in by_path(settings).items()
+            if value is not None and not self.is_unfixed(path)
+        }
+        self._said: set[str] = set()
+
+    def is_unfixed(self, path: str) -> bool:
+        return any(f"{path}.".startswith(f"{other}.") for other in self._unfixed)
+
+    def take(self, path: str, default: Any = None) -> Any:
+        """A setting that the caller puts into words, or that did not reach the observer."""
+        self._said.add(path)
+        return self._values.get(path, default)
+
+    def may_be(self, path: str, *values: Any) -> bool:
+        """The first of `values` is assumed where a session is older than the setting."""
+        return self.is_unfixed(path) or self.take(path, values[0]) in values
+
+    def say(self, *phrases: str, when: object = True, joint: str = ", ") -> str:
+        """Fill in each phrase whose settings have values. `{x!s}` also needs x not to be 0."""
+        kept = []
+        for phrase in phrases:
+            parts = [(text, p, flag) for text, p, _, flag in Formatter().parse(phrase)]
+            values = {path: self.take(path) for _, path, _ in parts if path}
+            zero = any(flag and not values[path or ""] for _, path, flag in parts)
+            if when and not zero and None not in values.values():
+                kept.append("".join(text + (words(values[p]) if p else "") for text, p, _ in parts))
+        return joined(kept, joint)
+
+    def rest(self) -> str:
+        left = {p: v for p, v in self._values.items() if p not in self._said}
+        return settings_in_words(left)
+
+
+def by_path(settings: Mapping[str, Any]) -> dict[str, Any]:
+    found = {}
+    for name, value in settings.items():
+        if name == "position_deg" and isinstance(value, list):
+            value = dict(zip("xy", value, strict=True))
+        if isinstance(value, dict) and not is_random(value):
+            found |= {f"{name}.{path}": inner for path, inner in by_path(value).items()}
+        else:
+            found[name] = value
+    return found
+
+
+def is_random(value: Any) -> bool:
+    return isinstance(value, dict) and bool(_DISTRIBUTIONS & set(value))
+
+
+def words(value: Any) -> str:
+    """A value as a paper would print it."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, int | float):
+        return f"{value:z.10g}".replace("-", "−", value < 0)
+    if is_random(value):
+        return _distribution(value)
+    if isinstance(value, dict):
+        return f"({settings_in_words(value)})"
+    if isinstance(value, list):
+        return f"({', '.join(map(words, value))})"
+    return "none" if value is None else str(value)
+
+
+def _distribution(random: Mapping[str, Any]) -> str:
+    if random.get("one_of"):
+        source = f"from {series(map(words, random['one_of']))}"
+    elif random.get("normal"):
+        source = "from a normal distribution with mean {} and SD {}, cut at 4 SDs,"
+        source = source.format(*map(words, random["normal"]))
+    else:
+        source = "uniformly from {} to {}".format(*map(words, random["uniform"]))
+    return f"drawn for each {random.get('per', 'presentation')} {source}".removesuffix(",")
+
+
+def name_and_unit(path: str) -> tuple[str, str]:
+    """`mask.blank_ms` is "mask blank", in " ms"."""
+    owner, _, setting = (
+        path.removeprefix("timing.").replace("position_deg.", "position_").rpartition(".")
+    )
+    path = joined([owner, _PLAINER.get(setting, setting)], " ")
+    suffix = next((suffix for suffix in UNITS if path.endswith(suffix)), "")
+    name = path.removesuffix(suffix).replace("_", " ").replace(".", " ")
+    return name, unit_after_number(UNITS.get(suffix, ""))
+
+
+def unit_after_number(unit: str) -> str:
+    return "°" if unit == "deg" else f" {unit}" if unit else ""
+
+
+def in_unit(unit: str) -> str:
+    return f" (in {unit.strip().replace('°', 'degrees')})" if unit else ""
+
+
+def settings_in_words(settings: Mapping[str, Any]) -> str:
+    phrases = []
+    for path, value in by_path(settings).items():
+        name, unit = name_and_unit(path)
+        if is_random(value):
+            phrases.append(f"{name}{in_unit(unit)} {words(value)}")
+        else:
+            phrases.append(f"{name} {words(value)}{'' if value is None else unit}")
+    return ", ".join(phrases)
+
+
+def joined(phrases: Iterable[object], joint: str = ", ") -> str:
+    return joint.join(str(phrase) for phrase in phrases if phrase)
+
+
+def series(items: Iterable[str], last: str = "and") -> str:
+    """a, b and c"""
+    listed = list(items)
+    return joined([", ".join(listed[:-1]), *listed[-1:]], f" {last} ")
+
+
+def sentences(texts: Sequence[object]) -> str:
+    """Those that are not empty, each with a capital letter and a full stop."""
+    return " ".join(
+        f"{text[0].upper()}{text[1:]}{'' if text.endswith(('.', '.”', '?”', '!”')) else '.'}"
+        for text in map(str, filter(None, texts))
+    )

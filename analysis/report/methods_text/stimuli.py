@@ -1,0 +1,166 @@
+"""A stimulus in words. Each function gives a noun and its details."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from .facts import Facts, by_path, joined
+
+_NOISE_DOTS = {
+    "direction": "each noise dot keeping its own random direction",
+    "walk": "noise dots taking a new random direction on each frame",
+    "position": "noise dots taking a new random place on each frame",
+}
+_SHAPES = {"landolt-c": "Landolt Cs", "tumbling-e": "tumbling Es", None: "shapes"}
+
+
+def stimulus_in_words(
+    settings: Mapping[str, Any], unfixed: Iterable[str] = (), own_background: bool = True
+) -> str:
+    """What completes "The stimuli were …". A companion has the target's background."""
+    settings = {**settings, **(settings.get("parameters") or {}), "parameters": None}
+    images = by_path({"images": settings.pop("images", None) or {}})
+    facts = Facts(settings | {"files": _count(images.values())}, unfixed)
+    kind = facts.take("kind")
+    noun, *details = _KINDS.get(kind, lambda _: [f"stimuli of the kind “{kind}”"])(facts)
+    background = facts.say(" on a background of {background_cd_m2} cd/m²", when=own_background)
+    details.append(facts.say("horizontal position {position_deg.x!s}°"))
+    details.append(facts.say("vertical position {position_deg.y!s}°"))
+    for only_for_plots in "level_name", "level_unit", "fit_axis":
+        facts.take(only_for_plots)
+    listed = joined([*details, facts.rest()])
+    return f"{noun}{f' ({listed})' if listed else ''}{background}"
+
+
+def _count(images: Iterable[Any]) -> int | None:
+    return len({f for each in images for f in ([each] if isinstance(each, str) else each)}) or None
+
+
+def _window(facts: Facts) -> str:
+    gaussian = facts.may_be("window", "gaussian")
+    hard = ["in a {window} window", "of {size_deg}°", "around a hole of {hole_deg}°"]
+    hard.append("with a raised-cosine edge of {edge_deg!s}°")
+    shaped = facts.say(*hard, when=facts.take("window", "gaussian") != "gaussian", joint=" ")
+    return joined([facts.say("Gaussian envelope with an SD of {sd_deg}°", when=gaussian), shaped])
+
+
+def _gabor(facts: Facts) -> list[str]:
+    flankers = facts.say(
+        "contrast {flankers.contrast}",
+        "{flankers.distance_deg}° away",
+        "at {flankers.direction_deg}° to the target's bars",
+        "orientation {flankers.orientation_deg}°",
+        "phase {flankers.phase_deg}°",
+    )
+    return [
+        "Gabor patches" if facts.take("window", "gaussian") == "gaussian" else "gratings",
+        facts.say("contrast {contrast}", "{frequency_cpd} cycles/deg"),
+        _window(facts),
+        facts.say(
+            "orientation {orientation_deg}° clockwise from vertical",
+            "phase {phase_deg}° from cosine",
+            "drifting at {drift_hz!s} Hz",
+            "flickering in counterphase at {flicker_hz!s} Hz",
+            "on a pedestal of contrast {pedestal!s}",
+        ),
+        flankers and f"between two flankers with {flankers}",
+    ]
+
+
+def _plane(facts: Facts) -> list[str]:
+    textures = {
+        "dots": [
+            "dots {dot_deg}° wide",
+            "dot luminance {dot_cd_m2} cd/m²",
+            "dot coverage {coverage}",
+            "centres at least {spacing} diameters apart",
+        ],
+        "noise": ["1/f noise", "RMS contrast {noise_contrast}", "up to {noise_top_cpd} cycles/deg"],
+        "plaid": ["a plaid", "contrast {plaid_contrast}", "{plaid_cpd} cycles/deg"],
+    }
+    texture = None if facts.is_unfixed("texture") else facts.take("texture", "dots")
+    level = not facts.is_unfixed("tilt_deg") and not facts.take("tilt_deg")
+    return [
+        "textured planes, seen in perspective through circular apertures",
+        facts.say("aperture {aperture_deg}°", "surround {surround_cd_m2} cd/m²"),
+        facts.say("slant {slant_deg}°", "tilt {tilt_deg!s}° clockwise from the top"),
+        "slanted about the horizontal axis" if level else "",
+        facts.say("plane luminance {plane_cd_m2} cd/m²"),
+        *(facts.say(*phrases, when=texture in (name, None)) for name, phrases in textures.items()),
+        facts.say("{samples} samples of the texture"),
+    ]
+
+
+def _noise(facts: Facts) -> list[str]:
+    pattern = facts.take("pattern")
+    band = pattern in ("band-pass", None)
+    oriented = band and facts.take("orientation_range_deg") != 180
+    return [
+        joined(["patches of", pattern, "noise"], " "),
+        facts.say("RMS contrast {contrast}"),
+        facts.say("checks of {check_deg}°", when=pattern != "band-pass"),
+        "Gaussian within ±3 SD" if pattern == "white" else "",
+        facts.say(
+            "centred on {frequency_cpd} cycles/deg", "{bandwidth_octaves} octaves wide", when=band
+        ),
+        facts.say(
+            "over {orientation_range_deg}° of orientation",
+            "around {orientation_deg}° clockwise from vertical",
+            when=oriented,
+        ),
+        _window(facts),
+        facts.say("a new sample every {fresh_every_frames} frames"),
+    ]
+
+
+def _dots(facts: Facts) -> list[str]:
+    details = facts.say(
+        "{polarity} dots",
+        "{dot_deg}° wide",
+        "Weber contrast {contrast}",
+        "{density_per_deg2} dots/deg²",
+        "aperture {aperture_deg}°",
+        "{speed_deg_per_s}°/s",
+        "direction {direction_deg}° anticlockwise from rightward",
+        "coherence {coherence}",
+        "lifetime {lifetime_ms} ms",
+    )
+    return ["random-dot kinematograms", details, _NOISE_DOTS.get(facts.take("noise_dots"), "")]
+
+
+def _shape(facts: Facts) -> list[str]:
+    shape = facts.take("shape")
+    stroked = shape not in ("disc", "letter") and not facts.is_unfixed("stroke_deg")
+    return [
+        _SHAPES.get(shape, f"{shape}s"),
+        facts.say("“{letter}”", "{polarity}", "Weber contrast {contrast}", "size {size_deg}°"),
+        facts.say("stroke {stroke_deg}°") or "stroke a fifth of the size" * stroked,
+        facts.say("font {font}") or "font DejaVu Sans" * (shape == "letter"),
+        facts.say("turned {orientation_deg!s}° clockwise", "flickering at {flicker_hz!s} Hz"),
+    ]
+
+
+def _images(facts: Facts) -> list[str]:
+    details = facts.say(
+        "{width_deg}° wide", "black {black_cd_m2} cd/m²", "white {white_cd_m2} cd/m²"
+    )
+    return [facts.say("{files} sRGB images"), details, "colour not calibrated"]
+
+
+def _function(facts: Facts) -> list[str]:
+    return [
+        facts.say("pictures drawn by the function {function} of {file}"),
+        facts.say("{width_deg}° wide", "{height_deg}° high", "repeating every {period_s} s"),
+    ]
+
+
+_KINDS: dict[str, Callable[[Facts], list[str]]] = {
+    "gabor": _gabor,
+    "plane": _plane,
+    "noise": _noise,
+    "dots": _dots,
+    "shape": _shape,
+    "images": _images,
+    "function": _function,
+}

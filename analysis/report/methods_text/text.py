@@ -1,0 +1,228 @@
+"""The whole text: apparatus, observers, a paragraph for each task and analysis, and references."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ...effects.families import Estimates
+from ...jobs import group_name
+from ...logs.pooling import exclusions
+from ...logs.sessions import Session, used
+from ...logs.upgrade import comparable
+from ...tables.selection import counted
+from ..provenance import versions
+from ..quality import calibration, sittings
+from . import block as shown
+from . import tasks
+from .block import StoredBlock
+from .facts import joined, sentences, series, words
+from .references import cited_in
+
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class MethodsText:
+    paragraphs: Sequence[tuple[str, str]]
+    """Each with its heading."""
+    references: Sequence[str]
+
+    def __str__(self) -> str:
+        references = "\n".join(["References", *self.references]) if self.references else ""
+        return joined(
+            [*(f"{heading}. {text}" for heading, text in self.paragraphs), references], "\n\n"
+        )
+
+
+@dataclass
+class _Task:
+    """One block of a config, over all the sessions that ran it alike."""
+
+    block: StoredBlock
+    name: str
+    rows: list[pd.DataFrame] = field(default_factory=list)
+
+
+def methods_text(
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    fits: Sequence[Estimates],
+    more: Sequence[str] = (),
+) -> MethodsText:
+    """`more` are sentences on what was done with the fits' estimates."""
+    run, orders = _tasks(sessions, trials)
+    paragraphs = [("Apparatus", _apparatus(sessions)), ("Sessions", _sessions(sessions, orders))]
+    for number, task in enumerate(run, 1):
+        rows = pd.concat(task.rows)
+        scored = "correct" in rows and bool(rows["correct"].notna().to_numpy().any())
+        heading = f"Task{f' {number}' * (len(run) > 1)}: {tasks.title(task.block.settings)}"
+        text = joined([tasks.paragraph(task.block, scored), _outcome(rows)], " ")
+        paragraphs.append((f"{heading} ({task.name})", text))
+    software = series(f"{name} {number}" for name, number in versions().items())
+    paragraphs += _analyses(fits)
+    paragraphs += [("Statistics", " ".join(more))] if more else []
+    paragraphs.append(("Software", f"The analyses were made with {software}."))
+    return MethodsText(paragraphs, cited_in(" ".join(text for _, text in paragraphs)))
+
+
+def variant_description(
+    sessions: Sequence[Session], trials: pd.DataFrame, group: Mapping[str, Any]
+) -> list[str]:
+    """What a condition was, where others of its name were run with other settings."""
+    if "variant" not in group:
+        return []
+    labels = ["condition", "format", "variant"]
+    rows = trials.loc[(trials[labels] == [group[label] for label in labels]).all(axis=1)]
+    lead = "conditions of this name were run with different settings, and are not pooled"
+    blocks = [task.block for task in _tasks(sessions, rows)[0][:1]]
+    return [
+        sentences([lead, *shown.stimuli(b), *shown.timing(b, b.take("layout") == "sequential")])
+        for b in blocks
+    ]
+
+
+def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Task], set[tuple]]:
+    """The blocks that have trials, and each order in which a session ran them, by their numbers."""
+    found: dict[str, _Task] = {}
+    orders = set()
+    where = trials.groupby(["subject", "session", "config_block"]).indices
+    for session in sessions:
+        blocks = {
+            int(number): (log.record, log.record["conditions"][name])
+            for log in session.logs
+            for number, name in log.trials.groupby("config_block")["condition"].first().items()
+            if (session.subject, session.label, number) in where
+        }
+        order = []
+        for number, (record, condition) in sorted(blocks.items()):
+            settings = record["config"]["blocks"][number - 1]
+            block = StoredBlock(settings, condition["axis"], record["format_version"])
+            # One kind of staircase has changed since format 1, though its settings have not.
+            rule = block.format_version if settings.get("adaptive") else None
+            key = json.dumps(
+                [comparable(settings | {"observer": None}, "blocks"), rule], sort_keys=True
+            )
+            name = (
+                condition.get("block") or settings.get("name") or condition["axis"]["name"].lower()
+            )
+            task = found.setdefault(key, _Task(block, name))
+            task.rows.append(trials.iloc[where[session.subject, session.label, number]])
+            order.append(list(found).index(key) + 1)
+        orders.add(tuple(order))
+    return list(found.values()), orders
+
+
+def _outcome(rows: pd.DataFrame) -> str:
+    texts = []
+    timed = rows.loc[used(rows) & rows["dropped_frames"].notna()]
+    ms = timed["stimulus_duration"].dropna() * 1000 if "stimulus_duration" in rows else ()
+    if len(ms):
+        texts.append(
+            f"measured between flips, the stimuli lasted a median of {ms.median():.1f} ms "
+            f"({ms.min():.1f} to {ms.max():.1f})"
+        )
+    left, observers = exclusions(rows), rows["subject"].nunique()
+    size = f"{counted(int(used(rows).sum()), 'trial')} of {counted(int(observers), 'observer')}"
+    leaving = f", leaving out {series(left)}" if left else ", and left none out"
+    return sentences([*texts, f"the analysis used {size}{leaving}"])
+
+
+def _apparatus(sessions: Sequence[Session]) -> str:
+    every = sittings(sessions)
+
+    def by_session(said: Iterable[tuple[Session, str]]) -> Iterator[str]:
+        """Where sessions differ, each sentence names its own."""
+        names: dict[str, dict[str, None]] = {}
+        for session, text in said:
+            names.setdefault(text, {})[session.name] = None
+        for text, own in names.items():
+            which = series(own) if len(own) <= _MOST_NAMED else counted(len(own), "session")
+            yield text if len(names) == 1 or not text else f"in {which}, {text}"
+
+    return sentences(
+        [
+            *by_session((s, _display(sitting["monitor"])) for s, sitting in every),
+            *by_session((s, _eye(sitting["eye"])) for s, sitting in every),
+            *by_session((s, _software(sitting["software"])) for s, sitting in every),
+        ]
+    )
+
+
+def _display(monitor: dict[str, Any] | None) -> str:
+    if not monitor:
+        return "no display was used"
+    keys = "name", "width_mm", "height_mm", "width_px", "height_px", "refresh_hz", "distance_mm"
+    values = (round(v, 2) if isinstance(v := monitor.get(key), float) else v for key in keys)
+    display = "“{}” ({} × {} mm, {} × {} pixels, {} Hz), viewed from {} mm".format(
+        *map(words, values)
+    )
+    return (
+        f"stimuli were shown on the display {display}, whose luminance was {calibration(monitor)}"
+    )
+
+
+def _eye(eye: str | None) -> str:
+    return f"viewing was with {'both eyes' if eye == 'both' else f'the {eye} eye'}" if eye else ""
+
+
+def _software(software: Mapping[str, str]) -> str:
+    return (
+        f"the experiment ran on psybooth {software.get('psybooth')} with PsychoPy "
+        f"{software.get('psychopy')} (Peirce et al., 2019)"
+    )
+
+
+def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
+    read = [session for session in sessions if session.logs]
+    modes, configs = {s.mode for s in read}, [s.logs[0].record["config"] for s in read]
+    observers = counted(len({session.subject for session in read}), "observer")
+    discarded = [session.discarded for session in sessions if session.discarded is not None]
+    unusable = len(sessions) - len(read) - len(discarded)
+    unfinished = sum(session.status == "unfinished" for session in read)
+
+    def values(name: str) -> list[str]:
+        return list(dict.fromkeys(words(each[name]) for each in configs if each.get(name)))
+
+    reasons = series(f"“{reason}”" for reason in dict.fromkeys(discarded))
+    ran = series((", ".join(map(str, order)) for order in sorted(orders) if len(order) > 1), "or")
+    return sentences(
+        [
+            "the responses were simulated with a model observer" * ("simulated" in modes),
+            "these are pilot data" * ("pilot" in modes),
+            f"the data are from {counted(len(read), 'session')} of {observers}"
+            + (f", of which {unfinished} did not reach the end" if unfinished else ""),
+            discarded and f"we discarded {counted(len(discarded), 'further session')}: {reasons}",
+            unusable and f"{counted(unusable, 'further session')} could not be used",
+            ran and f"within a session, the tasks ran in the order {ran}",
+            *(f"a sitting lasted at most {each} min" for each in values("sitting_limit_min")),
+            "a trial that was spoiled by a dropped frame or a missed deadline was left out, and "
+            f"tried up to {series(values('attempts'), 'or')} times in all" * bool(configs),
+            *(
+                f"each sitting began with: “{' '.join(text.split())}”"
+                for text in values("instructions")
+            ),
+        ]
+    )
+
+
+def _analyses(fits: Sequence[Estimates]) -> list[tuple[str, str]]:
+    """Fits that were made alike share a paragraph, which names them."""
+    alike: dict[tuple[str, str], list[Estimates]] = {}
+    for fit in fits:
+        if fit.methods:
+            alike.setdefault((fit.kind.title, fit.methods), []).append(fit)
+    paragraphs = []
+    for (title, text), own in alike.items():
+        names = list(dict.fromkeys(group_name(fit.factors) for fit in own))
+        of = "; ".join(names) if len(names) <= _MOST_NAMED else counted(len(names), "condition")
+        observers = list(dict.fromkeys(str(fit.observer) for fit in own))
+        others = {fit.observer for fit in fits if group_name(fit.factors) in names}
+        if len(observers) < len(others):
+            of += f"; {'observers' if len(observers) > 1 else 'observer'} {series(observers)}"
+        paragraphs.append((f"Analysis: {title} ({of})", text))
+    return paragraphs
