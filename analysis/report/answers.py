@@ -103,11 +103,11 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     declared = format_named(fault.format)
     if fault.cause != SWAPPED or not fault.unusable:
         session = log.path.parents[1] if log.path.parent.name == "beh" else log.path
-        return command("discard", session, "--reason", fault.cause)
-    answers = declared.answers or range(1, int(log.trials["response"].max()) + 1)
+        return command("discard", session, "--reason", fault.cause).strip("`")
+    answers = declared.answers or sorted(log.trials["response"].dropna().unique().tolist())
     pairs = [(old, new) for old, new in zip(answers, answers[::-1], strict=True) if old != new]
     exchange = [word for old, new in pairs for word in ("--map", f"response:{old}={new}")]
-    return command("fit", declared.methods[0], log.path, *exchange)
+    return command("fit", declared.methods[0], log.path, *exchange).strip("`")
 
 
 def _no_fault(trials: pd.DataFrame) -> Check:

@@ -64,7 +64,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
 
 
 def _p_alike(estimates: Estimates, log_axis: bool) -> float:
-    """Cochran's Q. An estimate's error is that of the side of its interval that faces the others."""
+    """Cochran's Q. An estimate's error is from the side of its interval that faces the others."""
     bands = np.array([ends(q.estimate) for q in estimates.values()])
     scale = next(iter(estimates.values())).kind.scale
     if (scale == "log" or (scale == LEVEL and log_axis)) and (bands > 0).all():

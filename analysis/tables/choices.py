@@ -49,7 +49,9 @@ class Choices:
         maps: dict[str, list[tuple[str, str]]] = {}
         for role, changes in _pairs(options.map, ":", "--map ROLE:OLD=NEW"):
             pairs = _pairs(changes, "=", f"--map {role}:OLD=NEW", last=True)
-            maps.setdefault(_role(method, role), []).extend((o, cell_text(n)) for o, n in pairs)
+            # A psybooth log has a response, whatever the method's roles are.
+            role = role if role == "response" else _role(method, role)
+            maps.setdefault(role, []).extend((o, cell_text(n)) for o, n in pairs)
         kept: dict[str, list[str]] = {}
         for name, values in _pairs(options.where, "=", "--where NAME=VALUE"):
             kept.setdefault(name, []).extend(cell_text(value) for value in _several(values))

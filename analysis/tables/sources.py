@@ -165,20 +165,19 @@ def _chosen(
     identity = ["subject", "session", "mode", "trial_id", "attempt", "onset", "response_time"]
     if len(logs) > 1 and trials.duplicated(identity).any():
         raise InputError("a log is given twice, which would count its trials twice")
-    if (
-        choices.columns
-        or choices.derive
-        or set(choices.maps) - {"response"}
-        or (choices.maps and "response" not in method.roles.names)
-    ):
+    if choices.columns or choices.derive or set(choices.maps) - {"response"}:
         raise InputError(
-            "a psybooth log takes no --column or --derive, and --map only for the response in"
-            " mlds, indecision and sdt"
+            "a psybooth log takes no --column or --derive, and --map only for response"
         )
     [sheet] = keep_where([from_frame(trials)], choices.where, notes)
     trials = trials.iloc[sheet.kept]
     if choices.maps:
         changed = mapped(sheet.column("response"), "response", choices.maps["response"])
         values = each(lambda text: text if np.isnan(number(text)) else number(text), changed)
-        trials = trials.assign(response=values)
+        before, trials = trials["response"], trials.assign(response=values)
+        if "alternative" in trials:
+            trials["correct"] = 1.0 * (trials["response"] == trials["alternative"])
+        elif "correct" in trials:
+            # Of two answers that can be right or wrong, the other one is now given.
+            trials["correct"] = (trials["correct"] - (trials["response"] != before)).abs()
     return trials

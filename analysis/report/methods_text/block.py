@@ -101,10 +101,16 @@ class StoredBlock:
         return {path: value for path, value in by_path(sections).items() if is_random(value)}
 
     @cached_property
+    def varied(self) -> dict[str, float]:
+        """The paths that `vary` names, each with the factor by which it follows the level."""
+        vary = self.take("vary") or {}
+        return _seen({vary: 1} if isinstance(vary, str) else vary)
+
+    @cached_property
     def unfixed(self) -> set[str]:
         """The paths for which the block's own value, if any, was never shown."""
         paths = {*self.crossed, *self.random, *_seen(self.settings.get("dimensions") or {})}
-        paths |= set(_seen({self.take("vary") or "": None}))
+        paths |= set(self.varied)
         for listed in self.conditions, self.named_changes("alternatives"):
             if listed:
                 paths |= set.intersection(*(set(by_path(each)) for each in listed.values()))
@@ -151,6 +157,9 @@ def stimuli(block: StoredBlock) -> list[str]:
         place = "placed relative to the target" if facts.take("follow_target") else ""
         how = joined([facts.say(*timing, joint=" "), place, facts.rest()])
         texts.append(f"a further stimulus, “{name}”, was shown {how}: {shown}")
+    for path, factor in list(block.varied.items())[1:]:
+        first = name_and_unit(next(iter(block.varied)))[0]
+        texts.append(f"the {name_and_unit(path)[0]} was always {words(factor)} times the {first}")
     for path, value in block.random.items():
         name, unit = name_and_unit(path)
         texts.append(f"the {name}{in_unit(unit)} was {words(value)}")

@@ -52,7 +52,10 @@ def test_each_number_that_reaches_the_observer_changes_its_task_s_paragraph(pres
         text = described(stored)
         assert not re.search(r"Further settings|None|[a-z]_[a-z]|[{}]", text)
         for *way, last in numbers(given, stored):
-            if re.search("observer|scale|curve", str([*way, last])):
+            overridden = (
+                f"{last}'" in str(stored["conditions"]) and way[0] != "conditions" if way else False
+            )
+            if overridden or re.search("observer|scale|curve", str([*way, last])):
                 continue
             changed = section = copy.deepcopy(stored)
             for step in way:
@@ -69,14 +72,14 @@ def test_a_setting_or_a_kind_that_has_no_words_yet_is_printed_from_its_name():
 
 
 def test_tasks_that_share_settings_each_keep_their_own(tmp_path):
-    def lasting(ms):
-        return {"timing": rig.QUICK | {"stimulus_ms": ms}}
+    def lasting(ms, timing=rig.BRIEF):
+        return {"timing": timing | {"stimulus_ms": ms}}
 
     payoffs = {"hit": 7, "miss": -3, "false_alarm": -11, "correct_rejection": 2}
     blocks = [
         rig.yes_no(criteria=[{"name": "paid", "payoffs": payoffs}], **lasting(200)),
         rig.rating(adaptation_s=45, **lasting(1000)),
-        rig.two_intervals(**lasting(200)),
+        rig.two_intervals(**lasting(200, rig.QUICK)),
     ]
     record_simulated(rig.experiment(*blocks), subject="01", data=tmp_path)
     found = paragraphs(tmp_path)
@@ -131,11 +134,11 @@ def test_conditions_and_measured_durations_are_given_once(tmp_path):
     assert [text.count(words) for words in once] == [1] * 7
 
 
-def test_a_change_of_display_between_sittings_is_a_concern(tmp_path):
-    config = rig.experiment(rig.yes_no(repeats=20), sitting_limit_min=0.01)
+def test_a_change_of_display_is_a_concern_and_each_display_is_described(tmp_path):
+    config = rig.experiment(rig.yes_no(repeats=4))
     for distance_mm in (600, 900):
-        rig.record_on(
-            rig.FakeDisplay(), config, tmp_path, profile=rig.monitor(distance_mm=distance_mm)
-        )
-    warnings = analyse(tmp_path / "sub-01").to_dict()["warnings"]
-    assert any("different displays" in text and "from 900" in text for text in warnings)
+        profile = rig.monitor(distance_mm=distance_mm)
+        rig.record_on(rig.FakeDisplay(), config, tmp_path, profile=profile)
+    results = analyse(tmp_path / "sub-01").to_dict()
+    assert any("different displays" in text and "900 mm" in text for text in results["warnings"])
+    assert re.search("ses-01.*600 mm.*ses-02.*900 mm", results["methods"])

@@ -1,0 +1,81 @@
+"""Faulty observers are named, and attentive ones are left alone."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+import rig
+from typer.testing import CliRunner
+
+from benchmarks.validation.sessions import lapsing, most_slanted, one_key, session, swapped
+from psybooth.analysis import analyse
+from psybooth.analysis.logs.pooling import with_variants
+from psybooth.analysis.report.answers import answer_checks, easy_trials, faults
+from psybooth.analysis.report.consistency import consistency_checks
+from psybooth.analysis.report.fits import observer_fits
+from psybooth.experiments.config import load_experiment
+from psybooth.runner.cli.main import app
+from psybooth.runner.record import record_simulated
+
+
+def run(preset, habit, seed=0, **more):
+    return session(load_experiment(preset), habit, np.random.default_rng(seed), **more)
+
+
+@pytest.mark.parametrize(
+    ("preset", "habit", "causes"),
+    [
+        ("slant-mlds", lapsing(0.5), {"random answers"}),
+        ("slant-mlds", lapsing(0.7), {"random answers", "guessing"}),
+        ("slant-mlds", lapsing(1), {"guessing"}),
+        ("slant-mlds", most_slanted, {"wrong rule"}),
+        ("slant-2ifc", lapsing(0.5), {"random answers"}),
+        ("slant-2ifc", lapsing(1, start=0.5), {"guessing", "random answers"}),
+        *((name, swapped, {"swapped keys"}) for name in ("slant-mlds", "contrast-same-different")),
+        *((name, one_key(2 / 3), {"one key"}) for name in ("slant-2ifc", "contrast-rating")),
+    ],
+)
+def test_a_fault_is_named(preset, habit, causes):
+    (check,) = answer_checks(run(preset, habit))
+    assert check.passed is False and check.flag in causes
+
+
+def test_one_key_is_placed_within_a_few_trials():
+    (fault,) = faults(run("slant-mlds", one_key(2 / 3)))
+    first, last = (int(word) for word in fault.where.split() if word.isdigit())
+    assert abs(first - 561) < 10 and last == 840 and not fault.unusable
+
+
+@pytest.mark.parametrize("preset", ["slant-mlds", "slant-2ifc"])
+def test_the_first_block_shows_a_fault_and_repeated_looks_do_not_invent_one(preset):
+    for habit in one_key(0), swapped:
+        assert answer_checks(run(preset, habit, blocks=1))[0].unusable
+    assert sum(bool(faults(run(preset, lapsing(1), seed, blocks=1))) for seed in range(10)) >= 8
+    trials = run(preset, lapsing(0.05))
+    assert not any(faults(trials[:n]) for n in [*range(1, 40, 3), *range(40, len(trials), 60)])
+    right, total = easy_trials(trials)
+    assert total > 50 and right > 0.85 * total
+
+
+def test_sessions_with_different_thresholds_are_a_concern_and_like_ones_are_not():
+    def checks(sensory_sd):
+        second = run("contrast-rating", lapsing(0.02), 1, label="02", sensory_sd=sensory_sd)
+        trials = with_variants(pd.concat([run("contrast-rating", lapsing(0.02)), second]))
+        return consistency_checks(observer_fits(trials, {}, lambda items, *_: items, "full"))
+
+    assert [check.passed for check in (*checks(1), *checks(3))] == [True, False]
+
+
+@pytest.mark.parametrize("block", [rig.two_intervals(repeats=40), rig.yes_no(repeats=60)])
+def test_the_advice_for_swapped_keys_is_a_command_that_mends_them(tmp_path, monkeypatch, block):
+    config = rig.experiment(block)
+    task = type(config.blocks[0])
+    usual = task.probabilities
+    monkeypatch.setattr(task, "probabilities", lambda *given: usual(*given)[::-1])
+    folder = record_simulated(config, subject="01", data=tmp_path / "swapped", seed=1)
+    (check,) = [c for c in analyse(folder).reports[0].checks if c.flag == "swapped keys"]
+    assert check.unusable
+    done = CliRunner().invoke(app, shlex.split(check.advice)[1:])
+    assert done.exit_code == 0 and "swapped" not in done.output.replace(str(tmp_path), "")
+    assert "reversed" not in done.output and "not obtainable" not in done.output.split("\n\n")[0]
