@@ -138,6 +138,16 @@ class Setup:
         """By the owner of their paths."""
         return {STIMULUS: self.stimulus} | {n: c.stimulus for n, c in self.companions.items()}
 
+    @property
+    def extent_deg(self) -> float:
+        """The width of the target together with the companions that follow it."""
+        widths = [
+            each.stimulus.extent_deg + 2 * abs(each.stimulus.position_deg[0])
+            for each in self.companions.values()
+            if each.follow_target
+        ]
+        return max([self.stimulus.extent_deg, *widths])
+
     def _holder(self, owner: str, setting: str) -> BaseModel:
         if owner == "timing":
             return self.timing

@@ -264,9 +264,7 @@ class Block(ShownSettings):
                 for target in self.intervals(variant, fields)[0]
             )
             width = max(
-                setup.changed(
-                    {p: pinned[p] for p in pinned if p in setup.random}
-                ).stimulus.extent_deg
+                setup.changed({p: pinned[p] for p in pinned if p in setup.random}).extent_deg
                 for setup, pinned in setups
             )
             # The least gap leaves room for the fixation cross.

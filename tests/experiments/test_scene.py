@@ -112,9 +112,9 @@ def test_check_refuses_what_some_trial_could_not_show(block, message):
 
 def test_check_finds_a_worst_case_between_a_random_settings_extremes():
     # At 0°, 180° and 360° the bars lie side by side. At most other angles they cross.
-    bar = {"kind": "shape", "shape": "bar", "size_deg": 4, "stroke_deg": 0.2, "contrast": 0.8}
+    bar = {"kind": "shape", "shape": "bar", "size_deg": 4, "stroke_deg": 0.2}
     turning = bar | {"orientation_deg": {"uniform": [0, 360]}, "position_deg": [0.5, 0]}
-    block = beside(turning, stimulus=bar, levels=[0.8])
+    block = beside(turning | {"contrast": 0.8}, stimulus=bar, levels=[0.8])
     with pytest.raises(InputError, match="needs -30"):
         check_displayable(rig.experiment(block), rig.monitor())
 
@@ -122,6 +122,15 @@ def test_check_finds_a_worst_case_between_a_random_settings_extremes():
 def test_layers_that_are_strong_in_different_places_pass():
     surround = {"kind": "gabor", "contrast": 0.9, "window": "ring", "size_deg": 8, "hole_deg": 4}
     check_displayable(rig.experiment(beside(surround, levels=[0.9])), rig.monitor())
+
+
+def test_side_by_side_one_targets_surround_does_not_reach_the_other():
+    ring = {"kind": "gabor", "contrast": 0.4, "window": "ring", "size_deg": 9, "hole_deg": 5}
+    surround = {"with": {"surround": {"stimulus": ring, "follow_target": True}}}
+    block = rig.two_intervals(layout="side-by-side", timing={"stimulus_ms": 50}, **surround)
+    (scene,) = (each for each in scenes(block) if each.pictures)
+    left, right = sorted((layer.box for layer in scene.pictures[2:]), key=lambda box: box.left)
+    assert left.width > 140 and not left.overlaps(right)
 
 
 @pytest.mark.parametrize("stimulus", [rig.GABOR | {"contrast": 0.5, "drift_hz": 3}, NOISE, DOTS])
