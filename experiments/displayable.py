@@ -35,13 +35,11 @@ def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -
 
 
 def _problems(experiment: Experiment, block: Block, composer: Composer, seed: int) -> Iterator[str]:
-    versions_drawn = set()
+    hz, versions_drawn = composer.monitor.refresh_hz, set()
     for variant in block.variants:
-        trials = list(covering_trials(block, variant, seed))
+        trials = [replace(each, refresh_hz=hz) for each in covering_trials(block, variant, seed)]
         for trial in trials:
-            yield from timing_problems(
-                trial.timeline(), composer.monitor.refresh_hz, block.varied_paths
-            )
+            yield from timing_problems(trial.timeline(), hz, block.varied_paths)
         try:
             deciding = _deciding(trials)
             for trial in [*deciding, *_at_random(deciding)]:
@@ -60,7 +58,7 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
 def _deciding(trials: list[Trial]) -> list[Trial]:
     """Light is linear in contrast, so of trials that differ only in that, the highest decides."""
     block = trials[0].task
-    if not (block.varies_own_axis and block.stimulus.default_vary == "contrast"):
+    if block.varied_paths != ["contrast"] or block.stimulus.default_vary != "contrast":
         return trials
     highest: dict[str, tuple[float, int]] = {}
     for index, trial in enumerate(trials):

@@ -259,13 +259,12 @@ def test_vernier_offsets_of_a_fraction_of_a_pixel_are_on_the_screen(run):
 
 
 def test_crowding_shows_the_logged_gap_between_flankers_at_their_distance(run):
-    for trial in run("crowding", ["near", "far"], {"stimulus_ms": 50}, levels=[0.3], repeats=4):
-        image = trial.shown().mean(0)
-        inner, target, outer = sorted(figures(image, -0.3), key=lambda each: centre_of(each).real)
-        offsets = [trial["inner.position_deg.x"], trial["outer.position_deg.x"]]
-        assert [centre_of(inner) - 5, centre_of(outer) - 5] == pytest.approx(offsets, abs=0.005)
-        assert target.min() == pytest.approx(-trial["level"], abs=0.01)
-        gap = 5 - centre_of(target)
+    names = ["at 3 deg", "at 6 deg"]
+    for trial in run("crowding", names, {"stimulus_ms": 33.3}, levels=[0.7, 2], repeats=4):
+        inner, target, outer = sorted(map(centre_of, figures(trial.shown().mean(0), -0.8)), key=abs)
+        place, spacing = trial["position_deg.x"], trial["level"]
+        assert [inner, outer] == pytest.approx([place - spacing, place + spacing], abs=0.005)
+        gap = place - target
         assert gap / abs(gap) == pytest.approx(GAPS[trial.row["alternative"]], abs=0.05)
 
 
