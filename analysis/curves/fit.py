@@ -80,7 +80,7 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
     thresholds = [
         ConditionThreshold(
             float(value),
-            Estimate.missing(problem or reason) if problem or reason else median,
+            Estimate(None, reason=problem or reason) if problem or reason else median,
             None if swapped or not (problem or reason) else median,
             _separate(own, afc),
         )

@@ -7,7 +7,7 @@ levels are (row,), and results are (data set, row, draw).
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ class Curve(ABC):
         log_ratio = np.log(np.maximum(level, 1e-300))[:, None] - log_threshold
         return self.threshold_dprime * np.exp((self.values(points)[-1] * log_ratio).clip(-40, 5))
 
-    def _log_normal(self, points: NDArray, *priors: tuple[float, float]) -> list[NDArray]:
+    def _log_normal(self, points: NDArray, *priors: tuple[Any, float]) -> list[NDArray]:
         """Each prior is a median and the SD of the logarithm."""
         z = points.clip(-9, 9).swapaxes(0, 1)[:, :, None]
         return [median * np.exp(sd * each) for (median, sd), each in zip(priors, z, strict=False)]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .counts import Counts
-from .curves import Band, Reading
 from .estimation import fit_bayes
+from .fitted import Band, Reading
 from .model import Model
 from .readings import unscaled_at_dprime
 from .sigmoids import sigmoid_named
@@ -46,6 +46,6 @@ def thresholds(
     step = max(1, _POINTS_AT_ONCE // draws)
     for start in range(0, len(usable), step):
         part = usable[start : start + step]
-        curves = fit_bayes(model, counts[part], draws)
-        bands[:, part] = np.stack([curves.levels(p) for p in performances], axis=-1)
+        fitted = fit_bayes(model, counts[part], draws)
+        bands[:, part] = np.stack([fitted.levels(p) for p in performances], axis=-1)
     return Band(*bands)

@@ -63,11 +63,11 @@ def _confusions(result: ConfusionsResult, figure: Figure) -> None:
 def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) -> None:
     """Functions on one pair of axes, labelled as the first."""
     axes, first = figure.subplots(), next(iter(results.values()))
-    model = first.curves.model
+    model = first.fitted.model
     for i, (label, result) in enumerate(results.items()):
         colour, marker = series_style(i).values()
         draw_function(axes, result, colour, marker, label)
-        counts = result.curves.counts
+        counts = result.fitted.counts
         if (catch := np.isneginf(counts.position)).any():
             rate = counts.n_correct[catch].sum() / counts.n_trials[catch].sum()
             # Level 0 has no place on a logarithmic axis, so it stands on the edge.
@@ -102,13 +102,13 @@ def draw_function(
     label: str,
     place: Callable[[NDArray], NDArray] = np.asarray,
 ) -> None:
-    curves, model = result.curves, result.curves.model
+    fitted, model = result.fitted, result.fitted.model
 
     def x(position: NDArray) -> NDArray:
         return place(model.sigmoid.to_level(position))
 
     # The two orders are drawn as one, both in the data and in the function.
-    data = binned(replace(curves.counts, order=0 * curves.counts.order))
+    data = binned(replace(fitted.counts, order=0 * fitted.counts.order))
     shown, sign = np.isfinite(data.position), 1 if result.interval_bias else 0
     positions, index = np.unique(data.position[shown], return_inverse=True)
     k, n = (np.bincount(index, counts[shown]) for counts in (data.n_correct, data.n_trials))
@@ -119,19 +119,19 @@ def draw_function(
     def probability(position: NDArray, at: Parameters) -> NDArray:
         return np.mean([model.probability(position, at, o) for o in {sign, -sign}], axis=0)
 
-    low, high = (end[0] for end in curves.counts.tested_range())
+    low, high = (end[0] for end in fitted.counts.tested_range())
     grid = np.linspace(low - 0.05 * (high - low), high + 0.05 * (high - low), 80)
-    axes.plot(x(grid), probability(grid, curves.estimate).ravel(), color=colour)
-    if curves.weight.size:
-        picked = representatives(curves.weight, 1000)[0]
+    axes.plot(x(grid), probability(grid, fitted.estimate).ravel(), color=colour)
+    if fitted.weight.size:
+        picked = representatives(fitted.weight, 1000)[0]
         draws = Parameters(
-            *(np.broadcast_to(d, curves.weight.shape)[0, picked] for d in curves.draws)
+            *(np.broadcast_to(d, fitted.weight.shape)[0, picked] for d in fitted.draws)
         )
         p = probability(grid[:, None], draws)
         band = weighted_quantiles(p, np.ones(p.shape))
         axes.fill_between(x(grid), *band, color=colour, alpha=0.15, linewidth=0)
     threshold = result.threshold
     if threshold.value is not None and None not in threshold.ci:
-        height = probability(curves.estimate.threshold, curves.estimate).item()
+        height = probability(fitted.estimate.threshold, fitted.estimate).item()
         ends = place(np.array([threshold.ci[0], threshold.value, threshold.ci[1]]))
         axes.plot(ends, [height] * 3, "|-", color=colour, linewidth=1)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
-from .curves import interval_holding
+from .fitted import interval_holding
 from .readings import readings
 from .result import KINDS, PsychometricResult
 
@@ -53,7 +53,7 @@ class DifferenceResult(Result):
 
     @property
     def _main(self) -> str:
-        return "pse" if self.fits[0].curves.model.equal_asymptotes else "threshold"
+        return "pse" if self.fits[0].fitted.model.equal_asymptotes else "threshold"
 
     def summary(self) -> Summary:
         title, main = KINDS[self._main].title, self.differences[self._main]
@@ -83,10 +83,10 @@ def difference(
 ) -> DifferenceResult:
     """First minus second, for fits of separate trials with one design, sigmoid and method."""
     fits, rng = (first, second), np.random.default_rng(seed)
-    kinds = [f"{f.design}, {f.curves.model.sigmoid.name}, {f.method}" for f in fits]
+    kinds = [f"{f.design}, {f.fitted.model.sigmoid.name}, {f.method}" for f in fits]
     if kinds[0] != kinds[1]:
         raise InputError(f"the two fits must be of one kind, not ({kinds[0]}) and ({kinds[1]})")
-    if not all(fit.curves.weight.size for fit in fits):
+    if not all(fit.fitted.weight.size for fit in fits):
         raise InputError("a difference needs the fits' bootstrap draws, and bootstrap was 0")
     if len(set(names)) != 2:
         raise InputError(f"the conditions need two different names, not {names}")
@@ -101,11 +101,11 @@ def difference(
         if a.value is None or b.value is None:
             differences[name] = Estimate(None, reason=reason)
             continue
-        x, y = (f.curves.resampled(readings(f.curves.model)[name], DRAWS, rng) for f in fits)
+        x, y = (f.fitted.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits)
         differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
         if name == "threshold":
             p = float((x > y).mean())
-            if first.curves.model.sigmoid.logarithmic:
+            if first.fitted.model.sigmoid.logarithmic:
                 ratio = replace(from_draws(a.value / b.value, x / y), reason=reason)
     warnings = [f"{n}: {text}" for n, f in zip(names, fits, strict=True) for text in f.warnings]
     return DifferenceResult(names, fits, differences, ratio, p, warnings)

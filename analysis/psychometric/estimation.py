@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..numerics.ascent import ascend, by_differences
 from ..numerics.refit_test import simulate_in_batches
 from .counts import Counts
-from .curves import Curves
 from .density import log_likelihood, log_prior, prior_limits
+from .fitted import FittedFunctions
 from .model import Model, Parameters
 from .posterior import log_bayes_factor, sample
 
@@ -19,7 +19,7 @@ ML_LAPSE_LIMIT = 0.1
 """With no prior and no limit, a lapse rate stands in for levels that were not tested."""
 
 
-def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) -> Curves:
+def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) -> FittedFunctions:
     """The posterior mode of each data set, and weighted draws from its posterior."""
     if model.overdispersion is None and counts.n_trials.max() <= 1:
         model = replace(model, overdispersion=0.0)
@@ -33,7 +33,7 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     starts = {name: np.take_along_axis(getattr(points, name), best, 1) for name in model.free}
     mode = climb(model, counts, model.complete(starts), True, 1e-6)
     evidence = log_bayes_factor(model, counts, points, found)
-    return Curves(model, counts, True, mode, points, weight, evidence)
+    return FittedFunctions(model, counts, True, mode, points, weight, evidence)
 
 
 def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
@@ -61,7 +61,9 @@ def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
     return climb(model, counts, model.complete({name: grid[name][best] for name in names}), False)
 
 
-def bootstrap_ml(posterior: Curves, draws: int, rng: np.random.Generator) -> Curves:
+def bootstrap_ml(
+    posterior: FittedFunctions, draws: int, rng: np.random.Generator
+) -> FittedFunctions:
     """The maximum-likelihood fit of the same data set, and refits of data simulated from it."""
     model, counts = replace(posterior.model, overdispersion=0.0), posterior.counts
     estimate = fit_ml(model, counts, starts=6)
@@ -74,7 +76,9 @@ def bootstrap_ml(posterior: Curves, draws: int, rng: np.random.Generator) -> Cur
         model.complete({name: values.T for name, values in free.items()}) if draws else estimate
     )
     weight = np.full((1, draws), 1 / max(draws, 1))
-    return Curves(model, counts, False, estimate, points, weight, posterior.log_bayes_factor)
+    return FittedFunctions(
+        model, counts, False, estimate, points, weight, posterior.log_bayes_factor
+    )
 
 
 def _free(model: Model, at: Parameters) -> dict[str, NDArray]:

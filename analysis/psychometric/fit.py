@@ -15,10 +15,10 @@ from ..numerics.sampling import effective_draws
 from ..options import takes
 from ..results import Estimate
 from .counts import Counts
-from .curves import Curves, Reading, unscaled_at
 from .density import log_likelihood
 from .design import below_chance, build_model, check_levels, design_named, trend, turning_point
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
+from .fitted import FittedFunctions, Reading, unscaled_at
 from .forced_choice import below_chance_overall
 from .model import Model, Parameters
 from .options import PsychometricOptions
@@ -60,11 +60,11 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     model = build_model(sigmoid, afc, equal_asymptotes, ordered, options.fixed or {})
     check_levels(model, level, options.level_range)
     counts = Counts.of(sigmoid, level, k, n, options.level_range, order)
-    curves = posterior = _posterior(model, counts, options)
+    fitted = posterior = _posterior(model, counts, options)
     if options.method == "ml":
-        curves = bootstrap_ml(posterior, options.bootstrap, np.random.default_rng(options.seed))
+        fitted = bootstrap_ml(posterior, options.bootstrap, np.random.default_rng(options.seed))
     contradiction = _contradiction(posterior, afc, rows)
-    problem = contradiction or _weakness(curves)
+    problem = contradiction or _weakness(fitted)
     unchecked: dict[str, Estimate | None] = {}
 
     def median(estimate: Estimate, reading: Reading) -> Estimate | None:
@@ -73,19 +73,19 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
 
     def threshold_at(unscaled: Reading, label: str = "", **asked: float) -> Threshold:
         def reading(at: Parameters) -> NDArray:
-            return sigmoid.to_level(curves.model.position(unscaled(at), at))
+            return sigmoid.to_level(fitted.model.position(unscaled(at), at))
 
-        estimate = Estimate.missing(problem) if problem else level_at(curves, unscaled)
+        estimate = Estimate.missing(problem) if problem else level_at(fitted, unscaled)
         return Threshold(label, estimate, unchecked=median(estimate, reading), **asked)
 
-    estimates = _shape(curves, problem, afc)
+    estimates = _shape(fitted, problem, afc)
     estimates["threshold"] = threshold_at(lambda _: np.array(0.5)).estimate
     if model.threshold is not None:
         estimates["threshold"] = Estimate(float(sigmoid.to_level(model.threshold)))
     if not afc:
         estimates["pse"] = threshold_at(unscaled_at(0.5)).estimate
     for name, estimate in estimates.items():
-        unchecked[name] = median(estimate, readings(curves.model)[name])
+        unchecked[name] = median(estimate, readings(fitted.model)[name])
     label = "{:g}% correct" if afc else "{:g}%"
     thresholds = [
         threshold_at(unscaled_at(percent / 100), label.format(percent), percent_correct=percent)
@@ -103,24 +103,26 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     threshold = estimates["threshold"]
     warnings = [f"No threshold: {threshold.reason}."] if threshold.value is None else []
     if not problem:
-        warnings += _warnings(curves, threshold, estimates["width"])
+        warnings += _warnings(fitted, threshold, estimates["width"])
         if afc and not ordered and below_chance(k, n, 1 / afc):
             warnings.append(f"Some levels are clearly below chance. Are these {design} data?")
-        if curves.model.falling and options.direction == "auto":
+        if fitted.model.falling and options.direction == "auto":
             warnings.append("The responses fall as the level rises, so the function is falling.")
     if not (afc or options.yes_no or equal_asymptotes):
         warnings.append("No design was given. The rates fall too low for forced choice: yes/no.")
     coefficients = (gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)).sum()
-    absent: dict[str, Any] = {"pse": None, "jnd": None} if afc else {}
+    reported: dict[str, Any] = {"pse": None, "jnd": None, **estimates}
+    if not ordered:
+        reported["interval_bias"] = None
     return PsychometricResult(
         design=design,
         method=options.method,
-        **estimates | absent | ({} if ordered else {"interval_bias": None}),
+        **reported,
         thresholds=thresholds,
         unchecked=unchecked,
-        loglik=float(log_likelihood(curves.model, counts, curves.estimate)[0, 0] + coefficients),
+        loglik=float(log_likelihood(fitted.model, counts, fitted.estimate)[0, 0] + coefficients),
         warnings=warnings,
-        curves=curves,
+        fitted=fitted,
         posterior=posterior,
         problem=problem,
         diagnostics=options.diagnostics,
@@ -129,7 +131,7 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     )
 
 
-def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Curves:
+def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> FittedFunctions:
     """A maximum-likelihood fit takes its direction, and whether the data are flat, from this."""
     if not set(model.free) - {"overdispersion", "interval_bias"}:
         raise InputError("every parameter of the function is fixed, so there is nothing to fit")
@@ -140,24 +142,24 @@ def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Cu
         z = trend(counts.n_correct[0], counts.n_trials[0])
         directions = [False] if z >= 0 else [True] if z < -4 else [False, True]
     fits = [fit_bayes(replace(model, falling=falls), counts, _DRAWS) for falls in directions]
-    curves = max(fits, key=lambda f: f.log_bayes_factor[0] - _LOG_ODDS_RISING * f.model.falling)
+    fitted = max(fits, key=lambda f: f.log_bayes_factor[0] - _LOG_ODDS_RISING * f.model.falling)
     for draws in (4 * _DRAWS, 32 * _DRAWS) if options.method == "bayes" else ():
         rough = (
-            curves.sampling_error[0] > _MOST_ERROR
-            or effective_draws(curves.weight)[0] < _ENOUGH_DRAWS
+            fitted.sampling_error[0] > _MOST_ERROR
+            or effective_draws(fitted.weight)[0] < _ENOUGH_DRAWS
         )
-        if not rough or curves.flat[0]:
+        if not rough or fitted.flat[0]:
             break
-        curves = fit_bayes(curves.model, counts, draws, sliced=True)
-    return curves
+        fitted = fit_bayes(fitted.model, counts, draws, sliced=True)
+    return fitted
 
 
-def _contradiction(curves: Curves, afc: int | None, rows: Rows) -> str | None:
+def _contradiction(fitted: FittedFunctions, afc: int | None, rows: Rows) -> str | None:
     """Why no function of this kind can describe the data."""
-    model, (level, k, n, _) = curves.model, rows
+    model, (level, k, n, _) = fitted.model, rows
     if afc and (swapped := below_chance_overall(k, n, afc)):
         return swapped
-    catch = np.isneginf(curves.counts.position[0])
+    catch = np.isneginf(fitted.counts.position[0])
     if "guess" in model.free and not model.falling and k[catch].sum() > n[catch].sum() / 2:
         return "over half of the catch trials got a yes, which is more than the model allows"
     if turn := turning_point(level, k, n):
@@ -165,19 +167,19 @@ def _contradiction(curves: Curves, afc: int | None, rows: Rows) -> str | None:
             f"the responses {'rise and then fall' if turn[1] else 'fall and then rise'}, turning "
             f"near {turn[0]:g}; fit each side alone, or the distance from that level"
         )
-    if trend(k, n) * (1 if model.falling else -1) > 3 and curves.flat[0]:
+    if trend(k, n) * (1 if model.falling else -1) > 3 and fitted.flat[0]:
         return f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
     return None
 
 
-def _weakness(curves: Curves) -> str | None:
+def _weakness(fitted: FittedFunctions) -> str | None:
     """Why the data are too weak to determine a function."""
-    model = curves.model
-    if curves.flat[0]:
-        return why_flat(curves)
-    risen = model.unscaled(np.unique(curves.counts.position), curves.estimate)
+    model = fitted.model
+    if fitted.flat[0]:
+        return why_flat(fitted)
+    risen = model.unscaled(np.unique(fitted.counts.position), fitted.estimate)
     on_the_rise = ((risen > 0.002) & (risen < 0.998)).sum()
-    if not curves.bayesian and on_the_rise < len({"threshold", "width"} & set(model.free)):
+    if not fitted.bayesian and on_the_rise < len({"threshold", "width"} & set(model.free)):
         return (
             "the likelihood is greatest for a step, so there is no finite maximum-likelihood "
             "estimate; use the Bayesian fit"
@@ -185,10 +187,10 @@ def _weakness(curves: Curves) -> str | None:
     return None
 
 
-def _shape(curves: Curves, problem: str | None, afc: int | None) -> dict[str, Estimate]:
-    model, counts = curves.model, curves.counts
+def _shape(fitted: FittedFunctions, problem: str | None, afc: int | None) -> dict[str, Estimate]:
+    model, counts = fitted.model, fitted.counts
     read = readings(model)
-    steep = curves.bayesian and curves.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5
+    steep = fitted.bayesian and fitted.mean(lambda at: at.width < 2 * counts.gap)[0] > 0.5
     estimates, names = {}, ["width", "slope", "lapse", "guess", "interval_bias", "overdispersion"]
     for name in names if afc else [*names, "jnd"]:
         given = getattr(
@@ -199,29 +201,29 @@ def _shape(curves: Curves, problem: str | None, afc: int | None) -> dict[str, Es
         elif problem and name != "interval_bias":
             estimates[name] = Estimate.missing("no function could be fitted")
         else:
-            estimates[name] = estimate_of(curves, read[name])
+            estimates[name] = estimate_of(fitted, read[name])
             if steep and model.width is None and name in ("width", "slope", "jnd"):
                 reason = "the levels are too far apart to show how steep the rise is"
                 estimates[name] = replace(estimates[name], reason=reason)
     return estimates
 
 
-def _warnings(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]:
-    counts, at, found = curves.counts, curves.mode, []
+def _warnings(fitted: FittedFunctions, threshold: Estimate, width: Estimate) -> list[str]:
+    counts, at, found = fitted.counts, fitted.mode, []
     low, spread = counts.low.item(), counts.spread.item()
     if threshold.value is not None and threshold.reason:
         found.append(f"The threshold is {threshold.reason}.")
     if width.reason:
         found.append(f"The width rests on its prior: {width.reason}.")
-    if "lapse" in curves.model.free and at.lapse.item() > 0.999 * ML_LAPSE_LIMIT:
-        limit = "" if curves.bayesian else ", the most that this fit allows"
+    if "lapse" in fitted.model.free and at.lapse.item() > 0.999 * ML_LAPSE_LIMIT:
+        limit = "" if fitted.bayesian else ", the most that this fit allows"
         found.append(f"The lapse rate is high: {at.lapse.item():.2f}{limit}.")
-    if "guess" in curves.model.free and at.guess.item() > 0.49:
+    if "guess" in fitted.model.free and at.guess.item() > 0.49:
         found.append("The guess rate is at its limit, 0.5. Are these forced-choice data?")
-    if curves.bayesian:
-        if (draws := effective_draws(curves.weight)[0]) < _ENOUGH_DRAWS / 5:
+    if fitted.bayesian:
+        if (draws := effective_draws(fitted.weight)[0]) < _ENOUGH_DRAWS / 5:
             found.append(f"The intervals are rough: they rest on {draws:.0f} effective draws.")
-        ends = curves.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
+        ends = fitted.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
         if (np.abs((ends - low) / spread - 0.5) > 0.75).any():
             found.append(
                 "The threshold's interval runs far past the tested levels, where the prior ends it."
@@ -229,8 +231,8 @@ def _warnings(curves: Curves, threshold: Estimate, width: Estimate) -> list[str]
         if (width.ci[1] or 0) > 2.4 * spread:
             found.append("The levels span little of the function: the prior limits the width.")
         if (
-            curves.model.overdispersion is None
-            and curves.mean(lambda at: at.overdispersion > 0.05) > 0.9
+            fitted.model.overdispersion is None
+            and fitted.mean(lambda at: at.overdispersion > 0.05) > 0.9
         ):
             found.append("The blocks scatter more than binomial ones. The intervals allow for it.")
     return found

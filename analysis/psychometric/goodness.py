@@ -10,9 +10,9 @@ from scipy.special import xlogy
 
 from ..numerics.refit_test import compare, simulate_in_batches
 from .counts import Counts
-from .curves import Curves
 from .density import log_likelihood, log_prior
 from .estimation import climb, simulate
+from .fitted import FittedFunctions
 
 _MOST_SPARSE_ROWS = 20
 _MOST_ROWS = 60
@@ -29,14 +29,16 @@ class Deviance:
     simulations: int
 
 
-def goodness_of_fit(curves: Curves, posterior: Curves, simulations: int, seed: int) -> Deviance:
+def goodness_of_fit(
+    fitted: FittedFunctions, posterior: FittedFunctions, simulations: int, seed: int
+) -> Deviance:
     """The data and each simulation are refitted alike, with no overdispersion."""
-    model, counts = replace(curves.model, overdispersion=0.0), binned(curves.counts)
+    model, counts = replace(fitted.model, overdispersion=0.0), binned(fitted.counts)
     # A posterior mode minimises the deviance together with the prior, so that is what is refitted.
-    fitted, with_prior = curves.mode._replace(overdispersion=0.0), curves.bayesian
-    if counts is not curves.counts or np.any(curves.mode.overdispersion):
-        fitted = climb(model, counts, curves.estimate._replace(overdispersion=0.0), with_prior)
-    observed = float(2 * (_saturated(counts) - log_likelihood(model, counts, fitted))[0, 0])
+    at, with_prior = fitted.mode._replace(overdispersion=0.0), fitted.bayesian
+    if counts is not fitted.counts or np.any(fitted.mode.overdispersion):
+        at = climb(model, counts, fitted.estimate._replace(overdispersion=0.0), with_prior)
+    observed = float(2 * (_saturated(counts) - log_likelihood(model, counts, at))[0, 0])
     if not simulations:
         return Deviance(max(observed, 0.0), counts.n_trials.size, None, 0)
 
@@ -59,7 +61,7 @@ def goodness_of_fit(curves: Curves, posterior: Curves, simulations: int, seed: i
         return {"deviance": 2 * (_saturated(data)[:, 0] - fit)}
 
     simulated = simulate_in_batches(
-        lambda size: deviance(simulate(model, counts, fitted, size, rng)), simulations
+        lambda size: deviance(simulate(model, counts, at, size, rng)), simulations
     )
     test = compare(deviance(counts), simulated)["deviance"]
     return Deviance(max(observed, 0.0), counts.n_trials.size, test.p, simulations)

@@ -60,7 +60,7 @@ def _difference(first: Any, second: Any, names: Any) -> Result:
 def _together(results: Mapping[str, PsychometricResult]) -> list[Chart]:
     from .charts import draw_functions
 
-    kinds = {(result.design, result.curves.model.sigmoid.name) for result in results.values()}
+    kinds = {(result.design, result.fitted.model.sigmoid.name) for result in results.values()}
     if len(kinds) > 1 or len(results) > len(COLOURS):
         return []
     caption = "Each fitted function, with its 95% band and the interval of its threshold."
@@ -141,7 +141,7 @@ def _plan_two_presentations(pool: Pool, options: Given) -> Iterator[Job]:
     if len(table := pool.detection[columns]):
         yield pool.job(FUNCTION, table, {"afc": 2, **_strength(pool), **options}, standard=None)
     # In a study of appearance no answer is scored, even in its control condition.
-    if pool.free_pse or compared["correct"].isna().all() or options.get("equal_asymptotes"):
+    if pool.free_pse or not compared["correct"].count() or options.get("equal_asymptotes"):
         for standard, rows in per_standard(compared, {}):
             chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
             table = rows[columns].assign(correct=chose_test.astype(int))

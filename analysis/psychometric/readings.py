@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import Estimate
 from ..sdt.conversions import proportion_correct_from_dprime
-from .curves import LEAST_TRIALS, Curves, Reading, unscaled_at
+from .fitted import LEAST_TRIALS, FittedFunctions, Reading, unscaled_at
 from .model import Model, Parameters
 
 
@@ -69,21 +69,21 @@ def readings(model: Model) -> dict[str, Reading]:
     }
 
 
-def estimate_of(curves: Curves, reading: Reading) -> Estimate:
-    return Estimate.of(*(end[0] for end in curves.band(reading)))
+def estimate_of(fitted: FittedFunctions, reading: Reading) -> Estimate:
+    return Estimate.of(*(end[0] for end in fitted.band(reading)))
 
 
-def median_of(posterior: Curves, reading: Reading) -> Estimate | None:
+def median_of(posterior: FittedFunctions, reading: Reading) -> Estimate | None:
     draws = np.broadcast_to(reading(posterior.draws), posterior.weight.shape)
     found = Estimate.of(*weighted_quantiles(draws, posterior.weight, (0.5, *TAILS))[:, 0])
     return None if found.value is None else found
 
 
-def level_at(curves: Curves, unscaled: Reading) -> Estimate:
+def level_at(fitted: FittedFunctions, unscaled: Reading) -> Estimate:
     """A threshold of a function that is not flat. One well outside the tested levels says so."""
-    estimate = Estimate.of(*(end[0] for end in curves.levels(unscaled)))
-    position = curves.model.position(unscaled(curves.estimate), curves.estimate).item()
-    low, high = (end[0] for end in curves.counts.tested_range())
+    estimate = Estimate.of(*(end[0] for end in fitted.levels(unscaled)))
+    position = fitted.model.position(unscaled(fitted.estimate), fitted.estimate).item()
+    low, high = (end[0] for end in fitted.counts.tested_range())
     side = "below the lowest" if position < low else "above the highest"
     if not np.isfinite(position):
         return Estimate.missing("the fitted function never reaches this performance")
@@ -95,8 +95,8 @@ def level_at(curves: Curves, unscaled: Reading) -> Estimate:
     return replace(estimate, reason=f"extrapolated {side} level tested")
 
 
-def why_flat(curves: Curves) -> str:
-    counts, chance = curves.counts, curves.model.guess
+def why_flat(fitted: FittedFunctions) -> str:
+    counts, chance = fitted.counts, fitted.model.guess
     tested = np.isfinite(counts.position)
     trials = counts.n_trials[tested].sum()
     rate = counts.n_correct[tested].sum() / trials

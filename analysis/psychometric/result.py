@@ -21,7 +21,7 @@ from ..results import (
     Table,
     plain,
 )
-from .curves import Curves
+from .fitted import FittedFunctions
 from .forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
 from .goodness import Deviance, goodness_of_fit
 from .readings import Threshold, readings
@@ -68,9 +68,9 @@ class PsychometricResult(Result):
     """Posterior medians of the estimates that are withheld because the data are weak."""
     loglik: float
     warnings: list[str]
-    curves: Curves
-    posterior: Curves
-    """The same as `curves`, unless those are by maximum likelihood."""
+    fitted: FittedFunctions
+    posterior: FittedFunctions
+    """The same as `fitted`, unless those are by maximum likelihood."""
     problem: str | None
     """Why the data describe no function, if they do not."""
     diagnostics: int
@@ -80,11 +80,11 @@ class PsychometricResult(Result):
     @cached_property
     def deviance(self) -> Deviance:
         simulations = 0 if self.problem else self.diagnostics
-        return goodness_of_fit(self.curves, self.posterior, simulations, self.seed)
+        return goodness_of_fit(self.fitted, self.posterior, simulations, self.seed)
 
     @property
     def log_levels(self) -> bool:
-        return self.curves.model.sigmoid.logarithmic
+        return self.fitted.model.sigmoid.logarithmic
 
     @property
     def width_units(self) -> str:
@@ -94,17 +94,17 @@ class PsychometricResult(Result):
     def estimator(self) -> str:
         if self.method == "ml":
             return "maximum likelihood"
-        return "posterior median" if self.curves.spike[0] else "posterior mode"
+        return "posterior median" if self.fitted.spike[0] else "posterior mode"
 
     @property
     def n_trials(self) -> int:
-        return int(self.curves.counts.n_trials.sum())
+        return int(self.fitted.counts.n_trials.sum())
 
     @property
     def threshold_performance(self) -> str:
         """The performance at `threshold`, before lapses."""
         if self.design.endswith("AFC"):
-            return f"{50 * (1 + (self.curves.model.guess or 0)):.3g}% correct before lapses"
+            return f"{50 * (1 + (self.fitted.model.guess or 0)):.3g}% correct before lapses"
         return "halfway between the asymptotes"
 
     @property
@@ -112,16 +112,16 @@ class PsychometricResult(Result):
         """The threshold's mean is taken on the sigmoid's axis, and given in the user's units."""
         if self.method != "bayes" or self.threshold.value is None:
             return None
-        curves = self.curves
-        means = curves.estimate._make((curves.weight * draws).sum() for draws in curves.draws)
+        fitted = self.fitted
+        means = fitted.estimate._make((fitted.weight * draws).sum() for draws in fitted.draws)
         names = [name for name in means._fields if getattr(self, name) is not None]
-        return {name: float(readings(curves.model)[name](means)) for name in names}
+        return {name: float(readings(fitted.model)[name](means)) for name in names}
 
     def estimates(self) -> dict[str, Estimate]:
         return {name: getattr(self, name) for name in KINDS if getattr(self, name) is not None}
 
     def to_dict(self) -> dict[str, Any]:
-        model = self.curves.model
+        model = self.fitted.model
         names = (
             "design method estimator n_trials threshold threshold_performance width width_units "
             "slope lapse guess interval_bias overdispersion pse jnd thresholds posterior_mean "
@@ -134,7 +134,7 @@ class PsychometricResult(Result):
         }
 
     def quantities(self) -> list[Quantity]:
-        free = self.curves.model.free
+        free = self.fitted.model.free
         main = ["threshold"] if self.pse is None else ["pse", "jnd"]
         rows = [
             Quantity(
@@ -145,7 +145,7 @@ class PsychometricResult(Result):
                 unchecked=self.unchecked[name],
             )
             for name, estimate in self.estimates().items()
-            if name in free or name not in self.curves.estimate._fields
+            if name in free or name not in self.fitted.estimate._fields
         ]
         extra = [
             Quantity(
@@ -167,7 +167,7 @@ class PsychometricResult(Result):
         careless = too_many_lapses(self._random_answers())
         verdict += careless + bias_in_words(self.interval_bias)
         return Summary(
-            f"Psychometric function ({self.design}, {self.curves.model.sigmoid.name})",
+            f"Psychometric function ({self.design}, {self.fitted.model.sigmoid.name})",
             self.headline(),
             verdict,
             fits and not careless and self.threshold.reason is None,
@@ -177,7 +177,7 @@ class PsychometricResult(Result):
 
     def _random_answers(self) -> Estimate:
         """λ counts only the random answers that are wrong."""
-        chance = self.curves.model.guess if self.design.endswith("AFC") else 0.5
+        chance = self.fitted.model.guess if self.design.endswith("AFC") else 0.5
         return Estimate.of(*ends(self.lapse) / (1 - (chance or 0)))
 
     def _verdict(self) -> tuple[str, bool]:
@@ -196,7 +196,7 @@ class PsychometricResult(Result):
         ), False
 
     def methods(self) -> str:
-        model = self.curves.model
+        model = self.fitted.model
         held = [
             f"{name} {estimate.value:.3g}"
             for name, estimate in self.estimates().items()
@@ -208,7 +208,7 @@ class PsychometricResult(Result):
             "equal-tailed 95% credible intervals from the joint posterior."
             if self.method == "bayes"
             else "by binomial maximum likelihood. Intervals are 95% percentile intervals of "
-            f"{self.curves.weight.size} parametric bootstrap refits."
+            f"{self.fitted.weight.size} parametric bootstrap refits."
         )
         return (
             f"A {'falling' if model.falling else 'rising'} {model.sigmoid.name} psychometric "

@@ -129,12 +129,12 @@ def _function(table: DataFrame, positive: bool) -> PsychometricResult | None:
 def _fitted(function: PsychometricResult | None, level: float) -> Estimate | None:
     if function is None or function.problem:
         return None
-    curves = function.curves
-    position = curves.model.sigmoid.to_axis(level)
-    low, high = curves.counts.tested_range()
+    fitted = function.fitted
+    position = fitted.model.sigmoid.to_axis(level)
+    low, high = fitted.counts.tested_range()
     if not low[0] <= position <= high[0]:
         return None
-    return estimate_of(curves, partial(curves.model.probability, position))
+    return estimate_of(fitted, partial(fitted.model.probability, position))
 
 
 def _difference(area: Estimate, correct: Estimate) -> Estimate:

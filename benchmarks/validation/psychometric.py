@@ -63,7 +63,7 @@ def _on_axis(result: PsychometricResult) -> dict[str, np.ndarray]:
     mean, threshold, width = result.posterior_mean or {}, result.threshold, result.width
     levels = np.array([threshold.value, mean["threshold"], *threshold.ci])
     return {
-        "threshold": result.curves.model.sigmoid.to_axis(levels),
+        "threshold": result.fitted.model.sigmoid.to_axis(levels),
         "width": np.array([width.value, mean["width"], *width.ci]),
     }
 

@@ -34,7 +34,8 @@ class AdaptivePairs:
         counts = Pairs(standard, level, np.zeros(len(level)), np.zeros(len(level)), order)
         model = JointModel.of(standard, level)
         if scale:
-            model = model.centred_on(*np.transpose(sorted(scale.items())), _DOUBT_OF_A_SCALE)
+            levels, dprimes = np.transpose(sorted(scale.items()))
+            model = model.centred_on(levels, dprimes, _DOUBT_OF_A_SCALE)
         self._model, self._data = model, model.data(counts)
         distance = np.abs(model.to_axis(level) - model.to_axis(standard))
         wanted = [

@@ -179,7 +179,7 @@ class TwoPresentationBlock(CurveBlock):
             if not self.curve:
                 fields = {k: v for k, v in fields.items() if k != "standard"} | {"track": "joint"}
             # One group: with pairs, each trial would give away the order of the next.
-            one = [fields | {"test_position": place} for place in (1, 2)]
+            one: list[Row] = [fields | {"test_position": place} for place in (1, 2)]
             one *= self.adaptive.trials // 2
         elif self.adaptive:
             one = [row for _, rows in self._tracks.values() for row in rows]

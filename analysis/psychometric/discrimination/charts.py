@@ -72,8 +72,8 @@ def _joint(axes: Axes, result: JointResult) -> None:
         draw_proportions(axes, own.level, own.n_correct / own.n_trials, size, colour, marker, label)
         if result.problem:
             continue
-        ends = model.to_axis([standard, own.level[::sign][-1]])
-        levels = model.to_level(np.linspace(*ends, 40))
+        start, end = model.to_axis([standard, own.level[::sign][-1]])
+        levels = model.to_level(np.linspace(start, end, 40))
         dprime = model.dprime(np.full(40, standard), levels)(points)
         p = np.mean([p_correct(dprime, at.lapse, bias)[0] for bias in biases], axis=0)
         middle, low, high = np.quantile(p, (0.5, *TAILS), axis=1)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from pandas import DataFrame
 
 from ...results import Estimate, Summary, Table, plain
-from ..curves import Reading, unscaled_at
 from ..design import TooFewLevels
 from ..difference import DRAWS, from_draws
 from ..fit import fit
+from ..fitted import Reading, unscaled_at
 from ..forced_choice import POOR_FIT_P
 from ..options import DiscriminationOptions
 from ..readings import level_at
@@ -108,8 +108,9 @@ def fit_separately(
     sides = []
     for standard, sign, rows in pairs.sides():
         own, side = pairs[rows], "above" if sign > 0 else "below"
-        table = DataFrame({"n_correct": own.n_correct, "n_trials": own.n_trials})
-        table = table.groupby(np.abs(own.level - standard)).sum().reset_index(names="level")
+        distance, index = np.unique(np.abs(own.level - standard), return_inverse=True)
+        k, n = np.bincount(index, own.n_correct), np.bincount(index, own.n_trials)
+        table = DataFrame({"level": distance, "n_correct": k, "n_trials": n})
         try:
             result = fit(table, **each)
             sides.append(Side(standard, side, result, result.problem))
@@ -157,15 +158,15 @@ def _area(fits: list[PsychometricResult], rng: np.random.Generator) -> Estimate:
     if len(fits) < 2:
         return ONE_SIDED
     # Only the top is checked: 60% may lie inside the smallest distance, but 0 bounds it.
-    if any(level_at(f.curves, unscaled_at(AREA_SPAN[1])).value is None for f in fits):
+    if any(level_at(f.fitted, unscaled_at(AREA_SPAN[1])).value is None for f in fits):
         return OUT_OF_REACH
-    value = sum(_half_area(f)(f.curves.estimate).item() for f in fits)
-    draws = np.sum([f.curves.resampled(_half_area(f), DRAWS, rng) for f in fits], axis=0)
+    value = sum(_half_area(f)(f.fitted.estimate).item() for f in fits)
+    draws = np.sum([f.fitted.resampled(_half_area(f), DRAWS, rng) for f in fits], axis=0)
     return from_draws(value, draws)
 
 
 def _half_area(result: PsychometricResult) -> Reading:
-    model, unscaled = result.curves.model, unscaled_at(AREA_NODES[:, None, None])
+    model, unscaled = result.fitted.model, unscaled_at(AREA_NODES[:, None, None])
 
     def reading(at: Any) -> NDArray:
         distance = model.sigmoid.to_level(model.position(unscaled(at), at))

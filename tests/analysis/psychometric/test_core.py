@@ -4,9 +4,9 @@ from scipy import stats
 
 from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.counts import Counts
-from psybooth.analysis.psychometric.curves import unscaled_at
 from psybooth.analysis.psychometric.density import row_log_likelihood
 from psybooth.analysis.psychometric.estimation import fit_bayes
+from psybooth.analysis.psychometric.fitted import unscaled_at
 from psybooth.analysis.psychometric.model import Model, Parameters
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 
@@ -72,8 +72,8 @@ def test_threshold_at_90_percent_is_that_of_a_grid_over_the_joint_posterior(
     ends = np.quantile(level, [0.025, 0.975], weights=weight, method="inverted_cdf")
 
     model = Model(SIGMOIDS["normal"], guess=0.5)
-    curves = fit_bayes(model, Counts.of(model.sigmoid, x, k, trials), 2**14)
-    band = curves.levels(unscaled_at(0.9))
+    fitted = fit_bayes(model, Counts.of(model.sigmoid, x, k, trials), 2**14)
+    band = fitted.levels(unscaled_at(0.9))
     assert np.ravel(band[1:]) == pytest.approx(ends, abs=0.02 * np.ptp(ends))
 
 

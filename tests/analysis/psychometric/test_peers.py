@@ -113,7 +113,7 @@ def test_maximum_likelihood_equals_r_glm_and_refuses_separated_data(cases):
         if "do_not_test" in r:
             assert r["deviance"] == pytest.approx(result.deviance.value, abs=1e-3), label
             continue
-        position = result.curves.model.sigmoid.to_axis(result.threshold.value)
+        position = result.fitted.model.sigmoid.to_axis(result.threshold.value)
         assert position == pytest.approx(r["threshold"], abs=1e-4 * r["width"]), label
         assert result.width.value == pytest.approx(r["width"], rel=1e-3), label
         assert result.loglik == pytest.approx(r["loglik"], abs=1e-5), label

@@ -66,7 +66,7 @@ def test_short_staircases_get_a_threshold():
             streak = (streak + 1) % 3 if correct else 0
             level += 0.6 if not correct else -0.45 * (streak == 0)
         result = fit(pd.DataFrame(rows, columns=["level", "correct"]), afc=2)
-        assert result.threshold.value is not None and not result.curves.model.falling
+        assert result.threshold.value is not None and not result.fitted.model.falling
 
 
 def test_an_observer_at_chance_has_no_threshold_but_a_median_beyond_the_levels():
@@ -78,7 +78,7 @@ def test_an_observer_at_chance_has_no_threshold_but_a_median_beyond_the_levels()
 def test_the_bayes_factor_is_that_of_a_quadrature():
     x, k, n = np.arange(4.0), np.array([12, 13, 16, 18]), 20
     table = pd.DataFrame({"level": x, "n_correct": k, "n_trials": n})
-    found = fit(table, afc=2, fixed={"overdispersion": 0}).curves.log_bayes_factor[0]
+    found = fit(table, afc=2, fixed={"overdispersion": 0}).fitted.log_bayes_factor[0]
     m, w, lapse = np.linspace(-1.5, 4.5, 121), np.linspace(1, 9, 81), np.linspace(0, 0.5, 101)
     m_prior = np.cos(np.pi * np.maximum(abs(m - 1.5) - 1.5, 0) / 3) ** 2
     w_prior = (np.sin(np.pi / 2 * (w - 1).clip(0, 1)) * np.cos(np.pi * (w - 3).clip(0) / 12)) ** 2
@@ -103,5 +103,5 @@ def test_every_estimate_lies_in_an_interval_that_holds_95_percent():
         low, high = quantity.estimate.ci
         assert low <= quantity.estimate.value <= high
     assert result.lapse.value == result.lapse.ci[0] == 0
-    held = result.curves.mean(lambda at: at.lapse <= result.lapse.ci[1])
+    held = result.fitted.mean(lambda at: at.lapse <= result.lapse.ci[1])
     assert held == pytest.approx(0.95, abs=0.002)

@@ -31,7 +31,7 @@ class Band(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curves:
+class FittedFunctions:
     model: Model
     counts: Counts
     bayesian: bool
