@@ -98,7 +98,8 @@ def _examine(
     fits = observer_fits(trials, presentations, track, depth)
     described = list(map(_describe, fits, _titles(fits)))
     main = [each for each in described if not each.fit.job.supporting]
-    alike = consistency_checks([each.fit for each in main])
+    # A running session is looked at again and again, which this test does not allow for.
+    alike = [] if depth == "quick" else consistency_checks([each.fit for each in main])
     checks = [*_fit_checks(main), *alike, *quality.session_checks(sessions, trials)]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from psybooth.analysis.logs.format import Record
-from psybooth.analysis.logs.reading import Log
-from psybooth.analysis.logs.sessions import described_trials
-from psybooth.analysis.logs.tasks import columns
 from psybooth.experiments.config import Experiment
 from psybooth.experiments.sequence import Sequence
 from psybooth.experiments.simulation import draw_key
+from psybooth.experiments.stopping import as_session
 from psybooth.experiments.trial import Row
 
 Habit = Callable[[NDArray, Row, float], NDArray]
@@ -49,17 +44,14 @@ def session(
 ) -> pd.DataFrame:
     """The trials of a one-block config, as analysis reads them. `traits` set the observer."""
     (block,), rows, known = experiment.blocks, [], {}
-    observer = experiment.model_observer(block, block.variants[0])
-    observer = observer.model_copy(update={"lapse": 0.0, **traits})
     sequence = Sequence(experiment, int(rng.integers(2**32)))
     while not sequence.finished and (trial := sequence.next_trial()).fields["block"] <= blocks:
         shown = tuple(v for k, v in trial.fields.items() if k not in ("trial_id", "block"))
         if shown not in known:
+            observer = experiment.model_observer(block, trial.setups[0][0])
+            observer = observer.model_copy(update={"lapse": 0.0, **traits})
             known[shown] = np.array(block.probabilities(observer, trial.fields))
         p = habit(known[shown], trial.fields, len(rows) / sequence.trial_count)
         rows.append(sequence.row(trial, draw_key(block, p.tolist(), rng)))
         sequence.update(rows[-1])
-    table = pd.DataFrame(rows).reindex(columns=list(columns(block.kind)))
-    table = table.astype({name: float for name in ("standard", "correct") if name in table})
-    record = cast(Record, {"mode": "simulated", "conditions": experiment.conditions(block.label)})
-    return described_trials(Log(Path(), record, table, []), "model", label)
+    return as_session(block.kind, experiment.conditions(block.label), rows).assign(session=label)

@@ -1,0 +1,131 @@
+"""How often a report raises a concern, for attentive observers and for faulty ones.
+
+python -m benchmarks.validation.verdict attentive|pooled|faulty|watching [--runs N] [--seed N]
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from psybooth.analysis.jobs import untracked
+from psybooth.analysis.logs.pooling import with_variants
+from psybooth.analysis.report.answers import answer_checks, faults
+from psybooth.analysis.report.consistency import consistency_checks
+from psybooth.analysis.report.fits import observer_fits
+from psybooth.experiments.config import load_experiment, presets
+
+from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
+
+SLANT = "slant-mlds", "slant-mlds-adaptive", "slant-2ifc"
+CONTRAST = tuple(
+    f"contrast-{name}"
+    for name in ("2ifc", "ternary", "discrimination", "same-different", "yesno", "rating")
+)
+LAPSES = 0, 0.02, 0.05
+
+
+def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
+    """The flags of every check that looks at the answers. The others do not depend on them."""
+    trials = with_variants(pd.concat(sessions, ignore_index=True))
+    presentations = {name: {} for name in trials["presentation_id"].unique()}
+    fits = observer_fits(trials, presentations, untracked, "brief")
+    main = [fit for fit in fits if not fit.job.supporting]
+    doubted = [
+        fit.job.kind.name
+        for fit in main
+        if not fit.result or not (fit.job.kind.comparison or fit.result.summary().trusted)
+    ]
+    checks = [*consistency_checks(main), *answer_checks(trials)]
+    return doubted + [check.flag for check in checks if check.passed is False]
+
+
+def _row(names: Sequence[str], found: Sequence[list[str]]) -> list[str]:
+    causes = Counter(cause for each in found for cause in set(each))
+    listed = ", ".join(f"{cause} {count}" for cause, count in causes.most_common())
+    return [*names, f"{sum(map(bool, found))} of {len(found)}", listed]
+
+
+def _attentive(names: Sequence[str], runs: int, rng: np.random.Generator) -> list[list[str]]:
+    """A session of each preset, with 0, 2 and 5% lapses in turn."""
+    configs = [load_experiment(name) for name in names]
+    return [
+        concerns(
+            [
+                session(config, lapsing(LAPSES[run % 3]), rng, f"{number:02}")
+                for number, config in enumerate(configs, 1)
+            ]
+        )
+        for run in range(runs)
+    ]
+
+
+def attentive(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+    for name in presets():
+        if name != "monitor":
+            yield _row([name], _attentive([name], runs, rng))
+
+
+def pooled(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+    for title, names in {"slant": SLANT, "contrast": CONTRAST}.items():
+        yield _row([f"the {title} presets"], _attentive(names, runs, rng))
+
+
+def faulty(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+    habits: dict[str, Habit] = {f"{share:.0%} random": lapsing(share) for share in (0.3, 0.7, 1)}
+    habits |= {"one key in the last third": one_key(2 / 3), "swapped keys": swapped}
+    for name in (*SLANT, *CONTRAST):
+        config = load_experiment(name)
+        own = habits | ({"most slanted": most_slanted} if "mlds" in name else {})
+        for title, habit in own.items():
+            sessions = (session(config, habit, rng) for _ in range(runs))
+            # The fits are asked only where the answers' own checks find nothing.
+            found = [
+                [fault.cause for fault in faults(each)] or concerns([each]) for each in sessions
+            ]
+            yield _row([name, title], found)
+        noisier = 2 * config.model_observer(config.blocks[0]).sensory_sd
+        pairs = (
+            [
+                session(config, lapsing(0.02), rng),
+                session(config, lapsing(0.02), rng, "02", sensory_sd=noisier),
+            ]
+            for _ in range(runs)
+        )
+        yield _row(
+            [name, "twice the noise in a second session"], [concerns(pair) for pair in pairs]
+        )
+
+
+def watching(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+    def looks(trials: pd.DataFrame, every: int) -> list[str]:
+        ends = [*range(1, 64, 2), *range(64, len(trials), every), len(trials)]
+        found = (faults(trials.iloc[:end]) for end in ends if end <= len(trials))
+        return [fault.cause for fault in next(filter(None, found), [])]
+
+    for name in SLANT:
+        config = load_experiment(name)
+        for title, habit in {
+            "guessing": lapsing(1),
+            "one key": one_key(0),
+            "swapped": swapped,
+        }.items():
+            found = [looks(session(config, habit, rng, blocks=1), 1) for _ in range(runs)]
+            yield _row([name, f"{title}, within the first block"], found)
+        found = [looks(session(config, lapsing(0.05), rng), 28) for _ in range(runs)]
+        yield _row([name, "5% lapses, at any look"], found)
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (attentive, pooled, faulty, watching)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=studies)
+    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    asked = parser.parse_args()
+    for row in studies[asked.study](asked.runs, np.random.default_rng(asked.seed)):
+        print("| " + " | ".join(row) + " |", flush=True)
