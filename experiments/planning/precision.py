@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,10 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...analysis.contract import Method
+from ...analysis.curves.method import plan_curves
+from ...analysis.jobs import Job, Pool, condition_title
 from ...analysis.logs.format import FIRST_COLUMNS
 from ...analysis.logs.pooling import pools
 from ...analysis.methods import METHODS
-from ...analysis.results import Kind
+from ...analysis.results import LEVEL, Kind, Quantity
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..sequence import Sequence
@@ -29,6 +32,9 @@ SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
 AS_WRITTEN = 2
 MOST_FAILURES = 0.05
+FEWEST_AT_OTHER_SIZES = 50
+"""With no precision to aim for, the other sizes only show a trend. They get a quarter of the runs,
+but at least so many."""
 
 
 class Target(NamedTuple):
@@ -40,6 +46,8 @@ class Target(NamedTuple):
     at: float | None
     performance: str | None
     truth: float
+    condition: str = ""
+    """Where the block's conditions differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +57,12 @@ class Precision:
     target: Target
     found: NDArray
     """(runs, shares, 3): value, low and high. NaN value: failed. NaN end: unbounded."""
+    at_every_size: int | None = None
+    """Only so many of the first runs were also fitted at the other sizes. By default, all."""
 
     @property
     def failed(self) -> NDArray:
-        return np.isnan(self.found[..., 0]).mean(axis=0)
+        return np.array([part.mean() for part in self._by_size(np.isnan(self.found[..., 0]))])
 
     @property
     def bias(self) -> NDArray:
@@ -91,9 +101,12 @@ class Precision:
         return float(np.exp(np.interp(np.log(wanted), errors, shares) + beyond))
 
     def _over_runs(self, statistic: Any, values: NDArray) -> NDArray:
-        obtained = ~np.isnan(self.found[..., 0])
-        parts = (column[kept] for column, kept in zip(values.T, obtained.T, strict=True))
+        obtained = self._by_size(~np.isnan(self.found[..., 0]))
+        parts = (part[kept] for part, kept in zip(self._by_size(values), obtained, strict=True))
         return np.array([statistic(part) if len(part) else np.nan for part in parts])
+
+    def _by_size(self, values: NDArray) -> list[NDArray]:
+        return [v if i == AS_WRITTEN else v[: self.at_every_size] for i, v in enumerate(values.T)]
 
 
 @dataclass(frozen=True)
@@ -108,35 +121,64 @@ class BlockPrecision:
 
 def simulate_block(
     block: Block,
-    observer: ModelObserver,
+    observers: list[ModelObserver],
     *,
     name: str,
     runs: int,
     seed: list[int],
     workers: Workers,
     standards: list[float] | None = None,
+    at_every_size: int | None = None,
 ) -> BlockPrecision:
+    """`observers` has one for each condition."""
     method = METHODS[block.main_method]
     takes: Any = method.options
     options = {
         **method.quick,
         **({"standards": standards} if "standards" in takes.model_fields else {}),
     }
-    doubled = Experiment.model_construct(blocks=[_doubled(block)])
-    simulate = partial(_simulate, doubled, observer, method.name, options)
-    chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=f"Simulating {name}")
-    sessions = [each for chunk in chunks for each in chunk]
+    changes: dict[str, Any] = {"practice": None, "stop": None}
+    if all(each == observers[0] for each in observers) and not getattr(block, "curve", None):
+        # To this observer the conditions are alike, so one stands for all.
+        changes["conditions"], observers = {}, observers[:1]
+    simulate = partial(_simulate, _changed(block, changes), observers, method.name, options)
+    sessions, first = [], min(runs, at_every_size or runs)
+    for every_size, count in (True, first), (False, runs - first):
+        chunks = workers.spread(
+            partial(simulate, every_size),
+            runs=count,
+            chunk=4 if getattr(block, "adaptive", None) else 10,
+            seed=seed if every_size else [*seed, 1],
+            label=f"Simulating {name}",
+        )
+        sessions += [each for chunk in chunks for each in chunk]
     targets = dict.fromkeys(target for sizes in sessions for size in sizes for target in size)
     nothing = (np.nan,) * 3
     precisions = [
         Precision(
-            target, np.array([[s.get(target, nothing) for s in sizes] for sizes in sessions], float)
+            target,
+            np.array([[s.get(target, nothing) for s in sizes] for sizes in sessions], float),
+            at_every_size,
         )
         for target in targets
     ]
-    trials = np.rint(SHARES * block.trials_per_condition() * len(block.variants)).astype(int)
-    minutes = trials * seconds_per_trial(block, observer) / 60
+    if block.level_scale == "log10":
+        precisions = list(map(_in_log10, precisions))
+    trials = np.rint(SHARES * _changed(block, {"practice": None}).trial_count()).astype(int)
+    minutes = trials * seconds_per_trial(block, observers[0]) / 60
     return BlockPrecision(name, block, trials, minutes, precisions)
+
+
+def _in_log10(precision: Precision) -> Precision:
+    """Errors are in the units that the levels are written in, as the precision of `stop` is."""
+    target = precision.target
+    if target.kind.unit != LEVEL or target.truth <= 0:
+        return precision
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found = np.where(precision.found > 0, np.log10(precision.found), np.nan)
+    return replace(
+        precision, target=target._replace(unit="log10", truth=np.log10(target.truth)), found=found
+    )
 
 
 def listed_levels(block: Block) -> list[float]:
@@ -146,37 +188,61 @@ def listed_levels(block: Block) -> list[float]:
     return sorted({shown.level for interval in intervals for shown in interval})
 
 
-def _doubled(block: Block) -> Block:
-    """One condition of the block, twice as long. Shorter sessions are its beginnings."""
+def _changed(block: Block, changes: Mapping[str, Any]) -> Block:
     settings = {name: getattr(block, name) for name in type(block).model_fields}
-    if adaptive := settings.get("adaptive"):
-        settings["adaptive"] = adaptive.model_copy(update={"trials": 2 * adaptive.trials})
-    else:
-        settings["repeats"] *= 2
-    return type(block).model_construct(
-        **settings | {"conditions": {}, "practice": None, "stop": None}
-    )
+    return type(block).model_construct(**{**settings, **changes})
+
+
+def _doubled(block: Any) -> Block:
+    """Twice as long. Shorter sessions are its beginnings."""
+    if adaptive := getattr(block, "adaptive", None):
+        longer = adaptive.model_copy(update={"trials": 2 * adaptive.trials})
+        return _changed(block, {"adaptive": longer})
+    return _changed(block, {"repeats": 2 * block.repeats})
 
 
 def _simulate(
-    experiment: Experiment,
-    observer: ModelObserver,
+    block: Block,
+    observers: list[ModelObserver],
     method: str,
     options: Mapping[str, Any],
+    every_size: bool,
     runs: int,
     rng: np.random.Generator,
 ) -> list[list[dict[Target, tuple]]]:
-    (block,), sessions, known = experiment.blocks, [], {}
-    truth = truth_of(block, observer)
+    experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
+    truths, sessions, known = truths_of(experiment, observers), [], {}
+    whole: list[Pool] = []
     for _ in range(runs):
-        trials = session(experiment, [observer], known, rng)
-        parts = trials.groupby(trials.get("criterion_block", trials["condition"]))
-        position = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
-        beginnings = (trials.loc[position <= share / SHARES[-1]] for share in SHARES)
-        sessions.append(
-            [dict(estimates(part, METHODS[method], options, truth)) for part in beginnings]
-        )
+        if whole and not getattr(block, "adaptive", None):
+            # The trials do not depend on the answers, and drawing only those is much quicker.
+            whole = [_answered_again(pool, block, rng) for pool in whole]
+        else:
+            trials = session(experiment, observers, known, rng)
+            apart = [name for name in ("condition", "criterion_block") if name in trials]
+            parts = trials.groupby("mode" if block.chooses_conditions else apart, dropna=False)
+            share = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
+            whole = pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
+        sizes: list[dict[Target, tuple]] = [{} for _ in SHARES]
+        for i in range(len(SHARES)) if every_size else [AS_WRITTEN]:
+            begun = (replace(p, rows=p.rows.loc[p.rows["share"] <= SHARES[i]]) for p in whole)
+            used = [pool for pool in begun if len(pool.rows)]
+            sizes[i] = dict(estimates(used, METHODS[method], options, truths))
+        sessions.append(sizes)
     return sessions
+
+
+def _answered_again(pool: Pool, block: Block, rng: np.random.Generator) -> Pool:
+    chances, correct = np.array(pool.rows["outcomes"].tolist(), float).transpose(1, 0, 2)
+    answer = (rng.random((len(chances), 1)) > chances.cumsum(1)[:, :-1]).sum(1)
+    response, correct = np.array(block.responses)[answer], correct[np.arange(len(answer)), answer]
+    return replace(pool, rows=pool.rows.assign(response=response, correct=correct))
+
+
+def truths_of(experiment: Experiment, observers: list[ModelObserver]) -> dict[str, Truth]:
+    """For each condition of an experiment of one block, by its name in the log."""
+    (block,) = experiment.blocks
+    return {experiment.condition_name(1, i): truth_of(block, o) for i, o in enumerate(observers)}
 
 
 def truth_of(block: Block, observer: ModelObserver) -> Truth:
@@ -198,7 +264,10 @@ def session(
     known: dict,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Of one block, with an observer for each condition. `known` keeps their probabilities."""
+    """Of one block, with an observer for each condition.
+
+    `known`, and the column "outcomes", keep each answer's probability and whether it is correct.
+    """
     (block,), rows = experiment.blocks, []
     sequence = Sequence(experiment, int(rng.integers(2**32)))
     while not sequence.finished:
@@ -209,22 +278,43 @@ def session(
             *(cell for name, cell in trial.fields.items() if name not in FIRST_COLUMNS),
         )
         if shown not in known:
-            known[shown] = block.probabilities(observers[condition], trial.fields)
-        row = sequence.row(trial, draw_key(block, known[shown], rng))
+            chances = block.probabilities(observers[condition], trial.fields)
+            known[shown] = chances, [block.correct(trial.fields, each) for each in block.responses]
+        row = sequence.row(trial, draw_key(block, known[shown][0], rng))
+        row["outcomes"] = known[shown]
         rows.append({**row, **sequence.precision_with(trial, row)})
         sequence.update(rows[-1])
     return as_session(block.kind, experiment.conditions(block.label), rows)
 
 
 def estimates(
-    trials: pd.DataFrame, method: Method, options: Mapping[str, Any], truth: Truth
+    every: list[Pool], method: Method, options: Mapping[str, Any], truths: Mapping[str, Truth]
 ) -> Iterator[tuple[Target, tuple]]:
-    for pool in pools(trials):
-        for job in method.plan_pool(pool, options):
-            standard, log10 = job.group.get("standard"), pool.log_axis and not job.log_axis
-            for q in job.attempt().quantities():
-                if np.isfinite(true := truth.of(q, standard, log10)):
-                    at = q.level if standard is None else standard
-                    part = q.part or job.group.get("criterion_block")
-                    target = Target(q.kind, part, "log10" if log10 else "", at, q.performance, true)
-                    yield target, (q.estimate.value, *q.estimate.ci)
+    """The estimates whose truth is known, from the fits that a report would lead with."""
+    found = [
+        (pool, job, q)
+        for pool in every
+        for job in method.plan_pool(pool, options)
+        if not job.supporting
+        for q in job.attempt().quantities()
+    ]
+    for pool, job, q in [*found, *_on_curves(every)]:
+        standard = job.group.get("standard")
+        if np.isfinite(true := truths[pool.group["condition"]].of(q, standard)):
+            at = q.level if standard is None else standard
+            part = q.part or job.group.get("criterion_block")
+            own = {k: v for k, v in pool.settings.items() if k != "condition"}
+            name = (condition_title(own) or pool.name) if len(truths) > 1 else ""
+            target = Target(q.kind, part, "", at, q.performance, true, name)
+            yield target, (q.estimate.value, *q.estimate.ci)
+
+
+def _on_curves(every: list[Pool]) -> Iterator[tuple[Pool, Job, Quantity]]:
+    """Each threshold on a fitted curve, with the condition that it belongs to."""
+    for job in plan_curves(every):
+        over = json.loads(every[0].rows["curve"].iloc[0])["over"]
+        for q in job.attempt().quantities():
+            wanted = {**(job.pool.settings if job.pool else {}), over: q.level}.items()
+            yield from (
+                (p, job, replace(q, level=None)) for p in every if p.settings.items() >= wanted
+            )

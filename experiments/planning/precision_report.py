@@ -52,6 +52,8 @@ def precision_report(
         "its length. Bias, SD, the 95% error and coverage are of the estimates that were obtained. "
         "Minutes leave out practice and pauses."
     )
+    if fewer := {p.at_every_size for b in blocks for p in b.precisions} - {None, runs}:
+        description += f" Only {fewer.pop()} of them were fitted at the other lengths."
     description += "".join(
         f" In {block.name}, no fit gave a quantity that this observer has within the tested levels."
         for block in blocks
@@ -124,8 +126,9 @@ def _word(block: BlockPrecision, precision: Precision) -> str:
 
 
 def _where(precision: Precision) -> str:
-    *_, at, performance, _ = precision.target
-    return ", ".join(filter(None, [None if at is None else f"at {at:g}", performance]))
+    target = precision.target
+    at = None if target.at is None else f"at {target.at:g}"
+    return ", ".join(filter(None, [target.condition, at, target.performance]))
 
 
 def _label(block: BlockPrecision, precision: Precision) -> str:

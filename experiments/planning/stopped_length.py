@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 
 from ...analysis.logs.format import PRECISE
+from ...analysis.logs.pooling import pools
 from ...analysis.methods import METHODS
 from ...analysis.results import LEVEL, Table
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..simulation import seconds_per_trial
 from ..tasks.block import Block
-from .precision import estimates, session, truth_of
+from .precision import estimates, session, truths_of
 from .study import Workers
 
 
@@ -36,7 +37,7 @@ def stopped_runs(
     settings = {name: getattr(block, name) for name in type(block).model_fields}
     alone = type(block).model_construct(**settings | {"practice": None})
     simulate = partial(_simulate, Experiment.model_construct(blocks=[alone]), observers)
-    label = f"Stopping {block.label}"
+    label = "Simulating when to stop"
     chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=label)
     return [each for chunk in chunks for each in chunk]
 
@@ -59,19 +60,15 @@ def _simulate(
     experiment: Experiment, observers: list[ModelObserver], runs: int, rng: np.random.Generator
 ) -> list[Stopped]:
     (block,), known, found = experiment.blocks, {}, []
-    method = METHODS[block.main_method]
+    method, truths = METHODS[block.main_method], truths_of(experiment, observers)
     series = len(block.part_instructions()) * (
         len(observers) if block.condition_order == "blocked" else 1
     )
     for _ in range(runs):
         trials, covered = session(experiment, observers, known, rng), []
-        for index, observer in enumerate(observers):
-            own = trials.loc[trials["condition"] == experiment.condition_name(1, index)]
-            for target, (value, low, high) in estimates(
-                own, method, method.quick, truth_of(block, observer)
-            ):
-                if target.kind.unit == LEVEL and value is not None:
-                    below = low is not None and target.truth < low
-                    covered.append(not below and (high is None or target.truth <= high))
+        for target, (value, low, high) in estimates(pools(trials), method, method.quick, truths):
+            if target.kind.unit == LEVEL and value is not None:
+                below = low is not None and target.truth < low
+                covered.append(not below and (high is None or target.truth <= high))
         found.append(Stopped(len(trials), np.nansum(trials.get(PRECISE, 0)) == series, covered))
     return found

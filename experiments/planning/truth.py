@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -25,27 +26,27 @@ class Truth:
     own: Callable[[ModelObserver, Quantity], float] | None = None
     """The task's `true_value`."""
 
-    def of(self, quantity: Quantity, standard: float | None, log10: bool) -> float:
-        """NaN for a quantity that the observer does not define.
-
-        `standard` is that of the fit, and `log10` says that the fit was given logarithms.
-        """
+    def of(self, quantity: Quantity, standard: float | None) -> float:
+        """NaN for a quantity that the observer does not define. `standard` is that of the fit."""
         name, observer = quantity.kind.name, self.observer
         if self.own and np.isfinite(true := self.own(observer, quantity)):
             return true
         level = quantity.level if standard is None else standard
         origin = self.blank if level is None else level
 
-        def level_at(dprime: float, shift: float = 0.0) -> float:
-            found = self._level_at(origin, dprime, shift)
-            return float(np.log10(found)) if log10 else found
-
-        if name == "threshold" and quantity.dprime is not None:
+        level_at = partial(self._level_at, origin)
+        if self.format == "classify" and name not in ("pse", "jnd"):
+            return np.nan
+        if name in ("threshold", "curve_threshold") and quantity.dprime is not None:
             return level_at(quantity.dprime)
-        if self.format == "classify" and name in ("pse", "jnd"):
+        if self.format == "classify":
             upper, lower = (self._level_at(observer.pse, ndtri(p)) for p in (0.75, 0.25))
             return observer.pse if name == "pse" else (upper - lower) / 2
-        if name == "threshold" and self.format in ("2afc", "choice") and level is None:
+        if (
+            name in ("threshold", "curve_threshold")
+            and self.format in ("2afc", "choice")
+            and level is None
+        ):
             halfway = (1 + 1 / self.alternatives) / 2
             return level_at(float(dprime_from_proportion_correct(halfway, self.alternatives)))
         if name in ("delta1", "delta2"):

@@ -45,7 +45,11 @@ def simulate(
     from ...experiments.config import load_experiment
     from ...experiments.definition import definition
     from ...experiments.planning.fitted_observer import observer_like
-    from ...experiments.planning.precision import listed_levels, simulate_block
+    from ...experiments.planning.precision import (
+        FEWEST_AT_OTHER_SIZES,
+        listed_levels,
+        simulate_block,
+    )
     from ...experiments.planning.precision_report import precision_report
     from ...experiments.planning.stopped_length import length_table, stopped_runs
     from ...experiments.planning.study import Workers
@@ -53,7 +57,7 @@ def simulate(
 
     experiment, at = load_experiment(config), _numbers(standards)
     pilot = _pools(_sessions(observer)) if observer else []
-    cases, stopping = [], []
+    cases = []
     for number, block in enumerate(experiment.blocks, 1):
         name, variants = f"block {number} ({block.name or block.format})", block.variants
         if observer:
@@ -61,32 +65,25 @@ def simulate(
             models = [observer_like(pool, listed_levels(block)) for pool in pools]
         else:
             models = [experiment.model_observer(block, variant) for variant in variants]
-        # To a model observer, conditions differ only in their pedestals and in itself.
-        distinct = {
-            variant if observer else (variant.test.base_level, str(variant.setup.observer)): (
-                variant,
-                model,
-            )
-            for variant, model in zip(variants, models, strict=True)
-        }
-        for variant, model in distinct.values():
-            cases.append((f"{name} {variant.name}" if len(distinct) > 1 else name, block, model))
-        if block.stop:
-            stopping.append((name, block, models))
+        cases.append((name, block, models))
     folder = make_folder(output or Path(f"simulate-{Path(config).stem}"))
     shared = {"runs": runs, "workers": Workers(jobs or -1, track)}
+    every = runs if precision else min(runs, max(runs // 4, FEWEST_AT_OTHER_SIZES))
     blocks = [
-        simulate_block(block, model, name=name, seed=[seed, index], standards=at, **shared)
-        for index, (name, block, model) in enumerate(cases)
+        simulate_block(
+            block, models, name=name, seed=[seed, i], standards=at, at_every_size=every, **shared
+        )
+        for i, (name, block, models) in enumerate(cases)
     ]
     who = f"an observer fitted to {observer}" if observer else "the config's model observer"
     study = precision_report(blocks, runs=runs, observer=who, wanted=precision)
     lengths = [
         length_table(name, block, models[0], stopped_runs(block, models, seed=[seed], **shared))
-        for name, block, models in stopping
+        for name, block, models in cases
+        if block.stop
     ]
     study = replace(study, answers=[*lengths, *study.answers])
-    write_study(study, folder, printed=study.tables[:-1])
+    write_study(study, folder)
 
 
 def follow_up(
@@ -94,6 +91,10 @@ def follow_up(
     output: Annotated[Path, typer.Option("--output", "-o", help="The YAML file to write.")],
     standards: Standards = None,
     condition: Annotated[str | None, typer.Option(help="Which one, if there are several.")] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option(min=2, help="Let the joint model place so many trials, from the scale on."),
+    ] = None,
 ) -> None:
     """Write a 2-IFC config from an observer's scale. Comparisons lie at d′ = ±0.5, 1, 2, 3."""
     from ...analysis.logs.sessions import definition
@@ -118,7 +119,7 @@ def follow_up(
         for each in log.record["conditions"].values()
         if definition(each)[1] == scaled[0].stimulus_id
     )
-    text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards))
+    text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards), trials)
     write_new(output, text)
     console.print("\n".join([*notes, f"Wrote {output}."]))
 

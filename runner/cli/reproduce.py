@@ -1,6 +1,5 @@
 """`psybooth reproduce`: a paper's simulations, beside its published figures."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +10,6 @@ import typer
 from .console import track, working
 
 if TYPE_CHECKING:
-    from ...analysis.results import Table
     from ...experiments.planning.study import StudyResult
 
 
@@ -45,8 +43,8 @@ def reproduce(
     write_study(module.run(runs=runs, seed=seed, workers=Workers(jobs or -1, track)), folder)
 
 
-def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" = ()) -> None:
-    """Write a study's page, figures and tables into a folder. Print its findings, or `printed`."""
+def write_study(result: "StudyResult", folder: Path) -> None:
+    """Write a study's page, figures and tables into a folder. Print its findings and answers."""
     from ...analysis.report.files import file_stem, write_csv
     from ...analysis.report.page import Figures, Page, Section
     from ...analysis.results import Table
@@ -79,7 +77,7 @@ def write_study(result: "StudyResult", folder: Path, printed: "Sequence[Table]" 
     print_text(f"{result.title}\n{result.description}\n")
     # A terminal is too narrow for the notes to stand beside the figures.
     brief = [Table("Findings", header[:-1], [row[:-1] for row in rows])] * bool(rows)
-    for table in printed or brief:
+    for table in brief:
         print_table(table)
     notes = [f"{finding.quantity}: {finding.note}" for finding in result.findings if finding.note]
     notes += [*(f"{answer}\n" for answer in result.answers), *result.warnings]

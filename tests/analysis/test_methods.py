@@ -116,7 +116,7 @@ def test_bad_input_is_named(method, function, session):
 def test_simulate_finds_something_to_measure(config):
     (block,) = config.blocks
     observer = config.model_observer(block)
-    found = simulate_block(block, observer, name="a", runs=1, seed=[0], workers=Workers(1))
+    found = simulate_block(block, [observer], name="a", runs=1, seed=[0], workers=Workers(1))
     assert any(precision.failed[-1] == 0 for precision in found.precisions)
 
 

@@ -5,27 +5,31 @@ import csv
 import numpy as np
 import pytest
 import rig
+from matplotlib.figure import Figure
 
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.logs.sessions import all_trials, find_sessions, read_place
+from psybooth.analysis.plotting import render
 from psybooth.analysis.results import THRESHOLD
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.planning.fitted_observer import observer_like
 from psybooth.experiments.planning.precision import (
     SHARES,
+    BlockPrecision,
     Precision,
     Target,
     listed_levels,
     simulate_block,
 )
+from psybooth.experiments.planning.precision_report import precision_report
 from psybooth.experiments.planning.study import Workers
 from psybooth.runner.record import record_simulated
 
 
 def simulate(config, runs, jobs=1):
     (block,) = config.blocks
-    observer = config.model_observer(block)
-    return simulate_block(block, observer, name="test", runs=runs, seed=[0], workers=Workers(jobs))
+    observers = [config.model_observer(block, variant) for variant in block.variants]
+    return simulate_block(block, observers, name="test", runs=runs, seed=[0], workers=Workers(jobs))
 
 
 def test_the_precision_of_dprime_is_the_binomial_closed_form():
@@ -43,9 +47,9 @@ def test_the_precision_of_dprime_is_the_binomial_closed_form():
 @pytest.mark.parametrize(
     ("preset", "name", "at", "truth"),
     [
-        ("slant-mlds", "threshold", 30, 70 * np.sqrt((30 / 70) ** 2 - 0.07)),
+        ("slant-mlds", "threshold", 30, 70 * np.sqrt((30 / 70) ** 2 + 0.07)),
         ("slant-mlds-adaptive", "scale_dprime", 70, 1 / 0.07),
-        ("slant-2ifc", "threshold", 64, 70 * np.sqrt((64 / 70) ** 2 - 0.07)),
+        ("slant-2ifc", "threshold", 64, 70 * np.sqrt((64 / 70) ** 2 + 0.07)),
         ("contrast-ternary", "threshold", None, 10**-2.05 * (np.expm1(1.40638) / 2) ** 0.1842),
         ("contrast-same-different", "dl", 0.1, 0.1 * 10 ** (0.08 * 0.95387) - 0.1),
         ("contrast-2ifc", "threshold", None, 10 ** (-2.05 + 0.08 * np.log(np.expm1(1) / 2))),
@@ -53,13 +57,52 @@ def test_the_precision_of_dprime_is_the_binomial_closed_form():
 )
 def test_true_values_are_the_observers_and_the_estimates_lie_near_them(preset, name, at, truth):
     found = simulate(load_experiment(preset), runs=2)
-    precision = next(p for p in found.precisions if (p.target.kind.name, p.target.at) == (name, at))
-    assert precision.target.truth == pytest.approx(truth, rel=1e-3)
-    assert precision.found[:, -1, 0] == pytest.approx(truth, rel=0.2)
+    *_, precision = (p for p in found.precisions if (p.target.kind.name, p.target.at) == (name, at))
+    true, found = precision.target.truth, precision.found[:, -1, 0]
+    if preset.startswith("contrast"):
+        assert precision.target.unit == "log10"
+        true, found = 10**true, 10**found
+    assert true == pytest.approx(truth, rel=1e-3)
+    assert found == pytest.approx(truth, rel=0.2)
+
+
+def test_each_condition_has_its_own_truth_on_a_curve_whose_trials_are_placed_jointly():
+    found = simulate(load_experiment("contrast-sensitivity-quick"), runs=1)
+    truths = {p.target.condition: 10**p.target.truth for p in found.precisions}
+    # d′ = (contrast / top)², and 75% correct is a d′ of 0.954.
+    assert max(truths.values()) == pytest.approx(0.045 * 0.954**0.5, rel=1e-3)
+    assert len(truths) == 7 and found.trials.tolist() == [25, 50, 100, 200]
+
+
+def test_runs_that_were_not_fitted_at_the_other_sizes_do_not_count_as_failures():
+    config = rig.experiment(rig.yes_no(repeats=100))
+    (block,), observers = config.blocks, [config.model_observer(config.blocks[0])]
+    options = {"name": "a", "runs": 5, "seed": [0], "workers": Workers(1), "at_every_size": 2}
+    precision = simulate_block(block, observers, **options).precisions[0]
+    assert np.isfinite(precision.found[..., 0]).sum(0).tolist() == [2, 2, 5, 2]
+    assert not precision.failed.any()
+
+
+def test_the_page_opens_with_the_trials_needed_and_what_falls_short():
+    def precision(at, error):
+        found = np.zeros((20, 4, 3))
+        found[..., 0] = error / np.sqrt(SHARES)
+        return Precision(Target(THRESHOLD, None, "", at, None, 0), found)
+
+    (block,), sizes = load_experiment("slant-mlds").blocks, SHARES * 800
+    precisions = [precision(10, np.nan), precision(20, 2.6), precision(30, 1)]
+    found = BlockPrecision("a", block, sizes.astype(int), sizes / 20, precisions)
+    study = precision_report([found], runs=20, observer="a model", wanted=2)
+    (answer,) = study.answers
+    assert answer.rows[0][-1] == "1,400 (68 min)"
+    assert answer.notes[0].endswith("at 20.") and answer.notes[1].endswith("at 10.")
+    assert "too few" in study.warnings[0]
+    lines = render(study.charts[0], Figure).axes[0].lines
+    assert list(lines[-1].get_ydata()) == [2, 2]
 
 
 def test_results_do_not_depend_on_the_number_of_workers():
-    one, two = (simulate(rig.experiment(rig.rating(repeats=40)), 6, jobs) for jobs in (1, 2))
+    one, two = (simulate(rig.experiment(rig.rating(repeats=40)), 12, jobs) for jobs in (1, 2))
     np.testing.assert_array_equal(one.precisions[0].found, two.precisions[0].found)
 
 

@@ -95,7 +95,7 @@ def test_simulate_knows_the_truth_of_something_that_it_estimates(task, load):
     config = load(EXAMPLES[task])
     (block,) = config.blocks
     found = simulate_block(
-        block, config.model_observer(block), name=task, runs=1, seed=[0], workers=Workers(1)
+        block, [config.model_observer(block)], name=task, runs=1, seed=[0], workers=Workers(1)
     )
     assert any(np.isfinite(each.bias[-1]) for each in found.precisions)
 
