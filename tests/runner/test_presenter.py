@@ -4,6 +4,8 @@ import gc
 import itertools
 import json
 import os
+import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,10 +13,12 @@ import rig
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.scene import Composer
+from psybooth.runner.calibration.frames import rehearse
 from psybooth.runner.devices.display import Press
 from psybooth.runner.model_responder import ModelResponder
 
-PAPER = {"gap_ms": 300, "fixation_ms": 1000, "stimulus_ms": 200, "ramp_ms": 50, "between_ms": 500}
+ONE_INTERVAL = {"gap_ms": 300, "fixation_ms": 1000, "stimulus_ms": 200, "ramp_ms": 50}
+PAPER = ONE_INTERVAL | {"between_ms": 500}
 DROPPED = "dropped frame"
 
 
@@ -94,7 +98,7 @@ def test_a_late_offset_spoils_a_trial_and_a_late_onset_does_unless_the_driver_ti
         return late_edge or (sum(seen), scene.frames, frame) == (24, 60, 30)
 
     outcome = rig.record_on(
-        display(drops=drops), rig.experiment(rig.yes_no(timing=PAPER)), tmp_path
+        display(drops=drops), rig.experiment(rig.yes_no(timing=ONE_INTERVAL)), tmp_path
     )
     flags = [(row["dropped_frames"], row["excluded_reason"]) for row in rig.rows(outcome.folder)]
     assert flags[:4] == [("1", late_onset), ("1", DROPPED), ("1", "n/a"), ("0", "n/a")]
@@ -232,7 +236,7 @@ def test_a_trial_that_escape_interrupts_is_logged_and_comes_again_at_the_end(tmp
 
 
 def test_escape_before_any_stimulus_is_heard_at_once_and_costs_no_attempt(tmp_path):
-    block, display = rig.yes_no(repeats=1, timing=PAPER), rig.FakeDisplay()
+    block, display = rig.yes_no(repeats=1, timing=ONE_INTERVAL), rig.FakeDisplay()
     config = rig.experiment(block)
 
     def fixation_frames():
@@ -242,6 +246,87 @@ def test_escape_before_any_stimulus_is_heard_at_once_and_costs_no_attempt(tmp_pa
     rows = rig.rows(rig.record_on(display, config, tmp_path, person).folder)
     assert [(row["attempt"], row["excluded_reason"]) for row in rows] == [("1", "n/a")] * 2
     assert fixation_frames() == 31 + 2 * 60
+
+
+def adapted_and_masked(adaptor_ms=1500, first_ms=3000, **timing):
+    flickering = rig.GABOR | {"contrast": 0.5, "flicker_hz": 2}
+    adaptor = {"stimulus": flickering, "duration_ms": adaptor_ms, "first_duration_ms": first_ms}
+    mask = {"stimulus": rig.GABOR | {"contrast": 0.5}, "duration_ms": 300, "blank_ms": 100}
+    return rig.yes_no(
+        repeats=2,
+        before={"adaptor": adaptor | {"blank_ms": 200}},
+        after={"mask": mask},
+        timing={"gap_ms": 0, "stimulus_ms": 50} | timing,
+    )
+
+
+def adaptor_lengths(display):
+    flips = (scene for kind, scene, _ in display.events if kind == "flip")
+    runs = [list(run) for _, run in itertools.groupby(flips, key=id)]
+    return [len(run) for run in runs if run[0].pictures and run[0].pictures[0].flicker]
+
+
+@pytest.mark.parametrize(("time_ms", "logged"), [(120, "0.12"), (350, "n/a")])
+def test_the_response_time_and_the_deadline_run_from_the_target_through_its_mask(
+    tmp_path, time_ms, logged
+):
+    display = rig.FakeDisplay()
+    config = rig.experiment(adapted_and_masked(deadline_ms=300))
+
+    class Punctual(ModelResponder):
+        def press(self, keys, since, now, trial=None):
+            if trial is None:
+                return super().press(keys, since, now)
+            # Timed from the screen: the target, the blank and the mask took 27 frames.
+            return Press("left", display.time - 27 / 60 + time_ms / 1000)
+
+    rows = rig.rows(rig.record_on(display, config, tmp_path, Punctual(config)).folder)
+    assert (rows[0]["response_time"], rows[0]["stimulus_duration"]) == (logged, "0.05")
+    # An answer does not cut the mask short.
+    assert sum(bool(s) and s.frames == 18 for _, s, _ in display.events) == 18 * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("frames", "reason"),
+    [(180, "n/a"), (12, "n/a"), (3, DROPPED), (6, DROPPED), (18, DROPPED)],
+    ids=["adaptor", "blank after it", "target", "blank before the mask", "mask"],
+)
+def test_a_dropped_frame_spoils_a_trial_only_where_it_matters(tmp_path, frames, reason):
+    once = iter([1])
+
+    def drops(scene, frame):
+        return (scene.frames, frame) == (frames, 2) and next(once, 0)
+
+    rows, _, _ = run(tmp_path, adapted_and_masked(), drops=drops)
+    assert (rows[0]["dropped_frames"], rows[0]["excluded_reason"]) == ("1", reason)
+
+
+def test_after_escape_in_an_adaptor_the_long_adaptation_comes_again(tmp_path):
+    config, display = rig.experiment(adapted_and_masked()), rig.FakeDisplay()
+    person = Hesitates(config, "space", lambda _: adaptor_lengths(display) == [180, 10])
+    rows = rig.rows(rig.record_on(display, config, tmp_path, person).folder)
+    assert adaptor_lengths(display) == [180, 10, 180, 90, 90]
+    assert [row["after_pause"] for row in rows] == ["1", "1", "0", "0"]
+
+
+def test_memory_does_not_grow_with_an_adaptors_length():
+    class Forgetful(rig.FakeDisplay):
+        def flip(self, loaded, frame=0):
+            self.time += 1 / 60
+            return self.time
+
+    def peak_bytes(first_ms):
+        config = rig.experiment(adapted_and_masked(first_ms=first_ms))
+        idle = SimpleNamespace(press=lambda *args: None)
+        tracemalloc.start()
+        rehearse(rig.Booth(Forgetful(), idle), rig.monitor(), config, 1)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    peak_bytes(3000)  # Fills the caches.
+    # One number for each frame of five minutes would be 144 kB.
+    assert peak_bytes(300_000) < peak_bytes(3000) + 50_000
 
 
 def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order(
