@@ -19,6 +19,7 @@ from ..psychometric.forced_choice import (
     below_chance_overall,
     halfway_dprime,
     p_correct,
+    too_few_trials,
 )
 from ..psychometric.table import MOST_ROWS, read_rows
 from ..results import Estimate
@@ -74,9 +75,11 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
 
     swapped = below_chance_overall(k, n, afc)
     medians = _medians(posterior, curve.threshold(posterior.points, values))
-    beyond = [swapped or _beyond(each, level) for each in medians]
+    beyond = [_beyond(each, level) for each in medians]
     reasons = [reason for reason in beyond if reason]
-    problem = reasons[0] if 2 * len(reasons) > len(values) else None
+    problem = swapped or too_few_trials(n)
+    if not problem and 2 * len(reasons) > len(values):
+        problem = f"in most conditions {reasons[0]}"
     thresholds = [
         ConditionThreshold(
             float(value),

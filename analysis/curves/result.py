@@ -105,7 +105,7 @@ class CurveResult(Result):
     def summary(self) -> Summary:
         fits, careless = not self.check or self.check.p >= POOR_FIT_P, too_many_lapses(self.lapse)
         if self.problem:
-            verdict = f"No curve: in most conditions {self.problem}."
+            verdict = f"No curve: {self.problem}."
         elif not self.check:
             verdict = "The fit was not tested."
         elif fits:

@@ -166,6 +166,7 @@ def _contradiction(fitted: FittedFunctions, afc: int | None, rows: Rows) -> str 
         return (
             f"the responses {'rise and then fall' if turn[1] else 'fall and then rise'}, turning "
             f"near {turn[0]:g}; fit each side alone, or the distance from that level"
+            + (", as --discrimination joint does" if afc == 2 and not turn[1] else "")
         )
     if trend(k, n) * (1 if model.falling else -1) > 3 and fitted.flat[0]:
         return f"the responses {'rise' if model.falling else 'fall'}, against the direction given"

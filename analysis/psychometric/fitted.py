@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..numerics.intervals import weighted_quantiles
 from .counts import Counts
+from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
 
 Reading = Callable[[Parameters], NDArray]
@@ -19,7 +20,6 @@ Reading = Callable[[Parameters], NDArray]
 
 # ln trials, and the ln Bayes factor that so many must reach.
 _EVIDENCE_NEEDED = np.log([40, 200]), [-0.4, 2.0]
-LEAST_TRIALS = 15
 
 
 class Band(NamedTuple):

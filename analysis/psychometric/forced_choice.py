@@ -16,6 +16,7 @@ BIAS_SD = 1.0
 INTERVAL_BIAS = Kind("interval_bias", "Bias towards the first presentation", "d′")
 POOR_FIT_P = 0.01
 """A report has several fits, and should seldom doubt an observer who obeys the model."""
+LEAST_TRIALS = 15
 _MOST_RANDOM_ANSWERS = 0.12
 
 
@@ -65,3 +66,8 @@ def too_many_lapses(random_answers: Estimate) -> str:
     if (random_answers.ci[0] or 0) < _MOST_RANDOM_ANSWERS:
         return ""
     return f" About {random_answers.value:.0%} of the answers seem to be random."
+
+
+def too_few_trials(n: NDArray) -> str | None:
+    """The reason to give where a posterior would be little more than its prior."""
+    return f"{n.sum():.0f} trials are too few" if n.sum() < LEAST_TRIALS else None

@@ -12,7 +12,8 @@ from scipy.special import ndtr, ndtri
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import Estimate
 from ..sdt.conversions import proportion_correct_from_dprime
-from .fitted import LEAST_TRIALS, FittedFunctions, Reading, unscaled_at
+from .fitted import FittedFunctions, Reading, unscaled_at
+from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
 
 

@@ -70,7 +70,7 @@ class PsychometricResult(Result):
     warnings: list[str]
     fitted: FittedFunctions
     posterior: FittedFunctions
-    """The same as `fitted`, unless those are by maximum likelihood."""
+    """The same as `fitted`, unless that is by maximum likelihood."""
     problem: str | None
     """Why the data describe no function, if they do not."""
     diagnostics: int

@@ -17,6 +17,7 @@ from ..forced_choice import (
     POOR_FIT_P,
     below_chance_overall,
     bias_in_words,
+    too_few_trials,
     too_many_lapses,
 )
 from ..options import DiscriminationOptions
@@ -124,8 +125,9 @@ def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptio
         Estimate.of(*posterior.quantiles(values).ravel())
         for values in (at.lapse, at.bias, at.exponent)
     )
-    problem = swapped = below_chance_overall(pairs.n_correct, pairs.n_trials, 2)
-    if not swapped and _is_flat(pairs, peak.height[0] + (peak.at**2).sum() / 2):
+    swapped = below_chance_overall(pairs.n_correct, pairs.n_trials, 2)
+    problem = swapped or too_few_trials(pairs.n_trials)
+    if not problem and _is_flat(pairs, peak.height[0] + (peak.at**2).sum() / 2):
         problem = (
             f"performance does not clearly change with the distance from the standard, at "
             f"{pairs.n_correct.sum() / pairs.n_trials.sum():.0%} correct overall"

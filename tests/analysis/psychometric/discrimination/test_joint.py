@@ -118,3 +118,8 @@ def test_fit_psychometric_reaches_both_models_for_another_program_s_table(model)
     found = fit_psychometric(trials, discrimination=model, diagnostics=0).to_dict()
     direct = fit_discrimination(trials, separate=model == "separate", diagnostics=0).to_dict()
     assert (found["model"], found["thresholds"]) == (model, direct["thresholds"])
+
+
+def test_a_few_trials_do_not_pass_the_prior_off_as_thresholds():
+    result = fit_discrimination(simulated(4)[:4])
+    assert "4 trials are too few" in result.summary().verdict and not result.summary().trusted
