@@ -173,10 +173,6 @@ class Experiment(SettingsWithFiles):
                 if number > 1 and known[name] is condition:
                     condition["block"] = f"{condition.get('block')} {number}"
                 known[name].setdefault("parts", {}).update(block.part_names())
-                # Blocks that pool may still differ in, say, how their levels were placed.
-                if condition["description"] not in known[name]["description"]:
-                    other = f" In a further block: {block.describe()} {block.timing.describe()}"
-                    known[name]["description"] += other * (other not in known[name]["description"])
         return by_label, names
 
 

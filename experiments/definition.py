@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ..analysis.logs.format import Condition
+from ..analysis.report.methods_text.stimuli import stimulus_in_words
 from .conditions import Variant, each_condition
 from .paths import STIMULUS, Setup
 from .settings import with_path
@@ -21,8 +22,9 @@ def definition(block: Block, variant: Variant) -> Condition:
     presentation = block.presentation(variant)
     for setting, value in _unfixed(block, setup, "timing").items():
         presentation[setting] = value
-    stimuli = f"Stimuli were {setup.stimulus.describe(_unfixed(block, setup, STIMULUS))}."
-    sentences = [stimuli, block.describe(), setup.timing.describe()]
+    stimulus = stimulus_in_words(
+        setup.stimulus.model_dump(mode="json"), _unfixed(block, setup, STIMULUS)
+    )
     return Condition(
         format=block.format,
         stimulus=_seen(block, setup),
@@ -38,7 +40,7 @@ def definition(block: Block, variant: Variant) -> Condition:
         settings=_settings(block, variant),
         parts=block.part_names(),
         curve=block.named_curve(),
-        description=" ".join(sentences),
+        description=f"The stimuli were {stimulus}.",
     )
 
 

@@ -61,19 +61,3 @@ class Timing(Settings):
         """The share of full contrast on each frame of a timed stimulus."""
         frames = frame_count(self.stimulus_ms or 0, refresh_hz)
         return frame_gains(frames, refresh_hz, self.envelope, self.sd_ms or self.ramp_ms)
-
-    def describe(self) -> str:
-        if self.stimulus_ms is None:
-            text = "Stimuli stayed until the response"
-        else:
-            text = f"Each presentation lasted {self.stimulus_ms:g} ms"
-        if self.sd_ms:
-            text += f", under a Gaussian envelope with an SD of {self.sd_ms:g} ms"
-        if self.ramp_ms:
-            text += f", including {self.envelope} contrast ramps of {self.ramp_ms:g} ms"
-        text += f"; trials began with a {self.gap_ms:g} ms blank"
-        if self.fixation_ms:
-            text += f" and {self.fixation_ms:g} ms of fixation"
-        if self.deadline_ms:
-            text += f", and answers were due {self.deadline_ms:g} ms after onset"
-        return text + "."

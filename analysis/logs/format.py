@@ -120,7 +120,7 @@ class Condition(_Names):
     """Durations, envelope, layout, adaptation, feedback and alternatives."""
     axis: Axis
     description: str
-    """Stimulus and procedure, as sentences for a paper."""
+    """The stimulus in a sentence, for a reader of the sidecar."""
 
 
 class Sitting(TypedDict):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import attrgetter
-from string import Formatter
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -104,10 +102,6 @@ class Stimulus(SettingsWithFiles):
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         """What the stimulus adds to its backdrop or background, at full contrast."""
 
-    @abstractmethod
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        """What completes "Stimuli were …" in a methods section, without the paths in `unfixed`."""
-
     @property
     def background(self) -> float:
         """The luminance of the rest of the screen, in cd/m²."""
@@ -174,15 +168,6 @@ class Stimulus(SettingsWithFiles):
         for name in settings:
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"`{name}` cannot apply, because {because}; remove it")
-
-    def _words(self, unfixed: Collection[str], *phrases: str | bool, joint: str = ", ") -> str:
-        """Fill in the phrases, but leave out those that name a setting with no one value."""
-        kept = []
-        for phrase in (phrase for phrase in phrases if isinstance(phrase, str)):
-            paths = {path for _, path, _, _ in Formatter().parse(phrase) if path}
-            if paths.isdisjoint(unfixed) and all(attrgetter(p)(self) is not None for p in paths):
-                kept.append(phrase.format_map(dict(self)))
-        return joint.join(kept)
 
 
 visual_angles = lru_cache(maxsize=16)(Screen.visual_angles)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -20,11 +19,6 @@ from .figure import Figure, Polarity
 MAX_DOTS = 20_000
 LIFETIME_OFF = 0.1
 """A lifetime may be this far, as a share of itself, from a whole number of frames."""
-_NOISE_WORDS = {
-    "direction": "each noise dot keeping its own random direction",
-    "walk": "noise dots taking a new random direction on each frame",
-    "position": "noise dots taking a new random place on each frame",
-}
 
 
 class Dots(Figure):
@@ -116,19 +110,3 @@ class Dots(Figure):
                 f"{refresh_hz:g} Hz; use a multiple of {frame_ms:.1f}"
             )
         return frames
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        details = self._words(
-            unfixed,
-            "{polarity} dots",
-            "{dot_deg:g}° wide",
-            "Weber contrast {contrast:g}",
-            "{density_per_deg2:g} dots/deg²",
-            "aperture {aperture_deg:g}°",
-            "{speed_deg_per_s:g}°/s",
-            "direction {direction_deg:g}° anticlockwise from rightward",
-            "coherence {coherence:g}",
-            "lifetime {lifetime_ms:g} ms",
-            "noise_dots" not in unfixed and _NOISE_WORDS[self.noise_dots],
-        )
-        return f"random-dot kinematograms ({details}) on {self.background_cd_m2:g} cd/m²"

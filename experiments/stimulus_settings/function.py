@@ -6,7 +6,7 @@ import copy
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, ClassVar, Literal
@@ -79,13 +79,6 @@ class Function(OwnStimulus):
                 x_deg, y_deg, copy.deepcopy(draw.rng), t_s=frame / draw.refresh_hz
             )
         return Layer(box, film)
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        pictures = self._words(unfixed, "pictures", "{width_deg:g}° wide", joint=" ")
-        return (
-            f"{pictures} on {self.background_cd_m2:g} cd/m², drawn by "
-            f"the function {self.function} of {self.file}"
-        )
 
     def _film_frames(self, draw: Draw) -> int:
         if self.period_s is None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -99,40 +98,3 @@ class Gabor(Windowed):
             for image, lag_deg in zip(images, (0, 90), strict=False):
                 image += amplitude * grating(x, y, **shape, lag_deg=lag_deg)
         return Layer(box, images, drift=drift, flicker=flicker)
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        details = self._words(
-            unfixed,
-            "contrast {contrast:g}",
-            "{frequency_cpd:g} cycles/deg",
-            self._window_words(unfixed),
-            "{orientation_deg:g}° clockwise from vertical",
-            "{phase_deg:g}° from cosine phase",
-            self.drift_hz != 0 and "drifting at {drift_hz:g} Hz",
-            self.flicker_hz != 0 and "flickering in counterphase at {flicker_hz:g} Hz",
-        )
-        noun = "Gabor patches" if self.window == "gaussian" else "gratings"
-        return self._words(
-            unfixed,
-            f"{noun} ({details}) on {self.background_cd_m2:g} cd/m²",
-            self.pedestal != 0 and "on a pedestal of contrast {pedestal:g}",
-            self.flankers is not None and self._flanker_words(self.flankers, unfixed),
-        )
-
-    def _flanker_words(self, flankers: Flankers, unfixed: Collection[str]) -> str:
-        orientation, phase = (
-            "flankers." * (getattr(flankers, name) is not None or f"flankers.{name}" in unfixed)
-            for name in ("orientation_deg", "phase_deg")
-        )
-        details = self._words(
-            unfixed,
-            "contrast {flankers.contrast:g}",
-            "{" + orientation + "orientation_deg:g}° from vertical",
-            "phase {" + phase + "phase_deg:g}°",
-        )
-        place = self._words(
-            unfixed,
-            "{flankers.distance_deg:g}° away",
-            "at {flankers.direction_deg:g}° to the target's bars",
-        )
-        return f"between two flankers ({details})" + (place and f" that lay {place}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from numpy.typing import NDArray
@@ -131,13 +131,3 @@ class Images(OwnStimulus):
             height_px = max(round(width_mm * aspect / screen.pitch_mm[1]), 1)
             screen.box_at(position_deg, width_px, height_px)  # Refuse before the work.
             return linear_light(image, width_px, height_px)
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        text = self._words(
-            unfixed,
-            f"{len(set(self.files()))} sRGB images",
-            "{width_deg:g}° wide",
-            "at level {level:g}",
-            "shown from {black_cd_m2:g} (black) to {white_cd_m2:g} cd/m² (white)",
-        )
-        return f"{text} on {self.background_cd_m2:g} cd/m² (colour was not calibrated)"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -88,21 +87,3 @@ class Noise(Windowed):
         samples *= rms_cd_m2.astype(np.float32)
         peak = PEAKS[self.pattern] * rms_cd_m2
         return Layer(box, samples, every or 1, limits_cd_m2=(-peak, peak))
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        band = self.pattern == "band-pass"
-        oriented = self.orientation_range_deg < 180
-        details = self._words(
-            unfixed,
-            "RMS contrast {contrast:g}",
-            not band and "checks of {check_deg:g}°",
-            self.pattern == "white" and "Gaussian within ±3 SD",
-            band and "centred on {frequency_cpd:g} cycles/deg",
-            band and "flat over {bandwidth_octaves:g} octaves",
-            oriented and "over {orientation_range_deg:g}° of orientation",
-            oriented and "around {orientation_deg:g}° clockwise from vertical",
-            self._window_words(unfixed),
-            "a new sample every {fresh_every_frames} frames",
-        )
-        noun = self._words(unfixed, "patches of", "{pattern}", "noise", joint=" ")
-        return f"{noun} ({details}) on {self.background_cd_m2:g} cd/m²"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -160,37 +159,6 @@ class Plane(Stimulus):
         tile = self.tile(draw.session_seed, draw.sample or 0)
         covered = dot_coverage(screen, tile, dot_deg=self.dot_deg, **view)
         return (self.dot_cd_m2 - self.plane_cd_m2) * covered
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        details = self._words(
-            unfixed,
-            "{samples} samples of a hard-core process",
-            "{coverage:.0%} coverage",
-            "centres at least {spacing:g} diameters apart",
-        )
-        texture = {
-            "dots": ["dots", "of {dot_cd_m2:g} cd/m²", "and {dot_deg:g}°", f"({details})"],
-            "noise": [
-                "1/f noise",
-                "of RMS contrast {noise_contrast:g}",
-                "up to {noise_top_cpd:g} cycles/deg",
-            ],
-            "plaid": ["a plaid", "of contrast {plaid_contrast:g}", "at {plaid_cpd:g} cycles/deg"],
-        }[self.texture]
-        plane = self._words(
-            unfixed, "planes", "of {plane_cd_m2:g} cd/m²", "with", *texture, joint=" "
-        )
-        upright = self.tilt_deg == 0 and "tilt_deg" not in unfixed
-        return self._words(
-            unfixed,
-            f"{plane}, slanted",
-            "by {slant_deg:g}°",
-            "about the horizontal axis" if upright else "at a tilt of {tilt_deg:g}° from the top",
-            "and seen in perspective through",
-            "{aperture_deg:g}°",
-            f"apertures in a surround of {self.surround_cd_m2:g} cd/m²",
-            joint=" ",
-        )
 
 
 def _rng(seed: int, sample: int) -> np.random.Generator:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -32,7 +32,6 @@ _DIGITS_AS_TEXT = BeforeValidator(
     lambda written: str(written) if type(written) is int else written,
     json_schema_input_type=str | int | None,
 )
-_NOUNS = {"landolt-c": "Landolt Cs", "tumbling-e": "tumbling Es"}
 
 
 class Shape(Figure):
@@ -119,21 +118,3 @@ class Shape(Figure):
             check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)
             share = shapes.letters(x, y, self.size_deg, self.letter, self._font)
         return Layer(box, self._step_cd_m2 * share[None], flicker=flicker)
-
-    def describe(self, unfixed: Collection[str] = ()) -> str:
-        noun = "shapes" if "shape" in unfixed else _NOUNS.get(self.shape, f"{self.shape}s")
-        usual_stroke = (
-            self.shape in _STROKED and "stroke_deg" not in unfixed and not self.stroke_deg
-        )
-        details = self._words(
-            unfixed,
-            "{letter}",
-            "{polarity}",
-            "Weber contrast {contrast:g}",
-            "size {size_deg:g}°",
-            "stroke a fifth of the size" if usual_stroke else "stroke {stroke_deg:g}°",
-            self.orientation_deg != 0 and "turned {orientation_deg:g}° clockwise",
-            self.shape == "letter" and ("font {font}" if self.font else "font DejaVu Sans"),
-            self.flicker_hz != 0 and "flickering at {flicker_hz:g} Hz",
-        )
-        return f"{noun} ({details}) on {self.background_cd_m2:g} cd/m²"

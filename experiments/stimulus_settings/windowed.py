@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -83,10 +82,3 @@ class Windowed(Stimulus):
         if self.window == "square":
             return square_window(x_deg, y_deg, self.size_deg, self.edge_deg)
         return round_window(x_deg, y_deg, self.size_deg, self.hole_deg or 0, self.edge_deg)
-
-    def _window_words(self, unfixed: Collection[str]) -> str | bool:
-        if self.size_deg is None:
-            return "envelope SD {sd_deg:g}°"
-        edge = self.edge_deg > 0 and "with a raised-cosine edge of {edge_deg:g}°"
-        phrases = "in a {window}", "of {size_deg:g}°", "around a hole of {hole_deg:g}°", edge
-        return "window" not in unfixed and self._words(unfixed, *phrases, joint=" ")

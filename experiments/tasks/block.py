@@ -125,10 +125,6 @@ class Block(ShownSettings):
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         """A model observer's chance of each of `responses`."""
 
-    def describe(self) -> str:
-        """The procedure, for a paper's methods section."""
-        return ""
-
     @property
     def kind(self) -> str:
         return self.log.name
@@ -279,15 +275,6 @@ class Block(ShownSettings):
             randoms = (random for random, _ in itertools.groupby(setup.random for setup in setups))
             pins = [pinned for random in randoms for pinned in corners(random)]
             yield from ((fields, pinned) for pinned in (pins if extreme else pins[:1]))
-
-    def levels_in_words(self, written: Sequence[float]) -> str:
-        low, high = (self.logged(level) for level in (min(written), max(written)))
-        span = (
-            f"level {low:.3g}"
-            if low == high
-            else f"{len(written)} levels from {low:.3g} to {high:.3g}"
-        )
-        return f"{span} {self.axis(self.variants[0])['unit']}".strip()
 
     def logged(self, written: float) -> float:
         return as_logged(written, self.level_scale)

@@ -84,9 +84,6 @@ class JointSettings(Settings):
     """With `standards`: the observer's d′ scale by linear level, from which the first trials are
     placed. `follow-up` writes it from an MLDS session. The fit does not use it."""
 
-    def describe(self) -> str:
-        return f"one model for all {self.trials} trials"
-
     def check(self, block: Block, stimuli: int) -> None:
         if stimuli > MAX_STIMULI:
             raise Mistake(

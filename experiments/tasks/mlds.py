@@ -149,16 +149,6 @@ class MldsBlock(Block):
             for each in self.examples
         ]
 
-    def describe(self) -> str:
-        choice = "adaptively, after one full pass" if self.adaptive else "in full passes"
-        if self.adaptive and self.adaptive.trials <= math.comb(len(self.levels), self.size):
-            choice = "at random without replacement"
-        return (
-            f"The observer judged which pair differed more in {self.design} of "
-            f"{self.levels_in_words(self.levels)}, chosen {choice}, and shown side by side in "
-            "ascending or descending order at random, without feedback."
-        )
-
 
 class _AdaptiveScaling:
     def __init__(self, levels: list[float], size: int) -> None:

@@ -69,10 +69,3 @@ class RatingBlock(OnePresentationBlock):
         # Ratings on another scale, or under another prior, mean something else.
         own = {"ratings": len(self.keys), "signal_probability": self.signal_probability}
         return super().presentation(variant) | own
-
-    def describe(self) -> str:
-        return (
-            f"The observer rated confidence in a signal on {len(self.keys)} points; a signal was "
-            f"present on {self.signal_probability:.0%} of trials, at "
-            f"{self.levels_in_words(self.levels)}."
-        )

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ..adaptive.staircase import RATIOS, Outcome, SpreadStaircases, Staircase
+from ..adaptive.staircase import Outcome, SpreadStaircases, Staircase
 from ..mistakes import Mistake
 from ..settings import Settings
 from .block import Block, Count, Row
@@ -87,12 +87,6 @@ class StaircaseSettings(_TrackSettings):
     per_order: bool = True
     """One staircase for each presentation order, in two-presentation tasks."""
 
-    def describe(self) -> str:
-        return (
-            f"weighted {self.down}-down/1-up staircases of {self.trials} trials (step up "
-            f"{self.step_up:g}, down/up ratio {self.ratio or RATIOS[self.down]:g})"
-        )
-
     def start(self, levels: TrackLevels) -> Track:
         low, high = min(levels.strengths), max(levels.strengths)
         start, down, ratio = high, self.down, self.ratio
@@ -114,9 +108,6 @@ class QuestSettings(_TrackSettings):
     method: Literal["quest"]
     trials: Count
     """For detection, for a PSE, or for each standard and side of it."""
-
-    def describe(self) -> str:
-        return f"QUEST+ (Watson, 2017), in runs of {self.trials} trials"
 
     def start(self, levels: TrackLevels) -> Track:
         from ..adaptive.quest import QuestPlus

@@ -238,30 +238,6 @@ class TwoPresentationBlock(CurveBlock):
         own = self.model_dump(include={"layout", "blank_level", "mark_intervals"})
         return super().presentation(variant) | own
 
-    def describe(self) -> str:
-        shown = {
-            "sequential": f"in two intervals {self.timing.between_ms:g} ms apart",
-            "side-by-side": "side by side",
-        }[self.layout]
-        other = " or ".join(["a blank"] * bool(self.levels) + ["a standard"] * bool(self.standards))
-        placed = self.adaptive.describe() if self.adaptive else "the method of constant stimuli"
-        told = "with" if self.feedback else "without"
-        *first_answers, last_answer = (f'"{answer}"' for answer in self.responses)
-        series = "; ".join(
-            self.levels_in_words(levels)
-            + (
-                " in detection"
-                if standard is None
-                else f" for the standard {self.logged(standard):.3g}"
-            )
-            for standard, levels in self._series
-        )
-        return (
-            f"A test and {other} were shown {shown}, in balanced order, and the observer answered "
-            f"{', '.join(first_answers)} or {last_answer}, {told} "
-            f"feedback. Tests were placed by {placed}, over {series}."
-        )
-
     @property
     def _series(self) -> list[tuple[float | None, list[float]]]:
         detection = [(None, self.levels)] if self.levels else []

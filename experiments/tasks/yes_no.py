@@ -159,19 +159,6 @@ class YesNoBlock(OnePresentationBlock):
             return pay.hit if response else pay.miss
         return pay.false_alarm if response else pay.correct_rejection
 
-    def describe(self) -> str:
-        priors = ", ".join(
-            f"{self._prior(c):.0%}" + (" with payoffs" if c.payoffs else "")
-            for c in self.parts.values()
-        )
-        placed = f", placed by {self.adaptive.describe()}" if self.adaptive else ""
-        told = "with" if self.feedback else "without"
-        return (
-            f"The observer said whether a signal was present, {told} feedback; "
-            f"its probability, by criterion block, was {priors}. "
-            f"Signals had {self.levels_in_words(self.levels)}{placed}."
-        )
-
     def _prior(self, criterion: Criterion) -> float:
         return criterion.signal_probability or self.signal_probability
 

@@ -152,16 +152,6 @@ def test_there_is_one_staircase_for_each_side_and_order_and_each_converges():
         assert np.mean(distances) == pytest.approx(0.1358, abs=0.03)
 
 
-def test_the_description_of_a_pooled_condition_covers_each_of_its_blocks():
-    quest = rig.two_intervals(repeats=None, adaptive={"method": "quest", "trials": 10})
-    config = rig.experiment(rig.two_intervals(), quest, quest)
-    (condition,) = config.conditions("contrast2ifc").values()
-    assert [condition["description"].count(word) for word in ("constant stimuli", "QUEST+")] == [
-        1,
-        1,
-    ]
-
-
 def test_the_model_observer_sees_the_pedestal():
     observer = {"scale": {"kind": "power", "exponent": 2, "top": 0.2}}
     block = rig.two_intervals(
