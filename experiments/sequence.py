@@ -37,6 +37,9 @@ class Sequence:
         self._scores: dict[tuple[int, int, int], float] = {}
         self._answers: dict[int, list[Row]] = {}
         """For each series of a block that has a `stop`."""
+        # A rule's tables can take longer to build than the gap before a trial.
+        for run in self._runs:
+            self._rule(run[0][0])
         for row in logged:
             self.update(row)
 

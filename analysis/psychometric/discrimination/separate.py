@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas import DataFrame
 
 from ...results import Estimate, Summary, Table, plain
 from ..design import TooFewLevels
@@ -98,6 +97,8 @@ class SeparateResult(DiscriminationResult):
 def fit_separately(
     pairs: Pairs, dprimes: list[float], options: DiscriminationOptions
 ) -> SeparateResult:
+    from pandas import DataFrame
+
     each: dict[str, Any] = {
         "afc": 2,
         "direction": "rising",
