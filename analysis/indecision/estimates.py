@@ -123,6 +123,11 @@ def estimates(
     else:
         values = design.measures(best.theta)
         ends = intervals(space, data.counts, best, list(columns.values()))
+    if belief and data.standards[0] is not None and _extrapolated(data, values, "threshold", 0):
+        # With no trials on the foot of μ, the prior on its height would set these.
+        for key in columns.keys() & {("alpha", 0), ("threshold", 0)}:
+            found[key] = Estimate.missing(LINEAR)
+            del columns[key]
     for (name, at), column in columns.items():
         value, interval = float(values[column]), ends[column]
         caveats = [caveat, _extrapolated(data, values, name, at)]
@@ -175,9 +180,7 @@ def _estimate(
         return Estimate.missing("not identifiable from these data")
     if is_open.any():
         sides = " or ".join(np.array(["lower", "upper"])[is_open])
-        known = [f"; the other is {end:.4g}" for end in estimate.ci if end is not None]
-        other = "".join(known) * interval.flat
-        caveats = [f"these data put no {sides} limit on it{other}", *caveats]
+        caveats = [f"these data put no {sides} limit on it", *caveats]
     reason = "; ".join(filter(None, caveats)) or None
     return replace(estimate, value=None if interval.flat else estimate.value, reason=reason)
 

@@ -46,8 +46,8 @@ _LOGIT_ERROR = -3.0, 1.5
 # With boundaries this far out, about one blank in 700 gets a decision.
 _FAR_OUT = 4.5
 _CELLS_AT_ONCE = 60_000
-# The best draw beyond an end that the data set is 1.9 below the best of all, in log likelihood.
-_LEAST_FALL = 0.6
+# Beyond an end that the data set, the mean log likelihood is 2.3 below that of all the draws.
+_LEAST_FALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -149,9 +149,9 @@ def believe(space: Space, counts: NDArray, best: Candidate, may_curve: bool) -> 
     z = posterior.points[0].T
     draws = space.design.measures(coordinates.theta(z)).T
     median, low, high = posterior.quantiles(draws[None])[:, 0]
-    loglik = posterior.log_density[0] + (z**2).sum(1) / 2
-    beyond = np.array([draws <= low[:, None], draws >= high[:, None]])
-    set_by_prior = np.where(beyond, loglik, -np.inf).max(-1) > loglik.max() - _LEAST_FALL
+    loglik, weight = posterior.log_density[0] + (z**2).sum(1) / 2, posterior.weight[0]
+    beyond = weight * np.array([draws <= low[:, None], draws >= high[:, None]])
+    set_by_prior = beyond @ loglik / beyond.sum(-1) > weight @ loglik - _LEAST_FALL
     centre = posterior.quantiles(posterior.points)[:, 0]
     lapse = lapse_rate(centre[:, np.searchsorted(coordinates.free, space.design.common)])
     return Belief(

@@ -213,9 +213,9 @@ class IndecisionResult(Result):
             return Quantity(kind, both[0] or found, level, performance, unchecked=both[1], **more)
 
         listed = [read(_BETA_IN_LOG10 if self.log_levels else _BETA, 0)]
-        if self.joint or self.data.standards[0] is None:
+        if (detection := self.data.standards[0] is None) or self.joint:
             threshold = read(
-                THRESHOLD, 0, "84% test over blank", dprime=THRESHOLD_EFFECT, main=True
+                THRESHOLD, 0, "84% test over blank", dprime=THRESHOLD_EFFECT, main=detection
             )
             listed = [threshold, read(_ALPHA, 0), *listed]
         for at, each in enumerate(self.by_standard):

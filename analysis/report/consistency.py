@@ -28,7 +28,8 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
     tests = [
         (_p_alike(estimates, pool.log_axis), pool, estimates)
         for pool in pools
-        if pool.rows["session"].nunique() > 1
+        # A curve's pool joins several conditions, and no longer knows their sessions.
+        if "session" in pool.rows and pool.rows["session"].nunique() > 1
         for estimates in _by_session(pool)
         if len(estimates) > 1
     ]

@@ -228,7 +228,8 @@ def test_the_joint_fit_recovers_one_function_and_each_standards_boundaries(simul
 
 def test_the_joint_fit_rejects_two_functions_and_needs_low_levels_for_a_threshold(simulate):
     assert fit_joint(pd.concat([simulate(-1), simulate(-0.6, beta=0.16)])).goodness.poor
-    assert fit_joint(pd.concat([simulate(-1), simulate(-0.6)]), bootstrap=0).threshold.value is None
+    high = fit_joint(pd.concat([simulate(-1), simulate(-0.6)]), bootstrap=0)
+    assert high.threshold.value is None and high.summary().trusted
 
 
 @pytest.mark.filterwarnings("error")
