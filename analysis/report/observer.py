@@ -226,7 +226,9 @@ def _together(
     charts, tables = [], []
     for each in found:
         if len(each.family.fits) > 1:
-            fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
+            # In the order of the conditions, so that each has one colour in all the charts.
+            ordered = (fit for condition in each.family.conditions for fit in condition.fits)
+            fits = [one.fit for fit in ordered for one in main if one.estimates is fit]
             charts += [*each.charts(), *own_charts(fits)]
             tables += each.effects()
     pictures = [figures.picture(chart) for chart in charts]
