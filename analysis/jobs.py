@@ -115,14 +115,14 @@ class Pool:
 
     def job(self, kind: FitKind, table: Any, options: Given, **labels: Any) -> Job:
         job = kind.job(table, {"axis_label": self.axis, **options}, self.group | labels)
-        return replace(job, log_axis=self.log_axis, pool=self)
+        return replace(job, log_axis=self.log_axis, pool=self, sources=[self])
 
     def comparison(
         self, kind: FitKind, other: Pool, compute: Callable[[], Result], **labels: Any
     ) -> Job:
         group = {key: self.group[key] for key in ("subject", "mode")}
         group["condition"] = " and ".join(dict.fromkeys([self.name, other.name]))
-        return Job(kind, group | labels, compute, self.axis, self.log_axis, compared=(self, other))
+        return Job(kind, group | labels, compute, self.axis, self.log_axis, sources=(self, other))
 
 
 def per_standard(rows: DataFrame, options: Given) -> list[tuple[float | None, DataFrame]]:
@@ -154,17 +154,17 @@ class Job:
     """True for a second look at data whose main result is another fit."""
     pool: Pool | None = field(default=None, repr=False)
     """Where its trials came from, if from a log."""
-    compared: Sequence[Pool] = field(default=(), repr=False)
-    """The trials behind the fits that it compares."""
+    sources: Sequence[Pool] = field(default=(), repr=False)
+    """The conditions that it rests on: its own, those on a curve, or two that it compares."""
 
     @property
     def factors(self) -> dict[str, Any]:
         """Its labels, with the logged name of the condition spelled out as the user's settings."""
         own = self.pool and self.pool.group["condition"] == self.group["condition"]
         settings = self.pool.settings if self.pool and own else {}
-        if self.compared:
-            names = [condition_title(pool.settings) for pool in self.compared]
-            settings = self.compared[0].settings
+        if self.kind.comparison and self.sources:
+            names = [condition_title(pool.settings) for pool in self.sources]
+            settings = self.sources[0].settings
             settings = settings if len(set(names)) == 1 else {"condition": " and ".join(names)}
         return {**settings, **{k: v for k, v in self.group.items() if k not in settings}}
 

@@ -77,4 +77,4 @@ def _job(series: list[Pool], curve: dict[str, Any], settings: dict[str, Any]) ->
     whole = replace(first, group=group | {"condition": name}, settings=settings, rows=table)
     afc = int(first.rows["alternatives"].iloc[0]) if choice else 2
     kind = FitKind("curve", CURVES[curve["kind"]].title, "curves", _fit)
-    return whole.job(kind, table, {**curve, "afc": afc})
+    return replace(whole.job(kind, table, {**curve, "afc": afc}), sources=series)

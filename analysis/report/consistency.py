@@ -24,7 +24,7 @@ Estimates = dict[str, Quantity]
 
 def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
     """None, unless a condition was run in several sessions."""
-    pools = {id(pool): pool for fit in fits if (pool := fit.job.pool)}.values()
+    pools = dict.fromkeys(pool for fit in fits for pool in fit.job.sources)
     tests = [
         (_p_alike(estimates, pool.log_axis), pool, estimates)
         for pool in pools

@@ -145,9 +145,8 @@ def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[
     poor = [f.fit.job.pool for f in fits if not (f.summary.trusted or f.fit.job.supporting)]
 
     def doubtful(job: Job) -> bool:
-        pools = [pool for pool in [job.pool, *job.compared] if pool]
-        answers = everything or any(pool.group["condition"] in named for pool in pools)
-        return answers or any(pool in poor for pool in job.compared)
+        answers = everything or any(pool.group["condition"] in named for pool in job.sources)
+        return answers or (job.kind.comparison and any(pool in poor for pool in job.sources))
 
     return [
         replace(f, estimates=replace(f.estimates, trusted=False)) if doubtful(f.fit.job) else f
