@@ -56,7 +56,8 @@ class _SoundCard:
             for device in audio("GetDevices") or ()
             if device["NrOutputChannels"]
         }
-        (wanted, *_) = np.atleast_1d(prefs.hardware["audioDevice"])
+        preferences: Any = prefs.hardware
+        (wanted, *_) = np.atleast_1d(preferences["audioDevice"])
         chosen = next((index for index, name in outputs.items() if name == wanted), None)
         if not outputs or (chosen is None and wanted not in ("default", "None")):
             found = ", ".join(outputs.values()) or "none"
