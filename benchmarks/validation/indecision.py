@@ -1,6 +1,6 @@
 """Simulations behind docs/validation/indecision.md.
 
-python -m benchmarks.validation.indecision search|rule|coverage [--runs N] [--seed N]
+python -m benchmarks.validation.indecision search|coverage [--runs N] [--seed N]
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from psybooth.analysis.indecision.choice import choose
 from psybooth.analysis.indecision.fit import fit, fit_joint
 from psybooth.analysis.indecision.likelihood import SLOPE
 from psybooth.analysis.indecision.model import (
@@ -63,33 +62,6 @@ def search_rows(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
         yield [scenario.name, *shares, f"{max(np.max(misses), 0):.2f}"]
 
 
-def rule_rows(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
-    yield ["scenario", "errors", "(0,0)", "(1,1)", "best BIC", "auto", "auto ÷ better fixed"]
-    for scenario in SCENARIOS:
-        space, curved = scenario.space(), scenario.detection
-        for errors in (False, True):
-            truth = scenario.observers(runs, errors, rng)[0]
-            counts = scenario.counts(truth, rng)
-            fits = [search(space, counts, [(m, curved)]).theta[:, 0, 0] for m in ((0, 0), (1, 1))]
-            shapes = [True] if curved else [False, True]
-            # A search of every error model is slow, so it is given a fifth of the runs.
-            for rule, sets, shape in (
-                ("best-bic", counts[: runs // 5], [curved]),
-                ("auto", counts, shapes),
-            ):
-                fits.append(
-                    np.array([choose(space, c[None], rule, shape).best.theta for c in sets])
-                )
-            name = "threshold" if curved else "dl"
-            true = scenario.measure(truth, name)
-            rmse = [
-                np.sqrt(np.mean((scenario.measure(theta, name) - true[: len(theta)]) ** 2))
-                for theta in fits
-            ]
-            ratio = f"{rmse[-1] / min(rmse[:2]):.2f}"
-            yield [scenario.name, "to 2%" if errors else "none", *(f"{e:.4f}" for e in rmse), ratio]
-
-
 def _paper_case(scenario: Scenario, rng: np.random.Generator) -> Case:
     truth = scenario.observers(1, bool(rng.integers(2)), rng)[0]
     result = fit(
@@ -98,7 +70,7 @@ def _paper_case(scenario: Scenario, rng: np.random.Generator) -> Case:
         detection=scenario.detection,
         standard=None if scenario.detection else 0.5,
         free_pse=scenario.free_pse,
-        bootstrap=199,
+        bootstrap=0,
     )
     names = ["threshold" if scenario.detection else "dl", "beta", "delta1", "delta2"]
     names += ["pse"] * (scenario.free_pse and scenario.format != "2afc")
@@ -119,13 +91,13 @@ def _other_case(kind: str, rng: np.random.Generator) -> Case:
     else:
         table = constant_stimuli(who, standard, standard + steps, 4 if "short" in kind else 40, rng)
     if "joint" not in kind:
-        return fit(table, format="ternary", bootstrap=199), truth
+        return fit(table, format="ternary", bootstrap=0), truth
     others = [
         constant_stimuli(who, None, alpha + steps, 20, rng),
         constant_stimuli(who, -1.0, -1 + steps, 20, rng),
     ]
     truth["threshold"] = float(level_with_effect(THRESHOLD_EFFECT, alpha, beta))
-    return fit_joint(pd.concat([table, *others]), format="ternary", bootstrap=199), truth
+    return fit_joint(pd.concat([table, *others]), format="ternary", bootstrap=0), truth
 
 
 def _forced_case(never_undecided: bool, rng: np.random.Generator) -> Case:
@@ -134,7 +106,7 @@ def _forced_case(never_undecided: bool, rng: np.random.Generator) -> Case:
     design, truth = scenario.space().design, scenario.observers(1, True, rng)[0]
     truth[:, design.delta1], truth[:, design.width] = rng.uniform(-0.5, 0.5), 0
     table = as_table(scenario, scenario.counts(truth, rng)[0])
-    result = fit(table, format="2afc", standard=0.5, never_undecided=never_undecided, bootstrap=199)
+    result = fit(table, format="2afc", standard=0.5, never_undecided=never_undecided, bootstrap=0)
     names = ("dl", "beta", "delta1", "delta2")
     return result, {name: scenario.measure(truth, name).item() for name in names}
 
@@ -157,7 +129,6 @@ def _coverage_row(name: str, cases: list[Case]) -> list[str]:
         cells.append(f"{np.mean(covered):.1%}" + f" ({unbounded:.0%})" * bool(unbounded >= 0.005))
     results = [result for result, _ in cases]
     for p_values in (
-        [result.goodness.bootstrap_p for result in results],
         [result.equal_functions.p for result in results],
         [result.decisional_bias.p for result in results],
     ):
@@ -167,7 +138,7 @@ def _coverage_row(name: str, cases: list[Case]) -> list[str]:
 
 
 def coverage_rows(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
-    yield ["data", "threshold", "DL", "PSE", "β", "δ1", "δ2", "fit", "μt = μs", "no bias"]
+    yield ["data", "threshold", "DL", "PSE", "β", "δ1", "δ2", "μt = μs", "no bias"]
     makers: dict[str, Callable[[np.random.Generator], Case]] = {
         scenario.name: partial(_paper_case, scenario) for scenario in SCENARIOS
     }
@@ -186,7 +157,7 @@ def coverage_rows(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    checks = {"search": search_rows, "rule": rule_rows, "coverage": coverage_rows}
+    checks = {"search": search_rows, "coverage": coverage_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("--runs", type=int, default=400)

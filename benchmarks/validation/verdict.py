@@ -102,8 +102,8 @@ def faulty(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
 
 
 def watching(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
-    def looks(trials: pd.DataFrame, every: int) -> list[str]:
-        ends = [*range(1, 64, 2), *range(64, len(trials), every), len(trials)]
+    def looks(trials: pd.DataFrame) -> list[str]:
+        ends = [*range(4, 64, 4), *range(64, len(trials), 28), len(trials)]
         found = (faults(trials.iloc[:end]) for end in ends if end <= len(trials))
         return [fault.cause for fault in next(filter(None, found), [])]
 
@@ -114,9 +114,9 @@ def watching(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
             "one key": one_key(0),
             "swapped": swapped,
         }.items():
-            found = [looks(session(config, habit, rng, blocks=1), 1) for _ in range(runs)]
+            found = [looks(session(config, habit, rng, blocks=1)) for _ in range(runs)]
             yield _row([name, f"{title}, within the first block"], found)
-        found = [looks(session(config, lapsing(0.05), rng), 28) for _ in range(runs)]
+        found = [looks(session(config, lapsing(0.05), rng)) for _ in range(runs)]
         yield _row([name, "5% lapses, at any look"], found)
 
 
