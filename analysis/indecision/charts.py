@@ -178,6 +178,8 @@ def _draw_function(result: IndecisionResult, axes: Axes) -> None:
         axes.legend(loc="upper left")
     known = [f"{name} = {each.value:.3g}" for name, each in named.items() if each.value is not None]
     _level_axis(result, axes)
+    # The panel is narrow, and a joint fit spans many levels.
+    axes.tick_params("x", labelrotation=90 * result.joint)
     axes.set(ylabel=label, title=", ".join(known))
 
 
@@ -223,8 +225,11 @@ def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
 
 def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
     limens = [quantity for quantity in result.quantities() if quantity.kind == DL]
-    standards = np.array([each.level for each in limens])
-    draw_estimates(axes, standards, [each.estimate for each in limens], color=BLACK)
+    places = range(len(limens))
+    draw_estimates(axes, places, [each.estimate for each in limens], color=BLACK)
+    axes.set_xticks(
+        places, [f"{each.level:.3g}" for each in limens], rotation=90 * (len(limens) > 5)
+    )
     axes.set(
         xlabel=f"{result.axis_label} of standard", ylabel="DL and 95% interval", ylim=(0, None)
     )

@@ -29,8 +29,8 @@ def charts(result: SdtResult) -> list[Chart]:
     rocs = {name_of(roc): roc for roc in result.rocs if roc.equal}
     if 0 < len(rocs) <= _MOST_CURVES:
         caption = (
-            "ROC and z-ROC, with the Gaussian fits: solid for unequal variances, dashed for "
-            "equal ones. Rates of 0 or 1 have no place on the z-ROC."
+            "ROC and z-ROC, with the Gaussian fits that allow no lapses: solid for unequal "
+            "variances, dashed for equal ones. Rates of 0 or 1 have no place on the z-ROC."
         )
         found.append(Chart("roc", caption, partial(draw_rocs, rocs), (7.4, 3.4)))
     if len({roc.level for roc in rocs.values()}) > 1:
