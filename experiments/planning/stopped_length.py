@@ -70,5 +70,6 @@ def _simulate(
             if target.kind.unit == LEVEL and value is not None:
                 below = low is not None and target.truth < low
                 covered.append(not below and (high is None or target.truth <= high))
-        found.append(Stopped(len(trials), np.nansum(trials.get(PRECISE, 0)) == series, covered))
+        ends = trials[PRECISE].tolist().count(1) if PRECISE in trials else 0
+        found.append(Stopped(len(trials), ends == series, covered))
     return found
