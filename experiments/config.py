@@ -137,7 +137,11 @@ class Experiment(SettingsWithFiles):
         """As a condition or a trial changes it. By default, that of the first condition."""
         observer = block.observer or self.observer
         if observer is None:
-            raise InputError("this config has no model observer; add an `observer` section")
+            raise InputError(
+                "this config has no model observer to answer in a simulation. Add a line such as "
+                "`observer: {sensory_sd: 0.02}` above `blocks`; the number is the observer's "
+                "noise, in linear levels"
+            )
         shown = shown or block.variants[0]
         setup = shown.setup if isinstance(shown, Variant) else shown
         pedestal = setup.stimulus.base_level if block.varies_own_axis else 0

@@ -11,7 +11,7 @@ from ..analysis.logs.format import PRECISE, REACHED, Column
 from .conditions import Variant
 from .mistakes import Mistake
 from .paths import STIMULUS, Setup, is_within
-from .tasks.block import Block
+from .tasks.block import Block, Target
 from .trial import Trial
 
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
@@ -40,6 +40,7 @@ def check_block(block: Block) -> Block:
     """Refuse settings that are each valid, but that make no trial together."""
     _check_all_apply(block)
     _check_none_is_replaced(block)
+    _check_shared_draws(block)
     for variant in block.variants:
         try:
             for trial in covering_trials(block, variant):
@@ -72,15 +73,8 @@ def _check_none_is_replaced(block: Block) -> None:
     for path in block.condition_paths if alternatives else ():
         if all(any(is_within(path, block.setup.checked_path(p)) for p in a) for a in alternatives):
             raise Mistake(f"every alternative sets {path}, so no condition can", "conditions")
-    targets = (
-        target
-        for variant in block.variants
-        for fields, _ in block.covering_rows(variant)
-        for interval in block.intervals(variant, fields)
-        for target in interval
-    )
     undrawn = dict(block.setup.random)
-    for target in targets if undrawn else ():
+    for target in _covering_targets(block) if undrawn else ():
         undrawn = {p: r for p, r in undrawn.items() if target.setup.random.get(p) is not r}
     for path in undrawn:
         mend = "every condition or alternative sets this, so it is never drawn; draw it there"
@@ -91,6 +85,28 @@ def _check_none_is_replaced(block: Block) -> None:
             if other != random and "trial" in (other.per, random.per):
                 mend = f"test and standard draw {path} differently, so neither can be `per: trial`"
                 raise Mistake(mend, "standard_stimulus")
+
+
+def _check_shared_draws(block: Block) -> None:
+    """A mistyped name would leave two draws independent, and nothing would show it."""
+    forms: dict[str, dict[str, set[str]]] = {}
+    for target in _covering_targets(block):
+        for path, random in target.setup.changed(target.changes).random.items():
+            if random.shared:
+                forms.setdefault(random.shared, {}).setdefault(path, set()).add(random.form)
+    for name, by_path in forms.items():
+        where, found = block.place_of(next(iter(by_path))), sorted(set().union(*by_path.values()))
+        if len(by_path) == 1:
+            raise Mistake(f"no other setting has `shared: {name}`; check its spelling", *where)
+        if len(found) > 1:
+            mend = f"the settings that share {name} are {' and '.join(found)}; make them alike"
+            raise Mistake(mend, *where)
+
+
+def _covering_targets(block: Block) -> Iterator[Target]:
+    for variant in block.variants:
+        for fields, _ in block.covering_rows(variant):
+            yield from itertools.chain(*block.intervals(variant, fields))
 
 
 def check_shared_timings(blocks: list[Block]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from .monitor import Monitor
 from .scene import Composer
 from .strip import Strip, strongest_frame
 from .tasks.block import Block
+from .timeline import Shown
 from .trial import Trial
 
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ class _Example:
     def by_level(self) -> dict[float, Trial]:
         trials: dict[float, Trial] = {}
         for trial in covering_trials(self.block, self.variant):
-            for shown in (shown for interval in trial.intervals for shown in interval):
+            for shown in filter(_is_tested, itertools.chain(*trial.intervals)):
                 trials.setdefault(shown.level, trial)
         return dict(sorted(trials.items()))
 
@@ -60,6 +62,11 @@ class _Example:
         trial = [*self.by_level.values()][-1]
         phases = zip(trial.timeline(), composer.scenes(trial), strict=True)
         return Strip(composer.monitor, [pair for pair in phases if pair[1].frames != 0])
+
+
+def _is_tested(shown: Shown) -> bool:
+    """A standard can have a test's level, and yet look different."""
+    return shown.role in ("target", "test")
 
 
 def _examples(experiment: Experiment, condition: str | None) -> list[_Example]:
@@ -120,7 +127,7 @@ def _showing(level: float, owner: str, trial: Trial, composer: Composer) -> tupl
         (each.companion == owner, phase, scene, layer.box)
         for phase, scene in zip(trial.timeline(), composer.scenes(trial), strict=True)
         for each, layer in zip(phase.shown, scene.pictures, strict=True)
-        if each.companion in (None, owner) and each.level == level
+        if each.companion in (None, owner) and each.level == level and _is_tested(each)
     ]
     _, phase, scene, box = max(found, key=lambda each: each[0])
     if sum(not each.companion for each in phase.shown) > 1:

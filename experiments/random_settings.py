@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from .levels import as_logged
 from .mistakes import Mistake, Where
-from .settings import Settings
+from .settings import Name, Settings
 
 NORMAL_REACH_SD = 4
 """A normal draw beyond this (1 in 16,000) is made again, so that `check` can try the extremes."""
@@ -31,7 +31,10 @@ class Random(Settings):
     one_of: list[Any] | None = Field(None, min_length=1, max_length=1000)
     """Values that are equally likely."""
     per: Literal["presentation", "trial"] = "presentation"
-    """Whether each stimulus of a trial has a draw of its own, or all share one."""
+    """Whether this setting is drawn again for each presentation, or once for the whole trial."""
+    shared: Name | None = None
+    """Settings with the same name here follow one draw for each trial, as the phases of a centre
+    and its surround may. Without it, each setting has its own draw."""
 
     @model_validator(mode="after")
     def _one_distribution(self) -> Self:
@@ -43,7 +46,16 @@ class Random(Settings):
             raise ValueError("normal takes the mean, and then an SD above 0")
         if take_out(self.one_of)[1]:
             raise ValueError("the values of one_of cannot themselves be random")
+        if self.shared and self.per != "trial":
+            raise ValueError("a shared draw is made once for each trial; add `per: trial`")
         return self
+
+    @property
+    def form(self) -> str:
+        """Draws of one form follow each other, when they are made from one random number."""
+        if self.one_of:
+            return f"one_of {len(self.one_of)} values"
+        return "normal" if self.normal else "uniform"
 
     @property
     def extremes(self) -> list[Any]:

@@ -72,9 +72,10 @@ class Strip:
         moving = sum(moves(scene) for _, scene in self.phases)
         each = min(1 + max(most_frames - len(self.phases), 0) // max(moving, 1), 3)
         shown = [
-            (start + frame, _name(phase), self.image(scene, frame))
+            (start + frame, _name(phase, (frame - frames[0]) * frame_ms), self.image(scene, frame))
             for start, (phase, scene) in zip(starts, self.phases, strict=False)
-            for frame in _telling_frames(scene, each)
+            for frames in [_telling_frames(scene, each)]
+            for frame in frames
         ]
         slot = 1 / max(len(shown), 6)
         for index, (frame, name, image) in enumerate(shown):
@@ -125,7 +126,10 @@ def _telling_frames(scene: Scene, count: int) -> list[int]:
     return [frame for frame in frames if frame < (scene.frames or frame + 1)]
 
 
-def _name(phase: Phase) -> str:
-    names = dict.fromkeys(each.companion or "target" for each in phase.shown)
+def _name(phase: Phase, later_ms: float) -> str:
+    """Of a frame that comes so long after the first that is shown of its phase."""
+    if later_ms:
+        return f"the same,\n{later_ms:.0f} ms later"
+    names = dict.fromkeys(each.companion or each.role for each in phase.shown)
     duration = "until the answer" if phase.duration_ms is None else f"{phase.duration_ms:.4g} ms"
     return f"{' + '.join(names) or phase.kind}\n{duration}"

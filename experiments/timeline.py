@@ -24,6 +24,8 @@ LEVEL_OFF = 0.01
 to the millisecond."""
 EXACT_UNDER_MS = 1000
 """A dropped frame matters in a cue or a mask that is shorter than this, but not in an adaptor."""
+Role = Literal["target", "test", "standard", "no target"]
+"""What a target is in its trial. All but the first are those of two presentations."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Shown:
     """Its place in the trial: targets by interval, then from the left, and companions last."""
     companion: str | None = None
     """Its name, unless it is a target."""
+    role: Role = "target"
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Presented:
     level: float
     right_deg: float
     """How far it lies to the right of its own position, in a row of stimuli."""
+    role: Role
 
     @property
     def position_deg(self) -> Position:
@@ -89,7 +93,7 @@ def phases(
         if index:
             found.append(Phase("blank", "between_ms", timing.between_ms))
         setup = targets[0].setup
-        shown = [Shown(each.setup.stimulus, each.level, each.position_deg) for each in targets]
+        shown = [Shown(t.setup.stimulus, t.level, t.position_deg, role=t.role) for t in targets]
         for name, companion in setup.companions.items():
             if companion.section == "with":
                 shown += _companion(name, targets)
@@ -129,7 +133,7 @@ def _companion(name: str, targets: Sequence[Presented]) -> tuple[Shown, ...]:
     for target in targets if follows else targets[:1]:
         stimulus = target.setup.companions[name].stimulus
         right, up = np.add(stimulus.position_deg, target.position_deg if follows else 0).tolist()
-        shown.append(Shown(stimulus, target.level, (right, up), companion=name))
+        shown.append(Shown(stimulus, target.level, (right, up), companion=name, role=target.role))
     return tuple(shown)
 
 

@@ -138,7 +138,8 @@ class Trial:
         if isinstance(in_row, float) and math.isfinite(in_row):
             return whole_if_it_is(in_row)
         if (value := self.pinned.get(path, ...)) not in random.extremes:
-            value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(path.encode()), which))
+            source = f"shared {random.shared}" if random.shared else path
+            value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(source.encode()), which))
         # `check` holds listed durations to whole frames, as it does fixed ones.
         counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
         if self.refresh_hz and value and counted:
@@ -150,7 +151,7 @@ class Trial:
         spacing = self.task.spacing(self.variant) if len(self.targets[0]) > 1 else 0
         presented = [
             [
-                Presented(setup, target.level, target.place * spacing)
+                Presented(setup, target.level, target.place * spacing, target.role)
                 for target, setup in zip(targets, setups, strict=True)
             ]
             for targets, setups in zip(self.targets, self.setups, strict=True)

@@ -23,6 +23,7 @@ from ..paths import Changes, Setup
 from ..random_settings import corners
 from ..settings import Settings, Text
 from ..stimulus_settings.base import Degrees
+from ..timeline import Role
 from ..tones import Tones
 from .shown_settings import ShownSettings
 
@@ -82,6 +83,7 @@ class Target:
     level: float
     place: float = 0
     """How many spacings it lies to the right of its own position."""
+    role: Role = "target"
 
 
 class Block(ShownSettings):

@@ -203,6 +203,8 @@ class TwoPresentationBlock(CurveBlock):
         other = self.target(variant.standard_setup, self._other_level(fields), -place)
         if fields["standard"] is None and self._blank_shares_the_level:
             other = replace(other, changes={**test.changes, self.stimulus.default_vary: 0})
+        test = replace(test, role="test")
+        other = replace(other, role="no target" if fields["standard"] is None else "standard")
         pair = (test, other) if fields["test_position"] == 1 else (other, test)
         return [pair] if place else [(target,) for target in pair]
 

@@ -49,7 +49,7 @@ def write_new(file: Path, text: str) -> None:
 
 
 def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
-    """Validate a config. Say how long it takes, and whether a monitor can show it."""
+    """Find mistakes in a config. Also say how long it takes, and if a monitor can show it."""
     from ...experiments.config import load_experiment
     from ...experiments.covering import covering_trials
     from ...experiments.displayable import check_displayable
@@ -70,8 +70,8 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
         at_most = "at most " if block.stop else ""
         conditions = f" in {len(block.variants)} conditions" if len(block.variants) > 1 else ""
         console.print(
-            f"Block {number}, {block.label}: {at_most}{block.trial_count()} trials{conditions}, "
-            f"about {max(minutes, 1):.0f} min"
+            f"Block {number}, {block.title} ({block.format}): "
+            f"{at_most}{block.trial_count()} trials{conditions}, about {max(minutes, 1):.0f} min"
         )
         trials = (trial for each in block.variants for trial in covering_trials(block, each))
         shown = (replace(trial, refresh_hz=profile.refresh_hz) for trial in trials)
@@ -100,7 +100,7 @@ def preview(
     monitor: MonitorOption = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Draw a trial of each condition, as frames along a time axis or as an animation."""
+    """Draw a trial of each condition. It is a row of frames, or an animation."""
     from ...analysis.plotting import save
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable

@@ -50,6 +50,40 @@ def test_one_level_can_set_several_paths_each_by_its_factor(load, logged):
         assert b - target == -row["level"] / 2 == row["b.position_deg.x"]
 
 
+def centre_and_surround(centre, surround):
+    ring = {"surround": {"stimulus": PATCH | {"phase_deg": surround}}}
+    return rig.two_intervals(stimulus=rig.GABOR | {"phase_deg": centre}, **{"with": ring})
+
+
+def test_settings_that_share_a_draw_follow_each_other_and_others_do_not(load, logged):
+    own = TURNING | {"per": "trial"}
+    shared = own | {"shared": "phase"}
+    opposite = shared | {"uniform": [180, 540]}
+    config = load(centre_and_surround(shared, opposite))
+    trials = logged(config)
+    assert trials["phase_deg"].is_unique
+    for row, trial in redrawn(config, trials):
+        for phase in (each for each in trial.timeline() if each.kind == "target"):
+            drawn = [each.stimulus.phase_deg for each in phase.shown]
+            assert drawn == [row["phase_deg"], row["surround.phase_deg"]]
+            assert drawn[1] - drawn[0] == pytest.approx(180, abs=0.001)
+    apart = logged(load(centre_and_surround(own, own)))
+    assert (apart["phase_deg"] != apart["surround.phase_deg"]).all()
+
+
+@pytest.mark.parametrize(
+    ("surround", "message"),
+    [
+        (TURNING | {"per": "trial", "shared": "phse"}, "no other setting has `shared: phase`"),
+        ({"one_of": [0, 90], "per": "trial", "shared": "phase"}, "one_of 2 values and uniform"),
+        (TURNING | {"shared": "phase"}, "add `per: trial`"),
+    ],
+)
+def test_a_draw_that_would_not_be_shared_is_refused(load, surround, message):
+    with pytest.raises(InputError, match=message):
+        load(centre_and_surround(TURNING | {"per": "trial", "shared": "phase"}, surround))
+
+
 def test_draws_follow_their_distributions_and_are_the_numbers_logged(load, logged):
     random = {
         "phase_deg": TURNING,

@@ -28,9 +28,24 @@ def strip_of(config, condition=None):
 def test_the_strip_has_each_phase_at_its_time_and_several_frames_of_motion():
     _, axes = strip_of(CONFIG, "late")
     titles = [each.get_title().replace("\n", " ") for each in axes.child_axes]
-    assert titles[:-1] == ["fixation 500 ms", *["target 200 ms"] * 3, "blank 150 ms", "mask 100 ms"]
+    moving = ["target 200 ms", "the same, 33 ms later", "the same, 67 ms later"]
+    assert titles[:-1] == ["fixation 500 ms", *moving, "blank 150 ms", "mask 100 ms"]
     starts = [bar.get_paths()[0].vertices[:, 0].min() for bar in axes.collections]
     assert starts == pytest.approx([0, 500, 700, 850, 950])
+
+
+def test_the_standard_is_named_and_never_stands_in_for_a_test_of_its_level():
+    block = rig.two_intervals(
+        levels=None,
+        standards=[{"standard": 0.3, "levels": [0.2, 0.3, 0.4]}],
+        standard_stimulus={"orientation_deg": 90},
+    )
+    part, axes = strip_of(rig.experiment(block))
+    assert {"test\n50 ms", "standard\n50 ms"} <= {each.get_title() for each in axes.child_axes}
+    panels = [each.images[0].get_array()[..., 1].astype(float) for each in part.axes[2:]]
+    assert len(panels) == 3
+    for panel in panels:
+        assert np.abs(np.diff(panel, axis=1)).sum() > 2 * np.abs(np.diff(panel, axis=0)).sum()
 
 
 def test_a_faint_stimulus_is_made_visible_and_the_title_says_so():

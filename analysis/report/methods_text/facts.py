@@ -106,7 +106,9 @@ def _distribution(random: Mapping[str, Any]) -> str:
         source = source.format(*map(words, random["normal"]))
     else:
         source = "uniformly from {} to {}".format(*map(words, random["uniform"]))
-    return f"drawn for each {random.get('per', 'presentation')} {source}".removesuffix(",")
+    shared = f" (by the shared draw “{random['shared']}”)" if random.get("shared") else ""
+    when = random.get("per", "presentation")
+    return f"drawn for each {when} {source}".removesuffix(",") + shared
 
 
 def name_and_unit(path: str) -> tuple[str, str]:
