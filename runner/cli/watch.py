@@ -30,8 +30,6 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="Look once, and end.")] = False,
 ) -> None:
     """Follow a running session until it is finished. Its files are only read."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist; name the folder that `run` printed")
     _give_way()
     from ...analysis.logs.sessions import read_place
     from ...analysis.report import live
@@ -43,6 +41,8 @@ def watch(
     while True:
         finished = False
         try:
+            if not path.exists():
+                raise InputError(f"there is no folder {path.absolute()}; `run` makes it")
             if (place := live.latest(path)) is None:
                 raise InputError(f"there is no session in {path} yet")
             state = live.last_written(place), [table.stat().st_size for table in place.tables]

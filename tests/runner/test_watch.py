@@ -23,11 +23,10 @@ def test_it_follows_a_session_to_its_end_with_no_port_and_no_write_to_the_data(t
     config = rig.experiment(
         rig.two_intervals(repeats=None, adaptive=STAIRCASE), sitting_limit_min=0.04
     )
-    data.mkdir()
     words = [rig.PSYBOOTH, "watch", data, "-o", page, "--every", "0.1"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as watcher:
         try:
-            assert "no session" in watcher.stdout.readline()
+            assert "Waiting: there is no folder" in watcher.stdout.readline()
             done = lab.sit(data, config=config).done
             assert 0 < done < 20
             next(line for line in watcher.stdout if f"{done} of 20 trials" in line)
