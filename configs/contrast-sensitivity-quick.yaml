@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=experiment.schema.json
-# The whole contrast sensitivity function in 100 trials. QUEST+ chooses each trial's frequency and
-# contrast together, to learn the most about one curve.
+# The whole contrast sensitivity function in 100 trials.
+# QUEST+ chooses each trial's frequency and contrast together, to learn the most about one curve.
 blocks:
   - task: two-presentation
     instructions: |

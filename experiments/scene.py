@@ -118,7 +118,12 @@ class Composer:
             frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
         rng = trial.rng(Stream.PICTURE, shown.number)
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, is_adaptor=phase.kind == "before")
-        return shown.stimulus.layer(self.screen, shown.position_deg, draw)
+        try:
+            return shown.stimulus.layer(self.screen, shown.position_deg, draw)
+        except NotDisplayableError as error:
+            if shown.companion:
+                raise NotDisplayableError(f"{shown.companion}: {error}") from None
+            raise
 
     def _layers(self, trial: Trial, phase: Phase) -> list[Layer]:
         if any(each.stimulus.background != trial.variant.test.background for each in phase.shown):

@@ -184,7 +184,7 @@ class PsychometricResult(Result):
         if self.problem:
             return "These data do not determine a psychometric function.", False
         test = self.deviance
-        figures = f"deviance {test.value:.3g} over {test.rows} blocks"
+        figures = f"deviance {test.value:.3g} over {test.rows} data points"
         if test.p is None:
             return f"The fit was not tested ({figures}).", True
         figures += f", simulated p = {test.p:.2g}"

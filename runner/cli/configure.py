@@ -23,9 +23,11 @@ def new(
 
     known = presets()
     if preset is None:
-        for name, path in known.items():
+        width = max(map(len, known)) + 2
+        for name, path in sorted(known.items()):
             # The first line names the schema; the second says what the file is.
-            console.print(f"{name:25}{path.read_text('utf-8').splitlines()[1].lstrip('# ')}")
+            about = path.read_text("utf-8").splitlines()[1].lstrip("# ")
+            console.print(f"{name:{width}}{about}")
         return
     if preset not in known:
         hint = did_you_mean(preset, known) or f"use one of {', '.join(known)}"

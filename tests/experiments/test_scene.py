@@ -96,7 +96,7 @@ def test_a_companion_adds_in_contrast_on_the_blocks_background():
             beside(rig.GABOR | {"contrast": {"uniform": [0, 0.95]}}, levels=[0.3]),
             "0.3 plus extra needs",
         ),
-        (beside(DOTS | {"position_deg": [{"normal": [0, 5]}, 0]}), "runs off the screen"),
+        (beside(DOTS | {"position_deg": [{"normal": [0, 5]}, 0]}), "extra: .* runs off the"),
         (rig.yes_no(conditions={"flicker_hz": [10, 40]}), "flicker_hz=40: 40 Hz is past"),
         (beside(NOISE | {"size_deg": 20}, timing={"stimulus_ms": 60_000}), "the limit is 1 GB"),
         (
