@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
-from ..tables.sheets import NoHeaderError, Sheet, listing, name_key, read_bytes, text_sheet
+from ..tables.sheets import Sheet, listing, name_key
+from ..tables.spreadsheets import NoHeaderError, read_bytes, text_sheet
 from .format import DROPPED_FRAME, INTERRUPTED, MISSING, TOO_SLOW, Column, Record, line
 from .sidecars import read_record
 from .tasks import TASKS, columns, format_named, record_columns

@@ -18,7 +18,8 @@ from ..logs.reading import is_log
 from . import layouts
 from .cells import number
 from .choices import Choices
-from .sheets import NoHeaderError, Sheet, from_frame, listing, read_bytes, read_sheets
+from .sheets import Sheet, from_frame, listing
+from .spreadsheets import NoHeaderError, read_bytes, read_sheets
 from .variables import SUFFIXES, read_variables
 
 

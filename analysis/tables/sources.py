@@ -28,7 +28,8 @@ from .cells import each, missing, number, numbers
 from .choices import Choices
 from .files import file_sheets
 from .selection import keep_where, split
-from .sheets import WORKBOOKS, Sheet, from_frame, listing
+from .sheets import Sheet, from_frame, listing
+from .spreadsheets import WORKBOOKS
 from .tables import mapped
 
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from ...analysis.errors import InputError
 from ...analysis.tables.cells import numbers
-from ...analysis.tables.sheets import NoHeaderError, name_key, read_bytes, read_sheets
+from ...analysis.tables.sheets import name_key
+from ...analysis.tables.spreadsheets import NoHeaderError, read_bytes, read_sheets
 from ...experiments.monitor import Calibration
 from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT
 from .curve import calibration_from

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from psybooth.analysis import InputError
-from psybooth.analysis.tables import sheets
+from psybooth.analysis.tables import spreadsheets
 
 CLEAN = "level,n_correct,n_trials\n0.25,11,20\n1.5,15,20\n-2.125,19,20\n"
 COUNTS = {"level": [0.25, 1.5, -2.125], "n_correct": [11, 15, 19], "n_trials": [20, 20, 20]}
@@ -179,6 +179,6 @@ def test_input_past_the_limits_is_refused(read, monkeypatch):
         read("level,correct" + ",a" * 4000 + "\n" + "1,1\n" * 10_000)
     with pytest.raises(InputError, match="1,001 groups"):
         read(pd.DataFrame({"level": range(1001), "correct": 1}), by="level")
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10)
+    monkeypatch.setattr(spreadsheets, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read(CLEAN)
