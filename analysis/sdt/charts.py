@@ -85,7 +85,11 @@ def draw_dprimes(rocs: Sequence[Roc], axis_label: str, figure: Figure) -> None:
     for i, block in enumerate(blocks):
         own = [roc for roc in rocs if roc.criterion_block == block]
         draw_estimates(
-            axes, [r.level for r in own], [r.dprime for r in own], label=block, **series_style(i)
+            axes,
+            np.array([r.level for r in own], float),
+            [r.dprime for r in own],
+            label=block,
+            **series_style(i),
         )
     axes.axhline(0, color=GREY, linestyle=":", linewidth=0.8)
     axes.set(xlabel=axis_label, ylabel="d′")

@@ -202,8 +202,9 @@ class SdtResult(Result):
         if any(roc.lapsing for roc in self.rocs):
             sentences.append(
                 "Gaussian ROCs were fitted with a share of random responses, which was estimated: "
-                "with equal variances for d′, and with unequal ones for A_z. Estimates are "
-                "posterior medians under weak priors, with equal-tailed 95% intervals."
+                "with equal variances for d′, and where possible with unequal ones for A_z. "
+                "Estimates are posterior medians under weak priors, with equal-tailed 95% "
+                "intervals."
             )
         if any(not roc.lapsing for roc in self.rocs):
             sentences.append(

@@ -321,7 +321,9 @@ def _instructions(block: StoredBlock) -> list[str]:
     answered = "the observer answered by clicking on a place" * (
         block.settings.get("keys") == "click"
     )
-    if keys:
+    if isinstance(block.settings.get("keys"), list):
+        answered = f"from the lowest rating up, the keys were {series(keys.values())}"
+    elif keys:
         answered = (
             f"the keys were {series(f'[{key}] for “{answer}”' for answer, key in keys.items())}"
         )

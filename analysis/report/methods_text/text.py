@@ -92,12 +92,12 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
     orders = set()
     where = trials.groupby(["subject", "session", "config_block"]).indices
     for session in sessions:
-        blocks = {
-            int(number): (log.record, log.record["conditions"][name])
-            for log in session.logs
-            for number, name in log.trials.groupby("config_block")["condition"].first().items()
-            if (session.subject, session.label, number) in where
-        }
+        blocks: dict[int, Any] = {}
+        for log in session.logs:
+            firsts = log.trials.drop_duplicates("config_block")
+            for number, name in zip(firsts["config_block"], firsts["condition"], strict=True):
+                if (session.subject, session.label, number) in where:
+                    blocks[int(number)] = log.record, log.record["conditions"][name]
         order = []
         for number, (record, condition) in sorted(blocks.items()):
             settings = record["config"]["blocks"][number - 1]
@@ -120,14 +120,13 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
 def _outcome(rows: pd.DataFrame) -> str:
     texts = []
     timed = rows.loc[used(rows) & rows["dropped_frames"].notna()]
-    ms = timed["stimulus_duration"].dropna() * 1000 if "stimulus_duration" in rows else ()
-    if len(ms):
+    if "stimulus_duration" in rows and len(ms := timed["stimulus_duration"].dropna() * 1000):
         texts.append(
             f"measured between flips, the stimuli lasted a median of {ms.median():.1f} ms "
             f"({ms.min():.1f} to {ms.max():.1f})"
         )
-    left, observers = exclusions(rows), rows["subject"].nunique()
-    size = f"{counted(int(used(rows).sum()), 'trial')} of {counted(int(observers), 'observer')}"
+    left, observers = exclusions(rows), len(set(rows["subject"]))
+    size = f"{counted(int(used(rows).sum()), 'trial')} of {counted(observers, 'observer')}"
     leaving = f", leaving out {series(left)}" if left else ", and left none out"
     return sentences([*texts, f"the analysis used {size}{leaving}"])
 
@@ -218,11 +217,16 @@ def _analyses(fits: Sequence[Estimates]) -> list[tuple[str, str]]:
             alike.setdefault((fit.kind.title, fit.methods), []).append(fit)
     paragraphs = []
     for (title, text), own in alike.items():
-        names = list(dict.fromkeys(group_name(fit.factors) for fit in own))
+        names = list(dict.fromkeys(map(_name, own)))
         of = "; ".join(names) if len(names) <= _MOST_NAMED else counted(len(names), "condition")
         observers = list(dict.fromkeys(str(fit.observer) for fit in own))
-        others = {fit.observer for fit in fits if group_name(fit.factors) in names}
+        others = {fit.observer for fit in fits if _name(fit) in names}
         if len(observers) < len(others):
             of += f"; {'observers' if len(observers) > 1 else 'observer'} {series(observers)}"
         paragraphs.append((f"Analysis: {title} ({of})", text))
     return paragraphs
+
+
+def _name(fit: Estimates) -> str:
+    task = "detection" if fit.group.get("standard") is None else "discrimination"
+    return joined([group_name(fit.factors), task * ("standard" in fit.group)])
