@@ -97,6 +97,9 @@ class Summary:
     tables: Sequence[Table]
     methods: str
     """How this fit was made, as sentences for a paper."""
+    misfit_p: float | None = None
+    """The p of the test of fit, if nothing else speaks against the result. A report with many fits
+    allows for their number."""
 
 
 LEVEL = "level"

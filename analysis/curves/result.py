@@ -125,6 +125,7 @@ class CurveResult(Result):
             f"One curve over {self.over_name.lower()} was fitted to the trials of all conditions. "
             f"{self.curve.formula} The conditions shared its parameters{bias} and a lapse rate. "
             "Estimates are posterior medians, with equal-tailed 95% credible intervals.",
+            self.check.p if self.check and not (careless or self.problem) else None,
         )
 
     def _tables(self) -> list[Table]:

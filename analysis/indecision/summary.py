@@ -41,7 +41,13 @@ def summarise(result: IndecisionResult) -> Summary:
         trusted=known and not any(doubts),
         tables=tables,
         methods=_methods(result),
+        misfit_p=None if not known or careless or _forced(result) else _misfit_p(result),
     )
+
+
+def _misfit_p(result: IndecisionResult) -> float | None:
+    tests = [result.goodness.bootstrap_p] + [result.equal_functions.p] * _wrongly_equal(result)
+    return min((p for p in tests if p is not None), default=None)
 
 
 def _wrongly_equal(result: IndecisionResult) -> bool:

@@ -36,7 +36,16 @@ def summarise(result: MldsResult) -> Summary:
         result.verdict.trusted,
         tables,
         _methods(result),
+        _misfit_p(result),
     )
+
+
+def _misfit_p(result: MldsResult) -> float | None:
+    """Over all the checks, by Bonferroni's bound, if only they reject the model."""
+    checks, failed = result.diagnostics.checks if result.diagnostics else {}, result.verdict.failed
+    if not failed or not set(failed) <= set(checks):
+        return None
+    return len(checks) * min(check.p for check in checks.values())
 
 
 def _scale_table(result: MldsResult) -> Table:

@@ -173,6 +173,7 @@ class PsychometricResult(Result):
             fits and not careless and self.threshold.reason is None,
             [] if self.problem else [table],
             self.methods(),
+            None if self.problem or careless or self.threshold.reason else self.deviance.p,
         )
 
     def _random_answers(self) -> Estimate:

@@ -101,7 +101,7 @@ def _choosing(rows: pd.DataFrame, format: str) -> Attentive:
     graded = not tracked and np.median(levels) >= 3
     easiest = _EASIEST_DPRIMES if graded else _ON_TRACKS if tracked else _AT_ONE_LEVEL
     dprime = np.multiply.outer(easiest, np.unique(shapes, axis=0)).reshape(-1, len(distinct))
-    chance = 1 / max(2, int(rows["alternative"].nunique())) if format == "choice" else 0.5
+    chance = 1 / max(2, len(set(rows["alternative"]))) if format == "choice" else 0.5
     right = chance + (1 - chance) * (2 * ndtr(dprime / np.sqrt(2)) - 1)
     p = np.where(correct, right, (1 - right) / (1 / chance - 1))
     return Attentive(rows, outcome, p, np.ones(len(p), bool), chance, bool(graded))

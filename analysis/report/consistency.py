@@ -29,7 +29,7 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
         (_p_alike(estimates, pool.log_axis), pool, estimates)
         for pool in pools
         # A curve's pool joins several conditions, and no longer knows their sessions.
-        if "session" in pool.rows and pool.rows["session"].nunique() > 1
+        if "session" in pool.rows and len(set(pool.rows["session"])) > 1
         for estimates in _by_session(pool)
         if len(estimates) > 1
     ]

@@ -16,7 +16,7 @@ from ..logs.pooling import settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
 from ..plotting import COLOURS
-from ..results import Chart, Table
+from ..results import Chart, Summary, Table
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
@@ -31,6 +31,8 @@ TOLERATED_SHARE = 0.05
 """Of trials that are spoiled, late, unanswered or answered too soon."""
 HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Response times"
 """The titles of the sections to which checks link."""
+FALSE_ALARMS = 0.04
+"""How often a report may doubt any of its fits of a right model."""
 POOR_FIT = "poor fit"
 FLIP_TIMERS = {"driver": "the graphics driver", "clock": "the computer's clock, after each swap"}
 MODE_NOTICES = {
@@ -42,6 +44,22 @@ MODE_NOTICES = {
 def sittings(sessions: Sequence[Session]) -> list[tuple[Session, Sitting]]:
     """Each sitting once, although every log of a session lists it."""
     return [(session, sitting) for session in sessions for sitting in session.sittings]
+
+
+def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
+    """Among many fits of a right model, some fail a test. Those that may be such are trusted."""
+    # A simulated p cannot be smaller than this, so it must always count.
+    least = max(FALSE_ALARMS / max(len(summaries), 1), 0.002)
+    verdict = (
+        "The test of this fit gives p = {:.2g}. Among this report's {} fits, such a p is expected "
+        "by chance."
+    )
+    return [
+        replace(each, trusted=True, verdict=verdict.format(each.misfit_p, len(summaries)))
+        if not each.trusted and each.misfit_p is not None and each.misfit_p > least
+        else each
+        for each in summaries
+    ]
 
 
 def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Check]:

@@ -105,28 +105,30 @@ class SdtResult(Result):
         careless = max(
             (too_many_lapses(r.lapsing.lapse) for r in self.rocs if r.lapsing), default=""
         )
-        verdict, fits = verdict + careless, fits and not careless
         found = [roc for roc in self.rocs if roc.dprime.value is not None]
         reversed_keys = any((roc.dprime.ci[1] or 0) < 0 for roc in found)
         thresholds = any(f.threshold.value is not None for f in self.functions.values())
+        bounded = any(None not in r.dprime.ci for r in found) or thresholds
+        sound, tests = bounded and not (reversed_keys or careless), self._tests().values()
         return Summary(
             f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
             self.headline(),
-            verdict,
-            fits
-            and not reversed_keys
-            and (any(None not in r.dprime.ci for r in found) or thresholds),
+            verdict + careless,
+            fits and sound,
             [table for table in self._tables() if table.rows],
             self._methods(),
+            len(tests) * min(tests) if tests and sound else None,
         )
 
-    def _verdict(self) -> tuple[str, bool]:
-        tests = {name_of(r): r.p for r in self.rocs if r.p is not None}
-        tests |= {
+    def _tests(self) -> dict[str, float]:
+        return {name_of(r): r.p for r in self.rocs if r.p is not None} | {
             _in_block("psychometric function", block): function.deviance.p
             for block, function in self.functions.items()
             if function.deviance.p is not None
         }
+
+    def _verdict(self) -> tuple[str, bool]:
+        tests = self._tests()
         if not any(roc.equal for roc in self.rocs) and not tests:
             return "These data give no measure of sensitivity.", False
         poor = [name or "ROC" for name, p in tests.items() if p < POOR_FIT_P / len(tests)]

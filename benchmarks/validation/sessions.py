@@ -42,16 +42,21 @@ def session(
     blocks: float = np.inf,
     **traits: object,
 ) -> pd.DataFrame:
-    """The trials of a one-block config, as analysis reads them. `traits` set the observer."""
-    (block,), rows, known = experiment.blocks, [], {}
+    """The trials of a config, as analysis reads them. `traits` set the observer."""
+    rows, known = [], {}
     sequence = Sequence(experiment, int(rng.integers(2**32)))
     while not sequence.finished and (trial := sequence.next_trial()).fields["block"] <= blocks:
         shown = tuple(v for k, v in trial.fields.items() if k not in ("trial_id", "block"))
         if shown not in known:
-            observer = experiment.model_observer(block, trial.setups[0][0])
+            observer = experiment.model_observer(trial.task, trial.setups[0][0])
             observer = observer.model_copy(update={"lapse": 0.0, **traits})
-            known[shown] = np.array(block.probabilities(observer, trial.fields))
+            known[shown] = np.array(trial.task.probabilities(observer, trial.fields))
         p = habit(known[shown], trial.fields, len(rows) / sequence.trial_count)
-        rows.append(sequence.row(trial, draw_key(block, p.tolist(), rng)))
+        rows.append(sequence.row(trial, draw_key(trial.task, p.tolist(), rng)))
         sequence.update(rows[-1])
-    return as_session(block.kind, experiment.conditions(block.label), rows).assign(session=label)
+    tables = (
+        as_session(block.kind, experiment.conditions(block.label), own)
+        for number, block in enumerate(experiment.blocks, 1)
+        if (own := [row for row in rows if row["config_block"] == number])
+    )
+    return pd.concat(tables, ignore_index=True).assign(session=label)

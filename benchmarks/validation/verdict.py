@@ -17,6 +17,7 @@ from psybooth.analysis.logs.pooling import with_variants
 from psybooth.analysis.report.answers import answer_checks, faults
 from psybooth.analysis.report.consistency import consistency_checks
 from psybooth.analysis.report.fits import observer_fits
+from psybooth.analysis.report.quality import allowing_for_chance
 from psybooth.experiments.config import load_experiment, presets
 
 from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
@@ -35,11 +36,10 @@ def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
     presentations = {name: {} for name in trials["presentation_id"].unique()}
     fits = observer_fits(trials, presentations, untracked, "brief")
     main = [fit for fit in fits if not fit.job.supporting]
-    doubted = [
-        fit.job.kind.name
-        for fit in main
-        if not fit.result or not (fit.job.kind.comparison or fit.result.summary().trusted)
-    ]
+    judged = [fit for fit in main if not fit.job.kind.comparison]
+    summaries = allowing_for_chance([fit.result.summary() for fit in judged if fit.result])
+    doubted = [each.verdict[:40] for each in summaries if not each.trusted]
+    doubted += [str(fit.error) for fit in main if fit.error]
     checks = [*consistency_checks(main), *answer_checks(trials)]
     return doubted + [check.flag for check in checks if check.passed is False]
 

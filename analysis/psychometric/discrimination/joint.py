@@ -102,6 +102,7 @@ class JointResult(DiscriminationResult):
             fits and enough and not careless and not self.problem,
             [] if self.problem else [*self._tables(), observer],
             self._methods(),
+            self.check.p if self.check and enough and not (careless or self.problem) else None,
         )
 
     def _methods(self) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ...effects.families import Estimates
-from ...jobs import group_name
+from ...jobs import condition_title
 from ...logs.pooling import exclusions
 from ...logs.sessions import Session, used
 from ...logs.upgrade import comparable
@@ -229,4 +229,4 @@ def _analyses(fits: Sequence[Estimates]) -> list[tuple[str, str]]:
 
 def _name(fit: Estimates) -> str:
     task = "detection" if fit.group.get("standard") is None else "discrimination"
-    return joined([group_name(fit.factors), task * ("standard" in fit.group)])
+    return joined([condition_title(fit.factors), task * ("standard" in fit.group)])

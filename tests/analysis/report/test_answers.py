@@ -14,6 +14,8 @@ from psybooth.analysis.logs.pooling import with_variants
 from psybooth.analysis.report.answers import answer_checks, easy_trials, faults
 from psybooth.analysis.report.consistency import consistency_checks
 from psybooth.analysis.report.fits import observer_fits
+from psybooth.analysis.report.quality import allowing_for_chance
+from psybooth.analysis.results import Summary
 from psybooth.experiments.config import load_experiment
 from psybooth.runner.cli.main import app
 from psybooth.runner.record import record_simulated
@@ -79,3 +81,12 @@ def test_the_advice_for_swapped_keys_is_a_command_that_mends_them(tmp_path, monk
     done = CliRunner().invoke(app, shlex.split(check.advice)[1:])
     assert done.exit_code == 0 and "swapped" not in done.output.replace(str(tmp_path), "")
     assert "reversed" not in done.output and "not obtainable" not in done.output.split("\n\n")[0]
+
+
+def test_among_many_fits_a_marginal_misfit_is_no_concern_but_a_gross_one_is():
+    def trusted(p, fits):
+        doubted, good = (Summary("", "", "", flag, [], "", p) for flag in (False, True))
+        return allowing_for_chance([doubted, *[good] * (fits - 1)])[0].trusted
+
+    assert trusted(0.008, 10)
+    assert not (trusted(0.008, 2) or trusted(1 / 501, 100) or trusted(None, 10))
