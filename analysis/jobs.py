@@ -158,6 +158,11 @@ class Job:
     """The conditions that it rests on: its own, those on a curve, or two that it compares."""
 
     @property
+    def spans_conditions(self) -> bool:
+        """Such a fit, like a curve, is the study's result, so reports lead with it."""
+        return len(self.sources) > 1 and not self.kind.comparison
+
+    @property
     def factors(self) -> dict[str, Any]:
         """Its labels, with the logged name of the condition spelled out as the user's settings."""
         own = self.pool and self.pool.group["condition"] == self.group["condition"]

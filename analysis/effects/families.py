@@ -34,6 +34,7 @@ class Estimates:
     trusted: bool
     error: str | None
     methods: str
+    leads: bool = False
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -48,7 +49,7 @@ class Estimates:
         who = None if observer is None else str(job.group[observer])
         log_axis = job.log_axis or bool(fit.result and fit.result.log_levels)
         about = job.kind, job.group, who, factors, job.axis_label, log_axis, job.supporting
-        return cls(*about, fit.quantities(), trusted, fit.error, methods)
+        return cls(*about, fit.quantities(), trusted, fit.error, methods, job.spans_conditions)
 
 
 Cell = list[tuple[Estimates, Quantity]]
@@ -163,7 +164,7 @@ def as_number(value: Any) -> float | None:
 
 def families(fits: Iterable[Estimates]) -> list[Family]:
     found: dict[tuple, list[Estimates]] = {}
-    for fit in fits:
+    for fit in sorted(fits, key=lambda fit: not fit.leads):
         if not fit.supporting:
             found.setdefault((fit.kind.name, fit.axis_label, fit.group.get("mode")), []).append(fit)
     return list(map(Family, found.values()))

@@ -83,7 +83,9 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
 
 def settings_of(rows: pd.DataFrame) -> dict[str, Any]:
     """Logs of format 1, and tables with no sidecar, have only the condition's name."""
-    stated = [text for text in rows.get("settings", pd.Series()).dropna().unique() if text]
+    stated = (
+        [text for text in rows["settings"].dropna().unique() if text] if "settings" in rows else []
+    )
     return json.loads(stated[0]) if stated else {"condition": rows["condition"].iloc[0]}
 
 

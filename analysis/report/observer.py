@@ -179,9 +179,13 @@ def _page(
 ) -> Page:
     sessions = observer.sessions
     main = [each for each in observer.fits if not each.fit.job.supporting]
+    drawn = [
+        (each, _section(each, observer, figures)) for each in track(main, len(main), "Drawing")
+    ]
     sections = [
+        *(section for each, section in drawn if each.estimates.leads),
         *_together(observer.found, main, figures),
-        *(_section(each, observer, figures) for each in track(main, len(main), "Drawing")),
+        *(section for each, section in drawn if not each.estimates.leads),
         *_supporting([each for each in observer.fits if each.fit.job.supporting]),
         *_conduct(observer, figures),
         methods_section(observer.methods, files),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from ..jobs import reason
 from ..plotting import drawings
@@ -138,8 +138,11 @@ def _csv_uri(table: Table) -> str:
 
 
 def _cell(text: str) -> Markup:
-    """Keep each interval on one line."""
-    return Markup(re.sub(r"\[[^][]{1,30}\]", r"<span>\g<0></span>", str(escape(text))))
+    """Where space is short, a long name may break, and an interval takes a line of its own."""
+    pieces = re.split(r"(?<=[^\W\d][_.])(?=\w)", text)
+    pieces = [part for piece in pieces for part in re.split(r"([^\W\d]{14})(?=\w)", piece) if part]
+    marked = str(Markup("<wbr>").join(pieces))
+    return Markup(re.sub(r"\[[^][]{1,30}\]", r"<span>\g<0></span>", marked))
 
 
 @cache
