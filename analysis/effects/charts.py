@@ -175,7 +175,7 @@ def _draw_rows(family: Family, rows: dict[str, list[_Point]], figure: Figure) ->
         for point in row:
             estimate, colour = point.quantity.estimate, BLACK if name == "mean" else BLUE
             if point.observer is None:
-                axes.plot([estimate.value], [place], "o", color=colour)
+                axes.plot(np.array([estimate.value], float), [place], "o", color=colour)
                 draw_intervals(axes, [place], [estimate], colour, across=True)
             else:
                 behind.setdefault(point.observer, []).append((estimate.value, place + 0.15))

@@ -112,7 +112,9 @@ def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Est
     a, b = cell[0][1].estimate, reference[0][1].estimate
     if a.value is None or b.value is None:
         return Estimate.missing("one of the two conditions has no estimate"), None
-    first, second = (scaling.onto([each.value, *each.ci[:: scaling.side]]) for each in (a, b))
+    first, second = (
+        scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float)) for each in (a, b)
+    )
     down, up = np.hypot(first[1:] - first[0], second[:0:-1] - second[0])
     value = first[0] - second[0]
     estimate = Scaling(scaling.log).back(value, value - down, value + up)

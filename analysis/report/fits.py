@@ -21,9 +21,14 @@ _SECOND_LOOKS_UP_TO = 2
 
 
 def observer_fits(
-    trials: pd.DataFrame, presentations: Presentations, track: Track, depth: Depth
+    trials: pd.DataFrame,
+    presentations: Presentations,
+    written: list[str],
+    track: Track,
+    depth: Depth,
 ) -> list[Fit]:
-    every, planned = sorted(pools(trials), key=_first_run), []
+    """`written` names the conditions in the order of their configs."""
+    every, planned = sorted(pools(trials), key=lambda pool: _order(pool, written)), []
     methods = [[METHODS[name] for name in format_named(pool.format).methods] for pool in every]
     second_looks = [
         [job for other in others for job in other.plan_support(pool) if depth == "full"]
@@ -42,6 +47,8 @@ def observer_fits(
     return fits + [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
 
 
-def _first_run(pool: Pool) -> tuple:
-    first = pool.rows.iloc[0]
-    return natural(first["session"]), first["config_block"]
+def _order(pool: Pool, written: list[str]) -> tuple:
+    """By session and block. Within a block, only conditions with names keep their written order."""
+    first, named = pool.rows.iloc[0], "name" in pool.settings
+    place = written.index(pool.group["condition"]) if named else 0
+    return natural(first["session"]), first["config_block"], place

@@ -85,8 +85,9 @@ def write_observer_report(
 
 
 def observer_page(sessions: Sequence[Session], trials: pd.DataFrame) -> Page:
-    """The page of a session that is still running. No file is written."""
-    observer = _examine(sessions, trials, untracked, "quick")
+    """The page of a session that may still be running. No file is written."""
+    finished = all(log.record["finished"] for session in sessions for log in session.logs)
+    observer = _examine(sessions, trials, untracked, "full" if finished else "quick")
     return _page(observer, Figures(Path()), [], [], untracked)
 
 
@@ -95,12 +96,15 @@ def _examine(
 ) -> _Observer:
     conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
     presentations = {definition(c)[2]: c["presentation"] for c in conditions}
-    fits = observer_fits(trials, presentations, track, depth)
+    written = [name for s in sessions for log in s.logs for name in log.record["conditions"]]
+    fits = observer_fits(trials, presentations, written, track, depth)
     described = list(map(_describe, fits, _titles(fits)))
     main = [each for each in described if not each.fit.job.supporting]
     # A running session is looked at again and again, which this test does not allow for.
     alike = [] if depth == "quick" else consistency_checks([each.fit for each in main])
-    checks = [*_fit_checks(main), *alike, *quality.session_checks(sessions, trials)]
+    # Quick fits are not tested, so they can fail but cannot pass.
+    of_fits = [check for check in _fit_checks(main) if depth != "quick" or not check.passed]
+    checks = [*of_fits, *alike, *quality.session_checks(sessions, trials)]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]
     found = findings.findings(estimates)
@@ -178,7 +182,9 @@ def _page(
     track: Track,
 ) -> Page:
     sessions = observer.sessions
-    main = [each for each in observer.fits if not each.fit.job.supporting]
+    conditions = (condition for each in observer.found for condition in each.family.conditions)
+    ordered = (fit for condition in conditions for fit in condition.fits)
+    main = [each for fit in ordered for each in observer.fits if each.estimates is fit]
     drawn = [
         (each, _section(each, observer, figures)) for each in track(main, len(main), "Drawing")
     ]
@@ -229,9 +235,7 @@ def _together(
     charts, tables = [], []
     for each in found:
         if len(each.family.fits) > 1:
-            # In the order of the conditions, so that each has one colour in all the charts.
-            ordered = (fit for condition in each.family.conditions for fit in condition.fits)
-            fits = [one.fit for fit in ordered for one in main if one.estimates is fit]
+            fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
             charts += [*each.charts(), *own_charts(fits)]
             tables += each.effects()
     pictures = [figures.picture(chart) for chart in charts]
