@@ -244,7 +244,10 @@ class Block(ShownSettings):
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
         """By path, what the condition and the level have set."""
-        settings = {path: variant.setup.value(path) for path in self.condition_paths}
+        # Beside a person's answers, the effect that a named condition plants would pass for data.
+        named, setup = isinstance(self.conditions, list), variant.setup
+        paths = (p for p in self.condition_paths if not (named and setup.split(p)[0] == "observer"))
+        settings = {path: setup.value(path) for path in paths}
         if self.vary and "level" in fields and self.varied_paths != ["level"]:
             settings |= self.set_by(fields["level"])
         return settings

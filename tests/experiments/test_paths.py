@@ -50,6 +50,12 @@ def test_one_level_can_set_several_paths_each_by_its_factor(load, logged):
         assert b - target == -row["level"] / 2 == row["b.position_deg.x"]
 
 
+def test_the_effect_that_a_condition_plants_is_no_column_of_the_log(load, logged):
+    conditions = [{"name": "plain"}, {"name": "faint", "set": {"contrast": 0.1, "observer.pse": 2}}]
+    trials = logged(load(rig.classify(conditions=conditions)))
+    assert set(trials["contrast"]) == {0.1, 0.3} and "observer.pse" not in trials
+
+
 def centre_and_surround(centre, surround):
     ring = {"surround": {"stimulus": PATCH | {"phase_deg": surround}}}
     return rig.two_intervals(stimulus=rig.GABOR | {"phase_deg": centre}, **{"with": ring})
