@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from .console import track
+from .options import Jobs
 from .tables import print_text
 
 Paths = Annotated[
@@ -30,13 +31,15 @@ def analyse(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="Default: the data set's derivatives/psybooth."),
+        typer.Option(
+            "--output",
+            "-o",
+            help="The folder for the results. Default: the data set's derivatives/psybooth.",
+        ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
-    """Fit sessions and write their report. Also results.json and CSV tables."""
+    """Fit sessions and write their report. The estimates go to CSV and JSON files too."""
     analyse_and_print(
         paths, figure_format=figures and figures.value, output=output, jobs=jobs or -1
     )

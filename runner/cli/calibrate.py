@@ -38,7 +38,9 @@ def calibrate(
         str | None,
         typer.Option(help="i1display, spyder, colorcal, cs100a, ls100, pr650, pr655 or s470."),
     ] = None,
-    port: Annotated[str | None, typer.Option(help="Such as /dev/ttyUSB0 or COM3.")] = None,
+    port: Annotated[
+        str | None, typer.Option(help="The photometer's port, such as /dev/ttyUSB0 or COM3.")
+    ] = None,
     csv: Annotated[
         Path | None, typer.Option(help="Take readings from a table of grey and luminance.")
     ] = None,
@@ -46,14 +48,23 @@ def calibrate(
         Path | None, typer.Option(help="Import a Monitor Center profile (a .json file).")
     ] = None,
     only: Annotated[
-        list[Step] | None, typer.Option(help="Do just this step in the window; may be repeated.")
+        list[Step] | None, typer.Option(help="Do only this step. Repeat the option for several.")
     ] = None,
     greys: Annotated[
-        int | None, typer.Option(min=8, max=256, help="Default: 52 by photometer, 18 typed.")
+        int | None,
+        typer.Option(
+            min=8,
+            max=256,
+            help="How many greys to measure. Default: 52 with --photometer, or else 18.",
+        ),
     ] = None,
     checks: Annotated[
         int | None,
-        typer.Option(min=5, max=256, help="Luminances to verify. Default: 33, or 9 typed."),
+        typer.Option(
+            min=5,
+            max=256,
+            help="How many luminances to verify. Default: 33 with --photometer, or else 9.",
+        ),
     ] = None,
     width_px: Annotated[int | None, typer.Option(help=_QUESTIONS["width_px"])] = None,
     height_px: Annotated[int | None, typer.Option(help=_QUESTIONS["height_px"])] = None,
@@ -170,7 +181,7 @@ def _report(monitor: Monitor, path: Path) -> None:
 def timing(
     monitor: MonitorName,
     config: Annotated[str, typer.Option(help="The experiment to rehearse.")] = "slant-2ifc",
-    trials: Annotated[int, typer.Option(min=1, help="How many of its trials.")] = 20,
+    trials: Annotated[int, typer.Option(min=1, help="How many of its trials to show.")] = 20,
     allow_code: AllowCode = False,
 ) -> None:
     """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""

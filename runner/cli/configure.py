@@ -14,8 +14,12 @@ from .options import AllowCode, Config, MonitorOption
 
 
 def new(
-    preset: Annotated[str | None, typer.Argument(help="With none, list the presets.")] = None,
-    file: Annotated[Path | None, typer.Argument(help="Default: PRESET.yaml.")] = None,
+    preset: Annotated[
+        str | None, typer.Argument(help="The preset's name. Leave it out to list them.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="The file to write. Default: PRESET.yaml.")
+    ] = None,
 ) -> None:
     """Copy a preset, or the example monitor profile, to edit."""
     from ...experiments.config import presets
@@ -98,7 +102,9 @@ def preview(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A PNG, PDF or SVG file, or a GIF to animate.")
     ],
-    condition: Annotated[str | None, typer.Option(help="Show only the one of this name.")] = None,
+    condition: Annotated[
+        str | None, typer.Option(help="Show only the condition with this name.")
+    ] = None,
     monitor: MonitorOption = None,
     allow_code: AllowCode = False,
 ) -> None:

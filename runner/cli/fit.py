@@ -55,7 +55,7 @@ def add_command(method: Method) -> None:
     shown: Any = command
     shown.__signature__ = signature(command).replace(parameters=parameters)
     shown.__annotations__ = {each.name: each.annotation for each in parameters}
-    app.command(method.name, help=method.about)(command)
+    app.command(method.name, help=method.about, short_help=method.about)(command)
 
 
 class _Flag:

@@ -13,6 +13,11 @@ MonitorName = Annotated[
 MonitorOption = Annotated[
     str | None, typer.Option("--monitor", help="The monitor profile: a YAML file, or its name.")
 ]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, max=256, help="How many processes to use. Default: one for each core."),
+]
+StudySeed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AllowCode = Annotated[
     bool, typer.Option("--allow-code", help="Run the Python file that the config names.")
 ]

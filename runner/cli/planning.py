@@ -11,36 +11,48 @@ import typer
 from ...analysis.errors import InputError
 from .configure import write_new
 from .console import console, track
-from .options import Config
+from .options import Config, Jobs, StudySeed
 
 if TYPE_CHECKING:
     from ...analysis.jobs import Pool
     from ...analysis.logs.format import Condition
     from ...analysis.logs.sessions import Session
 
-Standards = Annotated[str | None, typer.Option(help="Levels, as in 26,37,53,64.")]
+Standards = Annotated[
+    str | None,
+    typer.Option(help="The levels around which thresholds are measured, as in 26,37,53,64."),
+]
 
 
 def simulate(
     config: Config,
     precision: Annotated[
-        float | None, typer.Option(min=1e-12, help="Say how many trials give thresholds to ± this.")
+        float | None,
+        typer.Option(
+            min=1e-12,
+            help="Find how many trials keep the error within ± this, in the units of the levels.",
+        ),
     ] = None,
     observer: Annotated[
         Path | None, typer.Option(help="A pilot session to fit the model observer to.")
     ] = None,
     standards: Standards = None,
-    runs: Annotated[int, typer.Option(min=2, max=100_000, help="Simulated sessions.")] = 200,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the result.")] = 0,
+    runs: Annotated[
+        int, typer.Option(min=2, max=100_000, help="How many sessions to simulate.")
+    ] = 200,
+    seed: StudySeed = 0,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", file_okay=False, help="Default: simulate-CONFIG."),
+        typer.Option(
+            "--output",
+            "-o",
+            file_okay=False,
+            help="The folder for the results. Default: simulate-CONFIG.",
+        ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
-    """Find the precision that a design would give. Also its bias and coverage."""
+    """Find how precise a design's estimates would be. Also gives their bias and coverage."""
     from ...analysis.report.files import make_folder
     from ...experiments.config import load_experiment
     from ...experiments.definition import definition
@@ -90,10 +102,15 @@ def follow_up(
     path: Annotated[Path, typer.Argument(help="An observer's MLDS session, or their folder.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The YAML file to write.")],
     standards: Standards = None,
-    condition: Annotated[str | None, typer.Option(help="Which one, if there are several.")] = None,
+    condition: Annotated[
+        str | None, typer.Option(help="The condition whose scale is used, if there are several.")
+    ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(min=2, help="Let the joint model place so many trials, from the scale on."),
+        typer.Option(
+            min=2,
+            help="Write an adaptive block with this many trials, which starts from the scale.",
+        ),
     ] = None,
 ) -> None:
     """Write a 2-IFC config from an observer's scale. Comparisons lie at d′ = ±0.5, 1, 2, 3."""

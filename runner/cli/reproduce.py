@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .console import track, working
+from .options import Jobs, StudySeed
 
 if TYPE_CHECKING:
     from ...experiments.planning.study import StudyResult
@@ -20,18 +21,24 @@ class Study(StrEnum):
 
 
 def reproduce(
-    study: Annotated[Study, typer.Argument(metavar="STUDY", help=", ".join(Study))],
+    study: Annotated[Study, typer.Argument(metavar="STUDY", help="Which paper's study to run.")],
     runs: Annotated[
-        int | None, typer.Option(min=2, max=100_000, help="Default: as many as were published.")
+        int | None,
+        typer.Option(
+            min=2, max=100_000, help="How many sessions to simulate. Default: as in the paper."
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the result.")] = 0,
+    seed: StudySeed = 0,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", file_okay=False, help="Default: reproduce-STUDY."),
+        typer.Option(
+            "--output",
+            "-o",
+            file_okay=False,
+            help="The folder for the results. Default: reproduce-STUDY.",
+        ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. Default: one for each core.")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Run a paper's simulations. Our values are set beside the published ones."""
     from ...analysis.report.files import make_folder

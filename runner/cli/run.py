@@ -26,7 +26,14 @@ Data = Annotated[
         help="The data set's folder. Default: data/recorded, data/pilot or data/simulated."
     ),
 ]
-Seed = Annotated[int | None, typer.Option(min=0, max=2**53, help="Default: a fresh one.")]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        max=2**53,
+        help="Fixes the order of trials and all random draws. Default: a new seed.",
+    ),
+]
 Simulate = Annotated[bool, typer.Option("--simulate", help="Let the model observer answer.")]
 
 
@@ -38,29 +45,42 @@ class Eye(StrEnum):
 
 def run(
     config: Config,
-    subject: Annotated[str, typer.Option(help="Letters and digits, such as 01.")],
+    subject: Annotated[
+        str, typer.Option(help="The observer's label, in letters and digits, such as 01.")
+    ],
     monitor: MonitorOption = None,
     data: Data = None,
     seed: Seed = None,
     pilot: Annotated[
-        bool, typer.Option("--pilot", help="Try it out on any screen; the data are marked.")
+        bool,
+        typer.Option("--pilot", help="Try it on any screen. The data are kept apart as a pilot."),
     ] = False,
     simulate: Simulate = False,
     no_window: Annotated[
-        bool, typer.Option("--no-window", help="With --simulate: no drawing and no waiting.")
+        bool,
+        typer.Option("--no-window", help="With --simulate: open no window, and finish at once."),
     ] = False,
     new_session: Annotated[
-        bool, typer.Option("--new-session", help="Leave an unfinished session as it is.")
+        bool,
+        typer.Option(
+            "--new-session", help="Start a new session, although the last one is unfinished."
+        ),
     ] = False,
     new_subject: Annotated[
-        bool, typer.Option("--new-subject", help="Confirm a label that looks like another's.")
+        bool,
+        typer.Option(
+            "--new-subject",
+            help="Confirm that this is a new person, although another label looks alike.",
+        ),
     ] = False,
     new_setup: Annotated[
         bool,
         typer.Option("--new-setup", help="Resume with another viewing distance, screen or eye."),
     ] = False,
-    eye: Annotated[Eye | None, typer.Option(help="The viewing eye, for the record.")] = None,
-    notes: Annotated[str | None, typer.Option(help="Free text, for the record.")] = None,
+    eye: Annotated[
+        Eye | None, typer.Option(help="Which eye is used. It is saved with the data.")
+    ] = None,
+    notes: Annotated[str | None, typer.Option(help="Any text. It is saved with the data.")] = None,
     allow_code: AllowCode = False,
 ) -> None:
     """Run an experiment, then analyse it. Run the same command again to resume."""

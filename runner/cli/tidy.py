@@ -12,7 +12,9 @@ from .tables import print_text
 
 def discard(
     session: Annotated[Path, typer.Argument(help="A session's folder.", metavar="SESSION")],
-    reason: Annotated[str | None, typer.Option(help="Why. Reports give it.")] = None,
+    reason: Annotated[
+        str | None, typer.Option(help="Why it is left out. Reports give this reason.")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Use the session again.")] = False,
 ) -> None:
     """Leave a session out of analyses. Nothing is deleted."""
@@ -25,12 +27,12 @@ def discard(
 
 def move(
     path: Annotated[Path, typer.Argument(help="A session's or subject's folder.", metavar="PATH")],
-    subject: Annotated[str, typer.Option(help="Whose it is, such as 01.")],
+    subject: Annotated[str, typer.Option(help="The right subject label, such as 01.")],
     data: Annotated[
         Path | None, typer.Option(help="The data set to bring it into. Default: its own.")
     ] = None,
 ) -> None:
-    """Relabel a session or subject, or bring it in from another computer."""
+    """Correct a subject label. With --data, bring in sessions from another computer."""
     from ..storage import tidying
 
     for text in tidying.move(path, subject, data):
@@ -41,7 +43,7 @@ def export(
     data: Annotated[Path, typer.Argument(help="A data set's folder.", metavar="DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")],
 ) -> None:
-    """Write a BIDS copy to share, without notes, local paths or times of day."""
+    """Write a BIDS copy to share. It has no notes, local paths or times of day."""
     from ..storage.export import export
 
     print_text("\n".join(export(data, output, track)))

@@ -24,10 +24,15 @@ def watch(
         Path, typer.Argument(help="A session, or a folder with sessions.", metavar="PATH")
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The page. Default: a temporary file.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Where to write the page for a browser. Default: a temporary file.",
+        ),
     ] = None,
-    every: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds between looks.")] = 5,
-    once: Annotated[bool, typer.Option("--once", help="Look once, and end.")] = False,
+    every: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds between updates.")] = 5,
+    once: Annotated[bool, typer.Option("--once", help="Show the present state, and end.")] = False,
 ) -> None:
     """Follow a running session until it is finished. Its files are only read."""
     _give_way()

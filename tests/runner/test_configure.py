@@ -1,7 +1,8 @@
-"""`new` and `check`."""
+"""`new`, `check` and the lists of commands."""
 
 import re
 
+import pytest
 import rig
 from typer.testing import CliRunner
 
@@ -11,6 +12,12 @@ from psybooth.runner.cli.main import app
 
 def said(*words):
     return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
+
+
+@pytest.mark.parametrize("group", [[], ["fit"]])
+def test_no_description_of_a_command_is_cut_short(group):
+    commands = said(*group, "--help").partition("Commands:")[2]
+    assert commands and "..." not in commands
 
 
 def test_new_lists_each_preset_apart_from_a_whole_sentence_about_it():
