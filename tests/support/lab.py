@@ -39,7 +39,9 @@ def psybooth(*words, **options):
 
 def advised(text):
     """The words of each command that a message advises."""
-    return [shlex.split(found) for found in re.findall(r"`psybooth (.*?)`", str(text))]
+    # On Windows, a backslash is part of a path.
+    literal = str(text).replace("\\", "\\\\") if os.name == "nt" else str(text)
+    return [shlex.split(found) for found in re.findall(r"`psybooth (.*?)`", literal)]
 
 
 def counted(path):

@@ -169,7 +169,12 @@ def write_yaml(path, content):
 
 def psybooth(*words, cwd=None, env=None, check=True):
     done = subprocess.run(
-        [PSYBOOTH, *map(str, words)], cwd=cwd, env=env, capture_output=True, text=True, timeout=240
+        [PSYBOOTH, *map(str, words)],
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=240,
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == 0 or not check, done.stderr

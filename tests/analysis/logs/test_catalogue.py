@@ -1,6 +1,7 @@
 """Whatever lies in a data set is counted once, or named with the command that puts it right."""
 
 import itertools
+import os
 import random
 import shutil
 from collections import Counter
@@ -107,6 +108,7 @@ def test_two_sessions_in_one_folder_are_not_taken_for_one(data, tmp_path):
     assert counted(data) == (WHOLE | {"03": 8}, "")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="making links needs special rights on Windows")
 def test_a_linked_subject_counts_once_and_a_broken_link_is_named(data, tmp_path):
     (data / "sub-02").rename(tmp_path / "elsewhere")
     (data / "sub-02").symlink_to(tmp_path / "elsewhere")
