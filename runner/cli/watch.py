@@ -43,6 +43,7 @@ def watch(
     output = output or Path(tempfile.mkdtemp(prefix="psybooth-"))
     output = (output / "watch.html" if output.is_dir() or not output.suffix else output).absolute()
     seen, shown, view = None, None, None
+    earlier = None
     while True:
         finished = False
         try:
@@ -54,6 +55,11 @@ def watch(
             if view is None or state != seen:
                 if not (session := read_place(place)).logs:
                     raise InputError(session.why_unused)
+                # Started before `run`, it must not end on the last observer's session.
+                if session.status == "finished" and not (once or place.named_alone):
+                    earlier = place.id if shown is None else earlier
+                    if place.id == earlier:
+                        raise InputError(f"{place.path} is finished, and no other has begun")
                 seen, view = state, (session, *live.live_page(session))
             session, page, tracks = view
             finished = session.status == "finished"

@@ -5,6 +5,7 @@ import re
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import lab
 import pytest
@@ -14,6 +15,7 @@ from psybooth.analysis.logs.sessions import read_place
 from psybooth.analysis.report import live
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.simulation import model_answer
+from psybooth.runner.cli import watch
 
 STAIRCASE = {"method": "staircase", "trials": 10, "step_up": 0.04}
 
@@ -43,6 +45,17 @@ def test_it_follows_a_session_to_its_end_with_no_port_and_no_write_to_the_data(t
     assert "Threshold" in last and "detection first" in last and page.as_uri() in last
     assert "refresh" not in page.read_text("utf-8").partition("</head>")[0]
     assert lab.files(data) == before and not (data / "derivatives").exists()
+
+
+def test_after_a_finished_session_it_waits_for_the_next(tmp_path, monkeypatch):
+    config = rig.experiment(rig.yes_no())
+    first = lab.finish(tmp_path / "data", "01", config=config)
+    waits = iter([lambda: None, lambda: lab.finish(tmp_path / "data", "02", config=config)])
+    monkeypatch.setattr(watch, "_give_way", lambda: None)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(sleep=lambda _: next(waits)()))
+    waiting, _, last = lab.psybooth("watch", tmp_path / "data", "-o", tmp_path).partition("sub-02")
+    assert "is finished, and no other has begun" in waiting and "Finished: 8 of 8" in last
+    assert "Finished: 8 of 8" in lab.psybooth("watch", first, "-o", tmp_path)
 
 
 def stopped_after(trials, config, data, monkeypatch, answer=model_answer):
