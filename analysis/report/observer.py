@@ -98,7 +98,7 @@ def _examine(
     presentations = {definition(c)[2]: c["presentation"] for c in conditions}
     written = [name for s in sessions for log in s.logs for name in log.record["conditions"]]
     fits = observer_fits(trials, presentations, written, track, depth)
-    described = list(map(_describe, fits, _titles(fits)))
+    described = _allowing_for_chance(list(map(_describe, fits, _titles(fits))))
     main = [each for each in described if not each.fit.job.supporting]
     # A running session is looked at again and again, which this test does not allow for.
     alike = [] if depth == "quick" else consistency_checks([each.fit for each in main])
@@ -140,6 +140,16 @@ def _describe(fit: Fit, title: str) -> _Described:
             fit = Fit(fit.job, None, reason(error))
     summary = Summary(title, "", f"Not fitted: {fit.error}.", False, [], "")
     return _Described(fit, title, summary, [], fit.to_dict(), Estimates.of(fit, "subject", False))
+
+
+def _allowing_for_chance(fits: list[_Described]) -> list[_Described]:
+    jobs = [each.fit.job for each in fits]
+    judged = [at for at, job in enumerate(jobs) if not (job.supporting or job.kind.comparison)]
+    summaries = quality.allowing_for_chance([fits[at].summary for at in judged])
+    for at, summary in zip(judged, summaries, strict=True):
+        estimates = replace(fits[at].estimates, trusted=summary.trusted)
+        fits[at] = replace(fits[at], summary=summary, estimates=estimates)
+    return fits
 
 
 def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[_Described]:
