@@ -10,11 +10,12 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ...stimuli import shapes
-from ...stimuli.geometry import NotDisplayableError, Position, Screen
+from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.outlines import round_window, turned
 from ...stimuli.text import default_font
 from ..measure import Measure
+from ..mistakes import Mistake
 from ..settings import File
 from .base import Degrees, Draw, check_pixels, field_around
 from .figure import Figure
@@ -70,6 +71,11 @@ class Shape(Figure):
             self._refuse("orientation_deg", because=f"a {self.shape} is round")
         return self
 
+    def check_complete(self) -> None:
+        super().check_complete()
+        if self.shape == "letter" and self.letter is None:
+            raise Mistake("missing; a shape that is a letter needs `letter`", "letter")
+
     def files(self) -> Sequence[str]:
         return [self.font] if self.font else []
 
@@ -112,9 +118,8 @@ class Shape(Figure):
         elif self.shape in _STROKED:
             check_pixels(screen, "a stroke", min(self._stroke_deg, self.size_deg))
             share = _STROKED[self.shape][0](x, y, self.size_deg, self._stroke_deg)
-        elif self.letter is None:
-            raise NotDisplayableError("a shape that is a letter needs `letter`; add it")
         else:
+            assert self.letter is not None
             check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)
             share = shapes.letters(x, y, self.size_deg, self.letter, self._font)
         return Layer(box, self._step_cd_m2 * share[None], flicker=flicker)

@@ -37,7 +37,6 @@ def test_a_setting_that_cannot_apply_is_refused(settings, message):
         ({"kind": "noise", "size_deg": 1, "pattern": "band-pass", "frequency_cpd": 0.2}, "small"),
         ({"kind": "shape", "shape": "landolt-c", "size_deg": 0.1}, "under one pixel"),
         ({"kind": "shape", "shape": "letter", "letter": "漢"}, "has no 漢"),
-        ({"kind": "shape", "shape": "letter"}, "needs `letter`"),
         ({"kind": "dots", "speed_deg_per_s": 200}, "would jump"),
         ({"kind": "dots", "lifetime_ms": 25}, "whole frames"),
     ],
