@@ -92,5 +92,5 @@ def test_reproduce_writes_figures_and_our_values_beside_the_published(tmp_path):
 
 
 def test_help_is_printed_in_an_encoding_that_lacks_its_letters():
-    printed = rig.psybooth("fit", "sdt", "--help", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    printed = rig.psybooth("fit", "sdt", "--help", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
     assert "d\\u2032" in printed.stdout

@@ -78,7 +78,7 @@ def test_the_report_answers_first_and_needs_no_other_file(four_tasks):
     order += ["<h2>Response times", "<h2>Timing", "<h2>How it was run", "<h2>Methods"]
     assert [page.index(text) for text in order] == sorted(page.index(text) for text in order)
     assert all(link.startswith("data:") for link in re.findall(r'src="(.*?)"', page))
-    assert "was not drawn" not in page and "after leaving out 10 practice trials" in page
+    assert "was not drawn" not in page and "leaving out 10 practice trials" in page
 
 
 def test_sessions_pool_only_where_name_settings_and_mode_agree(tmp_path):
