@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any
@@ -31,7 +31,7 @@ class NamedChanges(Settings):
 
 
 Crossed = dict[str, Annotated[list[Any], Field(min_length=1)]]
-adapter = cache(TypeAdapter)
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def check_names(named: Sequence[NamedChanges]) -> None:
