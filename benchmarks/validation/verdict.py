@@ -34,7 +34,8 @@ def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
     """The flags of every check that looks at the answers. The others do not depend on them."""
     trials = with_variants(pd.concat(sessions, ignore_index=True))
     presentations = {name: {} for name in trials["presentation_id"].unique()}
-    fits = observer_fits(trials, presentations, untracked, "brief")
+    written = list(dict.fromkeys(trials["condition"]))
+    fits = observer_fits(trials, presentations, written, untracked, "brief")
     main = [fit for fit in fits if not fit.job.supporting]
     judged = [fit for fit in main if not fit.job.kind.comparison]
     summaries = allowing_for_chance([fit.result.summary() for fit in judged if fit.result])

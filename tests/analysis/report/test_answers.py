@@ -64,7 +64,9 @@ def test_sessions_with_different_thresholds_are_a_concern_and_like_ones_are_not(
     def checks(sensory_sd):
         second = run("contrast-rating", lapsing(0.02), 1, label="02", sensory_sd=sensory_sd)
         trials = with_variants(pd.concat([run("contrast-rating", lapsing(0.02)), second]))
-        return consistency_checks(observer_fits(trials, {}, lambda items, *_: items, "full"))
+        return consistency_checks(
+            observer_fits(trials, {}, ["contrast"], lambda items, *_: items, "full")
+        )
 
     assert [check.passed for check in (*checks(1), *checks(3))] == [True, False]
 
