@@ -25,8 +25,8 @@ blocks:
       coverage: 0.35
       spacing: 1.083
     levels: {from: 0, to: 70, step: 10}
-    adaptive: {trials: 300} # all 56 triads once, then the most informative
-    break_every: 60
+    adaptive: {trials: 350} # all 56 triads once, then the most informative
+    break_every: 70
     examples: [[0, 10, 70], [0, 60, 70], [70, 10, 0], [70, 60, 0]]
     timing: {gap_ms: 1000}
 
@@ -43,8 +43,8 @@ blocks:
       - {standard: 37, levels: {from: 11, to: 63, step: 1}}
       - {standard: 53, levels: {from: 33, to: 73, step: 1}}
       - {standard: 64, levels: {from: 48, to: 78, step: 1}}
-    adaptive: {method: joint, trials: 550}
-    break_every: 55
+    adaptive: {method: joint, trials: 500}
+    break_every: 50
     timing: {gap_ms: 300, fixation_ms: 1000, stimulus_ms: 200, ramp_ms: 50, between_ms: 500}
     mark_intervals: false # no interval is blank here
 

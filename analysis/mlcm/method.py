@@ -46,7 +46,7 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     ):
         raise InputError(f"give --dimensions, with two or three of these: {','.join(logged)}")
     columns = {f"{name}_{side}": f"{name}{side}" for name in names for side in "12"}
-    table = rows[[*columns, "response"]].rename(columns=columns)
+    table = rows.loc[:, [*columns, "response"]].rename(columns=columns)
     yield pool.job(SCALES, table, {"axis_label": "Level", **options, "dimensions": names})
 
 

@@ -23,6 +23,9 @@ from .pairs import Counts, Pairs
 # Each stimulus strays from the sum of the dimensions by about this much of the decision noise, give
 # or take a factor of e^1.5. Before the data have shown how much, it is allowed a wide range.
 _INTERACTION_SD, _INTERACTION_DOUBT, _WIDE_SD = 0.3, 1.5, 2.0
+# A normal prior on many values has nearly all its mass on large scales, which lapses let the data
+# accept. So the scales also share a t prior, this much narrower, which leaves their size open.
+_SIZE, _SIZE_DF = 0.25, 2
 _NO_LAPSE_SCORE = -9.0
 
 
@@ -59,9 +62,12 @@ class Test:
     p: float
 
     @classmethod
-    def of(cls, statistic: float, df: int) -> Test:
+    def of(cls, statistic: float, df: int, spread: float = 1) -> Test:
+        """`spread` is the statistic's variance over that of χ², for Satterthwaite's correction."""
         statistic = max(float(statistic), 0)
-        return cls(statistic, int(df), float(chdtrc(df, statistic)) if df else 1.0)
+        return cls(
+            statistic, int(df), float(chdtrc(df / spread, statistic / spread)) if df else 1.0
+        )
 
 
 def plain_fit(pairs: Pairs, kept: Sequence[int] | None, link: Link) -> Model:
@@ -97,8 +103,15 @@ def posterior_fit(pairs: Pairs, kept: Sequence[int] | None, link: Link) -> Model
     def log_prior(at: NDArray) -> NDArray:
         return -((at[:, :-1] @ precision * at[:, :-1]).sum(axis=1) + at[:, -1] ** 2) / 2
 
+    summed = range(len(grid.shape)) if kept is None else kept
+    scales = grid.best_sum() if kept is None else np.eye(size - 1)
+    free = np.diag(covariances := grid.prior(summed)) > 0
+    whitened = np.linalg.solve(np.linalg.cholesky(covariances[free][:, free]), scales) / _SIZE
+
     def log_density(at: NDArray) -> NDArray:
-        return model.log_likelihood(design.anchored(at[:, :-1]), at[:, -1]) + log_prior(at)
+        squares = ((at[:, :-1] @ whitened.T) ** 2).sum(axis=1)
+        sizes = -(_SIZE_DF + len(whitened)) / 2 * np.log(_SIZE_DF + squares)
+        return model.log_likelihood(design.anchored(at[:, :-1]), at[:, -1]) + log_prior(at) + sizes
 
     contrasts = grid.interactions()[:, 1:] if kept is None else np.zeros((0, size - 1))
     contrasts = np.pad(contrasts / _INTERACTION_SD, ((0, 0), (0, 1)))
@@ -147,10 +160,16 @@ def score_test(pairs: Pairs, model: Model, columns: NDArray, rows: NDArray, link
     weight = np.sqrt(trials / (p * (1 - p)))
     # A last row stands for the prior of the lapse score.
     residual = np.append(weight * (chosen / trials - p), -model.peak[-1])
-    explained = []
+    explained, leverages = [], []
     for matrix in (own, columns[rows[first]]):
         slopes = weight[:, None] * np.column_stack([by_eta[:, None] * matrix, by_lapse])
         slopes = np.vstack([slopes, np.eye(slopes.shape[1])[-1]])
-        step, _, rank, _ = np.linalg.lstsq(slopes, residual, rcond=1e-8)
-        explained.append((residual @ slopes @ step, rank))
-    return Test.of(*np.diff(explained, axis=0)[0])
+        basis, sizes, _ = np.linalg.svd(slopes, full_matrices=False)
+        basis = basis[:, sizes > 1e-8 * sizes[0]]
+        explained.append((((residual @ basis) ** 2).sum(), basis.shape[1]))
+        leverages.append((basis[:-1] ** 2).sum(axis=1))
+    statistic, df = np.diff(explained, axis=0)[0]
+    # A rare error on an easy pair gives the statistic a longer tail than χ² has.
+    kurtosis = (1 - 6 * p * (1 - p)) / (trials * p * (1 - p))
+    excess = (leverages[1] - leverages[0]) ** 2 @ kurtosis
+    return Test.of(statistic, df, 1 + max(excess, 0) / (2 * max(df, 1)))

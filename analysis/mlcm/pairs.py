@@ -55,6 +55,13 @@ class Grid:
         own = interaction_sd**2 * (np.eye(len(sums)) + 1)
         return (sums @ self.prior(every) @ sums.T + own)[1:, 1:]
 
+    def best_sum(self) -> NDArray:
+        """The map from the stimuli's free values to those of the additive scales nearest them."""
+        sums, anchors = self.additive(range(len(self.shape)))
+        return np.linalg.pinv(np.column_stack([np.delete(sums, anchors, 1), np.ones(len(sums))]))[
+            :-1, 1:
+        ]
+
     def interactions(self) -> NDArray:
         """Orthonormal contrasts of the stimuli's values that are 0 if the dimensions add."""
         sums, anchors = self.additive(range(len(self.shape)))
@@ -116,7 +123,7 @@ def read_pairs(table: DataFrame, names: Sequence[str]) -> Pairs:
             "that MLCM takes; it needs a fixed set of levels, each shown many times"
         )
     first = zeros_and_ones(table, "response", "1 (the first stimulus has more) or 0") == 1
-    shown = np.ravel_multi_index(tuple(ranks), shape)
+    shown = np.asarray(np.ravel_multi_index(tuple(ranks), shape))
     swapped = shown[:, 0] < shown[:, 1]
     pairs = Pairs(
         levels, np.sort(shown)[:, ::-1], first ^ swapped, bool(first.all() or not first.any())

@@ -78,7 +78,7 @@ def _methods(result: MlcmResult) -> str:
     if options.method == "bayes":
         return (
             f"{text} and a free lapse rate. Estimates are posterior medians with 95% credible "
-            "intervals, by importance sampling under weak normal priors. The full model's "
+            "intervals, by importance sampling under weak priors. The full model's "
             "interactions were shrunk by an estimated amount. Nested models were compared by score "
             "tests."
         )

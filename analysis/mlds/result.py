@@ -192,7 +192,7 @@ class MldsResult(Result):
             ends = readout.wald_intervals(
                 self.scale[None], self.covariance[None], self.escape[None]
             )[0]
-        return request.read(self.scale, ends, self.unusable)
+        return request.read(self.scale, np.asarray(ends), self.unusable)
 
     def estimates(self, kind: str) -> list[Estimate]:
         """The scale at each level: "scale", "scale_dprime" or "scale_normalised"."""

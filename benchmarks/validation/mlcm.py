@@ -44,4 +44,4 @@ def accuracy(runs: int, rng: np.random.Generator) -> Rows:
 
 
 if __name__ == "__main__":
-    main({"accuracy": (accuracy, 200)}, __doc__)
+    main({"accuracy": (accuracy, 100)}, __doc__)

@@ -103,18 +103,18 @@ def short(runs: int, rng: np.random.Generator) -> Rows:
 
 
 def adaptive(runs: int, rng: np.random.Generator) -> Rows:
-    """The 300 adaptive triads of slant-quick, against plain fits of 840 classical ones."""
+    """The 350 adaptive triads of slant-quick, against plain fits of 840 classical ones."""
     yield ["scale", "lapses", *_SCORES]
     for shape, lapse in product(("s²", "logarithmic", "dipping"), (0, 0.05)):
         observer = Observer(shape, lapse)
-        classical = (observer.session(840, rng) for _ in range(3 * runs))
-        tables = adaptive_sessions(observer, 300, runs, rng)
+        classical = (observer.session(840, rng) for _ in range(5 * runs))
+        tables = adaptive_sessions(observer, 350, runs, rng)
         yield [shape, f"{100 * lapse:g}", *_scores(observer, tables, classical)]
 
 
 def verdict(runs: int, rng: np.random.Generator) -> Rows:
     """Observers who ignore the task get a fifth of the runs."""
-    yield ["observer", "840 classical", "300 adaptive", "words looked for"]
+    yield ["observer", "840 classical", "350 adaptive", "words looked for"]
 
     class Swapping(Observer):
         def answers(self, shown: NDArray, rng: np.random.Generator) -> NDArray:
@@ -133,7 +133,7 @@ def verdict(runs: int, rng: np.random.Generator) -> Rows:
     for name, (observer, words) in cases.items():
         count, cells = runs // 5 if words else runs, []
         classical = (observer.session(840, rng) for _ in range(count))
-        for tables in (classical, adaptive_sessions(observer, 300, count, rng)):
+        for tables in (classical, adaptive_sessions(observer, 350, count, rng)):
             found = [fit(table, standards=[], diagnostics=400).verdict for table in tables]
             named = [any(word in v.text for word in words.split(", ")) for v in found]
             cells.append(f"{100 * np.mean(np.logical_not([v.trusted for v in found]) & named):.1f}")
@@ -186,6 +186,6 @@ def main(studies: Mapping[str, tuple[Callable, int]], about: str | None) -> None
 
 
 if __name__ == "__main__":
-    simulations = {shapes: 200, designs: 150, short: 200, adaptive: 200, verdict: 200}
+    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100, verdict: 100}
     named = {study.__name__: (study, runs) for study, runs in simulations.items()}
     main(named | {"held-out": (cross_validation, ())}, __doc__)

@@ -101,4 +101,4 @@ def discrimination(runs: int, rng: np.random.Generator) -> Rows:
 
 
 if __name__ == "__main__":
-    main({"mlds": (scaling, 150), "2ifc": (discrimination, 25)}, __doc__)
+    main({"mlds": (scaling, 100), "2ifc": (discrimination, 12)}, __doc__)

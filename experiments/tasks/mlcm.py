@@ -219,12 +219,9 @@ class _AdaptiveConjoint:
         first, second = np.triu_indices(len(unit), 1)
         self._block, self._pairs = block, list(itertools.combinations(block.stimuli, 2))
         self._rows = {pair: row for row, pair in enumerate(self._pairs)}
-        # The additive scales, as the best sum through all the stimuli's values.
-        sums, anchors = grid.additive(range(len(grid.shape)))
-        wanted = np.linalg.pinv(np.column_stack([np.delete(sums, anchors, axis=1), unit.sum(0)]))
         precision = np.linalg.inv(grid.full_prior(_INTERACTION_SD))
         design = DesignMatrix(unit[first] - unit[second])
-        self._rule = InformativeTrials(design, precision, wanted[:-1, 1:], opening=len(unit))
+        self._rule = InformativeTrials(design, precision, grid.best_sum(), opening=len(unit))
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
         return self._block.either_way(self._pairs[self._rule.propose(rng)[0][0]], rng)
