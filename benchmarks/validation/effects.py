@@ -156,5 +156,5 @@ def weak_observers(observers: int, rng: Rng) -> Table:
 if __name__ == "__main__":
     for study in weak_observers, contrasts:
         print(
-            study(int(sys.argv[1]) if sys.argv[1:] else 600, np.random.default_rng(0)), flush=True
+            study(int(sys.argv[1]) if sys.argv[1:] else 450, np.random.default_rng(0)), flush=True
         )
