@@ -140,13 +140,18 @@ def _other_values(path: Path, record: Record, trials: pd.DataFrame) -> list[str]
         return []
     first = record.get("first_trial", {})
     row = trials.loc[(trials["trial_id"] == first.get("trial_id")) & (trials["attempt"] == 1)]
-    # A spreadsheet may have rounded the times to two decimals.
-    if any((abs(row[name] - first[name]) > 0.006).any() for name in first):
+    if not all(_rounds_to(first[name], value) for name in first for value in row[name]):
         raise InputError(f"{path}: {foreign}. Put the right table back.")
     same = sha256(table_bytes(record, trials.head(rows))).hexdigest() == record["sha256"]
     if same or len(trials) < rows:
         return []
     return [f"{path.name}: some values differ from those that the runner wrote."]
+
+
+def _rounds_to(written: float, value: float) -> bool:
+    """A spreadsheet may have rounded the times, though hardly to under two decimals."""
+    decimals = max(len(f"{value:f}".rstrip("0").partition(".")[2]), 2)
+    return not abs(value - written) > 0.6 * 10.0**-decimals
 
 
 def typed_trials(

@@ -1,6 +1,7 @@
 """The public fits, on other programs' files and on our own logs."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -158,7 +159,9 @@ def session(tmp_path_factory):
 
 def test_fit_on_a_log_gives_what_analyse_gives_by_path_or_dataframe(session):
     def numbers(result):
-        return {k: v for k, v in result.items() if k not in ("warnings", "group", "analysis")}
+        kept = {k: v for k, v in result.items() if k not in ("warnings", "group", "analysis")}
+        # Without its sidecar, a criterion block has only the name that the log gives it.
+        return re.sub(r"\b([ab])-[0-9a-f]{4}\b", r"\1", repr(kept))
 
     analysed = analysis.analyse(session).to_dict()["results"]
     trials = read_session(session)

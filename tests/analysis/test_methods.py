@@ -105,7 +105,7 @@ def test_bad_input_is_named(method, function, session):
         function(session, sed=1)
     with pytest.raises(InputError, match=r"seed must be .*not -1"):
         function(session, seed=-1)
-    with pytest.raises(InputError, match="seem to be 'apples'"):
+    with pytest.raises(InputError, match="apples: 1, 2"):
         function(pd.DataFrame({"apples": [1, 2]}))
     for layout in method.roles.layouts:
         for cells in ([], ["banana"] * 3):
