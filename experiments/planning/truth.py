@@ -43,7 +43,7 @@ class Truth:
             upper, lower = (self._level_at(observer.pse, ndtri(p)) for p in (0.75, 0.25))
             return observer.pse if name == "pse" else (upper - lower) / 2
         if (
-            name in ("threshold", "curve_threshold")
+            (name == "curve_threshold" or (name == "threshold" and quantity.main))
             and self.format in ("2afc", "choice")
             and level is None
         ):

@@ -6,7 +6,10 @@ import rig
 from scipy.special import ndtri
 
 from psybooth.analysis import fit_psychometric
+from psybooth.analysis.logs.pooling import pools
+from psybooth.analysis.methods import METHODS
 from psybooth.experiments.observer import ModelObserver
+from psybooth.experiments.planning.precision import estimates, session, truths_of
 from psybooth.experiments.sequence import Sequence
 
 TILTS = {"from": -10, "to": 10, "step": 0.5}
@@ -71,6 +74,17 @@ def test_a_track_finds_the_threshold_of_a_level_that_makes_the_task_harder(load,
     assert 0.55 < trials["correct"].mean() < 0.92
     (threshold,) = fit_psychometric(trials, dprimes=[1], diagnostics=0).thresholds[-1:]
     assert threshold.estimate.value == pytest.approx(0.5, abs=0.07)
+
+
+def test_simulate_gives_each_threshold_of_a_choice_its_own_truth(load):
+    config = load(rig.choice(repeats=30))
+    (block,) = config.blocks
+    observer, method = config.model_observer(block), METHODS["psychometric"]
+    trials = session(config, [observer], {}, np.random.default_rng(0))
+    found = estimates(pools(trials), method, method.quick, truths_of(config, [observer]))
+    chances = [observer.p_correct_choice(target.truth, 3) for target, _ in found]
+    # Half way from guessing to perfect, and d′ = 1.
+    assert chances == pytest.approx([2 / 3, 0.634], abs=0.001)
 
 
 def test_places_can_be_clicked_within_half_the_distance_between_the_nearest_two(load):

@@ -55,7 +55,7 @@ def test_a_session_with_companions_and_conditions_can_be_shown_resumed_and_repor
     task, load, tmp_path
 ):
     timing = EXAMPLES[task]["timing"] | {"stimulus_ms": 50}
-    config = load(EXAMPLES[task] | EXTRAS | {"timing": timing}, sitting_limit_min=0.1)
+    config = load(EXAMPLES[task] | EXTRAS | {"timing": timing}, sitting_limit_min=0.25)
     check_displayable(config, rig.monitor())
     folder = record_simulated(config, subject="01", data=tmp_path / "resumed", seed=1)
     whole = load(EXAMPLES[task] | EXTRAS | {"timing": timing})
