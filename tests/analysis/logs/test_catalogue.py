@@ -32,6 +32,7 @@ def data(recorded, tmp_path):
 
 
 WHOLE = {"01": 2 * TRIALS, "02": TRIALS}
+makes_links = pytest.mark.skipif(os.name == "nt", reason="Windows needs special rights for links")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_two_sessions_in_one_folder_are_not_taken_for_one(data, tmp_path):
     assert counted(data) == (WHOLE | {"03": 8}, "")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="making links needs special rights on Windows")
+@makes_links
 def test_a_linked_subject_counts_once_and_a_broken_link_is_named(data, tmp_path):
     (data / "sub-02").rename(tmp_path / "elsewhere")
     (data / "sub-02").symlink_to(tmp_path / "elsewhere")
@@ -212,6 +213,7 @@ def _broken_links(folder, names):
     return [name for name in names if not Path(folder, name).exists()]
 
 
+@makes_links
 @pytest.mark.parametrize("seed", range(4))
 def test_no_trial_is_lost_doubled_or_given_to_another_however_folders_are_handled(tmp_path, seed):
     meddler, truth = Meddler(tmp_path, seed), {}
