@@ -242,7 +242,12 @@ def _answered_again(pool: Pool, block: Block, rng: np.random.Generator) -> Pool:
 def truths_of(experiment: Experiment, observers: list[ModelObserver]) -> dict[str, Truth]:
     """For each condition of an experiment of one block, by its name in the log."""
     (block,) = experiment.blocks
-    return {experiment.condition_name(1, i): truth_of(block, o) for i, o in enumerate(observers)}
+    conditions, truths = experiment.conditions(block.label), {}
+    for i, observer in enumerate(observers):
+        name = experiment.condition_name(1, i)
+        settings = conditions[name].get("settings", {})
+        truths[name] = replace(truth_of(block, observer), settings=settings)
+    return truths
 
 
 def truth_of(block: Block, observer: ModelObserver) -> Truth:
@@ -298,7 +303,7 @@ def estimates(
         if not job.supporting
         for q in job.attempt().quantities()
     ]
-    for pool, job, q in [*found, *_on_curves(every)]:
+    for pool, job, q in [*found, *_on_curves(every, truths)]:
         standard = job.group.get("standard")
         if np.isfinite(true := truths[pool.group["condition"]].of(q, standard)):
             at = q.level if standard is None else standard
@@ -309,12 +314,19 @@ def estimates(
             yield target, (q.estimate.value, *q.estimate.ci)
 
 
-def _on_curves(every: list[Pool]) -> Iterator[tuple[Pool, Job, Quantity]]:
-    """Each threshold on a fitted curve, with the condition that it belongs to."""
+def _on_curves(
+    every: list[Pool], truths: Mapping[str, Truth]
+) -> Iterator[tuple[Pool, Job, Quantity]]:
+    """Each threshold on a fitted curve, with its condition, which may have had no trial."""
     for job in plan_curves(every):
+        first = every[0]
+        planned = [
+            replace(first, group={"condition": name}, settings={**first.settings, **truth.settings})
+            for name, truth in truths.items()
+        ]
         over = json.loads(every[0].rows["curve"].iloc[0])["over"]
         for q in job.attempt().quantities():
             wanted = {**(job.pool.settings if job.pool else {}), over: q.level}.items()
             yield from (
-                (p, job, replace(q, level=None)) for p in every if p.settings.items() >= wanted
+                (p, job, replace(q, level=None)) for p in planned if p.settings.items() >= wanted
             )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -25,6 +26,8 @@ class Truth:
     alternatives: int = 2
     own: Callable[[ModelObserver, Quantity], float] | None = None
     """The task's `true_value`."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """What the condition set."""
 
     def of(self, quantity: Quantity, standard: float | None) -> float:
         """NaN for a quantity that the observer does not define. `standard` is that of the fit."""
