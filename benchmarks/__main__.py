@@ -7,7 +7,10 @@ import importlib
 
 from .measure import Cost, Row
 
-TOPICS = ("mlds", "mlcm", "psychometric", "indecision", "sdt", "commands", "session", "frames")
+TOPICS = (
+    *("mlds", "mlcm", "psychometric", "indecision", "sdt"),
+    *("commands", "studies", "session", "frames", "startup"),
+)
 
 
 def _cost(cost: Cost | None) -> str:

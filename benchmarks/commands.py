@@ -72,8 +72,8 @@ def _tables() -> Iterator[tuple[str, str, pd.DataFrame, list[str]]]:
         yield "sdt", f"{trials:,} ratings", _ratings(trials), []
 
 
-def _beside_import(
-    feature: str, size: str, words: list[object], target: float | None = None, repeats: int = 3
+def beside_import(
+    feature: str, size: str, words: list[object], target: float | None = None, repeats: int = 2
 ) -> Row:
     """The two are timed in turns, so that a change in the machine's load reaches both."""
     pairs = [
@@ -88,41 +88,38 @@ def _planning(folder: Path) -> Iterator[Row]:
     readings = folder / "readings.csv"
     readings.write_text("grey,luminance\n" + "".join(f"{g},{g**2 / 600}\n" for g in range(256)))
     profile = shutil.copy(presets()["monitor"], folder)
-    yield _beside_import("calibrate --csv", "256 greys", ["calibrate", profile, "--csv", readings])
-    yield _beside_import("preview", "slant-mlds", ["preview", "slant-mlds", "-o", folder / "p.png"])
+    yield beside_import("calibrate --csv", "256 greys", ["calibrate", profile, "--csv", readings])
+    yield beside_import("preview", "slant-mlds", ["preview", "slant-mlds", "-o", folder / "p.png"])
     words = ["follow-up", folder / "slant-mlds", "-o", folder / "next.yaml"]
-    yield _beside_import("follow-up", "slant-mlds", words, repeats=1)
+    yield beside_import("follow-up", "slant-mlds", words, repeats=1)
     for preset in ("demo", "slant-mlds", "slant-mlds-adaptive"):
         words = ["run", preset, "--subject", "01", "--simulate", "--no-window"]
-        yield _beside_import("run and analyse", preset, [*words, "--data", folder / "run"])
+        yield beside_import("run and analyse", preset, [*words, "--data", folder / "run"])
     for preset, runs in (("slant-mlds", 20), ("slant-mlds", 200), ("contrast-ternary", 200)):
         words = ["simulate", preset, "--runs", runs, "-o", folder / "simulated"]
-        yield _beside_import("simulate", f"{preset}, {runs} runs", words, repeats=1)
-    for study in ("roc", "indecision", "mlds-vs-2ifc"):
-        words = ["reproduce", study, "-o", folder / study]
-        yield _beside_import("reproduce", f"{study}, full size", words, repeats=1)
+        target = 1 / 10 if runs == 200 else None
+        yield beside_import("simulate", f"{preset}, {runs} runs", words, target, repeats=1)
 
 
 def rows() -> Iterator[Row]:
-    yield _beside_import("--help", "", ["--help"])
+    yield beside_import("--help", "", ["--help"])
     for preset in ("slant-mlds", "contrast-ternary"):
-        yield _beside_import("check", preset, ["check", preset])
+        yield beside_import("check", preset, ["check", preset])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for method, size, table, flags in sorted(_tables(), key=lambda each: each[0]):
             table.to_csv(folder / "table.csv", index=False)
-            yield _beside_import(
+            yield beside_import(
                 f"fit {method}", size, ["fit", method, folder / "table.csv", *flags]
             )
         for preset in presets():
-            if preset.startswith(("slant", "contrast")):
+            if preset != "monitor":
                 session = record_simulated(preset, subject="01", data=folder / preset, seed=1)
-                target = 1 / 3 if preset == "slant-mlds" else 1 / 5
-                yield _beside_import("analyse", preset, ["analyse", session], target)
+                yield beside_import("analyse", preset, ["analyse", session], 1 / 3)
         yield from _planning(folder)
         for seed in range(10):
             record_simulated("slant-mlds", subject="01", data=folder / "long", seed=seed)
-        yield _beside_import(
+        yield beside_import(
             "analyse", "slant-mlds, 10 sessions", ["analyse", folder / "long/sub-01"]
         )
         group = folder / "group"
@@ -130,5 +127,5 @@ def rows() -> Iterator[Row]:
             record_simulated("slant-mlds", subject=f"{n:02}", data=group, seed=n)
             if n in (OBSERVERS // 10, OBSERVERS):
                 size = f"slant-mlds, {n} observers"
-                yield _beside_import("analyse", size, ["analyse", group], repeats=1)
-        yield _beside_import("sessions", f"{OBSERVERS} observers", ["sessions", group])
+                yield beside_import("analyse", size, ["analyse", group], 1 / 11, repeats=1)
+        yield beside_import("sessions", f"{OBSERVERS} observers", ["sessions", group])
