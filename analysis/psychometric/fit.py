@@ -42,6 +42,8 @@ _DRAWS = 2**13
 _ENOUGH_DRAWS = 1000
 # Of an interval's width, were the draws independent. Evenly spread ones do much better.
 _MOST_ERROR = 0.03
+# Draws times rows. More would take seconds, for a long adaptive run whose levels all differ.
+_MOST_CELLS = 4e6
 # Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
 _LOG_ODDS_RISING = 2.0
 
@@ -148,7 +150,7 @@ def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Fi
             fitted.sampling_error[0] > _MOST_ERROR
             or effective_draws(fitted.weight)[0] < _ENOUGH_DRAWS
         )
-        if not rough or fitted.flat[0]:
+        if not rough or fitted.flat[0] or draws * counts.n_trials.size > _MOST_CELLS:
             break
         fitted = fit_bayes(fitted.model, counts, draws, sliced=True)
     return fitted

@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import Estimate
 from ..sdt.conversions import proportion_correct_from_dprime
+from .design import trend
 from .fitted import FittedFunctions, Reading, unscaled_at
 from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
@@ -104,6 +105,11 @@ def why_flat(fitted: FittedFunctions) -> str:
     seen = f"{rate:.0%} of {trials:.0f} trials"
     if trials < 2 * LEAST_TRIALS:
         return f"{trials:.0f} trials are too few to show a change over the levels"
+    if abs(trend(counts.n_correct[tested], counts.n_trials[tested])) > 1.64:
+        return (
+            f"performance seems to change with the level, but {trials:.0f} trials cannot tell that "
+            "from chance; run more trials or test a wider range"
+        )
     if rate >= 0.9:
         return f"performance is at ceiling throughout, {seen}; test harder levels"
     if rate <= (chance or 0) + 0.1:

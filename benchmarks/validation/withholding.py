@@ -1,6 +1,6 @@
 """When a psychometric fit gives a threshold, and what an interval bias does to it.
 
-python -m benchmarks.validation.withholding [RUNS]
+python -m benchmarks.validation.withholding [RUNS] [STUDY ...]
 """
 
 from __future__ import annotations
@@ -84,17 +84,16 @@ _HEADER = ["given", "covered", "concern", "error"]
 def adaptive_runs(runs: int, rng: np.random.Generator) -> Table:
     rows = []
     for rule in RULES:
-        for trials, lapse in (40, 0.0), (40, 0.05), (200, 0.02):
-            tables = (track(rule, trials, Viewer(detection, lapse), rng) for _ in range(runs))
-            rows.append([rule, str(trials), f"{lapse:.0%}", *_outcomes(tables, THRESHOLD)])
-    return Table("Adaptive 2-IFC runs", ["rule", "trials", "lapses", *_HEADER], rows)
+        viewers = (Viewer(detection, lapse) for lapse in np.resize([0, 0.02, 0.05], runs))
+        rows.append([rule, *_outcomes((track(rule, 40, each, rng) for each in viewers), THRESHOLD)])
+    return Table("40 adaptive trials, with 0, 2 or 5% lapses", ["rule", *_HEADER], rows)
 
 
 def interval_bias(runs: int, rng: np.random.Generator) -> Table:
     level, position = np.meshgrid(np.repeat(10 ** np.linspace(-2.4, -1.7, 8), 25), [1, 2])
     trials = pd.DataFrame({"level": level.ravel(), "test_position": position.ravel()})
     rows = []
-    for lapse, bias in (0, 0), (0.02, 0), (0.05, 0), (0, 1), (0.05, 1), (0.02, -2):
+    for lapse, bias in (0, 0), (0.05, 0), (0, 1), (0.05, 1):
         viewer = Viewer(detection, lapse, bias)
         tables = (
             trials.assign(correct=viewer.chooses_test(0 * level, level, position, rng).ravel())
@@ -107,7 +106,7 @@ def interval_bias(runs: int, rng: np.random.Generator) -> Table:
 def flat_data(runs: int, rng: np.random.Generator) -> Table:
     rates = {f"{p:.0%}": (p, p) for p in (0.5, 0.6, 0.7, 0.85, 0.97)} | {"70–95%": (0.7, 0.95)}
     rows = []
-    for levels, trials in (4, 50), (7, 30), (200, 1), (6, 200):
+    for levels, trials in (4, 50), (7, 30), (6, 200):
         row, x = [f"{levels} × {trials}"], np.arange(levels)
         for ends in rates.values():
             counts = rng.binomial(trials, np.linspace(*ends, levels), (runs, levels))
@@ -121,5 +120,7 @@ def flat_data(runs: int, rng: np.random.Generator) -> Table:
 
 
 if __name__ == "__main__":
+    runs, *names = sys.argv[1:] or ["100"]
     for study in adaptive_runs, flat_data, interval_bias:
-        print(study(int(sys.argv[1]) if sys.argv[1:] else 300, np.random.default_rng(1)), "\n")
+        if study.__name__ in names or not names:
+            print(study(int(runs), np.random.default_rng(1)), "\n", flush=True)

@@ -105,3 +105,8 @@ def test_every_estimate_lies_in_an_interval_that_holds_95_percent():
     assert result.lapse.value == result.lapse.ci[0] == 0
     held = result.fitted.mean(lambda at: at.lapse <= result.lapse.ci[1])
     assert held == pytest.approx(0.95, abs=0.002)
+
+
+def test_a_rise_that_is_too_weak_for_a_threshold_is_not_called_flat():
+    table = pd.DataFrame({"level": range(4), "n_correct": [36, 40, 41, 44], "n_trials": 50})
+    assert "seems to change" in fit(table, afc=2).threshold.reason
