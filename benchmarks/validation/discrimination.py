@@ -1,4 +1,4 @@
-"""The joint 2-IFC model, its placing of trials, and the factor from an MLDS scale to d′.
+"""The joint 2-IFC model, and the factor from an MLDS scale to d′.
 
 python -m benchmarks.validation.discrimination [RUNS] [STUDY ...]
 """
@@ -6,7 +6,7 @@ python -m benchmarks.validation.discrimination [RUNS] [STUDY ...]
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from psybooth.analysis.mlds.fit import fit as fit_scale
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.analysis.psychometric.discrimination.pairs import Pairs
 from psybooth.analysis.results import Table
-from psybooth.experiments.adaptive.discrimination import AdaptivePairs
 
 from .observers import SLANT_SCALES, Viewer, contrast_response
 from .scaling_observers import Observer
@@ -45,20 +44,6 @@ def session(viewer: Viewer, pairs: NDArray, repeats: int, rng: np.random.Generat
     correct = viewer.chooses_test(standard, level, position, rng) == (level > standard)
     columns = {"standard": standard, "level": level, "test_position": position}
     return pd.DataFrame(columns | {"correct": correct.astype(int)})
-
-
-def adaptive_session(
-    viewer: Viewer, trials: int, scale: dict[float, float] | None, rng: np.random.Generator
-) -> pd.DataFrame:
-    offsets = np.outer([-1, 1], [0.5, 1, 1.5, 2, 3, 4, 5, 7, 9, 12, 16, 21, 26]).ravel()
-    pairs = [(s, s + offset) for s in SLANTS[0] for offset in offsets if s + offset <= 85]
-    rule, rows = AdaptivePairs(pairs, scale), []
-    for position in rng.permutation(np.resize([1, 2], trials)):
-        standard, level = rule.propose(position, rng)
-        chose = viewer.chooses_test(np.array([standard]), np.array([level]), position, rng)[0]
-        rows.append((standard, level, position, int(chose == (level > standard))))
-        rule.update(*rows[-1])
-    return pd.DataFrame(rows, columns=["standard", "level", "test_position", "correct"])
 
 
 def scores(
@@ -117,23 +102,6 @@ def flat(runs: int, rng: np.random.Generator) -> Table:
     return Table("One rate at all distances", ["correct", "thresholds given", "concern"], rows)
 
 
-def placement(runs: int, rng: np.random.Generator) -> Table:
-    rows, levels = [], np.linspace(0, 70, 8)
-    for name in "square", "S-shaped":
-        viewer = Viewer(SLANT_SCALES[name], 0.02, 0.5)
-        pairs, scale = constant_stimuli(viewer, *SLANTS), viewer.effect(levels)
-        designs: dict[str, Callable] = {
-            "constant, at the true d′": lambda v=viewer, p=pairs: session(v, p, 10, rng),
-            "joint": lambda v=viewer: adaptive_session(v, 320, None, rng),
-            "joint, from a scale 40% too steep": lambda v=viewer, s=scale: adaptive_session(
-                v, 320, dict(zip(levels, 1.4 * s, strict=True)), rng
-            ),
-        }
-        for design, run in designs.items():
-            rows.append([name, design, *scores(viewer, (run() for _ in range(runs)), SLANTS[1])])
-    return Table("320 trials, 2% lapses, bias 0.5", ["scale", "placement", *_SCORES], rows)
-
-
 def factor(runs: int, rng: np.random.Generator) -> Table:
     rows = []
     for true, lapse, bias in (2, 0, 0), (2, 0.02, 0), (2, 0.02, 1), (2, 0.05, 1), (1.41, 0.02, 1):
@@ -156,7 +124,7 @@ def factor(runs: int, rng: np.random.Generator) -> Table:
 
 
 if __name__ == "__main__":
-    runs, *names = sys.argv[1:] or ["200"]
-    for study in accuracy, flat, placement, factor:
+    runs, *names = sys.argv[1:] or ["100"]
+    for study in accuracy, flat, factor:
         if study.__name__ in names or not names:
             print(study(int(runs), np.random.default_rng(2)), "\n", flush=True)

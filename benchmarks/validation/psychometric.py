@@ -20,7 +20,7 @@ from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 
-RUNS = 250
+RUNS = 500
 _NORMAL = Model(SIGMOIDS["normal"])
 
 
