@@ -158,8 +158,9 @@ def stimuli(block: StoredBlock) -> list[str]:
         how = joined([facts.say(*timing, joint=" "), place, facts.rest()])
         texts.append(f"a further stimulus, “{name}”, was shown {how}: {shown}")
     for path, factor in list(block.varied.items())[1:]:
-        first = name_and_unit(next(iter(block.varied)))[0]
-        texts.append(f"the {name_and_unit(path)[0]} was always {words(factor)} times the {first}")
+        first, its_factor = next(iter(block.varied.items()))
+        times = f"{words(factor / its_factor)} times the {name_and_unit(first)[0]}"
+        texts.append(f"the {name_and_unit(path)[0]} was always {times}")
     for path, value in block.random.items():
         name, unit = name_and_unit(path)
         texts.append(f"the {name}{in_unit(unit)} was {words(value)}")
