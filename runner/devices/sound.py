@@ -1,7 +1,8 @@
-"""Tones, through PsychPortAudio, the engine of PsychoPy's sound. It needs no Python to play.
+"""Tones, through sounddevice, one of PsychoPy's two audio libraries.
 
-PsychoPy's own `Sound` takes the first device, whether or not it is the system's choice, and opens
-all its channels. So this uses the engine directly, and keeps only PsychoPy's choice of a device.
+The other, PsychPortAudio, crashes Python on Linux unless the user may run real-time threads.
+PsychoPy's own `Sound` takes the first device, whether or not it is the system's choice. So this
+opens the stream itself, and keeps only PsychoPy's preference for a device.
 """
 
 from __future__ import annotations
@@ -19,9 +20,8 @@ from .display import Speaker
 
 RAMP_S = 0.005
 """A tone that starts or ends faster than this clicks."""
-_CHANNELS, _PLAYBACK, _MIXER, _SHARED_LOW_LATENCY = 2, 1, 8, 1
-_SKIP_FORMAT_QUERY = 2
-"""ALSA denies formats that it can open. Opening still fails if the format is wrong."""
+BLOCK_SAMPLES = 512
+"""About 10 ms: Python's thread is rarely asked for its lock, and a tone starts within a frame."""
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def open_speaker(tones: Sequence[Tone]) -> Iterator[Speaker | None]:
     except Exception as error:
         raise InputError(
             f"the experiment has tones, but no sound device opens ({error}). Connect a speaker or "
-            "headphones, or remove `tones` from the config"
+            "headphones (Linux also needs libportaudio2), or remove `tones` from the config"
         ) from error
     with closing(card):
         yield card
@@ -45,44 +45,42 @@ class _SoundCard:
     """Every tone is made beforehand, so that starting one does not hold up a frame."""
 
     def __init__(self, tones: Sequence[Tone]) -> None:
-        import psychtoolbox
+        import sounddevice
         from psychopy import prefs
 
-        audio: Any = psychtoolbox.PsychPortAudio
-        audio("Verbosity", 0)
-        audio("EngineTunables", None, None, None, None, _SKIP_FORMAT_QUERY)
-        outputs = {
-            device["DeviceIndex"]: device["DeviceName"]
-            for device in audio("GetDevices") or ()
-            if device["NrOutputChannels"]
-        }
         preferences: Any = prefs.hardware
-        (wanted, *_) = np.atleast_1d(preferences["audioDevice"])
-        chosen = next((index for index, name in outputs.items() if name == wanted), None)
-        if not outputs or (chosen is None and wanted not in ("default", "None")):
-            found = ", ".join(outputs.values()) or "none"
-            raise OSError(f'PsychoPy\'s preferences ask for "{wanted}"; devices found: {found}')
-        mixer = audio("Open", chosen, _PLAYBACK + _MIXER, _SHARED_LOW_LATENCY, None, _CHANNELS)
-        status = audio("GetStatus", mixer)
-        self.name: str = outputs[status["OutDeviceIndex"]]
-        self._audio, self._mixer = audio, mixer
-        self._voices = {tone: audio("OpenSlave", mixer, _PLAYBACK) for tone in set(tones)}
-        for tone, voice in self._voices.items():
-            audio("FillBuffer", voice, _samples(tone, status["SampleRate"]))
-        audio("Start", mixer, 0)
+        (wanted, *_) = np.atleast_1d(preferences["audioDevice"]).tolist()
+        chosen = None if wanted in ("default", "None") else wanted
+        if sounddevice.default.device[1] < 0 and chosen is None:
+            raise OSError("none was found")
+        device: Any = sounddevice.query_devices(chosen, "output")
+        self.name: str = device["name"]
+        self._samples = {tone: _samples(tone, device["default_samplerate"]) for tone in tones}
+        self._blocks: Iterator[NDArray] = iter(())
+        self._stream = sounddevice.OutputStream(
+            samplerate=device["default_samplerate"],
+            blocksize=BLOCK_SAMPLES,
+            device=device["index"],
+            channels=min(device["max_output_channels"], 2),
+            latency="low",
+            callback=self._fill,
+        )
+        self._stream.start()
 
     def play(self, tone: Tone) -> None:
-        voice = self._voices[tone]
-        if self._audio("GetStatus", voice)["State"]:
-            self._audio("Stop", voice)
-        self._audio("Start", voice)
+        """It takes the place of any tone that is still sounding."""
+        self._blocks = iter(self._samples[tone])
 
     def close(self) -> None:
-        self._audio("Close", self._mixer)
+        self._stream.close()
+
+    def _fill(self, output: NDArray, *_timing: object) -> None:
+        output[:] = next(self._blocks, 0)
 
 
 def _samples(tone: Tone, rate_hz: float) -> NDArray:
+    """By block and sample, with one column that serves every channel."""
     seconds = np.arange(round(rate_hz * tone.duration_ms / 1000)) / rate_hz
     ramps = np.sin(np.pi / 2 * np.minimum(np.minimum(seconds, seconds[::-1]) / RAMP_S, 1)) ** 2
     wave = tone.volume * ramps * np.sin(2 * np.pi * tone.frequency_hz * seconds)
-    return np.repeat(wave[:, None], _CHANNELS, axis=1).astype(np.float32)
+    return np.pad(wave, (0, -len(wave) % BLOCK_SAMPLES)).reshape(-1, BLOCK_SAMPLES, 1)

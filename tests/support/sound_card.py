@@ -20,7 +20,7 @@ pcm.default {{
 
 def unplug(person, folder):
     """Whatever `person` starts from now on finds no sound device."""
-    (folder / "alsa.conf").write_text("")
+    (folder / "alsa.conf").write_text("pcm.default { type hw; card 31 }")
     person.env["ALSA_CONFIG_PATH"] = str(folder / "alsa.conf")
 
 
