@@ -37,11 +37,14 @@ def psybooth(*words, **options):
     return done.output
 
 
+def words(command):
+    """As this system's shell splits it. On Windows, a backslash is part of a path."""
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+
+
 def advised(text):
     """The words of each command that a message advises."""
-    # On Windows, a backslash is part of a path.
-    literal = str(text).replace("\\", "\\\\") if os.name == "nt" else str(text)
-    return [shlex.split(found) for found in re.findall(r"`psybooth (.*?)`", literal)]
+    return [words(found) for found in re.findall(r"`psybooth (.*?)`", str(text))]
 
 
 def counted(path):

@@ -1,7 +1,6 @@
 """Faulty observers are named, and attentive ones are left alone."""
 
-import shlex
-
+import lab
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,7 +79,7 @@ def test_the_advice_for_swapped_keys_is_a_command_that_mends_them(tmp_path, monk
     folder = record_simulated(config, subject="01", data=tmp_path / "swapped", seed=1)
     (check,) = [c for c in analyse(folder).reports[0].checks if c.flag == "swapped keys"]
     assert check.unusable
-    done = CliRunner().invoke(app, shlex.split(check.advice)[1:])
+    done = CliRunner().invoke(app, lab.words(check.advice)[1:])
     assert done.exit_code == 0 and "swapped" not in done.output.replace(str(tmp_path), "")
     assert "reversed" not in done.output and "not obtainable" not in done.output.split("\n\n")[0]
 

@@ -1,9 +1,9 @@
 """Files as their owners saved them. All the data in `cases` are made up."""
 
 import re
-import shlex
 from pathlib import Path
 
+import lab
 import numpy as np
 import pandas as pd
 import pytest
@@ -319,7 +319,7 @@ def test_the_command_in_the_message_about_missing_roles_works_once_completed(tmp
     with pytest.raises(InputError, match="shown: 1, 0") as error:
         fit_sdt(path)
     command = re.search("psybooth (.*)", str(error.value))[1].replace("NAME", "shown")
-    assert CliRunner().invoke(app, shlex.split(command)).exit_code == 0
+    assert CliRunner().invoke(app, lab.words(command)).exit_code == 0
 
 
 def test_running_out_of_memory_is_said_plainly(monkeypatch):
