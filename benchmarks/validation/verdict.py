@@ -1,6 +1,6 @@
 """How often a report raises a concern, for attentive observers and for faulty ones.
 
-python -m benchmarks.validation.verdict attentive|pooled|faulty|watching [--runs N] [--seed N]
+python -m benchmarks.validation.verdict attentive|pooled|faulty|watching [--runs N] [--presets ...]
 """
 
 from __future__ import annotations
@@ -28,6 +28,7 @@ CONTRAST = tuple(
     for name in ("2ifc", "ternary", "discrimination", "same-different", "yesno", "rating")
 )
 LAPSES = 0, 0.02, 0.05
+Names = Sequence[str]
 
 
 def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
@@ -65,21 +66,21 @@ def _attentive(names: Sequence[str], runs: int, rng: np.random.Generator) -> lis
     ]
 
 
-def attentive(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
-    for name in presets():
+def attentive(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
+    for name in names or presets():
         if name != "monitor":
             yield _row([name], _attentive([name], runs, rng))
 
 
-def pooled(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
-    for title, names in {"slant": SLANT, "contrast": CONTRAST}.items():
-        yield _row([f"the {title} presets"], _attentive(names, runs, rng))
+def pooled(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
+    for pool in [names] if names else [SLANT, CONTRAST]:
+        yield _row([", ".join(pool)], _attentive(pool, runs, rng))
 
 
-def faulty(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+def faulty(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
     habits: dict[str, Habit] = {f"{share:.0%} random": lapsing(share) for share in (0.3, 0.7, 1)}
     habits |= {"one key in the last third": one_key(2 / 3), "swapped keys": swapped}
-    for name in (*SLANT, *CONTRAST):
+    for name in names or (*SLANT, *CONTRAST):
         config = load_experiment(name)
         own = habits | ({"most slanted": most_slanted} if "mlds" in name else {})
         for title, habit in own.items():
@@ -102,13 +103,13 @@ def faulty(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
         )
 
 
-def watching(runs: int, rng: np.random.Generator) -> Iterator[list[str]]:
+def watching(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
     def looks(trials: pd.DataFrame) -> list[str]:
         ends = [*range(4, 64, 4), *range(64, len(trials), 28), len(trials)]
         found = (faults(trials.iloc[:end]) for end in ends if end <= len(trials))
         return [fault.cause for fault in next(filter(None, found), [])]
 
-    for name in SLANT:
+    for name in names or SLANT:
         config = load_experiment(name)
         for title, habit in {
             "guessing": lapsing(1),
@@ -127,6 +128,9 @@ if __name__ == "__main__":
     parser.add_argument("study", choices=studies)
     parser.add_argument("--runs", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--presets", nargs="+", default=(), help="all that suit the study, by default"
+    )
     asked = parser.parse_args()
-    for row in studies[asked.study](asked.runs, np.random.default_rng(asked.seed)):
+    for row in studies[asked.study](asked.runs, np.random.default_rng(asked.seed), asked.presets):
         print("| " + " | ".join(row) + " |", flush=True)
