@@ -38,7 +38,7 @@ def test_a_toy_task_and_a_toy_method_give_a_report(tmp_path):
     text = registry.read_text().replace(
         "from .mlds", "from .toy_task import LikingBlock\nfrom .mlds"
     )
-    registry.write_text(text.replace("MldsBlock |", "LikingBlock | MldsBlock |"))
+    registry.write_text(text.replace("| MlcmBlock", "| MlcmBlock | LikingBlock"))
 
     rig.write_yaml(tmp_path / "toy.yaml", CONFIG)
     command = [sys.executable, "-c", "from psybooth.runner.cli.main import main; main()"]

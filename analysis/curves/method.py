@@ -32,11 +32,11 @@ def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
     for (mode, name, _, number, *_), members in blocks.items():
         shared = sum(key[:2] == (mode, name) for key in blocks) > 1
         planned = sorted({value for _, curve in members for value in curve["at"]})
-        curve: dict[str, Any] = members[-1][1] | {"at": planned}
-        for labels, series in _series([pool for pool, _ in members], curve["over"]):
+        latest: dict[str, Any] = members[-1][1] | {"at": planned}
+        for labels, series in _series([pool for pool, _ in members], latest["over"]):
             yield _job(
                 series,
-                curve,
+                latest,
                 {"condition": name, **({"block": int(number)} if shared else {}), **labels},
             )
 

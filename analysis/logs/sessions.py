@@ -213,7 +213,7 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
         for name, c in conditions
     }
     varied = {name: " ".join(c["stimulus"].get("vary", ())) for name, c in conditions}
-    curves = {name: json.dumps(c["curve"]) if c.get("curve") else "" for name, c in conditions}
+    curves = {name: json.dumps(c.get("curve")) if c.get("curve") else "" for name, c in conditions}
     names = trials["condition"].tolist()
     if given := {k: v for _, c in conditions for k, v in c.get("parts", {}).items()}:
         trials["criterion_name"] = [given.get(logged) for logged in trials["criterion_block"]]

@@ -141,7 +141,7 @@ def _plan_two_presentations(pool: Pool, options: Given) -> Iterator[Job]:
     if len(table := pool.detection[columns]):
         yield pool.job(FUNCTION, table, {"afc": 2, **_strength(pool), **options}, standard=None)
     # In a study of appearance no answer is scored, even in its control condition.
-    if pool.free_pse or not compared["correct"].count() or options.get("equal_asymptotes"):
+    if pool.free_pse or not len(compared["correct"].dropna()) or options.get("equal_asymptotes"):
         for standard, rows in per_standard(compared, {}):
             chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
             table = rows[columns].assign(correct=chose_test.astype(int))

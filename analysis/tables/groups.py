@@ -95,7 +95,7 @@ def pooling_notes(
 def _factorized(texts: NDArray) -> tuple[NDArray, NDArray]:
     """Small numbers, since a large table's columns are all held at once."""
     groups, values = pd.factorize(texts)
-    return groups.astype(np.int8), values
+    return groups.astype(np.int8), np.asarray(values)
 
 
 def _quoted(name: str) -> str:

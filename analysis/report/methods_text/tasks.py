@@ -27,10 +27,11 @@ _OUTCOMES = {
 
 
 def title(settings: Mapping[str, Any]) -> str:
-    task = settings["task"]
+    task: str = settings["task"]
     if task == "two-presentation":
+        answers: str = settings["answers"]
         forced = "2-IFC" if settings["layout"] == "sequential" else "2AFC"
-        return {"2afc": forced}.get(settings["answers"], settings["answers"])
+        return {"2afc": forced}.get(answers, answers)
     names = {"mlds": "MLDS", "mlcm": "MLCM", "yes-no": "yes/no", "classify": "classification"}
     return names.get(task, task)
 
