@@ -78,5 +78,6 @@ class Method(Generic[P, R]):
     """Options for `simulate`, which leave out work that changes no estimate."""
     plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()
     """What `analyse` adds for a pool that has another method as its default."""
-    plan_across: Callable[[Sequence[Pool]], Iterable[Job]] = lambda _: ()
-    """What `analyse` adds over all of one observer's pools that have this as their default."""
+    plan_across: Callable[[Sequence[Pool], Sequence[Fit]], Iterable[Job]] = lambda *_: ()
+    """What `analyse` adds over all of one observer's pools that have this as their default. It is
+    given the fits of the single pools too."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_VALUES = 200
+NO_TRIALS = Estimate.missing("it had no trials")
 # A parameter whose posterior keeps this share of its prior's SD was hardly measured.
 _UNMEASURED = 0.85
 
@@ -42,12 +44,18 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
 
     Levels are linear, and higher ones are easier. Counts serve as they do for `fit_psychometric`.
     """
+    return fit_beside(table, options, partial(_separate, table, options))
+
+
+def fit_beside(
+    table: DataFrame, options: CurveOptions, separate: Callable[[float], Estimate]
+) -> CurveResult:
+    """`separate` gives the threshold of one value of `over`, as fitted by itself."""
     condition, afc = numbers(table, options.over), options.afc
     require(table, "level", numbers(table, "level") >= 0, "0 or more, in linear units")
     if len(values := np.union1d(condition, options.at)) > MOST_VALUES:
         raise InputError(f"{len(values)} conditions are more than the {MOST_VALUES} allowed")
-    tables = [table.loc[condition == value] for value in values]
-    parts = [read_rows(own, ordered=afc == 2) for own in tables if len(own)]
+    parts = [read_rows(table.loc[condition == x], ordered=afc == 2) for x in np.unique(condition)]
     x, (level, k, n, order) = (
         np.unique(condition).repeat([len(part.level) for part in parts]),
         np.hstack(parts),
@@ -85,9 +93,9 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
             float(value),
             Estimate(None, reason=problem or reason) if problem or reason else median,
             None if swapped or not (problem or reason) else median,
-            _separate(own, afc),
+            separate(float(value)),
         )
-        for value, median, reason, own in zip(values, medians, beyond, tables, strict=True)
+        for value, median, reason in zip(values, medians, beyond, strict=True)
     ]
     last = posterior.points[:, -2:]
     bias, lapse = _medians(posterior, np.stack([BIAS_SD * last[:, 0], lapse_rate(last[:, 1])], 1))
@@ -128,11 +136,11 @@ def _beyond(threshold: Estimate, level: NDArray) -> str | None:
     return "the threshold lies below the lowest level tested" if high < level.min() else None
 
 
-def _separate(table: DataFrame, afc: int) -> Estimate:
-    if not len(table):
-        return Estimate.missing("it had no trials")
+def _separate(every: DataFrame, options: CurveOptions, value: float) -> Estimate:
+    if not len(table := every.loc[numbers(every, options.over) == value]):
+        return NO_TRIALS
     try:
-        own = {"afc": afc, "sigmoid": "weibull", "direction": "rising"}
+        own = {"afc": options.afc, "sigmoid": "weibull", "direction": "rising"}
         return fit_function(table, **own, dprimes=(), percent_correct=()).threshold
     except TooFewLevels as error:
         return Estimate.missing(str(error))

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..jobs import FitKind, Job, Pool
-from ..results import Result
+from ..results import Estimate, Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def _fit(table: DataFrame, **options: Any) -> Result:
-    from .fit import fit_curve
+def _fit(table: DataFrame, separate: Mapping[float, Estimate], **options: Any) -> Result:
+    from .fit import NO_TRIALS, fit_beside
+    from .options import CurveOptions
 
-    return fit_curve(table, **options)
+    return fit_beside(table, CurveOptions.checked(options), lambda x: separate.get(x, NO_TRIALS))
 
 
-def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
+def plan_curves(
+    pools: Sequence[Pool], separate: Mapping[Pool, Estimate] | None = None
+) -> Iterator[Job]:
+    """`separate` has each pool's own threshold, to be shown beside its curve."""
     blocks: dict[tuple, list[tuple[Pool, dict[str, Any]]]] = defaultdict(list)
     for pool in pools:
         if curve := _named(pool):
@@ -38,6 +42,7 @@ def plan_curves(pools: Sequence[Pool]) -> Iterator[Job]:
                 series,
                 latest,
                 {"condition": name, **({"block": int(number)} if shared else {}), **labels},
+                separate or {},
             )
 
 
@@ -63,7 +68,12 @@ def _series(pools: list[Pool], over: str) -> Iterator[tuple[dict[str, Any], list
     yield from found.values()
 
 
-def _job(series: list[Pool], curve: dict[str, Any], settings: dict[str, Any]) -> Job:
+def _job(
+    series: list[Pool],
+    curve: dict[str, Any],
+    settings: dict[str, Any],
+    separate: Mapping[Pool, Estimate],
+) -> Job:
     from pandas import concat
 
     from .shapes import CURVES
@@ -77,4 +87,5 @@ def _job(series: list[Pool], curve: dict[str, Any], settings: dict[str, Any]) ->
     whole = replace(first, group=group | {"condition": name}, settings=settings, rows=table)
     afc = int(first.rows["alternatives"].iloc[0]) if choice else 2
     kind = FitKind("curve", CURVES[curve["kind"]].title, "curves", _fit)
-    return replace(whole.job(kind, table, {**curve, "afc": afc}), sources=series)
+    own = {pool.settings[over]: separate[pool] for pool in series if pool in separate}
+    return replace(whole.job(kind, table, {**curve, "afc": afc, "separate": own}), sources=series)

@@ -80,7 +80,7 @@ def contrasts(family: Family) -> list[Contrast]:
                 compare = _in_group if len(family.observers) > 1 else _in_one_observer
                 estimate, test = compare(cell, other, scaling)
                 doubtful = sum(not fit.trusted for fit, _ in [*cell, *other])
-                own = replace(q, estimate=estimate, unchecked=None)
+                own = replace(q, estimate=estimate, unchecked=None, for_comparing=None)
                 found.append(Contrast(condition, reference, own, scaling, doubtful, test))
     corrected = iter(holm(np.array([each.test.p for each in found if each.test])))
     return [
@@ -113,11 +113,13 @@ def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Est
     if a.value is None or b.value is None:
         return Estimate.missing("one of the two conditions has no estimate"), None
     first, second = (
-        scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float)) for each in (a, b)
+        scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float))
+        for each in (cell[0][1].for_comparing or a, reference[0][1].for_comparing or b)
     )
     down, up = np.hypot(first[1:] - first[0], second[:0:-1] - second[0])
-    value = first[0] - second[0]
-    estimate = Scaling(scaling.log).back(value, value - down, value + up)
+    middle, value = first[0] - second[0], np.subtract(*scaling.onto([a.value, b.value]))
+    low, high = np.minimum(middle - down, value), np.maximum(middle + up, value)
+    estimate = Scaling(scaling.log).back(value, low, high)
     return replace(estimate, reason=a.reason or b.reason), None
 
 

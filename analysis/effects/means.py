@@ -78,7 +78,7 @@ def _of_cell(
         estimate = replace(estimate, reason=why)
     return Mean(
         condition,
-        replace(q, estimate=estimate, unchecked=None),
+        replace(q, estimate=estimate, unchecked=None, for_comparing=None),
         scaling.log,
         len(values),
         everyone - len(values),

@@ -15,7 +15,7 @@ from ..options import takes
 from ..results import Estimate
 from ..tables.columns import numbers
 from .bounds import checked_bounds, rescaled_bounds, rescaled_starts
-from .choice import Choice, ErrorRule, RatioTest, choose, test_decisional_bias, test_equal_functions
+from .choice import Choice, ErrorRule, RatioTest, choose, test_equal_functions
 from .estimates import assumption, bounds_reached, by_standard, error_rates, estimates, obstacle
 from .goodness import assess
 from .model import RESPONSES
@@ -94,7 +94,8 @@ def _fit(
     goodness = assess(
         data.design, data.counts, best.theta, best.box, options.bootstrap, options.seed
     )
-    equal_functions, decisional_bias = _tests(space, data, choice, blocked)
+    untestable = blocked or _why_untestable(space, data)
+    equal_functions = _equal_functions(space, data, choice, untestable)
     caveat = "the model fits poorly" if goodness.poor else None
     found, unchecked = estimates(space, data, best, belief, blocked, caveat)
     lapse = Estimate.missing(blocked or "this fit has error rates instead")
@@ -113,7 +114,7 @@ def _fit(
         bounds_reached=bounds_reached(space, best),
         goodness=goodness,
         equal_functions=equal_functions,
-        decisional_bias=decisional_bias,
+        untestable=untestable,
         warnings=data.notes + _warnings(space, data, choice, equal_functions),
         obstacle=blocked,
         error_rule=rule,
@@ -133,20 +134,18 @@ def _bayesian(options: JointOptions, data: Data) -> bool:
     return possible and options.method != "ml"
 
 
-def _tests(
-    space: Space, data: Data, choice: Choice, blocked: str | None
-) -> tuple[RatioTest, RatioTest]:
-    """Of μt = μs, and of decisional bias."""
+def _why_untestable(space: Space, data: Data) -> str | None:
     if assumption(space, data):
-        blocked = blocked or "without undecided responses, guessing biases can mimic either answer"
-    if not data.counts[0].any((1, 2)).all():
-        blocked = blocked or "it needs both presentation orders"
-    if blocked:
-        return RatioTest(reason=blocked), RatioTest(reason=blocked)
-    bias = test_decisional_bias(space, data.counts, choice.best)
+        return "without undecided responses, guessing biases can mimic either answer"
+    return None if data.counts[0].any((1, 2)).all() else "it needs both presentation orders"
+
+
+def _equal_functions(space: Space, data: Data, choice: Choice, why_not: str | None) -> RatioTest:
     if data.standards[0] is None or len(data.standards) > 1:
-        return RatioTest(reason="it needs a single standard that is not blank"), bias
-    return test_equal_functions(space, data.counts, choice), bias
+        why_not = why_not or "it needs a single standard that is not blank"
+    return (
+        RatioTest(reason=why_not) if why_not else test_equal_functions(space, data.counts, choice)
+    )
 
 
 def _warnings(space: Space, data: Data, choice: Choice, equal_functions: RatioTest) -> list[str]:

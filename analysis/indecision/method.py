@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..contract import Method, Roles, layout
 from ..errors import InputError
 from ..jobs import (
+    Fit,
     FitKind,
     Given,
     Job,
@@ -95,7 +96,7 @@ def _plan_support(pool: Pool) -> Iterator[Job]:
             yield replace(job, group=job.group | {"assumption": assumption}, supporting=True)
 
 
-def _plan_across(pools: Sequence[Pool]) -> Iterator[Job]:
+def _plan_across(pools: Sequence[Pool], _: Sequence[Fit]) -> Iterator[Job]:
     """One μ for a stimulus. Conditions of different names join only if no standard is in both."""
     from pandas import concat
 

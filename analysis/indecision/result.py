@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..numerics.intervals import ends
 from ..results import LAPSE, LEVEL, PSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
-from .choice import Choice, ErrorRule, RatioTest
+from .choice import Choice, ErrorRule, RatioTest, test_decisional_bias
 from .estimates import AtStandard, Key
 from .goodness import Goodness
 from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, Design
@@ -44,7 +45,8 @@ class IndecisionResult(Result):
     bounds_reached: list[str]
     goodness: Goodness
     equal_functions: RatioTest
-    decisional_bias: RatioTest
+    untestable: str | None
+    """Why the data allow no test of bias or of μt = μs, if so."""
     warnings: list[str]
     obstacle: str | None
     """Why nothing could be estimated, if so."""
@@ -53,6 +55,12 @@ class IndecisionResult(Result):
     space: Space
     data: Data
     axis_label: str
+
+    @cached_property
+    def decisional_bias(self) -> RatioTest:
+        if self.untestable:
+            return RatioTest(reason=self.untestable)
+        return test_decisional_bias(self.space, self.data.counts, self.choice.best)
 
     @property
     def log_levels(self) -> bool:

@@ -17,7 +17,9 @@ from ..numerics.intervals import TAILS, Z95
 from .smoothness import Corners
 from .spline import Spline
 
-FINE, COARSE = 2048, 128
+FINE, COARSE = 1025, 129
+# A band's margins change slowly, so they are worked out at every fourth point of a path only.
+_STRIDE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +70,11 @@ class Readout:
         ends = np.empty((2, len(scale), len(self.standards), len(self.dprimes)))
         for cell, side, path, rise in self._paths:
             centre = scale @ rise.T
-            error = corners.squared_error(side * centre / self.factor, self.spline.level(path))
-            below, above = np.hypot(margins(rise), Z95 * self.factor * np.sqrt(error))
+            few = slice(None, None, _STRIDE)
+            way = self.spline.level(path[few])
+            error = corners.squared_error(side * centre[:, few] / self.factor, way)
+            known = np.hypot(margins(rise[few]), Z95 * self.factor * np.sqrt(error))
+            below, above = known @ self._between
             for edge, margin in enumerate((above, -below)[::side]):
                 ends[edge][cell] = self._first_reach(centre + margin, path, side)
         return np.moveaxis(ends, 0, -1)
@@ -79,6 +84,12 @@ class Readout:
         start = self.spline.position(self.standards)[:, None]
         end = self.spline.position(thresholds.clip(*self.spline.levels[[0, -1]]))
         return self.spline.basis(start) - self.spline.basis(end)
+
+    @cached_property
+    def _between(self) -> NDArray:
+        """Interpolates linearly from every fourth point of a path to all its points."""
+        points = np.arange(self.steps)
+        return (1 - np.abs(points - points[::_STRIDE, None]) / _STRIDE).clip(0)
 
     @cached_property
     def _paths(self) -> list[tuple[tuple, int, NDArray, NDArray]]:

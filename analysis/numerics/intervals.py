@@ -10,6 +10,7 @@ from ..results import Estimate
 
 TAILS = (0.025, 0.975)
 Z95 = float(ndtri(TAILS[1]))
+_NEGLIGIBLE = 1e-5
 
 
 def ends(estimate: Estimate) -> NDArray:
@@ -36,12 +37,17 @@ def wilson(k: float, n: float) -> Estimate:
 def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAILS) -> NDArray:
     """(share, data set, ...) of values (data set, ..., draw), with weights (data set, draw).
 
-    Each is one of the values, so infinite ones count as censored.
+    Each is one of the values, so infinite ones count as censored. `shares` may have a column for
+    each data set.
     """
     rows = values.reshape(len(weight), -1, weight.shape[-1])
-    found = np.empty((np.size(shares), *rows.shape[:2]))
-    for i, j in np.ndindex(rows.shape[:2]):
-        order = rows[i, j].argsort()
-        below = weight[i][order].cumsum()
-        found[:, i, j] = rows[i, j][order[below.searchsorted(np.multiply(shares, below[-1]))]]
+    shares = np.reshape(shares, (len(np.atleast_1d(shares)), -1)) * weight.sum(-1)
+    found = np.empty((len(shares), *rows.shape[:2]))
+    for i, own in enumerate(weight):
+        # Many of a sampler's draws weigh next to nothing, and sorting is most of the work.
+        kept = np.flatnonzero(own > _NEGLIGIBLE * own.max())
+        for j, row in enumerate(rows[i]):
+            order = kept[row[kept].argsort()]
+            at = own[order].cumsum()[:-1].searchsorted(shares[:, i])
+            found[:, i, j] = row[order[at]]
     return found.reshape(-1, *values.shape[:-1])

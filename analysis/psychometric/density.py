@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,28 +31,25 @@ def log_likelihood(model: Model, counts: Counts, at: Parameters, rough: bool = F
     x, k, n, order = (a.T[..., None] for a in columns)
     # A single trial is Bernoulli whatever η is, and much cheaper.
     dispersed = (n > 1).any(axis=(1, 2)) & (model.overdispersion != 0)
-    nu = 1 / np.clip(at.overdispersion, 1e-8, 1 - 1e-8) ** 2 - 1
-    for beta_binomial in (False, True):
-        rows = np.flatnonzero(dispersed == beta_binomial)
+
+    def blocks(rows: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
         for start in range(0, len(rows), step):
             r = rows[start : start + step]
-            p = np.clip(model.probability(x[r], at, order[r]), _TINY, 1 - _TINY)
-            total += row_log_likelihood(
-                p, k[r], n[r], nu if beta_binomial else None, precision
-            ).sum(0)
+            yield r, np.clip(model.probability(x[r], at, order[r]), _TINY, 1 - _TINY)
+
+    for r, p in blocks(np.flatnonzero(~dispersed)):
+        total += (k[r] * np.log(p) + (n[r] - k[r]) * np.log(1 - p)).sum(0)
+    if not dispersed.any():
+        return total
+    nu = np.asarray(1 / np.clip(at.overdispersion, 1e-8, 1 - 1e-8) ** 2 - 1, precision)
+    k, n = k.astype(precision), n.astype(precision)
+    for r, p in blocks(np.flatnonzero(dispersed)):
+        shares = np.array([p, 1 - p], precision)
+        total += _log_rising(shares * nu, np.array([k[r], n[r] - k[r]])).sum((0, 1))
+    # The last term depends on a row's number of trials alone, which many rows share.
+    for sizes, rows in Counter(map(tuple, n[dispersed, :, 0].tolist())).items():
+        total -= rows * _log_rising(nu, np.array(sizes, precision)[:, None])
     return total
-
-
-def row_log_likelihood(
-    p: NDArray, k: NDArray, n: NDArray, nu: NDArray | None = None, precision: type = float
-) -> NDArray:
-    """Binomial, or beta-binomial if ν is given."""
-    if nu is None:
-        return k * np.log(p) + (n - k) * np.log(1 - p)
-    sizes = n[:1] if (n == n[:1]).all() else n
-    terms = (p * nu, k), ((1 - p) * nu, n - k), (nu, sizes)
-    hits, misses, both = (_log_rising(*(a.astype(precision) for a in term)) for term in terms)
-    return hits + misses - both
 
 
 def _log_rising(a: NDArray, k: NDArray) -> NDArray:

@@ -101,7 +101,9 @@ def difference(
         if a.value is None or b.value is None:
             differences[name] = Estimate(None, reason=reason)
             continue
-        x, y = (f.fitted.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits)
+        x, y = (
+            f.fitted.if_usual.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits
+        )
         differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
         if name == "threshold":
             p = float((x > y).mean())

@@ -30,8 +30,11 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     binomial = points.overdispersion <= (weight * points.overdispersion).sum(1, keepdims=True)
     regions = steep & binomial, ~steep & binomial, ~binomial
     best = np.stack([np.where(r, log_posterior, -np.inf).argmax(1) for r in regions], axis=1)
+    # A region whose best draw lies so far down has no mode that could be the highest.
+    low = np.take_along_axis(log_posterior, best, 1) < log_posterior.max(1, keepdims=True) - 1
+    best = np.where(low, log_posterior.argmax(1, keepdims=True), best)
     starts = {name: np.take_along_axis(getattr(points, name), best, 1) for name in model.free}
-    mode = climb(model, counts, model.complete(starts), True, 1e-6)
+    mode = climb(model, counts, model.complete(starts), True, 1e-4)
     evidence = log_bayes_factor(model, counts, points, found)
     return FittedFunctions(model, counts, True, mode, points, weight, evidence)
 
@@ -134,7 +137,7 @@ def climb(
     share = np.clip((first - low[..., 0]) / length[..., 0], 1e-3, 1 - 1e-3)
     start = np.arcsin(np.sqrt(share)).T
     peak = ascend(by_differences(objective), start, tolerance=tolerance, longest_step=0.25)
-    tops, heights = peak.at, peak.height
+    tops, heights = peak.at + peak.step, peak.height
     best = tries * np.arange(len(counts)) + heights.reshape(-1, tries).argmax(1)
     # A rate whose mode is at 0 ends within rounding of it.
     tops[np.abs(np.sin(tops)) < 1e-4] = 0

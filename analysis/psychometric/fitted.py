@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.intervals import weighted_quantiles
+from ..numerics.intervals import TAILS, weighted_quantiles
 from .counts import Counts
 from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
+from .posterior import usual_odds
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
 
-# ln trials, and the ln Bayes factor that so many must reach.
-_EVIDENCE_NEEDED = np.log([40, 200]), [-0.4, 2.0]
+# ln trials, and the ln Bayes factor that so many must reach. Flat data pass for a fall as often as
+# for a rise, and functions seldom fall, so a fall must reach more.
+_TRIALS, _EVIDENCE_TO_RISE, _EVIDENCE_TO_FALL = np.log([40, 200]), (-0.4, 2.0), (-0.4, 3.5)
 
 
 class Band(NamedTuple):
@@ -74,6 +76,14 @@ class FittedFunctions:
         return Band(value, *interval_holding(value, draws, self.weight))
 
     @cached_property
+    def if_usual(self) -> FittedFunctions:
+        """The same draws, weighted as if most observers were steady and seldom lapsed."""
+        if not self.bayesian:
+            return self
+        weight = self.weight * usual_odds(self.draws.overdispersion) * usual_odds(self.draws.lapse)
+        return replace(self, weight=weight / weight.sum(1, keepdims=True))
+
+    @cached_property
     def sampling_error(self) -> NDArray:
         """The largest standard error of an end of m's or w's interval, as a share of its width.
 
@@ -125,7 +135,8 @@ class FittedFunctions:
         variance = (n * (x - mean[:, None]) ** 2).sum(1) / total
         # Trials count in full if their SD is a fifth of their range or more.
         spread_out = total * np.minimum(1, 25 * variance / (high - low) ** 2)
-        weak = self.log_bayes_factor < np.interp(np.log(spread_out), *_EVIDENCE_NEEDED)
+        needed = _EVIDENCE_TO_FALL if self.model.falling else _EVIDENCE_TO_RISE
+        weak = self.log_bayes_factor < np.interp(np.log(spread_out), _TRIALS, needed)
         return (weak | (total < LEAST_TRIALS)) & (self.model.width is None)
 
 
@@ -135,12 +146,10 @@ def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray
     A mode can lie in a tail, as a lapse rate of 0 does. Its interval then runs from 0 to the 95%
     point.
     """
-    ends = weighted_quantiles(draws, weight)
-    for i in np.flatnonzero((value < ends[0]) | (value > ends[1])):
-        share = weight[i, draws[i] < value[i]].sum() / weight[i].sum()
-        other = np.clip(share + (0.95 if value[i] < ends[0, i] else -0.95), 0, 1)
-        ends[:, i] = np.sort([value[i], weighted_quantiles(draws[[i]], weight[[i]], other).item()])
-    return ends
+    under = (weight * (draws < value[:, None])).sum(1) / weight.sum(1)
+    first = np.where(np.isnan(value), TAILS[0], np.clip(TAILS[0], under - 0.95, under))
+    low, high = weighted_quantiles(draws, weight, [first, first + 0.95])
+    return np.array([np.fmin(low, value), np.fmax(high, value)])
 
 
 def unscaled_at(proportion: float | NDArray) -> Reading:

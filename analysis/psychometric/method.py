@@ -23,7 +23,7 @@ from ..jobs import (
 )
 from ..logs.format import PLACED_BY_CURVE
 from ..plotting import COLOURS
-from ..results import Chart, Result
+from ..results import THRESHOLD, Chart, Estimate, Result
 from .options import PsychometricOptions
 
 if TYPE_CHECKING:
@@ -102,11 +102,17 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     return (replace(job, supporting=sparse) for job in _plan_task(pool, options))
 
 
-def _plan_across(pools: Sequence[Pool]) -> Iterator[Job]:
-    yield from plan_curves(pools)
+def _plan_across(pools: Sequence[Pool], fits: Sequence[Fit]) -> Iterator[Job]:
+    own = [fit for fit in fits if fit.job.kind in (FUNCTION, CONFUSIONS)]
+    yield from plan_curves(pools, {fit.job.sources[0]: _threshold(fit) for fit in own})
     for pool in pools:
         if pool.format == "choice" and _has_function(pool):
             yield replace(pool.job(CONFUSIONS, pool.rows, {"by_level": False}), supporting=True)
+
+
+def _threshold(fit: Fit) -> Estimate:
+    found = (q.estimate for q in fit.quantities() if q.main and q.kind == THRESHOLD)
+    return next(found, Estimate.missing(fit.error or "it has fewer than three levels"))
 
 
 def _has_function(pool: Pool) -> bool:

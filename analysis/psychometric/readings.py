@@ -76,6 +76,7 @@ def estimate_of(fitted: FittedFunctions, reading: Reading) -> Estimate:
 
 
 def median_of(posterior: FittedFunctions, reading: Reading) -> Estimate | None:
+    """With its interval."""
     draws = np.broadcast_to(reading(posterior.draws), posterior.weight.shape)
     found = Estimate.of(*weighted_quantiles(draws, posterior.weight, (0.5, *TAILS))[:, 0])
     return None if found.value is None else found

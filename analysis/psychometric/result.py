@@ -24,7 +24,7 @@ from ..results import (
 from .fitted import FittedFunctions
 from .forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
 from .goodness import Deviance, goodness_of_fit
-from .readings import Threshold, readings
+from .readings import Threshold, median_of, readings
 
 _BIAS_METHOD = (
     " A bias towards one presentation was fitted as a shift of d′, and the estimates are those of "
@@ -133,16 +133,28 @@ class PsychometricResult(Result):
             **{name: plain(getattr(self, name)) for name in names.split()},
         }
 
+    @property
+    def _main(self) -> list[str]:
+        return ["threshold"] if self.pse is None else ["pse", "jnd"]
+
+    @cached_property
+    def _for_comparing(self) -> dict[str, Estimate | None]:
+        """psignifit's priors allow for many lapses and much scatter, in each condition anew."""
+        if self.method != "bayes" or self.problem:
+            return {}
+        read = readings(self.fitted.model)
+        return {name: median_of(self.fitted.if_usual, read[name]) for name in self._main}
+
     def quantities(self) -> list[Quantity]:
         free = self.fitted.model.free
-        main = ["threshold"] if self.pse is None else ["pse", "jnd"]
         rows = [
             Quantity(
                 KINDS[name],
                 estimate,
                 performance=self.threshold_performance if name == "threshold" else None,
-                main=name in main,
+                main=name in self._main,
                 unchecked=self.unchecked[name],
+                for_comparing=self._for_comparing.get(name),
             )
             for name, estimate in self.estimates().items()
             if name in free or name not in self.fitted.estimate._fields

@@ -57,7 +57,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
         for job in method.plan_pool(replace(pool, rows=rows), method.quick):
             for q in job.attempt().quantities():
                 # A session too weak for a threshold of its own may be the very one that differs.
-                q = replace(q, estimate=q.unchecked or q.estimate)
+                q = replace(q, estimate=q.unchecked or q.for_comparing or q.estimate)
                 if q.main and not job.supporting and np.isfinite(ends(q.estimate)).all():
                     key = q.name, q.level, q.performance, job.group.get("criterion_block")
                     found.setdefault(key, {})[str(label)] = q

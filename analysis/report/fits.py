@@ -40,9 +40,12 @@ def observer_fits(
         planned += more if few else []
     if depth == "quick":
         return [job.attempt() for job in planned]
-    for name, method in METHODS.items():
-        planned += method.plan_across([pool for pool in every if default_method(pool) == name])
     fits = [job.attempt() for job in track(planned, len(planned), "Fitting")]
+    joint = []
+    for name, method in METHODS.items():
+        own = [pool for pool in every if default_method(pool) == name]
+        joint += method.plan_across(own, fits)
+    fits += [job.attempt() for job in track(joint, len(joint), "Fitting together")]
     comparisons = [job for plan in COMPARISONS for job in plan(fits, presentations)]
     return fits + [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import sys
 
@@ -32,6 +34,10 @@ app.add_typer(fit.app, name="fit")
 
 
 def main() -> None:
+    # Searching the libraries' own objects for garbage, again and again and at the exit, would take
+    # a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Windows writes to files and pipes in a code page that has no σ or ′.
     encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):

@@ -4,7 +4,7 @@ from scipy import stats
 
 from psybooth.analysis.psychometric.batch import dprime_thresholds
 from psybooth.analysis.psychometric.counts import Counts
-from psybooth.analysis.psychometric.density import row_log_likelihood
+from psybooth.analysis.psychometric.density import log_likelihood
 from psybooth.analysis.psychometric.estimation import fit_bayes
 from psybooth.analysis.psychometric.fitted import unscaled_at
 from psybooth.analysis.psychometric.model import Model, Parameters
@@ -21,24 +21,25 @@ def test_threshold_is_halfway_and_width_spans_5_to_95_percent(name, falling):
     assert model.unscaled(positions, at) == pytest.approx(shares)
 
 
+def blocks_and_likelihood(eta):
+    level, k, n = np.array([[-2.3, -0.3, 0.5, 1.9, 0.1], [0, 7, 900, 2, 12], [5, 20, 1000, 2, 20]])
+    model = Model(SIGMOIDS["normal"], lapse=0, guess=0)
+    at = model.complete({"threshold": 0.0, "width": 2.0, "overdispersion": eta})
+    found = log_likelihood(model, Counts.of(model.sigmoid, level, k, n), at).item()
+    coefficients = stats.binom.logpmf(k, n, 0.5) + n * np.log(2)
+    return k, n, stats.norm.cdf(level * stats.norm.ppf(0.95)), found + coefficients.sum()
+
+
 @pytest.mark.parametrize("eta", [0.003, 0.1, 0.5, 0.95])
-def test_row_likelihood_is_scipy_s_beta_binomial(eta):
-    p, k, n, nu = (
-        np.array([1e-4, 0.3, 0.8, 0.999]),
-        np.array([0, 7, 900, 2]),
-        np.array([5, 20, 1000, 2]),
-        1 / eta**2 - 1,
-    )
-    coefficient = stats.binom.logpmf(k, n, 0.5) + n * np.log(2)
-    expected = stats.betabinom.logpmf(k, n, p * nu, (1 - p) * nu) - coefficient
-    assert row_log_likelihood(p, k, n, np.array(nu)) == pytest.approx(expected, abs=1e-4)
+def test_the_likelihood_is_scipy_s_beta_binomial(eta):
+    (k, n, p, found), nu = blocks_and_likelihood(eta), 1 / eta**2 - 1
+    expected = stats.betabinom.logpmf(k, n, p * nu, (1 - p) * nu).sum()
+    assert found == pytest.approx(expected, abs=1e-4)
 
 
 def test_beta_binomial_becomes_binomial_without_losing_digits():
-    p, k, n = np.array([0.3]), np.array([25.0]), np.array([80.0])
-    assert row_log_likelihood(p, k, n, np.array(1e16)) == pytest.approx(
-        row_log_likelihood(p, k, n), abs=1e-10
-    )
+    k, n, p, found = blocks_and_likelihood(0.0)
+    assert found == pytest.approx(stats.binom.logpmf(k, n, p).sum(), abs=1e-10)
 
 
 @pytest.mark.parametrize(
