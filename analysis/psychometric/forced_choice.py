@@ -17,7 +17,8 @@ INTERVAL_BIAS = Kind("interval_bias", "Bias towards the first presentation", "dâ
 POOR_FIT_P = 0.01
 """A report has several fits, and should seldom doubt an observer who obeys the model."""
 LEAST_TRIALS = 15
-_MOST_RANDOM_ANSWERS = 0.12
+# Shares of random answers: the most of an attentive observer, and one that is a concern.
+_ATTENTIVE, _CARELESS = 0.05, 0.15
 
 
 def p_correct(dprime: NDArray, lapse: ArrayLike, bias: ArrayLike = 0.0, afc: int = 2) -> NDArray:
@@ -63,7 +64,7 @@ def bias_in_words(bias: Estimate | None) -> str:
 
 def too_many_lapses(random_answers: Estimate) -> str:
     """A sentence if the share of random answers is clearly more than an attentive observer's."""
-    if (random_answers.ci[0] or 0) < _MOST_RANDOM_ANSWERS:
+    if (random_answers.ci[0] or 0) < _ATTENTIVE or (random_answers.value or 0) < _CARELESS:
         return ""
     return f" About {random_answers.value:.0%} of the answers seem to be random."
 

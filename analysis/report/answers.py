@@ -1,13 +1,13 @@
 """Was the observer doing the task? Guessing, one key, swapped keys and the wrong rule.
 
-Each check is a likelihood ratio of a faulty observer against the best-fitting attentive one. An
-attentive observer's ratio ever exceeds 1/α with a probability under α (Ville's inequality), so the
-checks may be repeated after every trial.
+Each check is a Bayes factor of faulty observers against attentive ones. Among attentive observers,
+it ever exceeds 1/α with a probability under α (Ville's inequality), so the checks may be repeated
+after every trial.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,18 +22,23 @@ from ..tables.sheets import listing
 from .attentive import Attentive, attentive, strengths
 from .check import Check
 
-ALPHA = 0.02
-"""For each check of a session's attentive observer, at worst. Most are far from that bound."""
-ORDINARY_LAPSES, MANY_LAPSES = (0.002, 0.05), (0.3, 0.55)
-"""Shares of random answers."""
+ALPHA = 0.05
+"""For each check of a session, at worst. Nearly all are far from that bound."""
+ORDINARY_LAPSES = 0.002, 0.05
+MANY_LAPSES = {"graded": (0.3, 0.5, 0.7), "tracks": (0.5, 0.7)}
+"""Shares of random answers. Fewer, or any number at one or two levels, look the same as a less
+sensitive observer."""
 TOPIC = "Answers"
-SWAPPED = "swapped keys"
+SWAPPED, RANDOM = "swapped keys", "random answers"
 
 _RUN = ["session", "condition", "format"]
 # Enough to settle any of these questions, and quick however long the session is.
 _MOST_TRIALS = 5000
 # A later start is named only if it explains the answers this much better, in log likelihood.
 _CLEARLY_LATER = 5
+# Random answers leave less of a mark than the other faults. By the end of a session an attentive
+# observer's odds are nearly always far under 1, so a single look may ask for less.
+_ODDS_AT_THE_END = 2
 _HELD = 0.99
 # One key must be told from chance runs, which may begin on any trial but the first.
 _ONE_KEY_EVIDENCE, _FROM_THE_START = 13.0, 5.5
@@ -44,7 +49,7 @@ _EXPLANATIONS = {
     "surface, and not the pair that differs more",
     "guessing": "The answers look like guessing. The observer pressed keys at random, or could "
     "not see even the largest differences",
-    "random answers": "Too many easy trials were answered wrongly. The observer often pressed a "
+    RANDOM: "Too many easy trials were answered wrongly. The observer often pressed a "
     "key at random, or even the easiest levels are too hard",
     "one key": "The observer held to one key",
 }
@@ -55,23 +60,29 @@ class Fault:
     cause: str
     where: str
     session: str
-    condition: str
+    conditions: tuple[str, ...]
     format: str
     unusable: bool
     highest: bool = True
 
 
-def answer_checks(trials: pd.DataFrame, sessions: Sequence[Session] = ()) -> list[Check]:
+def answer_checks(
+    trials: pd.DataFrame, sessions: Sequence[Session] = (), running: bool = False
+) -> list[Check]:
     """A failed check for each kind of fault in one observer's trials, or else one that passed.
 
-    Given the sessions, a check advises a command.
+    Given the sessions, a check advises a command. `running` means that it will be made again.
     """
-    return _checks(faults(trials), sessions) or [_no_fault(trials)]
+    return _checks(faults(trials, running), sessions) or [_no_fault(trials)]
 
 
-def faults(trials: pd.DataFrame) -> list[Fault]:
-    runs = [rows for _, rows in trials.loc[used(trials)].groupby(_RUN, sort=False)]
-    least = np.log(max(len(runs), 1) / ALPHA)
+def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
+    """The conditions of a config's block are judged together: a fault would spoil them all."""
+    trials = trials.loc[used(trials)]
+    runs = [rows for _, rows in trials.groupby(["session", "config_block"], sort=False)]
+    least = {cause: np.log(max(len(runs), 1) / ALPHA) for cause in _EXPLANATIONS}
+    if not running:
+        least[RANDOM] = np.log(max(len(runs), 1) * _ODDS_AT_THE_END)
     found = (_one_key(rows) or _wrong_answers(rows, least) for rows in runs)
     return [fault for fault in found if fault]
 
@@ -89,7 +100,7 @@ def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
                 cause,
                 advice=_advice(own[0], sessions),
                 unusable=any(fault.unusable for fault in own),
-                conditions=tuple(dict.fromkeys(fault.condition for fault in own)),
+                conditions=tuple(dict.fromkeys(name for fault in own for name in fault.conditions)),
             )
             checks.append(check)
     return checks
@@ -97,7 +108,7 @@ def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
 
 def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     logs = (log for session in sessions if session.label == fault.session for log in session.logs)
-    log = next((each for each in logs if fault.condition in each.record["conditions"]), None)
+    log = next((each for each in logs if fault.conditions[0] in each.record["conditions"]), None)
     if log is None:
         return None
     declared = format_named(fault.format)
@@ -143,54 +154,69 @@ def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:
 def _fault(
     cause: str, rows: pd.DataFrame, when: str, unusable: bool, highest: bool = True
 ) -> Fault:
-    session, condition, format = rows[_RUN].iloc[0]
-    where = f"{condition} in session {session}{when}"
-    return Fault(cause, where, session, condition, format, unusable, highest)
+    (session, _, format), conditions = rows[_RUN].iloc[0], tuple(rows["condition"].unique())
+    where = f"{listing(conditions, 3)} in session {session}{when}"
+    return Fault(cause, where, session, conditions, format, unusable, highest)
 
 
-def _wrong_answers(rows: pd.DataFrame, least: float) -> Fault | None:
+def _wrong_answers(rows: pd.DataFrame, least: Mapping[str, float]) -> Fault | None:
     """The likeliest fault, if its evidence reaches `least`. It may begin after any pause."""
-    if (model := attentive(rows.iloc[-_MOST_TRIALS:])) is None:
-        return None
-    starts = np.flatnonzero(np.diff(model.rows["block"].to_numpy(float), prepend=np.nan) != 0)
+    recent = rows.iloc[-_MOST_TRIALS:]
+    models = [model for _, own in recent.groupby("condition") for model in attentive(own)]
+    starts = recent.drop_duplicates("block")["block"].to_numpy()
     # Half of the prior is on a fault from the start. The rest sums to a half over any number.
     later = np.arange(1, len(starts))
     prior = np.log(np.append(0.5, 0.5 / (later * (later + 1))))
-    counts = np.array(
-        [np.bincount(model.outcome[start:], minlength=model.p.shape[1]) for start in starts]
-    )
-
-    def loglik(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
-        """(observer, start), of the trials from that start on."""
-        each = np.concatenate([np.log((1 - share) * p + share * model.chance) for share in lapses])
-        return each @ counts.T
-
-    ordinary = loglik(model.p, ORDINARY_LAPSES)
-    useful = np.tile(model.useful, len(ORDINARY_LAPSES))
-    found = []
-    for cause, highest, p, lapses in _faulty(model):
-        faulty = loglik(p, lapses)
-        faulty = logsumexp(faulty, axis=0) - np.log(len(faulty)) + prior
-        # Weak observers lapse no more than others, but one too weak is as good as guessing.
-        evidence = faulty - (ordinary[useful] if cause == "guessing" else ordinary).max(0)
-        if evidence.max() > least:
-            start = int(np.argmax(evidence > evidence.max() - _CLEARLY_LATER))
-            found.append(((faulty - ordinary.max(0)).max(), cause, highest, start))
+    evidence: dict[tuple[str, bool], NDArray] = {}
+    for model in models:
+        for fault, each in _evidence(model, starts):
+            evidence[fault] = evidence.get(fault, prior) + each
+    found = [
+        (fair.max(), fault, own)
+        for fault, (own, fair) in evidence.items()
+        if own.max() > least[fault[0]]
+    ]
     if not found:
         return None
-    _, cause, highest, start = max(found)
-    when = f", from trial {model.rows['trial_id'].iloc[starts[start]]} on" if start else ""
+    _, (cause, highest), own = max(found, key=lambda each: each[0])
+    start = int(np.argmax(own > own.max() - _CLEARLY_LATER))
+    spoiled = recent.loc[recent["block"] >= starts[start]] if start else rows
     # With no easy trials, performance at chance may be the very finding.
-    grave = cause != "random answers" and (model.graded or cause != "guessing")
-    return _fault(cause, rows, when, grave and not start, highest)
+    grave = cause != RANDOM and (cause != "guessing" or models[0].design == "graded")
+    when = f", from trial {spoiled['trial_id'].iloc[0]} on" if start else ""
+    return _fault(cause, spoiled, when, grave and not start, highest)
+
+
+def _evidence(model: Attentive, starts: NDArray) -> Iterator[tuple[tuple[str, bool], NDArray]]:
+    """For each fault, its log Bayes factor from the trials of each start on, in two rows.
+
+    The first row says whether there is such a fault. The second is against the same observers for
+    every fault, and so says which is the likeliest.
+    """
+    block = model.rows["block"].to_numpy()
+    counts = np.array(
+        [np.bincount(model.outcome[block >= start], minlength=model.p.shape[1]) for start in starts]
+    )
+
+    def likelihood(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
+        shares = (model.counted * share / (1 - share + model.counted * share) for share in lapses)
+        each = np.concatenate([np.log((1 - share) * p + share * model.chance) for share in shares])
+        return np.asarray(logsumexp(each @ counts.T, axis=0)) - np.log(len(each))
+
+    ordinary = likelihood(model.p, ORDINARY_LAPSES)
+    for cause, highest, p, lapses in _faulty(model):
+        # Weak observers lapse no more than others, but one too weak is as good as guessing.
+        suited = likelihood(model.p[model.useful], ORDINARY_LAPSES) if cause == "guessing" else None
+        rivals = np.array([ordinary if suited is None else suited, ordinary])
+        yield (cause, highest), likelihood(p, lapses) - rivals
 
 
 def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float, ...]]]:
     """Each fault's cause, and the observers and shares of random answers that stand for it."""
     yield "guessing", True, model.p[:1], (1,)
-    if model.graded:
-        yield "random answers", True, model.p[model.useful], MANY_LAPSES
-    if model.chance == 0.5:
+    if model.design in MANY_LAPSES:
+        yield RANDOM, True, model.p[model.useful], MANY_LAPSES[model.design]
+    if model.can_swap:
         yield SWAPPED, True, 1 - model.p[model.useful], (0.05,)
     if model.chose_highest is not None:
         for highest in True, False:
@@ -213,8 +239,9 @@ def _one_key(rows: pd.DataFrame) -> Fault | None:
             weight = 10 if even and answer not in ("undecided", "same") else 3
             if stretch := _stretch(answers[counted] == answer, weight):
                 first, last = trial[counted][list(stretch)]
-                whole = ((trial >= first) & (trial <= last)).sum() > len(rows) / 2
-                return _fault("one key", rows, f", from trial {first} to {last}", bool(whole))
+                held = part.loc[(trial >= first) & (trial <= last)]
+                when = f", from trial {first} to {last}"
+                return _fault("one key", held, when, len(held) > len(rows) / 2)
     return None
 
 

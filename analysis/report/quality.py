@@ -62,13 +62,13 @@ def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
     ]
 
 
-def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> list[Check]:
+def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: bool) -> list[Check]:
     display, responding = _display(sessions), _responding(trials)
     if any(session.mode == "simulated" for session in sessions):
         # A model observer neither sees the screen nor tires.
         display, responding = (replace(check, passed=None) for check in (display, responding))
     checks = [
-        *answer_checks(trials, sessions),
+        *answer_checks(trials, sessions, running),
         _completeness(sessions),
         _files(sessions),
         display,

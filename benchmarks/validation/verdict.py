@@ -6,6 +6,7 @@ python -m benchmarks.validation.verdict attentive|pooled|faulty|watching [--runs
 from __future__ import annotations
 
 import argparse
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -14,11 +15,11 @@ import pandas as pd
 
 from psybooth.analysis.jobs import untracked
 from psybooth.analysis.logs.pooling import with_variants
-from psybooth.analysis.report.answers import answer_checks, faults
+from psybooth.analysis.report.answers import RANDOM, answer_checks, faults
 from psybooth.analysis.report.consistency import consistency_checks
 from psybooth.analysis.report.fits import observer_fits
 from psybooth.analysis.report.quality import allowing_for_chance
-from psybooth.experiments.config import load_experiment, presets
+from psybooth.experiments.config import Experiment, load_experiment, presets
 
 from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
 
@@ -40,7 +41,8 @@ def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
     main = [fit for fit in fits if not fit.job.supporting]
     judged = [fit for fit in main if not fit.job.kind.comparison]
     summaries = allowing_for_chance([fit.result.summary() for fit in judged if fit.result])
-    doubted = [each.verdict[:40] for each in summaries if not each.trusted]
+    verdicts = [each.verdict for each in summaries if not each.trusted]
+    doubted = [RANDOM if re.search("(be|are) random", text) else text[:40] for text in verdicts]
     doubted += [str(fit.error) for fit in main if fit.error]
     checks = [*consistency_checks(main), *answer_checks(trials)]
     return doubted + [check.flag for check in checks if check.passed is False]
@@ -78,7 +80,9 @@ def pooled(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[l
 
 
 def faulty(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
-    habits: dict[str, Habit] = {f"{share:.0%} random": lapsing(share) for share in (0.3, 0.7, 1)}
+    habits: dict[str, Habit] = {
+        f"{share:.0%} random": lapsing(share) for share in (0.3, 0.5, 0.7, 1)
+    }
     habits |= {"one key in the last third": one_key(2 / 3), "swapped keys": swapped}
     for name in names or (*SLANT, *CONTRAST):
         config = load_experiment(name)
@@ -90,23 +94,30 @@ def faulty(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[l
                 [fault.cause for fault in faults(each)] or concerns([each]) for each in sessions
             ]
             yield _row([name, title], found)
-        noisier = 2 * config.model_observer(config.blocks[0]).sensory_sd
+        halved = _half_as_sensitive(config)
         pairs = (
             [
                 session(config, lapsing(0.02), rng),
-                session(config, lapsing(0.02), rng, "02", sensory_sd=noisier),
+                session(config, lapsing(0.02), rng, "02", **halved),
             ]
             for _ in range(runs)
         )
-        yield _row(
-            [name, "twice the noise in a second session"], [concerns(pair) for pair in pairs]
-        )
+        yield _row([name, "thresholds doubled in a second session"], list(map(concerns, pairs)))
+
+
+def _half_as_sensitive(config: Experiment) -> dict[str, object]:
+    """In detection it needs twice the level. Otherwise it has twice the noise."""
+    block = config.blocks[0]
+    observer = config.model_observer(block)
+    if block.kind == "mlds" or getattr(block, "standards", None):
+        return {"sensory_sd": 2 * observer.sensory_sd}
+    return {"scale": lambda level: observer.scale(np.divide(level, 2))}
 
 
 def watching(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
     def looks(trials: pd.DataFrame) -> list[str]:
         ends = [*range(4, 64, 4), *range(64, len(trials), 28), len(trials)]
-        found = (faults(trials.iloc[:end]) for end in ends if end <= len(trials))
+        found = (faults(trials.iloc[:end], running=True) for end in ends if end <= len(trials))
         return [fault.cause for fault in next(filter(None, found), [])]
 
     for name in names or SLANT:

@@ -54,7 +54,8 @@ def test_the_first_block_shows_a_fault_and_repeated_looks_do_not_invent_one(pres
         assert answer_checks(run(preset, habit, blocks=1))[0].unusable
     assert sum(bool(faults(run(preset, lapsing(1), seed, blocks=1))) for seed in range(10)) >= 8
     trials = run(preset, lapsing(0.05))
-    assert not any(faults(trials[:n]) for n in [*range(1, 40, 3), *range(40, len(trials), 60)])
+    looks = [*range(1, 40, 3), *range(40, len(trials), 60)]
+    assert not any(faults(trials[:n], running=True) for n in looks)
     right, total = easy_trials(trials)
     assert total > 50 and right > 0.85 * total
 
