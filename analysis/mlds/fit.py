@@ -60,7 +60,7 @@ def fit(table: DataFrame, options: MldsOptions) -> MldsResult:
     else:
         result = _with_posterior(result, request)
 
-    if not result.unusable:
+    if not (result.unusable or options.no_power_scale):
         best = result.sampled.best_loglik if result.sampled else float(found.loglik[0])
         result = replace(result, power=_power_scale(result, best))
     if options.diagnostics and not result.unusable and (result.sampled or not result.separated):

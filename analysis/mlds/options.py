@@ -26,3 +26,5 @@ class MldsOptions(TableOptions):
     """For ml: bootstrap draws; 0 for none. Default: 10,000, or 2,000 for a large design."""
     diagnostics: Annotated[int, none_or(20, 20_000)] = 1000
     """Simulations for the goodness-of-fit checks; 0 for none."""
+    no_power_scale: bool = False
+    """Leave out the fit of a power scale."""

@@ -47,13 +47,14 @@ class Spline:
 
     def basis(self, position: NDArray) -> NDArray:
         """B, with levels on a new last axis, such that the spline is B @ values."""
-        knots, unit = self.knots, np.eye(len(self.levels))
-        i = np.searchsorted(knots, position).clip(1, len(knots) - 1) - 1
-        gap = (knots[i + 1] - knots[i])[..., None]
-        b = (position - knots[i])[..., None] / gap
-        a = 1 - b
-        bend = (a**3 - a) * self._curvature[i] + (b**3 - b) * self._curvature[i + 1]
-        return a * unit[i] + b * unit[i + 1] + bend * gap**2 / 6
+        knots, n, x = self.knots, len(self.levels), np.ravel(position)
+        row, i = np.arange(len(x)), np.searchsorted(knots, x).clip(1, n - 1) - 1
+        gap = np.diff(knots)[i]
+        b = (x - knots[i]) / gap
+        line, bend = np.zeros((2, len(x), n))
+        for knot, share in (i, 1 - b), (i + 1, b):
+            line[row, knot], bend[row, knot] = share, share * (share * share - 1) * gap * gap / 6
+        return (line + bend @ self._curvature).reshape(*np.shape(position), n)
 
     @cached_property
     def _curvature(self) -> NDArray:

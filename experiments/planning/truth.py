@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,12 @@ class Truth:
             return dprime if name == "dprime" else float(ndtr(dprime / np.sqrt(2)))
         return np.nan
 
-    def _level_at(self, standard: float, dprime: float, shift: float = 0.0) -> float:
+    @cached_property
+    def _level_at(self) -> Callable[..., float]:
+        """Every simulated session asks for the same levels."""
+        return cache(self._crossing)
+
+    def _crossing(self, standard: float, dprime: float, shift: float = 0.0) -> float:
         """The crossing nearest to the standard."""
         grid = self.low + (self.high - self.low) * np.linspace(0, 1, 4001) ** 2
         excess = self.observer.dprime(standard, grid, shift) - dprime
