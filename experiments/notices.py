@@ -101,6 +101,11 @@ def instructions(experiment: Experiment, label: str) -> str:
     return "\n\n".join(dict.fromkeys(texts))
 
 
+def unfilled_names(experiment: Experiment, block: Block) -> list[str]:
+    """Words in braces that name no answer of the task, and so may be mistakes."""
+    return list(dict.fromkeys(re.findall(r"\{\w+\}", instructions(experiment, block.label))))
+
+
 def _with_keys(text: str, block: Block) -> str:
     keys = {answer: _KEY_WORDS.get(key, key.upper()) for answer, key in block.answer_keys.items()}
     return _filled(text, keys)

@@ -38,11 +38,17 @@ def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Genera
 
 
 def seconds_per_trial(block: Block, observer: ModelObserver | None) -> float:
-    """With the model observer's response time, or one second, and no pauses."""
-    response_time_ms, total_ms = observer.response_time_ms if observer else 1000, []
+    """With the model observer's response time, or one second, and no time for rests."""
+    response_time_ms = observer.response_time_ms if observer else 1000
+    lengths_ms: dict[bool, list[float]] = {False: [], True: []}
     for trial in (trial for each in block.variants for trial in covering_trials(block, each)):
-        if not trial.after_pause:
-            feedback_ms = trial.timing.feedback_ms * block.gives_feedback(False)
-            shown_ms = length_ms(trial.timeline(), response_time_ms)
-            total_ms.append(trial.timing.gap_ms + shown_ms + feedback_ms)
-    return float(np.mean(total_ms)) / 1000
+        feedback_ms = trial.timing.feedback_ms * block.gives_feedback(False)
+        shown_ms = length_ms(trial.timeline(), response_time_ms)
+        lengths_ms[trial.after_pause].append(trial.timing.gap_ms + shown_ms + feedback_ms)
+    # An adaptor may last far longer on the first trial after each pause.
+    usual, first = np.mean(lengths_ms[False]), np.mean(lengths_ms[True] or lengths_ms[False])
+    run = (
+        block.trials_per_condition() if block.condition_order == "blocked" else block.trial_count()
+    )
+    between_pauses = min(block.break_every or run, run)
+    return float(usual + (first - usual) / between_pauses) / 1000

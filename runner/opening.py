@@ -12,7 +12,9 @@ from ..analysis.logs.format import Mode
 from ..experiments.config import Experiment
 from ..experiments.displayable import check_displayable
 from ..experiments.monitor import Monitor
-from ..experiments.scene import Composer
+from ..experiments.notices import notices_before
+from ..experiments.scene import Composer, Scene
+from ..experiments.sequence import Sequence
 from .devices.booth import Booth, check_calibrated, check_refresh, measure_refresh, start_recording
 from .devices.places import Places
 from .model_responder import ModelResponder, NoWindow
@@ -50,13 +52,10 @@ def check_request(
 
 @contextmanager
 def open_presenter(
-    experiment: Experiment,
-    monitor: Monitor | None,
-    mode: Mode,
-    seed: int,
-    booth_at: OpenBooth | None,
+    sequence: Sequence, monitor: Monitor | None, mode: Mode, booth_at: OpenBooth | None
 ) -> Iterator[Opened]:
     """With no `booth_at` there is no window."""
+    experiment, seed = sequence.experiment, sequence.seed
     if booth_at is None:
         if monitor:
             check_displayable(experiment, monitor, seed)
@@ -68,7 +67,7 @@ def open_presenter(
     check_displayable(experiment, profile, seed)
     with booth_at(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         if mode == "recorded":
-            monitor, measured = profile, _checked_timing(experiment, profile, booth)
+            monitor, measured = profile, _checked_timing(sequence, profile, booth)
         else:
             monitor, measured = profile.fitted_to(*booth.display.size_px), {}
             if monitor is not profile:
@@ -90,13 +89,17 @@ def open_presenter(
             yield Opened(presenter, facts)
 
 
-def _checked_timing(experiment: Experiment, monitor: Monitor, booth: Booth) -> dict[str, Any]:
+def _checked_timing(sequence: Sequence, monitor: Monitor, booth: Booth) -> dict[str, Any]:
     display = start_recording(booth, monitor)
-    background = experiment.blocks[0].stimulus.background
-    refresh = measure_refresh(booth.display, background, frames=20)
+    scene = Scene(sequence.experiment.blocks[0].stimulus.background)
+    if not sequence.finished:
+        # The observer can read the first instructions while the refresh is timed.
+        notice = next(notices_before(sequence, None, sequence.next_trial()))
+        scene = Composer.of(sequence.experiment, monitor).notice(notice)
+    refresh = measure_refresh(booth.display, scene, frames=20)
     if refresh.mismatch(monitor):
         # A window that has just opened may need longer to settle.
-        refresh = measure_refresh(booth.display, background, frames=120)
+        refresh = measure_refresh(booth.display, scene, frames=120)
     check_refresh(refresh, monitor)
     display["flip_times"] = "clock" if booth.display.refresh_count is None else "driver"
     return {"measured_refresh_hz": round(refresh.hz, 3), "display": display}

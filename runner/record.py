@@ -84,9 +84,7 @@ def record(
         tests = (BackgroundTests if stops else PrecisionTests)(sequence)
         stack.callback(tests.close)
         booth = booth_at if request.window else None
-        opened = stack.enter_context(
-            open_presenter(sequence.experiment, request.monitor, mode, sequence.seed, booth)
-        )
+        opened = stack.enter_context(open_presenter(sequence, request.monitor, mode, booth))
         sitting = Sitting(
             number=len(log.sittings) + 1,
             started=timestamp(),

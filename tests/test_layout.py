@@ -98,8 +98,13 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout_the_demo_runs_with_no_display(repository, tmp_path, source):
+@pytest.mark.parametrize(
+    ("source", "command"),
+    [("wheel", "demo"), ("git", "run demo --subject 01 --simulate --no-window")],
+)
+def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
+    repository, tmp_path, source, command
+):
     target = f"git+{repository.as_uri()}"
     if source == "wheel":
         subprocess.run([UV, "build", "-q", "--wheel", "-o", tmp_path, repository], check=True)
@@ -117,7 +122,7 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(repository
     (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
     env = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     done = subprocess.run(
-        [tmp_path / "venv/bin/psybooth", "demo"],
+        [tmp_path / "venv/bin/psybooth", *command.split()],
         cwd=tmp_path,
         env=env,
         capture_output=True,

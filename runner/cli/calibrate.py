@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...analysis.errors import InputError
-from .console import console
+from .console import console, working
 from .options import AllowCode, MonitorName
 
 if TYPE_CHECKING:
@@ -162,7 +162,8 @@ def _report(monitor: Monitor, path: Path) -> None:
     if not (calibration := monitor.calibration):
         return
     picture = path.with_name(f"{path.stem}_{calibration.date[:10]}.png")
-    save(calibration_chart(calibration), picture, "png")
+    with working("Drawing the calibration"):
+        save(calibration_chart(calibration), picture, "png")
     black, white = monitor.curve_cd_m2[[0, -1]]
     console.print(
         f"{path}: black {black:.3g} cd/m², white {white:.4g} cd/m² "
@@ -187,6 +188,7 @@ def timing(
     """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""
     from ...experiments.config import load_experiment
     from ...experiments.displayable import check_displayable
+    from ...experiments.scene import Scene
     from ..calibration.frames import rehearse
     from ..devices.booth import check_refresh, measure_refresh, open_booth, start_recording
     from ..presenter import StopSitting
@@ -196,7 +198,9 @@ def timing(
     check_displayable(experiment, profile)
     with open_booth(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         facts = start_recording(booth, profile)
-        refresh = measure_refresh(booth.display, experiment.blocks[0].stimulus.background, 240)
+        refresh = measure_refresh(
+            booth.display, Scene(experiment.blocks[0].stimulus.background), 240
+        )
         timer = "psybooth's clock" if booth.display.refresh_count is None else "the driver"
         console.print(
             f"Graphics: {facts['driver']}.\n"

@@ -59,6 +59,7 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
     from ...experiments.config import load_experiment
     from ...experiments.covering import covering_trials
     from ...experiments.displayable import check_displayable
+    from ...experiments.notices import unfilled_names
     from ...experiments.simulation import seconds_per_trial
     from ...experiments.timeline import durations
     from ..profiles import load_monitor
@@ -87,6 +88,9 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
                 f"  {each.name} {each.asked_ms:g}: {each.frames} frames, {each.shown_ms:.1f} ms "
                 f"at {profile.refresh_hz:g} Hz"
             )
+        for name in unfilled_names(experiment, block):
+            known = ", ".join(f"{{{answer}}}" for answer in block.answer_keys)
+            console.print(f"  The instructions will show {name} as typed. The keys are {known}.")
     trials = sum(block.trial_count() for block in experiment.blocks)
     console.print(f"In all: {trials} trials, about {max(total_min, 1):.0f} min without pauses.")
     if monitor is None:

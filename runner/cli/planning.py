@@ -10,7 +10,7 @@ import typer
 
 from ...analysis.errors import InputError
 from .configure import write_new
-from .console import console, track
+from .console import console, track, working
 from .options import Config, Jobs, StudySeed
 
 if TYPE_CHECKING:
@@ -136,7 +136,8 @@ def follow_up(
         for each in log.record["conditions"].values()
         if definition(each)[1] == scaled[0].stimulus_id
     )
-    text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards), trials)
+    with working("Fitting the scale"):
+        text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards), trials)
     write_new(output, text)
     console.print("\n".join([*notes, f"Wrote {output}."]))
 

@@ -95,10 +95,10 @@ def start_recording(booth: Booth, monitor: Monitor) -> dict[str, Any]:
     }
 
 
-def measure_refresh(display: Display, background_cd_m2: float, frames: int) -> Refresh:
+def measure_refresh(display: Display, scene: Scene, frames: int) -> Refresh:
     """Time flips ourselves: PsychoPy assumes 60 Hz when it cannot measure."""
-    (blank,) = display.load([Scene(background_cd_m2)])
-    intervals = np.diff([display.flip(blank) for _ in range(frames * 5 // 4)][-frames:])
+    (loaded,) = display.load([scene])
+    intervals = np.diff([display.flip(loaded) for _ in range(frames * 5 // 4)][-frames:])
     low, median, high = np.percentile(intervals, [25, 50, 75])
     # A full queue lets one swap in at each refresh, and looks steady. An empty one takes two at
     # once, whereas two flips that wait for their refreshes always last over a frame.
@@ -106,8 +106,8 @@ def measure_refresh(display: Display, background_cd_m2: float, frames: int) -> R
     for _ in range(3):
         display.sleep(QUEUE_DRAINS_FRAMES * median)
         start = display.now()
-        display.flip(blank)
-        display.flip(blank)
+        display.flip(loaded)
+        display.flip(loaded)
         pairs_s.append(display.now() - start)
     return Refresh(
         float(1 / median), float((high - low) / median), bool(min(pairs_s) > 0.9 * median)

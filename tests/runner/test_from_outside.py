@@ -17,8 +17,9 @@ from psybooth.runner.record import record_simulated
 def apertures(screen):
     """The bright discs on a screen that has no text, from the left."""
     # A dot's soft edge passes through the surround's grey, which must not cut it off its disc.
-    marked = ndimage.binary_closing(np.abs(screen - screen[0, 0]) > 12)
-    labels, _ = ndimage.label(ndimage.binary_fill_holes(marked))
+    marked = ndimage.maximum_filter(np.abs(screen - screen[0, 0]) > 12, 3)
+    regions, _ = ndimage.label(ndimage.maximum_filter(~marked, 3))
+    labels, _ = ndimage.label(regions != regions[0, 0])
     boxes = sorted(ndimage.find_objects(labels), key=lambda box: box[1].start)
     return [screen[box] for box in boxes] if all(b[0].stop - b[0].start > 50 for b in boxes) else []
 
@@ -26,12 +27,11 @@ def apertures(screen):
 def slant_of(disc):
     """From the dots alone: the typical ratio of their height to their width is its cosine."""
     ink = 1 - np.clip((disc / np.percentile(disc, 90)) ** 2.2, 0, 1)
-    labels, count = ndimage.label(ink > 0.1)
+    labels, _ = ndimage.label(ink > 0.1)
     y, x = np.indices(disc.shape) - (np.array(disc.shape)[:, None, None] - 1) / 2
     ratios = []
-    for label in range(1, count + 1):
-        on = labels == label
-        if on.sum() > 12 and np.hypot(x[on], y[on]).max() < 0.46 * len(disc):
+    for on in ndimage.value_indices(labels, ignore_value=0).values():
+        if len(on[0]) > 12 and np.hypot(x[on], y[on]).max() < 0.46 * len(disc):
             spread = np.cov(x[on], y[on], aweights=ink[on], bias=True) - np.eye(2) / 12
             # Perspective flattens dots up the aperture; a straight line takes that out.
             ratios.append((y[on].mean(), np.sqrt(spread[1, 1] / spread[0, 0])))

@@ -33,6 +33,12 @@ def run(preset, habit, seed=0, **more):
         ("slant-mlds", most_slanted, {"wrong rule"}),
         ("slant-2ifc", lapsing(0.5), {"random answers"}),
         ("slant-2ifc", lapsing(1, start=0.5), {"guessing", "random answers"}),
+        ("contrast-ternary", lapsing(0.5), {"random answers"}),
+        ("vernier-acuity", lapsing(0.7), {"random answers", "guessing"}),
+        ("speed-and-contrast", lapsing(1), {"guessing"}),
+        ("flicker-sensitivity", lapsing(1), {"random answers", "guessing"}),
+        ("flicker-sensitivity", one_key(2 / 3), {"one key"}),
+        ("vernier-acuity", swapped, {"swapped keys"}),
         *((name, swapped, {"swapped keys"}) for name in ("slant-mlds", "contrast-same-different")),
         *((name, one_key(2 / 3), {"one key"}) for name in ("slant-2ifc", "contrast-rating")),
     ],
@@ -40,6 +46,19 @@ def run(preset, habit, seed=0, **more):
 def test_a_fault_is_named(preset, habit, causes):
     (check,) = answer_checks(run(preset, habit))
     assert check.passed is False and check.flag in causes
+
+
+def test_30_percent_of_random_answers_are_mostly_found_and_5_percent_are_not():
+    found = {
+        share: sum(bool(faults(run("contrast-2ifc", lapsing(share), seed))) for seed in range(12))
+        for share in (0.05, 0.3)
+    }
+    assert found[0.05] == 0 and found[0.3] >= 8
+
+
+def test_a_comparison_may_fall_with_the_level_and_one_hard_level_is_no_fault():
+    assert not faults(run("speed-and-contrast", swapped))
+    assert not faults(run("contrast-yesno", lapsing(0.02), sensory_sd=2.5))
 
 
 def test_one_key_is_placed_within_a_few_trials():
