@@ -31,7 +31,7 @@ TOLERATED_SHARE = 0.05
 """Of trials that are spoiled, late, unanswered or answered too soon."""
 HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Response times"
 """The titles of the sections to which checks link."""
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.02
 """How often a report may doubt any of its fits of a right model."""
 POOR_FIT = "poor fit"
 FLIP_TIMERS = {"driver": "the graphics driver", "clock": "the computer's clock, after each swap"}

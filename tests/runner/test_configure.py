@@ -30,3 +30,17 @@ def test_check_calls_a_block_by_the_name_that_the_user_gave(tmp_path):
     output = said("check", rig.write_yaml(tmp_path / "two.yaml", {"blocks": blocks}))
     assert "Block 1, near vertical (classify)" in output
     assert "Block 2, orientation (classify)" in output
+
+
+def test_check_points_out_a_word_in_braces_that_names_no_key(tmp_path):
+    block = rig.classify(instructions="Press {left} or {more}.")
+    output = said("check", rig.write_yaml(tmp_path / "typo.yaml", {"blocks": [block]}))
+    assert "will show {left} as typed" in output and "show {more}" not in output
+
+
+def test_checks_minutes_count_the_long_adaptor_after_each_pause(tmp_path):
+    adaptor = {"stimulus": rig.GABOR | {"contrast": 0.5}, "duration_ms": 50}
+    adaptor |= {"first_duration_ms": 120_000}
+    block = rig.classify(repeats=5, break_every=4, before={"adaptor": adaptor})
+    output = said("check", rig.write_yaml(tmp_path / "adapt.yaml", {"blocks": [block]}))
+    assert "20 trials, about 10 min" in output

@@ -139,3 +139,19 @@ def test_fit_by_agrees_with_the_paired_test_of_separate_probit_fits_in_r(referen
     peer = stats.ttest_rel(np.log(jnd["32"]), np.log(jnd["0"]))
     assert (ours["t"], ours["p"]) == pytest.approx((peer.statistic, peer.pvalue), rel=1e-3)
     assert ours["value"] == pytest.approx(stats.gmean(jnd["32"] / jnd["0"]), rel=1e-4)
+
+
+def test_a_steady_observers_difference_of_pses_has_the_binomial_standard_error():
+    level, n = np.linspace(-3, 3, 7), 40
+    shares = {pse: stats.norm.cdf(level - pse) for pse in (-0.5, 0.5)}
+    table = pd.concat(
+        pd.DataFrame({"level": level, "n_correct": (n * p).round(), "n_trials": n, "shift": pse})
+        for pse, p in shares.items()
+    )
+    result = fit_psychometric(table, equal_asymptotes=True, by="shift").to_dict()
+    (found,) = [each for each in result["contrasts"] if each["quantity"] == "pse"]
+    p = shares[0.5]
+    information = n * (stats.norm.pdf(level - 0.5) ** 2 / (p * (1 - p))).sum()
+    assert found["value"] == pytest.approx(1, abs=0.05)
+    half = (found["ci_high"] - found["ci_low"]) / 2
+    assert half == pytest.approx(1.96 * np.sqrt(2 / information), rel=0.12)
