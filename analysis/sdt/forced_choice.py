@@ -76,7 +76,7 @@ class ForcedChoiceResult(Result):
             "ROC area and 2-IFC proportion correct",
             headline,
             verdict,
-            bool(self.agree),
+            self.agree is not None,
             [Table("With 95% intervals", header, rows)] if rows else [],
             "The area under each fitted Gaussian ROC was compared with the 2-IFC proportion "
             f"correct at its level: the observed one given {_ENOUGH_TRIALS} trials or more, and "

@@ -154,8 +154,10 @@ class SdtResult(Result):
             ]
             for p in self.points
         ]
+        lapses = ["lapse rate"] if any(r.lapsing for r in self.rocs) else []
         rocs = [
             [name_of(r) or "all", *map(_short, (r.dprime, r.az, r.auc))]
+            + ([_short(r.lapsing.lapse) if r.lapsing else ""] if lapses else [])
             for r in self.rocs
             if r.equal
         ]
@@ -172,7 +174,9 @@ class SdtResult(Result):
         ]
         star = " (* corrected for a rate of 0 or 1)" * any(p.corrected for p in self.points)
         return [
-            Table("ROC, with 95% intervals", ["trials", "d′", "A_z", "trapezoid area"], rocs),
+            Table(
+                "ROC, with 95% intervals", ["trials", "d′", "A_z", "trapezoid area", *lapses], rocs
+            ),
             Table("Unequal variances", ["trials", "d_a", "signal SD", "p of SD = 1"], slopes),
             Table(f"Yes/no{star}", ["trials", "hits", "false alarms", "d′", "c", "β"], points),
             Table("Thresholds", ["block", "performance", "level [95% interval]"], functions),

@@ -1,6 +1,6 @@
 """How often a report raises a concern, for attentive observers and for faulty ones.
 
-python -m benchmarks.validation.verdict attentive|pooled|faulty|watching [--runs N] [--presets ...]
+python -m benchmarks.validation.verdict STUDY [--runs N] [--seed N] [--presets ...]
 """
 
 from __future__ import annotations
@@ -13,12 +13,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from psybooth.analysis.jobs import untracked
+from psybooth.analysis.jobs import Fit, untracked
 from psybooth.analysis.logs.pooling import with_variants
 from psybooth.analysis.report.answers import RANDOM, answer_checks, faults
 from psybooth.analysis.report.consistency import consistency_checks
 from psybooth.analysis.report.fits import observer_fits
 from psybooth.analysis.report.quality import allowing_for_chance
+from psybooth.analysis.sdt.method import AREAS
 from psybooth.experiments.config import Experiment, load_experiment, presets
 
 from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
@@ -32,12 +33,16 @@ LAPSES = 0, 0.02, 0.05
 Names = Sequence[str]
 
 
-def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
-    """The flags of every check that looks at the answers. The others do not depend on them."""
+def _fitted(sessions: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[Fit]]:
     trials = with_variants(pd.concat(sessions, ignore_index=True))
     presentations = {name: {} for name in trials["presentation_id"].unique()}
     written = list(dict.fromkeys(trials["condition"]))
-    fits = observer_fits(trials, presentations, written, untracked, "brief")
+    return trials, observer_fits(trials, presentations, written, untracked, "brief")
+
+
+def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
+    """The flags of every check that looks at the answers. The others do not depend on them."""
+    trials, fits = _fitted(sessions)
     main = [fit for fit in fits if not fit.job.supporting]
     judged = [fit for fit in main if not fit.job.kind.comparison]
     summaries = allowing_for_chance([fit.result.summary() for fit in judged if fit.result])
@@ -54,29 +59,37 @@ def _row(names: Sequence[str], found: Sequence[list[str]]) -> list[str]:
     return [*names, f"{sum(map(bool, found))} of {len(found)}", listed]
 
 
-def _attentive(names: Sequence[str], runs: int, rng: np.random.Generator) -> list[list[str]]:
+def _sessions(names: Names, runs: int, rng: np.random.Generator) -> Iterator[list[pd.DataFrame]]:
     """A session of each preset, with 0, 2 and 5% lapses in turn."""
-    configs = [load_experiment(name) for name in names]
-    return [
-        concerns(
-            [
-                session(config, lapsing(LAPSES[run % 3]), rng, f"{number:02}")
-                for number, config in enumerate(configs, 1)
-            ]
-        )
-        for run in range(runs)
-    ]
+    configs = dict(enumerate(map(load_experiment, names), 1))
+    for run in range(runs):
+        habit = lapsing(LAPSES[run % 3])
+        yield [session(config, habit, rng, f"{number:02}") for number, config in configs.items()]
 
 
 def attentive(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
     for name in names or presets():
         if name != "monitor":
-            yield _row([name], _attentive([name], runs, rng))
+            yield _row([name], list(map(concerns, _sessions([name], runs, rng))))
 
 
 def pooled(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
     for pool in [names] if names else [SLANT, CONTRAST]:
-        yield _row([", ".join(pool)], _attentive(pool, runs, rng))
+        yield _row([", ".join(pool)], list(map(concerns, _sessions(pool, runs, rng))))
+
+
+def agreement(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
+    """How often an ROC's area is said to differ from the proportion correct in 2-IFC."""
+    names = names or ("contrast-2ifc", "contrast-yesno", "contrast-rating")
+    found = [
+        [
+            f"{fit.job.group['format']} differs"
+            for fit in _fitted(sessions)[1]
+            if fit.job.kind == AREAS and not fit.to_dict()["agree"]
+        ]
+        for sessions in _sessions(names, runs, rng)
+    ]
+    yield _row([", ".join(names)], found)
 
 
 def faulty(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
@@ -134,7 +147,7 @@ def watching(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (attentive, pooled, faulty, watching)}
+    studies = {study.__name__: study for study in (attentive, pooled, agreement, faulty, watching)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--runs", type=int, default=60)

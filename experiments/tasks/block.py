@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo
 
 from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import LoggedTask, columns
@@ -29,6 +29,16 @@ from .shown_settings import ShownSettings
 
 MAX_TRIALS = 100_000
 Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+
+
+def _unless_adaptive(repeats: int | None, info: ValidationInfo) -> int | None:
+    if "adaptive" in info.data and (repeats is None) == (info.data["adaptive"] is None):
+        raise ValueError("give either `repeats`, for constant stimuli, or `adaptive`")
+    return repeats
+
+
+# For a task that declares `adaptive` before it.
+Repeats = Annotated[Count | None, AfterValidator(_unless_adaptive), Field(validate_default=True)]
 Row = Mapping[str, Any]
 """Log columns by name, with `None` for n/a."""
 _DESCRIBING = (
@@ -326,8 +336,3 @@ class Block(ShownSettings):
     @cached_property
     def _spacings(self) -> dict[Variant, float]:
         return {}
-
-
-def check_repeats(repeats: int | None, valid: Mapping[str, Any]) -> None:
-    if "adaptive" in valid and (repeats is None) == (valid["adaptive"] is None):
-        raise ValueError("give either `repeats`, for constant stimuli, or `adaptive`")

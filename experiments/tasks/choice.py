@@ -29,7 +29,7 @@ from ..mistakes import Mistake, located, unknown_key
 from ..observer import ModelObserver
 from ..paths import Setup, is_within
 from ..settings import Name
-from .block import AdaptiveRule, Count, Row, Target, check_repeats
+from .block import AdaptiveRule, Repeats, Row, Target
 from .joint import CurveBlock, CurveRule, JointSettings
 from .shown_settings import check_levels
 from .tracks import InterleavedTracks, TrackLevels, check_tracks, right_or_wrong
@@ -66,7 +66,7 @@ class ChoiceBlock(CurveBlock):
     """Each is a name and the paths that it sets: a place, a direction, a letter."""
     levels: Levels
     """A list, or {from, to, step}."""
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Trials at each level, shared equally among the alternatives."""
     feedback: bool = False
     """Say right or wrong after each trial."""
@@ -90,7 +90,6 @@ class ChoiceBlock(CurveBlock):
     @field_validator("repeats")
     @classmethod
     def _balanced(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
         count = len(info.data.get("alternatives", ())) or 1
         if repeats and repeats % count:
             fitting = math.ceil(repeats / count) * count

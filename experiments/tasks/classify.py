@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from ...analysis.logs.tasks import CLASSIFY, LoggedTask
 from ..adaptive.staircase import Outcome
@@ -16,7 +16,7 @@ from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..mistakes import Mistake
 from ..observer import ModelObserver
-from .block import AdaptiveRule, Block, Count, Row, check_repeats
+from .block import AdaptiveRule, Block, Repeats, Row
 from .shown_settings import check_levels
 from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
 
@@ -40,7 +40,7 @@ class ClassifyBlock(Block):
     """The level that divides less from more, written as levels are. It makes answers right or
     wrong."""
     adaptive: Adaptive | None = None
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Trials at each level."""
     feedback: bool = False
     """Say right or wrong after each trial. It needs a boundary."""
@@ -53,12 +53,6 @@ class ClassifyBlock(Block):
         if len(levels) < 2:
             raise ValueError("give at least two levels, for less and for more")
         return levels
-
-    @field_validator("repeats")
-    @classmethod
-    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
-        return repeats
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:

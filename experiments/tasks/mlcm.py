@@ -25,7 +25,7 @@ from ..levels import Levels, whole_if_it_is
 from ..mistakes import Mistake, located
 from ..observer import ModelObserver
 from ..settings import Name, Settings
-from .block import AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .block import AdaptiveRule, Block, Count, Repeats, Row, Target
 from .shown_settings import check_levels, checked_vary
 
 # How far the adaptive rule expects a stimulus to stray from the sum, in units of decision noise.
@@ -59,7 +59,7 @@ class MlcmBlock(Block):
     layout: Literal["side-by-side", "sequential"] = "side-by-side"
     """Left and right at once, or two intervals."""
     adaptive: AdaptiveConjoint | None = None
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Passes through every pair of different stimuli."""
     keys: MlcmKeys = MlcmKeys()
 
@@ -77,12 +77,6 @@ class MlcmBlock(Block):
         if math.prod(map(len, dimensions.values())) > MAX_STIMULI:
             raise ValueError(f"these make over {MAX_STIMULI} stimuli; use fewer levels")
         return dimensions
-
-    @field_validator("repeats")
-    @classmethod
-    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
-        return repeats
 
     @property
     def varied_paths(self) -> list[str]:

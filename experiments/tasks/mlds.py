@@ -17,7 +17,7 @@ from ..keys import AnswerKeys, Key
 from ..levels import Levels
 from ..observer import ModelObserver
 from ..settings import Settings
-from .block import MAX_TRIALS, AdaptiveRule, Block, Count, Row, Target, check_repeats
+from .block import MAX_TRIALS, AdaptiveRule, Block, Count, Repeats, Row, Target
 from .shown_settings import check_levels
 
 _SIZES = {"triads": 3, "quadruples": 4}
@@ -50,7 +50,7 @@ class MldsBlock(Block):
     levels: Levels
     """A list, or {from, to, step}."""
     adaptive: AdaptiveScaling | None = None
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Passes through every triad or quadruple."""
     examples: list[list[float]] = Field([], max_length=20)
     """Worked examples, as levels from the left. The pair that differs more in level is right."""
@@ -67,12 +67,6 @@ class MldsBlock(Block):
         if math.comb(len(levels), _SIZES[design]) > MAX_TRIALS:
             raise ValueError(f"these make over {MAX_TRIALS:,} {design}; use fewer levels")
         return levels
-
-    @field_validator("repeats")
-    @classmethod
-    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
-        return repeats
 
     @field_validator("examples")
     @classmethod

@@ -20,7 +20,7 @@ from ..mistakes import Mistake
 from ..observer import ModelObserver
 from ..paths import STIMULUS
 from ..settings import Settings
-from .block import AdaptiveRule, Count, Row, Target, check_repeats
+from .block import AdaptiveRule, Repeats, Row, Target
 from .joint import CurveBlock, CurveRule, JointSettings, PairsRule
 from .shown_settings import check_levels
 from .tracks import InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
@@ -69,7 +69,7 @@ class TwoPresentationBlock(CurveBlock):
     """Test levels for detection."""
     standards: list[Standard] = Field([], max_length=100, validate_default=True)
     """Standards for discrimination, each with its test levels."""
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Trials at each level, half in each order."""
     feedback: bool = False
     """Say right or wrong after each trial."""
@@ -96,7 +96,6 @@ class TwoPresentationBlock(CurveBlock):
     @field_validator("repeats")
     @classmethod
     def _balanced(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
         if repeats and repeats % 2:
             raise ValueError(f"the two orders cannot share {repeats} trials; use {repeats + 1}")
         return repeats

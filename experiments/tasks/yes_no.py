@@ -15,7 +15,7 @@ from ...analysis.logs.tasks import YES_NO, LoggedTask
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from ..settings import Name, Settings, Text
-from .block import AdaptiveRule, Count, Row, check_repeats
+from .block import AdaptiveRule, Repeats, Row
 from .one_presentation import OnePresentationBlock, Probability, noise_count
 from .tracks import Adaptive, InterleavedTracks, TrackLevels, right_or_wrong
 
@@ -65,7 +65,7 @@ class YesNoBlock(OnePresentationBlock):
     criteria: list[Criterion] = Field([], max_length=100)
     """Criterion blocks, run in this order, each with all the trials."""
     adaptive: Adaptive | None = None
-    repeats: Count | None = Field(None, validate_default=True)
+    repeats: Repeats = None
     """Signal trials at each level, in each criterion block."""
     feedback: bool = False
     """Say right or wrong after each trial."""
@@ -80,8 +80,7 @@ class YesNoBlock(OnePresentationBlock):
 
     @field_validator("repeats")
     @classmethod
-    def _repeats_or_adaptive(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        check_repeats(repeats, info.data)
+    def _tracks_have_levels(cls, repeats: int | None, info: ValidationInfo) -> int | None:
         if info.data.get("adaptive") and len(info.data.get("levels", "..")) < 2:
             raise ValueError("an adaptive track needs at least two levels")
         return repeats
