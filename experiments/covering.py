@@ -77,7 +77,7 @@ def _check_none_is_replaced(block: Block) -> None:
     for target in _covering_targets(block) if undrawn else ():
         undrawn = {p: r for p, r in undrawn.items() if target.setup.random.get(p) is not r}
     for path in undrawn:
-        mend = "every condition or alternative sets this, so it is never drawn; draw it there"
+        mend = "every condition or alternative overrides this random value; write it in their `set`"
         raise Mistake(mend, *block.place_of(path))
     for variant in block.variants:
         for path, random in variant.setup.random.items():

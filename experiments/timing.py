@@ -37,7 +37,7 @@ class Timing(Settings):
     between_ms: Milliseconds = 500.0
     """The blank between two intervals."""
     deadline_ms: PositiveMilliseconds | None = None
-    """The time allowed for an answer, from the onset of the last stimulus."""
+    """The time allowed for an answer, from the onset of the last target."""
     feedback_ms: PositiveMilliseconds = 500.0
     """How long feedback or the score is shown."""
 

@@ -55,8 +55,8 @@ class Progress:
             lines.append(f"Eye      {eye}")
         if record["format_version"] == 1 and not self._in_planned_order():
             lines.append(
-                "The logged trials are not in the order that this session's seed gives today. They "
-                "stand, but make sure that the log is this subject's own."
+                "The logged trials are not in the order that is expected for this session. They "
+                "are kept. Check that this log belongs to this subject."
             )
         lines += [problem for place in others for problem in place.problems()]
         if self._window:

@@ -122,7 +122,7 @@ def _parameters(curve: Curve, posterior: Posterior) -> list[Estimate]:
     points = posterior.points
     sd = np.sqrt(posterior.mean(points**2) - posterior.mean(points) ** 2)[0]
     found = _medians(posterior, np.concatenate(curve.values(points), 1))
-    reason = "the data say little about it, so it is mostly the prior's"
+    reason = "the data say little about it, so the value comes mostly from the prior"
     return [
         Estimate(each.value, each.ci, reason if sd[i] > _UNMEASURED else None)
         for i, each in enumerate(found)

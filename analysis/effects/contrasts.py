@@ -148,7 +148,7 @@ def _in_group(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Estimate, 
         why = f"only {n} of {everyone} observers have the values, so it may be biased"
         estimate = replace(estimate, reason=why)
     elif any(q.estimate.value is None for _, q in [*cell, *reference]):
-        why = "some observers' data do not fix their values, so the effect may be underestimated"
+        why = "some observers' values are poorly determined, so the effect may be underestimated"
         estimate = replace(estimate, reason=why)
     p = 2 * stdtr(df, -abs(t))
     return estimate, Test(name, n, t, df, p, p, mean / sd)

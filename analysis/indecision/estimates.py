@@ -21,12 +21,15 @@ from .table import BLANK, Data
 Key = tuple[str, int]
 """A measure's name and the number of its standard."""
 
-LINEAR = "μ is straight over the tested levels, so the data say nothing of its foot"
+LINEAR = "no tested level is near the detection threshold, so it cannot be estimated"
 CONFOUNDED = "2AFC data confound it with guessing biases"
 SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
 _WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
 """Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
-_RARELY_DECIDED = "decisions at the lowest levels were rare, so one limit rests on the prior for δ"
+_RARELY_DECIDED = (
+    "the observer was nearly always undecided at the lowest levels, so one end of the interval "
+    "depends on the prior"
+)
 _NO_INDECISION = (
     "these 2AFC data show no sign of indecision, so guessing could mimic any sensitivity; "
     "fit them with δ1 = δ2 (--never-undecided)"

@@ -166,11 +166,12 @@ def _warnings(space: Space, data: Data, choice: Choice, equal_functions: RatioTe
         )
     if equal_functions.rejects() and not space.free_pse:
         warnings.append(
-            f"The data reject μt = μs (p = {equal_functions.p:.2g}), which this fit assumes. "
-            "If test and standard differ in more than level, free the PSE."
+            f"The PSE differs from the standard (p = {equal_functions.p:.2g}), but this fit "
+            "assumes that they are equal (μt = μs). If test and standard differ in more than "
+            "level, add --free-pse."
         )
     if design.error_cap == 0.5 and "epsilon upper" in bounds_reached(space, choice.best):
-        warnings.append("An error rate reached 0.5, beyond which it would relabel the responses.")
+        warnings.append("An error rate reached its limit of 0.5. Check for swapped keys.")
     return warnings
 
 
@@ -186,7 +187,7 @@ def _standard(table: DataFrame, detection: bool, standard: float | None) -> floa
             f"the table has {len(listed)} standards; fit them one by one, or use the joint fit"
         )
     if not detection and standard is None and not len(listed):
-        raise InputError("say whether this is detection, or give the level of the standard")
+        raise InputError("add --detection, or give the level of the standard with --standard")
     level = math.nan if detection else float(listed[0] if standard is None else standard)
     return math.nan if level == -math.inf else level
 

@@ -124,7 +124,10 @@ def _job(pool: Pool, standard: float | None, rows: DataFrame, options: Given) ->
 
 def _joint_job(pool: Pool, rows: DataFrame, options: Given, **labels: Any) -> Job:
     if pool.free_pse:
-        raise InputError(f"in {pool.group['condition']}, test and standard do not share one μ")
+        raise InputError(
+            f"in {pool.group['condition']}, test and standard differ in more than level, so there "
+            "is no joint fit; leave out --joint"
+        )
     design = {"format": pool.format, "log10": pool.log_axis, **options}
     return pool.job(JOINT, rows[["standard", *_COLUMNS]], design, **labels)
 

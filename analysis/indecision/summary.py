@@ -78,7 +78,10 @@ def _verdict(result: IndecisionResult) -> str:
             f"The model does not describe the data ({evidence}), so do not rely on its estimates."
         )
     if _wrongly_equal(result):
-        return f"The data reject μt = μs, which this fit assumes (overall {evidence})."
+        return (
+            "The PSE differs from the standard, but this fit assumes that they are equal "
+            f"(μt = μs; overall {evidence})."
+        )
     if _forced(result):
         return (
             f"The data agree with the model ({evidence}), but without undecided responses any "

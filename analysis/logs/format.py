@@ -67,7 +67,7 @@ FIRST_COLUMNS = {
 LAST_COLUMNS = {
     "samples": Column(str, "Which texture or image each stimulus used, from 1, in order, with |."),
     "key": Column(str, "The key that was pressed."),
-    "response_time": Column(float, "From the onset flip of the last stimulus to the key.", "s"),
+    "response_time": Column(float, "From the onset of the last target to the key.", "s"),
     "dropped_frames": Column(int, "Refreshes missed in the timed phases; n/a with no window."),
     "late_start": Column(float, "How much longer than planned the gap before the trial was.", "s"),
 }

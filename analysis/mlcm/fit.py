@@ -94,15 +94,15 @@ def _warnings(result: MlcmResult) -> list[str]:
         )
     for name, model in (("additive", result.additive), ("full", full if plain else None)):
         if model and model.separated:
-            outcome = "Its size therefore rests on the prior."
+            outcome = "Their size therefore depends on the prior."
             if plain:
                 outcome = (
                     "Firth's penalised estimate is given, with intervals that are unbounded on "
-                    "that side. Its log-likelihood is the limit."
+                    "that side."
                 )
             warnings.append(
-                f"The data are separated in the {name} model: some values could grow for ever and "
-                f"fit no worse. {outcome}"
+                f"The answers are too consistent to limit some values of the {name} model (the "
+                f"data are separated). {outcome} Run more trials, or use closer levels."
             )
         elif model and model.separated_draws > 0.025 * result.bootstrap:
             warnings.append(
@@ -111,7 +111,7 @@ def _warnings(result: MlcmResult) -> list[str]:
             )
     if not (result.options.additive_only or full):
         warnings.append(
-            "These pairs cannot fix a value for every stimulus, so there is no full model."
+            "These pairs cannot determine a value for every stimulus, so there is no full model."
         )
     if not plain and result.options.bootstrap:
         warnings.append("The intervals come from the posterior. For a bootstrap, add --method ml.")

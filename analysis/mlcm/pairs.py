@@ -132,7 +132,8 @@ def read_pairs(table: DataFrame, names: Sequence[str]) -> Pairs:
     if len(loose := counts.design.unfixed(counts.trials)):
         owners = dict.fromkeys(np.repeat(names, shape)[loose])
         raise InputError(
-            f"these pairs cannot fix the scale of {' and '.join(owners)}: some levels are never "
-            "compared with the rest, or change only together with another dimension. Add such pairs"
+            f"these pairs cannot determine the scale of {' and '.join(owners)}: some levels are "
+            "never compared with the rest, or change only together with another dimension. Add "
+            "such pairs"
         )
     return pairs

@@ -26,7 +26,7 @@ def summarise(result: MlcmResult) -> Summary:
 def _concerns(result: MlcmResult) -> list[str]:
     found = {
         OFTEN_WRONG: result.additive.random,
-        "the answers are too few or too consistent to fix their size": result.additive.separated,
+        "the answers are too few or too consistent to limit them": result.additive.separated,
         "the two halves of the trials give different scales": result.split_half.p < _DRIFT_P,
     }
     return [text for text, holds in found.items() if holds]

@@ -76,8 +76,9 @@ def fit(table: DataFrame, options: MldsOptions) -> MldsResult:
         warnings.append(ERROR_FREE if result.sampled else SEPARATED)
     elif result.separated_draws > TAILS[0] * result.bootstrap:
         warnings.append(
-            f"{result.separated_draws / result.bootstrap:.0%} of the bootstrap samples are "
-            "separated, so its intervals are rough. The default method suits short sessions."
+            f"{result.separated_draws / result.bootstrap:.0%} of the bootstrap samples have no "
+            "finite estimate (they are separated), so the intervals are unreliable. For a short "
+            "session, leave out --method ml."
         )
     if verdict.failed:
         warnings.append(verdict.text)
@@ -131,7 +132,7 @@ def _power_scale(result: MldsResult, free_loglik: float) -> PowerScale:
     found = fit_power(result.judgments, LINKS[result.link], result.scale, result.lapse.value)
     errors = np.sqrt(np.diag(found.covariance))[:2]
     if not errors.all():
-        missing = Estimate.missing("no power of the level has the highest likelihood")
+        missing = Estimate.missing("the data do not determine the exponent")
         return PowerScale(missing, missing, found.loglik, None)
     ends = found.parameters[:2, None] + Z95 * errors[:, None] * [0, -1, 1]
     exponent, sigma = (Estimate.of(*row) for row in np.exp(ends))

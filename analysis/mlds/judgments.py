@@ -127,7 +127,7 @@ def _require_fixed_scale(judgments: Judgments) -> None:
         )
     else:
         cause = (
-            f"no trial ties the values at {list_numbers(levels[loose])} to the rest. Add {kind} "
-            "that combine these levels with the others"
+            f"no trial compares the levels {list_numbers(levels[loose])} with the other levels. "
+            f"Add {kind} that combine them"
         )
-    raise InputError(f"this design cannot fix the scale: {cause}")
+    raise InputError(f"this design cannot determine the scale: {cause}")

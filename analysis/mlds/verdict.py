@@ -34,14 +34,15 @@ FALSE_ALARMS = 0.03
 # but otherwise always chooses it on 85%.
 _ONE_SIDED = 0.8
 ERROR_FREE = (
-    "The answers are so few or so consistent that the scale could grow for ever and fit no worse. "
-    "Its size, and the upper end of its intervals, therefore rest on the prior. More trials or "
-    "closer levels would mend this."
+    "The answers are too few or too consistent to set an upper limit on the scale's size. That "
+    "size, and the upper ends of the intervals, therefore depend on the prior. Run more trials, or "
+    "use closer levels."
 )
 SEPARATED = (
-    "The data are separated: the scale could grow for ever and fit no worse, so there is no "
-    "maximum-likelihood estimate. Firth's penalised estimate is given instead; it may be far too "
-    "small, and intervals are unbounded on that side. More trials or closer levels would mend this."
+    "The answers are too few or too consistent to set an upper limit on the scale's size (the data "
+    "are separated), so there is no maximum-likelihood estimate. Firth's penalised estimate is "
+    "given instead. It may be far too small, and its intervals are unbounded on that side. Run "
+    "more trials, or use closer levels."
 )
 
 
@@ -119,7 +120,7 @@ def judge(result: MldsResult) -> Verdict:
         return Verdict(f"No usable scale: {result.unusable}.", False, [])
     # In a short session that is common, and the posterior's wide intervals allow for it.
     if result.separated and not (result.sampled and judgments.few):
-        text = "The answers are too few or too consistent to fix the size of the scale"
+        text = "The answers are too few or too consistent to determine the size of the scale"
         return Verdict(f"{text}, so take it as a rough shape.", False, [])
     p = {name: check.p for name, check in diagnostics.checks.items()} if diagnostics else {}
     if lapses and lapses.p is not None:

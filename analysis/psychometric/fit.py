@@ -19,7 +19,7 @@ from .density import log_likelihood
 from .design import below_chance, build_model, check_levels, design_named, trend, turning_point
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .fitted import FittedFunctions, Reading, unscaled_at
-from .forced_choice import below_chance_overall
+from .forced_choice import ROUGH_INTERVALS, below_chance_overall
 from .model import Model, Parameters
 from .options import PsychometricOptions
 from .readings import (
@@ -111,7 +111,10 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
         if fitted.model.falling and options.direction == "auto":
             warnings.append("The responses fall as the level rises, so the function is falling.")
     if not (afc or options.yes_no or equal_asymptotes):
-        warnings.append("No design was given. The rates fall too low for forced choice: yes/no.")
+        warnings.append(
+            "No design was given. Some proportions are too low for forced choice, so the data were "
+            "fitted as yes/no. Add --yes-no to confirm that."
+        )
     coefficients = (gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)).sum()
     reported: dict[str, Any] = {"pse": None, "jnd": None, **estimates}
     if not ordered:
@@ -217,7 +220,7 @@ def _warnings(fitted: FittedFunctions, threshold: Estimate, width: Estimate) -> 
     if threshold.value is not None and threshold.reason:
         found.append(f"The threshold is {threshold.reason}.")
     if width.reason:
-        found.append(f"The width rests on its prior: {width.reason}.")
+        found.append(f"The width depends on its prior: {width.reason}.")
     if "lapse" in fitted.model.free and at.lapse.item() > 0.999 * ML_LAPSE_LIMIT:
         limit = "" if fitted.bayesian else ", the most that this fit allows"
         found.append(f"The lapse rate is high: {at.lapse.item():.2f}{limit}.")
@@ -225,19 +228,26 @@ def _warnings(fitted: FittedFunctions, threshold: Estimate, width: Estimate) -> 
         found.append("The guess rate is at its limit, 0.5. Are these forced-choice data?")
     if fitted.bayesian:
         if (draws := effective_draws(fitted.weight)[0]) < _ENOUGH_DRAWS / 5:
-            found.append(f"The intervals are rough: they rest on {draws:.0f} effective draws.")
+            found.append(ROUGH_INTERVALS.format(draws))
         ends = fitted.model.sigmoid.to_axis([end for end in threshold.ci if end is not None])
         if (np.abs((ends - low) / spread - 0.5) > 0.75).any():
             found.append(
-                "The threshold's interval runs far past the tested levels, where the prior ends it."
+                "The threshold's interval runs far past the tested levels, so its end depends on "
+                "the prior. Test a wider range."
             )
         if (width.ci[1] or 0) > 2.4 * spread:
-            found.append("The levels span little of the function: the prior limits the width.")
+            found.append(
+                "The tested levels cover too little of the function, so the width's interval "
+                "depends on the prior. Test a wider range."
+            )
         if (
             fitted.model.overdispersion is None
             and fitted.mean(lambda at: at.overdispersion > 0.05) > 0.9
         ):
-            found.append("The blocks scatter more than binomial ones. The intervals allow for it.")
+            found.append(
+                "The proportions vary more than chance predicts (overdispersion). The intervals "
+                "allow for that."
+            )
     return found
 
 

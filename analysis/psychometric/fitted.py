@@ -21,7 +21,7 @@ Reading = Callable[[Parameters], NDArray]
 
 # ln trials, and the ln Bayes factor that so many must reach. Flat data pass for a fall as often as
 # for a rise, and functions seldom fall, so a fall must reach more.
-_TRIALS, _EVIDENCE_TO_RISE, _EVIDENCE_TO_FALL = np.log([40, 200]), (-0.5, 2.0), (-0.5, 3.5)
+_TRIALS, _EVIDENCE_TO_RISE, _EVIDENCE_TO_FALL = np.log([80, 200]), (-0.5, 2.0), (-0.5, 3.5)
 
 
 class Band(NamedTuple):

@@ -17,6 +17,10 @@ INTERVAL_BIAS = Kind("interval_bias", "Bias towards the first presentation", "dâ
 POOR_FIT_P = 0.01
 """A report has several fits, and should seldom doubt an observer who obeys the model."""
 LEAST_TRIALS = 15
+ROUGH_INTERVALS = (
+    "The ends of the intervals are approximate, because the posterior was hard to sample ({:.0f} "
+    "effective draws)."
+)
 # Shares of random answers: the most of an attentive observer, and one that is a concern.
 _ATTENTIVE, _CARELESS = 0.05, 0.15
 

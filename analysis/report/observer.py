@@ -258,7 +258,7 @@ def _supporting(fits: Sequence[_Described]) -> list[Section]:
         rows = [({}, q, "") for q in each.estimates.quantities if q.main]
         tables = quantity_tables("", rows, each.estimates.axis_label)
         parts.append(Section(each.title, [each.summary.verdict], tables=tables))
-    about = "These are second looks at the same trials. They are checks, and not measurements."
+    about = "These fits apply other models to the same trials. Use them only as checks."
     return [Section("Supporting fits", [about], parts=parts, folded=True)] if parts else []
 
 

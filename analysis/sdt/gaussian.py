@@ -50,7 +50,7 @@ def fit_equal(counts: NDArray) -> GaussianFit:
         return _fit(counts, *_score(counts, _start(counts), False))
     padded = with_two_trials(counts)
     fit = _fit(padded, *_score(padded, _start(padded), False))
-    reason = "a rate is 0 or 1 at every criterion, so two trials were added"
+    reason = "a rate is 0 or 1 at every criterion, so two imaginary trials were added"
     ci = (fit.mu.ci[0], None) if perfect else (None, fit.mu.ci[1])
     dprime = Estimate(fit.mu.value, ci, reason)
     area = Estimate(fit.az.value, (fit.az.ci[0], 1.0) if perfect else (0.0, fit.az.ci[1]), reason)

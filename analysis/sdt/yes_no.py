@@ -12,7 +12,9 @@ from ..numerics.intervals import ends, wald, wilson
 from ..results import Estimate
 
 NEVER_VARIED = "the response never varied"
-CORRECTED = "a rate was 0 or 1, so two trials were added, shared in proportion to the trial counts"
+CORRECTED = (
+    "a hit or false-alarm rate was 0 or 1, so two imaginary trials were added to keep d′ finite"
+)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def _counts(sheet: Sheet, table: pd.DataFrame, role: str) -> np.ndarray:
     if wrong.any():
         row, (other,) = int(wrong.argmax()), WHOLE.keys() - {role}
         raise InputError(
-            f"{sheet.place(row)}: {written[row]:g} is not a {role} of {trials[row]:g} trials that"
-            f" can be trusted. If the column holds a {other}, say --column {other}=NAME."
+            f"{sheet.place(row)}: {written[row]:g} does not look like a {role} of {trials[row]:g}"
+            f" trials. If the column holds a {other}, say --column {other}=NAME."
         )
     return counts

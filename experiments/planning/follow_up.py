@@ -16,6 +16,7 @@ from ...analysis.jobs import Pool
 from ...analysis.mlds.comparisons import suggest_comparisons
 from ...analysis.mlds.method import MLDS
 from ..config import presets
+from ..tasks.two_presentation import MUST_BE_EVEN
 from .fitted_observer import observer_like
 
 PAPER_STANDARDS = (26, 37, 53, 64)
@@ -64,7 +65,7 @@ def follow_up_config(
     placed = "Comparisons at d′ = ±0.5, 1, 2 and 3 on"
     if trials:
         if trials % 2:
-            raise InputError(f"the two orders cannot share {trials} trials; use {trials + 1}")
+            raise InputError(f"--trials {MUST_BE_EVEN}; use {trials + 1}")
         placed, span = "The joint model places the trials, starting from", scale.levels[[0, -1]]
         for each in block["standards"]:
             each["levels"] = _choices(each["standard"], each["levels"], span)

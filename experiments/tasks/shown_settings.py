@@ -76,7 +76,8 @@ class ShownSettings(Settings):
         if not isinstance(written, dict):
             return written
         if "random" in written:
-            raise Mistake("unknown key; make a setting random where it stands", "random")
+            example = "`phase_deg: {uniform: [0, 360]}`"
+            raise Mistake(f"unknown key; make the setting itself random, as in {example}", "random")
         fixed, random = take_out({key: written[key] for key in _SECTIONS if key in written})
         if whole := [where for where in random if _is_a_section(where)]:
             raise Mistake("make the settings inside this random, one by one", *whole[0])

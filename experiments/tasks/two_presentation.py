@@ -25,6 +25,8 @@ from .joint import CurveBlock, CurveRule, JointSettings, PairsRule
 from .shown_settings import check_levels
 from .tracks import InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
 
+MUST_BE_EVEN = "must be even, so that the test comes first and second equally often"
+
 
 class ComparisonKeys(Settings):
     """Only the keys of the block's own answers count."""
@@ -97,7 +99,7 @@ class TwoPresentationBlock(CurveBlock):
     @classmethod
     def _balanced(cls, repeats: int | None, info: ValidationInfo) -> int | None:
         if repeats and repeats % 2:
-            raise ValueError(f"the two orders cannot share {repeats} trials; use {repeats + 1}")
+            raise ValueError(f"{MUST_BE_EVEN}; use {repeats + 1}")
         return repeats
 
     @field_validator("keys")
@@ -116,10 +118,11 @@ class TwoPresentationBlock(CurveBlock):
             raise ValueError("detection has no standard; move `levels` to a block of their own")
         if self.standard_stimulus and self.adaptive and self.answers == "same-different":
             raise Mistake(
-                '"different" gives a track to the PSE no direction; use `repeats`', "adaptive"
+                "an adaptive rule cannot find a PSE from same-different answers; use `repeats`",
+                "adaptive",
             )
         if self.adaptive and not self._per_order and self.adaptive.trials % 2:
-            raise ValueError("the two orders share a track; make adaptive.trials even")
+            raise ValueError(f"adaptive.trials {MUST_BE_EVEN}")
         scored = self.answers == "2afc" and not self.standard_stimulus
         if self.curve and (self.standards or self.blank_level or not scored):
             raise Mistake("a curve needs 2AFC answers and `levels`, against a blank", "curve")

@@ -173,7 +173,7 @@ def _report(monitor: Monitor, path: Path) -> None:
         console.print(f"Greys below {darkest:g} have no reading, so black is an extrapolation.")
     if calibration.verification:
         worst = calibration.verification.worst_error
-        console.print(f"The second pass was at most {worst:.2%} of the range off.")
+        console.print(f"Verification: the largest error was {worst:.2%} of the luminance range.")
     else:
         console.print("It is not verified yet. To check it on the screen, use --only verify.")
     check_calibrated(monitor)

@@ -218,7 +218,7 @@ def test_check_tries_the_extremes_of_a_random_setting(load):
         (rig.classify(stimulus=PATCH | {"sd_deg": TURNING | {"pre": 1}}), "sd_deg.pre: unknown"),
         (rig.classify(stimulus={"one_of": [PATCH]}), "one by one"),
         (rig.classify(stimulus=PATCH | {"phase_deg": {"one_of": [0, TURNING]}}), "themselves"),
-        (rig.choice(stimulus=rig.GABOR | {"position_deg": [{"normal": [0, 1]}, 0]}), "never drawn"),
+        (rig.choice(stimulus=rig.GABOR | {"position_deg": [{"normal": [0, 1]}, 0]}), "overrides"),
         (rig.choice(conditions={"position_deg.x": [1, 2]}), "so no condition can"),
         (rig.classify(vary={"orientation_deg": 2}), "its factor is 1"),
         (rig.yes_no(stimulus={"kind": "shape", "shape": "letter", "size_deg": 1}), "`letter`"),

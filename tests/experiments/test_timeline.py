@@ -34,7 +34,9 @@ def test_before_comes_once_and_with_and_after_come_with_each_presentation(load):
         *[(0, [], False), (1000, ["adaptor"], False), (100, [], False), (50, ["cue"], True)],
         *[*interval, (50, [], False), *interval, (None, [], False)],
     ]
-    assert seconds_per_trial(config.blocks[0], config.observer) == pytest.approx(1.8)
+    # The first of the trials has a second more of the adaptor.
+    (block,) = config.blocks
+    assert seconds_per_trial(block, config.observer) == pytest.approx(1.8 + 1 / block.trial_count())
 
 
 def test_a_companion_that_follows_is_at_each_target_with_that_targets_settings(load):

@@ -70,7 +70,7 @@ def test_after_calibration_by_photometer_every_level_is_within_half_a_percent(
     from psybooth.runner.devices.booth import open_booth
     from psybooth.stimuli.geometry import Box, Patch
 
-    assert "second pass" in calibrate(tmp_path / "booth.yaml", *GEOMETRY, *BY_PHOTOMETER)
+    assert "Verification" in calibrate(tmp_path / "booth.yaml", *GEOMETRY, *BY_PHOTOMETER)
     profile = load_monitor(tmp_path / "booth.yaml")
     asked = np.linspace(*profile.curve_cd_m2[[0, -1]], 640)
     with open_booth(0) as booth:

@@ -116,7 +116,7 @@ def test_calibrate_time_and_record_on_a_driver_that_queues_swaps(tmp_path, outsi
         *("calibrate", profile, "--photometer", "i1display", *steps),
         meanwhile=lambda: (person.keys("key", "space"), time.sleep(0.3)),
     )
-    assert "The second pass was at most 0.0" in said
+    assert "Verification: the largest error was 0.0" in said
 
     camera = film.Camera(person, tmp_path, "mesa", holds=[1])
     config = rig.write_yaml(tmp_path / "study.yaml", CONFIG)

@@ -15,6 +15,7 @@ from ...results import LAPSE, Estimate, Kind, Quantity, Summary, Table, plain
 from ..forced_choice import (
     INTERVAL_BIAS,
     POOR_FIT_P,
+    ROUGH_INTERVALS,
     below_chance_overall,
     bias_in_words,
     too_few_trials,
@@ -144,7 +145,7 @@ def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptio
     areas = {standard: _area(posterior, parts) for standard, parts in halves.items()}
     warnings = []
     if (draws := posterior.effective_draws[0]) < 200:
-        warnings.append(f"The intervals are rough: they rest on {draws:.0f} effective draws.")
+        warnings.append(ROUGH_INTERVALS.format(draws))
     return JointResult(
         pairs=pairs,
         thresholds=thresholds,

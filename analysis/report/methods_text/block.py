@@ -202,5 +202,5 @@ def timing(block: StoredBlock, two_intervals: bool) -> list[str]:
         joined([shown, ramps], ", including ") if shown else ramps and f"presentations had {ramps}",
         facts.say("the two presentations were {between_ms} ms apart", when=two_intervals),
         "brackets marked each presentation" if block.take("mark_intervals") else "",
-        facts.say("the answer was due {deadline_ms} ms after the onset of the last stimulus"),
+        facts.say("the answer was due {deadline_ms} ms after the onset of the last target"),
     ]

@@ -50,7 +50,7 @@ def test_a_shifted_pse_is_found_when_free_and_objected_to_when_not(simulate):
     fixed = fit(simulate(-1, standard_shift=0.75), bootstrap=0)
     assert fixed.equal_functions.p < 1e-6
     assert not fixed.summary().trusted
-    assert "free the PSE" in fixed.warnings[0]
+    assert "--free-pse" in fixed.warnings[0]
 
 
 @pytest.mark.parametrize("errors", ["auto", "none"])
@@ -289,7 +289,7 @@ def test_bad_input_is_refused_with_its_cause(simulate, columns, options, cause):
 
 
 def test_a_missing_task_an_unknown_word_and_a_misshapen_table_are_refused(simulate):
-    with pytest.raises(InputError, match="whether this is detection"):
+    with pytest.raises(InputError, match="add --detection"):
         fit(simulate(-1).drop(columns="standard"))
     with pytest.raises(InputError, match=r"row 5: response .* it is maybe"):
         fit(trials_of(simulate(-1)).assign(response="maybe"))

@@ -70,7 +70,7 @@ def test_the_side_of_each_stimulus_and_the_units_of_levels_change_nothing(option
 def test_separated_data_get_finite_scales_and_say_so(options):
     result = fit_mlcm(session(SUM * [[40], [40], [40], [40]], 3), **options)
     assert np.abs(result.additive.values).max() < 50 and not result.summary().trusted
-    assert "separated in the additive model" in result.warnings[0]
+    assert "additive model (the data are separated)" in result.warnings[0]
     assert np.isinf(result.additive.ci[3, 1]) == (options["method"] == "ml")
     json.dumps(result.to_dict(), allow_nan=False)
 

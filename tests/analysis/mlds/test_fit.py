@@ -129,7 +129,7 @@ def test_every_start_of_a_session_gives_a_result_or_names_the_cause(session):
             continue
         outcomes.add(json.loads(json.dumps(result.to_dict(), allow_nan=False))["method"])
         assert "nan" not in repr(result)
-    assert outcomes == {"mlds", "this design cannot fix the scale"}
+    assert outcomes == {"mlds", "this design cannot determine the scale"}
 
 
 def test_an_observer_who_obeys_the_model_is_seldom_rejected(session):
@@ -179,7 +179,7 @@ def test_the_lapse_refit_finds_the_maximum_and_restores_the_scale(session):
     [
         ([(1, 2, 3)] * 20, "at least 2 different triads"),
         ([(1, 2, 3), (2, 3, 4), (3, 4, 5), (1, 3, 5)] * 5, "any straight line"),
-        ([*combinations(range(5), 3), *combinations(range(5, 10), 3)], "values at 5, 6, 7, 8, 9"),
+        ([*combinations(range(5), 3), *combinations(range(5, 10), 3)], "levels 5, 6, 7, 8, 9"),
     ],
 )
 def test_a_design_that_cannot_fix_the_scale_is_refused_with_its_cause(rows, cause):

@@ -92,7 +92,7 @@ def test_row_order_units_and_origin_change_nothing():
 
 def test_error_free_answers_are_said_to_rest_on_the_prior():
     result = fit(session(168, sd=1e-4, shape="s³"), **QUICK)
-    assert "rest on the prior" in result.warnings[0] and not result.verdict.trusted
+    assert "depend on the prior" in result.warnings[0] and not result.verdict.trusted
     assert result.scale_normalised == pytest.approx(result.levels**3, abs=0.06)
 
 

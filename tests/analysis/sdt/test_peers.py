@@ -88,7 +88,7 @@ def test_yes_no_measures_equal_r_and_only_rates_of_0_or_1_are_corrected(referenc
         )
         if infinite:
             r = r["loglinear"]
-            assert result.dprime.ci[1] is None and "two trials were added" in result.warnings[0]
+            assert result.dprime.ci[1] is None and "two imaginary trials" in result.warnings[0]
         else:
             assert point.dprime_se == pytest.approx(r["dprime_se"])
         assert (result.dprime.value, result.criterion.value) == pytest.approx(

@@ -248,7 +248,7 @@ def test_rounded_shares_give_back_their_counts(read):
     "rows", ["percent,n\n1,0.55,1000", "proportion,n\n1,55,20", "percent,n\n1,53,20"]
 )
 def test_a_share_that_fits_no_count_is_refused(read, rows):
-    with pytest.raises(InputError, match=r"line 2: .* is not a"):
+    with pytest.raises(InputError, match=r"line 2: .* does not look like a"):
         read(f"level,{rows}\n")
 
 
