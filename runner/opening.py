@@ -100,6 +100,10 @@ def _checked_timing(sequence: Sequence, monitor: Monitor, booth: Booth) -> dict[
     if refresh.mismatch(monitor):
         # A window that has just opened may need longer to settle.
         refresh = measure_refresh(booth.display, scene, frames=120)
-    check_refresh(refresh, monitor)
+    then = (
+        "Then test it with `psybooth timing`. No trial was run. To try the experiment without "
+        "recording, add --pilot."
+    )
+    check_refresh(refresh, monitor, then)
     display["flip_times"] = "clock" if booth.display.refresh_count is None else "driver"
     return {"measured_refresh_hz": round(refresh.hz, 3), "display": display}

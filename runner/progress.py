@@ -59,7 +59,7 @@ class Progress:
                 "are kept. Check that this log belongs to this subject."
             )
         lines += [problem for place in others for problem in place.problems()]
-        if self._window:
+        if self._window and record["mode"] != "simulated":
             lines.append("Opening the window. If any of this is wrong, press Escape there, then Y.")
         self._say("\n".join(lines))
 
@@ -85,7 +85,8 @@ class Progress:
 
             right, easy = easy_trials(self._trials(block))
             parts += [f"{right} of {easy} easy trials right"] if easy else []
-            checks = answer_checks(self._trials(rows[-CHECKED_ROWS:])) if self._window else []
+            recent = self._trials(rows[-CHECKED_ROWS:]) if self._window else None
+            checks = [] if recent is None else answer_checks(recent, running=True)
             concerns = [f"  CONCERN: {check.text}" for check in checks if check.passed is False]
         if rows[-1]["dropped_frames"] is not None:
             parts.append(f"dropped frames: {sum(row['dropped_frames'] or 0 for row in block)}")

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 def charts(result: PsychometricResult) -> list[Chart]:
     caption = (
         "Proportions, with symbol area showing the number of trials; the fitted function with "
-        "its 95% band; and the threshold with its 95% interval."
+        f"its 95% band; and the {'PSE' if result.design == 'equal asymptotes' else 'threshold'} "
+        "with its 95% interval."
     )
     if result.problem:
         caption = "Proportions at each level. They determine no function."
@@ -79,7 +80,7 @@ def draw_functions(results: Mapping[str, PsychometricResult], figure: Figure) ->
     forced = first.design.endswith("AFC")
     if forced:
         axes.axhline(model.guess or 0, color=GREY, linestyle=":", linewidth=0.8)
-    response = "“yes”" if first.design == "yes/no" else "judged greater"
+    response = "“yes”" if first.design == "yes/no" else "judged more"
     axes.set(xlabel=first.axis_label, ylabel=f"Proportion {'correct' if forced else response}")
     axes.set_ylim(None if forced else -0.03, 1.03)
     if axes.get_legend_handles_labels()[0]:

@@ -112,8 +112,8 @@ def check_levels(model: Model, level: NDArray, level_range: Sequence[float] | No
     needed = 3 if model.threshold is None and model.width is None else 2
     if tested < needed:
         raise TooFewLevels(
-            f"a psychometric function needs trials at {needed} levels or more, catch trials "
-            f"apart; these data have {tested}"
+            f"a psychometric function needs trials at {needed} levels or more, and these data have "
+            f"{tested}" + " besides level 0" * (tested < len(np.unique(level)))
         )
     if level_range is not None:
         least = 0 if sigmoid.logarithmic else -math.inf

@@ -60,7 +60,11 @@ class DifferenceResult(Result):
         low, high = main.ci
         verdict = "The two cannot be compared."
         if low is not None and high is not None:
-            verdict = f"The interval {'includes' if low <= 0 <= high else 'excludes'} 0."
+            verdict = (
+                f"These differences are {self.names[0]} minus {self.names[1]}. The interval of the "
+                f"{title if title.isupper() else title.lower()} difference "
+                f"{'includes' if low <= 0 <= high else 'excludes'} 0."
+            )
         rows = [[q.title, str(q.estimate)] for q in self.quantities()]
         label = " − ".join(self.names)
         return Summary(

@@ -34,6 +34,8 @@ SWAPPED, RANDOM = "swapped keys", "random answers"
 _RUN = ["session", "condition", "format"]
 # Enough to settle any of these questions, and quick however long the session is.
 _MOST_TRIALS = 5000
+# With fewer, not even guessing could show.
+_FEWEST_TRIALS = 10
 # A later start is named only if it explains the answers this much better, in log likelihood.
 _CLEARLY_LATER = 5
 # Random answers leave less of a mark than the other faults. By the end of a session an attentive
@@ -123,9 +125,11 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
 
 def _no_fault(trials: pd.DataFrame) -> Check:
     right, total = easy_trials(trials)
+    enough = used(trials).sum() >= _FEWEST_TRIALS
     text = "No sign of guessing, of one key held or of swapped keys."
+    text = text if enough else "There are too few answers to check."
     text += f" {right} of {total} easy trials were right." if total else ""
-    return Check(TOPIC, True if used(trials).any() else None, text, "odd answers")
+    return Check(TOPIC, True if enough else None, text, "odd answers")
 
 
 def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:

@@ -63,17 +63,16 @@ def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
 
 
 def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: bool) -> list[Check]:
-    display, responding = _display(sessions), _responding(trials)
+    of_people = [_display(sessions), _timing(sessions, trials), _responding(trials)]
     if any(session.mode == "simulated" for session in sessions):
         # A model observer neither sees the screen nor tires.
-        display, responding = (replace(check, passed=None) for check in (display, responding))
+        of_people = [replace(check, passed=None) for check in of_people]
     checks = [
         *answer_checks(trials, sessions, running),
         _completeness(sessions),
         _files(sessions),
-        display,
-        _timing(sessions, trials),
-        responding,
+        *_repeated_simulations(sessions),
+        *of_people,
     ]
     changes = setup_changes([sitting for _, sitting in sittings(sessions)])
     return checks + [
@@ -104,6 +103,21 @@ def _files(sessions: Sequence[Session]) -> Check:
         problems.append(f"Stimulus files differ between sessions: {listing(edited)}.")
     text = " ".join(problems) or "The logs agree with their sidecars."
     return Check("Files", not problems, text, "damaged or changed files")
+
+
+def _repeated_simulations(sessions: Sequence[Session]) -> list[Check]:
+    """A person who gets the same trials twice answers afresh, but a model observer does not."""
+    alike: dict[str, list[str]] = {}
+    for session in sessions:
+        if session.logs and session.mode == "simulated":
+            record = session.logs[0].record
+            alike.setdefault(repr((record["seed"], record["config"])), []).append(session.name)
+    text = (
+        "{} were simulated with the same config and seed, so they have the same answers. Pooling "
+        "them makes the intervals too narrow. Discard all but one."
+    )
+    repeated = (names for names in alike.values() if len(names) > 1)
+    return [Check("Trials", False, text.format(listing(each)), "same seed") for each in repeated]
 
 
 def _display(sessions: Sequence[Session]) -> Check:

@@ -49,8 +49,8 @@ def precision_report(
         ]
     description = (
         f"{runs} simulated sessions of {observer}, each fitted at a quarter, half, all and twice "
-        "its length. Bias, SD, the 95% error and coverage are of the estimates that were obtained. "
-        "Minutes leave out practice and pauses."
+        "its length. Errors are those of the estimates that were obtained. Minutes leave out "
+        "practice and pauses."
     )
     if fewer := {p.at_every_size for b in blocks for p in b.precisions} - {None, runs}:
         description += f" Only {fewer.pop()} of them were fitted at the other lengths."
@@ -98,7 +98,7 @@ def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -
             worst = max(shares, key=lambda p: shares[p], default=None)
             rows[-1].append(_needed(block, worst, wanted) if worst else "not reached")
             short = [p for p in aimed if shares.get(p, math.inf) > 1.001]
-            lead = f"As written, {block.name} does not reach ±{wanted:g} for"
+            lead = f"As written, these estimates of {block.name} are less precise than ±{wanted:g}"
             notes += _listed(lead, block, [p for p in short if p in shares])
             lead = "Even twice the trials too often give no estimate of"
             notes += _listed(lead, block, [p for p in short if p not in shares])
@@ -109,7 +109,7 @@ def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -
     if not wanted:
         return Table("Precision", header, rows, [*notes, "--precision X finds the trials for ±X."])
     factor = math.exp(_UNCERTAINTY / math.sqrt(runs))
-    notes.append(f"With {runs} runs, a number of trials is known to a factor of {factor:.1f}.")
+    notes.append(f"With {runs} runs, the true number may be {factor:.1f} times more, or fewer.")
     return Table(f"Trials for ±{wanted:g}", [*header, f"trials for ±{wanted:g}"], rows, notes)
 
 

@@ -24,11 +24,13 @@ def calibration_chart(calibration: Calibration) -> Chart:
         left.set(xlabel="Grey level", ylabel="Luminance (cd/m²)", title=calibration.date[:10])
         left.legend()
         if check := calibration.verification:
-            wanted, got, title = check.asked_cd_m2, check.measured_cd_m2, "Second pass − asked"
+            wanted, got = check.asked_cd_m2, check.measured_cd_m2
+            title = "Measured minus requested luminance"
         else:
             wanted, got = np.interp(readings[0], GREYS, curve), readings[1]
-            title = "Readings − curve (not verified)"
-        right.axhspan(-0.5, 0.5, color=GREY, alpha=0.15, linewidth=0)
+            title = "Readings minus the curve (not verified)"
+        right.axhspan(-0.5, 0.5, color=GREY, alpha=0.15, linewidth=0, label="±0.5%")
+        right.legend()
         right.plot(wanted, 100 * np.subtract(got, wanted) / np.ptp(curve), "o", color=BLUE)
         right.set(xlabel="Luminance (cd/m²)", ylabel="Error (% of range)", title=title)
 

@@ -135,6 +135,7 @@ def _in_window(
     if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
         raise InputError(f"{path} has no calibration to verify")
     photometer = open_photometer(instrument, port) if instrument else None
+    console.print("Opening the window. Follow the instructions there.")
     with open_booth(monitor.screen) as booth:
         check_resolution(booth.display, monitor)
         save_monitor(monitor, path)
@@ -156,6 +157,7 @@ def _in_window(
 
 def _report(monitor: Monitor, path: Path) -> None:
     from ...analysis.plotting import save
+    from ...experiments.monitor import WORST_ERROR
     from ..calibration.chart import calibration_chart
     from ..devices.booth import check_calibrated
 
@@ -173,7 +175,10 @@ def _report(monitor: Monitor, path: Path) -> None:
         console.print(f"Greys below {darkest:g} have no reading, so black is an extrapolation.")
     if calibration.verification:
         worst = calibration.verification.worst_error
-        console.print(f"Verification: the largest error was {worst:.2%} of the luminance range.")
+        console.print(
+            f"Verification: the largest error was {worst:.2%} of the luminance range. "
+            f"The limit is {WORST_ERROR:.0%}."
+        )
     else:
         console.print("It is not verified yet. To check it on the screen, use --only verify.")
     check_calibrated(monitor)
@@ -195,6 +200,7 @@ def timing(
     from ..profiles import load_monitor
 
     profile, experiment = load_monitor(monitor), load_experiment(config, allow_code=allow_code)
+    console.print(f"Opening the window, to time 300 frames and then {trials} trials.")
     check_displayable(experiment, profile)
     with open_booth(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         facts = start_recording(booth, profile)
@@ -208,7 +214,7 @@ def timing(
             f"Refresh: {refresh.hz:.2f} Hz (profile: {profile.refresh_hz:g}); the middle half of "
             f"frame times spans {1000 * refresh.jitter / refresh.hz:.2f} ms."
         )
-        check_refresh(refresh, profile)
+        check_refresh(refresh, profile, "Then run this command again.")
         if speaker:
             console.print(f"Tones play on {speaker.name}.")
         try:

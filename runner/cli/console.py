@@ -30,5 +30,6 @@ def working(label: str) -> Iterator[None]:
     """Show a spinner for work of unknown length."""
     from rich.text import Text
 
-    with errors.status(Text(label)):
+    # Only the spinner's own console can print lines above it.
+    with (console if console.is_terminal else errors).status(Text(label)):
         yield

@@ -129,8 +129,8 @@ def _record_and_analyse(request: Request, resumable: bool = True) -> None:
     from ..storage.data_set import SimilarLabelError
 
     try:
-        # A spinner has a thread of its own, which must never run beside timed frames.
-        with nullcontext() if request.window else working("Simulating"):
+        # A spinner has a thread of its own, which must never run beside a person's frames.
+        with working("Simulating") if request.mode == "simulated" else nullcontext():
             outcome = record(request, say=print_text)
     except SimilarLabelError as error:
         question = f"{str(error).splitlines()[0]}\nIs this really another person?"

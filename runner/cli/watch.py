@@ -36,6 +36,7 @@ def watch(
 ) -> None:
     """Follow a running session until it is finished. Its files are only read."""
     _give_way()
+    print_text(f"Looking for a session in {path}.")
     from ...analysis.logs.sessions import read_place
     from ...analysis.report import live
     from ...analysis.results import Table

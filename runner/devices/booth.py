@@ -44,9 +44,9 @@ class Refresh:
 
     def mismatch(self, monitor: Monitor) -> str | None:
         if abs(self.hz / monitor.refresh_hz - 1) > REFRESH_TOLERANCE:
-            return f"the window flips at {self.hz:.1f} Hz"
+            return f"the screen showed {self.hz:.1f} frames a second"
         if self.jitter > JITTER_TOLERANCE:
-            return f"frame times scatter by {self.jitter:.0%}"
+            return f"the durations of frames vary by {self.jitter:.0%}"
         return None
 
 
@@ -124,16 +124,18 @@ def check_resolution(display: Display, monitor: Monitor) -> None:
         )
 
 
-def check_refresh(refresh: Refresh, monitor: Monitor) -> None:
+def check_refresh(refresh: Refresh, monitor: Monitor, then: str) -> None:
+    """`then` says what to do after the remedy."""
     if found := refresh.mismatch(monitor):
         raise InputError(
-            f"{found}, but the profile of {monitor.name} says a steady {monitor.refresh_hz:g} Hz. "
-            "Set that rate, turn vertical sync on and variable refresh off, and run `psybooth "
-            "timing`. To try the experiment out regardless, add --pilot"
+            f"This computer cannot record yet: {found}, but the profile of {monitor.name} says a "
+            f"steady {monitor.refresh_hz:g} Hz. In the display settings, choose "
+            f"{monitor.refresh_hz:g} Hz, turn vertical sync on, and turn variable refresh off. "
+            + then
         )
     if not refresh.flips_wait:
         raise InputError(
-            "the graphics driver reports each frame before the monitor shows it, so the logged "
-            "times would be early. Turn off triple buffering and the compositor, or update the "
-            "driver, then run `psybooth timing`. To try the experiment out regardless, add --pilot"
+            "This computer cannot record yet: the graphics driver reports each frame before the "
+            "monitor shows it, so the logged times would be early. Turn off triple buffering and "
+            f"the compositor, or update the driver. {then}"
         )

@@ -374,9 +374,9 @@ def test_a_sitting_ends_at_its_limit_and_the_next_run_carries_on(tmp_path):
             {},
             "has 1280 × 800 pixels, but the profile of test says 640 × 400",
         ),
-        ({"hz": 144}, {}, "flips at 144.0 Hz"),
-        ({"hz": 30}, {}, "flips at 30.0 Hz"),
-        ({"drops": lambda *_, n=itertools.count(): (next(n) % 3 - 1) / 3}, {}, "scatter"),
+        ({"hz": 144}, {}, "showed 144.0 frames a second"),
+        ({"hz": 30}, {}, "showed 30.0 frames a second"),
+        ({"drops": lambda *_, n=itertools.count(): (next(n) % 3 - 1) / 3}, {}, "vary by"),
     ],
 )
 def test_recording_is_refused_unless_the_window_matches_a_calibrated_profile(

@@ -189,6 +189,10 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
 
     reasons = series(f"“{reason}”" for reason in dict.fromkeys(discarded))
     ran = series((", ".join(map(str, order)) for order in sorted(orders) if len(order) > 1), "or")
+    # Only a recording holds its frames to the monitor's refresh.
+    spoilers = "a missed deadline"
+    if "recorded" in modes:
+        spoilers += ", or with a dropped frame that changed the timing of a stimulus,"
     return sentences(
         [
             "the responses were simulated with a model observer" * ("simulated" in modes),
@@ -199,8 +203,9 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
             unusable and f"{counted(unusable, 'further session')} could not be used",
             ran and f"within a session, the tasks ran in the order {ran}",
             *(f"a sitting lasted at most {each} min" for each in values("sitting_limit_min")),
-            "a trial that was spoiled by a dropped frame or a missed deadline was left out, and "
+            f"a trial with {spoilers} was left out, and "
             f"tried up to {series(values('attempts'), 'or')} times in all" * bool(configs),
+            "trials with a dropped frame were kept" * ("pilot" in modes),
             *(
                 f"each sitting began with: “{' '.join(text.split())}”"
                 for text in values("instructions")

@@ -270,3 +270,20 @@ def test_pages_link_to_each_other_and_every_link_leads_somewhere(tmp_path):
     analyse(tmp_path)
     assert related("sub-01/ses-01") == ["Group", "sub-01"]
     assert related("sub-01") == ["Group", "ses-01"] and related("") == []
+
+
+def test_a_pilots_methods_say_that_trials_with_dropped_frames_were_kept(tmp_path):
+    def methods(mode):
+        config, data = rig.experiment(rig.yes_no()), tmp_path / mode
+        return analyse(rig.record_on(rig.FakeDisplay(), config, data, mode=mode).folder).to_dict()
+
+    pilot, recorded = (methods(mode)["methods"] for mode in ("pilot", "recorded"))
+    assert "dropped frame were kept" in pilot and "changed the timing" not in pilot
+    assert "changed the timing" in recorded and "were kept" not in recorded
+
+
+def test_two_simulations_with_one_seed_are_a_concern(tmp_path):
+    for seed in 1, 2, 1:
+        record_simulated(rig.experiment(YES_NO), subject="01", data=tmp_path, seed=seed)
+    text = concerns(analyse(tmp_path / "sub-01"))["Trials"]
+    assert "ses-01" in text and "ses-03" in text and "ses-02" not in text
