@@ -22,7 +22,7 @@ from ..tables.sheets import listing
 from .attentive import Attentive, attentive, strengths
 from .check import Check
 
-ALPHA = 0.05
+ALPHA = 0.02
 """For each check of a session, at worst. Nearly all are far from that bound."""
 ORDINARY_LAPSES = 0.002, 0.05
 MANY_LAPSES = {"graded": (0.3, 0.5, 0.7), "tracks": (0.5, 0.7)}

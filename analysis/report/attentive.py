@@ -20,8 +20,9 @@ _SCALE_RANGES = np.array([2.3, 3, 4, 5.5, 8, 12, 18])
 _USEFUL_RANGE = 5.5
 # As the two parameters of a beta distribution function, these give powers, S shapes and inverses.
 _SCALE_SHAPES = (0.3, 0.55, 1, 1.5, 2.2, 3.5)
-# d′ at the easiest level. The first is 95.5% correct in 2-IFC. A single level may be far harder.
-_EASIEST_DPRIMES = np.array([2.4, 3.2, 4.5, 8])
+# d′ at the easiest level. Levels for detection are chosen to reach the ceiling, and 2.8 is 97.6%
+# correct in 2-IFC. Those around a standard often end sooner, and a single level may be far harder.
+_EASIEST_DPRIMES, _EASIEST_COMPARED = np.array([2.8, 3.5, 4.5, 8]), np.array([2.4, 3.2, 4.5, 8])
 _ON_TRACKS, _AT_ONE_LEVEL = np.array([1.2, 2, 3, 5]), np.array([0.5, 1, 1.5, 2.5, 4, 7])
 _CRITERIA = np.arange(-1.5, 3.1, 0.25)
 _DISTANCE_POWERS = (0, 0.3, 0.6, 1, 1.5)
@@ -126,7 +127,8 @@ def _choosing(rows: pd.DataFrame, format: str) -> Attentive:
         [np.where(compared, strength**q, other) for q in _DISTANCE_POWERS for other in by_rank],
         axis=0,
     )
-    easiest = {"graded": _EASIEST_DPRIMES, "tracks": _ON_TRACKS}.get(design, _AT_ONE_LEVEL)
+    graded = _EASIEST_COMPARED if compared.any() else _EASIEST_DPRIMES
+    easiest = {"graded": graded, "tracks": _ON_TRACKS}.get(design, _AT_ONE_LEVEL)
     dprime = np.multiply.outer(easiest, shapes).reshape(-1, len(distinct))
     chance = 1 / max(2, len(set(rows["alternative"]))) if format == "choice" else 0.5
     right = chance + (1 - chance) * (2 * ndtr(dprime / np.sqrt(2)) - 1)
@@ -141,6 +143,9 @@ def _detecting(rows: pd.DataFrame, strength: NDArray, yes: NDArray) -> Attentive
     graded = (design := _design(rows, len(set(strength) - {0}))) == "graded"
     shapes = [strength**q * (strength > 0) for q in (_RISES if graded else _RANK_POWERS)]
     easiest = _EASIEST_SIGNALS if graded else _AT_ONE_LEVEL
+    if graded and rows["format"].iloc[0] == "same-different":
+        # Unlike signals for a d′, its levels are meant to span the whole function.
+        easiest = easiest[easiest >= _USEFUL_SIGNAL]
     z = np.multiply.outer(easiest, shapes)[:, :, None] - _CRITERIA[:, None]
     p = ndtr(np.where(yes, z, -z)).reshape(-1, len(distinct))
     useful = np.repeat(easiest >= _USEFUL_SIGNAL * graded, len(p) // len(easiest))

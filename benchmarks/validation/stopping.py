@@ -60,8 +60,7 @@ DESIGNS: dict[str, dict[str, Any]] = {
     | {"levels": {"from": -10, "to": 10, "step": 0.5}, "adaptive": _QUEST},
     "classify, constant stimuli": _TILT
     | {"levels": {"from": -6, "to": 6, "step": 2}, "repeats": 60},
-    "yes/no, QUEST+": _CONTRAST
-    | {"task": "yes-no", "adaptive": _QUEST, "observer": _WEAK, "stop": {"precision": 0.08}},
+    "yes/no, QUEST+": _CONTRAST | {"task": "yes-no", "adaptive": _QUEST, "observer": _WEAK},
     "ternary detection, staircases": _TERNARY
     | {"adaptive": _STAIRCASES | {"trials": 300}, "stop": {"precision": 0.07}},
     "same-different, constant stimuli": _TERNARY
