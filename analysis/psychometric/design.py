@@ -111,9 +111,10 @@ def check_levels(model: Model, level: NDArray, level_range: Sequence[float] | No
     tested = np.isfinite(sigmoid.to_axis(np.unique(level))).sum()
     needed = 3 if model.threshold is None and model.width is None else 2
     if tested < needed:
+        besides = " besides level 0" if tested < len(np.unique(level)) else ""
         raise TooFewLevels(
             f"a psychometric function needs trials at {needed} levels or more, and these data have "
-            f"{tested}" + " besides level 0" * (tested < len(np.unique(level)))
+            f"{tested}{besides}"
         )
     if level_range is not None:
         least = 0 if sigmoid.logarithmic else -math.inf
