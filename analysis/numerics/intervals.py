@@ -41,13 +41,13 @@ def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAI
     each data set.
     """
     rows = values.reshape(len(weight), -1, weight.shape[-1])
-    shares = np.reshape(shares, (len(np.atleast_1d(shares)), -1)) * weight.sum(-1)
-    found = np.empty((len(shares), *rows.shape[:2]))
+    below = np.atleast_2d(np.transpose(shares)).T * weight.sum(-1)
+    found = np.empty((len(below), *rows.shape[:2]))
     for i, own in enumerate(weight):
         # Many of a sampler's draws weigh next to nothing, and sorting is most of the work.
         kept = np.flatnonzero(own > _NEGLIGIBLE * own.max())
         for j, row in enumerate(rows[i]):
             order = kept[row[kept].argsort()]
-            at = own[order].cumsum()[:-1].searchsorted(shares[:, i])
+            at = own[order].cumsum()[:-1].searchsorted(below[:, i])
             found[:, i, j] = row[order[at]]
     return found.reshape(-1, *values.shape[:-1])

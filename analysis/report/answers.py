@@ -1,13 +1,13 @@
 """Was the observer doing the task? Guessing, one key, swapped keys and the wrong rule.
 
-Each check is a Bayes factor of faulty observers against attentive ones. Among attentive observers,
-it ever exceeds 1/α with a probability under α (Ville's inequality), so the checks may be repeated
-after every trial.
+Each check is a likelihood ratio of faulty observers against the best-fitting attentive one. An
+attentive observer's ratio ever exceeds 1/α with a probability under α (Ville's inequality), so the
+checks may be repeated after every trial.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,8 +38,8 @@ _MOST_TRIALS = 5000
 _FEWEST_TRIALS = 10
 # A later start is named only if it explains the answers this much better, in log likelihood.
 _CLEARLY_LATER = 5
-# Random answers leave less of a mark than the other faults. By the end of a session an attentive
-# observer's odds are nearly always far under 1, so a single look may ask for less.
+# Random answers leave less of a mark than the other faults. So at the end of a session, which is
+# one look, they are compared with the mean of the attentive observers, and need only these odds.
 _ODDS_AT_THE_END = 2
 _HELD = 0.99
 # One key must be told from chance runs, which may begin on any trial but the first.
@@ -82,10 +82,7 @@ def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
     """The conditions of a config's block are judged together: a fault would spoil them all."""
     trials = trials.loc[used(trials)]
     runs = [rows for _, rows in trials.groupby(["session", "config_block"], sort=False)]
-    least = {cause: np.log(max(len(runs), 1) / ALPHA) for cause in _EXPLANATIONS}
-    if not running:
-        least[RANDOM] = np.log(max(len(runs), 1) * _ODDS_AT_THE_END)
-    found = (_one_key(rows) or _wrong_answers(rows, least) for rows in runs)
+    found = (_one_key(rows) or _wrong_answers(rows, len(runs), running) for rows in runs)
     return [fault for fault in found if fault]
 
 
@@ -163,8 +160,8 @@ def _fault(
     return Fault(cause, where, session, conditions, format, unusable, highest)
 
 
-def _wrong_answers(rows: pd.DataFrame, least: Mapping[str, float]) -> Fault | None:
-    """The likeliest fault, if its evidence reaches `least`. It may begin after any pause."""
+def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> Fault | None:
+    """The likeliest fault with enough evidence, in one of `runs`. It may begin after any pause."""
     recent = rows.iloc[-_MOST_TRIALS:]
     models = [model for _, own in recent.groupby("condition") for model in attentive(own)]
     starts = recent.drop_duplicates("block")["block"].to_numpy()
@@ -175,14 +172,15 @@ def _wrong_answers(rows: pd.DataFrame, least: Mapping[str, float]) -> Fault | No
     for model in models:
         for fault, each in _evidence(model, starts):
             evidence[fault] = evidence.get(fault, prior) + each
-    found = [
-        (fair.max(), fault, own)
-        for fault, (own, fair) in evidence.items()
-        if own.max() > least[fault[0]]
-    ]
+    found = []
+    for (cause, highest), (against_best, against_mean) in evidence.items():
+        lenient = cause == RANDOM and not running
+        own, odds = (against_mean, _ODDS_AT_THE_END) if lenient else (against_best, 1 / ALPHA)
+        if own.max() > np.log(runs * odds):
+            found.append((against_mean.max(), cause, highest, own))
     if not found:
         return None
-    _, (cause, highest), own = max(found, key=lambda each: each[0])
+    _, cause, highest, own = max(found, key=lambda each: each[0])
     start = int(np.argmax(own > own.max() - _CLEARLY_LATER))
     spoiled = recent.loc[recent["block"] >= starts[start]] if start else rows
     # With no easy trials, performance at chance may be the very finding.
@@ -192,27 +190,28 @@ def _wrong_answers(rows: pd.DataFrame, least: Mapping[str, float]) -> Fault | No
 
 
 def _evidence(model: Attentive, starts: NDArray) -> Iterator[tuple[tuple[str, bool], NDArray]]:
-    """For each fault, its log Bayes factor from the trials of each start on, in two rows.
-
-    The first row says whether there is such a fault. The second is against the same observers for
-    every fault, and so says which is the likeliest.
-    """
+    """For each fault, its log likelihood ratios from each start on, in two rows: against the best
+    attentive observer, and against their mean."""
     block = model.rows["block"].to_numpy()
     counts = np.array(
         [np.bincount(model.outcome[block >= start], minlength=model.p.shape[1]) for start in starts]
     )
 
-    def likelihood(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
+    def loglik(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
+        """(observer, start)"""
         shares = (model.counted * share / (1 - share + model.counted * share) for share in lapses)
         each = np.concatenate([np.log((1 - share) * p + share * model.chance) for share in shares])
-        return np.asarray(logsumexp(each @ counts.T, axis=0)) - np.log(len(each))
+        return each @ counts.T
 
-    ordinary = likelihood(model.p, ORDINARY_LAPSES)
+    def log_mean(logs: NDArray) -> NDArray:
+        return np.asarray(logsumexp(logs, axis=0)) - np.log(len(logs))
+
+    ordinary = loglik(model.p, ORDINARY_LAPSES)
+    useful = np.tile(model.useful, len(ORDINARY_LAPSES))
     for cause, highest, p, lapses in _faulty(model):
         # Weak observers lapse no more than others, but one too weak is as good as guessing.
-        suited = likelihood(model.p[model.useful], ORDINARY_LAPSES) if cause == "guessing" else None
-        rivals = np.array([ordinary if suited is None else suited, ordinary])
-        yield (cause, highest), likelihood(p, lapses) - rivals
+        best = (ordinary[useful] if cause == "guessing" else ordinary).max(0)
+        yield (cause, highest), log_mean(loglik(p, lapses)) - np.array([best, log_mean(ordinary)])
 
 
 def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float, ...]]]:

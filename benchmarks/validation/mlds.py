@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from psybooth.analysis import fit_mlds
@@ -112,34 +111,6 @@ def adaptive(runs: int, rng: np.random.Generator) -> Rows:
         yield [shape, f"{100 * lapse:g}", *_scores(observer, tables, classical)]
 
 
-def verdict(runs: int, rng: np.random.Generator) -> Rows:
-    """Observers who ignore the task get a fifth of the runs."""
-    yield ["observer", "840 classical", "350 adaptive", "words looked for"]
-
-    class Swapping(Observer):
-        def answers(self, shown: NDArray, rng: np.random.Generator) -> NDArray:
-            return ~super().answers(shown, rng)
-
-    class MostSlanted(Observer):
-        def answers(self, shown: NDArray, rng: np.random.Generator) -> NDArray:
-            return self.sees_more(shown[:, -1], shown[:, 0], rng)
-
-    cases = {f"{lapse:.0%} lapses": (Observer(lapse=lapse), "") for lapse in LAPSES}
-    cases["5% lapses, s³, SD 0.14"] = Observer("s³", 0.05, 0.14), ""
-    for lapse in (0.3, 0.5, 0.7, 1):
-        cases[f"{lapse:.0%} random"] = Observer(lapse=lapse), "random, guessing"
-    cases["swapped keys"] = Swapping(lapse=0.02), "swapped"
-    cases["chooses the most slanted"] = MostSlanted(lapse=0.02), "highest level"
-    for name, (observer, words) in cases.items():
-        count, cells = runs // 5 if words else runs, []
-        classical = (observer.session(840, rng) for _ in range(count))
-        for tables in (classical, adaptive_sessions(observer, 350, count, rng)):
-            found = [fit(table, standards=[], diagnostics=400).verdict for table in tables]
-            named = [any(word in v.text for word in words.split(", ")) for v in found]
-            cells.append(f"{100 * np.mean(np.logical_not([v.trusted for v in found]) & named):.1f}")
-        yield [name, *cells, words]
-
-
 def held_out(table: pd.DataFrame, rng: np.random.Generator, folds: int = 10) -> tuple[float, float]:
     """The default fit's gain in held-out log-likelihood over the plain fit's, and its SE."""
     fold, gains = rng.permutation(len(table)) % folds, []
@@ -186,6 +157,6 @@ def main(studies: Mapping[str, tuple[Callable, int]], about: str | None) -> None
 
 
 if __name__ == "__main__":
-    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100, verdict: 100}
+    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100}
     named = {study.__name__: (study, runs) for study, runs in simulations.items()}
     main(named | {"held-out": (cross_validation, ())}, __doc__)

@@ -101,4 +101,4 @@ def discrimination(runs: int, rng: np.random.Generator) -> Rows:
 
 
 if __name__ == "__main__":
-    main({"mlds": (scaling, 100), "2ifc": (discrimination, 12)}, __doc__)
+    main({"mlds": (scaling, 100), "2ifc": (discrimination, 40)}, __doc__)
