@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,8 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 # Each core already has a worker, and further threads would only wait for one another.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
+# As the command does, since a worker soon holds millions of objects.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,8 @@ from typing import Annotated
 import typer
 
 from ...analysis.errors import InputError
-from .console import console
-from .tables import print_text
+from .console import console, errors
+from .tables import harmless, print_text
 
 _IDLE_PRIORITY_CLASS = 0x40
 
@@ -36,7 +36,7 @@ def watch(
 ) -> None:
     """Follow a running session until it is finished. Its files are only read."""
     _give_way()
-    print_text(f"Looking for a session in {path}.")
+    errors.print(harmless(f"Looking for a session in {path}."))
     from ...analysis.logs.sessions import read_place
     from ...analysis.report import live
     from ...analysis.results import Table

@@ -35,11 +35,16 @@ def function(method):
 
 
 @pytest.fixture(scope="module")
-def config(method):
+def every_preset():
+    return list(map(load_experiment, sorted(presets().keys() - {"monitor"})))
+
+
+@pytest.fixture(scope="module")
+def config(method, every_preset):
     """The shortest preset of one condition that has this method as its default."""
     suited = [
         config
-        for config in map(load_experiment, sorted(presets().keys() - {"monitor"}))
+        for config in every_preset
         if [format_named(block.format).methods[0] for block in config.blocks] == [method.name]
         and len(config.blocks[0].variants) == 1
         and config.blocks[0].trials_per_condition() >= 100

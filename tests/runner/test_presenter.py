@@ -339,6 +339,8 @@ def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order
     paid = [{"name": "paid", "instructions": "Earn {points}.", "payoffs": {}}]
     detection = rig.yes_no(repeats=1, criteria=paid, adaptation_s=2, feedback=True)
     run(tmp_path, scaling, detection, instructions="Welcome")
+    # The first is already on the screen while the refresh is timed.
+    assert read.pop(0) == read[0]
     expected = [
         "Welcome",
         "Press A for the left pair",

@@ -51,7 +51,7 @@ def live_briefly(data, rng, startup_s):
             begun = b""
             time.sleep(rng.uniform(0, startup_s))
         else:
-            begun = pipe.read(1) + pipe.read(1)
+            begun = pipe.read(1) + pipe.read(1) + pipe.read(1)
             time.sleep(rng.uniform(0, 0.008))
         os.kill(pid, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -70,9 +70,13 @@ def main(root):
     whole = rig.rows(root / "whole", without=rig.MEASURED)
     opening.check_displayable = lambda *args: None  # It has just passed, and writes nothing.
     kills, blocks = 0, set()
+
+    def enough():
+        return kills >= 100 and len(blocks) == len(CONFIG.blocks)
+
     for session in range(50):
         data, logged = root / str(session), []
-        while not finished(data):
+        while not (finished(data) or enough()):
             begun, killed = live_briefly(data, rng, startup_s=0.15)
             before, logged = logged, rig.rows(data, without=rig.MEASURED)
             assert logged == whole[: len(logged)]
@@ -80,8 +84,11 @@ def main(root):
             assert len(before) + begun - 1 <= len(logged) <= len(before) + begun
             kills += killed
             blocks.add(whole[min(len(logged), len(whole) - 1)]["config_block"])
-        assert logged == whole and not list(data.glob("sub-01/ses-02"))
-        if kills >= 100 and len(blocks) == len(CONFIG.blocks):
+        if not finished(data):
+            run(data)
+        assert rig.rows(data, without=rig.MEASURED) == whole
+        assert not list(data.glob("sub-01/ses-02"))
+        if enough():
             break
     spoiled = sum(row["excluded_reason"] != "n/a" for row in whole)
     print(json.dumps({"kills": kills, "blocks_killed_in": len(blocks), "spoiled": spoiled}))

@@ -128,7 +128,7 @@ def test_another_sessions_table_is_noticed_without_a_checksum(lab):
         record(request)
     own.write_bytes(b"".join(other.read_bytes().splitlines(keepends=True)[:rows]))
     record(request, say=said.append)
-    assert "make sure that the log is this subject's own" in said[0]
+    assert "Check that this log belongs to this subject" in said[0]
 
 
 def test_a_new_setting_strands_nothing_once_it_has_its_entry(lab, monkeypatch):
