@@ -89,8 +89,8 @@ def _whole_sessions() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as data:
             record_simulated(experiment, subject="01", data=Path(data))
 
-    resolved = load_experiment("slant-mlds").resolved()
+    written = load_experiment("slant-mlds").model_dump(by_alias=True, exclude_unset=True)
     for repeats in (1, 15, 150):
-        resolved["blocks"][0]["repeats"] = repeats
-        cost = of_call(partial(simulate, Experiment.model_validate(resolved)), 1)
+        written["blocks"][0]["repeats"] = repeats
+        cost = of_call(partial(simulate, Experiment.model_validate(written)), 1)
         yield Row("simulate and log a session", "Python", f"{56 * repeats} trials", cost)

@@ -16,6 +16,7 @@ from ..jobs import (
     Pool,
     per_standard,
 )
+from ..logs.format import PLACED_JOINTLY
 from .options import IndecisionOptions
 
 if TYPE_CHECKING:
@@ -90,6 +91,9 @@ def _plan_pool(pool: Pool, given: Given) -> Iterator[Job]:
 
 
 def _plan_support(pool: Pool) -> Iterator[Job]:
+    """Trials that the joint model placed avoid the standard, where indecision would show."""
+    if "track" in pool.rows and (pool.rows["track"] == PLACED_JOINTLY).all():
+        return
     for standard, rows in per_standard(pool.rows, {}):
         for assumption, never in _ASSUMPTIONS.items():
             job = _job(pool, standard, rows, {"never_undecided": never, "bootstrap": 0})

@@ -47,6 +47,8 @@ class Column:
 LEVEL = "level"
 PLACED_BY_CURVE = "curve"
 """The `track` of a trial whose condition and level were chosen together."""
+PLACED_JOINTLY = "joint"
+"""That of a trial whose standard and level were chosen together."""
 PRECISE = "precise"
 """The column that is 1 on the trial with which a block reached the precision of its `stop`."""
 REACHED = "precision_reached"

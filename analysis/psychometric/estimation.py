@@ -107,7 +107,7 @@ def ml_limits(counts: Counts, name: str) -> tuple[NDArray, NDArray]:
 
 
 def climb(
-    model: Model, counts: Counts, starts: Parameters, with_prior: bool, tolerance: float = 1e-9
+    model: Model, counts: Counts, starts: Parameters, with_prior: bool, tolerance: float = 1e-7
 ) -> Parameters:
     """The highest mode that is reached from any of each data set's starts."""
     names = model.free

@@ -18,6 +18,7 @@ from ..logs.catalogue import as_filed
 from ..logs.format import DERIVATIVES, Mode
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
+from ..processes import in_processes
 from .common import Report
 from .files import write_json
 from .fits import Depth
@@ -166,11 +167,7 @@ def _observers(
         partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, depth)
         for subject, own in by_subject.items()
     ]
-    done: Any = (task() for task in work)
-    if len(work) >= _WORTH_PROCESSES:
-        from joblib import Parallel, delayed
-
-        done = Parallel(jobs, return_as="generator")(delayed(task)() for task in work)
+    done = in_processes(work, jobs) if len(work) >= _WORTH_PROCESSES else (task() for task in work)
     return dict(zip(by_subject, track(done, len(work), "Observers"), strict=True))
 
 

@@ -25,7 +25,7 @@ from ..sequence import Sequence
 from ..simulation import draw_key, seconds_per_trial
 from ..stopping import as_session
 from ..tasks.block import Block
-from .study import Workers
+from .study import Workers, chunks
 from .truth import Truth
 
 SHARES = np.array([0.25, 0.5, 1, 2])
@@ -142,16 +142,11 @@ def simulate_block(
         # To this observer the conditions are alike, so one stands for all.
         changes["conditions"], observers = {}, observers[:1]
     simulate = partial(_simulate, _changed(block, changes), observers, method.name, options)
-    sessions, first = [], min(runs, at_every_size or runs)
-    for every_size, count in (True, first), (False, runs - first):
-        chunks = workers.spread(
-            partial(simulate, every_size),
-            runs=count,
-            chunk=4 if getattr(block, "adaptive", None) else 10,
-            seed=seed if every_size else [*seed, 1],
-            label=f"Simulating {name}",
-        )
-        sessions += [each for chunk in chunks for each in chunk]
+    first = min(runs, at_every_size or runs)
+    size = 4 if getattr(block, "adaptive", None) else 10
+    work = chunks(partial(simulate, True), runs=first, chunk=size, seed=seed)
+    work += chunks(partial(simulate, False), runs=runs - first, chunk=size, seed=[*seed, 1])
+    sessions = [each for chunk in workers.do(work, f"Simulating {name}") for each in chunk]
     targets = dict.fromkeys(target for sizes in sessions for size in sizes for target in size)
     nothing = (np.nan,) * 3
     precisions = [

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from ...analysis.processes import in_processes
 from ...analysis.results import Chart, Table
 
 Outcome = TypeVar("Outcome")
@@ -59,10 +61,20 @@ class Workers:
 
         Chunks and their generators are fixed beforehand, so `jobs` cannot change the result.
         """
-        from joblib import Parallel, delayed
+        return self.do(chunks(simulate, runs=runs, chunk=chunk, seed=seed), label)
 
-        sizes = [min(chunk, runs - start) for start in range(0, runs, chunk)]
-        rngs = np.random.default_rng(seed).spawn(len(sizes))
-        parallel = Parallel(self.jobs if len(sizes) > 1 else 1, return_as="generator")
-        done = parallel(delayed(simulate)(n, rng) for n, rng in zip(sizes, rngs, strict=True))
-        return list(self.track(done, len(sizes), label))
+    def do(self, work: Sequence[Callable[[], Outcome]], label: str) -> list[Outcome]:
+        done = in_processes(work, self.jobs if len(work) > 1 else 1)
+        return list(self.track(done, len(work), label))
+
+
+def chunks(
+    simulate: Callable[[int, np.random.Generator], Outcome],
+    *,
+    runs: int,
+    chunk: int,
+    seed: int | Sequence[int],
+) -> list[Callable[[], Outcome]]:
+    sizes = [min(chunk, runs - start) for start in range(0, runs, chunk)]
+    rngs = np.random.default_rng(seed).spawn(len(sizes))
+    return [partial(simulate, n, rng) for n, rng in zip(sizes, rngs, strict=True)]

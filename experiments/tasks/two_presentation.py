@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ...analysis.logs.format import PLACED_BY_CURVE
+from ...analysis.logs.format import PLACED_BY_CURVE, PLACED_JOINTLY
 from ...analysis.logs.tasks import TWO_PRESENTATION, LoggedTask
 from ..adaptive.staircase import Outcome
 from ..conditions import Variant
@@ -179,7 +179,9 @@ class TwoPresentationBlock(CurveBlock):
         if isinstance(self.adaptive, JointSettings):
             fields = self._series_fields(None) | {"track": PLACED_BY_CURVE}
             if not self.curve:
-                fields = {k: v for k, v in fields.items() if k != "standard"} | {"track": "joint"}
+                fields = {k: v for k, v in fields.items() if k != "standard"} | {
+                    "track": PLACED_JOINTLY
+                }
             # One group: with pairs, each trial would give away the order of the next.
             one: list[Row] = [fields | {"test_position": place} for place in (1, 2)]
             one *= self.adaptive.trials // 2

@@ -10,6 +10,7 @@ import sys
 import typer
 
 from ...analysis.errors import InputError
+from ...analysis.processes import GARBAGE_THRESHOLD
 from . import analyse, calibrate, configure, fit, reproduce, run, tidy, watch
 from . import planning as plan
 from .console import errors
@@ -34,9 +35,8 @@ app.add_typer(fit.app, name="fit")
 
 
 def main() -> None:
-    # Searching the libraries' own objects for garbage, again and again and at the exit, would take
-    # a fifth of a short command's time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    # Nor is there any need to search for garbage at the exit.
     atexit.register(gc.freeze)
     # Windows writes to files and pipes in a code page that has no σ or ′.
     encoding = "utf-8" if sys.platform == "win32" else None
