@@ -92,7 +92,7 @@ def _plan_pool(pool: Pool, given: Given) -> Iterator[Job]:
 
 def _plan_support(pool: Pool) -> Iterator[Job]:
     """Trials that the joint model placed avoid the standard, where indecision would show."""
-    if "track" in pool.rows and (pool.rows["track"] == PLACED_JOINTLY).all():
+    if "track" in pool.rows and bool((pool.rows["track"] == PLACED_JOINTLY).all()):
         return
     for standard, rows in per_standard(pool.rows, {}):
         for assumption, never in _ASSUMPTIONS.items():
