@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import INTERRUPTED, PRECISE, TOO_SLOW
+from ..analysis.logs.format import ALWAYS_REPEATED, PRECISE, TOO_SLOW
 from .config import Experiment
 from .schedule import Slot, plan_runs
 from .stopping import PrecisionTest, is_time_to_fit
@@ -125,7 +125,7 @@ class Sequence:
             self._scores[self._score_key()] = row["score"]
         run.popleft()
         spoiled = row["excluded_reason"] is not None
-        if row["excluded_reason"] == INTERRUPTED or (
+        if row["excluded_reason"] in ALWAYS_REPEATED or (
             spoiled and attempt < self.experiment.attempts
         ):
             run.append((slot, attempt + 1))

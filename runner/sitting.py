@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, TOO_SLOW
+from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, NOT_SHOWN, TOO_SLOW
 from ..experiments.notices import feedback, notices_before, waiting
 from ..experiments.sequence import Sequence
 from ..experiments.trial import Notice, Row, Trial
+from ..stimuli.geometry import NotDisplayableError
 from .precision_tests import PrecisionTests
 from .presenter import AnyPresenter, Presentation, StopSitting
 
@@ -36,6 +37,12 @@ def run_sitting(
     experiment, began = sequence.experiment, presenter.now()
     previous: Trial | None = None
     last_reason, streak = None, 0
+
+    def row_of(shown: Presentation) -> dict[str, Any]:
+        row = sequence.row(shown.trial, shown.key) | shown.trial.settings()
+        row |= _measured(shown, start_s - began)
+        return row | {"sitting": sitting, "samples": shown.trial.samples()}
+
     while not sequence.finished:
         trial = sequence.next_trial()
         if previous and previous.fields["block"] != trial.fields["block"]:
@@ -43,10 +50,18 @@ def run_sitting(
         for notice in notices_before(sequence, previous, trial):
             presenter.notice(notice)
         tests.prepare(trial)
-        shown = presenter.trial(trial)
-        trial = shown.trial
-        row = sequence.row(trial, shown.key) | trial.settings() | _measured(shown, start_s - began)
-        row |= {"sitting": sitting, "samples": trial.samples()}
+        try:
+            shown = presenter.trial(trial)
+        except NotDisplayableError as error:
+            # `check` cannot try every random draw. Once logged, this one is not made again.
+            now = presenter.now()
+            nothing = Presentation(trial, None, now, onsets=[now], durations=[0])
+            append(row_of(nothing) | {"excluded_reason": NOT_SHOWN})
+            raise InputError(
+                f"trial {trial.fields['trial_id']} cannot be shown: {error}. Every answer is "
+                "saved. If you resume, this trial comes again later, with new random draws."
+            ) from error
+        trial, row = shown.trial, row_of(shown)
         if shown.interrupted:
             row["excluded_reason"] = INTERRUPTED
         elif shown.spoiled:

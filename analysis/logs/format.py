@@ -20,7 +20,10 @@ Mode = Literal["recorded", "pilot", "simulated"]
 
 DROPPED_FRAME = "dropped frame"
 INTERRUPTED = "interrupted"
+NOT_SHOWN = "could not be shown"
 TOO_SLOW = "no response before the deadline"
+ALWAYS_REPEATED = (INTERRUPTED, NOT_SHOWN)
+"""A trial that is left out for another reason is given up after the config's `attempts`."""
 
 
 @dataclass(frozen=True)

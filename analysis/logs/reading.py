@@ -19,7 +19,7 @@ from ..tables.cells import each, numbers
 from ..tables.selection import counted, leave_out
 from ..tables.sheets import Sheet, listing, name_key
 from ..tables.spreadsheets import NoHeaderError, read_bytes, text_sheet
-from .format import DROPPED_FRAME, INTERRUPTED, MISSING, TOO_SLOW, Column, Record, line
+from .format import ALWAYS_REPEATED, DROPPED_FRAME, MISSING, TOO_SLOW, Column, Record, line
 from .sidecars import read_record
 from .tasks import TASKS, columns, format_named, record_columns
 from .upgrade import current_conditions
@@ -44,8 +44,8 @@ class Log:
     def done(self) -> int:
         """Trials that will not be shown again."""
         reason, attempts = self.trials["excluded_reason"], self.record["config"].get("attempts", 1)
-        given_up = (self.trials["attempt"] >= attempts) & (reason != INTERRUPTED)
-        again = reason.isin([DROPPED_FRAME, INTERRUPTED, TOO_SLOW]) & ~given_up
+        spoiled = reason.isin([DROPPED_FRAME, TOO_SLOW])
+        again = reason.isin(ALWAYS_REPEATED) | (spoiled & (self.trials["attempt"] < attempts))
         return len(set(self.trials.loc[~again, "trial_id"]))
 
 

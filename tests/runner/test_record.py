@@ -12,6 +12,7 @@ import lab
 import pytest
 import rig
 
+from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.sequence import Sequence
 from psybooth.runner.record import Request, record
@@ -157,6 +158,31 @@ def test_a_full_disk_stops_the_run_with_the_last_answer_saved(tmp_path, monkeypa
             sit(tmp_path / "full", seed=3)
     assert len(rig.rows(tmp_path / "full")) == 5
     assert finish(tmp_path / "full") == finish(tmp_path / "roomy", seed=3)
+
+
+def test_a_random_draw_that_cannot_be_shown_is_logged_and_does_not_block_the_session(
+    tmp_path, monkeypatch
+):
+    # A mask and a test add up, so that some draws are brighter than the monitor can be.
+    mask = {"stimulus": rig.GABOR | {"contrast": {"uniform": [0.5, 1]}}}
+    config = rig.experiment(rig.yes_no(levels=[0.4], repeats=8) | {"with": {"mask": mask}})
+    monkeypatch.setattr("psybooth.runner.opening.check_displayable", lambda *_: None)
+    stops = []
+    for _ in range(40):
+        try:
+            outcome = rig.record_on(rig.FakeDisplay(), config, tmp_path)
+            break
+        except InputError as error:
+            stops.append(str(error))
+    assert stops and all("cannot be shown: " in each and "cd/m²" in each for each in stops)
+    assert (outcome.finished, outcome.done) == (True, 16)
+    trials = read_session(outcome.folder)
+    unshown, kept = (trials[trials["excluded_reason"].notna() == left] for left in (True, False))
+    assert list(unshown["excluded_reason"]) == ["could not be shown"] * len(stops)
+    assert sorted(kept["trial_id"]) == list(range(1, 17))
+    signal = kept[kept["signal"] == 1]
+    assert unshown["mask.contrast"].min() > signal["mask.contrast"].max()
+    rig.psybooth("analyse", outcome.folder)
 
 
 def test_a_write_that_fails_half_way_leaves_no_partial_row(tmp_path):
