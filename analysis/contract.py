@@ -75,7 +75,9 @@ class Method(Generic[P, R]):
     roles_for: Callable[[Any], Roles] | None = None
     """The roles for given options, if they depend on them."""
     quick: Given = field(default_factory=dict)
-    """Options for `simulate`, which leave out work that changes no estimate."""
+    """Options for repeated fits, which leave out work that changes no main estimate."""
+    for_planning: Given = field(default_factory=dict)
+    """Further options for `simulate`, which leave out estimates that it does not report."""
     plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()
     """What `analyse` adds for a pool that has another method as its default."""
     plan_across: Callable[[Sequence[Pool], Sequence[Fit]], Iterable[Job]] = lambda *_: ()

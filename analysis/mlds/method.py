@@ -41,5 +41,6 @@ MLDS = Method(
     ),
     plan_pool=_plan_pool,
     plan_table=lambda table, options, group: [SCALE.job(table, options, group)],
-    quick={"diagnostics": 0, "dprimes": [1], "no_power_scale": True},
+    quick={"diagnostics": 0, "dprimes": [1]},
+    for_planning={"no_power_scale": True},
 )

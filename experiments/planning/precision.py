@@ -135,6 +135,7 @@ def simulate_block(
     takes: Any = method.options
     options = {
         **method.quick,
+        **method.for_planning,
         **({"standards": standards} if "standards" in takes.model_fields else {}),
     }
     changes: dict[str, Any] = {"practice": None, "stop": None}

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from benchmarks.validation.sessions import lapsing, most_slanted, one_key, session, swapped
 from psybooth.analysis import analyse
+from psybooth.analysis.jobs import untracked
 from psybooth.analysis.logs.pooling import with_variants
 from psybooth.analysis.report.answers import answer_checks, easy_trials, faults
 from psybooth.analysis.report.consistency import consistency_checks
@@ -88,6 +89,18 @@ def test_sessions_with_different_thresholds_are_a_concern_and_like_ones_are_not(
         )
 
     assert [check.passed for check in (*checks(1), *checks(3))] == [True, False]
+
+
+def test_sessions_whose_scales_differ_only_in_shape_are_a_concern():
+    scale = load_experiment("slant-mlds").observer.scale
+    sessions = [
+        run("slant-mlds", lapsing(0.01), seed, label=f"0{seed}", scale=scale.model_copy(update=own))
+        for seed, own in enumerate([{"exponent": 2}, {"exponent": 1.5}])
+    ]
+    trials = with_variants(pd.concat(sessions, ignore_index=True))
+    fits = observer_fits(trials, {}, list(trials["condition"].unique()), untracked, "quick")
+    (check,) = consistency_checks(fits)
+    assert check.passed is False and "xponent" in check.text
 
 
 @pytest.mark.parametrize("block", [rig.two_intervals(repeats=40), rig.yes_no(repeats=60)])
