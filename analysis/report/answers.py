@@ -2,7 +2,7 @@
 
 Each check is a likelihood ratio of faulty observers against the best-fitting attentive one. An
 attentive observer's ratio ever exceeds 1/α with a probability under α (Ville's inequality), so the
-checks may be repeated after every trial.
+checks may be repeated after every trial. Only the last look for random answers is more lenient.
 """
 
 from __future__ import annotations
@@ -21,9 +21,10 @@ from ..logs.tasks import format_named
 from ..tables.sheets import listing
 from .attentive import Attentive, attentive, strengths
 from .check import Check
+from .parts import Parts, is_blocked
 
 ALPHA = 0.02
-"""For each check of a session, at worst. Nearly all are far from that bound."""
+"""That bound, for each check of a session. Nearly all stay far under it."""
 ORDINARY_LAPSES = 0.002, 0.05
 MANY_LAPSES = {"graded": (0.3, 0.5, 0.7), "tracks": (0.5, 0.7)}
 """Shares of random answers. Fewer, or any number at one or two levels, look the same as a less
@@ -36,8 +37,8 @@ _RUN = ["session", "condition", "format"]
 _MOST_TRIALS = 5000
 # With fewer, not even guessing could show.
 _FEWEST_TRIALS = 10
-# A later start is named only if it explains the answers this much better, in log likelihood.
-_CLEARLY_LATER = 5
+# A part of a block is named only if it explains the answers this much better, in log likelihood.
+_CLEARLY_SMALLER = 5
 # Random answers leave less of a mark than the other faults. So at the end of a session, which is
 # one look, they are compared with the mean of the attentive observers, and need only these odds.
 _ODDS_AT_THE_END = 2
@@ -64,6 +65,8 @@ class Fault:
     session: str
     conditions: tuple[str, ...]
     format: str
+    throughout: bool
+    """Whether it spoils every trial of those conditions."""
     unusable: bool
     highest: bool = True
 
@@ -79,7 +82,7 @@ def answer_checks(
 
 
 def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
-    """The conditions of a config's block are judged together: a fault would spoil them all."""
+    """At most one for each block of a config, in each session."""
     trials = trials.loc[used(trials)]
     runs = [rows for _, rows in trials.groupby(["session", "config_block"], sort=False)]
     found = (_one_key(rows) or _wrong_answers(rows, len(runs), running) for rows in runs)
@@ -111,13 +114,15 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     if log is None:
         return None
     declared = format_named(fault.format)
-    if fault.cause != SWAPPED or not fault.unusable:
+    if fault.cause != SWAPPED or not fault.throughout:
         session = log.path.parents[1] if log.path.parent.name == "beh" else log.path
         return command("discard", session, "--reason", fault.cause).strip("`")
     answers = declared.answers or sorted(log.trials["response"].dropna().unique().tolist())
     pairs = [(old, new) for old, new in zip(answers, answers[::-1], strict=True) if old != new]
     exchange = [word for old, new in pairs for word in ("--map", f"response:{old}={new}")]
-    return command("fit", declared.methods[0], log.path, *exchange).strip("`")
+    # The log's other conditions were answered the right way round.
+    only = ["--where", f"condition={fault.conditions[0]}"] if not fault.unusable else []
+    return command("fit", declared.methods[0], log.path, *only, *exchange).strip("`")
 
 
 def _no_fault(trials: pd.DataFrame) -> Check:
@@ -153,52 +158,51 @@ def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:
 
 
 def _fault(
-    cause: str, rows: pd.DataFrame, when: str, unusable: bool, highest: bool = True
+    cause: str, spoiled: pd.DataFrame, run: pd.DataFrame, unusable: bool, highest: bool = True
 ) -> Fault:
-    (session, _, format), conditions = rows[_RUN].iloc[0], tuple(rows["condition"].unique())
-    where = f"{listing(conditions, 3)} in session {session}{when}"
-    return Fault(cause, where, session, conditions, format, unusable, highest)
+    (session, _, format), conditions = spoiled[_RUN].iloc[0], tuple(spoiled["condition"].unique())
+    throughout = len(spoiled) == np.count_nonzero(run["condition"].isin(conditions))
+    when = f", from trial {spoiled['trial_id'].min()} to {spoiled['trial_id'].max()}"
+    where = f"{listing(conditions, 3)} in session {session}{'' if throughout else when}"
+    return Fault(cause, where, session, conditions, format, throughout, unusable, highest)
 
 
 def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> Fault | None:
-    """The likeliest fault with enough evidence, in one of `runs`. It may begin after any pause."""
+    """The likeliest fault with enough evidence, in one of `runs`."""
     recent = rows.iloc[-_MOST_TRIALS:]
     models = [model for _, own in recent.groupby("condition") for model in attentive(own)]
-    starts = recent.drop_duplicates("block")["block"].to_numpy()
-    # Half of the prior is on a fault from the start. The rest sums to a half over any number.
-    later = np.arange(1, len(starts))
-    prior = np.log(np.append(0.5, 0.5 / (later * (later + 1))))
+    parts = Parts.of(recent)
     evidence: dict[tuple[str, bool], NDArray] = {}
     for model in models:
-        for fault, each in _evidence(model, starts):
-            evidence[fault] = evidence.get(fault, prior) + each
+        for fault, each in _evidence(model, parts):
+            evidence[fault] = evidence.get(fault, np.log(parts.prior)) + each
     found = []
     for (cause, highest), (against_best, against_mean) in evidence.items():
-        lenient = cause == RANDOM and not running
-        own, odds = (against_mean, _ODDS_AT_THE_END) if lenient else (against_best, 1 / ALPHA)
-        if own.max() > np.log(runs * odds):
-            found.append((against_mean.max(), cause, highest, own))
+        lenient = parts.lasting & (cause == RANDOM and not running)
+        excess = np.where(
+            lenient, against_mean - np.log(_ODDS_AT_THE_END), against_best + np.log(ALPHA)
+        )
+        if excess.max() > np.log(runs):
+            found.append((against_mean.max(), cause, highest, excess))
     if not found:
         return None
-    _, cause, highest, own = max(found, key=lambda each: each[0])
-    start = int(np.argmax(own > own.max() - _CLEARLY_LATER))
-    spoiled = recent.loc[recent["block"] >= starts[start]] if start else rows
+    _, cause, highest, excess = max(found, key=lambda each: each[0])
+    part = int(np.argmax(excess > excess.max() - _CLEARLY_SMALLER))
+    spoiled = recent.loc[recent["block"].isin(parts.blocks[parts.holds[part]])] if part else rows
     # With no easy trials, performance at chance may be the very finding.
     grave = cause != RANDOM and (cause != "guessing" or models[0].design == "graded")
-    when = f", from trial {spoiled['trial_id'].iloc[0]} on" if start else ""
-    return _fault(cause, spoiled, when, grave and not start, highest)
+    return _fault(cause, spoiled, rows, grave and not part, highest)
 
 
-def _evidence(model: Attentive, starts: NDArray) -> Iterator[tuple[tuple[str, bool], NDArray]]:
-    """For each fault, its log likelihood ratios from each start on, in two rows: against the best
+def _evidence(model: Attentive, parts: Parts) -> Iterator[tuple[tuple[str, bool], NDArray]]:
+    """For each fault, its log likelihood ratios in each part, in two rows: against the best
     attentive observer, and against their mean."""
-    block = model.rows["block"].to_numpy()
-    counts = np.array(
-        [np.bincount(model.outcome[block >= start], minlength=model.p.shape[1]) for start in starts]
-    )
+    by_block = np.zeros((len(parts.blocks), model.p.shape[1]))
+    np.add.at(by_block, (parts.blocks.searchsorted(model.rows["block"]), model.outcome), 1)
+    counts = parts.holds @ by_block
 
     def loglik(p: NDArray, lapses: tuple[float, ...]) -> NDArray:
-        """(observer, start)"""
+        """(observer, part)"""
         shares = (model.counted * share / (1 - share + model.counted * share) for share in lapses)
         each = np.concatenate([np.log((1 - share) * p + share * model.chance) for share in shares])
         return each @ counts.T
@@ -228,10 +232,10 @@ def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float,
 
 def _one_key(rows: pd.DataFrame) -> Fault | None:
     """A stretch in which one answer was given far more often than the trials before it predict."""
-    parts = (
-        rows.groupby("criterion_block", dropna=False) if "criterion_block" in rows else [(0, rows)]
-    )
-    for _, part in parts:
+    # The usual answer may change with the criterion, and with a condition that is run by itself.
+    apart = ["criterion_block"] if "criterion_block" in rows else []
+    apart += ["condition"] if is_blocked(rows) else ["session"]
+    for _, part in rows.groupby(apart, dropna=False, sort=False):
         answers, trial = part["response"].to_numpy(), part["trial_id"].to_numpy()
         right = part["correct"].to_numpy(float) == 1 if "correct" in part else False
         # Where the order of the stimuli is random, no answer is much more common than another.
@@ -243,8 +247,7 @@ def _one_key(rows: pd.DataFrame) -> Fault | None:
             if stretch := _stretch(answers[counted] == answer, weight):
                 first, last = trial[counted][list(stretch)]
                 held = part.loc[(trial >= first) & (trial <= last)]
-                when = f", from trial {first} to {last}"
-                return _fault("one key", held, when, len(held) > len(rows) / 2)
+                return _fault("one key", held, rows, len(held) > len(rows) / 2)
     return None
 
 

@@ -1,5 +1,7 @@
 """Faulty observers are named, and attentive ones are left alone."""
 
+import json
+
 import lab
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from psybooth.analysis.report.fits import observer_fits
 from psybooth.analysis.report.quality import allowing_for_chance
 from psybooth.analysis.results import Summary
 from psybooth.experiments.config import load_experiment
+from psybooth.runner import model_responder
 from psybooth.runner.cli.main import app
 from psybooth.runner.record import record_simulated
 
@@ -60,6 +63,50 @@ def test_30_percent_of_random_answers_are_mostly_found_and_5_percent_are_not():
 def test_a_comparison_may_fall_with_the_level_and_one_hard_level_is_no_fault():
     assert not faults(run("speed-and-contrast", swapped))
     assert not faults(run("contrast-yesno", lapsing(0.02), sensory_sd=2.5))
+
+
+def swapped_until(share):
+    return lambda p, trial, done: swapped(p, trial, done) if done < share else p
+
+
+def test_keys_that_were_put_right_at_the_first_break_are_found():
+    (fault,) = faults(run("slant-2ifc", swapped_until(64 / 640)))
+    assert (fault.cause, fault.unusable) == ("swapped keys", False)
+    assert fault.where.endswith("from trial 1 to 64")
+
+
+@pytest.mark.parametrize("preset", ["vernier-acuity", "flicker-sensitivity"])
+def test_keys_swapped_in_one_blocked_condition_spoil_only_that(preset):
+    conditions = len(load_experiment(preset).blocks[0].variants)
+    trials = run(preset, swapped_until(1 / conditions))
+    (fault,) = faults(trials)
+    assert (fault.cause, fault.conditions) == ("swapped keys", (trials["condition"].iloc[0],))
+
+
+def test_a_large_shift_of_the_pse_between_blocked_conditions_is_not_one_key():
+    conditions = [{"name": f"at {pse}", "set": {"observer.pse": pse}} for pse in (-2.5, 2.5)]
+    block = rig.classify(levels=list(range(-4, 5)), repeats=20, condition_order="blocked")
+    config = rig.experiment(block | {"conditions": conditions, "observer": {"sensory_sd": 1}})
+    sessions = (session(config, lapsing(0.02), np.random.default_rng(seed)) for seed in range(5))
+    assert not any(map(faults, sessions))
+
+
+def test_the_advice_for_one_swapped_condition_leaves_the_others_alone(tmp_path, monkeypatch):
+    conditions = [{"name": name, "set": {"sd_deg": sd}} for name, sd in (("a", 0.4), ("b", 0.5))]
+    block = rig.two_intervals(repeats=40, condition_order="blocked")
+    config = rig.experiment(block | {"stimulus": {"kind": "gabor"}, "conditions": conditions})
+    usual = model_responder.model_answer
+
+    def answer(experiment, trial):
+        key, delay = usual(experiment, trial)
+        (other,) = set(trial.task.answer_keys.values()) - {key}
+        return other if trial.variant.name == "b" else key, delay
+
+    monkeypatch.setattr(model_responder, "model_answer", answer)
+    folder = record_simulated(config, subject="01", data=tmp_path, seed=1)
+    (check,) = [c for c in analyse(folder).reports[0].checks if c.flag == "swapped keys"]
+    done = CliRunner().invoke(app, [*lab.words(check.advice)[1:], "--json"])
+    assert not check.unusable and json.loads(done.stdout)["threshold"]["value"] > 0
 
 
 def test_one_key_is_placed_within_a_few_trials():
