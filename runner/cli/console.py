@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -31,5 +32,5 @@ def working(label: str) -> Iterator[None]:
     from rich.text import Text
 
     # Only the spinner's own console can print lines above it.
-    with (console if console.is_terminal else errors).status(Text(label)):
+    with (console if sys.stdout.isatty() else errors).status(Text(label)):
         yield
