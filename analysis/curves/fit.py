@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..numerics.bayes import BinomialData, lapse_rate
 from ..numerics.sampling import Posterior
 from ..options import takes
-from ..psychometric.design import TooFewLevels
+from ..psychometric.design import TooFewLevels, trend
 from ..psychometric.fit import fit as fit_function
 from ..psychometric.forced_choice import (
     BIAS_SD,
@@ -22,7 +22,7 @@ from ..psychometric.forced_choice import (
     p_correct,
     too_few_trials,
 )
-from ..psychometric.table import MOST_ROWS, read_rows
+from ..psychometric.table import MOST_ROWS, Rows, read_rows
 from ..results import Estimate
 from ..tables.columns import numbers, require
 from .options import CurveOptions
@@ -36,6 +36,8 @@ MOST_VALUES = 200
 NO_TRIALS = Estimate.missing("it had no trials")
 # A parameter whose posterior keeps this share of its prior's SD was hardly measured.
 _UNMEASURED = 0.85
+# Even flat data fall by so many standard errors in only one of 160 sets.
+_CLEAR_FALL = 2.5
 
 
 @takes(CurveOptions)
@@ -73,7 +75,7 @@ def fit_beside(
 
     size = len(curve.parameters) + 2
     data = BinomialData(partial(probability, level=level), size, k[None], n[None])
-    peak = data.mode(data.good_start())
+    peak = data.highest_mode()
     posterior = data.posterior(peak, enough=2000)
     # The check asks whether a condition's trials would move its threshold off the curve.
     p, raised = (probability(peak.at[..., None], level * f)[0, :, 0] for f in (1, 1.01))
@@ -81,18 +83,18 @@ def fit_beside(
         peak, x, 100 * (raised - p) / (p * (1 - p)), options.diagnostics, options.seed
     )
 
-    swapped = below_chance_overall(k, n, afc)
+    contradiction = below_chance_overall(k, n, afc) or _falling(parts)
     medians = _medians(posterior, curve.threshold(posterior.points, values))
     beyond = [_beyond(each, level) for each in medians]
     reasons = [reason for reason in beyond if reason]
-    problem = swapped or too_few_trials(n)
+    problem = contradiction or too_few_trials(n)
     if not problem and 2 * len(reasons) > len(values):
         problem = f"in most conditions {reasons[0]}"
     thresholds = [
         ConditionThreshold(
             float(value),
             Estimate(None, reason=problem or reason) if problem or reason else median,
-            None if swapped or not (problem or reason) else median,
+            None if contradiction or not (problem or reason) else median,
             separate(float(value)),
         )
         for value, median, reason in zip(values, medians, beyond, strict=True)
@@ -103,15 +105,23 @@ def fit_beside(
         options=options,
         curve=curve,
         posterior=posterior,
-        medians=None if swapped else _parameters(curve, posterior),
+        medians=None if contradiction else _parameters(curve, posterior),
         thresholds=thresholds,
-        lapse=lapse,
-        interval_bias=bias if ordered else None,
+        lapse=Estimate.missing("no curve could be fitted") if contradiction else lapse,
+        interval_bias=bias if ordered and not contradiction else None,
         check=check,
         problem=problem,
         n_trials=int(n.sum()),
         warnings=[],
     )
+
+
+def _falling(conditions: Sequence[Rows]) -> str | None:
+    """The reason to give if, over all the conditions, higher levels are clearly the harder ones."""
+    trends = [trend(rows.n_correct, rows.n_trials) for rows in conditions]
+    if sum(trends) / np.sqrt(len(trends)) > -_CLEAR_FALL:
+        return None
+    return "the responses fall as the level rises, and a curve needs higher levels to be easier"
 
 
 def _medians(posterior: Posterior, draws: NDArray) -> list[Estimate]:

@@ -6,7 +6,7 @@ Any prior can be written so. A model then needs to supply only its probabilities
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -67,11 +67,13 @@ class BinomialData:
                 total[i, part] += hits @ np.log(p) + misses @ np.log(1 - p)
         return total
 
-    def good_start(self) -> NDArray:
-        """The best of many draws from the prior, for a model whose ascent could lose its way."""
-        points, sets = ndtri(even_points(self.size, 1024)), np.arange(len(self.hits))
-        heights = self.log_density(np.broadcast_to(points, (len(sets), *points.shape)), sets)
-        return points.T[heights.argmax(1)]
+    def highest_mode(self, starts: int = 16) -> Peak:
+        """Of one data set whose posterior has several, from the best of many draws of the prior."""
+        points = ndtri(even_points(self.size, 1024))
+        (heights,) = self.log_density(points[None], np.arange(1))
+        hits, trials = (counts.repeat(starts, 0) for counts in (self.hits, self.trials))
+        peaks = replace(self, hits=hits, trials=trials).mode(points.T[heights.argsort()[-starts:]])
+        return self.mode(peaks.at[[peaks.height.argmax()]])
 
     def posterior(self, peak: Peak, enough: int = 1000) -> Posterior:
         return sample(self.log_density, peak.at, np.linalg.inv(peak.information), enough=enough)

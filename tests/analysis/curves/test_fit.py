@@ -41,6 +41,28 @@ def test_the_log_parabola_s_parameters_mean_what_they_say():
     assert result.summary().trusted
 
 
+def test_a_deep_plateau_is_found_although_the_posterior_has_another_mode():
+    frequencies = 2.0 ** np.arange(-1, 5)
+    sensitivity = np.maximum(150 * 0.5 ** (np.log2(frequencies / 6) / 1.25) ** 2, 1.5)
+    table, rng = detection(frequencies, 1 / sensitivity), np.random.default_rng(0)
+    for _ in range(6):
+        drawn = table.assign(n_correct=rng.binomial(20, table["n_correct"] / 2000), n_trials=20)
+        assert fit_curve(drawn, kind="contrast-sensitivity", over="x").check.p > 0.002
+
+
+def test_responses_that_fall_get_no_curve():
+    x, level = np.array([17, 33, 67, 133, 267]), np.array([2, 4, 6, 9, 13, 20, 30])
+    table = expected(x, level, AT_75 * (np.sqrt(x)[:, None] / level) ** 2, n=20)
+    result = fit_curve(table, kind="power-law", over="x")
+    assert values(result) == [None] * 3 and "responses fall" in result.summary().verdict
+    assert not any(q.unchecked for q in result.quantities())
+
+
+def test_a_file_name_in_place_of_the_table_is_named():
+    with pytest.raises(InputError, match="fit_curve takes a DataFrame"):
+        fit_curve("trials.csv", kind="power-law", over="x")
+
+
 def test_the_dipper_gives_its_transducer_and_its_dip():
     def response(c):
         return 32 * c**2.4 / (c**2 + 0.02**2)
