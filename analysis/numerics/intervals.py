@@ -10,7 +10,8 @@ from ..results import Estimate
 
 TAILS = (0.025, 0.975)
 Z95 = float(ndtri(TAILS[1]))
-_NEGLIGIBLE = 1e-5
+_NEGLIGIBLE = 1e-4
+"""The most weight that a quantile may ignore, as a share of all."""
 
 
 def ends(estimate: Estimate) -> NDArray:
@@ -41,13 +42,14 @@ def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAI
     each data set.
     """
     rows = values.reshape(len(weight), -1, weight.shape[-1])
-    below = np.atleast_2d(np.transpose(shares)).T * weight.sum(-1)
+    below = np.atleast_2d(np.transpose(shares)).T * np.ones(len(weight))
     found = np.empty((len(below), *rows.shape[:2]))
     for i, own in enumerate(weight):
         # Many of a sampler's draws weigh next to nothing, and sorting is most of the work.
-        kept = np.flatnonzero(own > _NEGLIGIBLE * own.max())
+        kept = np.flatnonzero(own > _NEGLIGIBLE * own.mean())
         for j, row in enumerate(rows[i]):
             order = kept[row[kept].argsort()]
-            at = own[order].cumsum()[:-1].searchsorted(below[:, i])
+            reached = own[order].cumsum()
+            at = reached[:-1].searchsorted(below[:, i] * reached[-1])
             found[:, i, j] = row[order[at]]
     return found.reshape(-1, *values.shape[:-1])
