@@ -106,7 +106,7 @@ def difference(
             differences[name] = Estimate(None, reason=reason)
             continue
         x, y = (
-            f.fitted.if_usual.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits
+            f.fitted.if_steady.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits
         )
         differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
         if name == "threshold":

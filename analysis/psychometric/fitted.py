@@ -14,14 +14,16 @@ from ..numerics.intervals import TAILS, weighted_quantiles
 from .counts import Counts
 from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
-from .posterior import usual_odds
+from .posterior import steady_odds
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
 
 # ln trials, and the ln Bayes factor that so many must reach. Flat data pass for a fall as often as
 # for a rise, and functions seldom fall, so a fall must reach more.
-_TRIALS, _EVIDENCE_TO_RISE, _EVIDENCE_TO_FALL = np.log([80, 200]), (-0.5, 2.0), (-0.5, 3.5)
+_TRIALS, _EVIDENCE_TO_RISE, _EVIDENCE_TO_FALL = np.log([40, 200]), (-0.5, 2.0), (-0.5, 3.5)
+# The SD of evenly spread trials, as a share of their range. Such trials count in full.
+_EVEN_SD = 0.3
 
 
 class Band(NamedTuple):
@@ -76,11 +78,11 @@ class FittedFunctions:
         return Band(value, *interval_holding(value, draws, self.weight))
 
     @cached_property
-    def if_usual(self) -> FittedFunctions:
-        """The same draws, weighted as if most observers were steady and seldom lapsed."""
+    def if_steady(self) -> FittedFunctions:
+        """The same draws, weighted as if most observers were steady."""
         if not self.bayesian:
             return self
-        weight = self.weight * usual_odds(self.draws.overdispersion) * usual_odds(self.draws.lapse)
+        weight = self.weight * steady_odds(self.draws.overdispersion)
         return replace(self, weight=weight / weight.sum(1, keepdims=True))
 
     @cached_property
@@ -133,8 +135,7 @@ class FittedFunctions:
         x, total = np.where(n > 0, counts.position, 0), n.sum(1)
         mean = (n * x).sum(1) / total
         variance = (n * (x - mean[:, None]) ** 2).sum(1) / total
-        # Trials count in full if their SD is a fifth of their range or more.
-        spread_out = total * np.minimum(1, 25 * variance / (high - low) ** 2)
+        spread_out = total * np.minimum(1, variance / (_EVEN_SD * (high - low)) ** 2)
         needed = _EVIDENCE_TO_FALL if self.model.falling else _EVIDENCE_TO_RISE
         weak = self.log_bayes_factor < np.interp(np.log(spread_out), _TRIALS, needed)
         return (weak | (total < LEAST_TRIALS)) & (self.model.width is None)

@@ -30,6 +30,10 @@ _BIAS_METHOD = (
     " A bias towards one presentation was fitted as a shift of d′, and the estimates are those of "
     "the same observer without it."
 )
+_COMPARING_METHOD = (
+    " Wherever one observer's functions were compared, nine tenths of the prior on overdispersion "
+    "was Beta(1, 100) instead."
+)
 KINDS = {
     "threshold": THRESHOLD,
     "pse": PSE,
@@ -139,11 +143,11 @@ class PsychometricResult(Result):
 
     @cached_property
     def _for_comparing(self) -> dict[str, Estimate | None]:
-        """psignifit's priors allow for many lapses and much scatter, in each condition anew."""
+        """psignifit's priors allow for much scatter, in each condition anew."""
         if self.method != "bayes" or self.problem:
             return {}
         read = readings(self.fitted.model)
-        return {name: median_of(self.fitted.if_usual, read[name]) for name in self._main}
+        return {name: median_of(self.fitted.if_steady, read[name]) for name in self._main}
 
     def quantities(self) -> list[Quantity]:
         free = self.fitted.model.free
@@ -219,6 +223,7 @@ class PsychometricResult(Result):
             "by Bayesian inference with the beta-binomial model and default priors of psignifit 4 "
             f"(Schütt, Harmeling, Macke & Wichmann, 2016). Estimates are {self.estimator}s, with "
             "equal-tailed 95% credible intervals from the joint posterior."
+            + (_COMPARING_METHOD if "overdispersion" in model.free else "")
             if self.method == "bayes"
             else "by binomial maximum likelihood. Intervals are 95% percentile intervals of "
             f"{self.fitted.weight.size} parametric bootstrap refits."

@@ -57,7 +57,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
         for job in method.plan_pool(replace(pool, rows=rows), method.quick):
             for q in job.attempt().quantities():
                 # A session too weak for a threshold of its own may be the very one that differs.
-                q = replace(q, estimate=q.unchecked or q.for_comparing or q.estimate)
+                q = replace(q, estimate=q.unchecked or q.estimate)
                 if q.main and not job.supporting and np.isfinite(ends(q.estimate)).all():
                     key = q.name, q.level, q.performance, job.group.get("criterion_block")
                     found.setdefault(key, {})[str(label)] = q
@@ -66,7 +66,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
 
 def _p_alike(estimates: Estimates, log_axis: bool) -> float:
     """Cochran's Q. An estimate's error is from the side of its interval that faces the others."""
-    bands = np.array([ends(q.estimate) for q in estimates.values()])
+    bands = np.array([ends(q.for_comparing or q.estimate) for q in estimates.values()])
     scale = next(iter(estimates.values())).kind.scale
     if (scale == "log" or (scale == LEVEL and log_axis)) and (bands > 0).all():
         bands = np.log(bands)

@@ -106,7 +106,7 @@ def interval_bias(runs: int, rng: np.random.Generator) -> Table:
 def flat_data(runs: int, rng: np.random.Generator) -> Table:
     rates = {f"{p:.0%}": (p, p) for p in (0.5, 0.6, 0.7, 0.85, 0.97)} | {"70–95%": (0.7, 0.95)}
     rows = []
-    for levels, trials in (4, 50), (7, 30), (6, 200):
+    for levels, trials in (5, 8), (8, 10), (4, 50), (7, 30), (6, 200):
         row, x = [f"{levels} × {trials}"], np.arange(levels)
         for ends in rates.values():
             counts = rng.binomial(trials, np.linspace(*ends, levels), (runs, levels))

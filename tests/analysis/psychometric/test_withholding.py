@@ -8,6 +8,7 @@ import pytest
 from scipy.integrate import trapezoid
 from scipy.stats import beta, norm
 
+from psybooth.analysis.psychometric.difference import difference
 from psybooth.analysis.psychometric.fit import fit
 
 GLM = {"yes_no": True, "method": "ml", "fixed": {"lapse": 0, "guess": 0}}
@@ -54,6 +55,23 @@ def test_a_rise_from_70_to_95_percent_is_not_flat(trials):
         {"level": range(4), "n_correct": (rates * trials).round(), "n_trials": trials}
     )
     assert fit(table, afc=2).threshold.value is not None
+
+
+def test_80_guesses_at_constant_levels_seldom_get_a_threshold():
+    counts = np.random.default_rng(0).binomial(10, 0.5, (60, 8))
+    tables = (pd.DataFrame({"level": range(8), "n_correct": k, "n_trials": 10}) for k in counts)
+    assert np.mean([fit(table, afc=2).threshold.value is not None for table in tables]) < 0.15
+
+
+def test_a_difference_allows_for_many_lapses_in_one_condition():
+    rng, level = np.random.default_rng(0), np.linspace(-2, 2.5, 8)
+
+    def observe(lapse):
+        k = rng.binomial(40, 0.5 + (0.5 - lapse) * norm.cdf(level))
+        return fit(pd.DataFrame({"level": level, "n_correct": k, "n_trials": 40}), afc=2)
+
+    ends = [difference(observe(0.1), observe(0.01)).differences["lapse"].ci for _ in range(30)]
+    assert np.mean([low < 0.09 < high for low, high in ends if low is not None]) > 0.85
 
 
 def test_short_staircases_get_a_threshold():
