@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..jobs import condition_title, group_name
-from ..logs.format import DROPPED_FRAME, TOO_SLOW, Sitting
+from ..logs.format import DROPPED_FRAME, PRECISE, TOO_SLOW, Sitting
 from ..logs.pooling import settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
@@ -21,6 +21,7 @@ from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
 from .check import Check
+from .parts import is_blocked
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,7 +70,7 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: b
         of_people = [replace(check, passed=None) for check in of_people]
     checks = [
         *answer_checks(trials, sessions, running),
-        _completeness(sessions),
+        _completeness(sessions, trials),
         _files(sessions),
         *_repeated_simulations(sessions),
         *of_people,
@@ -81,16 +82,33 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: b
     ]
 
 
-def _completeness(sessions: Sequence[Session]) -> Check:
+def _completeness(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
     done, planned = sum(s.done for s in sessions), sum(s.planned for s in sessions)
     read = sum(bool(session.logs) for session in sessions)
     text = f"{done:,} of {counted(planned, 'trial')} in {counted(read, 'session')}."
+    if outcome := precision_outcome(trials):
+        text += f" {outcome.capitalize()}."
     if discarded := [f"{s.name} ({s.discarded})" for s in sessions if s.discarded is not None]:
         text += f" Discarded: {listing(discarded)}."
     open_ones = [s.name for s in sessions if not all(log.record["finished"] for log in s.logs)]
     if open_ones:
         text += f" Unfinished: {listing(open_ones)}. The results use the trials so far."
     return Check("Trials", not open_ones, text, "unfinished", section=HOW_RUN)
+
+
+def precision_outcome(trials: pd.DataFrame) -> str:
+    """Whether blocks with a `stop` reached its precision. Blocked conditions each stop alone."""
+    if PRECISE not in trials:
+        return ""
+    reached = []
+    for _, rows in trials.groupby(["subject", "session", "config_block"]):
+        for _, own in rows.groupby("condition" if is_blocked(rows) else "config_block"):
+            if fitted := own[PRECISE].dropna().tolist():
+                reached.append(any(fitted))
+    if len(reached) == 1:
+        return f"the precision that was asked for was {'reached' if reached[0] else 'not reached'}"
+    cases = f"{sum(reached)} of {len(reached)} cases"
+    return f"the precision that was asked for was reached in {cases}" if reached else ""
 
 
 def _files(sessions: Sequence[Session]) -> Check:

@@ -47,6 +47,14 @@ def test_the_trial_count_is_the_limit(load, logged):
     assert len(trials) == 40 and not trials["precise"].any()
 
 
+def test_the_report_says_where_the_limit_came_before_the_precision(load, tmp_path):
+    block = TILT | {"conditions": {"observer.sensory_sd": [1, 40]}, "condition_order": "blocked"}
+    block["adaptive"] = {"method": "quest", "trials": 80}
+    report = analyse(record_simulated(load(block), subject="01", data=tmp_path, seed=1)).to_dict()
+    assert all("reached in 1 of 2 cases" in str(report[part]) for part in ("checks", "methods"))
+    assert "deadline" not in report["methods"]
+
+
 def test_blocked_conditions_stop_one_by_one_and_resuming_changes_nothing(load, tmp_path):
     block = TILT | {
         "conditions": {"observer.sensory_sd": [1, 3]},

@@ -290,7 +290,7 @@ def _conduct(block: StoredBlock, scored: bool) -> list[str]:
         else "",
         pause and f"the observer could rest after every {counted(pause, 'trial')}",
         stop
-        and "the task ended early once the 95% interval of each main estimate lay within "
+        and "the task was set to end early once the 95% interval of each main estimate lay within "
         f"±{block.distance(stop['precision'])}",
     ]
 

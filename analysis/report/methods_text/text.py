@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +17,7 @@ from ...logs.sessions import Session, used
 from ...logs.upgrade import comparable
 from ...tables.selection import counted
 from ..provenance import versions
-from ..quality import calibration, sittings
+from ..quality import calibration, precision_outcome, sittings
 from . import block as shown
 from . import tasks
 from .block import StoredBlock
@@ -128,7 +129,7 @@ def _outcome(rows: pd.DataFrame) -> str:
     left, observers = exclusions(rows), len(set(rows["subject"]))
     size = f"{counted(int(used(rows).sum()), 'trial')} of {counted(observers, 'observer')}"
     leaving = f", leaving out {series(left)}" if left else ", and left none out"
-    return sentences([*texts, f"the analysis used {size}{leaving}"])
+    return sentences([precision_outcome(rows), *texts, f"the analysis used {size}{leaving}"])
 
 
 def _apparatus(sessions: Sequence[Session]) -> str:
@@ -190,9 +191,10 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
     reasons = series(f"“{reason}”" for reason in dict.fromkeys(discarded))
     ran = series((", ".join(map(str, order)) for order in sorted(orders) if len(order) > 1), "or")
     # Only a recording holds its frames to the monitor's refresh.
-    spoilers = "a missed deadline"
-    if "recorded" in modes:
-        spoilers += ", or with a dropped frame that changed the timing of a stimulus,"
+    spoilers = ["a dropped frame that changed a stimulus's timing"] if "recorded" in modes else []
+    # A block's timing may set the deadline, and so may any of its conditions.
+    if re.search('deadline_ms": (?!null)', json.dumps(configs)):
+        spoilers.insert(0, "a missed deadline")
     return sentences(
         [
             "the responses were simulated with a model observer" * ("simulated" in modes),
@@ -203,8 +205,8 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
             unusable and f"{counted(unusable, 'further session')} could not be used",
             ran and f"within a session, the tasks ran in the order {ran}",
             *(f"a sitting lasted at most {each} min" for each in values("sitting_limit_min")),
-            f"a trial with {spoilers} was left out, and "
-            f"tried up to {series(values('attempts'), 'or')} times in all" * bool(configs),
+            f"a trial with {' or '.join(spoilers)} was left out, and "
+            f"tried up to {series(values('attempts'), 'or')} times in all" * bool(spoilers),
             "trials with a dropped frame were kept" * ("pilot" in modes),
             *(
                 f"each sitting began with: “{' '.join(text.split())}”"
