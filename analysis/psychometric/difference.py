@@ -105,9 +105,9 @@ def difference(
         if a.value is None or b.value is None:
             differences[name] = Estimate(None, reason=reason)
             continue
-        x, y = (
-            f.fitted.if_steady.resampled(readings(f.fitted.model)[name], DRAWS, rng) for f in fits
-        )
+        # A prior that expects few lapses would decide their difference by itself.
+        weighted = (f.fitted if name == "lapse" else f.fitted.if_usual for f in fits)
+        x, y = (each.resampled(readings(each.model)[name], DRAWS, rng) for each in weighted)
         differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
         if name == "threshold":
             p = float((x > y).mean())

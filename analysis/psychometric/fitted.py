@@ -14,7 +14,7 @@ from ..numerics.intervals import TAILS, weighted_quantiles
 from .counts import Counts
 from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
-from .posterior import steady_odds
+from .posterior import usual_odds
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
@@ -78,11 +78,12 @@ class FittedFunctions:
         return Band(value, *interval_holding(value, draws, self.weight))
 
     @cached_property
-    def if_steady(self) -> FittedFunctions:
-        """The same draws, weighted as if most observers were steady."""
+    def if_usual(self) -> FittedFunctions:
+        """The same draws, weighted as if most observers were steady and seldom lapsed."""
         if not self.bayesian:
             return self
-        weight = self.weight * steady_odds(self.draws.overdispersion)
+        weight = self.weight * usual_odds(self.draws, "overdispersion")
+        weight *= usual_odds(self.draws, "lapse")
         return replace(self, weight=weight / weight.sum(1, keepdims=True))
 
     @cached_property

@@ -22,8 +22,9 @@ _START = {"threshold": (0.5, 0.35), "width": (0.95, 0.25), "interval_bias": (0, 
 _START_RATE = (0.37, 0.13)
 # Intervals are read in the tails, so the last proposal is wider than the posterior.
 _WIDENING = 1.5
-# In `steady_odds`, this share of η's prior is psignifit's Beta(1, 10), and the rest Beta(1, 100).
-_UNSTEADY = 0.1
+# In `usual_odds`, this share of a prior is psignifit's Beta(1, 10), and the rest Beta(1, 100). With
+# less for λ, a difference is too certain where only one condition has many lapses.
+_UNUSUAL = {"overdispersion": 0.1, "lapse": 0.3}
 
 
 def sample(
@@ -81,12 +82,12 @@ def _steady_evidence(at: Parameters, found: Posterior) -> NDArray:
 
     With psignifit's prior on η, a rise from 70% to 95% over a few levels passes for scatter.
     """
-    return found.log_evidence + np.log((found.weight * steady_odds(at.overdispersion)).sum(1))
+    return found.log_evidence + np.log((found.weight * usual_odds(at, "overdispersion")).sum(1))
 
 
-def steady_odds(overdispersion: NDArray) -> NDArray:
-    """From psignifit's prior on η, whose mean is 0.09, to one with most values near 0.01."""
-    return _UNSTEADY + (1 - _UNSTEADY) * 10 * (1 - overdispersion) ** 90
+def usual_odds(at: Parameters, name: str) -> NDArray:
+    """From psignifit's prior on η or λ, whose mean is 0.09, to one with most of them near 0.01."""
+    return _UNUSUAL[name] + (1 - _UNUSUAL[name]) * 10 * (1 - getattr(at, name)) ** 90
 
 
 def _parameters(

@@ -31,8 +31,8 @@ _BIAS_METHOD = (
     "the same observer without it."
 )
 _COMPARING_METHOD = (
-    " Wherever one observer's functions were compared, nine tenths of the prior on overdispersion "
-    "was Beta(1, 100) instead."
+    " Wherever one observer's functions were compared, 90% of the prior on overdispersion and 70% "
+    "of that on the lapse rate were Beta(1, 100) instead."
 )
 KINDS = {
     "threshold": THRESHOLD,
@@ -143,11 +143,11 @@ class PsychometricResult(Result):
 
     @cached_property
     def _for_comparing(self) -> dict[str, Estimate | None]:
-        """psignifit's priors allow for much scatter, in each condition anew."""
+        """psignifit's priors allow for many lapses and much scatter, in each condition anew."""
         if self.method != "bayes" or self.problem:
             return {}
         read = readings(self.fitted.model)
-        return {name: median_of(self.fitted.if_steady, read[name]) for name in self._main}
+        return {name: median_of(self.fitted.if_usual, read[name]) for name in self._main}
 
     def quantities(self) -> list[Quantity]:
         free = self.fitted.model.free
