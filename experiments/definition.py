@@ -31,12 +31,7 @@ def definition(block: Block, variant: Variant) -> Condition:
         standard_stimulus=standard if block.standard_changes() else None,
         presentation=presentation,
         axis=block.axis(variant),
-        block=block.name
-        or (
-            block.axis(variant)["name"].lower()
-            if block.vary and not block.varies_own_axis
-            else block.title
-        ),
+        block=block.title,
         settings=_settings(block, variant),
         parts=block.part_names(),
         curve=block.named_curve(),

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..analysis.logs.format import Axis
 from .companions import Before, Companion
-from .measure import axis_named, measure_of
+from .measure import axis_named, in_a_sentence, measure_of
 from .mistakes import Mistake, Where, did_you_mean
 from .observer import ModelObserver
 from .random_settings import Random, take_out
@@ -119,7 +119,7 @@ class Setup:
         elif (axis := measure_of(type(holder), setting)) is None:
             raise ValueError(f"{path} is not a setting that takes a number")
         if owner in self.companions:
-            axis["name"] = f"{owner.capitalize()} {axis['name'][0].lower()}{axis['name'][1:]}"
+            axis["name"] = f"{owner.capitalize()} {in_a_sentence(axis['name'])}"
         return axis
 
     def scope(self, path: str) -> Scope:

@@ -86,6 +86,10 @@ class MlcmBlock(Block):
     def judged(self) -> str:
         return self.attribute or self.setup.axis_of(self.varied_paths[0])["name"].lower()
 
+    @property
+    def level_words(self) -> str:
+        return self.judged
+
     @cached_property
     def level_label(self) -> str:
         return re.sub(r"[^a-z0-9]", "", self.judged.lower())[:40] or "x"

@@ -23,6 +23,7 @@ from ...analysis.logs.format import Axis
 from ..companions import After, Before, Companion, CompanionName
 from ..conditions import Conditions, Variant, adapter, each_condition
 from ..levels import LevelScale, as_logged, whole_if_it_is
+from ..measure import in_a_sentence
 from ..mistakes import Mistake, Where, located
 from ..observer import ModelObserver
 from ..paths import STIMULUS, Changes, Setup, path_of
@@ -140,14 +141,18 @@ class ShownSettings(Settings):
         """A word for what the level sets, which can be part of a file's name."""
         if not self.vary or self.varies_own_axis:
             return self.stimulus.label
-        return (
-            re.sub(r"[^a-z0-9]", "", self.setup.axis_of(self.varied_paths[0])["name"].lower())[:40]
-            or "x"
-        )
+        return re.sub(r"[^a-z0-9]", "", self.level_words.lower())[:40] or "x"
 
     @property
     def title(self) -> str:
-        return self.name or self.level_label
+        """For readers."""
+        return self.name or self.level_words
+
+    @property
+    def level_words(self) -> str:
+        if not self.vary or self.varies_own_axis:
+            return self.stimulus.label
+        return in_a_sentence(self.setup.axis_of(self.varied_paths[0])["name"])
 
     @cached_property
     def setup(self) -> Setup:
@@ -162,7 +167,8 @@ class ShownSettings(Settings):
                 setup = self.setup.changed(changes)
             with located("standard_stimulus"):
                 standard = setup.changed(self.standard_changes())
-            name = words if named and not self.name else f"{self.title} {words}"
+            # Stored sessions pool by this name, so it does not follow the `title`.
+            name = words if named and not self.name else f"{self.name or self.level_label} {words}"
             variants.append(Variant(" ".join(name.split()), setup, standard))
         return variants
 

@@ -289,3 +289,11 @@ def test_a_value_with_a_decomposed_accent_is_logged_and_read(load, logged, tmp_p
     assert set(trials["word"]) == {"schön", "(=1+1 ')"}
     assert "Größe word=schön" in set(trials["condition"])
     assert trials["stimulus.key"].between(0, 1).all() and set(trials["key"]) <= {"left", "right"}
+
+
+def test_an_abbreviation_keeps_its_capitals_in_a_companions_axis(load):
+    mask = {"mask": {"stimulus": {"kind": "noise", "size_deg": 2}, "duration_ms": 100}}
+    shown = {"stimulus": rig.GABOR | {"contrast": 0.2}, "after": mask, "vary": "mask.contrast"}
+    (block,) = load(rig.choice(**shown)).blocks
+    assert block.axis(block.variants[0])["name"] == "Mask RMS contrast"
+    assert (block.title, block.variants[0].name) == ("mask RMS contrast", "maskrmscontrast")

@@ -87,3 +87,15 @@ def test_a_contribution_of_no_dimension_is_refused(load, tmp_path):
     config = load(BLOCK | {"observer": {"contributions": {"tilt": 1}}})
     with pytest.raises(InputError, match="tilt, which is not a dimension"):
         record_simulated(config, subject="01", data=tmp_path, seed=1)
+
+
+def test_readers_see_the_attribute_as_written_and_the_log_keeps_its_one_word(load):
+    block = {
+        "task": "mlcm",
+        "attribute": "apparent size",
+        "stimulus": {"kind": "gabor"},
+        "repeats": 1,
+    }
+    config = load(block | {"dimensions": {"contrast": [0.1, 0.2], "frequency_cpd": [1, 2]}})
+    ((name, condition),) = config.conditions(config.blocks[0].label).items()
+    assert (name, condition["block"]) == ("apparentsize", "apparent size")
