@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...analysis.contract import Method
-from ...analysis.curves.method import plan_curves
-from ...analysis.jobs import Job, Pool, condition_title
+from ...analysis.jobs import Pool
 from ...analysis.logs.format import FIRST_COLUMNS
 from ...analysis.logs.pooling import pools
 from ...analysis.methods import METHODS
-from ...analysis.results import LEVEL, Kind, Quantity
+from ...analysis.results import LEVEL
 from ..config import Experiment
 from ..observer import ModelObserver
 from ..sequence import Sequence
@@ -26,7 +23,8 @@ from ..simulation import draw_key, seconds_per_trial
 from ..stopping import as_session
 from ..tasks.block import Block
 from .study import Workers, chunks
-from .truth import Truth
+from .targets import Target, estimates
+from .truth import truths_of
 
 SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
@@ -35,19 +33,6 @@ MOST_FAILURES = 0.05
 FEWEST_AT_OTHER_SIZES = 50
 """With no precision to aim for, the other sizes only show a trend. They get a quarter of the runs,
 but at least so many."""
-
-
-class Target(NamedTuple):
-    """A quantity that a session estimates, and its true value."""
-
-    kind: Kind
-    part: str | None
-    unit: str
-    at: float | None
-    performance: str | None
-    truth: float
-    condition: str = ""
-    """Where the block's conditions differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,15 +158,8 @@ def _in_log10(precision: Precision) -> Precision:
     with np.errstate(divide="ignore", invalid="ignore"):
         found = np.where(precision.found > 0, np.log10(precision.found), np.nan)
     return replace(
-        precision, target=target._replace(unit="log10", truth=np.log10(target.truth)), found=found
+        precision, target=replace(target, unit="log10", truth=np.log10(target.truth)), found=found
     )
-
-
-def listed_levels(block: Block) -> list[float]:
-    """Every level that the block's constant stimuli show, blanks included, in order."""
-    trials = block.constant_pass(0, np.random.default_rng(0))
-    intervals = (each for fields in trials for each in block.intervals(block.variants[0], fields))
-    return sorted({shown.level for interval in intervals for shown in interval})
 
 
 def _changed(block: Block, changes: Mapping[str, Any]) -> Block:
@@ -235,30 +213,6 @@ def _answered_again(pool: Pool, block: Block, rng: np.random.Generator) -> Pool:
     return replace(pool, rows=pool.rows.assign(response=response, correct=correct))
 
 
-def truths_of(experiment: Experiment, observers: list[ModelObserver]) -> dict[str, Truth]:
-    """For each condition of an experiment of one block, by its name in the log."""
-    (block,) = experiment.blocks
-    conditions, truths = experiment.conditions(block.label), {}
-    for i, observer in enumerate(observers):
-        name = experiment.condition_name(1, i)
-        settings = conditions[name].get("settings", {})
-        truths[name] = replace(truth_of(block, observer), settings=settings)
-    return truths
-
-
-def truth_of(block: Block, observer: ModelObserver) -> Truth:
-    low, *_, high = listed_levels(block) * 2
-    return Truth(
-        observer,
-        getattr(block, "blank_level", 0),
-        low,
-        high,
-        block.format,
-        len(block.responses),
-        block.true_value,
-    )
-
-
 def session(
     experiment: Experiment,
     observers: list[ModelObserver],
@@ -286,43 +240,3 @@ def session(
         rows.append({**row, **sequence.precision_with(trial, row)})
         sequence.update(rows[-1])
     return as_session(block.kind, experiment.conditions(block.label), rows)
-
-
-def estimates(
-    every: list[Pool], method: Method, options: Mapping[str, Any], truths: Mapping[str, Truth]
-) -> Iterator[tuple[Target, tuple]]:
-    """The estimates whose truth is known, from the fits that a report would lead with."""
-    found = [
-        (pool, job, q)
-        for pool in every
-        for job in method.plan_pool(pool, options)
-        if not job.supporting
-        for q in job.attempt().quantities()
-    ]
-    for pool, job, q in [*found, *_on_curves(every, truths)]:
-        standard = job.group.get("standard")
-        if np.isfinite(true := truths[pool.group["condition"]].of(q, standard)):
-            at = q.level if standard is None else standard
-            part = q.part or job.group.get("criterion_block")
-            own = {k: v for k, v in pool.settings.items() if k != "condition"}
-            name = (condition_title(own) or pool.name) if len(truths) > 1 else ""
-            target = Target(q.kind, part, "", at, q.performance, true, name)
-            yield target, (q.estimate.value, *q.estimate.ci)
-
-
-def _on_curves(
-    every: list[Pool], truths: Mapping[str, Truth]
-) -> Iterator[tuple[Pool, Job, Quantity]]:
-    """Each threshold on a fitted curve, with its condition, which may have had no trial."""
-    for job in plan_curves(every):
-        first = every[0]
-        planned = [
-            replace(first, group={"condition": name}, settings={**first.settings, **truth.settings})
-            for name, truth in truths.items()
-        ]
-        over = json.loads(every[0].rows["curve"].iloc[0])["over"]
-        for q in job.attempt().quantities():
-            wanted = {**(job.pool.settings if job.pool else {}), over: q.level}.items()
-            yield from (
-                (p, job, replace(q, level=None)) for p in planned if p.settings.items() >= wanted
-            )

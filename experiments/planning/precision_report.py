@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -59,6 +58,12 @@ def precision_report(
         for block in blocks
         if not block.precisions
     )
+    description += "".join(
+        f" In {block.name}, the curve's parameters have no true values, because the observer's "
+        "thresholds within the tested levels do not lie on one such curve."
+        for block in blocks
+        if block.block.named_curve() and all(map(_aimed_at, block.precisions))
+    )
     charts = [
         Chart(
             f"{block.name} {words}",
@@ -67,7 +72,7 @@ def precision_report(
             (7.6, 3.1),
         )
         for block in blocks
-        for words, group in _families(block).items()
+        for words, group in _families(block, _aimed_first(block)).items()
     ]
     everything = Table(
         "By trial count", ["block", "quantity", "trials", "minutes", *_HEADER], by_size
@@ -83,27 +88,28 @@ def precision_report(
 
 
 def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -> Table:
-    """For each block, what its worst quantity gets as written, and needs for the goal."""
+    """For each block and main quantity: what it gets as written, and needs for the goal."""
     rows, notes = [], []
     for block in blocks:
-        if not (aimed := [p for p in block.precisions if _aimed_at(p)] or block.precisions):
-            continue
-        first = [p for p in aimed if p.target.kind == aimed[0].target.kind]
-        errors = [p.reach[AS_WRITTEN] for p in first if p.failed[AS_WRITTEN] <= MOST_FAILURES]
-        span = " to ".join(dict.fromkeys(f"±{f(errors):.2g}" for f in (min, max) if errors))
+        main = [p for p in block.precisions if p.target.main] or block.precisions
+        aimed = list(filter(_aimed_at, main)) or main
         size = f"{block.trials[AS_WRITTEN]:,} trials ({block.minutes[AS_WRITTEN]:.0f} min)"
-        rows.append([block.name, size, f"{_word(block, aimed[0])} {span or 'not obtainable'}"])
+        for number, (word, own) in enumerate(_families(block, main).items()):
+            errors = [p.reach[AS_WRITTEN] for p in own if p.failed[AS_WRITTEN] <= MOST_FAILURES]
+            span = " to ".join(dict.fromkeys(f"±{f(errors):.2g}" for f in (min, max) if errors))
+            rows.append(["", ""] if number else [block.name, size])
+            rows[-1].append(f"{word} {span or 'not obtainable'}")
+            if wanted:
+                rows[-1].append(_most_needed(block, own, wanted) if own[0] in aimed else "")
         if wanted:
             shares = {p: share for p in aimed if not math.isnan(share := p.share_for(wanted))}
-            worst = max(shares, key=lambda p: shares[p], default=None)
-            rows[-1].append(_needed(block, worst, wanted) if worst else "not reached")
             short = [p for p in aimed if shares.get(p, math.inf) > 1.001]
             lead = f"As written, these estimates of {block.name} are less precise than ±{wanted:g}"
             notes += _listed(lead, block, [p for p in short if p in shares])
             lead = "Even twice the trials too often give no estimate of"
             notes += _listed(lead, block, [p for p in short if p not in shares])
         else:
-            failing = [p for p in aimed if p.failed[AS_WRITTEN] > MOST_FAILURES]
+            failing = [p for p in main if p.failed[AS_WRITTEN] > MOST_FAILURES]
             notes += _listed("Over 5% of sessions give no estimate of", block, failing)
     header = ["block", "as written", "gives, in 95% of sessions"]
     if not wanted:
@@ -113,16 +119,23 @@ def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -
     return Table(f"Trials for ±{wanted:g}", [*header, f"trials for ±{wanted:g}"], rows, notes)
 
 
+def _most_needed(block: BlockPrecision, precisions: Sequence[Precision], wanted: float) -> str:
+    reached = [p for p in precisions if not math.isnan(p.share_for(wanted))]
+    worst = max(reached, key=lambda p: p.share_for(wanted), default=None)
+    return _needed(block, worst, wanted) if worst else "not reached"
+
+
 def _listed(lead: str, block: BlockPrecision, precisions: Sequence[Precision]) -> list[str]:
-    families = _families(replace(block, precisions=list(precisions)))
+    families = _families(block, precisions)
     parts = [f"{word} {'; '.join(map(_where, own))}".strip() for word, own in families.items()]
     return [f"{lead}: {'. '.join(parts)}."] if parts else []
 
 
 def _word(block: BlockPrecision, precision: Precision) -> str:
-    kind, part, unit, *_ = precision.target
-    unit = (unit or block.block.axis(block.block.variants[0])["unit"]) if kind.unit == LEVEL else ""
-    return " ".join(filter(None, [kind.title, part, unit and f"({unit})"]))
+    target, unit = precision.target, precision.target.kind.unit
+    if unit == LEVEL:
+        unit = target.unit or block.block.axis(block.block.variants[0])["unit"]
+    return " ".join(filter(None, [target.kind.title, target.part, unit and f"({unit})"]))
 
 
 def _where(precision: Precision) -> str:
@@ -138,6 +151,10 @@ def _label(block: BlockPrecision, precision: Precision) -> str:
 def _aimed_at(precision: Precision) -> bool:
     """A wanted precision is in the units of thresholds, or of d′ where there are none."""
     return precision.target.kind.unit == LEVEL or precision.target.kind == DPRIME
+
+
+def _aimed_first(block: BlockPrecision) -> list[Precision]:
+    return sorted(block.precisions, key=lambda each: not _aimed_at(each))
 
 
 def _cells(precision: Precision, size: int) -> list[str]:
@@ -161,9 +178,9 @@ def _needed(block: BlockPrecision, precision: Precision, wanted: float) -> str:
     return f"at most {text}" if math.isclose(share, SHARES[0]) else text
 
 
-def _families(block: BlockPrecision) -> dict[str, list[Precision]]:
+def _families(block: BlockPrecision, precisions: Sequence[Precision]) -> dict[str, list[Precision]]:
     families: dict[str, list[Precision]] = {}
-    for precision in sorted(block.precisions, key=lambda each: not _aimed_at(each)):
+    for precision in precisions:
         families.setdefault(_word(block, precision), []).append(precision)
     return families
 

@@ -15,8 +15,10 @@ from ..config import Experiment
 from ..observer import ModelObserver
 from ..simulation import seconds_per_trial
 from ..tasks.block import Block
-from .precision import estimates, session, truths_of
+from .precision import session
 from .study import Workers
+from .targets import estimates
+from .truth import truths_of
 
 
 @dataclass(frozen=True)

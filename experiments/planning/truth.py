@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from ...analysis.logs.tasks import TWO_PRESENTATION
+from ...analysis.psychometric.forced_choice import halfway_dprime
 from ...analysis.results import Quantity
-from ...analysis.sdt.conversions import dprime_from_proportion_correct
+from ..config import Experiment
 from ..observer import ModelObserver
+from ..tasks.block import Block
 
 
 @dataclass(frozen=True)
@@ -36,31 +39,27 @@ class Truth:
             return true
         level = quantity.level if standard is None else standard
         origin = self.blank if level is None else level
+        classifies = self.format == "classify"
 
-        level_at = partial(self._level_at, origin)
-        if self.format == "classify" and name not in ("pse", "jnd"):
-            return np.nan
-        if name in ("threshold", "curve_threshold") and quantity.dprime is not None:
+        level_at = partial(self._level_at, observer.pse if classifies else origin)
+        if name == "jnd":
+            # A classification rests on one sensory draw, and a comparison on two.
+            quartile = ndtri(0.75) * (1 if classifies else np.sqrt(2))
+            return abs(level_at(quartile) - level_at(-quartile)) / 2
+        if classifies:
+            return observer.pse if name == "pse" else np.nan
+        if name == "threshold" and quantity.dprime is not None:
             return level_at(quantity.dprime)
-        if self.format == "classify":
-            upper, lower = (self._level_at(observer.pse, ndtri(p)) for p in (0.75, 0.25))
-            return observer.pse if name == "pse" else (upper - lower) / 2
-        if (
-            (name == "curve_threshold" or (name == "threshold" and quantity.main))
-            and self.format in ("2afc", "choice")
-            and level is None
-        ):
-            halfway = (1 + 1 / self.alternatives) / 2
-            return level_at(float(dprime_from_proportion_correct(halfway, self.alternatives)))
+        if name == "threshold" and quantity.main and level is None:
+            return self.threshold
         if name in ("delta1", "delta2"):
             return getattr(observer, name)
         if level is None:
             return np.nan
         if name == "pse":
-            return level_at(0, observer.standard_shift)
+            return level_at(0)
         if name == "dl":
-            shift = observer.standard_shift
-            return level_at(np.sqrt(2) * ndtri(0.75), shift) - level_at(0, shift)
+            return level_at(np.sqrt(2) * ndtri(0.75)) - level_at(0)
         if name == "scale_dprime" and level > self.low:
             return float(observer.dprime(self.low, level))
         if name == "scale_normalised" and self.low < level < self.high:
@@ -72,17 +71,57 @@ class Truth:
         return np.nan
 
     @cached_property
-    def _level_at(self) -> Callable[..., float]:
+    def threshold(self) -> float:
+        """Halfway from chance to all correct, in a forced choice."""
+        if self.format not in ("2afc", "choice"):
+            return np.nan
+        return self._level_at(self.blank, halfway_dprime(self.alternatives))
+
+    @cached_property
+    def _level_at(self) -> Callable[[float, float], float]:
         """Every simulated session asks for the same levels."""
         return cache(self._crossing)
 
-    def _crossing(self, standard: float, dprime: float, shift: float = 0.0) -> float:
+    def _crossing(self, standard: float, dprime: float) -> float:
         """The crossing nearest to the standard."""
+        observer, shift = self.observer, 0.0
         grid = self.low + (self.high - self.low) * np.linspace(0, 1, 4001) ** 2
-        excess = self.observer.dprime(standard, grid, shift) - dprime
         if self.format == "choice":
-            excess, standard = self.observer.scale(grid) / self.observer.sd(grid) - dprime, self.low
+            reached, standard = observer.scale(grid) / observer.sd(grid), self.low
+        elif self.format == "classify":
+            reached = (observer.scale(grid) - observer.scale(standard)) / observer.sd(grid)
+        else:
+            shift = observer.standard_shift if self.format in TWO_PRESENTATION.formats else 0.0
+            reached = observer.dprime(standard, grid, shift)
+        excess = reached - dprime
         at = np.flatnonzero(np.diff(excess > 0))
         levels = grid[at] - excess[at] * np.diff(grid)[at] / np.diff(excess)[at]
         levels = levels[(levels - standard) * dprime >= 0] if not shift else levels
         return float(levels[np.abs(levels - standard).argmin()]) if len(levels) else np.nan
+
+
+def truths_of(experiment: Experiment, observers: list[ModelObserver]) -> dict[str, Truth]:
+    """For each condition of an experiment of one block, by its name in the log."""
+    (block,) = experiment.blocks
+    conditions, truths = experiment.conditions(block.label), {}
+    low, *_, high = listed_levels(block) * 2
+    for i, observer in enumerate(observers):
+        name = experiment.condition_name(1, i)
+        truths[name] = Truth(
+            observer,
+            getattr(block, "blank_level", 0),
+            low,
+            high,
+            block.format,
+            len(block.responses),
+            block.true_value,
+            conditions[name].get("settings", {}),
+        )
+    return truths
+
+
+def listed_levels(block: Block) -> list[float]:
+    """Every level that the block's constant stimuli show, blanks included, in order."""
+    trials = block.constant_pass(0, np.random.default_rng(0))
+    intervals = (each for fields in trials for each in block.intervals(block.variants[0], fields))
+    return sorted({shown.level for interval in intervals for shown in interval})

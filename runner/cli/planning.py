@@ -15,7 +15,6 @@ from .options import Config, Jobs, StudySeed
 
 if TYPE_CHECKING:
     from ...analysis.jobs import Pool
-    from ...analysis.logs.format import Condition
     from ...analysis.logs.sessions import Session
 
 Standards = Annotated[
@@ -55,28 +54,20 @@ def simulate(
     """Find how precise a design's estimates would be. Also gives their bias and coverage."""
     from ...analysis.report.files import make_folder
     from ...experiments.config import load_experiment
-    from ...experiments.definition import definition
-    from ...experiments.planning.fitted_observer import observer_like
-    from ...experiments.planning.precision import (
-        FEWEST_AT_OTHER_SIZES,
-        listed_levels,
-        simulate_block,
-    )
+    from ...experiments.planning.pilot import Pilot
+    from ...experiments.planning.precision import FEWEST_AT_OTHER_SIZES, simulate_block
     from ...experiments.planning.precision_report import precision_report
     from ...experiments.planning.stopped_length import length_table, stopped_runs
     from ...experiments.planning.study import Workers
     from .reproduce import write_study
 
     experiment, at = load_experiment(config), _numbers(standards)
-    pilot = _pools(_sessions(observer)) if observer else []
+    pilot = Pilot(_sessions(observer)) if observer else None
     cases = []
     for number, block in enumerate(experiment.blocks, 1):
-        name, variants = f"block {number} ({block.name or block.format})", block.variants
-        if observer:
-            pools = (_alike(pilot, definition(block, variant)) for variant in variants)
-            models = [observer_like(pool, listed_levels(block)) for pool in pools]
-        else:
-            models = [experiment.model_observer(block, variant) for variant in variants]
+        name = f"block {number} ({block.name or block.format})"
+        model = pilot.observer if pilot else experiment.model_observer
+        models = [model(block, variant) for variant in block.variants]
         cases.append((name, block, models))
     folder = make_folder(output or Path(f"simulate-{Path(config).stem}"))
     shared = {"runs": runs, "workers": Workers(jobs or -1, track)}
@@ -94,7 +85,8 @@ def simulate(
         for name, block, models in cases
         if block.stop
     ]
-    study = replace(study, answers=[*lengths, *study.answers])
+    assumed = pilot.notes if pilot else []
+    study = replace(study, answers=[*lengths, *study.answers], warnings=[*assumed, *study.warnings])
     write_study(study, folder)
 
 
@@ -114,8 +106,8 @@ def follow_up(
     ] = None,
 ) -> None:
     """Write a 2-IFC config from an observer's scale. Comparisons lie at d′ = ±0.5, 1, 2, 3."""
-    from ...analysis.logs.sessions import definition
     from ...experiments.planning.follow_up import follow_up_config
+    from ...experiments.planning.pilot import record_of
 
     sessions = _sessions(path)
     scaled = [
@@ -129,15 +121,9 @@ def follow_up(
             f"{path} must hold one MLDS condition, but has {found or 'none'}; "
             "name one session's folder, or use --condition"
         )
-    stimulus = next(
-        each["stimulus"]
-        for session in sessions
-        for log in session.logs
-        for each in log.record["conditions"].values()
-        if definition(each)[1] == scaled[0].stimulus_id
-    )
     with working("Fitting the scale"):
-        text, notes = follow_up_config(scaled[0], stimulus, _numbers(standards), trials)
+        record, at = record_of(scaled[0], sessions), _numbers(standards)
+        text, notes = follow_up_config(scaled[0], record, output.parent, at, trials)
     write_new(output, text)
     console.print("\n".join([*notes, f"Wrote {output}."]))
 
@@ -165,16 +151,3 @@ def _pools(sessions: list[Session]) -> list[Pool]:
     from ...analysis.logs.sessions import all_trials
 
     return pools(all_trials(sessions))
-
-
-def _alike(pools: list[Pool], condition: Condition) -> Pool:
-    """The pilot's trials on the same stimulus: of the same task if it has any, and the most."""
-    from ...analysis.logs.sessions import definition
-
-    task, stimulus_id, *_ = definition(condition)
-    if not (same := [pool for pool in pools if pool.stimulus_id == stimulus_id]):
-        raise InputError(
-            "the pilot has no trials with this stimulus, so it cannot say how it is seen: "
-            + condition["description"].partition(". ")[0]
-        )
-    return max(same, key=lambda pool: (pool.format == task, len(pool.rows)))

@@ -17,12 +17,13 @@ from psybooth.experiments.planning.precision import (
     SHARES,
     BlockPrecision,
     Precision,
-    Target,
-    listed_levels,
     simulate_block,
 )
 from psybooth.experiments.planning.precision_report import precision_report
 from psybooth.experiments.planning.study import Workers
+from psybooth.experiments.planning.targets import Target
+from psybooth.experiments.planning.true_curve import true_parameters
+from psybooth.experiments.planning.truth import listed_levels
 from psybooth.runner.record import record_simulated
 
 
@@ -68,10 +69,56 @@ def test_true_values_are_the_observers_and_the_estimates_lie_near_them(preset, n
 
 def test_each_condition_has_its_own_truth_on_a_curve_whose_trials_are_placed_jointly():
     found = simulate(load_experiment("contrast-sensitivity-quick"), runs=1)
-    truths = {p.target.condition: 10**p.target.truth for p in found.precisions}
+    truths = {p.target.condition: 10**p.target.truth for p in found.precisions if p.target.unit}
     # d′ = (contrast / top)², and 75% correct is a d′ of 0.954.
     assert max(truths.values()) == pytest.approx(0.045 * 0.954**0.5, rel=1e-3)
     assert len(truths) == 7 and found.trials.tolist() == [25, 50, 100, 200]
+
+
+def headline(found, wanted=None):
+    (answer,) = precision_report([found], runs=2, observer="a model", wanted=wanted).answers
+    return [row[2].partition(" ±")[0] for row in answer.rows]
+
+
+def test_a_matching_task_is_headed_by_its_pse_and_jnd_and_its_truths_move_with_the_pse():
+    found = simulate(load_experiment("speed-and-contrast"), runs=2)
+    faint = {p.target.kind.name: p for p in found.precisions if p.target.condition == "faint"}
+    # The PSE is 1 Hz above the standard of 4 Hz, and the sensory SD is 0.45 Hz.
+    for name, truth in {"pse": 5, "threshold": 5.45, "jnd": 0.45 * 2**0.5 * 0.67449}.items():
+        assert faint[name].target.truth == pytest.approx(truth, rel=1e-3)
+        assert abs(faint[name].bias[-1]) < 0.2
+    assert headline(found, wanted=0.3) == ["PSE (Hz)", "JND (Hz)"]
+
+
+def test_each_dimension_of_conjoint_measurement_has_its_own_line():
+    found = simulate(load_experiment("slant-mlcm"), runs=1)
+    assert headline(found) == ["Contribution slant_deg", "Contribution dot_deg"]
+
+
+@pytest.mark.parametrize(("middle", "powers"), [(0.1, [-1]), (0.18, [])])
+def test_a_curves_parameters_are_true_only_if_the_observers_thresholds_lie_on_it(middle, powers):
+    tops = {1: 0.2, 2: middle, 4: 0.05}
+    conditions = [
+        {"name": f"f{x}", "set": {"frequency_cpd": x, "observer.scale.top": top}}
+        for x, top in tops.items()
+    ]
+    block = rig.two_intervals(levels=[0.02, 0.05, 0.1, 0.2, 0.4], repeats=40, conditions=conditions)
+    block |= {"curve": "power-law", "observer": {"scale": {"kind": "power"}}}
+    found = simulate(rig.experiment(block), runs=1)
+    exponents = [p for p in found.precisions if p.target.kind.name == "power"]
+    assert [p.target.truth for p in exponents] == pytest.approx(powers, abs=1e-3)
+    assert [p.found[0, -1, 0] for p in exponents] == pytest.approx(powers, abs=0.25)
+    said = precision_report([found], runs=1, observer="a model", wanted=None).description
+    assert ("no true values" in said) == (not powers)
+
+
+def test_true_parameters_are_found_beside_a_plateau_and_not_where_thresholds_leave_them_open():
+    x = np.array([0.5, 1, 2, 4, 8, 16])
+    fall = np.log10(2) * (2 * np.log2(x / 3) / 2.5) ** 2
+    pairs = tuple(zip(x, 10 ** np.where(x < 3, fall.clip(max=0.2), fall) / 150, strict=True))
+    expected = {"peak_sensitivity": 150, "peak_frequency": 3, "bandwidth": 2.5}
+    assert true_parameters("contrast-sensitivity", pairs, 2) == pytest.approx(expected, rel=1e-3)
+    assert not true_parameters("power-law", ((1, 0.1), (2, np.nan)), 2)
 
 
 def test_runs_that_were_not_fitted_at_the_other_sizes_do_not_count_as_failures():

@@ -9,7 +9,9 @@ from psybooth.analysis import fit_psychometric
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.methods import METHODS
 from psybooth.experiments.observer import ModelObserver
-from psybooth.experiments.planning.precision import estimates, session, truths_of
+from psybooth.experiments.planning.precision import session
+from psybooth.experiments.planning.targets import estimates
+from psybooth.experiments.planning.truth import truths_of
 from psybooth.experiments.sequence import Sequence
 
 TILTS = {"from": -10, "to": 10, "step": 0.5}
