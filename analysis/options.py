@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import wraps
 from inspect import Parameter, signature
-from os import PathLike
 from typing import Annotated, Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
@@ -135,8 +134,6 @@ def takes(
         @wraps(function)
         def with_keywords(*data: Any, **given: Any) -> R:
             (table,) = data or [given.pop(first.name)]
-            if isinstance(table, str | PathLike):
-                raise InputError(f"{function.__name__} takes a DataFrame, not the name of a file")
             return function(table, kind.checked(given))
 
         keywords = [

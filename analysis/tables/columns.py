@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,6 +40,8 @@ def given(table: DataFrame, name: str) -> bool:
 
 def numbers(table: DataFrame, name: str, finite: bool = True) -> NDArray:
     """A column as floats. Unless they must be finite, a missing value is NaN."""
+    if isinstance(table, str | PathLike):
+        raise InputError("this function takes a DataFrame, not the name of a file")
     if name not in table:
         raise InputError(f"no column {name!r}; the table has: {', '.join(map(str, table))}")
     if not len(table):

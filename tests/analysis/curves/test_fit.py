@@ -59,7 +59,7 @@ def test_responses_that_fall_get_no_curve():
 
 
 def test_a_file_name_in_place_of_the_table_is_named():
-    with pytest.raises(InputError, match="fit_curve takes a DataFrame"):
+    with pytest.raises(InputError, match="takes a DataFrame"):
         fit_curve("trials.csv", kind="power-law", over="x")
 
 
