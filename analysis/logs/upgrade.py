@@ -43,7 +43,7 @@ def current_conditions(
     Blocks that shared a condition are told apart, and numbered as a new session would number
     them, if they differ in a setting that must now agree.
     """
-    stored = {normalize("NFC", name): each for name, each in record["conditions"].items()}
+    stored = {normalize("NFC", name): _respelled(c) for name, c in record["conditions"].items()}
     conditions: dict[str, Condition] = {}
     names = {}
     for config_block, old in sorted(logged, key=lambda pair: pair[0]):
@@ -70,6 +70,12 @@ def logged_name(record: Record, config_block: int, name: str, condition: Conditi
         and must_agree(_completed(stored, block)) == must_agree(condition)
     ]
     return alike[0] if alike and name not in alike else name
+
+
+def _respelled(condition: Condition) -> Condition:
+    """The axis of a companion's noise was once stored as "Mask rMS contrast"."""
+    axis = {**condition["axis"], "name": condition["axis"]["name"].replace(" rMS ", " RMS ")}
+    return cast(Condition, {**condition, "axis": axis})
 
 
 def _stem(name: str) -> str:

@@ -26,15 +26,17 @@ from psybooth.runner.record import Request, record
 from psybooth.runner.storage.resuming import differences
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-STORED = Path(__file__).with_name("format_1")
-CASES = sorted(path.stem for path in STORED.glob("*.yaml"))
+STORED = sorted(Path(__file__).parent.glob("format_*"))
+CASES = sorted(path.stem for folder in STORED for path in folder.glob("*.yaml"))
 
 
 @pytest.fixture
 def lab(tmp_path):
-    with zipfile.ZipFile(STORED / "sessions.zip") as archive:
-        archive.extractall(tmp_path)
-    return shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    for folder in STORED:
+        with zipfile.ZipFile(folder / "sessions.zip") as archive:
+            archive.extractall(tmp_path)
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    return tmp_path
 
 
 def run(lab, case, subject):
@@ -54,6 +56,8 @@ def design(folder):
         if row.get("track") or folder.parents[1].name == "adaptive_triads":
             levels = None
         kind = ("block", "condition", "standard", "test_position", "signal", "criterion_block")
+        # A curve chooses the condition of each trial.
+        row["condition"] = None if row.get("track") == "curve" else row["condition"]
         cells[*map(row.get, kind), row.get("track"), levels] += 1
     # Observers meet blocked conditions in different orders.
     if folder.parents[1].name == "quadruples":
@@ -92,8 +96,11 @@ def test_a_stored_session_opens_resumes_and_pools(lab, case):
     check_resumes_and_pools(lab, case)
 
 
-def test_a_session_of_each_released_preset_resumes_with_its_own_observer(tmp_path, monkeypatch):
-    zipfile.ZipFile(STORED / "presets.zip").extractall(tmp_path)
+@pytest.mark.parametrize(("folder", "count"), list(zip(STORED, (10, 28), strict=True)))
+def test_a_session_of_each_released_preset_resumes_with_its_own_observer(
+    tmp_path, monkeypatch, folder, count
+):
+    zipfile.ZipFile(folder / "presets.zip").extractall(tmp_path)
     observers = []
 
     def first_trial(presenter, trial):
@@ -105,8 +112,8 @@ def test_a_session_of_each_released_preset_resumes_with_its_own_observer(tmp_pat
         request = Request(load_experiment(data.name), "01", "simulated", data=data, window=False)
         assert record(request).done == 3
         stored = json.loads(min(data.rglob("*_events.json")).read_bytes())["psybooth"]["config"]
-        assert comparable(observers[-1], "observer") == stored["observer"]
-    assert len(observers) == 10
+        assert comparable(observers[-1], "observer") == comparable(stored["observer"], "observer")
+    assert len(observers) == count
 
 
 def test_the_model_observer_matters_only_to_a_simulated_session(lab):
