@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -105,6 +105,20 @@ class Summary:
 LEVEL = "level"
 """As a unit or a scale: the same as the stimulus levels have."""
 Scale = Literal["linear", "log", "bounded", "level"]
+Span = tuple[float, float | None]
+"""The lowest and the highest level. The highest is `None` where it does not matter."""
+
+
+@dataclass(frozen=True)
+class AsCurve:
+    """How a quantity's values at the levels are drawn in charts of several fits."""
+
+    leads: bool = True
+    """Whether the curve stands for the fit, and so comes before the main quantities."""
+    along: str | None = None
+    """The label of its levels, where they are the values of a condition."""
+    reciprocal: str | None = None
+    """The label of 1 / value, where that is what the field draws."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +134,9 @@ class Kind:
     scale: Scale = "linear"
     """How values are averaged and compared. "log" is for positive quantities, which get geometric
     means and ratios. "bounded" is for those from 0 to 1."""
-    curve: bool = False
-    """Whether its values at the levels make a curve that stands for the fit in shared charts."""
+    curve: AsCurve | None = field(default=None, compare=False)
+    reversible: bool = False
+    """Whether swapped keys would only change its sign, so that one fit alone cannot show them."""
 
 
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)
@@ -153,10 +168,19 @@ class Quantity:
     for_comparing: Estimate | None = None
     """Where the interval of `estimate` allows for doubts that all of one observer's fits share: the
     median and interval without them. With them, a difference would seem less certain than it is."""
+    span: Span | None = None
+    """The range of levels on which it depends. It is averaged and compared only over one range."""
+    positive: bool = False
+    """For a level: whether no tested level was negative, so that a mean must not be either."""
 
     @property
     def name(self) -> str:
         return f"{self.kind.name} ({self.part})" if self.part else self.kind.name
+
+    @property
+    def key(self) -> tuple:
+        """What it shares with the same quantity of another fit."""
+        return self.name, self.level, self.performance
 
     @property
     def title(self) -> str:
@@ -289,7 +313,7 @@ def plain(thing: Any) -> Any:
     if hasattr(thing, "to_dict"):
         return thing.to_dict()
     if is_dataclass(thing):
-        return {field.name: plain(getattr(thing, field.name)) for field in fields(thing)}
+        return {each.name: plain(getattr(thing, each.name)) for each in fields(thing)}
     if isinstance(thing, Mapping):
         return {str(key): plain(value) for key, value in thing.items()}
     if isinstance(thing, list | tuple):

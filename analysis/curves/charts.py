@@ -11,7 +11,7 @@ from ..drawing import draw_estimates, log_axis
 from ..numerics.intervals import TAILS, ends
 from ..plotting import BLACK, BLUE
 from ..results import Chart, Estimate
-from .result import CurveResult
+from .result import SENSITIVITY, CurveResult
 from .shapes import ContrastSensitivity
 
 if TYPE_CHECKING:
@@ -49,5 +49,5 @@ def _curve(result: CurveResult, figure: Figure) -> None:
     if len(x) <= 8 or x[0] == 0:
         marked = x[:: -(-len(x) // 8)]
         axes.set_xticks(np.maximum(marked, zero), [f"{value:.3g}" for value in marked])
-    label = "Sensitivity (1 / threshold)" if sensitivity else f"Threshold: {result.axis_label}"
+    label = SENSITIVITY if sensitivity else f"Threshold: {result.axis_label}"
     axes.set(xlabel=result.over_label, ylabel=label)

@@ -8,11 +8,24 @@ from typing import Any
 from ..numerics.refit_test import Check
 from ..numerics.sampling import Posterior
 from ..psychometric.forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
-from ..results import LAPSE, LEVEL, Estimate, Kind, Notes, Quantity, Result, Summary, Table, plain
+from ..results import (
+    LAPSE,
+    LEVEL,
+    AsCurve,
+    Estimate,
+    Kind,
+    Notes,
+    Quantity,
+    Result,
+    Summary,
+    Table,
+    plain,
+)
 from .options import CurveOptions
-from .shapes import OVER, Curve
+from .shapes import OVER, ContrastSensitivity, Curve
 
 ON_CURVE = Kind("curve_threshold", "Threshold on the curve", LEVEL, "log")
+SENSITIVITY = "Sensitivity (1 / threshold)"
 
 
 @dataclass(frozen=True)
@@ -76,11 +89,13 @@ class CurveResult(Result):
         return {"curve": self.options.kind, "over": self.options.over, **own}
 
     def quantities(self) -> list[Quantity]:
+        reciprocal = SENSITIVITY if isinstance(self.curve, ContrastSensitivity) else None
+        kind = replace(ON_CURVE, curve=AsCurve(along=self.over_label, reciprocal=reciprocal))
         return [
             *self._parameters(),
             *self._observer(),
             *(
-                Quantity(ON_CURVE, t.estimate, t.x, self.performance, unchecked=t.unchecked)
+                Quantity(kind, t.estimate, t.x, self.performance, unchecked=t.unchecked)
                 for t in self.thresholds
             ),
         ]

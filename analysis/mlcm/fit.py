@@ -37,6 +37,8 @@ def fit(table: DataFrame, options: MlcmOptions) -> MlcmResult:
             "mlcm takes no --levels: it uses only the order of each dimension's levels"
         )
     names = list(options.dimensions or "AB")
+    if options.judged not in (None, *names):
+        raise InputError(f"judged is {options.judged}, but must be one of {', '.join(names)}")
     pairs, link, plain = read_pairs(table, names), LINKS[options.link], options.method == "ml"
     estimate, every = plain_fit if plain else posterior_fit, list(range(len(names)))
 

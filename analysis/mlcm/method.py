@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Roles, layout
@@ -47,7 +47,18 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
         raise InputError(f"give --dimensions, with two or three of these: {','.join(logged)}")
     columns = {f"{name}_{side}": f"{name}{side}" for name in names for side in "12"}
     table = rows.loc[:, [*columns, "response"]].rename(columns=columns)
-    yield pool.job(SCALES, table, {"axis_label": "Level", **options, "dimensions": names})
+    known = {"axis_label": "Level", "judged": _judged(pool, stated, names)}
+    yield pool.job(SCALES, table, {**known, **options, "dimensions": names})
+
+
+def _judged(pool: Pool, stated: Sequence[str], names: Sequence[str]) -> str | None:
+    """The dimension that the block's attribute names, as "slant" does slant_deg."""
+    attribute = str(pool.rows["attribute"].iloc[0]).casefold()
+    # The log has the name of the first dimension only, and the paths of the others.
+    if stated and stated[0] in names and pool.axis.casefold().split(" (")[0] == attribute:
+        return stated[0]
+    named = [name for name in names if attribute in (name, name.split("_")[0])]
+    return named[0] if len(named) == 1 else None
 
 
 MLCM = Method(

@@ -20,6 +20,8 @@ def _names(given: Any) -> list[str]:
 class MlcmOptions(TableOptions):
     dimensions: Annotated[Sequence[str], BeforeValidator(_names), Shown("A,B")] | None = None
     """Two or three names. G,B stands for the columns G1, G2, B1 and B2. A log needs none."""
+    judged: Annotated[str, Shown("NAME")] | None = None
+    """The dimension that the observer judged, if it is one. Its scale must then rise."""
     method: Literal["bayes", "ml"] = "bayes"
     """bayes allows for lapses. ml is the plain fit of R's MLCM, with a bootstrap."""
     link: Literal["probit", "logit", "cauchit"] = "probit"

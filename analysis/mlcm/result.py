@@ -13,8 +13,11 @@ from .models import Model, Test
 from .options import MlcmOptions
 from .pairs import Pairs
 
-SCALE = Kind("additive_scale", "Additive scale")
+SCALE = Kind("additive_scale", "Additive scale", reversible=True)
 CONTRIBUTION = Kind("contribution", "Contribution")
+_CLEAR_P = 0.01
+_MOSTLY = 0.6
+"""A scale that falls by less of its whole extent turns back, and so has no one direction."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,6 +64,15 @@ class MlcmResult(Result):
         if self.pairs.one_key:
             return "the answer never varied"
         return "the answers cannot be told from guessing" if self.guessing.p > 0.05 else None
+
+    @property
+    def judged_falls(self) -> bool:
+        """Whether the dimension that was judged clearly falls, which it cannot truly do."""
+        name = self.options.judged
+        if name is None or self.effects[name].p >= _CLEAR_P:
+            return False
+        scale = self.scales[name]
+        return bool(-scale[-1] > _MOSTLY * np.ptp(scale))
 
     def by_dimension(self, values: NDArray) -> dict[str, NDArray]:
         parts = np.split(values, np.cumsum(self.pairs.grid.shape)[:-1])
@@ -121,13 +133,22 @@ class MlcmResult(Result):
         )
 
     def quantities(self) -> list[Quantity]:
-        found, estimates = [], self.estimates(self.additive)
-        if self.unusable:
-            estimates[:] = Estimate.missing(self.unusable)
-        for name, scale in self.by_dimension(estimates).items():
-            found.append(Quantity(CONTRIBUTION, scale[-1], part=name, main=True))
+        def read(kind: Kind, estimate: Estimate, **more: Any) -> Quantity:
+            if not self.unusable:
+                return Quantity(kind, estimate, **more)
+            # Guessing shows that the scales are nearly flat, but one key shows nothing.
+            best = None if self.pairs.one_key else estimate
+            return Quantity(kind, Estimate.missing(self.unusable), unchecked=best, **more)
+
+        found = []
+        for name, scale in self.by_dimension(self.estimates(self.additive)).items():
             levels = self.levels[name].tolist()
-            found += [Quantity(SCALE, *row, part=name) for row in zip(scale, levels, strict=True)]
+            whole = levels[0], levels[-1]
+            found.append(read(CONTRIBUTION, scale[-1], part=name, main=True, span=whole))
+            found += [
+                read(SCALE, estimate, level=level, part=name, span=(levels[0], None))
+                for estimate, level in zip(scale, levels, strict=True)
+            ]
         return (
             found if self.options.method == "ml" else [*found, Quantity(LAPSE, self.additive.lapse)]
         )

@@ -24,7 +24,9 @@ def summarise(result: MlcmResult) -> Summary:
 
 
 def _concerns(result: MlcmResult) -> list[str]:
+    swapped = f"{result.options.judged} was judged, but its scale falls, as when keys are swapped"
     found = {
+        swapped: result.judged_falls,
         OFTEN_WRONG: result.additive.random,
         "the answers are too few or too consistent to limit them": result.additive.separated,
         "the two halves of the trials give different scales": result.split_half.p < _DRIFT_P,

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _MANY_ROWS, _MANY_LEVELS = 1000, 15
+_SHALLOW = 0.5
+"""About the size of a scale that a session can only just tell from guessing."""
 
 
 @takes(MldsOptions)
@@ -59,6 +61,10 @@ def fit(table: DataFrame, options: MldsOptions) -> MldsResult:
         result = replace(result, thresholds=result.read(request))
     else:
         result = _with_posterior(result, request)
+    if fault and fault.weak:
+        # Such a plain scale may fall by chance, so the search starts from a shallow line.
+        start = replace(result, unusable=None, scale=_SHALLOW * spline.knots)
+        result = replace(result, unchecked=_with_posterior(start, request))
 
     if not (result.unusable or options.no_power_scale):
         best = result.sampled.best_loglik if result.sampled else float(found.loglik[0])

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..numerics.binomial import log_likelihood
 from ..numerics.lapses import NO_LAPSES
 from ..numerics.links import LINKS
-from ..results import LAPSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
+from ..results import LAPSE, THRESHOLD, AsCurve, Estimate, Kind, Quantity, Result, plain
 from .diagnostics import Diagnostics
 from .judgments import Judgments
 from .options import MldsOptions
@@ -24,8 +24,8 @@ from .spline import Spline
 
 SIGMA = Kind("sigma", "σ", scale="log")
 SCALE = Kind("scale", "Scale ψ")
-SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=True)
-SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=True)
+SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=AsCurve())
+SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=AsCurve())
 EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
 
 
@@ -79,6 +79,8 @@ class MldsResult(Result):
     """Why nothing is derived from this scale, if it is flat, falls, or ignores the task."""
     sampled: ScalePosterior | None = None
     """The posterior, if the estimate comes from it."""
+    unchecked: MldsResult | None = None
+    """For group means: the posterior's scale, where the answers cannot be told from guessing."""
     lapse: Estimate = NO_LAPSES
     """The share of answers that are random."""
     scale_ci: NDArray | None = None
@@ -270,14 +272,29 @@ class MldsResult(Result):
         }
 
     def quantities(self) -> list[Quantity]:
-        found = [Quantity(SIGMA, self.sigma_estimate, main=True)]
-        for kind in (SCALE, SCALE_NORMALISED, SCALE_DPRIME):
+        found = self._own_quantities()
+        if not self.unchecked:
+            return found
+        # Such answers show that the scale is small. Its shape would come from the prior alone.
+        best = {
+            q.key: q.unchecked or q.estimate
+            for q in self.unchecked.quantities()
+            if q.kind != SCALE_NORMALISED
+        }
+        return [replace(q, unchecked=best.get(q.key)) for q in found]
+
+    def _own_quantities(self) -> list[Quantity]:
+        levels = self.levels.tolist()
+        whole, from_lowest = (levels[0], levels[-1]), (levels[0], None)
+        found = [Quantity(SIGMA, self.sigma_estimate, main=True, span=whole)]
+        spans = {SCALE: from_lowest, SCALE_NORMALISED: whole}
+        spans |= {SCALE_DPRIME: from_lowest} if self.link == "probit" else {}
+        for kind, span in spans.items():
             estimates = self.estimates(kind.name)
             # A scale from swapped keys must not enter a group's mean.
             if self.unusable:
-                estimates = [Estimate.missing(self.unusable)] * len(estimates)
-            levels = self.levels.tolist()
-            found += [Quantity(kind, *row) for row in zip(estimates, levels, strict=False)]
+                estimates = [Estimate.missing(self.unusable)] * len(levels)
+            found += [Quantity(kind, *e, span=span) for e in zip(estimates, levels, strict=True)]
         sizes = [abs(each.dprime) for each in self.thresholds or ()]
         main = min(sizes, key=lambda size: abs(np.log(size)), default=None)
         found += [
@@ -289,11 +306,14 @@ class MldsResult(Result):
                 dprime=each.dprime,
                 main=abs(each.dprime) == main,
                 unchecked=self._beyond_range(each),
+                positive=levels[0] >= 0,
             )
             for each in self.thresholds or ()
         ]
-        if self.power:
-            found.append(Quantity(EXPONENT, self.power.exponent, main=True))
+        if self.power or (self.unusable and not self.options.no_power_scale):
+            exponent = self.power.exponent if self.power else Estimate(None, reason=self.unusable)
+            # The power is of the distance from 0, or from the lowest level if that is negative.
+            found.append(Quantity(EXPONENT, exponent, main=True, span=(min(levels[0], 0), None)))
         return [*found, Quantity(LAPSE, self.lapse)] if self.sampled else found
 
     def _beyond_range(self, threshold: Threshold) -> Estimate | None:

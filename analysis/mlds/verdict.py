@@ -52,6 +52,8 @@ class Fault:
 
     reason: str
     explanation: str
+    weak: bool = False
+    """True if the answers say too little, and do not contradict the model."""
 
 
 NO_RISE = Fault(
@@ -82,6 +84,7 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Faul
             "the answers cannot be told from guessing",
             f"The answers cannot be told from guessing (p = {p:.2g} against a flat scale). There "
             "may be too few trials, or the observer did not see the differences.",
+            weak=True,
         )
     if scale[-1] > 0:
         return None

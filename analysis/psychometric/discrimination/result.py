@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 
 from ...numerics.intervals import ends
-from ...results import LEVEL, THRESHOLD, Estimate, Kind, Notes, Quantity, Result, Table, plain
+from ...results import (
+    LEVEL,
+    THRESHOLD,
+    AsCurve,
+    Estimate,
+    Kind,
+    Notes,
+    Quantity,
+    Result,
+    Table,
+    plain,
+)
 from .pairs import Pairs
 
 AREA_SPAN = 0.6, 0.8
@@ -17,7 +28,7 @@ AREA_NODES, AREA_WEIGHTS = 0.7 + 0.1 * _nodes, 0.1 * _weights
 """Gauss–Legendre quadrature over that span of proportions correct."""
 ONE_SIDED = Estimate.missing("it needs a function on both sides")
 OUT_OF_REACH = Estimate.missing("80% correct lies outside the distances tested")
-_AREA = Kind("area", "Area between the functions", LEVEL, "log", curve=True)
+_AREA = Kind("area", "Area between the functions", LEVEL, "log", curve=AsCurve(leads=False))
 _NORMALISED_AREA = Kind("normalised area", "Normalised area", scale="log")
 
 
@@ -75,7 +86,9 @@ class DiscriminationResult(Result):
         return {name: plain(getattr(self, name)) for name in names}
 
     def quantities(self) -> list[Quantity]:
-        span, main = "60–80% correct", self.main_dprime
+        correct, main = "60–80% correct", self.main_dprime
+        standards = self.standards
+        positive = min(standards[0], float(self.pairs.level.min())) >= 0
         return [
             *(
                 Quantity(
@@ -86,11 +99,21 @@ class DiscriminationResult(Result):
                     dprime=t.dprime,
                     main=abs(t.dprime) == main,
                     unchecked=t.unchecked,
+                    positive=positive,
                 )
                 for t in self.thresholds
             ),
-            *(Quantity(_AREA, a.area, a.standard, span) for a in self.areas),
-            *(Quantity(_NORMALISED_AREA, a.normalised, a.standard, span) for a in self.areas),
+            *(Quantity(_AREA, a.area, a.standard, correct) for a in self.areas),
+            *(
+                Quantity(
+                    _NORMALISED_AREA,
+                    a.normalised,
+                    a.standard,
+                    correct,
+                    span=(standards[0], standards[-1]),
+                )
+                for a in self.areas
+            ),
         ]
 
     def _tables(self) -> list[Table]:
