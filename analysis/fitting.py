@@ -58,7 +58,8 @@ def fit(
     fits = [job.attempt() for job in track(jobs, len(jobs), "Fitting")]
     if not any(done.result for done in fits):
         raise InputError(str(fits[0].error))
-    grouped = Grouped(fits, notes, tables.observer if tables else "subject")
+    observer, listed = (tables.observer, tables.listed) if tables else ("subject", read.listed)
+    grouped = Grouped(fits, notes, observer, listed)
     failed = zip(grouped.names, fits, strict=True)
     notes += [f"{name} was not fitted: {done.error}" for name, done in failed if done.error]
     return grouped

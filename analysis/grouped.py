@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .effects import findings
+from .effects import directions, findings
 from .effects.charts import own_charts
-from .effects.families import Estimates
+from .effects.families import Estimates, Listed
 from .effects.tables import estimate_tables
 from .errors import InputError
 from .jobs import Fit, distinguishing, group_name
@@ -24,6 +24,7 @@ class Grouped(Result):
     warnings: list[str]
     observer: str | None = None
     """The label over which means and paired contrasts are taken. With none, it is one observer."""
+    listed: Listed = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.fits)
@@ -93,16 +94,17 @@ class Grouped(Result):
     @cached_property
     def _estimates(self) -> list[Estimates]:
         summaries = [fit.result.summary() if fit.result else None for fit in self.fits]
-        return [
+        each = [
             Estimates.of(
                 fit, self.observer, bool(told and told.trusted), told.methods if told else ""
             )
             for fit, told in zip(self.fits, summaries, strict=True)
         ]
+        return directions.checked(each)
 
     @cached_property
     def _found(self) -> list[findings.Findings]:
-        return findings.findings(self._estimates)
+        return findings.findings(self._estimates, listed=self.listed)
 
     def quantities(self) -> list[Quantity]:
         return [

@@ -6,16 +6,19 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ..drawing import OPEN_ENDS, draw_estimates, draw_intervals, log_axis, series_style
 from ..jobs import Fit, distinguishing, group_name
+from ..numerics.intervals import ends
 from ..plotting import BLACK, BLUE, GREY
-from ..results import LEVEL, Chart, Kind, Quantity
-from .families import Condition, Family, as_number
+from ..results import LEVEL, Chart, Estimate, Kind, Quantity
+from .families import Condition, Estimates, Family, as_number
 from .means import Mean
+from .samples import entering_value, span_in_words, why_incomparable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +27,16 @@ if TYPE_CHECKING:
 _WIDE_RANGE = 8
 """Positive numbers that span more than this ratio get a logarithmic axis."""
 _LINE_IN = 0.16
+_Entry = Literal["own", "weak", "left out"]
+_SYMBOLS: dict[_Entry, dict[str, Any]] = {
+    "own": {"marker": "o", "markersize": 2.5, "markeredgewidth": 0, "alpha": 0.5},
+    "weak": {"marker": "o", "markersize": 4, "markerfacecolor": "white", "markeredgewidth": 0.7},
+    "left out": {"marker": "x", "markersize": 4, "markeredgewidth": 0.7},
+}
+_KEYS: dict[_Entry, str] = {
+    "weak": "no estimate: the model's best value",
+    "left out": "left out of the mean",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,9 @@ class _Point:
     quantity: Quantity
     observer: str | None = None
     """Who it is, where it stands behind a mean."""
+    entry: _Entry = "own"
+    observers: int = 1
+    """How many it is the mean of."""
 
 
 def own_charts(fits: Sequence[Fit]) -> list[Chart]:
@@ -45,23 +61,31 @@ def own_charts(fits: Sequence[Fit]) -> list[Chart]:
 
 def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
     """A chart for each main quantity or curve. With `means`, observers are drawn behind them."""
-    points = [_Point(mean.condition, mean.quantity) for mean in means] + [
-        _Point(condition, q, fit.observer if means else None)
+    averaged = {(m.condition, m.quantity.key) for m in means if m.observers}
+    points = [_Point(m.condition, m.quantity, observers=m.observers) for m in means] + [
+        _behind_mean(condition, fit, q) if means else _Point(condition, q)
         for condition in family.conditions
         for fit in condition.fits
         for q in fit.quantities
+        # Best values are there to explain a mean. Alone, they would be taken for measurements.
+        if q.estimate.value is not None or (condition, q.key) in averaged
     ]
     kinds: dict[Kind, list[_Point]] = {}
-    for point in sorted(points, key=lambda point: not point.quantity.kind.curve):
+    for point in points:
         if (q := point.quantity).estimate.value is not None and (q.main or q.kind.curve):
-            kinds.setdefault(q.kind, []).append(point)
-    for kind, own in kinds.items():
+            kinds.setdefault(q.kind, []).append(_as_drawn(point))
+    for kind, own in sorted(kinds.items(), key=lambda item: _importance(*item)):
         if len(own) < 2:
             continue
-        caption = f"{kind.title}, with 95% intervals."
-        if means:
-            caption = f"{kind.title}: the mean and its 95% interval, with each observer beside it."
-        if any(p.quantity.estimate.ci.count(None) == 1 for p in own):
+        title = (kind.curve and kind.curve.reciprocal) or kind.title
+        caption = f"{title}, with 95% intervals."
+        if means and all(p.observer for p in own):
+            caption = f"{title}: each observer. The tables say why there is no mean."
+        elif means:
+            caption = f"{title}: the mean and its 95% interval, with each observer beside it."
+        if _on_different_ranges(own):
+            caption += " Values from different ranges of levels cannot be compared."
+        if any(p.quantity.estimate.ci.count(None) == 1 and not p.observer for p in own):
             caption += f" {OPEN_ENDS}"
         if len({p.quantity.level for p in own} - {None}) > 1 or family.numeric_factor:
             draw, size = partial(_draw_curves, family, own), (5.6, 3.4)
@@ -72,12 +96,46 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
         yield Chart(f"{family.kind.name}-{kind.name}-together", caption, draw, size)
 
 
+def _behind_mean(condition: Condition, fit: Estimates, q: Quantity) -> _Point:
+    if fit.left_out:
+        return _Point(condition, q, fit.observer, "left out")
+    if q.estimate.value is not None:
+        return _Point(condition, q, fit.observer)
+    best = replace(q, estimate=Estimate(entering_value(fit, q)))
+    return _Point(condition, best, fit.observer, "weak")
+
+
+def _as_drawn(point: _Point) -> _Point:
+    q = point.quantity
+    if not (q.kind.curve and q.kind.curve.reciprocal):
+        return point
+    with np.errstate(divide="ignore"):
+        value, high, low = 1 / ends(q.estimate)
+    return replace(point, quantity=replace(q, estimate=Estimate.of(value, low, high)))
+
+
+def _importance(kind: Kind, points: Sequence[_Point]) -> tuple[bool, int]:
+    """The first chart is the one that `--plot` saves."""
+    return bool(_on_different_ranges(points)), 1 if not kind.curve else 0 if kind.curve.leads else 2
+
+
+def _on_different_ranges(points: Sequence[_Point]) -> set[str]:
+    """The names of the quantities that depend on the range of levels, where that differs."""
+    names = {p.quantity.name for p in points if p.quantity.span}
+    return {
+        name
+        for name in names
+        if why_incomparable(p.quantity for p in points if p.quantity.name == name)
+    }
+
+
 def _wrapped(name: str) -> str:
     return textwrap.fill(name, 30, max_lines=5)
 
 
 def _names(points: Sequence[_Point], without: str | None) -> list[str]:
     """What tells each point from the others, apart from its observer and one axis."""
+    mixed = _on_different_ranges(points)
     labels = [
         {
             "condition": group_name({k: v for k, v in p.condition.factors.items() if k != without})
@@ -88,6 +146,9 @@ def _names(points: Sequence[_Point], without: str | None) -> list[str]:
             if without == LEVEL or p.quantity.level is None
             else f"at {p.quantity.level:.4g}",
             "performance": p.quantity.performance,
+            "range": f"levels {span_in_words(p.quantity.span)}"
+            if p.quantity.span and p.quantity.name in mixed
+            else None,
         }
         for p in points
     ]
@@ -96,6 +157,8 @@ def _names(points: Sequence[_Point], without: str | None) -> list[str]:
 
 def _label(family: Family, points: Sequence[_Point]) -> str:
     q = points[0].quantity
+    if q.kind.curve and q.kind.curve.reciprocal:
+        return q.kind.curve.reciprocal
     shared = len({p.quantity.performance for p in points}) == 1
     return (q if shared else replace(q, performance=None)).heading(family.axis_label)
 
@@ -120,24 +183,49 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
     ]
     lines: dict[str, dict[str | None, list]] = {}
     for name, x, p in zip(_names(points, factor or LEVEL), places, points, strict=True):
-        lines.setdefault(name, {}).setdefault(p.observer, []).append((x, p.quantity.estimate))
+        lines.setdefault(name, {}).setdefault(p.observer, []).append((x, p))
     for i, (name, by_observer) in enumerate(lines.items()):
         style = series_style(i)
-        for observer, line in by_observer.items():
-            x, estimates = zip(*sorted(line, key=lambda each: each[0]), strict=True)
-            if observer is None:
-                draw_estimates(axes, x, estimates, linestyle="-", label=_wrapped(name), **style)
-            else:
-                faint = {"color": style["color"], "alpha": 0.25, "linewidth": 0.7, "zorder": 1}
-                axes.plot(x, [each.value for each in estimates], ".-", markersize=2, **faint)
-    at = "Standard: " if points[0].quantity.kind.unit == LEVEL else ""
+        axes.plot([], [], label=_wrapped(name), **style)
+        ordered = {who: sorted(line, key=lambda at: at[0]) for who, line in by_observer.items()}
+        # A line between the means of different observers would show a step that nobody has.
+        for _, part in groupby(ordered.pop(None, []), lambda at: at[1].observers):
+            x, own = zip(*part, strict=True)
+            draw_estimates(axes, x, [p.quantity.estimate for p in own], linestyle="-", **style)
+        behind = [[(x, p.quantity.estimate.value, p) for x, p in line] for line in ordered.values()]
+        _draw_observers(axes, behind, style["color"])
+    kind = points[0].quantity.kind
+    along = factor or (kind.curve and kind.curve.along)
+    at = "Standard: " if kind.unit == LEVEL else ""
     axes.set(
-        xlabel=factor or at + family.axis_label, ylabel=textwrap.fill(_label(family, points), 40)
+        xlabel=along or at + family.axis_label, ylabel=textwrap.fill(_label(family, points), 40)
     )
     _scale_of_values(axes, "y", family, points)
-    _scale_of_places(axes, np.unique(np.array(places, float)), factor is not None, family.log_axis)
+    _scale_of_places(axes, np.unique(np.array(places, float)), bool(along), family.log_axis)
     if len(lines) > 1:
         figure.legend(loc="outside right upper", fontsize="small")
+    _explain_symbols(figure, points)
+
+
+def _explain_symbols(figure: Figure, points: Sequence[_Point]) -> None:
+    from matplotlib.lines import Line2D
+
+    if used := [(_SYMBOLS[e], text) for e, text in _KEYS.items() if e in {p.entry for p in points}]:
+        keys = [Line2D([], [], linestyle="", color=GREY, **symbol) for symbol, _ in used]
+        texts = [text for _, text in used]
+        figure.legend(keys, texts, loc="outside lower center", ncols=2, fontsize="small")
+
+
+def _draw_observers(axes: Axes, lines: Sequence[Sequence[tuple]], colour: str) -> None:
+    """Each of `lines` is one observer's x, y and point."""
+    if not lines:
+        return
+    # One artist for all the observers is much faster than one for each.
+    x, y = np.array([at[:2] for line in lines for at in [*line, (np.nan, np.nan)]], float).T
+    axes.plot(x, y, color=colour, alpha=0.3, linewidth=0.7, zorder=1)
+    for entry, symbol in _SYMBOLS.items():
+        if places := [(x, y) for line in lines for x, y, point in line if point.entry == entry]:
+            axes.plot(*np.transpose(places), linestyle="", color=colour, zorder=1.5, **symbol)
 
 
 def _scale_of_places(axes: Axes, places: np.ndarray, of_factor: bool, log_levels: bool) -> None:
@@ -174,15 +262,18 @@ def _draw_rows(family: Family, rows: dict[str, list[_Point]], figure: Figure) ->
     for place, (name, row) in enumerate(rows.items()):
         for point in row:
             estimate, colour = point.quantity.estimate, BLACK if name == "mean" else BLUE
-            if point.observer is None:
+            if point.observer is None and point.entry != "own":
+                symbol = _SYMBOLS[point.entry]
+                axes.plot(np.array([estimate.value], float), [place], color=colour, **symbol)
+            elif point.observer is None:
                 axes.plot(np.array([estimate.value], float), [place], "o", color=colour)
                 draw_intervals(axes, [place], [estimate], colour, across=True)
             else:
-                behind.setdefault(point.observer, []).append((estimate.value, place + 0.15))
-    for line in behind.values():
-        axes.plot(*np.transpose(line), ".-", color=GREY, alpha=0.35, linewidth=0.6, zorder=1)
+                behind.setdefault(point.observer, []).append((estimate.value, place + 0.15, point))
+    _draw_observers(axes, list(behind.values()), GREY)
     points = [point for row in rows.values() for point in row]
     axes.set_yticks(range(len(rows)), [_wrapped(name) for name in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=textwrap.fill(_label(family, points), 50))
     axes.locator_params("x", nbins=5)
     _scale_of_values(axes, "x", family, points)
+    _explain_symbols(figure, points)

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from ..results import Estimate, Quantity, plain
 from .families import Cell, Condition, Family
-from .scaling import Scaling, values_by_observer
+from .samples import Sample, caveat, why_incomparable
+from .scaling import Scaling
+from .t_test import OVERLAPPING, Test, t_test
 
 ALL_PAIRS_UP_TO = 4
 """A factor with more values has too many pairs to read, so each is compared with the first."""
@@ -29,19 +31,10 @@ GROUP_METHODS = (
     " The p values of each kind of fit were corrected together by Holm's method; the 95%"
     " intervals were not."
 )
-
-
-@dataclass(frozen=True)
-class Test:
-    test: str
-    """"paired" or "Welch"."""
-    observers: int
-    t: float
-    df: float
-    p: float
-    p_holm: float
-    effect_size: float
-    """Cohen's d: the mean difference over the SD of the differences, or over the pooled SD."""
+OVERLAP_METHODS = (
+    "Where only some observers had values in both conditions, the partially overlapping samples t"
+    " test for unequal variances was used (Derrick, Russ, Toher & White, 2017)."
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class Contrast:
     """Its estimate is the ratio or the difference."""
     scaling: Scaling
     doubtful: int
-    """How many of the fits behind it are in doubt."""
+    """How many of the fits that it uses are in doubt."""
     test: Test | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -75,11 +68,16 @@ def contrasts(family: Family) -> list[Contrast]:
     for reference, condition in [] if family.kind.comparison else _pairs(family.conditions):
         for key, cell in condition.cells.items():
             if (q := cell[0][1]).main and (other := reference.cells.get(key)):
-                values = [v for each in (cell, other) for v in values_by_observer(each).values()]
-                scaling = Scaling.of(q, family.log_axis, values)
-                compare = _in_group if len(family.observers) > 1 else _in_one_observer
-                estimate, test = compare(cell, other, scaling)
-                doubtful = sum(not fit.trusted for fit, _ in [*cell, *other])
+                samples = Sample.of(condition, key), Sample.of(reference, key)
+                values = [value for each in samples for value in each.values.values()]
+                scaling, test = Scaling.of(q, family.log_axis, values), None
+                if why := why_incomparable(own for _, own in [*cell, *other]):
+                    estimate = Estimate.missing(why)
+                elif len(family.observers) > 1:
+                    estimate, test = _in_group(*samples, scaling)
+                else:
+                    estimate = _in_one_observer(cell, other, scaling)
+                doubtful = sum(len(each.doubtful) for each in samples)
                 own = replace(q, estimate=estimate, unchecked=None, for_comparing=None)
                 found.append(Contrast(condition, reference, own, scaling, doubtful, test))
     corrected = iter(holm(np.array([each.test.p for each in found if each.test])))
@@ -87,6 +85,11 @@ def contrasts(family: Family) -> list[Contrast]:
         replace(each, test=replace(each.test, p_holm=next(corrected))) if each.test else each
         for each in found
     ]
+
+
+def group_methods(found: Sequence[Contrast]) -> list[str]:
+    overlapping = any(each.test and each.test.test == OVERLAPPING for each in found)
+    return [GROUP_METHODS, *[OVERLAP_METHODS] * overlapping]
 
 
 def holm(p: NDArray) -> NDArray:
@@ -107,11 +110,11 @@ def _pairs(conditions: Sequence[Condition]) -> Iterator[tuple[Condition, Conditi
                 yield conditions[i], conditions[j]
 
 
-def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Estimate, None]:
+def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> Estimate:
     """Each side of the interval combines the sides of the two estimates that push that way."""
     a, b = cell[0][1].estimate, reference[0][1].estimate
     if a.value is None or b.value is None:
-        return Estimate.missing("one of the two conditions has no estimate"), None
+        return Estimate.missing("one of the two conditions has no estimate")
     first, second = (
         scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float))
         for each in (cell[0][1].for_comparing or a, reference[0][1].for_comparing or b)
@@ -120,35 +123,22 @@ def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Est
     middle, value = first[0] - second[0], np.subtract(*scaling.onto([a.value, b.value]))
     low, high = np.minimum(middle - down, value), np.maximum(middle + up, value)
     estimate = Scaling(scaling.log).back(value, low, high)
-    return replace(estimate, reason=a.reason or b.reason), None
+    return replace(estimate, reason=a.reason or b.reason)
 
 
-def _in_group(cell: Cell, reference: Cell, scaling: Scaling) -> tuple[Estimate, Test | None]:
-    a, b = values_by_observer(cell), values_by_observer(reference)
-    did_both = {fit.observer for fit, _ in cell} & {fit.observer for fit, _ in reference}
-    both = [observer for observer in a if observer in b]
-    if (len(both) if did_both else min(len(a), len(b))) < 2:
-        return Estimate.missing("fewer than two observers have values in these conditions"), None
-    if did_both:
-        x = scaling.onto([a[each] for each in both]) - scaling.onto([b[each] for each in both])
-        name, n, everyone, mean, sd = "paired", len(x), len(did_both), x.mean(), x.std(ddof=1)
-        error, df = sd / np.sqrt(n), n - 1
-    else:
-        x, y = scaling.onto(list(a.values())), scaling.onto(list(b.values()))
-        sizes, variances = np.array([len(x), len(y)]), np.array([x.var(ddof=1), y.var(ddof=1)])
-        name, n, everyone = "Welch", int(sizes.sum()), len(cell) + len(reference)
-        mean, sd = x.mean() - y.mean(), np.sqrt(variances @ (sizes - 1) / (n - 2))
-        error = np.sqrt((variances / sizes).sum())
-        df = error**4 / ((variances / sizes) ** 2 / (sizes - 1)).sum() if error else 0
-    if not error:
+def _in_group(sample: Sample, reference: Sample, scaling: Scaling) -> tuple[Estimate, Test | None]:
+    if why := sample.why_unmeasured() or reference.why_unmeasured():
+        return Estimate.missing(f"in one of the conditions, {why}"), None
+    if min(len(sample.values), len(reference.values)) < 2:
+        return Estimate.missing("in one of the conditions, only one observer has a value"), None
+    first, second = (
+        dict(zip(each.values, scaling.onto(list(each.values.values())), strict=True))
+        for each in (sample, reference)
+    )
+    if not (found := t_test(first, second)):
         return Estimate.missing("the observers' values are identical, which allows no test"), None
-    half, t = stdtrit(df, 0.975) * error, mean / error
-    estimate = Scaling(scaling.log).back(mean, mean - half, mean + half)
-    if n < everyone:
-        why = f"only {n} of {everyone} observers have the values, so it may be biased"
-        estimate = replace(estimate, reason=why)
-    elif any(q.estimate.value is None for _, q in [*cell, *reference]):
-        why = "some observers' values are poorly determined, so the effect may be underestimated"
-        estimate = replace(estimate, reason=why)
-    p = 2 * stdtr(df, -abs(t))
-    return estimate, Test(name, n, t, df, p, p, mean / sd)
+    difference, error, test = found
+    half = stdtrit(test.df, 0.975) * error
+    estimate = Scaling(scaling.log).back(difference, difference - half, difference + half)
+    why = caveat(sample, reference, if_weak=", so the effect may be underestimated")
+    return replace(estimate, reason=why), test

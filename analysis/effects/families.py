@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan
 from typing import Any
@@ -35,6 +35,8 @@ class Estimates:
     error: str | None
     methods: str
     leads: bool = False
+    left_out: str | None = None
+    """Why it enters no mean or effect of its group, whatever its estimates."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -52,6 +54,8 @@ class Estimates:
         return cls(*about, fit.quantities(), trusted, fit.error, methods, job.spans_conditions)
 
 
+Listed = Mapping[str, Sequence[Any]]
+"""Each factor's values, in the order in which the user listed them."""
 Cell = list[tuple[Estimates, Quantity]]
 """One quantity in one condition, from each observer who has it."""
 
@@ -76,7 +80,7 @@ class Condition:
         found: dict[tuple, Cell] = {}
         for fit in self.fits:
             for q in fit.quantities:
-                found.setdefault((q.name, q.level, q.performance), []).append((fit, q))
+                found.setdefault(q.key, []).append((fit, q))
         return found
 
 
@@ -85,6 +89,7 @@ class Family:
     """Fits of one kind on one axis, which can be compared and averaged."""
 
     fits: Sequence[Estimates]
+    listed: Listed = field(default_factory=dict)
 
     @property
     def kind(self) -> FitKind:
@@ -110,7 +115,7 @@ class Family:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        """Each factor's values come in numerical order, or else in the order of the fits."""
+        """Each factor's values come in numerical order, or else as listed, or as the fits do."""
         alike: dict[str, list[Estimates]] = {}
         for fit in self.fits:
             alike.setdefault(repr(_as_logged(fit)), []).append(fit)
@@ -121,7 +126,11 @@ class Family:
             labels = [_as_logged(part[0]) for part in parts]
         labels = distinguishing(labels) if len(parts) > 1 else [{}]
         found = map(Condition, labels, _independent(labels), parts)
-        return sorted(found, key=lambda c: [_place(*item, labels) for item in c.factors.items()])
+        order = {
+            name: [*self.listed.get(name, ()), *(each.get(name) for each in labels)]
+            for name in {name for each in labels for name in each}
+        }
+        return sorted(found, key=lambda c: [_place(v, order[k]) for k, v in c.factors.items()])
 
     @cached_property
     def numeric_factor(self) -> str | None:
@@ -150,10 +159,8 @@ def _independent(labels: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{k: v for k, v in each.items() if k in divisions.values()} for each in labels]
 
 
-def _place(name: str, value: Any, every: Sequence[dict[str, Any]]) -> tuple:
-    if as_number(value) is not None:
-        return natural(value)
-    return -1, [each.get(name) for each in every].index(value), ""
+def _place(value: Any, order: Sequence[Any]) -> tuple:
+    return (-1, order.index(value), "") if as_number(value) is None else natural(value)
 
 
 def as_number(value: Any) -> float | None:
@@ -162,9 +169,9 @@ def as_number(value: Any) -> float | None:
     return None if isnan(found) else found
 
 
-def families(fits: Iterable[Estimates]) -> list[Family]:
+def families(fits: Iterable[Estimates], listed: Listed | None = None) -> list[Family]:
     found: dict[tuple, list[Estimates]] = {}
     for fit in sorted(fits, key=lambda fit: not fit.leads):
         if not fit.supporting:
             found.setdefault((fit.kind.name, fit.axis_label, fit.group.get("mode")), []).append(fit)
-    return list(map(Family, found.values()))
+    return [Family(each, listed or {}) for each in found.values()]

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..results import Chart, Table
 from . import charts, contrasts, means, tables
-from .families import Estimates, Family, families
+from .families import Estimates, Family, Listed, families
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,20 @@ class Findings:
 
 
 def findings(
-    fits: Iterable[Estimates], flagged: Callable[[Estimates], Any] = lambda fit: not fit.trusted
+    fits: Iterable[Estimates],
+    flagged: Callable[[Estimates], Any] = lambda fit: not fit.trusted,
+    listed: Listed | None = None,
 ) -> list[Findings]:
     return [
         Findings(family, list(means.means(family, flagged)), contrasts.contrasts(family))
-        for family in families(fits)
+        for family in families(fits, listed)
     ]
 
 
 def methods(found: Sequence[Findings]) -> list[str]:
     """Sentences for a paper."""
     texts = [means.METHODS for each in found if len(each.family.observers) > 1]
-    texts += [
-        contrasts.GROUP_METHODS if len(each.family.observers) > 1 else contrasts.WITHIN_METHODS
-        for each in found
-        if each.contrasts
-    ]
+    for each in (each for each in found if each.contrasts):
+        several = len(each.family.observers) > 1
+        texts += contrasts.group_methods(each.contrasts) if several else [contrasts.WITHIN_METHODS]
     return list(dict.fromkeys(texts))

@@ -10,14 +10,16 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from ..results import Estimate, Quantity, plain
-from .families import Cell, Condition, Estimates, Family
-from .scaling import Scaling, values_by_observer
+from .families import Condition, Estimates, Family
+from .samples import Sample, caveat, why_incomparable
+from .scaling import Scaling
 
 METHODS = (
     "Each observer was fitted alone. Group values are unweighted means of the observers' estimates,"
     " with Student's 95% intervals. Positive quantities, and the distances of thresholds from their"
     " standards, were averaged as logarithms. An observer whose data were too weak for an estimate"
-    " of their own entered with the model's best value."
+    " of their own entered with the model's best value. No mean was taken where most observers had"
+    " no estimate of their own."
 )
 
 
@@ -28,9 +30,10 @@ class Mean:
     """Its estimate is the mean."""
     geometric: bool
     observers: int
+    """How many are in the mean: none, if it is withheld."""
     not_obtainable: int
     """Observers who did this condition, but have no value at all."""
-    doubtful: int
+    doubtful: Sequence[str | None]
     """Observers among the mean whose fit is in doubt."""
     unflagged: Estimate
     """The mean without the flagged observers."""
@@ -52,45 +55,54 @@ class Mean:
                 "unflagged_value": self.unflagged.value,
                 "unflagged_observers": self.unflagged_observers,
                 "note": q.estimate.reason,
-                "doubtful": self.doubtful,
+                "doubtful": len(self.doubtful),
             }
         )
 
 
 def means(family: Family, flagged: Callable[[Estimates], Any]) -> Iterator[Mean]:
     for condition in family.conditions:
-        for cell in condition.cells.values():
-            yield _of_cell(condition, cell, family.log_axis, flagged)
+        # By name and not by level, or the parts of one curve could come from different ranges.
+        named: dict[str, list[Quantity]] = {}
+        for q in (q for fit in condition.fits for q in fit.quantities if q.span):
+            named.setdefault(q.name, []).append(q)
+        incomparable = {name: why_incomparable(own) for name, own in named.items()}
+        for key, cell in condition.cells.items():
+            q, sample = cell[0][1], Sample.of(condition, key)
+            kept = {fit.observer for fit, _ in cell if not flagged(fit)}
+            withheld = incomparable.get(q.name) or sample.why_unmeasured()
+            yield _of_sample(condition, q, sample, family.log_axis, kept, withheld)
 
 
-def _of_cell(
-    condition: Condition, cell: Cell, log_axis: bool, flagged: Callable[[Estimates], Any]
+def _of_sample(
+    condition: Condition,
+    q: Quantity,
+    sample: Sample,
+    log_axis: bool,
+    kept: set[str | None],
+    withheld: str | None,
 ) -> Mean:
-    q, values = cell[0][1], values_by_observer(cell)
-    scaling = Scaling.of(q, log_axis, list(values.values()))
-    failed = (f for f in condition.fits if f.error and f.group.get("standard") in (None, q.level))
-    everyone = len({fit.observer for fit in [*failed, *(fit for fit, _ in cell)]})
-    counted = [fit for fit, _ in cell if fit.observer in values]
-    kept = [values[fit.observer] for fit in counted if not flagged(fit)]
-    estimate = _mean(list(values.values()), q, scaling)
-    if 0 < len(values) < everyone:
-        why = f"only {len(values)} of {everyone} observers have a value, so the mean may be biased"
-        estimate = replace(estimate, reason=why)
+    """`kept` are the observers who are not flagged."""
+    q = replace(q, positive=all(each.positive for each in sample.quantities))
+    scaling = Scaling.of(q, log_axis, list(sample.values.values()))
+    values = {} if withheld else sample.values
+    unflagged = [value for observer, value in values.items() if observer in kept]
+    estimate = replace(_mean(list(values.values()), q, scaling), reason=withheld or caveat(sample))
     return Mean(
         condition,
         replace(q, estimate=estimate, unchecked=None, for_comparing=None),
         scaling.log,
         len(values),
-        everyone - len(values),
-        sum(not fit.trusted for fit in counted),
-        _mean(kept, q, scaling),
-        len(kept),
+        len(sample.absent),
+        [] if withheld else sample.doubtful,
+        _mean(unflagged, q, scaling),
+        len(unflagged),
     )
 
 
 def _mean(values: Sequence[float], q: Quantity, scaling: Scaling) -> Estimate:
     if not values:
-        return Estimate.missing("no observer has a value")
+        return Estimate(None)
     if len(values) == 1:
         return Estimate.of(values[0])
     x = scaling.onto(values)
@@ -98,9 +110,12 @@ def _mean(values: Sequence[float], q: Quantity, scaling: Scaling) -> Estimate:
     if q.kind.scale == "bounded" and 0 < mean < 1:
         # On the logit of the mean, by the delta method, so that the interval stays within 0 and 1.
         return Estimate.of(mean, *expit(logit(mean) + np.array([-half, half]) / (mean - mean**2)))
-    if scaling.side < 0 and min(values) > 0:
+    if q.positive and scaling.side < 0 and np.exp(mean) < scaling.origin:
         # Likewise for a distance as a share of its standard, so that the level stays positive.
         share = np.exp(mean) / scaling.origin
         shares = expit(logit(share) + np.array([0, half, -half]) / (1 - share))
         return Estimate.of(*scaling.origin * (1 - shares))
+    if q.positive and not scaling.log and mean > 0:
+        # Likewise on the logarithm of an arithmetic mean.
+        return Estimate.of(mean, *mean * np.exp(np.array([-half, half]) / mean))
     return scaling.back(mean, mean - half, mean + half)

@@ -1,4 +1,4 @@
-"""The scale on which a quantity is averaged and compared, and the value that each fit gives."""
+"""The scale on which a quantity is averaged and compared."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..results import LEVEL, Estimate, Quantity
-from .families import Cell
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Scaling:
     def of(cls, q: Quantity, log_axis: bool, values: Sequence[float]) -> Scaling:
         """The first that suits the quantity, and on which all the values have a place."""
         suited = []
-        if q.kind.scale == LEVEL and q.dprime and q.level:
+        if q.kind.scale == LEVEL and q.dprime and q.level is not None:
             # What varies between observers is how far a threshold lies from its standard.
             suited.append(cls(True, q.level, 1 if q.dprime > 0 else -1))
         if q.kind.scale == "log" or (q.kind.scale == LEVEL and log_axis):
@@ -44,13 +43,3 @@ class Scaling:
         with np.errstate(over="ignore"):
             value, *ends = self.origin + self.side * np.exp([value, low, high])
         return Estimate.of(value, *ends[:: self.side])
-
-
-def values_by_observer(cell: Cell) -> dict[str | None, float]:
-    """Weak observers count too. Leaving out those whose own value is withheld biases a mean."""
-    found = {}
-    for fit, q in cell:
-        estimate = q.unchecked if q.estimate.value is None and q.unchecked else q.estimate
-        if estimate.value is not None:
-            found[fit.observer] = estimate.value
-    return found

@@ -35,14 +35,21 @@ def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
     """The means of the main quantities."""
     main = [mean for mean in means if mean.quantity.main]
     rows = [
-        (_labels(family, mean.condition), mean.quantity, _doubt(family, mean.doubtful))
+        (_labels(family, mean.condition), mean.quantity, _doubt(family, len(mean.doubtful)))
         for mean in main
     ]
     sizes = sorted({mean.observers for mean in main if mean.observers})
     size = " to ".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:])))
-    notes = [f"Means of {size} observers, with 95% intervals." if size else "Nobody has a value."]
-    if doubtful := {str(f.observer): 0 for f in family.fits if not f.trusted and not f.error}:
+    notes = [f"Means of {size} observers, with 95% intervals."] if size else []
+    if doubtful := {str(observer): 0 for mean in main for observer in mean.doubtful}:
         notes.append(f"Doubtful: fits that failed a check are included (of {', '.join(doubtful)}).")
+    for condition in family.conditions:
+        left_out: dict[str, list[str]] = {}
+        for fit in condition.fits:
+            if fit.left_out:
+                left_out.setdefault(fit.left_out, []).append(str(fit.observer))
+        where = f" of {condition.name}" if condition.name else ""
+        notes += [f"Left out{where}: {', '.join(who)} ({why})." for why, who in left_out.items()]
     return _noted(family.title, quantity_tables(family.title, rows, family.axis_label), notes)
 
 
@@ -52,7 +59,7 @@ def all_means(family: Family, means: Sequence[Mean]) -> Table:
         {
             "condition": m.condition.name,
             "quantity": _quantity(m.quantity, family.axis_label),
-            "mean [95% interval]": notes.cell(m.quantity.estimate, _doubt(family, m.doubtful)),
+            "mean [95% interval]": notes.cell(m.quantity.estimate, _doubt(family, len(m.doubtful))),
             "kind of mean": "geometric" if m.geometric else "arithmetic",
             "n": str(m.observers),
             "without flagged observers": f"{m.unflagged.figures}, n = {m.unflagged_observers}"
@@ -70,13 +77,15 @@ def brief_contrast_tables(family: Family, contrasts: Sequence[Contrast]) -> list
     """Without the tests."""
     rows = [(_compared(each), _effect(each), _doubt(family, each.doubtful)) for each in contrasts]
     tables = quantity_tables(f"{family.kind.title}: effects", rows, family.axis_label)
-    return _noted("", tables, [], any(each.doubtful for each in contrasts))
+    return _noted("", tables, [], _any_doubtful(contrasts))
 
 
 def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
     notes, rows = Notes(), []
     for each in contrasts:
-        row = _compared(each) | {
+        # The columns keep this order, although the first effect may hold at no level.
+        row = dict.fromkeys(["condition", "against", "standard", "level"], "") | _compared(each)
+        row |= {
             "effect": _quantity(_effect(each), family.axis_label),
             "size [95% interval]": notes.cell(
                 each.quantity.estimate, _doubt(family, each.doubtful)
@@ -87,11 +96,15 @@ def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
             row["corrected p"] = _p(test.p_holm) if len(contrasts) > 1 else ""
             row["Cohen's d"] = f"{test.effect_size:.2f}"
         rows.append(row)
-    lines = notes.lines() + [_DOUBTFUL] * any(each.doubtful for each in contrasts)
+    lines = notes.lines() + [_DOUBTFUL] * _any_doubtful(contrasts)
     if tests := dict.fromkeys(each.test.test for each in contrasts if each.test):
         lines.append(f"These are {' and '.join(tests)} t tests.")
         lines += ["The correction is Holm's, over this table."] * (len(contrasts) > 1)
     return _table(f"{family.kind.title}: all effects", rows, lines)
+
+
+def _any_doubtful(contrasts: Sequence[Contrast]) -> bool:
+    return any(each.doubtful and each.quantity.estimate.value is not None for each in contrasts)
 
 
 def _compared(contrast: Contrast) -> dict[str, str]:

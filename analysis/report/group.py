@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..effects import findings
+from ..effects import directions, findings
 from ..effects.families import Estimates
 from ..effects.tables import all_means, estimate_tables
 from ..logs.sessions import Session
@@ -23,7 +23,7 @@ from .page import Figures, Page, Section
 from .quality import POOR_FIT
 from .tidy import write_means, write_rows, write_tidy
 
-_NOT_ANALYSED = "not analysed"
+_NOT_ANALYSED, _OPPOSITE = "not analysed", "opposite scales"
 _PROBLEMS_SHOWN = 10
 
 
@@ -44,11 +44,15 @@ def write_group_report(
         else [_NOT_ANALYSED]
         for subject, each in observers.items()
     }
-    estimates = [fit for report in reports.values() for fit in report.estimates]
+    estimates = directions.checked([fit for each in reports.values() for fit in each.estimates])
+    opposed = {str(fit.observer): fit.left_out for fit in estimates if fit.left_out}
+    for subject in opposed:
+        flags[subject].append(_OPPOSITE)
 
     def flags_of(fit: Estimates) -> list[str]:
-        """An observer's flags count against all their fits, but a poor fit only against itself."""
-        return [flag for flag in flags[str(fit.observer)] if flag != POOR_FIT]
+        """An observer's flags count against all their fits, but a fit's only against itself."""
+        shared = [flag for flag in flags[str(fit.observer)] if flag not in (POOR_FIT, _OPPOSITE)]
+        return [*shared, _OPPOSITE] if fit.left_out else shared
 
     found = findings.findings(estimates, lambda fit: flags_of(fit) or not fit.trusted)
     checks = [*_checks(observers, flags), *_left_out(sessions)]
@@ -88,7 +92,7 @@ def write_group_report(
         checks,
         [
             *sections,
-            Section("Observers", tables=[_concerns(observers), who], links=links),
+            Section("Observers", tables=[_concerns(observers, opposed), who], links=links),
             methods_section(methods, [*files, "results.json"]),
         ],
     )
@@ -107,6 +111,8 @@ def _variants(
 
 def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]]) -> list[Check]:
     topics = {_NOT_ANALYSED: "Analysis"} if [_NOT_ANALYSED] in flags.values() else {}
+    if any(_OPPOSITE in own for own in flags.values()):
+        topics[_OPPOSITE] = "Group"
     measured = set()
     for report in observers.values():
         for check in report.checks if isinstance(report, Report) else []:
@@ -137,11 +143,13 @@ def _left_out(sessions: Sequence[Session]) -> list[Check]:
     return checks + [Check("Folders", False, text, "misfiled") for text in problems]
 
 
-def _concerns(observers: Mapping[str, Report | str]) -> Table:
+def _concerns(observers: Mapping[str, Report | str], opposed: Mapping[str, str]) -> Table:
     rows = []
     for subject, each in observers.items():
         if isinstance(each, Report):
             rows += [[subject, c.flag, c.text] for c in each.checks if c.passed is False]
         else:
             rows.append([subject, _NOT_ANALYSED, each])
+        if subject in opposed:
+            rows.append([subject, _OPPOSITE, f"{opposed[subject].capitalize()}."])
     return Table("Flags", ["subject", "flag", "why"], rows)

@@ -39,6 +39,8 @@ class Sources:
     """Other programs' tables."""
     trials: pd.DataFrame | None
     """Our logs, with the columns that describe their conditions."""
+    listed: dict[str, list[Any]]
+    """The names of our logs' blocks and conditions, in the order of their configs."""
 
 
 def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) -> Sources:
@@ -66,11 +68,17 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
                 logs.append(_log_file(Path(item), sheet, notes))
             else:
                 logs.append(_without_sidecar(sheet, notes))
+    sessions = read_together(stored, notes) if stored else []
     if stored:
-        logs.append(all_trials(read_together(stored, notes)))
+        logs.append(all_trials(sessions))
     if bool(sheets) == bool(logs):
         raise InputError("give either psybooth's logs or other programs' tables")
-    return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None)
+    written = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
+    listed = {
+        "condition": [each.get("block") for each in written],
+        "name": [each.get("settings", {}).get("name") for each in written],
+    }
+    return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None, listed)
 
 
 def read_session(path: Path | str | os.PathLike, notes: list[str]) -> pd.DataFrame:

@@ -29,6 +29,8 @@ class RoleTables:
     """Each group's labels, and its rows with a column for each role."""
     observer: str | None
     """The label that tells observers apart, where there are several."""
+    listed: dict[str, list[str]]
+    """The values of each label, in the order in which the table first has them."""
 
 
 def role_tables(
@@ -63,7 +65,8 @@ def role_tables(
     notes += groups.pooling_notes(sheets, whole, list(keys.values()), used)
     for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
         note_lookalikes(name, pd.unique(labels), notes)
-    return RoleTables(list(split(whole, keys)), observer)
+    listed = {name: pd.unique(labels).tolist() for name, labels in keys.items()}
+    return RoleTables(list(split(whole, keys)), observer, listed)
 
 
 def _places(sheets: Sequence[Sheet]) -> pd.MultiIndex:

@@ -73,7 +73,9 @@ def test_intervals_keep_to_what_is_possible_but_differences_are_not_clipped():
 
 
 def test_thresholds_about_a_standard_are_averaged_and_compared_as_distances():
-    found = group(THRESHOLD, {"a": [49, 46, 34], "b": [48, 42, 18.001]}, level=50, dprime=-1)
+    found = group(
+        THRESHOLD, {"a": [49, 46, 34], "b": [48, 42, 18.001]}, level=50, dprime=-1, positive=True
+    )
     mean = found.means[0].quantity.estimate
     assert mean.value == pytest.approx(46) and 0 < mean.ci[0] < 46 < mean.ci[1] < 50
     assert found.contrasts[0].quantity.estimate.value == pytest.approx(2, rel=1e-4)
@@ -84,9 +86,77 @@ def test_a_weak_observer_enters_the_mean_and_a_failed_one_is_owned():
     fits = [fit("1", {}, Quantity(POSITIVE, Estimate(2))), fit("2", {}, weak, trusted=False)]
     [found] = findings(fits)
     assert found.means[0].quantity.estimate.value == pytest.approx(4)
-    assert "(1 doubtful)" in found.headline()[0].rows[0][0]
-    [found] = findings([*fits, fit("3", {}, trusted=False, error="no trials")])
-    assert "only 2 of 3" in found.means[0].quantity.estimate.reason
+    assert "(1 doubtful, note 1)" in found.headline()[0].rows[0][0]
+    assert "1 of 2 observers has no estimate" in found.means[0].quantity.estimate.reason
+    third, failed = fit("3", {}, Quantity(POSITIVE, Estimate(4))), fit("4", {}, error="no trials")
+    [found] = findings([*fits, third, failed])
+    assert "1 of 4 observers has no value" in found.means[0].quantity.estimate.reason
+
+
+def test_a_mean_and_an_effect_are_withheld_where_most_observers_have_no_estimate():
+    def measured(who, task, value, own):
+        weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), unchecked=Estimate(value))
+        return fit(who, {"task": task}, Quantity(POSITIVE, Estimate(value)) if own else weak)
+
+    easy = [measured(who, "easy", value, True) for who, value in zip("abc", [1, 2, 4], strict=True)]
+    hard = [measured(who, "hard", 9, who == "a") for who in "abc"]
+    [found] = findings([*easy, *hard])
+    why = "2 of 3 observers have no estimate (beyond the levels)"
+    assert found.means[1].quantity.estimate == Estimate.missing(why)
+    [effect] = found.contrasts
+    assert effect.quantity.estimate.value is effect.test is None
+    assert why in effect.quantity.estimate.reason
+
+
+def test_a_level_that_cannot_be_negative_has_a_positive_mean_and_interval():
+    at = {"level": 10, "dprime": -1, "positive": True}
+    own = [Quantity(THRESHOLD, Estimate(value), **at) for value in (7, 2)]
+    weak = Quantity(THRESHOLD, Estimate.missing("beyond"), unchecked=Estimate(-40), **at)
+    [below] = findings(fit(str(who), {}, q) for who, q in enumerate([*own, weak]))
+    linear = group(THRESHOLD, {"a": [1, 2, 30]}, positive=True)
+    above_zero = group(THRESHOLD, {"a": [1, 2, 30]}, level=0, dprime=1)
+    for found in below, linear, above_zero:
+        mean = found.means[0].quantity.estimate
+        assert 0 < mean.ci[0] < mean.value < mean.ci[1]
+    assert linear.means[0].quantity.estimate.value == pytest.approx(11)
+
+
+def test_only_the_fits_that_are_used_count_as_doubtful():
+    swapped = Quantity(DPRIME, Estimate.missing("swapped keys"))
+    values = {"a": (1, 2), "b": (2, 4), "c": (3, 4)}
+    fits = [
+        fit(who, {"x": x}, Quantity(DPRIME, Estimate(value)))
+        for who, both in values.items()
+        for x, value in enumerate(both)
+    ]
+    [found] = findings([*fits, *(fit("d", {"x": x}, swapped, trusted=False) for x in (0, 1))])
+    assert "oubtful" not in "".join(map(str, [*found.headline(), *found.effects()]))
+
+
+def test_partly_overlapping_groups_get_a_test_of_all_their_observers():
+    # The data of Derrick, Toher & White (2017), with their formula for unequal variances.
+    a = dict(enumerate([20, 21, 16, 18, 14, 12, 14, 17, 14, 15, 18, 20, 11, 19, 14, 15]))
+    b = dict(enumerate([15, 10, 15, 17, 13, 19, 12, 13, 10, 16, 18, 16, 15, 14, 13, 10], 8))
+    x, y = np.array(list(a.values())), np.array(list(b.values()))
+    welch, r = stats.ttest_ind(x, y, equal_var=False), stats.pearsonr(x[8:], y[:8]).statistic
+    error = np.sqrt(stats.sem(x) ** 2 + stats.sem(y) ** 2 - r * stats.sem(x) * stats.sem(y))
+    test = group(DPRIME, {"b": b, "a": a}).contrasts[0].test
+    assert (test.test, test.observers) == ("partially overlapping", 24)
+    assert (test.t, test.df) == pytest.approx((2 / error, 7 + (welch.df - 7) / 2))
+    # The authors' p for equal variances, which these nearly are.
+    assert test.p == pytest.approx(0.026, abs=0.002)
+
+
+def test_one_shared_observer_does_not_prevent_a_test():
+    a, b = dict(enumerate([1.0, 2, 4, 3])), dict(enumerate([5.0, 9, 3, 12, 8], 3))
+    test = group(DPRIME, {"a": a, "b": b}).contrasts[0].test
+    welch = stats.ttest_ind(list(b.values()), list(a.values()), equal_var=False)
+    assert test.observers == 8 and test.t == pytest.approx(welch.statistic) and test.df < welch.df
+
+
+def test_identical_differences_allow_no_test():
+    [contrast] = group(DPRIME, {"a": [0.1, 0.7, 0.3], "b": [1.1, 1.7, 1.3]}).contrasts
+    assert contrast.test is None and "identical" in contrast.quantity.estimate.reason
 
 
 def test_one_observers_contrast_is_exact_for_normal_estimates_and_keeps_an_open_end():

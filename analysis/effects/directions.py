@@ -1,0 +1,45 @@
+"""Observers whose scales run opposite to those of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..results import Estimate
+from .families import Condition, Estimates, families
+
+OPPOSITE = "the scales run opposite to those of other observers, as when the keys are swapped"
+_MAJORITY = 2
+"""So many times as many observers must take one direction for it to count as the group's."""
+
+
+def checked(fits: Sequence[Estimates]) -> list[Estimates]:
+    """The same fits, with the opposed ones in doubt and left out: they would cancel the others."""
+    signed = (fit for fit in fits if any(q.kind.reversible for q in fit.quantities))
+    opposed = {id(f) for each in families(signed) for c in each.conditions for f in _opposed(c)}
+    return [replace(f, trusted=False, left_out=OPPOSITE) if id(f) in opposed else f for f in fits]
+
+
+def _opposed(condition: Condition) -> list[Estimates]:
+    """Judged where the scales are largest, as people truly differ in the sign of a minor effect."""
+    cells = [
+        [(fit, q.estimate) for fit, q in cell if q.kind.reversible and q.estimate.value is not None]
+        for cell in condition.cells.values()
+    ]
+    largest = max(
+        (cell for cell in cells if len(cell) > 1),
+        key=lambda cell: (len(cell), np.median([abs(each.value or 0) for _, each in cell])),
+        default=[],
+    )
+    sides = ([fit for fit, each in largest if _clear_sign(each) == sign] for sign in (-1, 1))
+    fewer, more = sorted(sides, key=len)
+    return fewer if len(more) >= _MAJORITY * len(fewer) else fewer + more
+
+
+def _clear_sign(estimate: Estimate) -> int:
+    """0 if its interval takes in 0."""
+    sign = int(np.sign(estimate.value or 0))
+    nearer = estimate.ci[sign < 0]
+    return sign if estimate.ci == (None, None) or sign * (nearer or 0) > 0 else 0
