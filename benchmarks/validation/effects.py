@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from scipy.special import ndtr, ndtri
 
 from psybooth.analysis.effects.families import Estimates
 from psybooth.analysis.effects.findings import findings
+from psybooth.analysis.effects.t_test import t_test
 from psybooth.analysis.methods import METHODS
 from psybooth.analysis.results import Estimate, Table
 
@@ -141,20 +142,38 @@ def weak_observers(observers: int, rng: Rng) -> Table:
     means = [each.means[-1].quantity.estimate for each in found]
     effects = [each.contrasts[0].quantity.estimate for each in found]
     withheld = np.mean([second.quantities[0].estimate.value is None for _, second in pairs])
-    rows = [
-        [
-            name,
-            f"{np.exp(np.mean([np.log(each.value or np.nan) for each in part])) / true - 1:+.1%}",
-            f"{np.mean([_covers(each, true) for each in part]):.1%}",
-        ]
-        for name, part, true in (("mean", means, centre), ("paired ratio", effects, EFFECT))
-    ]
+    rows = []
+    for name, part, true in (("mean", means, centre), ("paired ratio", effects, EFFECT)):
+        given = [each.value for each in part if each.value is not None]
+        covering = sum(_covers(each, true) for each in part)
+        bias = np.exp(np.mean(np.log(given))) / true - 1
+        shares = len(given) / len(part), covering / len(given), covering / len(part)
+        rows.append([name, f"{bias:+.1%}", *(f"{share:.1%}" for share in shares)])
     title = f"Groups of {GROUP}, with {withheld:.0%} of the thresholds withheld"
-    return Table(title, ["quantity", "bias", "coverage"], rows)
+    return Table(title, ["quantity", "bias", "given", "coverage", "given and covering"], rows)
+
+
+def overlapping_groups(_: int, rng: Rng, runs: int = 4000) -> Table:
+    """Normal values with no true effect. Each row is the range over correlations and SD ratios."""
+    rows = []
+    for both, first, second in (1, 5, 5), (2, 5, 5), (4, 4, 4), (11, 1, 0), (6, 6, 0), (2, 6, 0):
+        shares, everyone = [], range(both + first + second)
+        in_second = [who for who in everyone if not both <= who < both + first]
+        for r, ratio in product((0, 0.5, 0.9), (0.5, 1, 2)):
+            x, noise = rng.normal(size=(2, runs, len(everyone)))
+            y = ratio * (r * x + np.sqrt(1 - r**2) * noise)
+            tests = (
+                t_test(dict(enumerate(a[: both + first])), {who: b[who] for who in in_second})
+                for a, b in zip(x, y, strict=True)
+            )
+            shares.append(np.mean([found[2].p > 0.05 for found in tests if found]))
+        rows.append([*map(str, (both, first, second)), f"{min(shares):.1%} to {max(shares):.1%}"])
+    header = ["both", "first only", "second only", "coverage"]
+    return Table("Observers who overlap in part", header, rows)
 
 
 if __name__ == "__main__":
-    for study in weak_observers, contrasts:
+    for study in weak_observers, overlapping_groups, contrasts:
         print(
             study(int(sys.argv[1]) if sys.argv[1:] else 450, np.random.default_rng(0)), flush=True
         )
