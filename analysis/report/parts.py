@@ -47,4 +47,4 @@ class Parts:
 def is_blocked(rows: pd.DataFrame) -> bool:
     """Whether there are several conditions, and a pause comes between any two of them."""
     blocks = rows.drop_duplicates(["block", "condition"])
-    return blocks["block"].is_unique and blocks["condition"].nunique() > 1
+    return bool(blocks["block"].is_unique) and len(set(blocks["condition"])) > 1

@@ -9,6 +9,10 @@ _WORKS = {
     ("DeLong, DeLong & Clarke-Pearson", 1988): "DeLong, E. R., DeLong, D. M., & Clarke-Pearson, "
     "D. L. (1988). Comparing the areas under two or more correlated receiver operating "
     "characteristic curves: A nonparametric approach. Biometrics, 44(3), 837–845.",
+    ("Derrick, Russ, Toher & White", 2017): "Derrick, B., Russ, B., Toher, D., & White, P. (2017). "
+    "Test statistics for the comparison of means for two samples which include both paired "
+    "observations and independent observations. Journal of Modern Applied Statistical Methods, "
+    "16(1).",
     ("García-Pérez", 1998): "García-Pérez, M. A. (1998). Forced-choice staircases with fixed step "
     "sizes: Asymptotic and small-sample properties. Vision Research, 38(12), 1861–1881.",
     ("García-Pérez & Alcalá-Quintana", 2017): "García-Pérez, M. A., & Alcalá-Quintana, R. (2017). "

@@ -191,7 +191,7 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
     reasons = series(f"“{reason}”" for reason in dict.fromkeys(discarded))
     ran = series((", ".join(map(str, order)) for order in sorted(orders) if len(order) > 1), "or")
     # Only a recording holds its frames to the monitor's refresh.
-    spoilers = ["a dropped frame that changed a stimulus's timing"] if "recorded" in modes else []
+    spoilers = ["a dropped frame that changed the timing"] if "recorded" in modes else []
     # A block's timing may set the deadline, and so may any of its conditions.
     if re.search('deadline_ms": (?!null)', json.dumps(configs)):
         spoilers.insert(0, "a missed deadline")
