@@ -51,7 +51,9 @@ def observer_fits(
 
 
 def _order(pool: Pool, written: list[str]) -> tuple:
-    """By session and block. Within a block, only conditions with names keep their written order."""
-    first, named = pool.rows.iloc[0], "name" in pool.settings
-    place = written.index(pool.group["condition"]) if named else 0
+    """By session and block. Within a block, conditions keep their written order, unless they
+    differ only in numbers."""
+    own = [value for name, value in pool.settings.items() if name != "condition"]
+    numeric = all(isinstance(value, int | float) for value in own)
+    first, place = pool.rows.iloc[0], 0 if numeric else written.index(pool.group["condition"])
     return natural(first["session"]), first["config_block"], place

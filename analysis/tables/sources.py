@@ -74,10 +74,8 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
     if bool(sheets) == bool(logs):
         raise InputError("give either psybooth's logs or other programs' tables")
     written = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
-    listed = {
-        "condition": [each.get("block") for each in written],
-        "name": [each.get("settings", {}).get("name") for each in written],
-    }
+    settings = [{"condition": each.get("block"), **each.get("settings", {})} for each in written]
+    listed = {name: [own.get(name) for own in settings] for each in settings for name in each}
     return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None, listed)
 
 
