@@ -165,6 +165,10 @@ class Quantity:
     unchecked: Estimate | None = None
     """Where `estimate` is withheld only because the data are weak: the model's value all the same,
     such as the posterior median. A group mean would be biased without it."""
+    falling: bool = False
+    """Whether it is read from a function that falls as the level rises."""
+    if_reversed: Estimate | None = None
+    """Where the data are too weak to show even that: `unchecked`, for the other direction."""
     for_comparing: Estimate | None = None
     """Where the interval of `estimate` allows for doubts that all of one observer's fits share: the
     median and interval without them. With them, a difference would seem less certain than it is."""

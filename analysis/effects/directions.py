@@ -1,4 +1,4 @@
-"""Observers whose scales run opposite to those of the others."""
+"""What the other observers tell of the direction of one observer's scale or function."""
 
 from __future__ import annotations
 
@@ -17,9 +17,32 @@ _MAJORITY = 2
 
 def checked(fits: Sequence[Estimates]) -> list[Estimates]:
     """The same fits, with the opposed ones in doubt and left out: they would cancel the others."""
+    fits = _aligned(fits)
     signed = (fit for fit in fits if any(q.kind.reversible for q in fit.quantities))
     opposed = {id(f) for each in families(signed) for c in each.conditions for f in _opposed(c)}
     return [replace(f, trusted=False, left_out=OPPOSITE) if id(f) in opposed else f for f in fits]
+
+
+def _aligned(fits: Sequence[Estimates]) -> list[Estimates]:
+    """A flat function takes the direction of most others, in its condition or else its family."""
+    turned = {}
+    for family in families(fits):
+        for condition in family.conditions:
+            votes = _falling(condition.fits) or _falling(family.fits)
+            for fit in condition.fits if votes else ():
+                falls = 2 * sum(votes) > len(votes)
+                turned[id(fit)] = [
+                    replace(q, unchecked=q.if_reversed)
+                    if q.if_reversed and q.falling != falls
+                    else q
+                    for q in fit.quantities
+                ]
+    return [replace(fit, quantities=turned.get(id(fit), fit.quantities)) for fit in fits]
+
+
+def _falling(fits: Sequence[Estimates]) -> list[bool]:
+    measured = (q for fit in fits for q in fit.quantities if q.estimate.value is not None)
+    return [q.falling for q in measured if q.main]
 
 
 def _opposed(condition: Condition) -> list[Estimates]:

@@ -218,6 +218,7 @@ class IndecisionResult(Result):
                 both = [e and self.as_given(e, start if kind == DL else None) for e in both]
             own = kind.name in ("pse", "dl", "delta1", "delta2") or not self.joint
             level = self.level_as_given(each.standard) if own else None
+            more["positive"] = kind == THRESHOLD and self.data.origin >= 0
             return Quantity(kind, both[0] or found, level, performance, unchecked=both[1], **more)
 
         listed = [read(_BETA_IN_LOG10 if self.log_levels else _BETA, 0)]

@@ -51,6 +51,16 @@ _LOG_ODDS_RISING = 2.0
 @takes(PsychometricOptions)
 def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     """Fit `level,correct`, a row a trial, or `level,n_correct` with `n_trials` or `n_incorrect`."""
+    result = _fit(table, options)
+    if options.direction != "auto" or not result.posterior.flat[0]:
+        return result
+    # Flat data do not say on which side their threshold lies. A group's other fits may.
+    direction = "rising" if result.fitted.model.falling else "falling"
+    opposite = _fit(table, options.model_copy(update={"direction": direction, "bootstrap": 0}))
+    return replace(result, opposite=opposite)
+
+
+def _fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     afc, equal_asymptotes = options.afc, options.equal_asymptotes
     level, k, n, order = rows = read_rows(table, ordered=afc == 2 or equal_asymptotes)
     if len(level) > MOST_ROWS:

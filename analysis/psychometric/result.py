@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -80,6 +80,8 @@ class PsychometricResult(Result):
     diagnostics: int
     seed: int
     axis_label: str
+    opposite: PsychometricResult | None = None
+    """The fit in the other direction, where the data are flat and no direction was given."""
 
     @cached_property
     def deviance(self) -> Deviance:
@@ -169,7 +171,19 @@ class PsychometricResult(Result):
             )
             for t in self.thresholds
         ]
-        return rows[:1] + extra + rows[1:]
+        others = {q.key: q for q in self.opposite.quantities()} if self.opposite else {}
+        return [self._for_groups(q, others.get(q.key)) for q in rows[:1] + extra + rows[1:]]
+
+    def _for_groups(self, q: Quantity, opposite: Quantity | None) -> Quantity:
+        model = self.fitted.model
+        lowest = float(model.sigmoid.to_level(self.fitted.counts.position.min()))
+        return replace(
+            q,
+            # Where the levels begin at 0, a PSE may lie below it, but a threshold cannot.
+            positive=q.kind.scale == LEVEL and (lowest > 0 or (lowest == 0 and q.kind != PSE)),
+            falling=model.falling,
+            if_reversed=opposite and (opposite.unchecked or opposite.estimate),
+        )
 
     def summary(self) -> Summary:
         notes, names = Notes(), {"width": f"Width ({self.width_units})"}

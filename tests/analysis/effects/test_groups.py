@@ -196,3 +196,38 @@ def test_a_group_of_discrimination_fits_leads_with_its_thresholds(rng):
     charts = fit_psychometric(table, discrimination="joint", diagnostics=0).charts()
     assert charts[0].name.endswith("-threshold-together")
     assert charts[1].name.endswith("-area-together")
+
+
+def two_afc(rng, thresholds, falling=False):
+    level = np.geomspace(10, 160, 5)
+    tables = []
+    for who, threshold in enumerate(thresholds):
+        dprime = (threshold / level if falling else level / threshold) ** 2
+        k = rng.binomial(60, 0.01 + 0.98 * ndtr(dprime / np.sqrt(2)))
+        tables.append(
+            pd.DataFrame({"observer": who, "level": level, "n_correct": k, "n_trials": 60})
+        )
+    return pd.concat(tables)
+
+
+def mean_threshold(grouped):
+    return next(m for m in grouped.to_dict()["means"] if m["quantity"] == "threshold")
+
+
+def test_where_lower_levels_are_easier_a_weak_observer_lowers_the_mean(rng):
+    table = two_afc(rng, [40, 50, 60, 2], falling=True)
+    mean = mean_threshold(fit_psychometric(table, afc=2, sigmoid="weibull"))
+    assert mean["observers"] == 4 and 15 < mean["value"] < 40
+
+
+def test_a_mean_threshold_on_a_linear_axis_has_a_positive_interval(rng):
+    mean = mean_threshold(fit_psychometric(two_afc(rng, [20, 25, 110]), afc=2, sigmoid="normal"))
+    assert 0 < mean["ci_low"] < mean["value"] < mean["ci_high"]
+
+
+def test_the_first_value_that_a_config_lists_is_the_reference(tmp_path):
+    stimulus = {"kind": "shape", "shape": "disc", "size_deg": 1}
+    block = rig.two_intervals(stimulus=stimulus, repeats=20, conditions={"shape": ["ring", "bar"]})
+    folder = record_simulated(rig.experiment(block), subject="01", data=tmp_path, seed=1)
+    for result in analyse(folder), fit_psychometric(folder):
+        assert [each["reference"] for each in result.to_dict()["contrasts"]] == ["shape ring"]
