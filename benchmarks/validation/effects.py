@@ -128,6 +128,26 @@ def contrasts(observers: int, rng: Rng) -> Table:
     return Table(f"Coverage of effects, {observers} observers", header, rows)
 
 
+def unusual_observers(observers: int, rng: Rng) -> Table:
+    """2AFC at 8 levels × 40, with one threshold. The two conditions have these lapses and this η."""
+    level, rows = np.linspace(-2, 2.5, 8), []
+
+    def fitted(lapse: float, eta: float, second: bool) -> Estimates:
+        p = lapse / 2 + (1 - lapse) * (1 + ndtr(level)) / 2
+        p = rng.beta(*np.array([p, 1 - p]) * (1 / eta**2 - 1)) if eta else p
+        table = pd.DataFrame({"level": level, "n_correct": rng.binomial(40, p), "n_trials": 40})
+        method, labels = METHODS["psychometric"], {"who": 0, "second": second}
+        [job] = method.plan_table(table, {**method.quick, "afc": 2}, labels)
+        return Estimates.of(job.attempt(), "who", True)
+
+    for first, second, eta in (0.02, 0.12, 0), (0.02, 0.2, 0), (0.04, 0.04, 0.1), (0.04, 0.04, 0.2):
+        pairs = ([fitted(first, eta, False), fitted(second, eta, True)] for _ in range(observers))
+        effects = (findings(pair)[0].contrasts[0].quantity.estimate for pair in pairs)
+        share = np.mean([_covers(each, 0) for each in effects if each.value is not None])
+        rows.append([f"{first:.0%} and {second:.0%}", f"{eta:g}", f"{share:.1%}"])
+    return Table("One observer's difference of thresholds", ["lapses", "η", "coverage"], rows)
+
+
 def weak_observers(observers: int, rng: Rng) -> Table:
     """The thresholds are log-normal, and a third lie above the highest level."""
     centre, spread = 2.5 * np.exp(-0.43 * 0.5), 0.5
@@ -173,7 +193,7 @@ def overlapping_groups(_: int, rng: Rng, runs: int = 4000) -> Table:
 
 
 if __name__ == "__main__":
-    for study in weak_observers, overlapping_groups, contrasts:
+    for study in weak_observers, overlapping_groups, contrasts, unusual_observers:
         print(
             study(int(sys.argv[1]) if sys.argv[1:] else 450, np.random.default_rng(0)), flush=True
         )
