@@ -30,7 +30,7 @@ MANY_LAPSES = {"graded": (0.3, 0.5, 0.7), "tracks": (0.5, 0.7)}
 """Shares of random answers. Fewer, or any number at one or two levels, look the same as a less
 sensitive observer."""
 TOPIC = "Answers"
-SWAPPED, RANDOM = "swapped keys", "random answers"
+SWAPPED, GUESSING, RANDOM = "swapped keys", "guessing", "random answers"
 
 _RUN = ["session", "condition", "format"]
 # Enough to settle any of these questions, and quick however long the session is.
@@ -50,7 +50,7 @@ _EXPLANATIONS = {
     "swapped, or the question was understood the wrong way round",
     "wrong rule": "The observer chose the pair with the {end} level, such as the {most} slanted "
     "surface, and not the pair that differs more",
-    "guessing": "The answers look like guessing. The observer pressed keys at random, or could "
+    GUESSING: "The answers look like guessing. The observer pressed keys at random, or could "
     "not see even the largest differences",
     RANDOM: "Too many easy trials were answered wrongly. The observer often pressed a "
     "key at random, or even the easiest levels are too hard",
@@ -67,6 +67,8 @@ class Fault:
     format: str
     throughout: bool
     """Whether it spoils every trial of those conditions."""
+    everywhere: bool
+    """Whether those are all the conditions of its block."""
     unusable: bool
     highest: bool = True
 
@@ -114,14 +116,17 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     if log is None:
         return None
     declared = format_named(fault.format)
+    if fault.cause in (GUESSING, RANDOM) and fault.throughout and not fault.everywhere:
+        # Its levels may be too hard, and the session's other conditions are sound.
+        return None
     if fault.cause != SWAPPED or not fault.throughout:
         session = log.path.parents[1] if log.path.parent.name == "beh" else log.path
         return command("discard", session, "--reason", fault.cause).strip("`")
     answers = declared.answers or sorted(log.trials["response"].dropna().unique().tolist())
     pairs = [(old, new) for old, new in zip(answers, answers[::-1], strict=True) if old != new]
     exchange = [word for old, new in pairs for word in ("--map", f"response:{old}={new}")]
-    # The log's other conditions were answered the right way round.
-    only = ["--where", f"condition={fault.conditions[0]}"] if not fault.unusable else []
+    chosen = () if fault.everywhere else fault.conditions
+    only = [word for name in chosen for word in ("--where", f"condition={name}")]
     return command("fit", declared.methods[0], log.path, *only, *exchange).strip("`")
 
 
@@ -162,9 +167,12 @@ def _fault(
 ) -> Fault:
     (session, _, format), conditions = spoiled[_RUN].iloc[0], tuple(spoiled["condition"].unique())
     throughout = len(spoiled) == np.count_nonzero(run["condition"].isin(conditions))
+    everywhere = set(conditions) == set(run["condition"])
     when = f", from trial {spoiled['trial_id'].min()} to {spoiled['trial_id'].max()}"
     where = f"{listing(conditions, 3)} in session {session}{'' if throughout else when}"
-    return Fault(cause, where, session, conditions, format, throughout, unusable, highest)
+    return Fault(
+        cause, where, session, conditions, format, throughout, everywhere, unusable, highest
+    )
 
 
 def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> Fault | None:
@@ -190,7 +198,7 @@ def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> Fault | None
     part = int(np.argmax(excess > excess.max() - _CLEARLY_SMALLER))
     spoiled = recent.loc[recent["block"].isin(parts.blocks[parts.holds[part]])] if part else rows
     # With no easy trials, performance at chance may be the very finding.
-    grave = cause != RANDOM and (cause != "guessing" or models[0].design == "graded")
+    grave = cause != RANDOM and (cause != GUESSING or models[0].design == "graded")
     return _fault(cause, spoiled, rows, grave and not part, highest)
 
 
@@ -214,13 +222,13 @@ def _evidence(model: Attentive, parts: Parts) -> Iterator[tuple[tuple[str, bool]
     useful = np.tile(model.useful, len(ORDINARY_LAPSES))
     for cause, highest, p, lapses in _faulty(model):
         # Weak observers lapse no more than others, but one too weak is as good as guessing.
-        best = (ordinary[useful] if cause == "guessing" else ordinary).max(0)
+        best = (ordinary[useful] if cause == GUESSING else ordinary).max(0)
         yield (cause, highest), log_mean(loglik(p, lapses)) - np.array([best, log_mean(ordinary)])
 
 
 def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float, ...]]]:
     """Each fault's cause, and the observers and shares of random answers that stand for it."""
-    yield "guessing", True, model.p[:1], (1,)
+    yield GUESSING, True, model.p[:1], (1,)
     if model.design in MANY_LAPSES:
         yield RANDOM, True, model.p[model.useful], MANY_LAPSES[model.design]
     if model.can_swap:
