@@ -73,9 +73,13 @@ def logged_name(record: Record, config_block: int, name: str, condition: Conditi
 
 
 def _respelled(condition: Condition) -> Condition:
-    """The axis of a companion's noise was once stored as "Mask rMS contrast"."""
-    axis = {**condition["axis"], "name": condition["axis"]["name"].replace(" rMS ", " RMS ")}
-    return cast(Condition, {**condition, "axis": axis})
+    """Some stored names have "rMS contrast" or "rms contrast", and must match today's."""
+    axis = condition["axis"]
+    name = axis["name"].replace(" rMS ", " RMS ")
+    respelled = {**condition, "axis": {**axis, "name": name}}
+    if " RMS " in name and condition.get("block") == name.lower():
+        respelled["block"] = name[0].lower() + name[1:]
+    return cast(Condition, respelled)
 
 
 def _stem(name: str) -> str:

@@ -116,6 +116,11 @@ def test_a_session_of_each_released_preset_resumes_with_its_own_observer(
     assert len(observers) == count
 
 
+def test_a_stored_block_has_the_name_that_a_new_one_gets(lab):
+    run(lab, "mask_level", "01")
+    assert len(set(read_session(lab / "mask_level" / "sub-01")["settings"])) == 1
+
+
 def test_the_model_observer_matters_only_to_a_simulated_session(lab):
     for case in ("two_intervals", "quest"):
         config = lab / f"{case}.yaml"
