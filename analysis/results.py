@@ -135,8 +135,6 @@ class Kind:
     """How values are averaged and compared. "log" is for positive quantities, which get geometric
     means and ratios. "bounded" is for those from 0 to 1."""
     curve: AsCurve | None = field(default=None, compare=False)
-    reversible: bool = False
-    """Whether swapped keys would only change its sign, so that one fit alone cannot show them."""
 
 
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)
@@ -165,6 +163,8 @@ class Quantity:
     unchecked: Estimate | None = None
     """Where `estimate` is withheld only because the data are weak: the model's value all the same,
     such as the posterior median. A group mean would be biased without it."""
+    reversible: bool = False
+    """Whether its sign is all that would show swapped keys, so that one fit alone cannot."""
     falling: bool = False
     """Whether it is read from a function that falls as the level rises."""
     if_reversed: Estimate | None = None

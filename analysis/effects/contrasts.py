@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 
 from ..results import Estimate, Quantity, plain
 from .families import Cell, Condition, Family
-from .samples import Sample, caveat, why_incomparable
+from .samples import Sample, caveat, share, why_incomparable
 from .scaling import Scaling
 from .t_test import OVERLAPPING, Test, t_test
 
@@ -26,14 +26,14 @@ WITHIN_METHODS = (
     " estimates recovery), and are not corrected for their number."
 )
 GROUP_METHODS = (
-    "Conditions were compared by two-sided paired t tests on the observers' estimates, or by"
-    " Welch's test where no observer did both. Ratios were tested as differences of logarithms."
+    "Conditions were compared by two-sided paired t tests on the observers who did both, or by"
+    " Welch's test where no observer did. Ratios were tested as differences of logarithms."
     " The p values of each kind of fit were corrected together by Holm's method; the 95%"
     " intervals were not."
 )
 OVERLAP_METHODS = (
-    "Where only some observers had values in both conditions, the partially overlapping samples t"
-    " test for unequal variances was used (Derrick, Russ, Toher & White, 2017)."
+    "Where under half of the observers had values in both conditions, the partially overlapping"
+    " samples t test for unequal variances was used (Derrick, Russ, Toher & White, 2017)."
 )
 
 
@@ -71,10 +71,11 @@ def contrasts(family: Family) -> list[Contrast]:
                 samples = Sample.of(condition, key), Sample.of(reference, key)
                 values = [value for each in samples for value in each.values.values()]
                 scaling, test = Scaling.of(q, family.log_axis, values), None
-                if why := why_incomparable(own for _, own in [*cell, *other]):
+                paired = _paired(*samples)
+                if why := _why_incomparable([*cell, *other], paired):
                     estimate = Estimate.missing(why)
                 elif len(family.observers) > 1:
-                    estimate, test = _in_group(*samples, scaling)
+                    estimate, test = _in_group(*samples, paired, scaling)
                 else:
                     estimate = _in_one_observer(cell, other, scaling)
                 doubtful = sum(len(each.doubtful) for each in samples)
@@ -85,6 +86,21 @@ def contrasts(family: Family) -> list[Contrast]:
         replace(each, test=replace(each.test, p_holm=next(corrected))) if each.test else each
         for each in found
     ]
+
+
+def _paired(sample: Sample, reference: Sample) -> set[str | None]:
+    """The observers with both values, if they are at least half of all, and otherwise none.
+
+    A few observers with one value would add their own level to an effect that the pairs fix well.
+    """
+    both = sample.values.keys() & reference.values.keys()
+    return both if len(both) >= max(2, len(sample.values | reference.values) / 2) else set()
+
+
+def _why_incomparable(cells: Cell, paired: set[str | None]) -> str | None:
+    """In a paired test, each observer may have a range of levels of their own."""
+    parts = [[q for fit, q in cells if fit.observer == who] for who in sorted(paired, key=str)]
+    return next(filter(None, map(why_incomparable, parts or [[q for _, q in cells]])), None)
 
 
 def group_methods(found: Sequence[Contrast]) -> list[str]:
@@ -126,13 +142,17 @@ def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> Estimate:
     return replace(estimate, reason=a.reason or b.reason)
 
 
-def _in_group(sample: Sample, reference: Sample, scaling: Scaling) -> tuple[Estimate, Test | None]:
+def _in_group(
+    sample: Sample, reference: Sample, paired: set[str | None], scaling: Scaling
+) -> tuple[Estimate, Test | None]:
     if why := sample.why_unmeasured() or reference.why_unmeasured():
         return Estimate.missing(f"in one of the conditions, {why}"), None
     if min(len(sample.values), len(reference.values)) < 2:
         return Estimate.missing("in one of the conditions, only one observer has a value"), None
+    everyone = sample.values.keys() | reference.values.keys()
+    used = paired or everyone
     first, second = (
-        dict(zip(each.values, scaling.onto(list(each.values.values())), strict=True))
+        {who: float(scaling.onto(each.values[who])) for who in each.values if who in used}
         for each in (sample, reference)
     )
     if not (found := t_test(first, second)):
@@ -141,4 +161,7 @@ def _in_group(sample: Sample, reference: Sample, scaling: Scaling) -> tuple[Esti
     half = stdtrit(test.df, 0.975) * error
     estimate = Scaling(scaling.log).back(difference, difference - half, difference + half)
     why = caveat(sample, reference, if_weak=", so the effect may be underestimated")
+    if unpaired := everyone - used - sample.absent - reference.absent:
+        left_out = f"{share(len(unpaired), len(everyone))} only one condition, and no part in it"
+        why = "; ".join(filter(None, [left_out, why]))
     return replace(estimate, reason=why), test

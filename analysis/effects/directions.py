@@ -18,8 +18,7 @@ _MAJORITY = 2
 def checked(fits: Sequence[Estimates]) -> list[Estimates]:
     """The same fits, with the opposed ones in doubt and left out: they would cancel the others."""
     fits = _aligned(fits)
-    signed = (fit for fit in fits if any(q.kind.reversible for q in fit.quantities))
-    opposed = {id(f) for each in families(signed) for c in each.conditions for f in _opposed(c)}
+    opposed = {id(f) for each in families(fits) for c in each.conditions for f in _opposed(c)}
     return [replace(f, trusted=False, left_out=OPPOSITE) if id(f) in opposed else f for f in fits]
 
 
@@ -46,17 +45,12 @@ def _falling(fits: Sequence[Estimates]) -> list[bool]:
 
 
 def _opposed(condition: Condition) -> list[Estimates]:
-    """Judged where the scales are largest, as people truly differ in the sign of a minor effect."""
-    cells = [
-        [(fit, q.estimate) for fit, q in cell if q.kind.reversible and q.estimate.value is not None]
-        for cell in condition.cells.values()
-    ]
-    largest = max(
-        (cell for cell in cells if len(cell) > 1),
-        key=lambda cell: (len(cell), np.median([abs(each.value or 0) for _, each in cell])),
-        default=[],
+    """Judged by the quantity that tells the direction in the most observers."""
+    cells = (
+        [(fit, q.estimate) for fit, q in cell if q.reversible] for cell in condition.cells.values()
     )
-    sides = ([fit for fit, each in largest if _clear_sign(each) == sign] for sign in (-1, 1))
+    telling = max(cells, key=len, default=[])
+    sides = ([fit for fit, each in telling if _clear_sign(each) == sign] for sign in (-1, 1))
     fewer, more = sorted(sides, key=len)
     return fewer if len(more) >= _MAJORITY * len(fewer) else fewer + more
 

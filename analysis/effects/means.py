@@ -17,9 +17,10 @@ from .scaling import Scaling
 METHODS = (
     "Each observer was fitted alone. Group values are unweighted means of the observers' estimates,"
     " with Student's 95% intervals. Positive quantities, and the distances of thresholds from their"
-    " standards, were averaged as logarithms. An observer whose data were too weak for an estimate"
-    " of their own entered with the model's best value. No mean was taken where most observers had"
-    " no estimate of their own."
+    " standards, were averaged as logarithms. Where an arithmetic mean could not be negative, its"
+    " interval was found on its logarithm or logit by the delta method. An observer whose data"
+    " were too weak for an estimate of their own entered with the model's best value. No mean was"
+    " taken where most observers had no estimate of their own."
 )
 
 

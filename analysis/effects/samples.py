@@ -55,8 +55,8 @@ class Sample:
         reason, *others = set(self.reasons.values())
         because = f" ({reason})" if reason and not others else ""
         if len(self.reasons) == len(self.everyone):
-            return f"no observer has an estimate{because}"
-        return f"{share(len(self.reasons), len(self.everyone))} no estimate{because}"
+            return f"no observer has a usable estimate{because}"
+        return f"{share(len(self.reasons), len(self.everyone))} no usable estimate{because}"
 
 
 def entering_value(fit: Estimates, q: Quantity) -> float | None:
@@ -85,12 +85,13 @@ def caveat(*samples: Sample, if_weak: str = "") -> str | None:
 
 
 def why_incomparable(quantities: Iterable[Quantity]) -> str | None:
-    if len(spans := dict.fromkeys(q.span for q in quantities if q.span)) < 2:
+    """Ranges are compared in words, which have six digits, so that rounding makes no difference."""
+    measured = (q for q in quantities if q.estimate.value is not None)
+    if len(spans := dict.fromkeys(span_in_words(q.span) for q in measured if q.span)) < 2:
         return None
-    ranges = listing(map(span_in_words, spans), 4)
-    return f"it depends on the range of levels, and the ranges differ ({ranges})"
+    return f"it depends on the range of levels, and the ranges differ ({listing(spans, 4)})"
 
 
 def span_in_words(span: Span) -> str:
-    low, high = span
+    low, high = (end and round(end, 12) + 0.0 for end in span)
     return f"from {low:g}" if high is None else f"{low:g} to {high:g}"

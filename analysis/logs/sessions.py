@@ -225,6 +225,14 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     )
 
 
+def listed_settings(sessions: Iterable[Session]) -> dict[str, list[Any]]:
+    """The blocks' names and each setting's values, in the order in which the configs list them."""
+    written = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
+    settings = [{"condition": each.get("block"), **each.get("settings", {})} for each in written]
+    names = {name for each in settings for name in each}
+    return {name: [each.get(name) for each in settings] for name in names}
+
+
 def all_trials(sessions: Iterable[Session]) -> pd.DataFrame:
     tables = [described_trials(log, s.subject, s.label) for s in sessions for log in s.logs]
     return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)

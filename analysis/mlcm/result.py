@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .models import Model, Test
 from .options import MlcmOptions
 from .pairs import Pairs
 
-SCALE = Kind("additive_scale", "Additive scale", reversible=True)
+SCALE = Kind("additive_scale", "Additive scale")
 CONTRIBUTION = Kind("contribution", "Contribution")
 _CLEAR_P = 0.01
 _MOSTLY = 0.6
@@ -71,8 +71,11 @@ class MlcmResult(Result):
         name = self.options.judged
         if name is None or self.effects[name].p >= _CLEAR_P:
             return False
+        return self._direction(name) < 0
+
+    def _direction(self, name: str) -> int:
         scale = self.scales[name]
-        return bool(-scale[-1] > _MOSTLY * np.ptp(scale))
+        return int(np.sign(scale[-1])) if abs(scale[-1]) > _MOSTLY * np.ptp(scale) else 0
 
     def by_dimension(self, values: NDArray) -> dict[str, NDArray]:
         parts = np.split(values, np.cumsum(self.pairs.grid.shape)[:-1])
@@ -134,6 +137,8 @@ class MlcmResult(Result):
 
     def quantities(self) -> list[Quantity]:
         def read(kind: Kind, estimate: Estimate, **more: Any) -> Quantity:
+            if self.judged_falls:
+                return Quantity(kind, Estimate.missing("the keys seem to be swapped"), **more)
             if not self.unusable:
                 return Quantity(kind, estimate, **more)
             # Guessing shows that the scales are nearly flat, but one key shows nothing.
@@ -143,8 +148,12 @@ class MlcmResult(Result):
         found = []
         for name, scale in self.by_dimension(self.estimates(self.additive)).items():
             levels = self.levels[name].tolist()
-            whole = levels[0], levels[-1]
-            found.append(read(CONTRIBUTION, scale[-1], part=name, main=True, span=whole))
+            whole = read(
+                CONTRIBUTION, scale[-1], part=name, main=True, span=(levels[0], levels[-1])
+            )
+            # People truly differ in the sign of a minor dimension.
+            tells = self.options.judged is None and name == self.main and self._direction(name)
+            found.append(replace(whole, reversible=bool(tells)))
             found += [
                 read(SCALE, estimate, level=level, part=name, span=(levels[0], None))
                 for estimate, level in zip(scale, levels, strict=True)

@@ -179,8 +179,8 @@ class PsychometricResult(Result):
         lowest = float(model.sigmoid.to_level(self.fitted.counts.position.min()))
         return replace(
             q,
-            # Where the levels begin at 0, a PSE may lie below it, but a threshold cannot.
-            positive=q.kind.scale == LEVEL and (lowest > 0 or (lowest == 0 and q.kind != PSE)),
+            # The axis of a comparison need have no true zero, as with the steps of a morph.
+            positive=q.kind == THRESHOLD and lowest >= 0 and not model.equal_asymptotes,
             falling=model.falling,
             if_reversed=opposite and (opposite.unchecked or opposite.estimate),
         )

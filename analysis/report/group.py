@@ -10,7 +10,7 @@ import pandas as pd
 from ..effects import directions, findings
 from ..effects.families import Estimates
 from ..effects.tables import all_means, estimate_tables
-from ..logs.sessions import Session
+from ..logs.sessions import Session, listed_settings
 from ..results import Table
 from ..tables.selection import counted
 from ..tables.sheets import listing
@@ -54,7 +54,9 @@ def write_group_report(
         shared = [flag for flag in flags[str(fit.observer)] if flag not in (POOR_FIT, _OPPOSITE)]
         return [*shared, _OPPOSITE] if fit.left_out else shared
 
-    found = findings.findings(estimates, lambda fit: flags_of(fit) or not fit.trusted)
+    found = findings.findings(
+        estimates, lambda fit: flags_of(fit) or not fit.trusted, listed_settings(sessions)
+    )
     checks = [*_checks(observers, flags), *_left_out(sessions)]
     main = [fit for fit in estimates if not fit.supporting]
     methods = methods_text(sessions, trials, main, findings.methods(found))

@@ -21,6 +21,7 @@ from ..logs.sessions import (
     described_trials,
     is_stored_log,
     labels_in,
+    listed_settings,
     read_together,
 )
 from ..logs.tasks import TASKS, columns, formats, task_of
@@ -73,10 +74,8 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
         logs.append(all_trials(sessions))
     if bool(sheets) == bool(logs):
         raise InputError("give either psybooth's logs or other programs' tables")
-    written = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
-    settings = [{"condition": each.get("block"), **each.get("settings", {})} for each in written]
-    listed = {name: [own.get(name) for own in settings] for each in settings for name in each}
-    return Sources(sheets, _chosen(logs, method, choices, notes) if logs else None, listed)
+    trials = _chosen(logs, method, choices, notes) if logs else None
+    return Sources(sheets, trials, listed_settings(sessions))
 
 
 def read_session(path: Path | str | os.PathLike, notes: list[str]) -> pd.DataFrame:

@@ -129,7 +129,7 @@ def contrasts(observers: int, rng: Rng) -> Table:
 
 
 def unusual_observers(observers: int, rng: Rng) -> Table:
-    """2AFC at 8 levels × 40, with one threshold. The two conditions have these lapses and this η."""
+    """2AFC at 8 levels × 40, with one threshold in both conditions."""
     level, rows = np.linspace(-2, 2.5, 8), []
 
     def fitted(lapse: float, eta: float, second: bool) -> Estimates:
@@ -176,7 +176,7 @@ def weak_observers(observers: int, rng: Rng) -> Table:
 def overlapping_groups(_: int, rng: Rng, runs: int = 4000) -> Table:
     """Normal values with no true effect. Each row is the range over correlations and SD ratios."""
     rows = []
-    for both, first, second in (1, 5, 5), (2, 5, 5), (4, 4, 4), (11, 1, 0), (6, 6, 0), (2, 6, 0):
+    for both, first, second in (1, 5, 5), (2, 5, 5), (4, 4, 4), (2, 6, 0):
         shares, everyone = [], range(both + first + second)
         in_second = [who for who in everyone if not both <= who < both + first]
         for r, ratio in product((0, 0.5, 0.9), (0.5, 1, 2)):

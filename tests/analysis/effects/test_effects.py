@@ -101,7 +101,7 @@ def test_a_mean_and_an_effect_are_withheld_where_most_observers_have_no_estimate
     easy = [measured(who, "easy", value, True) for who, value in zip("abc", [1, 2, 4], strict=True)]
     hard = [measured(who, "hard", 9, who == "a") for who in "abc"]
     [found] = findings([*easy, *hard])
-    why = "2 of 3 observers have no estimate (beyond the levels)"
+    why = "2 of 3 observers have no usable estimate (beyond the levels)"
     assert found.means[1].quantity.estimate == Estimate.missing(why)
     [effect] = found.contrasts
     assert effect.quantity.estimate.value is effect.test is None
@@ -145,6 +145,15 @@ def test_partly_overlapping_groups_get_a_test_of_all_their_observers():
     assert (test.t, test.df) == pytest.approx((2 / error, 7 + (welch.df - 7) / 2))
     # The authors' p for equal variances, which these nearly are.
     assert test.p == pytest.approx(0.026, abs=0.002)
+
+
+def test_one_missing_value_leaves_the_paired_test_of_the_others():
+    a = dict(enumerate([1.0, 3, 5, 9, 20]))
+    b = dict(enumerate([2.1, 3.9, 6.0, 10.2]))
+    [effect] = group(DPRIME, {"a": a, "b": b}).contrasts
+    paired = stats.ttest_rel(list(b.values()), list(a.values())[:4])
+    assert (effect.test.test, effect.test.t) == ("paired", pytest.approx(paired.statistic))
+    assert "1 of 5 observers has only one condition" in effect.quantity.estimate.reason
 
 
 def test_one_shared_observer_does_not_prevent_a_test():

@@ -119,8 +119,34 @@ def test_a_group_report_flags_swapped_keys_and_the_log_alone_names_them(tmp_path
     results = json.loads(
         analyse(session.parents[1]).path.with_name("results.json").read_text("utf-8")
     )
-    assert "Opposite scales: sub-02." in results["warnings"]
-    assert {mean["observers"] for mean in results["means"]} == {2}
+    assert "Poor fit: sub-02." in results["warnings"]
+    assert {mean["observers"] for mean in results["means"] if mean["quantity"] != "lapse"} == {2}
+
+
+def test_where_the_judged_dimension_is_known_it_decides_who_is_left_out(rng):
+    result = conjoint(rng, {"A": SUM, "B": SUM, "C": -SUM, "D": SUM, "E": -SUM}, judged="A")
+    [mean] = rows(result, "means", "contribution (A)")
+    assert mean["observers"] == 3 and mean["value"] == pytest.approx(3, abs=0.6)
+
+
+def test_other_levels_do_not_move_the_vote_to_a_minor_dimension(rng):
+    effects = {"P": SUM, "Q": SUM, "R": A[:, None] - B, "S": SUM}
+    table = pd.concat(
+        conjoint_session(e, 5, 0.01, rng).assign(observer=w) for w, e in effects.items()
+    )
+    table.loc[table["observer"] == "S", ["A1", "A2"]] += 10
+    [mean] = rows(fit_mlcm(table, additive_only=True), "means", "contribution (B)")
+    assert mean["observers"] == 4
+
+
+def test_a_paired_effect_needs_one_range_only_within_each_observer(rng):
+    table = pd.concat(
+        triads(rng, top, sd, observer=who, noise=sd)
+        for who, top in {"A": 70, "B": 70, "C": 60, "D": 50}.items()
+        for sd in (9, 18)
+    )
+    [effect] = rows(fit_mlds(table, by="noise", **QUICK), "contrasts", "sigma")
+    assert effect["value"] == pytest.approx(2, rel=0.2)
 
 
 def test_the_judged_dimension_must_be_one_of_the_dimensions(rng):
