@@ -145,7 +145,7 @@ class Experiment(SettingsWithFiles):
         shown = shown or block.variants[0]
         setup = shown.setup if isinstance(shown, Variant) else shown
         pedestal = setup.stimulus.base_level if block.varies_own_axis else 0
-        return observer.varied(setup.observer).above(pedestal)
+        return block.as_observed(observer.varied(setup.observer).above(pedestal))
 
     def logged_trial(self, row: Row, seed: int) -> Trial:
         """The trial that a row of the log records, from which any of its frames can be redrawn."""

@@ -145,6 +145,10 @@ class Block(ShownSettings):
     def format(self) -> str:
         return next(iter(self.log.formats))
 
+    def as_observed(self, observer: ModelObserver) -> ModelObserver:
+        """The model observer, as this block's trials make it."""
+        return observer
+
     @property
     def main_method(self) -> str:
         """The method whose estimates `stop` and `simulate` go by."""

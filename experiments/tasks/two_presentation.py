@@ -216,6 +216,12 @@ class TwoPresentationBlock(CurveBlock):
         other, level, position = self._other_level(fields), fields["level"], fields["test_position"]
         return observer.p_two_presentations(other, level, position, self.answers).tolist()
 
+    def as_observed(self, observer: ModelObserver) -> ModelObserver:
+        """A presentation with no target has an effect of 0, whatever level 0 does to a target."""
+        if self.standards or not self._blank_shares_the_level:
+            return observer
+        return observer.model_copy(update={"standard_shift": -float(observer.scale(0))})
+
     def correct(self, fields: Row, response: int | str) -> int | None:
         excess = fields["level"] - self._other_level(fields)
         if self.standard_stimulus or response == "undecided":
