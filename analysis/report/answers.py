@@ -21,7 +21,7 @@ from ..logs.tasks import format_named
 from ..tables.sheets import listing
 from .attentive import Attentive, attentive, strengths
 from .check import Check
-from .parts import Parts, is_blocked
+from .parts import Parts, blocked_parts
 
 ALPHA = 0.02
 """That bound, for each check of a session. Nearly all stay far under it."""
@@ -116,10 +116,10 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     if log is None:
         return None
     declared = format_named(fault.format)
-    if fault.cause in (GUESSING, RANDOM) and fault.throughout and not fault.everywhere:
-        # Its levels may be too hard, and the session's other conditions are sound.
-        return None
     if fault.cause != SWAPPED or not fault.throughout:
+        if not fault.everywhere:
+            # Its levels may be ill chosen, and the session's other conditions are sound.
+            return None
         session = log.path.parents[1] if log.path.parent.name == "beh" else log.path
         return command("discard", session, "--reason", fault.cause).strip("`")
     answers = declared.answers or sorted(log.trials["response"].dropna().unique().tolist())
@@ -168,6 +168,7 @@ def _fault(
     (session, _, format), conditions = spoiled[_RUN].iloc[0], tuple(spoiled["condition"].unique())
     throughout = len(spoiled) == np.count_nonzero(run["condition"].isin(conditions))
     everywhere = set(conditions) == set(run["condition"])
+    unusable = unusable and everywhere
     when = f", from trial {spoiled['trial_id'].min()} to {spoiled['trial_id'].max()}"
     where = f"{listing(conditions, 3)} in session {session}{'' if throughout else when}"
     return Fault(
@@ -241,17 +242,18 @@ def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float,
 def _one_key(rows: pd.DataFrame) -> Fault | None:
     """A stretch in which one answer was given far more often than the trials before it predict."""
     # The usual answer may change with the criterion, and with a condition that is run by itself.
-    apart = ["criterion_block"] if "criterion_block" in rows else []
-    apart += ["condition"] if is_blocked(rows) else ["session"]
-    for _, part in rows.groupby(apart, dropna=False, sort=False):
+    for part in blocked_parts(rows):
         answers, trial = part["response"].to_numpy(), part["trial_id"].to_numpy()
         right = part["correct"].to_numpy(float) == 1 if "correct" in part else False
         # Where the order of the stimuli is random, no answer is much more common than another.
         even = part["format"].iloc[0] not in ("yes-no", "rating", "classify")
+        faint = strengths(part)[0] <= 0.5 if "level" in part else False
         for answer in pd.unique(answers):
-            # A right answer is no sign of anything.
-            counted = ~((answers == answer) & right)
-            weight = 10 if even and answer not in ("undecided", "same") else 3
+            # A right answer is no sign of anything, nor is seeing nothing in a faint stimulus, at
+            # which a track may stay for long.
+            saw_nothing = answer in ("undecided", "same")
+            counted = ~((answers == answer) & (right | (saw_nothing & faint)))
+            weight = 10 if even and not saw_nothing else 3
             if stretch := _stretch(answers[counted] == answer, weight):
                 first, last = trial[counted][list(stretch)]
                 held = part.loc[(trial >= first) & (trial <= last)]

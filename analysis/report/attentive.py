@@ -141,7 +141,12 @@ def _detecting(rows: pd.DataFrame, strength: NDArray, yes: NDArray) -> Attentive
     distinct, outcome = np.unique(np.column_stack([strength, yes]), axis=0, return_inverse=True)
     strength, yes = distinct.T
     graded = (design := _design(rows, len(set(strength) - {0}))) == "graded"
-    shapes = [strength**q * (strength > 0) for q in (_RISES if graded else _RANK_POWERS)]
+    orders = [strength]
+    if "varied" in rows and rows["varied"].iloc[0] and rows["format"].iloc[0] != "same-different":
+        # Where the level is not the stimulus's own strength, the lower ones may be the easier.
+        orders.append(1 + strength[strength > 0].min() - strength)
+    powers = _RISES if graded else _RANK_POWERS
+    shapes = [each**q * (strength > 0) for each in orders for q in powers]
     easiest = _EASIEST_SIGNALS if graded else _AT_ONE_LEVEL
     if graded and rows["format"].iloc[0] == "same-different":
         # Unlike signals for a d′, its levels are meant to span the whole function.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from pandas import DataFrame
 from scipy.special import chdtrc
 
 from ..jobs import Fit, Pool
@@ -53,15 +54,31 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
 def _by_session(pool: Pool) -> Iterator[Estimates]:
     method = METHODS[default_method(pool)]
     found: dict[tuple, Estimates] = {}
-    for label, rows in pool.rows.groupby("session", sort=False):
+    sessions = {str(label): rows for label, rows in pool.rows.groupby("session", sort=False)}
+    for label, rows in sessions.items():
+        # Other payoffs or shares of signals are meant to move the criterion.
+        criteria = frozenset(rows["criterion_block"]) if "criterion_block" in rows else None
         for job in method.plan_pool(replace(pool, rows=rows), method.quick):
-            for q in job.attempt().quantities():
-                # A session too weak for a threshold of its own may be the very one that differs.
-                q = replace(q, estimate=q.unchecked or q.estimate)
-                if q.main and not job.supporting and np.isfinite(ends(q.estimate)).all():
-                    key = q.name, q.level, q.performance, job.group.get("criterion_block")
-                    found.setdefault(key, {})[str(label)] = q
-    return iter(found.values())
+            for q in [] if job.supporting else job.attempt().quantities():
+                block = criteria if q.name == "criterion" else job.group.get("criterion_block")
+                if q.main:
+                    found.setdefault((q.key, block), {})[label] = q
+    for own in found.values():
+        measured = [q.estimate.value for q in own.values() if q.estimate.value is not None]
+        best = {label: _best(q, sessions[label], measured) for label, q in own.items()}
+        yield {label: q for label, q in best.items() if np.isfinite(ends(q.estimate)).all()}
+
+
+def _best(q: Quantity, rows: DataFrame, measured: Sequence[float]) -> Quantity:
+    """A session too weak for a threshold of its own may be the very one that differs.
+
+    It shows that only if it tested where the others' thresholds lie. Elsewhere its prior speaks.
+    """
+    if q.kind.scale == LEVEL and "level" in rows:
+        level = rows["level"].loc[rows["level"] != rows["blank_level"]].to_numpy(float)
+        if not all(level.min() <= value <= level.max() for value in measured):
+            return q
+    return replace(q, estimate=q.unchecked or q.estimate)
 
 
 def _p_alike(estimates: Estimates, log_axis: bool) -> float:

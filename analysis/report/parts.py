@@ -28,7 +28,7 @@ class Parts:
         # These shares sum to under 1, however many pauses are still to come.
         by_pause = 1 / (order[1:] * (order[1:] + 1))
         alone = condition == pd.unique(condition)[:, None]
-        alone = alone if is_blocked(rows) else alone[:0]
+        alone = alone if _is_blocked(rows) else alone[:0]
         kinds = [
             (order[None] >= 0, [0.5]),
             (alone, np.full(len(alone), 0.1) / max(len(alone), 1)),
@@ -44,7 +44,14 @@ class Parts:
         return self.holds[:, -1]
 
 
-def is_blocked(rows: pd.DataFrame) -> bool:
+def blocked_parts(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """The trials of one block of a config, by criterion block and by blocked condition."""
+    apart = ["criterion_block"] if "criterion_block" in rows else []
+    apart += ["condition"] if _is_blocked(rows) else ["config_block"]
+    return [part for _, part in rows.groupby(apart, dropna=False, sort=False)]
+
+
+def _is_blocked(rows: pd.DataFrame) -> bool:
     """Whether there are several conditions, and a pause comes between any two of them."""
     blocks = rows.drop_duplicates(["block", "condition"])
     return bool(blocks["block"].is_unique) and len(set(blocks["condition"])) > 1

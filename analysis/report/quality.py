@@ -21,7 +21,7 @@ from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
 from .check import Check
-from .parts import is_blocked
+from .parts import blocked_parts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -97,12 +97,12 @@ def _completeness(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
 
 
 def precision_outcome(trials: pd.DataFrame) -> str:
-    """Whether blocks with a `stop` reached its precision. Blocked conditions each stop alone."""
+    """Whether blocks with a `stop` reached its precision. Each blocked part stops alone."""
     if PRECISE not in trials:
         return ""
     reached = []
     for _, rows in trials.groupby(["subject", "session", "config_block"]):
-        for _, own in rows.groupby("condition" if is_blocked(rows) else "config_block"):
+        for own in blocked_parts(rows):
             if fitted := own[PRECISE].dropna().tolist():
                 reached.append(any(fitted))
     if len(reached) == 1:

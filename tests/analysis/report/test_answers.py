@@ -109,6 +109,43 @@ def test_the_advice_for_one_swapped_condition_leaves_the_others_alone(tmp_path, 
     assert not check.unusable and json.loads(done.stdout)["threshold"]["value"] > 0
 
 
+@pytest.mark.parametrize("answers", ["ternary", "same-different"])
+def test_a_track_that_stays_at_a_faint_level_is_not_one_key(answers):
+    observer = {"scale": {"kind": "indecision", "alpha": -2.05, "beta": 0.08}}
+    block = rig.two_intervals(answers=answers, level_scale="log10", repeats=None)
+    block |= {"levels": {"from": -2.6, "to": -1.4, "step": 0.1}}
+    block |= {"adaptive": {"method": "quest", "trials": 300}}
+    config = rig.experiment(block, observer=observer | {"delta1": -2, "delta2": 2.5})
+    sessions = (session(config, lapsing(0.02), np.random.default_rng(seed)) for seed in range(12))
+    assert not any(map(faults, sessions))
+    held = session(
+        config,
+        lambda p, _, done: np.eye(len(p))[len(p) - 2] if done > 0.6 else p,
+        np.random.default_rng(0),
+    )
+    assert [fault.cause for fault in faults(held)] == ["one key"]
+
+
+def test_a_mask_may_make_higher_levels_harder():
+    mask = {"stimulus": {"kind": "noise", "size_deg": 2, "pattern": "binary"}, "duration_ms": 100}
+    block = rig.two_intervals(vary="mask.contrast", levels=[0.05, 0.1, 0.2, 0.4], repeats=100)
+    block |= {"stimulus": rig.GABOR | {"contrast": 0.1}, "after": {"mask": mask}}
+    observer = {"scale": {"kind": "table", "points": {0: 4, 0.1: 2, 0.4: 0}}}
+    trials = session(rig.experiment(block, observer=observer), lapsing(0), np.random.default_rng(0))
+    # d′ is 3, 2, 4/3 and 0.
+    correct = trials.groupby("level")["correct"].mean().tolist()
+    assert correct == pytest.approx([0.98, 0.92, 0.83, 0.5], abs=0.1) and not faults(trials)
+
+
+def test_sessions_may_differ_in_a_criterion_that_their_designs_ask_for():
+    configs = [rig.experiment(rig.yes_no(repeats=300, signal_probability=p)) for p in (0.8, 0.2)]
+    rng = np.random.default_rng(0)
+    sessions = [session(each, lapsing(0), rng, f"0{i}") for i, each in enumerate(configs)]
+    trials = with_variants(pd.concat(sessions, ignore_index=True))
+    fits = observer_fits(trials, {}, list(trials["condition"].unique()), untracked, "quick")
+    assert [check.passed for check in consistency_checks(fits)] == [True]
+
+
 def test_one_key_is_placed_within_a_few_trials():
     (fault,) = faults(run("slant-mlds", one_key(2 / 3)))
     first, last = (int(word) for word in fault.where.split() if word.isdigit())
