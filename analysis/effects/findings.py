@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..psychometric.posterior import COMPARING_METHODS
 from ..results import Chart, Table
 from . import charts, contrasts, means, tables
 from .families import Estimates, Family, Listed, families
@@ -50,6 +51,10 @@ def methods(found: Sequence[Findings]) -> list[str]:
     """Sentences for a paper."""
     texts = [means.METHODS for each in found if len(each.family.observers) > 1]
     for each in (each for each in found if each.contrasts):
-        several = len(each.family.observers) > 1
-        texts += contrasts.group_methods(each.contrasts) if several else [contrasts.WITHIN_METHODS]
+        if len(each.family.observers) > 1:
+            texts += contrasts.group_methods(each.contrasts)
+            continue
+        texts.append(contrasts.WITHIN_METHODS)
+        if any(q.for_comparing for fit in each.family.fits for q in fit.quantities):
+            texts.append(COMPARING_METHODS)
     return list(dict.fromkeys(texts))

@@ -27,6 +27,7 @@ SCALE = Kind("scale", "Scale ψ")
 SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=AsCurve())
 SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=AsCurve())
 EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
+_NO_POWER_P = 0.01
 
 
 @dataclass(frozen=True)
@@ -312,6 +313,8 @@ class MldsResult(Result):
         ]
         if self.power or (self.unusable and not self.options.no_power_scale):
             exponent = self.power.exponent if self.power else Estimate(None, reason=self.unusable)
+            if self.power and self.power.p is not None and self.power.p < _NO_POWER_P:
+                exponent = replace(exponent, reason="a power function does not describe this scale")
             # The power is of the distance from 0, or from the lowest level if that is negative.
             found.append(Quantity(EXPONENT, exponent, main=True, span=(min(levels[0], 0), None)))
         return [*found, Quantity(LAPSE, self.lapse)] if self.sampled else found

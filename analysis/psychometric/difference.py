@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .fitted import interval_holding
+from .posterior import COMPARING_METHODS
 from .readings import readings
 from .result import KINDS, PsychometricResult
 
@@ -74,7 +75,8 @@ class DifferenceResult(Result):
             all(fit.summary().trusted for fit in self.fits),
             [Table(label, ["quantity", "estimate [95% interval]"], rows)],
             f"{self.fits[0].methods()} Each condition was fitted alone, and the intervals of the "
-            "differences come from pairs of independent draws.",
+            "differences come from pairs of independent draws."
+            + (f" {COMPARING_METHODS}" if self.fits[0].method == "bayes" else ""),
         )
 
 

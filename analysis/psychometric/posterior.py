@@ -25,6 +25,10 @@ _WIDENING = 1.5
 # In `usual_odds`, this share of a prior is psignifit's Beta(1, 10), and the rest Beta(1, 100). With
 # less for λ, a difference is too certain where only one condition has many lapses.
 _UNUSUAL = {"overdispersion": 0.1, "lapse": 0.3}
+COMPARING_METHODS = (
+    "For comparing one observer's psychometric functions, 90% of the prior on overdispersion and "
+    "70% of that on the lapse rate were Beta(1, 100), and the rest Beta(1, 10)."
+)
 
 
 def sample(

@@ -111,6 +111,8 @@ def why_flat(fitted: FittedFunctions) -> str:
             f"performance seems to change with the level, but {trials:.0f} trials cannot tell that "
             "from chance; run more trials or test a wider range"
         )
+    if fitted.model.equal_asymptotes and not 0.1 < rate < 0.9:
+        return f"one answer was given nearly throughout, {seen}; move the levels towards the PSE"
     if rate >= 0.9:
         return f"performance is at ceiling throughout, {seen}; test harder levels"
     if rate <= (chance or 0) + 0.1:

@@ -30,10 +30,6 @@ _BIAS_METHOD = (
     " A bias towards one presentation was fitted as a shift of d′, and the estimates are those of "
     "the same observer without it."
 )
-_COMPARING_METHOD = (
-    " Wherever one observer's functions were compared, 90% of the prior on overdispersion and 70% "
-    "of that on the lapse rate were Beta(1, 100) instead."
-)
 KINDS = {
     "threshold": THRESHOLD,
     "pse": PSE,
@@ -237,7 +233,6 @@ class PsychometricResult(Result):
             "by Bayesian inference with the beta-binomial model and default priors of psignifit 4 "
             f"(Schütt, Harmeling, Macke & Wichmann, 2016). Estimates are {self.estimator}s, with "
             "equal-tailed 95% credible intervals from the joint posterior."
-            + (_COMPARING_METHOD if "overdispersion" in model.free else "")
             if self.method == "bayes"
             else "by binomial maximum likelihood. Intervals are 95% percentile intervals of "
             f"{self.fitted.weight.size} parametric bootstrap refits."

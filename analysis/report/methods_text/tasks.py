@@ -128,13 +128,17 @@ def _two_presentations(block: StoredBlock) -> list[str]:
         for each in standards
     ]
     adaptive = block.settings["adaptive"] or {}
-    by = ["standard", "side"] * bool(standards) + ["order"] * bool(adaptive.get("per_order"))
+    by = [] if not standards else ["standard"] if changes else ["standard", "side"]
+    by += ["order"] if adaptive.get("per_order") else []
+    owners = {"timing", *(name for _, name, _ in block.companions)}
+    shared = levels and blank == "a blank" and next(iter(block.varied), "").split(".")[0] in owners
     undecided = answers != "2afc" and block.format_version > 1
     return [
         f"a test and {other} were shown {_layout(block)}, in balanced order, and the observer "
         f"answered {series((f'“{each}”' for each in _ANSWERS[answers]), 'or')}",
         changes and f"the standard differed from the test in having {settings_in_words(changes)}",
         f"the test's {_quantity(block)} took {'; '.join(tested)}",
+        f"the blank had the same {_quantity(block)} as the test" if shared else "",
         _placement(block, "trials", series(by), to_pse=bool(changes), undecided=undecided),
     ]
 
@@ -227,12 +231,13 @@ def _placement(
 ) -> str:
     """How the levels were chosen. `by` names what has tracks of its own."""
     repeats, adaptive = block.take("repeats"), block.take("adaptive")
+    most = "up to " if block.settings.get("stop") else ""
     if not adaptive:
-        return f"each level had {repeats} {trials}{_in_each(block)}, in random order"
-    length = f"{adaptive['trials']} {trials}"
+        return f"each level had {most}{repeats} {trials}{_in_each(block)}, in random order"
+    length = f"{most}{adaptive['trials']} {trials}"
     if adaptive["method"] == "joint":
         if block.settings.get("curve"):
-            return f"QUEST+ (Watson, 2017) chose the condition and the level of all {length}"
+            return f"QUEST+ (Watson, 2017) chose the condition and the level of {length}"
         start = ", starting from the observer's MLDS scale" if adaptive.get("scale") else ""
         pairs = f"the most informative pair for {length}{_in_each(block)}"
         return f"one model of all standards chose {pairs}{start}"
