@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..numerics.intervals import ends, wilson
 from ..results import DPRIME, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from ..sdt.conversions import dprime_from_proportion_correct
+from .favoured import Favoured, favoured
 from .forced_choice import below_chance_overall
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class ConfusionsResult(Result):
     afc: int
     by_level: dict[float, tuple[int, int]]
     """Correct answers and trials. Empty where a psychometric function describes the levels."""
+    favoured: Favoured | None
     warnings: list[str]
     axis_label: str
 
@@ -35,7 +37,7 @@ class ConfusionsResult(Result):
             {"level": level, "n_trials": n, **dict(self._performance(k, n))}
             for level, (k, n) in self.by_level.items()
         ]
-        names = "alternatives", "counts", "warnings"
+        names = "alternatives", "counts", "favoured", "warnings"
         return plain({name: getattr(self, name) for name in names} | {"levels": levels})
 
     def quantities(self) -> list[Quantity]:
@@ -66,6 +68,10 @@ class ConfusionsResult(Result):
             if errors.any()
             else "Every answer was correct."
         )
+        if self.favoured:
+            verdict = f"{self.favoured} {verdict}"
+        # Where there is a psychometric function, it carries this doubt.
+        biased = bool(self.by_level and self.favoured and self.favoured.costly)
         rows = [
             [name, *map(str, row)] for name, row in zip(self.alternatives, self.counts, strict=True)
         ]
@@ -73,7 +79,7 @@ class ConfusionsResult(Result):
             "Confusions",
             self.headline(),
             f"The overall {swapped}." if swapped else verdict,
-            not swapped,
+            not (swapped or biased),
             [Table("Answers (columns) to each alternative", ["shown", *self.alternatives], rows)],
             f"d′ is that of an unbiased choice among {self.afc} equally detectable alternatives, "
             "with an interval from Wilson's for the proportion correct. Where all answers were "
@@ -93,4 +99,4 @@ def confusions(trials: DataFrame, *, by_level: bool, axis_label: str) -> Confusi
         for x in (np.unique(level).tolist() if by_level else ())
     }
     afc = int(trials["alternatives"].iloc[0])
-    return ConfusionsResult(names.tolist(), counts, afc, levels, [], axis_label)
+    return ConfusionsResult(names.tolist(), counts, afc, levels, favoured(trials), [], axis_label)

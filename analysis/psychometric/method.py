@@ -32,11 +32,20 @@ if TYPE_CHECKING:
 
     from .result import PsychometricResult
 
+# As z of the trend of the hits over the levels.
+_CLEAR_FALL = -3
+
 
 def _fit(table: DataFrame, **options: Any) -> PsychometricResult:
     from .fit import fit
 
     return fit(table, **options)
+
+
+def _fit_choices(trials: DataFrame, **options: Any) -> Result:
+    from .favoured import ChoiceResult
+
+    return ChoiceResult.of(_fit(trials.loc[:, ["level", "correct"]], **options), trials)
 
 
 def _fit_discrimination(table: DataFrame, **options: Any) -> Result:
@@ -125,7 +134,7 @@ def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
     rows = pool.rows
     if pool.format == "yes-no":
         for block, own in rows.groupby("criterion_block", dropna=False):
-            table = own[["level"]].assign(correct=own["response"])
+            table = _with_catch_trials(own)
             design = {"yes_no": True, **_strength(pool), **options}
             yield pool.job(FUNCTION, table, design, criterion_block=block)
     elif pool.format == "classify":
@@ -135,11 +144,25 @@ def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
         afc = int(rows["alternatives"].iloc[0])
         options, design = _forced(pool, afc, options), _strength(pool)
         if _has_function(pool):
-            yield pool.job(FUNCTION, rows[["level", "correct"]], {"afc": afc, **design, **options})
+            job = pool.job(
+                replace(FUNCTION, compute=_fit_choices), rows, {"afc": afc, **design, **options}
+            )
+            yield replace(job, kind=FUNCTION)
         else:
             yield pool.job(CONFUSIONS, rows, {"by_level": True})
     else:
         yield from _plan_two_presentations(pool, _forced(pool, 2, options))
+
+
+def _with_catch_trials(rows: Any) -> DataFrame:
+    """Noise trials belong at the foot of a function. One that falls away from them has none."""
+    from .design import trend
+
+    table, signal = rows[["level"]].assign(correct=rows["response"]), rows["signal"] == 1
+    hits = table.loc[signal].groupby("level")["correct"].agg(["sum", "size"])
+    noise_is_lowest = table["level"].loc[~signal].max() < hits.index.min()
+    falls = noise_is_lowest and trend(*hits.to_numpy(float).T) < _CLEAR_FALL
+    return table.loc[signal] if falls else table
 
 
 def _plan_two_presentations(pool: Pool, options: Given) -> Iterator[Job]:
