@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ..drawing import draw_estimates, series_style
+from ..drawing import draw_estimates, log_axis, series_style
+from ..numerics.intervals import ends
 from ..plotting import BLUE, GREY, VERMILION
-from ..psychometric.charts import draw_functions
+from ..psychometric.charts import draw_proportions
 from ..results import Chart
 from .forced_choice import ForcedChoiceResult
 from .result import SdtResult, name_of
 from .roc import Roc
+from .thresholds import DetectionThreshold
+from .transducer import Axis
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_CURVES = 12
@@ -37,12 +41,13 @@ def charts(result: SdtResult) -> list[Chart]:
         caption = "d′ at each signal level, with 95% intervals."
         draw = partial(draw_dprimes, list(rocs.values()), result.axis_label)
         found.append(Chart("dprime", caption, draw, (4.2, 3.2)))
-    if 0 < len(result.functions) <= _MOST_CURVES:
+    if 0 < len(result.thresholds) <= _MOST_CURVES:
         caption = (
-            "“Yes” responses in each criterion block, with fitted functions and 95% bands. "
-            "Open triangles on the axis are the false-alarm rates."
+            "“Yes” responses in each criterion block, with the fitted signal detection model, its "
+            "95% band, and the threshold at d′ = 1 with its 95% interval. Open triangles are the "
+            "false-alarm rates."
         )
-        draw = partial(draw_functions, {b or "": f for b, f in result.functions.items()})
+        draw = partial(draw_thresholds, result.thresholds, result.axis_label)
         found.append(Chart("psychometric", caption, draw))
     return found
 
@@ -95,6 +100,52 @@ def draw_dprimes(rocs: Sequence[Roc], axis_label: str, figure: Figure) -> None:
     axes.set(xlabel=axis_label, ylabel="d′")
     if len(blocks) > 1:
         axes.legend()
+
+
+def draw_thresholds(fits: Sequence[DetectionThreshold], axis_label: str, figure: Figure) -> None:
+    axes, blank = figure.subplots(), fits[0].model.axis.blank
+    logarithmic = all(fit.model.axis == Axis(0, 1) for fit in fits)
+    blocks = list(dict.fromkeys(fit.criterion_block for fit in fits))
+    for i, block in enumerate(blocks):
+        colour, marker = series_style(i).values()
+        own = [fit for fit in fits if fit.criterion_block == block]
+        for fit in own:
+            _draw_threshold(axes, fit, colour, marker, block or "" if fit is own[0] else "")
+        rate = own[0].answers.yes[0] / own[0].answers.trials[0]
+        style = {"color": colour, "markerfacecolor": "white", "clip_on": False}
+        label = "noise" if len(blocks) == 1 else None
+        if logarithmic or blank is None:
+            # The noise has no place on a logarithmic axis, so it stands on the edge.
+            axes.plot(0, rate, "<", label=label, transform=axes.get_yaxis_transform(), **style)
+        else:
+            axes.plot(blank, rate, "<", label=label, **style)
+    if logarithmic:
+        log_axis(axes)
+    axes.set(xlabel=axis_label, ylabel="Proportion “yes”", ylim=(-0.03, 1.03))
+    figure.legend(loc="outside upper center", ncols=min(len(blocks), 4))
+
+
+def _draw_threshold(
+    axes: Axes, fit: DetectionThreshold, colour: str, marker: str, label: str
+) -> None:
+    model, answers, posterior = fit.model, fit.answers, fit.posterior
+    group, trials = answers.groups[1:] - 1, answers.trials[1:]
+    yes, n, total = (
+        np.bincount(group, x) for x in (answers.yes[1:], trials, trials * answers.position)
+    )
+    draw_proportions(axes, model.axis.level(total / n), yes / n, n / n.max(), colour, marker, label)
+    if fit.problem:
+        return
+    margin = 0.05 * (model.high - model.low)
+    grid = np.linspace(model.low - margin, model.high + margin, 80)
+    draws = posterior.resampled(1000)
+    p = model.probability(grid, draws)[0, 1:]
+    x, (middle, low, high) = model.axis.level(grid), np.quantile(p, [0.5, 0.025, 0.975], axis=1)
+    axes.plot(x, middle, color=colour)
+    axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+    if (value := fit.threshold.value) is not None:
+        height = np.median(model.probability(model.axis.position([value]), draws)[0, 1])
+        axes.plot(np.sort(ends(fit.threshold)), [height] * 3, "|-", color=colour, linewidth=1)
 
 
 def draw_forced_choice(result: ForcedChoiceResult, figure: Figure) -> None:

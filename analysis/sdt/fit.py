@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from ..errors import InputError
 from ..options import takes
 from ..psychometric.fit import fit as fit_function
+from ..psychometric.readings import Threshold
 from ..psychometric.result import PsychometricResult
 from ..results import Estimate
 from .options import SdtOptions
 from .result import SdtResult, name_of
 from .roc import Roc, roc_of
+from .thresholds import LEAST_LEVELS, DetectionThreshold, blank_of, detection_thresholds
 from .trials import Trials, read_trials
 from .yes_no import CORRECTED, OperatingPoint, operating_point
 
@@ -33,7 +36,9 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
     `criterion_block` keep signal strengths and criteria apart.
     """
     trials, warnings = read_trials(table), []
-    functions = _functions(trials, options)
+    graded = not trials.rated and trials.share_noise and len(trials.levels) >= LEAST_LEVELS
+    thresholds = detection_thresholds(trials, options) if graded else []
+    functions = _functions(trials, thresholds, options) if graded else {}
     if trials.signal.all() and not functions:
         raise InputError("there are no noise trials (signal = 0), so there is no false-alarm rate")
     shown = np.arange(len(trials.levels))
@@ -63,9 +68,11 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
         no, yes = trials.responses
         warnings.append(f"Only two responses occur: {no:g} was read as no, and {yes:g} as yes.")
     warnings += _warnings(points, rocs)
-    for block, function in functions.items():
-        label = "Psychometric function" + (f" of block {block}" if block else "")
-        warnings += [f"{label}: {text}" for text in function.warnings]
+    for each in thresholds:
+        if reason := each.threshold.reason:
+            block = f" in block {each.criterion_block}" if each.criterion_block else ""
+            what = "No threshold" if each.threshold.value is None else "Threshold"
+            warnings.append(f"{what} at {each.performance}{block}: {reason}.")
     return SdtResult(
         **_overall(trials, points, rocs),
         format="rating" if trials.rated else "yes-no",
@@ -73,6 +80,7 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
         categories=trials.categories(),
         points=points,
         rocs=rocs,
+        thresholds=thresholds,
         functions=functions,
         warnings=warnings,
         axis_label=options.axis_label,
@@ -95,34 +103,37 @@ def _overall(trials: Trials, points: list[OperatingPoint], rocs: list[Roc]) -> d
     return overall | {"criterion": why, "beta": why}
 
 
-def _functions(trials: Trials, options: SdtOptions) -> dict[str | None, PsychometricResult]:
-    """P(yes) against level in each block. The noise trials are its catch trials."""
-    if trials.rated or not trials.share_noise or len(trials.levels) < 3:
-        return {}
+def _functions(
+    trials: Trials, thresholds: list[DetectionThreshold], options: SdtOptions
+) -> dict[str | None, PsychometricResult]:
+    """P(yes) against level in each block, for its halfway point and width."""
     from pandas import DataFrame
 
-    levels = np.array([*trials.levels, 0], float)
-    # Levels at or under 0 are already logarithms, and leave the noise no place on their axis.
-    positive = levels[:-1].min() > 0
+    levels, blank = np.array([0, *trials.levels], float), blank_of(trials, options)
+    from_zero = blank == 0 and levels[1] > 0
     functions = {}
     for i, block in enumerate(trials.blocks):
-        rows = (trials.block == i) & (positive | (trials.signal == 1))
-        tested, index = np.unique(trials.level[rows], return_inverse=True)
-        if (tested >= 0).sum() >= 3:
-            yes, n = (
-                np.bincount(index, w[rows])
-                for w in (trials.weight * trials.response, trials.weight)
-            )
-            functions[block] = fit_function(
-                DataFrame({"level": levels[tested], "n_correct": yes, "n_trials": n}),
+        own = [each for each in thresholds if each.criterion_block == block]
+        yes, n = trials.yes_by_level(i)
+        # The noise trials are catch trials only at the foot of a function that rises from 0.
+        catch = from_zero and not any(each.model.falling for each in own)
+        n[0] *= catch
+        if np.count_nonzero(n[1:]) >= LEAST_LEVELS:
+            function = fit_function(
+                DataFrame({"level": levels, "n_correct": yes, "n_trials": n}).loc[n > 0],
                 yes_no=True,
-                sigmoid="weibull" if positive else "gumbel",
-                direction="rising",
-                dprimes=[1] if positive else [],
+                sigmoid="weibull" if from_zero else "gumbel" if blank is None else "normal",
+                direction="rising" if catch else "auto",
                 diagnostics=options.diagnostics,
                 seed=options.seed,
                 axis_label=options.axis_label,
             )
+            # A sigmoid's own d′ would take every false alarm for the criterion's.
+            at_dprime = [
+                Threshold(q.performance or "", q.estimate, dprime=q.dprime, unchecked=q.unchecked)
+                for q in map(DetectionThreshold.quantity, own)
+            ]
+            functions[block] = replace(function, thresholds=at_dprime)
     return functions
 
 

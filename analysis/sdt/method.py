@@ -52,7 +52,9 @@ AREAS = FitKind(
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     table = pool.rows[["level", "signal", "criterion_block", "response"]]
-    yield pool.job(DETECTION, table, options)
+    noise = pool.rows.loc[pool.rows["signal"] == 0, "level"].unique()
+    blank = {"blank_level": float(noise[0])} if len(noise) == 1 else {}
+    yield pool.job(DETECTION, table, {**blank, **options})
 
 
 def plan_area_comparisons(fits: Sequence[Fit], presentations: Presentations) -> Iterator[Job]:

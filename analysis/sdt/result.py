@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from ..psychometric.forced_choice import too_many_lapses
 from ..psychometric.result import POOR_FIT_P, PsychometricResult
@@ -13,6 +16,7 @@ from ..results import (
     THRESHOLD,
     Estimate,
     Kind,
+    Notes,
     Quantity,
     Result,
     Summary,
@@ -20,10 +24,13 @@ from ..results import (
     plain,
 )
 from .roc import Roc
+from .thresholds import DetectionThreshold
 from .trials import Category
 from .yes_no import OperatingPoint
 
 _MOST_CATEGORIES_SHOWN = 20
+# An attentive observer's random keys make at most half of a rate this far from 0 and 1.
+_CLEAR_OF_LAPSES = 0.05
 AZ = Kind("az", "Area under the ROC, A_z", scale="bounded")
 _OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, Kind("d_a", "d_a")
 _CRITERION = Kind("criterion", "Criterion c")
@@ -54,6 +61,8 @@ class SdtResult(Result):
     categories: list[Category]
     points: list[OperatingPoint]
     rocs: list[Roc]
+    thresholds: list[DetectionThreshold]
+    """At d′ = 1, for yes/no at several levels."""
     functions: dict[str | None, PsychometricResult]
     """By criterion block."""
     warnings: list[str]
@@ -63,17 +72,22 @@ class SdtResult(Result):
     def log_levels(self) -> bool:
         return any(function.log_levels for function in self.functions.values())
 
+    @property
+    def _has_threshold(self) -> bool:
+        return any(each.threshold.value is not None for each in self.thresholds)
+
     def to_dict(self) -> dict[str, Any]:
         names = "format n_trials categories dprime criterion beta auc az d_a points rocs warnings"
         functions = [{"criterion_block": b, **f.to_dict()} for b, f in self.functions.items()]
         return {name: plain(getattr(self, name)) for name in names.split()} | {
-            "functions": functions
+            "thresholds": plain(self.thresholds),
+            "functions": functions,
         }
 
     def quantities(self) -> list[Quantity]:
         def read(kind: Kind, source: Roc | OperatingPoint, block: str | None) -> Quantity:
             # Where there are thresholds, they say the same as d′ at many levels in fewer words.
-            main = kind in (DPRIME, AZ) and isinstance(source, Roc) and not self.functions
+            main = kind in (DPRIME, AZ) and isinstance(source, Roc) and not self._has_threshold
             if self.criterion.value is not None:
                 # One point gives no ROC.
                 main = kind in (DPRIME, _CRITERION)
@@ -92,23 +106,28 @@ class SdtResult(Result):
             for r in self.rocs
             if (fit := r.lapsing)
         ]
+        return rows + self._thresholds()
+
+    def _thresholds(self) -> list[Quantity]:
         # In yes/no, a threshold at any performance but a d′ moves with the criterion.
-        return rows + [
-            replace(q, part=block and f"block {block}", main=q.dprime == 1)
+        halfway = [
+            replace(q, part=block and f"block {block}", main=False)
             for block, function in self.functions.items()
             for q in function.quantities()
-            if q.kind == THRESHOLD
+            if q.kind == THRESHOLD and q.dprime is None
         ]
+        return halfway + [each.quantity() for each in self.thresholds]
 
     def summary(self) -> Summary:
         verdict, fits = self._verdict()
-        careless = max(
-            (too_many_lapses(r.lapsing.lapse) for r in self.rocs if r.lapsing), default=""
-        )
+        lapses = [r.lapsing.lapse for r in self.rocs if r.lapsing]
+        lapses += [each.lapse for each in self.thresholds]
+        careless = max(map(too_many_lapses, lapses), default="")
         found = [roc for roc in self.rocs if roc.dprime.value is not None]
         reversed_keys = any((roc.dprime.ci[1] or 0) < 0 for roc in found)
-        thresholds = any(f.threshold.value is not None for f in self.functions.values())
-        bounded = any(None not in r.dprime.ci for r in found) or thresholds
+        bounded = any(None not in r.dprime.ci for r in found) or self._has_threshold
+        if reversed_keys:
+            verdict = "Some signals got clearly fewer yes answers or lower ratings than noise did."
         sound, tests = bounded and not (reversed_keys or careless), self._tests().values()
         return Summary(
             f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
@@ -120,19 +139,28 @@ class SdtResult(Result):
             len(tests) * min(tests) if tests and sound else None,
         )
 
+    @property
+    def _testable(self) -> list[Roc]:
+        """A yes/no ROC allows no lapses, so it fails at the easy levels that thresholds need."""
+        if not self.thresholds:
+            return self.rocs
+        rates = (np.append(roc.hit_rates, roc.false_alarm_rates) for roc in self.rocs)
+        clear = (np.minimum(each, 1 - each).min(initial=1) >= _CLEAR_OF_LAPSES for each in rates)
+        return list(compress(self.rocs, clear))
+
     def _tests(self) -> dict[str, float]:
-        return {name_of(r): r.p for r in self.rocs if r.p is not None} | {
-            _in_block("psychometric function", block): function.deviance.p
-            for block, function in self.functions.items()
-            if function.deviance.p is not None
+        return {name_of(r): r.p for r in self._testable if r.p is not None} | {
+            _in_block(f"threshold at {each.performance}", each.criterion_block): each.check.p
+            for each in self.thresholds
+            if each.check
         }
 
     def _verdict(self) -> tuple[str, bool]:
         tests = self._tests()
-        if not any(roc.equal for roc in self.rocs) and not tests:
+        if not any(roc.equal for roc in self.rocs) and not self._has_threshold:
             return "These data give no measure of sensitivity.", False
         poor = [name or "ROC" for name, p in tests.items() if p < POOR_FIT_P / len(tests)]
-        slopes = [r.equal_variance_p for r in self.rocs if r.equal_variance_p is not None]
+        slopes = [r.equal_variance_p for r in self._testable if r.equal_variance_p is not None]
         if not slopes:
             variances = "Equal variances are assumed: these criteria cannot test that."
         elif min(slopes) < POOR_FIT_P / len(slopes):
@@ -166,11 +194,15 @@ class SdtResult(Result):
             for r in self.rocs
             if r.unequal and (fit := r.lapsing or r.unequal)
         ]
-        functions = [
-            [block or "all", q.performance or "", str(q.estimate)]
-            for block, function in self.functions.items()
-            for q in function.quantities()
-            if q.name == "threshold"
+        notes = Notes()
+        thresholds = [
+            [q.part or "all", q.performance or "", notes.cell(q.estimate)]
+            for q in sorted(self._thresholds(), key=lambda q: not q.main)
+        ]
+        observers = [
+            [each.criterion_block or "all", each.performance, str(each.criterion), str(each.lapse)]
+            for each in self.thresholds
+            if not each.problem
         ]
         star = " (* corrected for a rate of 0 or 1)" * any(p.corrected for p in self.points)
         return [
@@ -179,7 +211,17 @@ class SdtResult(Result):
             ),
             Table("Unequal variances", ["trials", "d_a", "signal SD", "p of SD = 1"], slopes),
             Table(f"Yes/no{star}", ["trials", "hits", "false alarms", "d′", "c", "β"], points),
-            Table("Thresholds", ["block", "performance", "level [95% interval]"], functions),
+            Table(
+                "Thresholds",
+                ["trials", "performance", "level [95% interval]"],
+                thresholds,
+                notes.lines(),
+            ),
+            Table(
+                "The model of each threshold",
+                ["block", "threshold", "criterion (SDs above noise)", "random answers"],
+                observers,
+            ),
             self._categories(),
         ]
 
@@ -223,6 +265,15 @@ class SdtResult(Result):
             else "the delta method"
         )
         sentences.append(f"The interval of the trapezoid area is by {area}.")
+        if self.thresholds:
+            sentences.append(
+                "The threshold at d′ = 1 is from an equal-variance model of all levels in a "
+                "criterion block, with one criterion and a share of random answers. d′ was a power "
+                "of the distance from the level of the noise trials, with a term that lets it "
+                "bend. The estimate is the posterior median, with an equal-tailed 95% interval."
+            )
+        if self.functions:
+            sentences.append("The halfway point is from a separate fit.")
         sentences += [function.methods() for function in self.functions.values()][:1]
         return " ".join(sentences)
 

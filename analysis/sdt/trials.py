@@ -38,6 +38,8 @@ class Trials:
     responses: NDArray
     blocks: list[str | None]
     levels: list[float | None]
+    noise_level: float | None
+    """The level that the table gives to all noise trials, if it gives one."""
 
     @property
     def rated(self) -> bool:
@@ -63,6 +65,12 @@ class Trials:
         )
         return np.bincount(cell, self.weight[rows], int(np.prod(shape))).reshape(shape)
 
+    def yes_by_level(self, block: int) -> tuple[NDArray, NDArray]:
+        """A yes/no block's yes answers and trials: of the shared noise, and then at each level."""
+        weight, size = self.weight * (self.block == block), len(self.levels) + 1
+        yes, n = (np.bincount(self.level + 1, w, size) for w in (weight * self.response, weight))
+        return yes, n
+
 
 def read_trials(table: DataFrame) -> Trials:
     if "n_noise" in table or "n_signal" in table:
@@ -84,7 +92,16 @@ def read_trials(table: DataFrame) -> Trials:
     blocks, block = _blocks(table)
     levels, level = _levels(table, row, signal)
     index = responses.searchsorted(response)
-    return Trials(signal, index, block[row], level, weight, responses, blocks, levels)
+    noise = _noise_level(table.iloc[row[signal == 0]])
+    return Trials(signal, index, block[row], level, weight, responses, blocks, levels, noise)
+
+
+def _noise_level(noise: DataFrame) -> float | None:
+    stated = noise["level"].unique() if "level" in noise else []
+    try:
+        return float(stated[0]) if len(stated) == 1 else None
+    except (TypeError, ValueError):
+        return None
 
 
 def _blocks(table: DataFrame) -> tuple[list[str | None], NDArray]:
