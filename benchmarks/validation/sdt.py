@@ -1,14 +1,23 @@
-"""`python -m benchmarks.validation.sdt`: coverage of the signal detection intervals."""
+"""`python -m benchmarks.validation.sdt [STUDY ...]`: coverage of the signal detection intervals."""
 
 from __future__ import annotations
 
+import sys
+
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
+from psybooth.analysis import fit_psychometric
+from psybooth.analysis.psychometric.favoured import ChoiceResult
+from psybooth.analysis.psychometric.forced_choice import halfway_dprime, too_many_lapses
 from psybooth.analysis.results import Estimate, Table
 from psybooth.analysis.sdt.conversions import area_from_dprime
+from psybooth.analysis.sdt.options import SdtOptions
 from psybooth.analysis.sdt.roc import roc_of, trapezoid_area
+from psybooth.analysis.sdt.thresholds import detection_thresholds
+from psybooth.analysis.sdt.trials import read_trials
 from psybooth.analysis.sdt.yes_no import operating_point
 
 RUNS = 2000
@@ -85,6 +94,71 @@ def lapses(rng: np.random.Generator) -> Table:
     return Table("6 ratings, 200 trials of each kind", [*header, "poor fit", "SD ≠ 1"], rows)
 
 
+def thresholds(rng: np.random.Generator) -> Table:
+    """Each run has its own threshold and its own d′ function, of which only one is the model's."""
+    shapes = [
+        lambda x: x ** rng.uniform(1, 3),
+        lambda x: 1.3 * x**2.4 / (1 + 0.3 * x**2),
+        lambda x: np.log1p(x**3) / np.log(2),
+    ]
+    level = np.repeat([0, 0, 0, 0, 0, 0, 0.4, 0.6, 0.9, 1.35, 2, 3], 60)
+    rows, runs = [], RUNS // 10
+    for criterion in -0.5, 1, 2.5:
+        for lapse in 0, 0.02, 0.05:
+            found, poor = [], []
+            for run in range(runs):
+                true = np.exp(rng.uniform(-0.4, 0.4))
+                yes = rng.normal(shapes[run % 3](level / true)) > criterion
+                yes = np.where(rng.random(len(yes)) < lapse, rng.random(len(yes)) < 0.5, yes)
+                table = pd.DataFrame({"level": level / true, "signal": level > 0, "response": yes})
+                (fit,) = detection_thresholds(read_trials(table), SdtOptions())
+                found.append(fit.threshold)
+                poor.append(bool((fit.check and fit.check.p < 0.01) or too_many_lapses(fit.lapse)))
+            values = [each.value for each in found if each.value is not None]
+            figures = f"{len(values) / runs:.1%}", f"{np.median(values) - 1:+.1%}"
+            rows.append(
+                [
+                    f"{criterion:g}",
+                    f"{lapse:.0%}",
+                    *figures,
+                    _coverage(found, 1),
+                    f"{np.mean(poor):.1%}",
+                ]
+            )
+    header = ["criterion", "lapses", "given", "median error", "covered", "concern"]
+    return Table("Yes/no threshold at d′ 1", header, rows)
+
+
+def choices(rng: np.random.Generator) -> Table:
+    """d′ is the level, and the first alternative has the bias. Lapses are 0, 2 and 5% in turn."""
+    level, rows, runs = np.repeat([0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5], 96), [], 90
+    for afc in 2, 4, 8:
+        true = halfway_dprime(afc)
+        for bias in 0, 0.5, 1, 1.5:
+            found = []
+            for run in range(runs):
+                shown = rng.integers(afc, size=len(level))
+                evidence = rng.normal(level[:, None] * np.eye(afc)[shown] + bias * np.eye(afc)[0])
+                random = rng.random(len(level)) < (0, 0.02, 0.05)[run % 3]
+                answer = np.where(random, rng.integers(afc, size=len(level)), evidence.argmax(1))
+                table = pd.DataFrame({"level": level, "correct": answer == shown})
+                function = fit_psychometric(table, afc=afc, sigmoid="weibull", diagnostics=0)
+                table = table.assign(alternative=shown, response=answer, alternatives=afc)
+                found.append(ChoiceResult.of(function, table))
+            named = [each.favoured for each in found if each.favoured]
+            shares = len(named), sum(each.costly for each in named)
+            given = [each.threshold for each in found]
+            corrected = [each.threshold_without_bias or each.threshold for each in found]
+            errors = (
+                np.median([e.value or np.nan for e in x]) / true - 1 for x in (given, corrected)
+            )
+            figures = [f"{count / runs:.0%}" for count in shares] + [f"{e:+.0%}" for e in errors]
+            rows.append([str(afc), f"{bias:g}", *figures, _coverage(corrected, true)])
+    header = ["alternatives", "bias", "named", "doubted", "error", "corrected", "covered"]
+    return Table("A favoured alternative, in 672 choices", header, rows)
+
+
 if __name__ == "__main__":
-    for study in yes_no, rocs, lapses:
-        print(study(np.random.default_rng(0)), flush=True)
+    for study in yes_no, rocs, lapses, thresholds, choices:
+        if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(study(np.random.default_rng(0)), flush=True)
