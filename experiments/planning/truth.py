@@ -31,6 +31,8 @@ class Truth:
     """The task's `true_value`."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """What the condition set."""
+    adaptive: bool = False
+    """If so, which levels get a d′ of their own differs from one session to the next."""
 
     def of(self, quantity: Quantity, standard: float | None) -> float:
         """NaN for a quantity that the observer does not define. `standard` is that of the fit."""
@@ -65,7 +67,7 @@ class Truth:
         if name == "scale_normalised" and self.low < level < self.high:
             start, here, end = observer.scale([self.low, level, self.high])
             return float((here - start) / (end - start))
-        if name in ("dprime", "az"):
+        if name in ("dprime", "az") and not self.adaptive:
             dprime = float(observer.dprime(self.blank, level))
             return dprime if name == "dprime" else float(ndtr(dprime / np.sqrt(2)))
         return np.nan
@@ -116,6 +118,7 @@ def truths_of(experiment: Experiment, observers: list[ModelObserver]) -> dict[st
             len(block.responses),
             block.true_value,
             conditions[name].get("settings", {}),
+            adaptive=bool(getattr(block, "adaptive", None)),
         )
     return truths
 

@@ -158,7 +158,7 @@ class Block(ShownSettings):
     def has_threshold(self) -> bool:
         """Whether its fit estimates a level, such as a threshold or a PSE."""
         several_levels = len({row.get("level") for row in self._rows if row.get("signal", 1)}) > 1
-        return self.main_method == "mlds" or (several_levels and self.main_method != "sdt")
+        return self.main_method == "mlds" or (several_levels and self.format != "rating")
 
     @property
     def responses(self) -> Sequence[int | str]:

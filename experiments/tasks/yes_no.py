@@ -86,10 +86,6 @@ class YesNoBlock(OnePresentationBlock):
         return repeats
 
     @property
-    def main_method(self) -> str:
-        return "psychometric" if self.adaptive or self.stop else super().main_method
-
-    @property
     def answer_keys(self) -> dict[str, str]:
         return dict(self.keys)
 
