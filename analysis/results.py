@@ -135,6 +135,8 @@ class Kind:
     """How values are averaged and compared. "log" is for positive quantities, which get geometric
     means and ratios. "bounded" is for those from 0 to 1."""
     curve: AsCurve | None = field(default=None, compare=False)
+    pooled: bool = field(default=False, compare=False)
+    """Whether to pool sessions that differ in it, as in a criterion, biases the main results."""
 
 
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)

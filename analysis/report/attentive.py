@@ -174,7 +174,9 @@ def _classifying(rows: pd.DataFrame, more: ArrayLike, directions: list[int]) -> 
 def _design(rows: pd.DataFrame, levels: float) -> Design:
     if "track" in rows and rows["track"].notna().to_numpy().any():
         return "tracks"
-    return "graded" if levels >= 3 else "few levels"
+    # A few signals are often all weak on purpose, so that each has a d′.
+    least = 5 if rows["format"].iloc[0] in ("yes-no", "rating") else 3
+    return "graded" if levels >= least else "few levels"
 
 
 def strengths(rows: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:

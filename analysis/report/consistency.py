@@ -60,8 +60,12 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
         criteria = frozenset(rows["criterion_block"]) if "criterion_block" in rows else None
         for job in method.plan_pool(replace(pool, rows=rows), method.quick):
             for q in [] if job.supporting else job.attempt().quantities():
-                block = criteria if q.name == "criterion" else job.group.get("criterion_block")
-                if q.main:
+                block = (
+                    criteria
+                    if q.kind.name.startswith("criterion")
+                    else job.group.get("criterion_block")
+                )
+                if q.main or q.kind.pooled:
                     found.setdefault((q.key, block), {})[label] = q
     for own in found.values():
         measured = [q.estimate.value for q in own.values() if q.estimate.value is not None]

@@ -106,7 +106,7 @@ class SdtResult(Result):
             for r in self.rocs
             if (fit := r.lapsing)
         ]
-        return rows + self._thresholds()
+        return rows + self._thresholds() + [each.criterion_quantity() for each in self.thresholds]
 
     def _thresholds(self) -> list[Quantity]:
         # In yes/no, a threshold at any performance but a d′ moves with the criterion.

@@ -13,12 +13,13 @@ from ..numerics.refit_test import Check
 from ..numerics.sampling import Posterior
 from ..psychometric.design import trend, turning_point
 from ..psychometric.forced_choice import too_few_trials
-from ..results import THRESHOLD, Estimate, Quantity, plain
+from ..results import THRESHOLD, Estimate, Kind, Quantity, plain
 from .options import SdtOptions
 from .transducer import Axis, Transducer
 from .trials import Trials
 
 LEAST_LEVELS = 3
+_CRITERION = Kind("criterion_above_noise", "Criterion above the noise", "SD", pooled=True)
 # More levels are rounded to a grid of this many steps, which keeps a long adaptive run quick.
 _MOST_LEVELS = 200
 # The test of fit and the chart pool neighbouring levels, to have no more than this.
@@ -84,6 +85,10 @@ class DetectionThreshold:
             falling=self.model.falling != (axis.side < 0),
             positive=axis.blank is not None and axis.blank >= 0 and axis.side > 0,
         )
+
+    def criterion_quantity(self) -> Quantity:
+        part = self.criterion_block and f"block {self.criterion_block}"
+        return Quantity(_CRITERION, self.criterion, performance=self.performance, part=part)
 
     def to_dict(self) -> dict[str, Any]:
         names = "criterion_block", "performance", "threshold", "criterion", "lapse", "check"
