@@ -32,6 +32,13 @@ _AREA = Kind("area", "Area between the functions", LEVEL, "log", curve=AsCurve(l
 _NORMALISED_AREA = Kind("normalised area", "Normalised area", scale="log")
 
 
+class _SignedThreshold(Quantity):
+    """Its heading has a minus sign. `performance` keeps a hyphen, since scripts select by it."""
+
+    def heading(self, axis_label: str) -> str:
+        return super().heading(axis_label).replace("d′ -", "d′ −", 1)
+
+
 @dataclass(frozen=True)
 class DiscriminationThreshold:
     standard: float
@@ -91,7 +98,7 @@ class DiscriminationResult(Result):
         positive = min(standards[0], float(self.pairs.level.min())) >= 0
         return [
             *(
-                Quantity(
+                _SignedThreshold(
                     THRESHOLD,
                     t.estimate,
                     t.standard,
