@@ -6,7 +6,7 @@ python -m benchmarks.validation.discrimination [RUNS] [STUDY ...]
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 import pandas as pd
@@ -47,13 +47,18 @@ def session(viewer: Viewer, pairs: NDArray, repeats: int, rng: np.random.Generat
 
 
 def scores(
-    viewer: Viewer, tables: Iterable[pd.DataFrame], span: NDArray, separate: bool = False
+    viewer: Viewer,
+    tables: Iterable[pd.DataFrame],
+    span: NDArray,
+    separate: bool = False,
+    at: Container[float] | None = None,
 ) -> list[str]:
-    """Over the thresholds that exist. Errors are of the logarithm of the distance."""
+    """Over the thresholds that exist, or those `at` some standards. Errors are of ln distance."""
     found, concerns = [], []
     for table in tables:
         result = fit_discrimination(table, separate=separate, diagnostics=500 * (not separate))
         rows = [(t.standard, t.dprime, t.estimate.value, *t.estimate.ci) for t in result.thresholds]
+        rows = [row for row in rows if at is None or row[0] in at]
         found.append(np.array(rows, float).T)
         concerns.append(not result.summary().trusted)
     standard, dprime, value, low, high = np.swapaxes(found, 0, 1)
@@ -88,6 +93,26 @@ def accuracy(runs: int, rng: np.random.Generator) -> Table:
         found = scores(viewer, tables, span, "separate" in name)
         rows.append([name, f"{viewer.lapse:.0%}", f"{viewer.bias:g}", *found])
     return Table("640 trials of constant stimuli", ["scale", "lapses", "bias", *_SCORES], rows)
+
+
+def blank(runs: int, rng: np.random.Generator) -> Table:
+    """Increments on pedestals from 0 up. Standard 0 is scored apart, lest the others hide it."""
+    scales = {
+        "dipper": (contrast_response, [0, 0.005, 0.015, 0.05, 0.25]),
+        "dipper, one pedestal": (contrast_response, [0, 0.25]),
+        "steep dipper": (lambda c: 40 * c**3.3 / (c**3 + 0.03**3), [0, 0.01, 0.02, 0.08, 0.3]),
+        "Weber, no dipper": (lambda c: 6 * np.log1p(c / 0.02), [0, 0.01, 0.04, 0.16, 0.4]),
+        "linear": (lambda c: 50 * c, [0, 0.1, 0.2, 0.4]),
+    }
+    span, rows = np.r_[0, CONTRASTS[1]], []
+    for name, (effect, standards) in scales.items():
+        viewer = Viewer(effect, 0.02, 1)
+        standard, dprime = (each.ravel() for each in np.meshgrid(standards, [0.5, 1, 2, 3]))
+        pairs = np.column_stack([standard, viewer.levels_at(standard, dprime, span)])
+        tables = [session(viewer, pairs, 40, rng) for _ in range(runs)]
+        for label, at in ("0", [0]), ("the others", standards[1:]):
+            rows.append([name, label, *scores(viewer, tables, span, at=at)])
+    return Table("160 trials at each standard", ["scale", "standards", *_SCORES], rows)
 
 
 def flat(runs: int, rng: np.random.Generator) -> Table:
@@ -125,6 +150,6 @@ def factor(runs: int, rng: np.random.Generator) -> Table:
 
 if __name__ == "__main__":
     runs, *names = sys.argv[1:] or ["100"]
-    for study in accuracy, flat, factor:
+    for study in accuracy, blank, flat, factor:
         if study.__name__ in names or not names:
             print(study(int(runs), np.random.default_rng(2)), "\n", flush=True)

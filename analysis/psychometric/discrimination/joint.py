@@ -120,7 +120,8 @@ class JointResult(DiscriminationResult):
 def fit_jointly(pairs: Pairs, dprimes: list[float], options: DiscriminationOptions) -> JointResult:
     model = JointModel.of(pairs.standard, pairs.level)
     data = model.data(pairs)
-    peak = data.mode()
+    # At the prior's centre a blank's tests are all at ceiling, and a lower peak lies near there.
+    peak = data.highest_mode() if model.blank else data.mode()
     posterior = data.posterior(peak)
     at = model.observer(posterior.points)
     lapse, bias, exponent = (

@@ -3,6 +3,8 @@
     ψ′(x)  straight lines through exp(c) at even knots over the tested levels
     d′ = (exp(v) |ψ(x) − ψ(s)|)^q,  with a v for each standard s
 
+A standard of 0 is a blank, against which d′ rises more steeply. It has a q of its own.
+
 Points are (data set, parameter, draw), and every parameter's prior is a standard normal.
 """
 
@@ -22,6 +24,9 @@ from .pairs import Pairs
 KNOTS = 9
 # The priors' SDs: of the mean of c, of its first and second differences, of v, and of ln q.
 _LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.2
+# For a blank: the SD of v, the usual ratio of its q to the others', and the SD of that ratio's
+# logarithm. In detection d′ grows as a power of 1 to 3, and ψ can supply only part of that.
+_BLANK_GAIN_SD, _BLANK_RATIO, _BLANK_RATIO_SD = 0.6, 1.5, 0.5
 # Experimenters put a typical comparison near this d′.
 _TYPICAL_DPRIME = 1.5
 # Standards that span this ratio, as contrasts do, are modelled on a logarithmic axis.
@@ -36,6 +41,13 @@ class Observer(NamedTuple):
     exponent: NDArray
     bias: NDArray
     lapse: NDArray
+    blank_exponent: NDArray | None
+
+    def exponent_at(self, which: NDArray) -> NDArray:
+        """q, for standards given by their numbers."""
+        if self.blank_exponent is None:
+            return self.exponent
+        return np.where(which[:, None] == 0, self.blank_exponent, self.exponent)
 
 
 @dataclass(frozen=True)
@@ -47,20 +59,26 @@ class JointModel:
     mean: NDArray
     root: NDArray
     """c is `mean` + `root` z."""
+    blank: bool
+    """Whether the first standard of several is 0, with no level below it."""
 
     @classmethod
     def of(cls, standard: NDArray, level: NDArray) -> JointModel:
         """For these pairs of stimuli, which set the axis and the knots, and centre the prior."""
-        wide = 0 < _WIDE_RATIO * standard.min() <= standard.max() and level.min() >= 0
+        # A standard of 0 has no ratio to the others, so its typical test stands in for it.
+        at_zero = level[standard == 0]
+        places = np.where(standard == 0, np.median(at_zero) if len(at_zero) else 0, standard)
+        wide = 0 < _WIDE_RATIO * places.min() <= standard.max() and level.min() >= 0
         # The offset gives a level of 0 a place, and wastes no knots on levels near it.
-        offset = standard.min() / 2 if wide else None
+        offset = places.min() / 2 if wide else None
         s, x = np.log(np.add([standard, level], offset)) if offset else (standard, level)
         knots = np.linspace(min(s.min(), x.min()), max(s.max(), x.max()), KNOTS)
         eye = np.eye(KNOTS)
         terms = eye.mean(0) / _LEVEL_SD, *np.diff(eye).T / _STEP_SD, *np.diff(eye, 2).T / _BEND_SD
         root = np.linalg.cholesky(np.linalg.inv(np.transpose(terms) @ terms))
         mean = np.full(KNOTS, np.log(_TYPICAL_DPRIME / np.median(np.abs(x - s))))
-        return cls(np.unique(standard), offset, knots, mean, root)
+        blank = bool(standard.min() == 0 < standard.max() and level.min() >= 0)
+        return cls(np.unique(standard), offset, knots, mean, root, blank)
 
     def centred_on(self, levels: NDArray, dprimes: NDArray, doubt: float) -> JointModel:
         """With the prior centred on a known scale, and its SDs multiplied by `doubt`."""
@@ -75,7 +93,7 @@ class JointModel:
 
     @property
     def size(self) -> int:
-        return len(self.knots) + len(self.standards) + 3
+        return len(self.knots) + len(self.standards) + self.blank + 3
 
     @property
     def logarithmic(self) -> bool:
@@ -90,9 +108,12 @@ class JointModel:
     def observer(self, points: NDArray) -> Observer:
         c, v, q, b, lapse = np.split(points, [len(self.knots), -3, -2, -1], axis=1)
         slope = np.exp((self.mean[:, None] + self.root @ c).clip(-200, 200))
-        return Observer(
-            slope, _GAIN_SD * v, np.exp(_EXPONENT_SD * q), BIAS_SD * b, lapse_rate(lapse)
-        )
+        log_gain, exponent = _GAIN_SD * v[:, : len(self.standards)], np.exp(_EXPONENT_SD * q)
+        own = None
+        if self.blank:
+            log_gain[:, 0] = _BLANK_GAIN_SD * v[:, 0]
+            own = exponent * _BLANK_RATIO * np.exp(_BLANK_RATIO_SD * v[:, -1:])
+        return Observer(slope, log_gain, exponent, BIAS_SD * b, lapse_rate(lapse), own)
 
     def dprime(self, standard: NDArray, level: NDArray) -> Probability:
         """d′ (data set, pair, draw) as a function of the points."""
@@ -102,7 +123,7 @@ class JointModel:
         def dprime(points: NDArray) -> NDArray:
             at = self.observer(points)
             log_rise = np.log(area @ at.slope + 1e-300) + at.log_gain[:, which]
-            return np.exp(np.minimum(at.exponent * log_rise, 5))
+            return np.exp(np.minimum(at.exponent_at(which) * log_rise, 5))
 
         return dprime
 
@@ -127,8 +148,9 @@ class JointModel:
         """
         at, step = self.observer(points), np.diff(self.knots)[0]
         s, sign = self.to_axis(standard), np.sign(dprime)[:, None]
-        gain = at.log_gain[:, self.standards.searchsorted(standard)]
-        rise = np.exp(np.minimum(np.log(np.abs(dprime))[:, None] / at.exponent - gain, 200))
+        which = self.standards.searchsorted(standard)
+        gain, exponent = at.log_gain[:, which], at.exponent_at(which)
+        rise = np.exp(np.minimum(np.log(np.abs(dprime))[:, None] / exponent - gain, 200))
         wanted, heights = self._areas(s) @ at.slope + sign * rise, self._knot_areas @ at.slope
         inside = wanted.clip(0, heights[:, -1:])
         piece = (inside[:, :, None] > heights[:, None, 1:-1]).sum(2)

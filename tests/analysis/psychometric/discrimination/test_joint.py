@@ -123,3 +123,27 @@ def test_fit_psychometric_reaches_both_models_for_another_program_s_table(model)
 def test_a_few_trials_do_not_pass_the_prior_off_as_thresholds():
     result = fit_discrimination(simulated(4)[:4])
     assert "4 trials are too few" in result.summary().verdict and not result.summary().trusted
+
+
+def test_a_standard_of_zero_keeps_its_own_threshold_and_the_dipper():
+    contrasts = np.r_[0, np.geomspace(1e-4, 1, 2000)]
+    effects = 30 * contrasts**2.4 / (contrasts**2 + 0.01**2)
+
+    def contrast_at(standard, dprime):
+        return np.interp(np.interp(standard, contrasts, effects) + dprime, effects, contrasts)
+
+    trials = simulated(1000, level_at=contrast_at, standards=[0, 0.005, 0.02, 0.1, 0.4])
+    result = fit_discrimination(trials[trials.level > trials.standard], diagnostics=0)
+    errors = log_errors(result, contrast_at)
+    assert np.abs(errors).max() < 0.2 and abs(errors[1]) < 0.1
+    for chart in result.charts():
+        save(chart, io.BytesIO(), "svg")
+    for seed in range(12):
+        short = simulated(60, seed, level_at=contrast_at, standards=result.standards)
+        fitted = fit_discrimination(short[short.level > short.standard], diagnostics=0)
+        assert abs(log_errors(fitted, contrast_at)[1]) < 0.5 and not fitted.warnings
+
+
+def test_headlines_have_a_minus_sign_and_the_performance_column_a_hyphen(result):
+    assert "d′ −1" in result.headline() and "d′ -1" not in result.headline()
+    assert "d′ -1" in {q.performance for q in result.quantities()}
