@@ -13,8 +13,8 @@ from ..drawing import draw_estimates, log_axis
 from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
 from ..results import Chart
 from .goodness import pooled, pools
-from .likelihood import ALPHA, SHIFT, SLOPE
-from .model import DECISION_SD, RESPONSES, psychophysical_function
+from .likelihood import SHIFT
+from .model import DECISION_SD, RESPONSES
 from .result import DL, IndecisionResult
 from .summary import standard_name
 from .table import BLANK
@@ -160,8 +160,7 @@ def _draw_function(result: IndecisionResult, axes: Axes) -> None:
     standards = data.design.standards[np.isfinite(data.design.standards)]
     span = np.linspace(min(0, *standards, 0), max(1, *standards, 1), 150)
     curve, anchors = (
-        psychophysical_function(levels, theta[ALPHA], 1 / theta[SLOPE])
-        for levels in (span, standards + theta[SHIFT])
+        data.design.effect(theta, levels) for levels in (span, standards + theta[SHIFT])
     )
     label, named = (
         "Mean sensory effect μ (SDs)",

@@ -18,6 +18,8 @@ ErrorRule = ErrorModel | Selection | Literal["auto"]
 
 EVIDENCE = 0.01
 """The p value under which `auto` takes up a richer model."""
+_PREFERENCE = 2.0
+"""For the paper's μ, in −2logL: what AIC charges for a parameter. Only that μ gives a threshold."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,19 @@ class RatioTest:
 
     def rejects(self, level: float = EVIDENCE) -> bool:
         return self.p is not None and self.p < level
+
+
+def with_suitable_function(space: Space, counts: NDArray) -> Space:
+    """The paper's μ where the data show its foot, and otherwise a μ that may bend either way.
+
+    If μ could not follow a bend, separate error rates would stand in for it, and spoil the DL.
+    """
+    other = replace(space, design=replace(space.design, free_bend=True))
+    line, paper = _fit(space, counts, [("common", False), ("common", True)])
+    if not _bends(space, counts, line, paper):
+        return other
+    (bent,) = _fit(other, counts, [("common", True)])
+    return other if bent.value < paper.value - _PREFERENCE else space
 
 
 def choose(space: Space, counts: NDArray, errors: ErrorRule, shapes: list[bool]) -> Choice:
@@ -126,16 +141,18 @@ def _screen(space: Space, counts: NDArray, shapes: list[bool]) -> list[Candidate
 
 
 def _bends(space: Space, counts: NDArray, line: Candidate, curve: Candidate) -> bool:
-    # The line lies on the edge of the curves' parameter space, which halves the p value.
-    critical = float(chdtri(1, 2 * EVIDENCE))
+    # The line lies on the edge of the parameter space of the paper's μ, which halves the p value.
+    critical = float(chdtri(1, EVIDENCE if space.design.free_bend else 2 * EVIDENCE))
     # Where even the curve fits badly, its gain has to be larger in proportion.
     deviance, cells = pooled_deviance(space.design, counts, curve.theta[None])
     margin = critical * max(0.0, float(deviance[0]) / max(cells - curve.parameters, 1) - 1)
     if line.value - curve.value < critical + margin:
         return False
+    if space.free_pse or len(space.design.standards) > 1:
+        return True
     # A shifted PSE makes responses lopsided too, so the curve has to beat that explanation.
     shifted = replace(space, free_pse=True)
-    return space.free_pse or _refit(shifted, counts, line) - curve.value > margin
+    return _refit(shifted, counts, line) - curve.value > margin
 
 
 def _refit(space: Space, counts: NDArray, like: Candidate) -> float:

@@ -11,8 +11,8 @@ from scipy.special import xlogy
 
 from ..results import Estimate
 from .choice import Candidate, RatioTest, shows_indecision
-from .likelihood import ALPHA, SHIFT, SLOPE
-from .model import JUDGMENTS, psychophysical_function
+from .likelihood import BEND, SHIFT, SLOPE
+from .model import JUDGMENTS
 from .posterior import Belief
 from .profile import Interval, intervals
 from .space import LIMITS, Space
@@ -24,6 +24,10 @@ Key = tuple[str, int]
 LINEAR = "no tested level is near the detection threshold, so it cannot be estimated"
 CONFOUNDED = "2AFC data confound it with guessing biases"
 SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
+FALLING = (
+    "the test was easier to detect at lower levels, and this model needs higher levels to be easier"
+)
+_FALLING_OR_SWAPPED = f"either the keys were swapped, or {FALLING}"
 _WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
 """Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
 _RARELY_DECIDED = (
@@ -34,6 +38,8 @@ _NO_INDECISION = (
     "these 2AFC data show no sign of indecision, so guessing could mimic any sensitivity; "
     "fit them with δ1 = δ2 (--never-undecided)"
 )
+_CLEAR_Z = 3.5
+"""Chance goes this far in one direction in about one data set of 4,000."""
 _UNRELATED = "the responses do not measurably follow the level"
 
 
@@ -56,7 +62,7 @@ class AtStandard:
 def obstacle(space: Space, data: Data, best: Candidate) -> str | None:
     """Why nothing at all can be estimated, if so."""
     design, counts = data.design, data.counts[0]
-    null = trend = variance = 0.0
+    null = trend = variance = lead = decided = 0.0
     for order, standard in np.ndindex(2, len(design.standards)):
         rows = (design.standard_of_row[order] == standard) & counts[order].any(0)
         if not rows.any():
@@ -66,12 +72,20 @@ def obstacle(space: Space, data: Data, best: Candidate) -> str | None:
         null -= 2 * xlogy(totals, totals / totals.sum()).sum()
         # Cochran and Armitage's trend, of choices of the test against the level's rank.
         score = np.linspace(1, -1, len(cells)) * (1 - 2 * order)
+        if design.format == "same-different":
+            score = np.array([-1.0, 1.0])
+        lead, decided = lead + score @ totals, decided + score**2 @ totals
         score -= np.average(score, weights=totals)
         rank = np.arange(len(trials)) - np.average(np.arange(len(trials)), weights=trials)
         trend += score @ cells @ rank
         variance += np.average(score**2, weights=totals) * (trials @ rank**2)
-    if design.format != "same-different" and trend < -3.5 * math.sqrt(variance) - 1e-9:
-        return SWAPPED
+    if trend < -_CLEAR_Z * math.sqrt(variance) - 1e-9:
+        detection = data.standards == [None]
+        if design.format != "same-different":
+            # With swapped keys, the blank would be chosen more often than the test.
+            return FALLING if detection and lead > _CLEAR_Z * math.sqrt(decided) else SWAPPED
+        if detection:
+            return _FALLING_OR_SWAPPED
     if not RatioTest.of(null - best.value, 3).rejects():
         return _UNRELATED
     return None if shows_indecision(space, data.counts, best) else _NO_INDECISION
@@ -89,7 +103,7 @@ def assumption(space: Space, data: Data) -> str | None:
 def _unobtainable(space: Space, data: Data, best: Candidate, key: Key) -> str | None:
     name, at = key
     if name in ("alpha", "threshold"):
-        return None if best.curved else LINEAR
+        return None if best.curved and not space.design.free_bend else LINEAR
     if name in ("pse", "dl") and data.standards[at] is None:
         return "not defined in detection"
     if name == "pse" and space.free_pse and space.design.guesses and not space.never_undecided:
@@ -147,7 +161,8 @@ def estimates(
             interval = Interval(low, high, bool(unset.any()))
         if not blocked:
             found[name, at] = _estimate(data, name, value, interval, caveats)
-        if belief and found[name, at].value is None and blocked != SWAPPED:
+        backwards = blocked in (SWAPPED, FALLING, _FALLING_OR_SWAPPED)
+        if belief and found[name, at].value is None and not backwards:
             unchecked[name, at] = _estimate(data, name, value, ends[column], [])
     return found, unchecked
 
@@ -194,8 +209,7 @@ def by_standard(data: Data, theta: NDArray, found: dict[Key, Estimate]) -> list[
     def effect(level: float) -> Estimate:
         if alpha.value is None:
             return Estimate.missing(alpha.reason or LINEAR)
-        mu = psychophysical_function(level, theta[ALPHA], 1 / theta[SLOPE])
-        return Estimate(float(mu), reason=alpha.reason)
+        return Estimate(float(design.effect(theta, np.array(level))), reason=alpha.reason)
 
     listed = []
     for at, (standard, rescaled) in enumerate(zip(data.standards, design.standards, strict=True)):
@@ -244,6 +258,8 @@ def bounds_reached(space: Space, best: Candidate) -> list[str]:
     design, (lower, upper) = space.design, best.box
     met = np.array([best.theta <= lower, best.theta >= upper]) & (lower < upper)
     met[:, SLOPE] = met[::-1, SLOPE].copy()
+    if design.free_bend:
+        met[:, BEND] = False
     reached = [
         f"{name} {side}"
         for name in LIMITS

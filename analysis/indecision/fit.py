@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,14 @@ from ..options import takes
 from ..results import Estimate
 from ..tables.columns import numbers
 from .bounds import checked_bounds, rescaled_bounds, rescaled_starts
-from .choice import Choice, ErrorRule, RatioTest, choose, test_equal_functions
+from .choice import (
+    Choice,
+    ErrorRule,
+    RatioTest,
+    choose,
+    test_equal_functions,
+    with_suitable_function,
+)
 from .estimates import assumption, bounds_reached, by_standard, error_rates, estimates, obstacle
 from .goodness import assess
 from .model import RESPONSES
@@ -86,6 +94,10 @@ def _fit(
         rescaled_starts(starts, data),
     )
     shapes, bayesian = _shapes(shape, data, set(limits)), _bayesian(options, data)
+    if shape == "auto" and data.standards[0] is not None and _may_extend(options, data):
+        space = with_suitable_function(space, data.counts)
+        data = replace(data, design=space.design)
+        shapes = _SHAPES["auto"] if space.design.free_bend else shapes
     choice = choose(space, data.counts, rule, shapes)
     best = choice.best
     belief = believe(space, data.counts, choice.richest, shapes[-1]) if bayesian else None
@@ -125,10 +137,17 @@ def _fit(
     )
 
 
-def _bayesian(options: JointOptions, data: Data) -> bool:
-    """In 2AFC the likelihood has many peaks and ridges, and the priors would decide the result."""
+def _may_extend(options: JointOptions, data: Data) -> bool:
+    """Whether the fit may go beyond the paper's, with priors or a free bend in μ.
+
+    In 2AFC the likelihood has many peaks and ridges, and such additions would decide the result.
+    """
     searching = options.errors != "auto" or options.bounds or options.starts
-    possible = data.design.format != "2afc" and not searching
+    return data.design.format != "2afc" and not searching
+
+
+def _bayesian(options: JointOptions, data: Data) -> bool:
+    possible = _may_extend(options, data)
     if options.method == "bayes" and not possible:
         raise InputError("2AFC data, and the options errors, bounds and starts, need method ml")
     return possible and options.method != "ml"

@@ -18,6 +18,8 @@ from .model import (
     DL_EFFECT,
     RESPONSES,
     THRESHOLD_EFFECT,
+    bent_line,
+    distance_on_bent_line,
     judgments,
     level_with_effect,
     psychophysical_function,
@@ -25,6 +27,9 @@ from .model import (
 
 # The slope is 1/β: with it, the likelihood's valleys are straight where β would bend them.
 ALPHA, SLOPE, SHIFT = 0, 1, 2
+BEND = ALPHA
+"""A μ with a free bend has no α. In its place is the logarithm of the factor by which its slope
+falls over the levels, and `SLOPE` is the slope at the lowest standard."""
 FAR_BELOW = -2000.0
 """An α so low that μ is a straight line through every tested level."""
 
@@ -63,6 +68,8 @@ class Design:
     error_cap: float = 0.5
     unbiased: bool = False
     """Whether δ1 is tied to −δ2."""
+    free_bend: bool = False
+    """Whether μ is `bent_line`, in place of the paper's function. No standard may be blank."""
 
     @cached_property
     def delta1(self) -> slice:
@@ -153,8 +160,35 @@ class Design:
     def _references(self) -> NDArray:
         return np.where(self._shown, self.standards, 0.0)
 
+    def curvature(self, bend: NDArray) -> tuple[NDArray, NDArray]:
+        """The c of `bent_line`, and its derivative by the bend."""
+        first = self.standards[0]
+        below, above = max(first, 0), max(self.standards[-1], 1) - first
+        # The formulas divide by c, and a bend this small is a line.
+        growth = np.expm1(np.where(np.abs(bend) < 1e-7, 1e-7, bend))
+        scale = below + above + growth * np.where(growth > 0, below, above)
+        return growth / scale, (below + above) * (1 + growth) / scale**2
+
+    def effect(self, theta: NDArray, levels: NDArray) -> NDArray:
+        """μ, for one parameter vector. With a free bend, it is 0 at the lowest standard."""
+        if not self.free_bend:
+            return psychophysical_function(levels, theta[ALPHA], 1 / theta[SLOPE])
+        c = self.curvature(theta[BEND])[0]
+        return theta[SLOPE] * bent_line(levels - self.standards[0], c)[0]
+
+    def _bent_difference(self, theta: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        bend, slope = theta[:, BEND, None, None], theta[:, SLOPE, None, None]
+        reference = self._by_row(self.standards + theta[:, SHIFT, None])
+        c, c_by_bend = self.curvature(bend)
+        test, _, test_by_c = bent_line(self.levels - self.standards[0], c)
+        anchor, anchor_rise, anchor_by_c = bent_line(reference - self.standards[0], c)
+        by_bend = slope * (test_by_c - anchor_by_c) * c_by_bend
+        return slope * (test - anchor), by_bend, test - anchor, -slope * anchor_rise
+
     def _difference(self, theta: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-        """d, and its derivatives by α, slope and shift."""
+        """d, and its derivatives by α (or the bend), slope and shift."""
+        if self.free_bend:
+            return self._bent_difference(theta)
         alpha, slope = theta[:, ALPHA, None, None], theta[:, SLOPE, None, None]
         reference = self._by_row(self._references + theta[:, SHIFT, None])
         if theta[:, ALPHA].max() == FAR_BELOW:
@@ -249,8 +283,13 @@ class Design:
         """What is reported, on the last axis. β and the DL are logarithms."""
         alpha, beta = theta[..., ALPHA, None], 1 / theta[..., SLOPE, None]
         pse = self._references + theta[..., SHIFT, None]
-        anchor = psychophysical_function(pse, alpha, beta)
-        dl = level_with_effect(anchor + DL_EFFECT, alpha, beta) - pse
+        if self.free_bend:
+            c, start = self.curvature(theta[..., BEND, None])[0], pse - self.standards[0]
+            dl = distance_on_bent_line(bent_line(start, c)[0] + DL_EFFECT * beta, c) - start
+            alpha = np.full_like(beta, FAR_BELOW)
+        else:
+            anchor = psychophysical_function(pse, alpha, beta)
+            dl = level_with_effect(anchor + DL_EFFECT, alpha, beta) - pse
         threshold = level_with_effect(THRESHOLD_EFFECT, alpha, beta)
         columns = [
             alpha,

@@ -37,6 +37,27 @@ def level_with_effect(effect: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> N
     return np.add(alpha, np.multiply(z, beta))
 
 
+def bent_line(distance: NDArray, c: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """μ with a free bend and a slope of 1 at the standard, and its derivatives by distance and c.
+
+    At a distance t from the standard it is ln(1 + c t)/c if c > 0, which is Weber's law, and
+    t − c t²/2 if c < 0, which is a square law. Either law has its zero at t = −1/|c|.
+    """
+    # Only a PSE or a chart can reach beyond that zero.
+    t = np.maximum(distance, (1e-9 - 1) / np.abs(c))
+    weber, square = np.log1p(np.abs(c) * t) / c, t - c * t**2 / 2
+    rise = np.where(c > 0, 1 / (1 + np.abs(c) * t), 1 - c * t)
+    by_c = np.where(c > 0, (t * rise - weber) / c, -(t**2) / 2)
+    return np.where(c > 0, weber, square), rise, by_c
+
+
+def distance_on_bent_line(effect: NDArray, c: NDArray) -> NDArray:
+    """The inverse of `bent_line`."""
+    weber = np.expm1(np.minimum(c * effect, 200)) / c
+    square = 2 * effect / (1 + np.sqrt(np.maximum(1 - 2 * c * effect, 0)))
+    return np.where(c > 0, weber, square)
+
+
 def judgments(z1: NDArray, z2: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """pF, pU and pS, given the z scores of δ1 and δ2 in the decision variable's distribution."""
     # Working from the smaller tails keeps the likelihood of a far outlier from rounding to 0.

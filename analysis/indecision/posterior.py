@@ -18,7 +18,7 @@ from ..numerics.ascent import ascend
 from ..numerics.bayes import beside, derivatives, lapse_rate
 from ..numerics.sampling import Posterior, sample
 from .choice import Candidate
-from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, minus2_loglik
+from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, minus2_loglik
 from .model import RESPONSES
 from .profile import Interval
 from .space import Space
@@ -28,6 +28,8 @@ _RISE = 0.5, 1.0
 """In detection: near the level at which half of the trials get a decision, α + β (δ2 − δ1)/2."""
 _HEIGHT = 6.0, 5.0
 """Otherwise: ln 2 + (standard − α)/β. Above 6 or so, μ is straight around the standard."""
+_BEND = 0.0, 1.5
+"""Where it is free. Weber's law over levels that span a ratio of 20 is two SDs out."""
 _LOG_SLOPE = math.log(12), 1.5
 """Of μ: far above threshold in detection, and otherwise at the standard."""
 _SHIFT = 0.0, 1.0
@@ -82,7 +84,9 @@ class _Coordinates:
         """Means and SDs, by position. A parameter that is not free has an SD of 0."""
         design = self.space.design
         prior = np.zeros((design.size, 2))
-        if self.curved:
+        if design.free_bend:
+            prior[BEND] = _BEND
+        elif self.curved:
             prior[ALPHA] = _RISE if self.blank[0] else _HEIGHT
         if self.space.free_pse:
             prior[SHIFT] = _SHIFT
@@ -110,7 +114,7 @@ class _Coordinates:
             theta[:, ALPHA] = FAR_BELOW
         elif self.blank[0]:
             theta[:, ALPHA] -= half[:, 0] / theta[:, SLOPE]
-        else:
+        elif not design.free_bend:
             theta[:, SLOPE] /= expit(u[:, ALPHA])
             above = (u[:, ALPHA] - math.log(2)) / theta[:, SLOPE]
             theta[:, ALPHA] = design.standards[0] + u[:, SHIFT] - above
@@ -131,7 +135,9 @@ class _Coordinates:
         u[:, SLOPE], u[:, SHIFT] = np.log(theta[:, SLOPE]), theta[:, SHIFT]
         u[:, design.delta1] = theta[:, design.delta1] + half
         u[:, design.width] = np.log(np.expm1(half))
-        if self.blank[0]:
+        if design.free_bend:
+            u[:, BEND] = theta[:, BEND]
+        elif self.blank[0]:
             u[:, ALPHA] = theta[:, ALPHA] + half[:, 0] / theta[:, SLOPE]
         else:
             above = design.standards[0] + theta[:, SHIFT] - theta[:, ALPHA]

@@ -14,7 +14,7 @@ from ..results import LAPSE, LEVEL, PSE, THRESHOLD, Estimate, Kind, Quantity, Re
 from .choice import Choice, ErrorRule, RatioTest, test_decisional_bias
 from .estimates import AtStandard, Key
 from .goodness import Goodness
-from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, Design
+from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE
 from .model import THRESHOLD_EFFECT
 from .space import LIMITS, ErrorModel, Space
 from .table import Data
@@ -100,6 +100,14 @@ class IndecisionResult(Result):
         return self.choice.best.errors
 
     @property
+    def shape(self) -> str:
+        """Of μ in the maximum-likelihood fit."""
+        best = self.choice.best
+        if best.curved and self.data.design.free_bend:
+            return "compressive" if best.theta[BEND] > 0 else "expansive"
+        return "curved" if best.curved else "linear"
+
+    @property
     def trials(self) -> int:
         return int(self.data.counts.sum())
 
@@ -121,15 +129,19 @@ class IndecisionResult(Result):
         fitted = self.data.design
         rescaled = np.tile((np.ravel(levels) - self.data.origin) / self.data.span, (2, 1))
         rows = np.full(rescaled.shape, at)
-        design = Design(fitted.format, rescaled, fitted.standards, rows, fitted.error_cap)
+        design = replace(fitted, levels=rescaled, standard_of_row=rows)
         return (design.latent if latent else design.probabilities)(self.theta[None])[0]
 
     def optimum(self) -> dict[str, Any]:
         """The raw parameters, identifiable or not: for redrawing the fit, not for reporting."""
         data, theta = self.data, self.theta
         delta1, delta2 = data.design.boundaries(theta)
+        free_bend = data.design.free_bend
+        has_alpha = theta[ALPHA] > FAR_BELOW and not free_bend
+        curvature = data.design.curvature(theta[BEND])[0] / data.span if free_bend else None
         return {
-            "alpha": float(data.level(theta[ALPHA])) if theta[ALPHA] > FAR_BELOW else None,
+            "alpha": float(data.level(theta[ALPHA])) if has_alpha else None,
+            "curvature": None if curvature is None else float(curvature),
             "beta": data.span / float(theta[SLOPE]),
             "pse_shift": data.span * float(theta[SHIFT]),
             "delta1": delta1.tolist(),
@@ -166,7 +178,7 @@ class IndecisionResult(Result):
                 "standard": None if self.joint else self.data.standards[0],
                 "free_pse": self.space.free_pse,
                 "never_undecided": self.space.never_undecided,
-                "shape": "curved" if best.curved else "linear",
+                "shape": self.shape,
                 "errors": self.error_rule,
                 "error_model": self.error_model,
                 "trials": self.trials,

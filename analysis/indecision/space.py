@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .likelihood import ALPHA, FAR_BELOW, SHIFT, SLOPE, Design
+from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, Design
 from .model import ERROR_MODELS, JUDGMENTS, level_with_effect, psychophysical_function
 
 ErrorModel = tuple[int, int] | Literal["common", "common-decided"]
@@ -24,6 +24,8 @@ LIMITS = {
     "width": (0.0, 30.0),
 }
 """How far a search goes, with the tested levels spanning 0 to 1."""
+_MOST_BEND = 10.0
+"""Enough for Weber's law over four decades."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Space:
         for name, limits in (LIMITS | dict(self.bounds)).items():
             if not held.get(name):
                 box[:, self.positions(name)] = np.sort(self._stored(name, limits))[:, None]
-        if not curved:
+        if design.free_bend:
+            box[:, BEND] = -_MOST_BEND * curved, _MOST_BEND * curved
+        elif not curved:
             box[:, ALPHA] = FAR_BELOW
         box[1, design.common] = design.error_cap * (errors == "common")
         box[1, design.decided] = design.error_cap * (errors == "common-decided")
@@ -78,6 +82,8 @@ class Space:
         for name in LIMITS.keys() - self.bounds.keys():
             marks[:, self.positions(name)] = True
         marks[0, self.design.width] = False
+        if self.design.free_bend:
+            marks[:, BEND] = False
         return marks
 
     def error_models(self) -> list[tuple[int, int]]:
@@ -100,6 +106,9 @@ class Space:
         theta[:, [ALPHA]], theta[:, [SLOPE]] = alpha, slope
         anchor = psychophysical_function(reference, alpha, 1 / slope)
         ends = [psychophysical_function(end, alpha, 1 / slope) - anchor for end in (0, 1)]
+        if design.free_bend:
+            theta[:, [BEND]] = np.clip(6 * u[:, 1:2] - 3, *box[:, BEND])
+            ends = [slope * (end - reference) for end in (0, 1)]
         reach = np.clip(np.maximum(*np.abs(ends)), 2, 15)
         # Most starts have a boundary on each side of 0, as most observers do.
         delta1, delta2 = (0.15 - 1.05 * u[:, 3:4]) * reach, (1.05 * u[:, 4:5] - 0.15) * reach

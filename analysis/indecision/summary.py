@@ -6,7 +6,6 @@ from ..psychometric.forced_choice import too_many_lapses
 from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
-from .likelihood import ALPHA, FAR_BELOW
 from .result import IndecisionResult
 from .space import ErrorModel
 
@@ -175,15 +174,25 @@ def _compared(result: IndecisionResult) -> Table:
     return Table(title, ["Errors", "Parameters", "−2logL", "BIC"], rows)
 
 
+def _function(result: IndecisionResult) -> str:
+    axis = "the logarithm of the level" if result.log_levels else "the level"
+    standard = "lowest standard" if result.joint else "standard"
+    if result.data.design.free_bend and (result.estimator == "bayes" or result.shape != "linear"):
+        return (
+            f"allowed to bend either way in {axis}, in place of the authors' function: with t the "
+            f"distance from the {standard}, β μ = ln(1 + c t)/c for c > 0, and t − c t²/2 for c < 0"
+        )
+    if result.optimum()["alpha"] is None:
+        return f"linear in {axis}, with slope 1/β"
+    return f"μ(x) = ln(1 + 2 exp((x − α)/β)), x being {axis}"
+
+
 def _methods(result: IndecisionResult) -> str:
     design, best, bayesian = result.data.design, result.choice.best, result.estimator == "bayes"
-    axis = "the logarithm of the level" if result.log_levels else "the level"
     sentences = [
         "The indecision model (García-Pérez & Alcalá-Quintana, 2017) was fitted to the "
         f"{_FORMATS[design.format]} responses, split by presentation order.",
-        f"The psychophysical function was μ(x) = ln(1 + 2 exp((x − α)/β)), x being {axis}."
-        if result.theta[ALPHA] > FAR_BELOW
-        else f"The psychophysical function was linear in {axis}, with slope 1/β.",
+        f"The psychophysical function was {_function(result)}.",
     ]
     if result.joint:
         sentences.append("All standards shared that function, and each had its own boundaries.")
