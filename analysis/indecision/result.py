@@ -21,7 +21,7 @@ from .table import Data
 
 _ALPHA, _BETA = Kind("alpha", "α", LEVEL, LEVEL), Kind("beta", "β", LEVEL, "log")
 _BETA_IN_LOG10 = replace(_BETA, unit="log10 units")
-DELTA1, DELTA2 = Kind("delta1", "δ1"), Kind("delta2", "δ2")
+DELTA1, DELTA2 = Kind("delta1", "δ1", pooled=True), Kind("delta2", "δ2", pooled=True)
 DL = Kind("dl", "DL", LEVEL, "log")
 
 

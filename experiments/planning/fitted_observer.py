@@ -169,10 +169,13 @@ def _from_indecision(result: Any, grid: NDArray, log_axis: bool) -> tuple[Points
         return [], {}
     with np.errstate(divide="ignore"):
         x = np.log10(grid) if log_axis else grid
-    if alpha is None:
+    data, lowest = result.data, x[np.isfinite(x)].min()
+    if data.design.free_bend:
+        effect = data.design.effect(result.theta, (np.maximum(x, lowest) - data.origin) / data.span)
+    else:
         # Well above threshold only the slope is known: put the bend far below the levels.
-        alpha = x[np.isfinite(x)].min() - 10 * beta
-    points = list(zip(grid, psychophysical_function(x, alpha, beta), strict=True))
+        effect = psychophysical_function(x, lowest - 10 * beta if alpha is None else alpha, beta)
+    points = list(zip(grid, effect, strict=True))
     return points, {"delta1": first.delta1.value, "delta2": first.delta2.value}
 
 
