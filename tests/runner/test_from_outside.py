@@ -144,7 +144,8 @@ def test_every_task_runs_in_one_session_with_real_keys(tmp_path, outsider):
     person.finish()
     rows = rig.rows(tmp_path)
     assert [row["response"] for row in rows] == expected
-    assert all(float(row["response_time"]) > 0 for row in rows)
+    # The keys come at any moment, and one within 0.05 ms of the onset is logged as 0.
+    assert all(float(row["response_time"]) >= 0 for row in rows)
     assert len(list(tmp_path.glob("sub-01/ses-01/beh/*.tsv"))) == 7
 
 
