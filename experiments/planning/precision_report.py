@@ -154,7 +154,7 @@ def _aimed_at(precision: Precision) -> bool:
 
 
 def _aimed_first(block: BlockPrecision) -> list[Precision]:
-    return sorted(block.precisions, key=lambda each: not _aimed_at(each))
+    return sorted(block.precisions, key=lambda each: (not _aimed_at(each), not each.target.main))
 
 
 def _cells(precision: Precision, size: int) -> list[str]:
