@@ -28,11 +28,6 @@ def axis_named(setting: str, measure: Measure | None = None) -> Axis:
     return Axis(name=measure.name or name, unit=unit, scale=measure.scale)
 
 
-def in_a_sentence(name: str) -> str:
-    """An axis's name without its first capital, unless it begins with an abbreviation."""
-    return name if name[:2].isupper() else name[0].lower() + name[1:]
-
-
 def measure_of(model: type[BaseModel], path: str) -> Axis | None:
     """The axis of a numeric setting, which may lie inside another, as `flankers.contrast` does."""
     setting, _, inner = path.partition(".")

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..analysis.logs.format import Axis
+from ..analysis.logs.format import Axis, in_a_sentence
 from .companions import Before, Companion
-from .measure import axis_named, in_a_sentence, measure_of
+from .measure import axis_named, measure_of
 from .mistakes import Mistake, Where, did_you_mean
 from .observer import ModelObserver
 from .random_settings import Random, take_out

@@ -101,6 +101,11 @@ class Axis(TypedDict):
     """The axis that fits use. Logged levels are always linear."""
 
 
+def in_a_sentence(name: str) -> str:
+    """An axis's name without its first capital, unless it begins with an abbreviation."""
+    return name if name[1:2].isupper() else name[0].lower() + name[1:]
+
+
 class _Names(TypedDict, total=False):
     block: str
     """The name of the block, without its conditions."""

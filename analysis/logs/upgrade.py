@@ -8,7 +8,7 @@ from typing import Any, cast
 from unicodedata import normalize
 
 from . import added_settings
-from .format import Condition, Record
+from .format import Condition, Record, in_a_sentence
 
 _MUST_AGREE = ("format", "stimulus", "standard_stimulus", "presentation", "axis")
 
@@ -78,7 +78,7 @@ def _respelled(condition: Condition) -> Condition:
     name = axis["name"].replace(" rMS ", " RMS ")
     respelled = {**condition, "axis": {**axis, "name": name}}
     if " RMS " in name and condition.get("block") == name.lower():
-        respelled["block"] = name[0].lower() + name[1:]
+        respelled["block"] = in_a_sentence(name)
     return cast(Condition, respelled)
 
 

@@ -14,6 +14,9 @@ from ..errors import InputError
 from .model import Model, Parameters
 from .sigmoids import Sigmoid
 
+# Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
+LOG_ODDS_RISING = 2.0
+
 
 class TooFewLevels(InputError):
     """Where one table holds many functions, this spoils only one of them."""

@@ -16,7 +16,15 @@ from ..options import takes
 from ..results import Estimate
 from .counts import Counts
 from .density import log_likelihood
-from .design import below_chance, build_model, check_levels, design_named, trend, turning_point
+from .design import (
+    LOG_ODDS_RISING,
+    below_chance,
+    build_model,
+    check_levels,
+    design_named,
+    trend,
+    turning_point,
+)
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .fitted import FittedFunctions, Reading, unscaled_at
 from .forced_choice import ROUGH_INTERVALS, below_chance_overall
@@ -44,8 +52,6 @@ _ENOUGH_DRAWS = 1000
 _MOST_ERROR = 0.03
 # Draws times rows. More would take seconds, for a long adaptive run whose levels all differ.
 _MOST_CELLS = 4e6
-# Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
-_LOG_ODDS_RISING = 2.0
 
 
 @takes(PsychometricOptions)
@@ -157,7 +163,7 @@ def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Fi
         z = trend(counts.n_correct[0], counts.n_trials[0])
         directions = [False] if z >= 0 else [True] if z < -4 else [False, True]
     fits = [fit_bayes(replace(model, falling=falls), counts, _DRAWS) for falls in directions]
-    fitted = max(fits, key=lambda f: f.log_bayes_factor[0] - _LOG_ODDS_RISING * f.model.falling)
+    fitted = max(fits, key=lambda f: f.log_bayes_factor[0] - LOG_ODDS_RISING * f.model.falling)
     for draws in (4 * _DRAWS, 32 * _DRAWS) if options.method == "bayes" else ():
         rough = (
             fitted.sampling_error[0] > _MOST_ERROR

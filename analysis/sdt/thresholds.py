@@ -11,7 +11,7 @@ from scipy.special import xlogy
 
 from ..numerics.refit_test import Check
 from ..numerics.sampling import Posterior
-from ..psychometric.design import trend, turning_point
+from ..psychometric.design import LOG_ODDS_RISING, trend, turning_point
 from ..psychometric.forced_choice import too_few_trials
 from ..results import THRESHOLD, Estimate, Kind, Quantity, plain
 from .options import SdtOptions
@@ -24,8 +24,6 @@ _CRITERION = Kind("criterion_above_noise", "Criterion above the noise", "SD", po
 _MOST_LEVELS = 200
 # The test of fit and the chart pool neighbouring levels, to have no more than this.
 _MOST_GROUPS = 12
-# Most functions rise, and a short adaptive run of one often shows a slight fall by chance.
-_LOG_ODDS_RISING = 2.0
 # In log likelihood, over one rate for noise and all signals. Guessing seldom reaches it.
 _LEAST_GAIN = 3.0
 # As shares of the tested range: how far outside it a threshold is extrapolated, and withheld.
@@ -143,7 +141,7 @@ def _fit(
         data = model.data(position, yes, n)
         peak = data.highest_mode(4)
         posterior = data.posterior(peak)
-        evidence = posterior.log_evidence[0] - _LOG_ODDS_RISING * falling
+        evidence = posterior.log_evidence[0] - LOG_ODDS_RISING * falling
         fits.append((evidence, model, data, peak, posterior))
     _, model, data, peak, posterior = max(fits, key=lambda each: each[0])
     at, criterion, lapse = (

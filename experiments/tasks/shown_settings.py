@@ -19,11 +19,10 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from ...analysis.logs.format import Axis
+from ...analysis.logs.format import Axis, in_a_sentence
 from ..companions import After, Before, Companion, CompanionName
 from ..conditions import Conditions, Variant, adapter, each_condition
 from ..levels import LevelScale, as_logged, whole_if_it_is
-from ..measure import in_a_sentence
 from ..mistakes import Mistake, Where, located
 from ..observer import ModelObserver
 from ..paths import STIMULUS, Changes, Setup, path_of

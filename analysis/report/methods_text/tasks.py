@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ...logs.format import in_a_sentence
 from ...tables.selection import counted
 from . import block as shown
 from .block import StoredBlock
@@ -60,8 +61,7 @@ def _any_task(block: StoredBlock) -> list[str]:
 
 
 def _quantity(block: StoredBlock) -> str:
-    name = block.axis["name"]
-    return name[0].lower() + name[1:] if name[1:2].islower() else name
+    return in_a_sentence(block.axis["name"])
 
 
 def _side_by_side(block: StoredBlock) -> str:
