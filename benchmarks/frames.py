@@ -17,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from psybooth.experiments.config import Experiment, load_experiment, presets
-from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.design.trial import Trial
 from psybooth.experiments.monitor import Monitor
 from psybooth.experiments.scene import Composer
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.experiments.simulation import model_answer
-from psybooth.experiments.trial import Trial
 from psybooth.runner.devices.virtual_screen import has_display, start_virtual_screen
 from psybooth.runner.devices.window import Window
 from psybooth.runner.flips import Flipper

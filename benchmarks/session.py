@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psybooth.experiments.config import Experiment, load_experiment
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.scene import Composer
-from psybooth.experiments.sequence import Sequence
 from psybooth.experiments.stimulus_settings.plane import Plane
 from psybooth.runner.profiles import load_monitor
 from psybooth.runner.record import record_simulated

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, WithJsonSchema, model_validator
 
-from .settings import Settings
+from .config.settings import Settings
 
 GO_ON = "space"
 ESCAPE = "escape"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from ..stimuli.geometry import Screen
-from .settings import Settings
+from .config.settings import Settings
 
 PROFILE_VERSION = 1
 SHORTEST_MM = 120

@@ -14,10 +14,10 @@ from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
 from .config import Experiment
+from .design.trial import Notice, Stream, Trial
 from .monitor import Monitor
+from .showing.timeline import Phase, Shown
 from .stimulus_settings.base import Draw, check_film_size
-from .timeline import Phase, Shown
-from .trial import Notice, Stream, Trial
 
 FRAMES_PAST_DEADLINE = 2
 """The screen is cleared on the first refresh after a deadline, so a film must last until then."""

@@ -9,14 +9,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .companions import After, Before
 from .config import Experiment
+from .config.settings import models_in
+from .design.random_settings import Random
 from .monitor import Monitor
 from .observer import ModelObserver
-from .random_settings import Random
-from .settings import models_in
+from .showing.companions import After, Before
+from .showing.timing import Timing
 from .stimulus_settings.kinds import AnyStimulus
-from .timing import Timing
 
 _PREFACE = """# YAML reference
 

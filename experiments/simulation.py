@@ -11,11 +11,11 @@ import numpy as np
 
 from ..analysis.errors import InputError
 from .config import Experiment
-from .covering import covering_trials
+from .design.covering import covering_trials
+from .design.trial import Stream, Trial
 from .observer import ModelObserver
+from .showing.timeline import length_ms
 from .tasks.block import Block
-from .timeline import length_ms
-from .trial import Stream, Trial
 
 RESPONSE_TIME_LOG_SD = 0.3
 

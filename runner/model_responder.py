@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from ..experiments.config import Experiment
+from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import GO_ON
+from ..experiments.showing.timeline import length_ms, target_onsets_ms
 from ..experiments.simulation import model_answer
-from ..experiments.timeline import length_ms, target_onsets_ms
-from ..experiments.trial import Notice, Trial
 from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
 

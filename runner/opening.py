@@ -10,11 +10,11 @@ from typing import Any
 from ..analysis.errors import InputError
 from ..analysis.logs.format import Mode
 from ..experiments.config import Experiment
-from ..experiments.displayable import check_displayable
+from ..experiments.design.sequence import Sequence
 from ..experiments.monitor import Monitor
-from ..experiments.notices import notices_before
 from ..experiments.scene import Composer, Scene
-from ..experiments.sequence import Sequence
+from ..experiments.showing.displayable import check_displayable
+from ..experiments.showing.notices import notices_before
 from .devices.booth import Booth, check_calibrated, check_refresh, measure_refresh, start_recording
 from .devices.places import Places
 from .model_responder import ModelResponder, NoWindow

@@ -9,9 +9,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ..experiments.sequence import Sequence
+from ..experiments.design.sequence import Sequence
+from ..experiments.design.trial import Row, Trial
 from ..experiments.stopping import PrecisionTest
-from ..experiments.trial import Row, Trial
 
 
 class PrecisionTests:

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from ..experiments.config import Experiment
+from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import ESCAPE, GO_ON
 from ..experiments.scene import Composer
-from ..experiments.timeline import Phase
-from ..experiments.tones import Tone
-from ..experiments.trial import Notice, Trial
+from ..experiments.showing.timeline import Phase
+from ..experiments.showing.tones import Tone
 from ..stimuli.envelopes import frame_count
 from .devices.display import Display, Press, Responder, Speaker
 from .flips import Flip, Flipper

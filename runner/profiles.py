@@ -11,8 +11,8 @@ from ruamel.yaml import YAML, CommentedMap
 
 from ..analysis.errors import InputError
 from ..experiments.config import presets
+from ..experiments.config.yaml_file import load_settings
 from ..experiments.monitor import Monitor
-from ..experiments.yaml_file import load_settings
 from .storage import durable
 
 EXAMPLE = "monitor"

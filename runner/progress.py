@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from ..analysis.logs.catalogue import Place
 from ..analysis.logs.format import Record
 from ..analysis.logs.tasks import record_columns
-from ..experiments.schedule import plan_runs
-from ..experiments.sequence import Sequence
+from ..experiments.design.schedule import plan_runs
+from ..experiments.design.sequence import Sequence
+from ..experiments.design.trial import Row
 from ..experiments.simulation import seconds_per_trial
-from ..experiments.trial import Row
 from .storage.trial_log import TrialLog
 
 if TYPE_CHECKING:

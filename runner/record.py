@@ -13,9 +13,9 @@ from ..analysis.errors import InputError
 from ..analysis.logs.format import Mode, Sitting
 from ..analysis.logs.setup import setup
 from ..experiments.config import Experiment, load_experiment
+from ..experiments.design.sequence import Sequence
+from ..experiments.design.trial import Row
 from ..experiments.monitor import Monitor
-from ..experiments.sequence import Sequence
-from ..experiments.trial import Row
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import open_booth
 from .opening import OpenBooth, check_request, open_presenter

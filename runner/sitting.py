@@ -9,9 +9,9 @@ from typing import Any
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, NOT_SHOWN, TOO_SLOW
-from ..experiments.notices import feedback, notices_before, waiting
-from ..experiments.sequence import Sequence
-from ..experiments.trial import Notice, Row, Trial
+from ..experiments.design.sequence import Sequence
+from ..experiments.design.trial import Notice, Row, Trial
+from ..experiments.showing.notices import feedback, notices_before, waiting
 from ..stimuli.geometry import NotDisplayableError
 from .precision_tests import PrecisionTests
 from .presenter import AnyPresenter, Presentation, StopSitting

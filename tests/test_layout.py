@@ -54,6 +54,9 @@ def test_no_modules_import_each_other_in_a_circle():
     """Imports inside functions and for type checkers count too."""
     paths = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")]
     modules = {".".join(["psybooth", *p.relative_to(ROOT).with_suffix("").parts]): p for p in paths}
+    # A package stands for all that it exports.
+    for package in ("config/__init__.pyi", "observer/__init__.py"):
+        modules[f"psybooth.experiments.{Path(package).parent}"] = ROOT / "experiments" / package
     graph = {
         module: {n for name, _ in imports(path) for n in (name, name.rpartition(".")[0])}
         & modules.keys()

@@ -20,7 +20,7 @@ from scipy.stats import norm
 from psybooth.analysis.indecision.fit import fit
 from psybooth.analysis.results import Estimate
 from psybooth.experiments.config import Experiment
-from psybooth.experiments.sequence import Sequence as Trials
+from psybooth.experiments.design.sequence import Sequence as Trials
 
 # The standard, the answers on offer, and the preset's number of trials.
 TASKS = {

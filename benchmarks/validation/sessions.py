@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from psybooth.experiments.config import Experiment
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.design.trial import Row
 from psybooth.experiments.simulation import draw_key
 from psybooth.experiments.stopping import as_session
-from psybooth.experiments.trial import Row
 
 Habit = Callable[[NDArray, Row, float], NDArray]
 """Changes the model observer's probabilities, given the trial and the share of the session done."""

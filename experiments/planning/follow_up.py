@@ -19,11 +19,11 @@ from ...analysis.logs.format import Condition, Record
 from ...analysis.mlds.comparisons import suggest_comparisons
 from ...analysis.mlds.method import MLDS
 from ..config import Experiment, presets
-from ..levels import as_logged
-from ..mistakes import Mistake
+from ..config.mistakes import Mistake
+from ..design.levels import as_logged
+from ..showing.timing import OF_A_PRESENTATION, Timing
 from ..tasks.block import Block
 from ..tasks.two_presentation import MUST_BE_EVEN
-from ..timing import OF_A_PRESENTATION, Timing
 from .fitted_observer import observer_like
 
 PAPER_STANDARDS = (26, 37, 53, 64)

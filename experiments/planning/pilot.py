@@ -15,8 +15,8 @@ from ...analysis.logs.pooling import pools
 from ...analysis.logs.sessions import DEFINITION, Session, all_trials
 from ...analysis.logs.sessions import definition as identity
 from ...analysis.logs.upgrade import must_agree
-from ..conditions import Variant
-from ..definition import definition
+from ..design.conditions import Variant
+from ..design.definition import definition
 from ..observer import ModelObserver
 from ..tasks.block import Block
 from ..tasks.mlcm import MlcmBlock

@@ -17,8 +17,8 @@ from ...analysis.logs.pooling import pools
 from ...analysis.methods import METHODS
 from ...analysis.results import LEVEL
 from ..config import Experiment
+from ..design.sequence import Sequence
 from ..observer import ModelObserver
-from ..sequence import Sequence
 from ..simulation import draw_key, seconds_per_trial
 from ..stopping import as_session
 from ..tasks.block import Block

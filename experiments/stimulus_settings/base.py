@@ -16,9 +16,9 @@ from pydantic import AfterValidator, Field
 from ...analysis.logs.format import Axis
 from ...stimuli.geometry import Box, NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
-from ..measure import Measure, measure_of
-from ..mistakes import Mistake
-from ..settings import SettingsWithFiles
+from ..config.measure import Measure, measure_of
+from ..config.mistakes import Mistake
+from ..config.settings import SettingsWithFiles
 
 
 def _not_negative(contrast: float | None) -> float | None:

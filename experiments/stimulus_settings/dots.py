@@ -12,7 +12,7 @@ from ...stimuli.envelopes import frame_count
 from ...stimuli.geometry import NotDisplayableError, Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.motion import NoiseDots, dot_film, dot_paths
-from ..measure import Measure
+from ..config.measure import Measure
 from .base import Contrast, Degrees, Draw, check_film_size, check_pixels, field_around
 from .figure import Figure, Polarity
 

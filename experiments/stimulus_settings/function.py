@@ -20,8 +20,8 @@ from ...analysis.logs.format import Axis
 from ...stimuli.envelopes import frame_count
 from ...stimuli.geometry import NotDisplayableError, Position, Screen
 from ...stimuli.layers import Layer
-from ..measure import axis_named
-from ..settings import File
+from ..config.measure import axis_named
+from ..config.settings import File
 from .base import Degrees, Draw, check_film_size, visual_angles
 from .own import OwnStimulus
 

@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from ...stimuli.gabor import grating
 from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
-from ..measure import Measure
-from ..settings import Settings
+from ..config.measure import Measure
+from ..config.settings import Settings
 from .base import Contrast, Degrees, Draw, check_frequency
 from .windowed import Windowed
 

@@ -22,8 +22,8 @@ from pydantic import (
 from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.pictures import linear_light
-from ..levels import MAX_LEVELS, as_logged
-from ..settings import File
+from ..config.settings import File
+from ..design.levels import MAX_LEVELS, as_logged
 from .base import Draw, Luminance
 from .own import OwnStimulus
 

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.noise import PEAKS, band_pass, checks
-from ..measure import Measure
+from ..config.measure import Measure
 from .base import Contrast, Degrees, Draw, check_film_size, check_frequency, check_pixels
 from .windowed import Windowed, WindowShape
 

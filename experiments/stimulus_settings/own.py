@@ -7,8 +7,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from ...analysis.logs.format import Axis
-from ..levels import LevelScale
-from ..settings import Name
+from ..config.settings import Name
+from ..design.levels import LevelScale
 from .base import Degrees, Luminance, Stimulus
 
 

@@ -21,7 +21,7 @@ from ...stimuli.plane import (
     horizon_slant_deg,
 )
 from ...stimuli.textures import NoiseTile, one_over_f, plaid
-from ..measure import Measure
+from ..config.measure import Measure
 from .base import Degrees, Draw, Luminance, Stimulus, check_frequency
 
 TILE_APERTURES = (2, 6)

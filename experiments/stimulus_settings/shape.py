@@ -14,9 +14,9 @@ from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.outlines import round_window, turned
 from ...stimuli.text import default_font
-from ..measure import Measure
-from ..mistakes import Mistake
-from ..settings import File
+from ..config.measure import Measure
+from ..config.mistakes import Mistake
+from ..config.settings import File
 from .base import Degrees, Draw, check_pixels, field_around
 from .figure import Figure
 

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from ...stimuli.gabor import CUT_SD
 from ...stimuli.geometry import Box, Position, Screen
 from ...stimuli.outlines import round_window, square_window
-from ..measure import Measure
+from ..config.measure import Measure
 from .base import (
     CLEARANCE_DEG,
     Degrees,

@@ -16,15 +16,15 @@ from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import LoggedTask, columns
 from ...analysis.results import Quantity
 from ...stimuli.geometry import Position
-from ..conditions import Variant
-from ..levels import as_logged
+from ..config.settings import Settings, Text
+from ..design.conditions import Variant
+from ..design.levels import as_logged
+from ..design.paths import Changes, Setup
+from ..design.random_settings import corners
 from ..observer import ModelObserver
-from ..paths import Changes, Setup
-from ..random_settings import corners
-from ..settings import Settings, Text
+from ..showing.timeline import Role
+from ..showing.tones import Tones
 from ..stimulus_settings.base import Degrees
-from ..timeline import Role
-from ..tones import Tones
 from .shown_settings import ShownSettings
 
 MAX_TRIALS = 100_000

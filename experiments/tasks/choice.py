@@ -22,13 +22,13 @@ from pydantic import (
 from ...analysis.logs.format import PLACED_BY_CURVE
 from ...analysis.logs.tasks import CHOICE, LoggedTask
 from ...stimuli.geometry import Position
-from ..conditions import NamedChanges, Variant, adapter, check_names
+from ..config.mistakes import Mistake, located, unknown_key
+from ..config.settings import Name
+from ..design.conditions import NamedChanges, Variant, adapter, check_names
+from ..design.levels import Levels
+from ..design.paths import Setup, is_within
 from ..keys import CLICK, Key, check_distinct
-from ..levels import Levels
-from ..mistakes import Mistake, located, unknown_key
 from ..observer import ModelObserver
-from ..paths import Setup, is_within
-from ..settings import Name
 from .block import AdaptiveRule, Repeats, Row, Target
 from .joint import CurveBlock, CurveRule, JointSettings
 from .shown_settings import check_levels

@@ -11,10 +11,10 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from ...analysis.logs.tasks import CLASSIFY, LoggedTask
 from ..adaptive.staircase import Outcome
-from ..conditions import Variant
+from ..config.mistakes import Mistake
+from ..design.conditions import Variant
+from ..design.levels import Levels
 from ..keys import AnswerKeys, Key
-from ..levels import Levels
-from ..mistakes import Mistake
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Block, Repeats, Row
 from .shown_settings import check_levels

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from ...analysis.errors import InputError
-from ..mistakes import Mistake
-from ..settings import Settings
+from ..config.mistakes import Mistake
+from ..config.settings import Settings
 from .block import Block, Count, Row
 from .tracks import QuestSettings, StaircaseSettings
 

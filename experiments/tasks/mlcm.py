@@ -19,12 +19,12 @@ from ...analysis.logs.tasks import MLCM, LoggedTask
 from ...analysis.mlcm.pairs import MAX_STIMULI, Grid
 from ...analysis.numerics.design_matrix import DesignMatrix
 from ...analysis.results import Quantity
-from ..conditions import Variant
+from ..config.mistakes import Mistake, located
+from ..config.settings import Name, Settings
+from ..design.conditions import Variant
+from ..design.levels import Levels, whole_if_it_is
 from ..keys import AnswerKeys, Key
-from ..levels import Levels, whole_if_it_is
-from ..mistakes import Mistake, located
 from ..observer import ModelObserver
-from ..settings import Name, Settings
 from .block import AdaptiveRule, Block, Count, Repeats, Row, Target
 from .shown_settings import check_levels, checked_vary
 

@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from ...analysis.logs.tasks import MLDS, LoggedTask
-from ..conditions import Variant
+from ..config.settings import Settings
+from ..design.conditions import Variant
+from ..design.levels import Levels
 from ..keys import AnswerKeys, Key
-from ..levels import Levels
 from ..observer import ModelObserver
-from ..settings import Settings
 from .block import MAX_TRIALS, AdaptiveRule, Block, Count, Repeats, Row, Target
 from .shown_settings import check_levels
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ..conditions import Variant
-from ..levels import Levels, as_logged
-from ..mistakes import Mistake
+from ..config.mistakes import Mistake
+from ..design.conditions import Variant
+from ..design.levels import Levels, as_logged
+from ..design.paths import STIMULUS
 from ..observer import ModelObserver
-from ..paths import STIMULUS
 from .block import Block, Row
 from .shown_settings import check_levels
 

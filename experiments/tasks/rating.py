@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from ...analysis.logs.tasks import RATING, LoggedTask
-from ..conditions import Variant
+from ..design.conditions import Variant
 from ..keys import Key, check_distinct
 from ..observer import ModelObserver
 from .block import Count, Row

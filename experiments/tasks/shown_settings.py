@@ -20,17 +20,17 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from ...analysis.logs.format import Axis, in_a_sentence
-from ..companions import After, Before, Companion, CompanionName
-from ..conditions import Conditions, Variant, adapter, each_condition
-from ..levels import LevelScale, as_logged, whole_if_it_is
-from ..mistakes import Mistake, Where, located
+from ..config.mistakes import Mistake, Where, located
+from ..config.settings import Name, Settings
+from ..design.conditions import Conditions, Variant, adapter, each_condition
+from ..design.levels import LevelScale, as_logged, whole_if_it_is
+from ..design.paths import STIMULUS, Changes, Setup, path_of
+from ..design.random_settings import Random, take_out
 from ..observer import ModelObserver
-from ..paths import STIMULUS, Changes, Setup, path_of
-from ..random_settings import Random, take_out
-from ..settings import Name, Settings
+from ..showing.companions import After, Before, Companion, CompanionName
+from ..showing.timing import Timing
 from ..stimulus_settings.base import Stimulus
 from ..stimulus_settings.kinds import AnyStimulus
-from ..timing import Timing
 
 _SECTIONS = ("stimulus", "timing", "before", "with", "after", "observer")
 

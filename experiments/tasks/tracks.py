@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from ..adaptive.staircase import Outcome, SpreadStaircases, Staircase
-from ..mistakes import Mistake
-from ..settings import Settings
+from ..config.mistakes import Mistake
+from ..config.settings import Settings
 from .block import Block, Count, Row
 
 PSE_LAPSE = 0.02

@@ -13,13 +13,13 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from ...analysis.logs.format import PLACED_BY_CURVE, PLACED_JOINTLY
 from ...analysis.logs.tasks import TWO_PRESENTATION, LoggedTask
 from ..adaptive.staircase import Outcome
-from ..conditions import Variant
+from ..config.mistakes import Mistake
+from ..config.settings import Settings
+from ..design.conditions import Variant
+from ..design.levels import Levels
+from ..design.paths import STIMULUS
 from ..keys import Key, check_distinct
-from ..levels import Levels
-from ..mistakes import Mistake
 from ..observer import ModelObserver
-from ..paths import STIMULUS
-from ..settings import Settings
 from .block import AdaptiveRule, Repeats, Row, Target
 from .joint import CurveBlock, CurveRule, JointSettings, PairsRule
 from .shown_settings import check_levels

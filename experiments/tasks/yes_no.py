@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ...analysis.logs.tasks import YES_NO, LoggedTask
+from ..config.settings import Name, Settings, Text
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
-from ..settings import Name, Settings, Text
 from .block import AdaptiveRule, Repeats, Row
 from .one_presentation import OnePresentationBlock, Probability, noise_count
 from .tracks import Adaptive, InterleavedTracks, TrackLevels, right_or_wrong

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...experiments.config import Experiment
+from ...experiments.design.sequence import Sequence
+from ...experiments.design.trial import Trial
 from ...experiments.monitor import Monitor
 from ...experiments.scene import Composer
-from ...experiments.sequence import Sequence
-from ...experiments.trial import Trial
 from ..devices.booth import Booth
 from ..devices.display import Press, Responder, Speaker
 from ..presenter import Presentation, Presenter, StopSitting

@@ -192,8 +192,8 @@ def timing(
 ) -> None:
     """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""
     from ...experiments.config import load_experiment
-    from ...experiments.displayable import check_displayable
     from ...experiments.scene import Scene
+    from ...experiments.showing.displayable import check_displayable
     from ..calibration.frames import rehearse
     from ..devices.booth import check_refresh, measure_refresh, open_booth, start_recording
     from ..presenter import StopSitting

@@ -23,7 +23,7 @@ def new(
 ) -> None:
     """Copy a preset, or the example monitor profile, to edit."""
     from ...experiments.config import presets
-    from ...experiments.mistakes import did_you_mean
+    from ...experiments.config.mistakes import did_you_mean
 
     known = presets()
     if preset is None:
@@ -57,11 +57,11 @@ def write_new(file: Path, text: str) -> None:
 def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode = False) -> None:
     """Find mistakes in a config. Also say how long it takes, and if a monitor can show it."""
     from ...experiments.config import load_experiment
-    from ...experiments.covering import covering_trials
-    from ...experiments.displayable import check_displayable
-    from ...experiments.notices import unfilled_names
+    from ...experiments.design.covering import covering_trials
+    from ...experiments.showing.displayable import check_displayable
+    from ...experiments.showing.notices import unfilled_names
+    from ...experiments.showing.timeline import durations
     from ...experiments.simulation import seconds_per_trial
-    from ...experiments.timeline import durations
     from ..profiles import load_monitor
 
     experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
@@ -115,8 +115,8 @@ def preview(
     """Draw a trial of each condition. It is a row of frames, or an animation."""
     from ...analysis.plotting import save
     from ...experiments.config import load_experiment
-    from ...experiments.displayable import check_displayable
-    from ...experiments.preview import picture_sheet, write_animation
+    from ...experiments.showing.displayable import check_displayable
+    from ...experiments.showing.preview import picture_sheet, write_animation
     from ..profiles import load_monitor
 
     file_format = output.suffix[1:].lower()

@@ -12,7 +12,7 @@ import numpy as np
 from ...analysis.errors import InputError
 from ...experiments.monitor import WORST_ERROR, Monitor
 from ...experiments.scene import Scene
-from ...experiments.tones import Tone
+from ...experiments.showing.tones import Tone
 from .desktop import WAYLAND, Desktop
 from .display import Display, Responder, Speaker
 from .keyboard import Keyboard

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from ...experiments.design.trial import Trial
 from ...experiments.scene import Scene
-from ...experiments.tones import Tone
-from ...experiments.trial import Trial
+from ...experiments.showing.tones import Tone
 
 
 class Display(Protocol):

@@ -12,8 +12,8 @@ from collections import deque
 from collections.abc import Collection
 
 from ...analysis.errors import InputError
+from ...experiments.design.trial import Trial
 from ...experiments.keys import ESCAPE
-from ...experiments.trial import Trial
 from .display import Press
 from .key_events import PsychtoolboxKeys, X11Keys
 

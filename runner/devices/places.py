@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ...experiments.trial import Trial
+from ...experiments.design.trial import Trial
 from ...stimuli.geometry import Screen
 from .display import Press, Responder
 

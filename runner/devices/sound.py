@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
-from ...experiments.tones import Tone
+from ...experiments.showing.tones import Tone
 from .display import Speaker
 
 RAMP_S = 0.005

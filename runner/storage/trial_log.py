@@ -15,8 +15,8 @@ from ...analysis.logs.format import MISSING, Record, Sitting, events_path, line
 from ...analysis.logs.tasks import record_columns
 from ...analysis.logs.upgrade import logged_name
 from ...experiments.config import Experiment
-from ...experiments.notices import instructions
-from ...experiments.trial import Row
+from ...experiments.design.trial import Row
+from ...experiments.showing.notices import instructions
 from . import durable
 from .sidecar import encoded, sidecar, timestamp
 

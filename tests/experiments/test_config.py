@@ -7,8 +7,8 @@ import rig
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.config import load_experiment, presets
-from psybooth.experiments.displayable import check_displayable
 from psybooth.experiments.schema import generated_files
+from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.profiles import load_monitor
 
 GOOD = """\

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_psychometric
 from psybooth.experiments.config import load_experiment, presets
-from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.profiles import load_monitor
 from psybooth.runner.record import record_simulated
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.config import load_experiment
-from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.showing.displayable import check_displayable
 
 FUNCTION = """
 from pathlib import Path

@@ -11,8 +11,8 @@ from scipy import stats
 from psybooth.analysis import InputError, fit_psychometric
 from psybooth.analysis.logs.pooling import pools
 from psybooth.experiments.config import Experiment
-from psybooth.experiments.displayable import check_displayable
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.showing.displayable import check_displayable
 
 PATCH = rig.GABOR | {"contrast": 0.3}
 TURNING = {"uniform": [0, 360]}

@@ -6,7 +6,7 @@ from PIL import Image, ImageSequence
 
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.plotting import render
-from psybooth.experiments.preview import picture_sheet, write_animation
+from psybooth.experiments.showing.preview import picture_sheet, write_animation
 
 MASK = {"stimulus": {"kind": "noise", "contrast": 0.2, "size_deg": 3}, "duration_ms": 100}
 CONFIG = rig.experiment(

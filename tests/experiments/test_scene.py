@@ -10,9 +10,9 @@ from PIL import Image
 from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.config import Experiment
-from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.scene import Composer
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.stimuli.frames import flatten
 from psybooth.stimuli.geometry import Box
 

@@ -8,8 +8,8 @@ import pytest
 import rig
 
 from psybooth.experiments.config import load_experiment
-from psybooth.experiments.schedule import balanced_order
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.schedule import balanced_order
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 
 

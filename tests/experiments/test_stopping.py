@@ -7,7 +7,7 @@ import pytest
 import rig
 
 from psybooth.analysis import analyse, fit_psychometric, read_session
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 from psybooth.runner.precision_tests import BackgroundTests, PrecisionTests
 from psybooth.runner.record import record_simulated

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 import rig
 
-from psybooth.experiments.notices import feedback
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.showing.notices import feedback
 from psybooth.experiments.simulation import seconds_per_trial
 
 PATCH = rig.GABOR | {"contrast": 0.3}

@@ -6,8 +6,8 @@ import rig
 from read_back import Filmed
 from scipy.optimize import least_squares
 
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.scene import Composer, Scene
-from psybooth.experiments.sequence import Sequence
 from psybooth.stimuli.frames import flatten
 from psybooth.stimuli.geometry import Box
 from psybooth.stimuli.layers import Layer

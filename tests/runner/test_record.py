@@ -14,7 +14,7 @@ import rig
 
 from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.runner.record import Request, record
 from psybooth.runner.storage import durable
 
@@ -229,8 +229,8 @@ def test_a_log_that_turns_read_only_is_found_before_the_first_trial(tmp_path):
 
 
 def test_a_picture_can_be_redrawn_from_its_row(tmp_path):
+    from psybooth.experiments.design.trial import Trial
     from psybooth.experiments.scene import Composer
-    from psybooth.experiments.trial import Trial
 
     display = rig.FakeDisplay()
     row = rig.rows(rig.record_on(display, CONFIG, tmp_path).folder)[-1]

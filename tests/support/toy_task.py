@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from psybooth.analysis.logs.format import LEVEL, Column
 from psybooth.analysis.logs.tasks import DURATION, Format, LoggedTask, needed, register
-from psybooth.experiments.levels import Levels
+from psybooth.experiments.design.levels import Levels
 from psybooth.experiments.tasks.block import Block, Count
 
 LIKING = register(

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from psybooth.analysis import InputError
 from psybooth.experiments.config import load_experiment
-from psybooth.experiments.definition import definition
+from psybooth.experiments.design.definition import definition
 from psybooth.runner.cli.main import app
 from psybooth.runner.record import record_simulated
 

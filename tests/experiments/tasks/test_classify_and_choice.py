@@ -8,11 +8,11 @@ from scipy.special import ndtri
 from psybooth.analysis import fit_psychometric
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.methods import METHODS
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.observer import ModelObserver
 from psybooth.experiments.planning.precision import session
 from psybooth.experiments.planning.targets import estimates
 from psybooth.experiments.planning.truth import truths_of
-from psybooth.experiments.sequence import Sequence
 
 TILTS = {"from": -10, "to": 10, "step": 0.5}
 BIASED = {"pse": 2.5, "sensory_sd": 2, "lapse": 0.02}

@@ -9,11 +9,11 @@ import rig
 
 from psybooth.analysis import InputError, analyse, read_session
 from psybooth.analysis.logs.tasks import TASKS
-from psybooth.experiments.displayable import check_displayable
+from psybooth.experiments.config.settings import models_in
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.planning.precision import simulate_block
 from psybooth.experiments.planning.study import Workers
-from psybooth.experiments.sequence import Sequence
-from psybooth.experiments.settings import models_in
+from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.experiments.tasks.registry import AnyBlock
 from psybooth.runner.record import record_simulated
 

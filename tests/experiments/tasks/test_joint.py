@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from psybooth.analysis import analyse, fit_psychometric
 from psybooth.experiments.adaptive.discrimination import AdaptivePairs
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 from psybooth.runner.record import Request, record
 

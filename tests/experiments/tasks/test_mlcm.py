@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from psybooth.analysis import InputError, fit_mlcm, read_session
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.runner.record import record_simulated
 
 DIMENSIONS = {"contrast": [0.1, 0.2, 0.3, 0.4], "orientation_deg": [0, 30, 60]}

@@ -18,7 +18,7 @@ from psybooth.experiments.adaptive.quest import QuestPlus
 from psybooth.experiments.adaptive.staircase import RATIOS
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
 from psybooth.experiments.config import Experiment, Texts, load_experiment, presets
-from psybooth.experiments.sequence import Sequence
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 from psybooth.experiments.stimulus_settings.gabor import Gabor
 from psybooth.runner.presenter import StopSitting

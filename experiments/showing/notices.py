@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ..analysis.logs.format import TOO_SLOW
-from .config import Experiment
-from .sequence import Sequence
-from .tasks.block import Block
-from .trial import Notice, Row, Trial
+from ...analysis.logs.format import TOO_SLOW
+from ..config import Experiment
+from ..design.sequence import Sequence
+from ..design.trial import Notice, Row, Trial
+from ..tasks.block import Block
 
 
 def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> Iterator[Notice]:

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.errors import InputError
-from ..analysis.logs.format import ALWAYS_REPEATED, PRECISE, TOO_SLOW
-from .config import Experiment
+from ...analysis.errors import InputError
+from ...analysis.logs.format import ALWAYS_REPEATED, PRECISE, TOO_SLOW
+from ..config import Experiment
+from ..stopping import PrecisionTest, is_time_to_fit
+from ..tasks.block import AdaptiveRule, Block
 from .schedule import Slot, plan_runs
-from .stopping import PrecisionTest, is_time_to_fit
-from .tasks.block import AdaptiveRule, Block
 from .trial import Row, Stream, Trial
 
 

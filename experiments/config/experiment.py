@@ -10,21 +10,21 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
-from ..analysis.errors import InputError
-from ..analysis.logs.format import Condition
-from ..analysis.logs.upgrade import must_agree
-from .conditions import Variant
-from .covering import check_block, check_shared_timings, covering_trials, setting_columns
-from .definition import definition
-from .keys import CLICK, MOUSE_BUTTONS
+from ...analysis.errors import InputError
+from ...analysis.logs.format import Condition
+from ...analysis.logs.upgrade import must_agree
+from ..design.conditions import Variant
+from ..design.covering import check_block, check_shared_timings, covering_trials, setting_columns
+from ..design.definition import definition
+from ..design.paths import Setup
+from ..design.trial import Trial
+from ..keys import CLICK, MOUSE_BUTTONS
+from ..observer import ModelObserver
+from ..showing.tones import Tone
+from ..tasks.block import MAX_TRIALS, Block, Row
+from ..tasks.registry import AnyBlock
 from .mistakes import Mistake, did_you_mean
-from .observer import ModelObserver
-from .paths import Setup
 from .settings import File, Settings, SettingsWithFiles, Text
-from .tasks.block import MAX_TRIALS, Block, Row
-from .tasks.registry import AnyBlock
-from .tones import Tone
-from .trial import Trial
 from .yaml_file import load_settings
 
 

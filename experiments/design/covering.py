@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..analysis.logs.format import PRECISE, REACHED, Column
+from ...analysis.logs.format import PRECISE, REACHED, Column
+from ..config.mistakes import Mistake
+from ..tasks.block import Block, Target
 from .conditions import Variant
-from .mistakes import Mistake
 from .paths import STIMULUS, Setup, is_within
-from .tasks.block import Block, Target
 from .trial import Trial
 
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")

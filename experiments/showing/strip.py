@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analysis.plotting import BLUE, GREY, ORANGE
-from ..stimuli.frames import Scene, extremes, flatten
-from ..stimuli.geometry import Box
-from .monitor import Monitor
+from ...analysis.plotting import BLUE, GREY, ORANGE
+from ...stimuli.frames import Scene, extremes, flatten
+from ...stimuli.geometry import Box
+from ..monitor import Monitor
 from .timeline import Phase
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ..stimuli.envelopes import frame_count, frame_gains
-from .measure import Measure
-from .settings import Settings
+from ...stimuli.envelopes import frame_count, frame_gains
+from ..config.measure import Measure
+from ..config.settings import Settings
 
 Milliseconds = Annotated[float, Field(ge=0, le=600_000)]
 PositiveMilliseconds = Annotated[float, Field(gt=0, le=600_000)]

@@ -6,16 +6,16 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..analysis.errors import InputError
-from ..stimuli.geometry import NotDisplayableError
-from .config import Experiment
-from .covering import covering_trials
-from .monitor import Monitor
+from ...analysis.errors import InputError
+from ...stimuli.geometry import NotDisplayableError
+from ..config import Experiment
+from ..design.covering import covering_trials
+from ..design.trial import Trial
+from ..monitor import Monitor
+from ..scene import Composer
+from ..tasks.block import Block
 from .notices import waiting, worked_examples
-from .scene import Composer
-from .tasks.block import Block
 from .timeline import timing_problems
-from .trial import Trial
 
 RANDOM_TRIALS = 16
 """Tried for each condition that has random settings, besides their extremes."""

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, PositiveFloat, model_validator
 from scipy.special import expit, ndtr, owens_t
 
-from ..analysis.indecision.model import judgment_probabilities, psychophysical_function
-from ..analysis.sdt.conversions import proportion_correct_from_dprime
-from .settings import Settings
+from ...analysis.indecision.model import judgment_probabilities, psychophysical_function
+from ...analysis.sdt.conversions import proportion_correct_from_dprime
+from ..config.settings import Settings
 
 
 class PowerScale(Settings):

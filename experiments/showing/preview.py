@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from ..analysis.errors import InputError
-from ..analysis.plotting import Chart
-from ..stimuli.frames import Scene
-from ..stimuli.geometry import Box
-from ..stimuli.text import default_font
-from .conditions import Variant
-from .config import Experiment
-from .covering import covering_trials
-from .mistakes import did_you_mean
-from .monitor import Monitor
-from .scene import Composer
+from ...analysis.errors import InputError
+from ...analysis.plotting import Chart
+from ...stimuli.frames import Scene
+from ...stimuli.geometry import Box
+from ...stimuli.text import default_font
+from ..config import Experiment
+from ..config.mistakes import did_you_mean
+from ..design.conditions import Variant
+from ..design.covering import covering_trials
+from ..design.trial import Trial
+from ..monitor import Monitor
+from ..scene import Composer
+from ..tasks.block import Block
 from .strip import Strip, strongest_frame
-from .tasks.block import Block
 from .timeline import Shown
-from .trial import Trial
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..stimuli.envelopes import frame_count
-from ..stimuli.geometry import Position
+from ...stimuli.envelopes import frame_count
+from ...stimuli.geometry import Position
+from ..design.paths import Setup
+from ..stimulus_settings.base import Stimulus
 from .companions import After, Before
-from .paths import Setup
-from .stimulus_settings.base import Stimulus
 from .timing import Timing
 from .tones import Tone
 

@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator
 
-from .measure import Measure
-from .settings import Name, Settings
-from .stimulus_settings.kinds import AnyStimulus
+from ..config.measure import Measure
+from ..config.settings import Name, Settings
+from ..stimulus_settings.kinds import AnyStimulus
 from .timing import Milliseconds
 
 Duration = Annotated[Milliseconds, Measure(scale="log10")]

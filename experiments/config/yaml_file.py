@@ -16,8 +16,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
-from ..analysis.errors import InputError
-from .levels import as_logged
+from ...analysis.errors import InputError
+from ..design.levels import as_logged
 from .mistakes import Where, mend_for, near_miss, unknown_key
 from .settings import models_in
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..analysis.errors import InputError
+from ...analysis.errors import InputError
 
 Where = tuple[str | int, ...]
 NEAR = 0.75

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
+from ..config.mistakes import Mistake, Where
+from ..config.settings import Name, Settings
 from .levels import as_logged
-from .mistakes import Mistake, Where
-from .settings import Name, Settings
 
 NORMAL_REACH_SD = 4
 """A normal draw beyond this (1 in 16,000) is made again, so that `check` can try the extremes."""

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from ..analysis.logs.format import UNITS, Axis
+from ...analysis.logs.format import UNITS, Axis
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
 
-from .settings import Settings
+from ..config.settings import Settings
 
 MAX_LEVELS = 500
 LevelScale = Literal["linear", "log10"]

@@ -9,15 +9,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ..analysis.logs.format import Axis, in_a_sentence
-from .companions import Before, Companion
-from .measure import axis_named, measure_of
-from .mistakes import Mistake, Where, did_you_mean
-from .observer import ModelObserver
+from ...analysis.logs.format import Axis, in_a_sentence
+from ..config.measure import axis_named, measure_of
+from ..config.mistakes import Mistake, Where, did_you_mean
+from ..config.settings import models_in
+from ..observer import ModelObserver
+from ..showing.companions import Before, Companion
+from ..showing.timing import OF_A_PRESENTATION, Timing
+from ..stimulus_settings.base import Stimulus
 from .random_settings import Random, take_out
-from .settings import models_in
-from .stimulus_settings.base import Stimulus
-from .timing import OF_A_PRESENTATION, Timing
 
 Changes = Mapping[str, Any]
 """Values by path."""

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.errors import InputError
-from ..analysis.logs.format import PRECISE
-from .config import Experiment
-from .tasks.block import Block
+from ...analysis.errors import InputError
+from ...analysis.logs.format import PRECISE
+from ..config import Experiment
+from ..tasks.block import Block
 from .trial import Row, Stream
 
 LEAST_SHUFFLED = 12

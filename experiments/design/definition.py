@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..analysis.logs.format import Condition
-from ..analysis.report.methods_text.stimuli import stimulus_in_words
+from ...analysis.logs.format import Condition
+from ...analysis.report.methods_text.stimuli import stimulus_in_words
+from ..config.settings import with_path
+from ..tasks.block import Block
 from .conditions import Variant, each_condition
 from .paths import STIMULUS, Setup
-from .settings import with_path
-from .tasks.block import Block
 
 
 def definition(block: Block, variant: Variant) -> Condition:

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from .settings import Settings
+from ..config.settings import Settings
 
 Pitch = Annotated[float, Field(ge=50, le=16_000)]
 

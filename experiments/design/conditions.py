@@ -12,11 +12,11 @@ from unicodedata import normalize
 
 from pydantic import Field, TypeAdapter, ValidationInfo, WrapValidator
 
-from .mistakes import Mistake, Where
+from ..config.mistakes import Mistake, Where
+from ..config.settings import Name, Settings
+from ..stimulus_settings.base import Stimulus
 from .paths import Changes, Setup
 from .random_settings import as_text
-from .settings import Name, Settings
-from .stimulus_settings.base import Stimulus
 
 MAX_CONDITIONS = 200
 

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from ..stimuli.envelopes import frame_count
-from ..stimuli.geometry import Position
+from ...stimuli.envelopes import frame_count
+from ...stimuli.geometry import Position
+from ..showing.timeline import Phase, Presented, Shown, phases
+from ..showing.timing import Timing
+from ..showing.tones import Tone
+from ..tasks.block import Block, Row, Target
 from .conditions import Variant, cells
 from .levels import as_logged, whole_if_it_is
 from .paths import Changes, Setup
 from .random_settings import Random
-from .tasks.block import Block, Row, Target
-from .timeline import Phase, Presented, Shown, phases
-from .timing import Timing
-from .tones import Tone
 
 _COUNTED_IN_FRAMES = (
     "gap_ms",

@@ -1,0 +1,1 @@
+"""Which trials a session holds, what each one sets, and their order."""
