@@ -86,6 +86,9 @@ def open_presenter(
             facts = {"monitor": monitor.for_log(), "measured_refresh_hz": None} | measured
             if speaker:
                 facts["display"] = measured.get("display", {}) | {"sound_device": speaker.name}
+            if booth.key_layout and mode != "simulated":
+                keys = (block.answer_keys.values() for block in experiment.blocks)
+                facts["display"] = facts.get("display", {}) | booth.key_layout.facts(keys)
             yield Opened(presenter, facts)
 
 

@@ -18,6 +18,7 @@ from ..experiments.design.trial import Row
 from ..experiments.monitor import Monitor
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import open_booth
+from .devices.key_layout import check_same_keys
 from .opening import OpenBooth, check_request, open_presenter
 from .precision_tests import BackgroundTests, PrecisionTests
 from .presenter import StopSitting
@@ -97,6 +98,7 @@ def record(
         )
         if not request.new_setup:
             _check_same_setup(log, sitting)
+            check_same_keys(log.sittings, sitting)
         log.begin(sitting)
 
         def at_break() -> None:

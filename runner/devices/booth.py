@@ -15,6 +15,7 @@ from ...experiments.scene import Scene
 from ...experiments.showing.tones import Tone
 from .desktop import WAYLAND, Desktop
 from .display import Display, Responder, Speaker
+from .key_layout import KeyLayout
 from .keyboard import Keyboard
 from .sound import open_speaker
 from .virtual_screen import has_display
@@ -33,6 +34,7 @@ class Booth:
     keyboard: Responder
     desktop: Desktop | None = None
     open_speaker: Callable[[Sequence[Tone]], AbstractContextManager[Speaker | None]] = open_speaker
+    key_layout: KeyLayout | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def open_booth(screen: int) -> Iterator[Booth]:
             "--simulate --no-window"
         )
     with closing(Window(screen)) as window, closing(Keyboard(window.presses)) as keyboard:
-        yield Booth(window, keyboard, window.desktop)
+        yield Booth(window, keyboard, window.desktop, key_layout=keyboard.layout)
 
 
 def check_calibrated(monitor: Monitor) -> None:

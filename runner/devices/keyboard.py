@@ -1,7 +1,7 @@
 """Presses of keys and mouse buttons, with the time at which each went down.
 
 PsychoPy's own `getKeys` misses a key released before the poll, and lets a held key answer the
-next trial. So this reads the system's events, and keeps only PsychoPy's names. The mouse's buttons
+next trial. So this reads the system's events, and names them by the layout. The mouse's buttons
 come from the window. So does Escape, for a keyboard that the system's events leave out.
 """
 
@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ...analysis.errors import InputError
 from ...experiments.design.trial import Trial
 from ...experiments.keys import ESCAPE
 from .display import Press
 from .key_events import PsychtoolboxKeys, X11Keys
+from .system_layout import system_layout
 
 SAME_ESCAPE_S = 1.0
 """The system and the window both report an Escape, at most this far apart."""
-_WINDOWS_KEYPAD_POINT = 110
 
 
 class Keyboard:
@@ -27,18 +27,16 @@ class Keyboard:
 
     def __init__(self, window_presses: deque[Press]) -> None:
         try:
-            from psychopy.hardware import keyboard
-
-            self._names: dict[int, str] = dict(keyboard.keyNames)
-            if sys.platform == "win32":
-                self._names[_WINDOWS_KEYPAD_POINT] = "num_decimal"
+            self.layout = system_layout()
+            """As it is now. Switching it during a sitting moves no key, except on Windows."""
             self._events = X11Keys() if sys.platform == "linux" else PsychtoolboxKeys()
         except Exception as error:
             raise InputError(
                 f"cannot read the keyboard ({error}); on macOS, allow Input Monitoring"
             ) from error
         self._down: set[int] = set()
-        self._waiting: deque[Press] = deque()
+        self._waiting: deque[tuple[Sequence[str], Press]] = deque()
+        """Each press, after all the names that it answers to."""
         self._window_presses = window_presses
         self._escapes: dict[str, list[float]] = {"system": [], "window": []}
 
@@ -47,10 +45,9 @@ class Keyboard:
     ) -> Press | None:
         self._collect(now)
         while self._waiting:
-            press = self._waiting.popleft()
-            # The keypad's digits count as digits, unless they have answers of their own.
-            key = press.key if press.key in keys else _ALIASES.get(press.key, press.key)
-            if key == ESCAPE or (key in keys and press.time >= since):
+            names, press = self._waiting.popleft()
+            key = next((name for name in names if name in keys or name == ESCAPE), None)
+            if key and (key == ESCAPE or press.time >= since):
                 return Press(key, press.time, press.position_px)
         return None
 
@@ -63,21 +60,17 @@ class Keyboard:
                 self._down.discard(code)
             elif code not in self._down:  # Else it is the auto-repeat of a held key.
                 self._down.add(code)
-                self._add(Press(self._names.get(code, ""), time), "system", now)
+                names = self.layout.names.get(code, [""])
+                self._add(names, Press(names[0], time), "system", now)
         while self._window_presses:
-            self._add(self._window_presses.popleft(), "window", now)
+            press = self._window_presses.popleft()
+            self._add([press.key], press, "window", now)
 
-    def _add(self, press: Press, source: str, now: float) -> None:
+    def _add(self, names: Sequence[str], press: Press, source: str, now: float) -> None:
         if press.key == ESCAPE:
             # A second Escape stops the run, so one that is reported twice must count once.
             others = self._escapes["window" if source == "system" else "system"]
             if others and now - others.pop() < SAME_ESCAPE_S:
                 return
             self._escapes[source].append(now)
-        self._waiting.append(press)
-
-
-_ALIASES = {f"num_{digit}": str(digit) for digit in range(10)} | {
-    "num_enter": "return",
-    "num_decimal": "period",
-}
+        self._waiting.append((names, press))
