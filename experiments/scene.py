@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 
 from ..stimuli.envelopes import frame_count
@@ -16,7 +15,8 @@ from ..stimuli.text import default_font, text_patch
 from .config import Experiment
 from .design.trial import Notice, Stream, Trial
 from .monitor import Monitor
-from .showing.timeline import Phase, Shown
+from .showing.reach import Reach
+from .showing.timeline import Phase, Shown, blamed_on
 from .stimulus_settings.base import Draw, check_film_size
 
 FRAMES_PAST_DEADLINE = 2
@@ -53,22 +53,27 @@ class Composer:
             drawn.append(self._layers(trial, phase))
             check_film_size(sum(layer.images_cd_m2.size for each in drawn for layer in each))
         # Empty apertures stay through fixation and blanks, so that only the dots come and go.
+        reach = Reach.of(trial, self.screen, hz)
         apertures = self._backdrops(trial.intervals[0])
-        crosses = self._crosses(trial, timeline, drawn, self._cross(blank, apertures))
-        marks = self._marks(trial, timeline, drawn)
+        stay = not apertures or reach.has_fixed_apertures
+        apertures = apertures if stay else []
+        crosses = self._crosses(trial, reach, drawn, self._cross(blank, apertures))
+        marks = self._marks(reach, blank) if trial.task.marks_intervals() else []
 
         scenes = []
-        for phase, pictures, cross, around in zip(timeline, drawn, crosses, marks, strict=True):
+        for phase, pictures, cross in zip(timeline, drawn, crosses, strict=True):
             is_target = phase.kind == "target"
             if is_target:
                 apertures = self._backdrops([each for each in phase.shown if not each.companion])
+            elif not stay:
+                apertures = []
             companions = self._backdrops([each for each in phase.shown if each.companion])
             frames = phase.frames(hz)
             scene = Scene(
                 blank.background_cd_m2,
                 beneath=[*apertures, *companions],
                 pictures=pictures,
-                above=[*cross, *around, *self._photodiode(lit=is_target)],
+                above=[*cross, *marks * is_target, *self._photodiode(lit=is_target)],
                 frames=frames,
                 envelope=phase.gains(hz).tolist() if frames and phase.envelope else (1.0,),
             )
@@ -118,12 +123,8 @@ class Composer:
             frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
         rng = trial.rng(Stream.PICTURE, shown.number)
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, is_adaptor=phase.kind == "before")
-        try:
+        with blamed_on(shown):
             return shown.stimulus.layer(self.screen, shown.position_deg, draw)
-        except NotDisplayableError as error:
-            if shown.companion:
-                raise NotDisplayableError(f"{shown.companion}: {error}") from None
-            raise
 
     def _layers(self, trial: Trial, phase: Phase) -> list[Layer]:
         if any(each.stimulus.background != trial.variant.test.background for each in phase.shown):
@@ -147,52 +148,30 @@ class Composer:
         return [backdrop for backdrop in backdrops if backdrop]
 
     def _crosses(
-        self,
-        trial: Trial,
-        timeline: Sequence[Phase],
-        drawn: Sequence[list[Layer]],
-        cross: list[Patch],
+        self, trial: Trial, reach: Reach, drawn: Sequence[list[Layer]], cross: list[Patch]
     ) -> list[list[Patch]]:
         """For each phase, the fixation cross if it is on."""
-        timing = trial.timing
-        covers = [any(layer.box.overlaps(cross[0].box) for layer in layers) for layers in drawn]
-        if timing.keep_fixation:
-            on = [p.kind == "before" or not c for p, c in zip(timeline, covers, strict=True)]
-        else:
-            # A cross that no stimulus lies under stays, to hold the gaze.
-            stays = timing.fixation_ms > 0 and not any(covers)
-            on = [stays or phase.kind == "fixation" for phase in timeline]
-        return [cross if is_on else [] for is_on in on]
+        timing, box, found = trial.timing, cross[0].box, []
+        for phase, layers in zip(trial.timeline(), drawn, strict=True):
+            # A staircase can put a stimulus where no listed level does.
+            free = not any(layer.box.overlaps(box) for layer in layers)
+            if timing.keep_fixation:
+                on = phase.kind == "before" or (free and not reach.covers(box, phase))
+            else:
+                # A cross that no stimulus lies under stays, to hold the gaze.
+                stays = timing.fixation_ms > 0 and free and not reach.covers(box)
+                on = stays or phase.kind == "fixation"
+            found.append(cross if on else [])
+        return found
 
     def _cross(self, blank: Scene, backdrops: Sequence[Patch]) -> list[Patch]:
         centre = self.screen.box_at((0, 0), 1, 1)
         ground = under(Scene(blank.background_cd_m2, backdrops), centre).mean()
         return [fixation_cross(self.screen, self.ink(ground))]
 
-    def _marks(
-        self, trial: Trial, timeline: Sequence[Phase], drawn: Sequence[list[Layer]]
-    ) -> list[list[Patch]]:
-        """For each phase, brackets. They are the same in each interval, or they would be a clue."""
-        if not trial.task.marks_intervals():
-            return [[] for _ in timeline]
-        # Side by side, there is no room to keep clear.
-        px_per_deg = 1 / self.screen.pixel_deg if len(trial.intervals[0]) == 1 else 0
-        boxes = {
-            shown.number: layer.box.grown(round(shown.stimulus.clearance_deg * px_per_deg))
-            for phase, layers in zip(timeline, drawn, strict=True)
-            for shown, layer in zip(phase.shown, layers, strict=True)
-            if phase.kind == "target"
-        }
-        ink = self.ink(trial.variant.test.background)
-
-        def around(target: Shown) -> list[Patch]:
-            near = filter(boxes[target.number].overlaps, boxes.values())
-            return corner_marks(self.screen, reduce(Box.joined, near), ink)
-
-        return [
-            [mark for shown in phase.shown if not shown.companion for mark in around(shown)]
-            for phase in timeline
-        ]
+    def _marks(self, reach: Reach, blank: Scene) -> list[Patch]:
+        ink = self.ink(blank.background_cd_m2)
+        return [mark for place in reach.places for mark in corner_marks(self.screen, *place, ink)]
 
     def _photodiode(self, lit: bool) -> list[Patch]:
         patch = self.monitor.photodiode

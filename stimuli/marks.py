@@ -22,14 +22,16 @@ def fixation_cross(screen: Screen, luminance_cd_m2: float) -> Patch:
     return Patch(box, np.full_like(opacity, luminance_cd_m2), opacity)
 
 
-def corner_marks(screen: Screen, around: Box, luminance_cd_m2: float) -> list[Patch]:
-    """Four brackets just outside a box."""
+def corner_marks(screen: Screen, around: Box, clear_px: int, luminance_cd_m2: float) -> list[Patch]:
+    """Four brackets outside a box, and so far from it if the screen has the room."""
     line = _px(screen, LINE_DEG)
     arm, box = _px(screen, CROSS_DEG) + line, around.grown(line)
     if not screen.holds(box):
         raise NotDisplayableError(
             "the interval marks run off the screen; make the stimulus smaller"
         )
+    room = screen.width_px - box.left - box.width, screen.height_px - box.top - box.height
+    box = box.grown(min(clear_px, box.left, box.top, *room))
     right, bottom = box.left + box.width, box.top + box.height
     return [
         filled(Box(left, top, width, height), luminance_cd_m2)

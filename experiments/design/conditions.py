@@ -64,8 +64,8 @@ class Variant:
     name: str
     setup: Setup
     standard_setup: Setup
-    covering: dict[int, list] = field(default_factory=dict, repr=False)
-    """Where `covering_trials` keeps its trials, by seed."""
+    kept: dict[object, Any] = field(default_factory=dict, repr=False)
+    """What is slow to work out: the covering trials by seed, and their reach by screen."""
 
     @property
     def test(self) -> Stimulus:

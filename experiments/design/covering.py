@@ -14,6 +14,8 @@ from .conditions import Variant
 from .paths import STIMULUS, Setup, is_within
 from .trial import Trial
 
+RANDOM_TRIALS = 16
+"""Tried for each condition that has random settings, besides their extremes."""
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
 _OF_STOP = {
     PRECISE: Column(int, "1 if the block ended here; 0 if a fit here was not precise enough."),
@@ -25,15 +27,24 @@ _SHARED = {"presentation": "stimuli side by side", "trial": "all the presentatio
 
 def covering_trials(block: Block, variant: Variant, seed: int = 0) -> Iterator[Trial]:
     """Every listed level and alternative, and the extremes of all that is drawn at random."""
-    if seed not in variant.covering:
+    if seed not in variant.kept:
         trials = [
             Trial(block, variant, seed, {**fields, "trial_id": number, "attempt": 0}, pinned=pinned)
             for number, (fields, pinned) in enumerate(block.covering_rows(variant), 1)
         ]
         if "after_pause" in trials[0].settings():
             trials.insert(1, replace(trials[0], after_pause=True))
-        variant.covering[seed] = trials
-    return iter(variant.covering[seed])
+        variant.kept[seed] = trials
+    return iter(variant.kept[seed])
+
+
+def at_random(trials: list[Trial]) -> Iterator[Trial]:
+    """The worst case may lie between a setting's extremes, as when a turning bar meets another."""
+    # The lowest and the highest level come with many extremes each, so they are tried most.
+    drawn = [trial for trial in trials if trial.pinned]
+    for number in range(RANDOM_TRIALS if drawn else 0):
+        trial = drawn[number * len(drawn) // RANDOM_TRIALS]
+        yield replace(trial, pinned={}, fields={**trial.fields, "attempt": number + 1})
 
 
 def check_block(block: Block) -> Block:

@@ -32,7 +32,7 @@ class Before(Companion):
     section: ClassVar[str] = "before"
 
     duration_ms: Duration
-    """How long it is shown. 0 leaves it out."""
+    """How long it is shown. 0 leaves it out, and its blank too."""
     first_duration_ms: Milliseconds | None = None
     """Its duration on the first trial after any pause, and after resuming."""
     blank_ms: Delay = 0.0
@@ -45,7 +45,7 @@ class After(Companion):
     section: ClassVar[str] = "after"
 
     duration_ms: Duration
-    """How long it is shown. 0 leaves it out."""
+    """How long it is shown. 0 leaves it out, and its blank too."""
     blank_ms: Delay = 0.0
     """The blank between the end of the presentation and it."""
 

@@ -9,16 +9,13 @@ from dataclasses import replace
 from ...analysis.errors import InputError
 from ...stimuli.geometry import NotDisplayableError
 from ..config import Experiment
-from ..design.covering import covering_trials
+from ..design.covering import at_random, covering_trials
 from ..design.trial import Trial
 from ..monitor import Monitor
 from ..scene import Composer
 from ..tasks.block import Block
 from .notices import waiting, worked_examples
 from .timeline import timing_problems
-
-RANDOM_TRIALS = 16
-"""Tried for each condition that has random settings, besides their extremes."""
 
 
 def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -> None:
@@ -42,7 +39,7 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
             yield from timing_problems(trial.timeline(), hz, block.varied_paths)
         try:
             deciding = _deciding(trials)
-            for trial in [*deciding, *_at_random(deciding)]:
+            for trial in [*deciding, *at_random(deciding)]:
                 composer.scenes(trial)
                 for shown in (shown for phase in trial.timeline() for shown in phase.shown):
                     for sample, version in enumerate(shown.stimulus.versions()):
@@ -68,15 +65,6 @@ def _deciding(trials: list[Trial]) -> list[Trial]:
             key = repr((*rest, trial.after_pause))
             highest[key] = max(highest.get(key, (0, index)), (shown.level, index))
     return [trials[index] for index in sorted({index for _, index in highest.values()})]
-
-
-def _at_random(trials: list[Trial]) -> Iterator[Trial]:
-    """The worst case may lie between a setting's extremes, as when a turning bar meets another."""
-    # The lowest and the highest level come with many extremes each, so they are tried most.
-    drawn = [trial for trial in trials if trial.pinned]
-    for number in range(RANDOM_TRIALS if drawn else 0):
-        trial = drawn[number * len(drawn) // RANDOM_TRIALS]
-        yield replace(trial, pinned={}, fields={**trial.fields, "attempt": number + 1})
 
 
 def _draw_notices(experiment: Experiment, trial: Trial, composer: Composer) -> None:

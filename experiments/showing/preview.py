@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,8 +58,8 @@ class _Example:
         return dict(sorted(trials.items()))
 
     def strip(self, composer: Composer) -> Strip:
-        """Of the highest level."""
-        trial = [*self.by_level.values()][-1]
+        """Of the highest level, with random settings drawn as in a session."""
+        trial = replace([*self.by_level.values()][-1], pinned={})
         phases = zip(trial.timeline(), composer.scenes(trial), strict=True)
         return Strip(composer.monitor, [pair for pair in phases if pair[1].frames != 0])
 

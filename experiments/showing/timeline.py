@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...stimuli.envelopes import frame_count
-from ...stimuli.geometry import Position
+from ...stimuli.geometry import NotDisplayableError, Position
 from ..design.paths import Setup
 from ..stimulus_settings.base import Stimulus
 from .companions import After, Before
@@ -39,6 +40,16 @@ class Shown:
     companion: str | None = None
     """Its name, unless it is a target."""
     role: Role = "target"
+
+
+@contextmanager
+def blamed_on(shown: Shown) -> Iterator[None]:
+    """If it is a companion that cannot be shown, say which."""
+    try:
+        yield
+    except NotDisplayableError as error:
+        name = f"{shown.companion}: " if shown.companion else ""
+        raise NotDisplayableError(f"{name}{error}") from None
 
 
 @dataclass(frozen=True)
@@ -117,6 +128,8 @@ def _companion_phases(
         if after_pause and getattr(companion, "first_duration_ms", None) is not None:
             setting = "first_duration_ms"
         duration_ms = getattr(companion, setting)
+        if not duration_ms:
+            continue
         exact = duration_ms < EXACT_UNDER_MS
         section, shown = ("before" if kind is Before else "after"), _companion(name, targets)
         pair = [

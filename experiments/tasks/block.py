@@ -157,7 +157,9 @@ class Block(ShownSettings):
     @property
     def has_threshold(self) -> bool:
         """Whether its fit estimates a level, such as a threshold or a PSE."""
-        several_levels = len({row.get("level") for row in self._rows if row.get("signal", 1)}) > 1
+        several_levels = (
+            len({row.get("level") for row in self.constant_rows if row.get("signal", 1)}) > 1
+        )
         return self.main_method == "mlds" or (several_levels and self.format != "rating")
 
     @property
@@ -225,7 +227,7 @@ class Block(ShownSettings):
 
     def unused(self) -> dict[str, str]:
         """The settings that cannot apply in this block, each with the reason."""
-        intervals = self.intervals(self.variants[0], self._rows[0])
+        intervals = self.intervals(self.variants[0], self.constant_rows[0])
         reasons = {
             "spacing_deg": len(intervals[0]) == 1 and "no stimuli are side by side",
             "timing.between_ms": len(intervals) == 1 and "a trial has one interval",
@@ -318,18 +320,19 @@ class Block(ShownSettings):
         )
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def constant_rows(self) -> list[Row]:
         return self.constant_pass(0, np.random.default_rng(0))
 
     @cached_property
     def _covering(self) -> list[tuple[Row, bool]]:
         """Rows that between them set every value, and whether each has an extreme level."""
         shown = [
-            list(itertools.chain(*self.intervals(self.variants[0], row))) for row in self._rows
+            list(itertools.chain(*self.intervals(self.variants[0], row)))
+            for row in self.constant_rows
         ]
         levels = [target.level for targets in shown for target in targets]
         seen, found, ends = set(), [], (min(levels), max(levels))
-        for row, targets in zip(self._rows, shown, strict=True):
+        for row, targets in zip(self.constant_rows, shown, strict=True):
             values = {(t.setup, str(item)) for t in targets for item in t.changes.items()}
             extremes = {(t.setup, str(t.changes)) for t in targets if t.level in ends}
             if not values | extremes <= seen:
