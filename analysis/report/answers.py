@@ -19,13 +19,13 @@ from ..logs.catalogue import command
 from ..logs.sessions import Session, used
 from ..logs.tasks import format_named
 from ..tables.sheets import listing
-from .attentive import Attentive, attentive, strengths
+from .attentive import ORDINARY_LAPSES, Attentive, attentive, strengths
 from .check import Check
+from .one_key import held_stretch
 from .parts import Parts, blocked_parts
 
 ALPHA = 0.02
 """That bound, for each check of a session. Nearly all stay far under it."""
-ORDINARY_LAPSES = 0.002, 0.05
 MANY_LAPSES = {"graded": (0.3, 0.5, 0.7), "tracks": (0.5, 0.7)}
 """Shares of random answers. Fewer, or any number at one or two levels, look the same as a less
 sensitive observer."""
@@ -42,9 +42,7 @@ _CLEARLY_SMALLER = 5
 # Random answers leave less of a mark than the other faults. So at the end of a session, which is
 # one look, they are compared with the mean of the attentive observers, and need only these odds.
 _ODDS_AT_THE_END = 2
-_HELD = 0.99
-# One key must be told from chance runs, which may begin on any trial but the first.
-_ONE_KEY_EVIDENCE, _FROM_THE_START = 13.0, 5.5
+_MOST_NAMED = 8
 _EXPLANATIONS = {
     SWAPPED: "The answers are the opposite of an attentive observer's. The keys were probably "
     "swapped, or the question was understood the wrong way round",
@@ -96,7 +94,9 @@ def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
     for cause, explanation in _EXPLANATIONS.items():
         if own := [fault for fault in found if fault.cause == cause]:
             end, most = ("highest", "most") if own[0].highest else ("lowest", "least")
-            text = f"{explanation.format(end=end, most=most)}: {listing([f.where for f in own])}."
+            where = "; ".join(fault.where for fault in own[:_MOST_NAMED])
+            where += f"; and {len(own) - _MOST_NAMED} more" * (len(own) > _MOST_NAMED)
+            text = f"{explanation.format(end=end, most=most)}: {where}."
             check = Check(
                 TOPIC,
                 False,
@@ -240,34 +240,9 @@ def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float,
 
 
 def _one_key(rows: pd.DataFrame) -> Fault | None:
-    """A stretch in which one answer was given far more often than the trials before it predict."""
     # The usual answer may change with the criterion, and with a condition that is run by itself.
     for part in blocked_parts(rows):
-        answers, trial = part["response"].to_numpy(), part["trial_id"].to_numpy()
-        right = part["correct"].to_numpy(float) == 1 if "correct" in part else False
-        # Where the order of the stimuli is random, no answer is much more common than another.
-        even = part["format"].iloc[0] not in ("yes-no", "rating", "classify")
-        faint = strengths(part)[0] <= 0.5 if "level" in part else False
-        for answer in pd.unique(answers):
-            # A right answer is no sign of anything, nor is seeing nothing in a faint stimulus, at
-            # which a track may stay for long.
-            saw_nothing = answer in ("undecided", "same")
-            counted = ~((answers == answer) & (right | (saw_nothing & faint)))
-            weight = 10 if even and not saw_nothing else 3
-            if stretch := _stretch(answers[counted] == answer, weight):
-                first, last = trial[counted][list(stretch)]
-                held = part.loc[(trial >= first) & (trial <= last)]
-                return _fault("one key", held, rows, len(held) > len(rows) / 2)
+        if stretch := held_stretch(part):
+            held = part.iloc[stretch]
+            return _fault("one key", held, rows, len(held) > len(rows) / 2)
     return None
-
-
-def _stretch(given: NDArray, weight: float) -> tuple[int, int] | None:
-    """Page's cumulative sum, against a rate that starts at ½ as if from 2 × `weight` trials."""
-    rate = (given.cumsum() - given + weight) / (np.arange(len(given)) + 2 * weight)
-    steps = np.log(np.where(given, _HELD / rate, (1 - _HELD) / (1 - rate)))
-    total = np.append(-_FROM_THE_START, steps.cumsum())
-    evidence = total - np.minimum.accumulate(total)
-    if evidence.max() < _ONE_KEY_EVIDENCE:
-        return None
-    last = int(evidence.argmax())
-    return int(total[:last].argmin()), last - 1

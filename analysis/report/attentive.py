@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc, ndtr
 
+ORDINARY_LAPSES = 0.002, 0.05
 # A perceptual scale's range in SDs of the decision noise, which is 1/σ.
 _SCALE_RANGES = np.array([2.3, 3, 4, 5.5, 8, 12, 18])
 _USEFUL_RANGE = 5.5

@@ -16,6 +16,7 @@ from ..errors import InputError
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 30_000_000
+_LONGEST_SHOWN = 200
 
 
 def name_key(name: str) -> str:
@@ -122,8 +123,15 @@ class Sheet:
 
 def listing(items: Iterable[Any], most: int = 8) -> str:
     """A list short enough for a message."""
-    shown = [str(item)[:60] for item in islice(items, most + 1)]
+    shown = [shortened(str(item)) for item in islice(items, most + 1)]
     return ", ".join(shown[:most]) + ", …" * (len(shown) > most)
+
+
+def shortened(text: str) -> str:
+    """A name or a path stays whole. A longer text, as a stray cell may hold, ends after a word."""
+    if len(text) <= _LONGEST_SHOWN:
+        return text
+    return f"{text[: _LONGEST_SHOWN + 1].rpartition(' ')[0] or text[:_LONGEST_SHOWN]} …"
 
 
 def from_frame(frame: pd.DataFrame, source: str = "the table") -> Sheet:

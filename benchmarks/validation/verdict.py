@@ -22,6 +22,7 @@ from psybooth.analysis.report.quality import allowing_for_chance
 from psybooth.analysis.sdt.method import AREAS
 from psybooth.experiments.config import Experiment, load_experiment, presets
 
+from .designs import KINDS, generated
 from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
 
 SLANT = "slant-mlds", "slant-mlds-adaptive", "slant-2ifc"
@@ -30,6 +31,7 @@ CONTRAST = tuple(
     for name in ("2ifc", "ternary", "discrimination", "same-different", "yesno", "rating")
 )
 LAPSES = 0, 0.02, 0.05
+DESIGNS_OF_A_KIND = 8
 Names = Sequence[str]
 
 
@@ -71,6 +73,22 @@ def attentive(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterato
     for name in names or presets():
         if name != "monitor":
             yield _row([name], list(map(concerns, _sessions([name], runs, rng))))
+
+
+def designs(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
+    """The check of answers alone, on generated designs of each kind. A key is also held in each."""
+    every, worst = [], 0
+    for kind in names or KINDS:
+        found, held = [], []
+        for _ in range(DESIGNS_OF_A_KIND):
+            config = generated(kind, rng)
+            sessions = (session(config, lapsing(LAPSES[run % 3]), rng) for run in range(runs))
+            own = [[fault.cause for fault in faults(each)] for each in sessions]
+            found, worst = found + own, max(worst, sum(map(bool, own)))
+            held += [bool(faults(session(config, one_key(start), rng))) for start in (0, 0.5)]
+        every += found
+        yield [*_row([kind], found), f"a held key was flagged in {sum(held)} of {len(held)}"]
+    yield [*_row(["all"], every), f"the worst design had {worst} of {runs}"]
 
 
 def pooled(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
@@ -147,7 +165,8 @@ def watching(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (attentive, pooled, agreement, faulty, watching)}
+    listed = attentive, designs, pooled, agreement, faulty, watching
+    studies = {study.__name__: study for study in listed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--runs", type=int, default=60)

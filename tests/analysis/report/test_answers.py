@@ -208,3 +208,28 @@ def test_among_many_fits_a_marginal_misfit_is_no_concern_but_a_gross_one_is():
 
     assert trusted(0.008, 10)
     assert not (trusted(0.008, 2) or trusted(1 / 501, 100) or trusted(None, 10))
+
+
+def quest_in_classify(sensory_sd, reach):
+    block = rig.classify(levels={"from": -reach, "to": reach, "step": 0.5}, repeats=None)
+    block |= {"adaptive": {"method": "quest", "trials": 200}}
+    return rig.experiment(block | {"observer": {"sensory_sd": sensory_sd}})
+
+
+@pytest.mark.parametrize(("sensory_sd", "reach"), [(0.7, 12), (1, 10)])
+def test_a_track_that_stays_on_one_flank_is_not_one_key(sensory_sd, reach):
+    config, rng = quest_in_classify(sensory_sd, reach), np.random.default_rng(0)
+    assert not any(faults(session(config, lapsing(0), rng)) for _ in range(10))
+
+
+@pytest.mark.parametrize("start", [0, 0.5])
+def test_one_key_is_found_where_no_answer_is_right(start):
+    held = session(quest_in_classify(0.7, 12), one_key(start), np.random.default_rng(0))
+    assert [fault.cause for fault in faults(held)] == ["one key"]
+
+
+def test_a_concern_has_long_names_in_full():
+    block = rig.triads(repeats=8, timing={"gap_ms": 0, "stimulus_ms": 100})
+    config = rig.experiment(block | {"conditions": {"timing.stimulus_ms": [100, 200, 300]}})
+    (check,) = answer_checks(session(config, one_key(0), np.random.default_rng(0)))
+    assert check.text.count("timing.stimulus_ms=") == 3 and check.text.endswith("in session 01.")
