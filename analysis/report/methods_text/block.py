@@ -116,6 +116,26 @@ class StoredBlock:
                 paths |= set.intersection(*(set(by_path(each)) for each in listed.values()))
         return paths
 
+    @property
+    def has_pedestal(self) -> bool:
+        """Whether the level is an increment on a pedestal, in any condition."""
+        values = [self.settings["stimulus"].get("pedestal"), *self.crossed.get("pedestal", ())]
+        values += [changes.get("pedestal") for changes in self.conditions.values()]
+        return any(values) and set(self.varied) <= {"contrast"}
+
+    @property
+    def zero_is_blank(self) -> bool:
+        """At a coherence or a tilt of 0, the stimulus is still there."""
+        path = next(iter(self.varied), None)
+        if path is None:
+            return self.settings["stimulus"]["kind"] in ("gabor", "noise", "shape")
+        # Where the level sets the timing or a companion, the target is left out.
+        return path == "contrast" or path.split(".")[0] in self.other_parts
+
+    @property
+    def other_parts(self) -> set[str]:
+        return {"timing", *(name for _, name, _ in self.companions)}
+
     def unfixed_in(self, owner: str) -> list[str]:
         return [
             path.removeprefix(f"{owner}.") for path in self.unfixed if path.startswith(f"{owner}.")

@@ -113,15 +113,20 @@ def _layout(block: StoredBlock) -> str:
 
 
 def _blank(block: StoredBlock) -> str:
-    level = block.take("blank_level")
-    return f"a blank ({_quantity(block)} {words(level)}{block.unit})" if level else "a blank"
+    """What a trial showed in place of the test. It is a blank only if nothing was there."""
+    if level := block.take("blank_level"):
+        return f"a reference ({_quantity(block)} {words(level)}{block.unit})"
+    if block.has_pedestal:
+        return "the pedestal alone"
+    return "a blank" if block.zero_is_blank else f"a reference ({_quantity(block)} 0{block.unit})"
 
 
 def _two_presentations(block: StoredBlock) -> list[str]:
     levels, standards, blank = block.take("levels"), block.take("standards"), _blank(block)
+    the_blank = re.sub(r"^a (\w+).*", r"the \1", blank)
     answers, changes = block.take("answers"), block.take("standard_stimulus")
     other = series(filter(None, [levels and blank, standards and "a standard"]), "or")
-    tested = [f"{block.levels(levels)} against the blank"] if levels else []
+    tested = [f"{block.levels(levels)} against {the_blank}"] if levels else []
     tested += [
         f"{block.levels(each['levels'])} against the standard "
         f"{block.level(each['standard'])}{block.unit}"
@@ -130,8 +135,8 @@ def _two_presentations(block: StoredBlock) -> list[str]:
     adaptive = block.settings["adaptive"] or {}
     by = [] if not standards else ["standard"] if changes else ["standard", "side"]
     by += ["order"] if adaptive.get("per_order") else []
-    owners = {"timing", *(name for _, name, _ in block.companions)}
-    shared = levels and blank == "a blank" and next(iter(block.varied), "").split(".")[0] in owners
+    owner = next(iter(block.varied), "").split(".")[0]
+    shared = levels and blank == "a blank" and owner in block.other_parts
     undecided = answers != "2afc" and block.format_version > 1
     return [
         f"a test and {other} were shown {_layout(block)}, in balanced order, and the observer "

@@ -132,23 +132,23 @@ def _outcome(rows: pd.DataFrame) -> str:
     return sentences([precision_outcome(rows), *texts, f"the analysis used {size}{leaving}"])
 
 
+def _by_session(said: Iterable[tuple[Session, str]]) -> Iterator[str]:
+    """Where sessions differ, each sentence names its own."""
+    names: dict[str, dict[str, None]] = {}
+    for session, text in said:
+        names.setdefault(text, {})[session.name] = None
+    for text, own in names.items():
+        which = series(own) if len(own) <= _MOST_NAMED else counted(len(own), "session")
+        yield text if len(names) == 1 or not text else f"in {which}, {text}"
+
+
 def _apparatus(sessions: Sequence[Session]) -> str:
     every = sittings(sessions)
-
-    def by_session(said: Iterable[tuple[Session, str]]) -> Iterator[str]:
-        """Where sessions differ, each sentence names its own."""
-        names: dict[str, dict[str, None]] = {}
-        for session, text in said:
-            names.setdefault(text, {})[session.name] = None
-        for text, own in names.items():
-            which = series(own) if len(own) <= _MOST_NAMED else counted(len(own), "session")
-            yield text if len(names) == 1 or not text else f"in {which}, {text}"
-
     return sentences(
         [
-            *by_session((s, _display(sitting["monitor"])) for s, sitting in every),
-            *by_session((s, _eye(sitting["eye"])) for s, sitting in every),
-            *by_session((s, _software(sitting["software"])) for s, sitting in every),
+            *_by_session((s, _display(sitting["monitor"])) for s, sitting in every),
+            *_by_session((s, _eye(sitting["eye"])) for s, sitting in every),
+            *_by_session((s, _software(sitting["software"])) for s, sitting in every),
         ]
     )
 
@@ -185,8 +185,12 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
     unusable = len(sessions) - len(read) - len(discarded)
     unfinished = sum(session.status == "unfinished" for session in read)
 
-    def values(name: str) -> list[str]:
-        return list(dict.fromkeys(words(each[name]) for each in configs if each.get(name)))
+    def stated(name: str, sentence: str) -> Iterator[str]:
+        """A setting of the whole config, for the sessions that had it."""
+        texts = (" ".join(words(config.get(name) or "").split()) for config in configs)
+        return _by_session(
+            zip(read, (text and sentence.format(text) for text in texts), strict=True)
+        )
 
     reasons = series(f"“{reason}”" for reason in dict.fromkeys(discarded))
     ran = series((", ".join(map(str, order)) for order in sorted(orders) if len(order) > 1), "or")
@@ -195,6 +199,7 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
     # A block's timing may set the deadline, and so may any of its conditions.
     if re.search('deadline_ms": (?!null)', json.dumps(configs)):
         spoilers.insert(0, "a missed deadline")
+    again = f"a trial with {' or '.join(spoilers)} was left out, and tried up to {{}} times in all"
     return sentences(
         [
             "the responses were simulated with a model observer" * ("simulated" in modes),
@@ -204,14 +209,10 @@ def _sessions(sessions: Sequence[Session], orders: set[tuple]) -> str:
             discarded and f"we discarded {counted(len(discarded), 'further session')}: {reasons}",
             unusable and f"{counted(unusable, 'further session')} could not be used",
             ran and f"within a session, the tasks ran in the order {ran}",
-            *(f"a sitting lasted at most {each} min" for each in values("sitting_limit_min")),
-            f"a trial with {' or '.join(spoilers)} was left out, and "
-            f"tried up to {series(values('attempts'), 'or')} times in all" * bool(spoilers),
+            *stated("sitting_limit_min", "a sitting lasted at most {} min"),
+            *(stated("attempts", again) if spoilers else ()),
             "trials with a dropped frame were kept" * ("pilot" in modes),
-            *(
-                f"each sitting began with: “{' '.join(text.split())}”"
-                for text in values("instructions")
-            ),
+            *stated("instructions", "each sitting began with: “{}”"),
         ]
     )
 
