@@ -29,19 +29,22 @@ def plan_curves(
     blocks: dict[tuple, list[tuple[Pool, dict[str, Any]]]] = defaultdict(list)
     for pool in pools:
         if curve := _named(pool):
-            key = pool.group["mode"], pool.settings["condition"], pool.format
+            key = pool.group["mode"], pool.settings["condition"], pool.group.get("experiment")
+            key += pool.format, pool.axis
             # Two blocks of one name may differ in what they show, as before and after adaptation.
             key += (pool.rows["config_block"].iloc[0],)
             blocks[*key, curve["kind"], curve["over"]].append((pool, curve))
-    for (mode, name, _, number, *_), members in blocks.items():
-        shared = sum(key[:2] == (mode, name) for key in blocks) > 1
+    for (mode, name, experiment, _, _, number, *_), members in blocks.items():
+        shared = sum(key[:3] == (mode, name, experiment) for key in blocks) > 1
+        about = {"condition": name} | ({"experiment": experiment} if experiment else {})
+        about |= {"block": int(number)} if shared else {}
         planned = sorted({value for _, curve in members for value in curve["at"]})
         latest: dict[str, Any] = members[-1][1] | {"at": planned}
         for labels, series in _series([pool for pool, _ in members], latest["over"]):
             yield _job(
                 series,
                 latest,
-                {"condition": name, **({"block": int(number)} if shared else {}), **labels},
+                about | labels,
                 separate or {},
             )
 
@@ -84,6 +87,7 @@ def _job(
     table = concat(pool.rows[columns].assign(**{over: pool.settings[over]}) for pool in series)
     name = " ".join(str(v) if k == "condition" else f"{k}={v}" for k, v in settings.items())
     group = {key: first.group[key] for key in ("subject", "mode", "condition", "format")}
+    group |= {"experiment": settings["experiment"]} if "experiment" in settings else {}
     whole = replace(first, group=group | {"condition": name}, settings=settings, rows=table)
     afc = int(first.rows["alternatives"].iloc[0]) if choice else 2
     kind = FitKind("curve", CURVES[curve["kind"]].title, "curves", _fit)

@@ -16,7 +16,7 @@ from ..jobs import Fit, distinguishing, group_name
 from ..numerics.intervals import ends
 from ..plotting import BLACK, BLUE, GREY
 from ..results import LEVEL, Chart, Estimate, Kind, Quantity
-from .families import Condition, Estimates, Family, as_number
+from .families import Condition, Estimates, Family, as_number, experiments_of
 from .means import Mean
 from .samples import entering_value, span_in_words, why_incomparable
 
@@ -55,6 +55,8 @@ def own_charts(fits: Sequence[Fit]) -> list[Chart]:
     done = [fit for fit in fits if fit.result]
     if len(done) < 2 or not (together := done[0].job.kind.together):
         return []
+    if len({(fit.job.axis_label, experiments_of(fit.job)) for fit in done}) > 1:
+        return []
     names = map(group_name, distinguishing([fit.job.labels for fit in done]))
     return together(dict(zip(names, (fit.result for fit in done), strict=True)))
 
@@ -83,6 +85,8 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
             caption = f"{title}: each observer. The tables say why there is no mean."
         elif means:
             caption = f"{title}: the mean and its 95% interval, with each observer beside it."
+        if family.experiment:
+            caption = f"{family.title}. {caption}"
         if _on_different_ranges(own):
             caption += " Values from different ranges of levels cannot be compared."
         if any(p.quantity.estimate.ci.count(None) == 1 and not p.observer for p in own):
@@ -93,7 +97,8 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
             rows = _rows(own)
             lines = sum(_wrapped(name).count("\n") + 1.4 for name in rows)
             draw, size = partial(_draw_rows, family, rows), (5.2, max(1.7, 0.8 + _LINE_IN * lines))
-        yield Chart(f"{family.kind.name}-{kind.name}-together", caption, draw, size)
+        name = [family.kind.name, kind.name, *group_name(family.experiment).split(), "together"]
+        yield Chart("-".join(name), caption, draw, size)
 
 
 def _behind_mean(condition: Condition, fit: Estimates, q: Quantity) -> _Point:

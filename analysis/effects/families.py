@@ -8,7 +8,7 @@ from functools import cached_property
 from math import isnan
 from typing import Any
 
-from ..jobs import Fit, FitKind, distinguishing, group_name
+from ..jobs import Fit, FitKind, Job, distinguishing, group_name
 from ..results import Quantity
 from ..tables.cells import number
 from ..tables.selection import natural
@@ -37,6 +37,8 @@ class Estimates:
     leads: bool = False
     left_out: str | None = None
     """Why it enters no mean or effect of its group, whatever its estimates."""
+    experiments: tuple[int, ...] = ()
+    """Those that its trials came from, where several have its axis and method."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -51,7 +53,24 @@ class Estimates:
         who = None if observer is None else str(job.group[observer])
         log_axis = job.log_axis or bool(fit.result and fit.result.log_levels)
         about = job.kind, job.group, who, factors, job.axis_label, log_axis, job.supporting
-        return cls(*about, fit.quantities(), trusted, fit.error, methods, job.spans_conditions)
+        found = fit.quantities(), trusted, fit.error, methods, job.spans_conditions
+        return cls(*about, *found, experiments=experiments_of(job))
+
+    @property
+    def experiment(self) -> dict[str, int]:
+        """Its label for the rows of a file, if it needs one."""
+        return {name: value for name, value in self.group.items() if name == "experiment"}
+
+    @property
+    def family(self) -> tuple:
+        """Equal for fits that may share a chart, a mean or an effect."""
+        mode = self.group.get("mode")
+        return self.kind.name, self.kind.title, self.axis_label, mode, self.experiments
+
+
+def experiments_of(job: Job) -> tuple[int, ...]:
+    numbers = (pool.group.get("experiment") for pool in job.sources)
+    return tuple(dict.fromkeys(filter(None, numbers)))
 
 
 Listed = Mapping[str, Sequence[Any]]
@@ -86,7 +105,7 @@ class Condition:
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """Fits of one kind on one axis, which can be compared and averaged."""
+    """Fits of one kind, on one axis and from one experiment, which can be compared and averaged."""
 
     fits: Sequence[Estimates]
     listed: Listed = field(default_factory=dict)
@@ -98,6 +117,13 @@ class Family:
     @property
     def axis_label(self) -> str:
         return self.fits[0].axis_label
+
+    @property
+    def experiment(self) -> dict[str, int]:
+        return self.fits[0].experiment
+
+    def titled(self, what: str) -> str:
+        return ", ".join(filter(None, [f"{self.kind.title}: {what}", group_name(self.experiment)]))
 
     @property
     def log_axis(self) -> bool:
@@ -173,5 +199,5 @@ def families(fits: Iterable[Estimates], listed: Listed | None = None) -> list[Fa
     found: dict[tuple, list[Estimates]] = {}
     for fit in sorted(fits, key=lambda fit: not fit.leads):
         if not fit.supporting:
-            found.setdefault((fit.kind.name, fit.axis_label, fit.group.get("mode")), []).append(fit)
+            found.setdefault(fit.family, []).append(fit)
     return [Family(each, listed or {}) for each in found.values()]

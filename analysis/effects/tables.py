@@ -76,7 +76,7 @@ def all_means(family: Family, means: Sequence[Mean]) -> Table:
 def brief_contrast_tables(family: Family, contrasts: Sequence[Contrast]) -> list[Table]:
     """Without the tests."""
     rows = [(_compared(each), _effect(each), _doubt(family, each.doubtful)) for each in contrasts]
-    tables = quantity_tables(f"{family.kind.title}: effects", rows, family.axis_label)
+    tables = quantity_tables(family.titled("effects"), rows, family.axis_label)
     return _noted("", tables, [], _any_doubtful(contrasts))
 
 
@@ -100,7 +100,7 @@ def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
     if tests := dict.fromkeys(each.test.test for each in contrasts if each.test):
         lines.append(f"These are {' and '.join(tests)} t tests.")
         lines += ["The correction is Holm's, over this table."] * (len(contrasts) > 1)
-    return _table(f"{family.kind.title}: all effects", rows, lines)
+    return _table(family.titled("all effects"), rows, lines)
 
 
 def _any_doubtful(contrasts: Sequence[Contrast]) -> bool:

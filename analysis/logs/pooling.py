@@ -18,8 +18,12 @@ from ..errors import InputError
 from ..jobs import Given, Job, Pool, per_standard
 from ..tables.selection import counted, split
 from ..tables.sheets import from_frame, listing
+from .experiments import experiment_numbers
 from .sessions import DEFINITION, SAME_AS_TEST, used
 from .tasks import format_named
+
+NUMBERED = "variant", "experiment"
+"""Labels that a fit has only where it needs them."""
 
 
 def default_method(pool: Pool) -> str:
@@ -27,8 +31,11 @@ def default_method(pool: Pool) -> str:
 
 
 def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
-    """Number the definitions that share a condition's name and format; 0 where there is one."""
-    if "variant" in trials and trials["variant"].dtype.kind == "i":
+    """Number the definitions that share a condition's name and format; 0 where there is one.
+
+    The experiments are numbered likewise.
+    """
+    if all(name in trials and trials[name].dtype.kind == "i" for name in NUMBERED):
         return trials
     rows = list(zip(*(trials[name].tolist() for name in ["condition", *DEFINITION]), strict=True))
     namesakes: dict[tuple, list[tuple]] = {}
@@ -39,7 +46,9 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
         for alike in namesakes.values()
         for number, row in enumerate(alike, 1)
     }
-    return _with_users_names(trials).assign(variant=np.array([numbers[row] for row in rows], int))
+    variants = np.array([numbers[row] for row in rows], int)
+    trials = _with_users_names(trials).assign(variant=variants)
+    return trials.assign(experiment=experiment_numbers(trials))
 
 
 def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:
@@ -61,12 +70,11 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
     trials = trials.loc[used(trials)].sort_values(["session", "sitting", "onset"], kind="stable")
     if trials.empty:
         return []
-    keys = {name: trials[name] for name in ("subject", "mode", "condition", "format", "variant")}
+    keys = {name: trials[name] for name in ("subject", "mode", "condition", "format", *NUMBERED)}
     keys |= {name: from_frame(trials).column(name) for name in by if name not in keys}
     found = []
     for group, rows in split(trials, keys):
-        if variant := int(group.pop("variant")):
-            group["variant"] = variant
+        group |= {name: number for name in NUMBERED if (number := int(group.pop(name)))}
         if "standard" in rows:
             # A blank that can be seen is a standard, and a standard of no contrast is a blank.
             standard = rows["standard"].fillna(rows["blank_level"].replace(0, np.nan))

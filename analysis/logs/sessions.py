@@ -18,13 +18,15 @@ from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
 from .format import PRECISE, Condition, Sitting
 from .reading import Log, missing_trials, read_log
 from .setup import setup_changes
-from .upgrade import must_agree
+from .upgrade import comparable, must_agree
 
 DEFINITION = ["format", "stimulus_id", "presentation_id", "standard_id", "axis", "axis_scale"]
 """The columns that say what a condition is. Equal settings give equal ids."""
 DESCRIBED = ["subject", "session", "mode", *DEFINITION, "blank_level"]
 SAME_AS_TEST = "test"
 """The `standard_id` of a standard that differs from the test in its level alone."""
+_DESIGN = "task answers layout stimulus standard_stimulus before with after timing vary"
+"""A block's settings that say what it shows, apart from its levels and conditions."""
 
 
 @dataclass(frozen=True)
@@ -217,7 +219,15 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     names = trials["condition"].tolist()
     if given := {k: v for _, c in conditions for k, v in c.get("parts", {}).items()}:
         trials["criterion_name"] = [given.get(logged) for logged in trials["criterion_block"]]
+    blocks = dict(enumerate(log.record.get("config", {}).get("blocks", ()), 1))
+    designs = {
+        number: _fingerprint([comparable(block.get(name), name) for name in _DESIGN.split()])
+        for number, block in blocks.items()
+    }
+    numbers = trials["config_block"].tolist()
     return trials.assign(
+        block_name=[blocks.get(number, {}).get("name") or "" for number in numbers],
+        design_id=[designs.get(number, "") for number in numbers],
         blank_level=[float(blanks[name]) for name in names],
         settings=[settings[name] for name in names],
         varied=[varied[name] for name in names],

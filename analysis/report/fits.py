@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from ..contract import Presentations
+from ..effects.families import experiments_of
 from ..jobs import Fit, Pool, Track
 from ..logs.pooling import default_method, pools
 from ..logs.tasks import format_named
@@ -47,6 +48,8 @@ def observer_fits(
         joint += method.plan_across(own, fits)
     fits += [job.attempt() for job in track(joint, len(joint), "Fitting together")]
     comparisons = [job for plan in COMPARISONS for job in plan(fits, presentations)]
+    # A supporting comparison contrasts two conditions. The others set two tasks side by side.
+    comparisons = [j for j in comparisons if not j.supporting or len(experiments_of(j)) < 2]
     return fits + [job.attempt() for job in track(comparisons, len(comparisons), "Comparing")]
 
 

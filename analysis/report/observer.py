@@ -15,7 +15,7 @@ from ..effects.charts import own_charts
 from ..effects.families import Estimates
 from ..jobs import Fit, Job, Track, group_name, reason, untracked
 from ..logs.sessions import Session, definition
-from ..results import Chart, Summary, quantity_tables
+from ..results import Chart, Summary, Table, quantity_tables
 from . import provenance, quality
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
@@ -28,6 +28,7 @@ from .quality import HOW_RUN, POOR_FIT, RESPONSE_TIMES, TIMING
 from .tidy import write_rows, write_tidy
 
 _BRIEF = " · a short report; analyse this observer's own folder for every chart"
+_COMPARED = "Conditions compared"
 _VERDICTS_SHOWN = 3
 """Beyond so many fits, those that passed share one line of the checks."""
 
@@ -242,14 +243,20 @@ def _section(each: _Described, observer: _Observer, figures: Figures) -> Section
 def _together(
     found: Sequence[findings.Findings], main: Sequence[_Described], figures: Figures
 ) -> list[Section]:
-    charts, tables = [], []
+    """A section for each experiment."""
+    parts: dict[str, tuple[list[Chart], list[Table]]] = {}
     for each in found:
         if len(each.family.fits) > 1:
             fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
+            title = ": ".join(filter(None, [_COMPARED, group_name(each.family.experiment)]))
+            charts, tables = parts.setdefault(title, ([], []))
             charts += [*each.charts(), *own_charts(fits)]
             tables += each.effects()
-    pictures = [figures.picture(chart) for chart in charts]
-    return [Section("Conditions compared", [], [], pictures, tables)] if charts or tables else []
+    return [
+        Section(title, [], [], [figures.picture(chart) for chart in charts], tables)
+        for title, (charts, tables) in parts.items()
+        if charts or tables
+    ]
 
 
 def _supporting(fits: Sequence[_Described]) -> list[Section]:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..jobs import condition_title, group_name
 from ..logs.format import DROPPED_FRAME, PRECISE, TOO_SLOW, Sitting
-from ..logs.pooling import settings_of
+from ..logs.pooling import NUMBERED, settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
 from ..plotting import COLOURS
@@ -218,7 +218,7 @@ def _responding(trials: pd.DataFrame) -> Check:
 
 
 def _conditions(trials: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    parts = split(trials, {name: trials[name] for name in ("condition", "format", "variant")})
+    parts = split(trials, {name: trials[name] for name in ("condition", "format", *NUMBERED)})
     named = [(key | {"condition": condition_title(settings_of(rows))}, rows) for key, rows in parts]
     return [(group_name({k: v for k, v in key.items() if v}), rows) for key, rows in named]
 

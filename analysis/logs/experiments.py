@@ -1,0 +1,95 @@
+"""Which blocks belong to one experiment, so that their results may be compared and drawn together.
+
+A session does not store the name of its config, so this goes by what the blocks were.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .tasks import format_named
+
+_BLOCK = ["subject", "session", "config_block"]
+_CONDITION = ["condition", "format", "variant"]
+
+
+@dataclass
+class _Experiment:
+    """The blocks that are known to belong together."""
+
+    measure: tuple[str, str]
+    """The axis and the method. Results that differ in these are apart in any case."""
+    conditions: set[tuple] = field(default_factory=set)
+    sessions: set[tuple] = field(default_factory=set)
+    factors: set[str] = field(default_factory=set)
+    """The settings that the conditions change."""
+    names: set[tuple[str, str]] = field(default_factory=set)
+    """The format of each block that the user named, and that name."""
+    designs: set[str] = field(default_factory=set)
+
+    def belongs_with(self, other: _Experiment) -> bool:
+        if self.measure != other.measure:
+            return False
+        if self.conditions & other.conditions:
+            return True
+        if not (self.factors <= other.factors or other.factors <= self.factors):
+            return False
+        named_apart = any(a[0] == b[0] and a[1] != b[1] for a in self.names for b in other.names)
+        continued = self.factors and other.factors and self.designs & other.designs
+        return bool(self.sessions & other.sessions or named_apart or continued)
+
+    def take_in(self, other: _Experiment) -> None:
+        self.conditions |= other.conditions
+        self.sessions |= other.sessions
+        self.factors |= other.factors
+        self.names |= other.names
+        self.designs |= other.designs
+
+
+def experiment_numbers(trials: pd.DataFrame) -> NDArray:
+    """Each row's experiment, from 1; or 0 where no other has the same axis and method."""
+    conditions = list(zip(*(trials[name].tolist() for name in _CONDITION), strict=True))
+    if len(set(conditions)) < 2:
+        return np.zeros(len(trials), int)
+    found: list[_Experiment] = []
+    for block in _blocks(trials):
+        home = None
+        for each in list(found):
+            if not each.belongs_with(block):
+                continue
+            # A baseline may go with two experiments, and must not make them one.
+            if home is None:
+                home = each
+            elif each.conditions & block.conditions or each.belongs_with(home):
+                found.remove(each)
+                home.take_in(each)
+        if home is None:
+            found.append(block)
+        else:
+            home.take_in(block)
+    rivals = [each for each in found if sum(each.measure == one.measure for one in found) > 1]
+    numbers = {key: number for number, each in enumerate(rivals, 1) for key in each.conditions}
+    return np.array([numbers.get(key, 0) for key in conditions], int)
+
+
+def _blocks(trials: pd.DataFrame) -> list[_Experiment]:
+    blocks: dict[tuple, _Experiment] = {}
+    for row in trials.drop_duplicates([*_BLOCK, *_CONDITION]).to_dict("records"):
+        measure = row["axis"], format_named(row["format"]).methods[0]
+        block = blocks.setdefault((*(row[name] for name in _BLOCK), measure), _Experiment(measure))
+        block.conditions.add(tuple(row[name] for name in _CONDITION))
+        block.sessions.add((row["subject"], row["session"]))
+        # Tables with no sidecar lack these three.
+        settings, name, design = (
+            text if isinstance(text := row.get(column), str) else ""
+            for column in ("settings", "block_name", "design_id")
+        )
+        block.factors |= set(json.loads(settings or "{}")) - {"condition", "name"}
+        block.names |= {(row["format"], name)} if name else set()
+        block.designs |= {design} if design else set()
+    return list(blocks.values())
