@@ -20,6 +20,37 @@ NOMINAL_CD_M2 = 0.1 + 99.9 * (GREYS / 255) ** 2.2
 """The curve that an uncalibrated monitor is taken to have."""
 WORST_ERROR = 0.02
 """A verification that is further off than this share of the range has failed."""
+IDENTITY = "identity"
+StepsVerdict = Literal["even", "uneven", "unclear"]
+
+
+class GammaRamp(Settings):
+    """The graphics card's table of greys, which night lights and colour profiles change."""
+
+    checksum: str
+    """Of the whole table; `identity` if it changes no grey."""
+    white: list[int] = Field(min_length=3, max_length=3)
+    """The red, green and blue that it sends for white."""
+    merged_greys: list[int]
+    """Those that have the same green as the grey below, on a link of 8 bits."""
+
+    def __str__(self) -> str:
+        if self.checksum == IDENTITY:
+            return "the identity"
+        return (
+            f"not the identity (table {self.checksum}: white is sent as "
+            f"{', '.join(map(str, self.white))}, and {len(self.merged_greys)} greys may merge)"
+        )
+
+
+class GreySteps(Settings):
+    """Readings of neighbouring greys. Dithering needs the steps between them to be even."""
+
+    grey_levels: list[int]
+    readings_cd_m2: list[list[float]]
+    """One list for each pass through the greys."""
+    verdict: StepsVerdict
+    """`unclear` if the readings were too noisy to tell."""
 
 
 class Verification(Settings):
@@ -30,6 +61,7 @@ class Verification(Settings):
     measured_cd_m2: list[float]
     worst_error: float
     """As a share of the luminance range."""
+    steps: GreySteps | None = None
 
 
 class Calibration(Settings):
@@ -44,6 +76,8 @@ class Calibration(Settings):
     """As they were measured."""
     curve_cd_m2: list[float] = Field(min_length=256, max_length=256)
     """The luminance of each grey level, smoothed from the readings. Stimuli use this."""
+    gamma_ramp: GammaRamp | None = None
+    """As it was when the screen was last measured or verified. Recording needs the same."""
     verification: Verification | None = None
 
     @field_validator("curve_cd_m2")
@@ -93,6 +127,8 @@ class Monitor(Settings):
     """From the eye to the screen's centre."""
     refresh_hz: float = Field(ge=20, le=1000)
     photodiode: Photodiode | None = None
+    allow_copied_frames: bool | None = None
+    """`true` records even where X copies frames to the screen, so that they may tear."""
     calibrations: list[Calibration] = []
     """Oldest first. The last one is used."""
 

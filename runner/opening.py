@@ -15,7 +15,8 @@ from ..experiments.monitor import Monitor
 from ..experiments.scene import Composer, Scene
 from ..experiments.showing.displayable import check_displayable
 from ..experiments.showing.notices import notices_before
-from .devices.booth import Booth, check_calibrated, check_refresh, measure_refresh, start_recording
+from .devices import readiness
+from .devices.booth import Booth, measure_refresh
 from .devices.places import Places
 from .model_responder import ModelResponder, NoWindow
 from .presenter import AnyPresenter, Presenter
@@ -47,7 +48,7 @@ def check_request(
                 "recording needs a calibrated monitor: name its profile with --monitor "
                 "(`psybooth calibrate` makes one), or add --pilot to try the experiment out"
             )
-        check_calibrated(monitor)
+        readiness.calibration(monitor).require()
 
 
 @contextmanager
@@ -85,7 +86,7 @@ def open_presenter(
             )
             facts = {"monitor": monitor.for_log(), "measured_refresh_hz": None} | measured
             if speaker:
-                facts["display"] = measured.get("display", {}) | {"sound_device": speaker.name}
+                facts["display"] = measured.get("display", {}) | readiness.sound_facts(speaker)
             if booth.key_layout and mode != "simulated":
                 keys = (block.answer_keys.values() for block in experiment.blocks)
                 facts["display"] = facts.get("display", {}) | booth.key_layout.facts(keys)
@@ -93,20 +94,15 @@ def open_presenter(
 
 
 def _checked_timing(sequence: Sequence, monitor: Monitor, booth: Booth) -> dict[str, Any]:
-    display = start_recording(booth, monitor)
+    display = readiness.start_recording(booth, monitor)
     scene = Scene(sequence.experiment.blocks[0].stimulus.background)
     if not sequence.finished:
         # The observer can read the first instructions while the refresh is timed.
         notice = next(notices_before(sequence, None, sequence.next_trial()))
         scene = Composer.of(sequence.experiment, monitor).notice(notice)
     refresh = measure_refresh(booth.display, scene, frames=20)
-    if refresh.mismatch(monitor):
+    if readiness.refresh_rate(refresh, monitor).verdict == "fault":
         # A window that has just opened may need longer to settle.
         refresh = measure_refresh(booth.display, scene, frames=120)
-    then = (
-        "Then test it with `psybooth timing`. No trial was run. To try the experiment without "
-        "recording, add --pilot."
-    )
-    check_refresh(refresh, monitor, then)
-    display["flip_times"] = "clock" if booth.display.refresh_count is None else "driver"
+    display |= readiness.require_timing(booth, monitor, scene, refresh)
     return {"measured_refresh_hz": round(refresh.hz, 3), "display": display}

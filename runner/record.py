@@ -18,7 +18,7 @@ from ..experiments.design.trial import Row
 from ..experiments.monitor import Monitor
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import open_booth
-from .devices.key_layout import check_same_keys
+from .devices.readiness import calibration_note, check_same_booth
 from .opening import OpenBooth, check_request, open_presenter
 from .precision_tests import BackgroundTests, PrecisionTests
 from .presenter import StopSitting
@@ -81,6 +81,8 @@ def record(
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
         progress = Progress(log, sequence, say, request.window)
         progress.announce(others, eye)
+        if say and mode == "recorded" and (note := calibration_note(request.monitor)):
+            say(note)
         stops = request.window and any(block.stop for block in experiment.blocks)
         tests = (BackgroundTests if stops else PrecisionTests)(sequence)
         stack.callback(tests.close)
@@ -98,7 +100,7 @@ def record(
         )
         if not request.new_setup:
             _check_same_setup(log, sitting)
-            check_same_keys(log.sittings, sitting)
+            check_same_booth(log.sittings, sitting)
         log.begin(sitting)
 
         def at_break() -> None:

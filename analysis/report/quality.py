@@ -35,7 +35,11 @@ HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Re
 FALSE_ALARMS = 0.02
 """How often a report may doubt any of its fits of a right model."""
 POOR_FIT = "poor fit"
-FLIP_TIMERS = {"driver": "the graphics driver", "clock": "the computer's clock, after each swap"}
+FLIP_TIMERS = {
+    "driver": "the graphics driver",
+    "clock": "the computer's clock, after each swap",
+    "copy": "their copying to the screen, which is inexact, and pictures may have torn",
+}
 MODE_NOTICES = {
     "pilot": "Pilot data: calibration and timing were not enforced. Not for publication.",
     "simulated": "Simulated data: a model observer gave these answers, not a person.",

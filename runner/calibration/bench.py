@@ -10,19 +10,22 @@ from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...experiments.keys import ESCAPE
-from ...experiments.monitor import GREYS, NOMINAL_CD_M2, Monitor, Verification
+from ...experiments.monitor import GREYS, NOMINAL_CD_M2, GammaRamp, Monitor, Verification
 from ...stimuli.frames import Scene
 from ...stimuli.geometry import Box, Patch
 from ...stimuli.marks import filled
 from ...stimuli.text import default_font, text_patch
 from ..devices.booth import Booth
-from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT, Photometer
+from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT, NotReadyError, Photometer
 from ..storage.sidecar import timestamp
 from .curve import DARK_SHARE
+from .steps import greys_to_read, measure_steps
 
 SETTLE_S = 0.5
 SURROUND_GREY = 186
 """About half of white. A fixed surround keeps a monitor's power limiting out of the curve."""
+ALWAYS_SEEN_GREY = 30
+"""About 1% of white, which any USB instrument sees, unless it took light for darkness."""
 _TYPED = {digit: digit for digit in string.digits} | {"period": ".", "comma": "."}
 
 
@@ -34,10 +37,21 @@ class Bench:
         side = monitor.height_px // 2
         self._patch = monitor.geometry.box_at((0, 0), side, side)
 
+    def gamma_ramp(self) -> GammaRamp | None:
+        return self._booth.desktop.gamma_ramp() if self._booth.desktop else None
+
     def read_greys(self, greys: Sequence[int]) -> Iterator[float | None]:
         """`None` is too dark to read."""
         # With a curve on which each grey's luminance is its own number, nothing is dithered.
-        return self._read(GREYS.astype(float), greys, "Grey {:g}")
+        readings = self._read(GREYS.astype(float), greys, "Grey {:g}")
+        for grey, reading in zip(greys, readings, strict=True):
+            zeroed = self._photometer and self._photometer.was_zeroed
+            if zeroed and not reading and grey >= ALWAYS_SEEN_GREY:
+                raise InputError(
+                    f"the photometer saw no light at grey {grey}. Its cap must be on while it "
+                    "calibrates itself, and off afterwards. Run the command again"
+                )
+            yield reading
 
     def verify(self, curve_cd_m2: NDArray, count: int) -> Verification:
         shown = np.linspace(curve_cd_m2[0], curve_cd_m2[-1], count).tolist()
@@ -52,11 +66,17 @@ class Bench:
                     "aimed at the patch? Then run the command again with --only verify"
                 )
         worst = np.abs(np.subtract(measured, asked)).max() / np.ptp(curve_cd_m2)
+        steps = measure_steps(
+            greys_to_read(curve_cd_m2, self.gamma_ramp()),
+            lambda greys: (reading or 0.0 for reading in self.read_greys(greys)),
+            typed=self._photometer is None,
+        )
         return Verification(
             date=timestamp(),
             asked_cd_m2=np.round(asked, 4).tolist(),
             measured_cd_m2=measured,
             worst_error=round(float(worst), 5),
+            steps=steps,
         )
 
     def measure_size(self) -> tuple[float, float]:
@@ -77,32 +97,48 @@ class Bench:
             sizes.append(round(typed * pixels / length, 1))
         return sizes[0], sizes[1]
 
+    def aim(self, photometer: Photometer, reason: str = "") -> None:
+        """Wait until the photometer is calibrated and points at the patch. Ask its unit if it
+        cannot tell."""
+
+        def ask(text: str, keys: Sequence[str] = ("space",), grey: int = 255) -> str:
+            patch, now = filled(self._patch, NOMINAL_CD_M2[grey]), self._booth.display.now()
+            return self._show(NOMINAL_CD_M2, patch, text, keys, since=now)
+
+        self._booth.display.set_curve(NOMINAL_CD_M2)
+        if photometer.cd_m2_per_unit is None:
+            question = f"Which unit is the {photometer.name} set to?\nPress C for cd/m², F for fL."
+            is_fl = ask(question, ["c", "f"]) == "f"
+            photometer.cd_m2_per_unit = CD_M2_PER_FOOT_LAMBERT if is_fl else 1.0
+        while request := photometer.request:
+            # On black, a forgotten cap does the least harm.
+            ask(f"{request}.\nThen press space.", grey=255 if "test patch" in request else 0)
+            photometer.zero()
+            reason = "Take the cap off, or turn the dial to measure a screen."
+        ask(f"{reason}\nAim the photometer at the square, then press space.".strip())
+
     def _read(self, curve: NDArray, values: Sequence[float], label: str) -> Iterator[float | None]:
-        display = self._booth.display
-        display.set_curve(curve)
+        self._booth.display.set_curve(curve)
         for number, value in enumerate(values, 1):
             patch = filled(self._patch, value)
-            if self._photometer is None:
+            if self._photometer:
+                yield self._measure(self._photometer, curve, patch)
+            else:
                 prompt = f"{label.format(value)} ({number} of {len(values)}). Type the cd/m²"
                 yield self._ask(curve, patch, prompt)
-                continue
+
+    def _measure(self, photometer: Photometer, curve: NDArray, patch: Patch) -> float | None:
+        display = self._booth.display
+        while True:
             (loaded,) = display.load([Scene(curve[SURROUND_GREY], [patch])])
             start = display.flip(loaded)
             while display.flip(loaded) < start + SETTLE_S:
                 self._key((), start)
-            yield self._photometer.read()
-
-    def aim(self, photometer: Photometer) -> None:
-        """Wait until the photometer points at the patch, and ask its unit if it cannot tell."""
-        self._booth.display.set_curve(NOMINAL_CD_M2)
-        patch = filled(self._patch, NOMINAL_CD_M2[-1])
-        if photometer.cd_m2_per_unit is None:
-            question = f"Which unit is the {photometer.name} set to?\nPress C for cd/m², F for fL."
-            key = self._show(NOMINAL_CD_M2, patch, question, ["c", "f"])
-            photometer.cd_m2_per_unit = CD_M2_PER_FOOT_LAMBERT if key == "f" else 1.0
-        self._show(
-            NOMINAL_CD_M2, patch, "Aim the photometer at the square, then press space.", ["space"]
-        )
+            try:
+                return photometer.read()
+            except NotReadyError as reason:
+                self.aim(photometer, str(reason))
+                display.set_curve(curve)
 
     def _ask(self, curve: NDArray, patch: Patch, prompt: str) -> float:
         typed, since = "", self._booth.display.now()
@@ -124,7 +160,9 @@ class Bench:
             self._monitor.width_px,
             self._monitor.height_px,
         )
-        area = Box(0, height * 5 // 6, width, height // 6)
+        # Below the patch or bar, however far down that reaches.
+        top = max(patch.box.top + patch.box.height + height // 50, height * 3 // 4)
+        area = Box(0, top, width, height - top)
         words = text_patch(
             text, area, size_px=height // 34, font=default_font(), luminance_cd_m2=curve[0]
         )

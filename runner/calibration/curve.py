@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...experiments.monitor import GREYS, Calibration
+from ..devices.gamma_ramp import uneven_steps
 from ..storage.sidecar import timestamp
+from .steps import uneven_in_table
 
 WIDEST_GAP = 37
 """Grey levels between readings: eight evenly spread readings just pass."""
@@ -54,6 +56,8 @@ def fit_curve(greys: NDArray, readings: NDArray) -> NDArray:
     means = np.bincount(index, readings[readings != 0]) / repeats
     _check_coverage(levels, means)
     _check_readings(levels, means)
+    if uneven := uneven_in_table(levels, means):
+        raise InputError(". ".join(uneven_steps(*uneven, ramp=None)))
     gamma, power_law = _power_law(levels, means)
     span = means[-1] - means[0]
     # A photometer's error grows with the luminance, above a floor.

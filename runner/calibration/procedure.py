@@ -44,7 +44,8 @@ def measure_curve(bench: Bench, count: int, source: str, path: Path) -> Calibrat
     try:
         for reading in bench.read_greys(greys):
             readings.append(reading or 0.0)
-        return calibration_from(greys, readings, source)
+        calibration = calibration_from(greys, readings, source)
+        return calibration.model_copy(update={"gamma_ramp": bench.gamma_ramp()})
     except (InputError, KeyboardInterrupt) as error:
         if not any(readings):
             raise
@@ -65,5 +66,7 @@ def add_calibration(monitor: Monitor, calibration: Calibration, path: Path) -> M
 
 def verify(bench: Bench, monitor: Monitor, count: int, path: Path) -> Monitor:
     *older, latest = monitor.calibrations
-    verified = latest.model_copy(update={"verification": bench.verify(monitor.curve_cd_m2, count)})
+    # A curve that passes under today's ramp holds for it, whatever ramp it was measured under.
+    ramp, verification = bench.gamma_ramp(), bench.verify(monitor.curve_cd_m2, count)
+    verified = latest.model_copy(update={"verification": verification, "gamma_ramp": ramp})
     return add_calibration(monitor.changed(calibrations=older), verified, path)

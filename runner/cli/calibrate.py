@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from contextlib import ExitStack, closing
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,7 +38,10 @@ def calibrate(
     monitor: MonitorName,
     photometer: Annotated[
         str | None,
-        typer.Option(help="i1display, spyder, colorcal, cs100a, ls100, pr650, pr655 or s470."),
+        typer.Option(
+            help="i1display, i1pro, colormunki, spyder, argyll (any other that ArgyllCMS drives), "
+            "colorcal, cs100a, ls100, pr650, pr655 or s470."
+        ),
     ] = None,
     port: Annotated[
         str | None, typer.Option(help="The photometer's port, such as /dev/ttyUSB0 or COM3.")
@@ -126,20 +131,28 @@ def _in_window(
     greys: int | None,
     checks: int | None,
 ) -> Monitor:
+    from ...experiments.monitor import IDENTITY
     from ..calibration import procedure
     from ..calibration.bench import Bench
-    from ..devices.booth import check_resolution, open_booth
+    from ..devices import readiness
+    from ..devices.booth import open_booth
+    from ..devices.gamma_ramp import RAMP_CURE
     from ..devices.photometer import open_photometer
     from ..profiles import save_monitor
 
     if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
         raise InputError(f"{path} has no calibration to verify")
-    photometer = open_photometer(instrument, port) if instrument else None
-    console.print("Opening the window. Follow the instructions there.")
-    with open_booth(monitor.screen) as booth:
-        check_resolution(booth.display, monitor)
+    with ExitStack() as stack:
+        photometer = None
+        if instrument:
+            photometer = stack.enter_context(closing(open_photometer(instrument, port)))
+        console.print("Opening the window. Follow the instructions there.")
+        booth = stack.enter_context(open_booth(monitor.screen))
+        readiness.resolution(booth.display, monitor).require("", "Cannot calibrate")
         save_monitor(monitor, path)
         bench = Bench(booth, monitor, photometer)
+        if (ramp := bench.gamma_ramp()) and ramp.checksum != IDENTITY:
+            console.print(f"The gamma ramp is {ramp}. It is best reset first. {RAMP_CURE}")
         if Step.ruler in steps:
             monitor = procedure.check_size(bench, monitor, path, console.print)
         if photometer and steps != [Step.ruler]:
@@ -159,7 +172,7 @@ def _report(monitor: Monitor, path: Path) -> None:
     from ...analysis.plotting import save
     from ...experiments.monitor import WORST_ERROR
     from ..calibration.chart import calibration_chart
-    from ..devices.booth import check_calibrated
+    from ..devices import readiness
 
     if not (calibration := monitor.calibration):
         return
@@ -179,53 +192,48 @@ def _report(monitor: Monitor, path: Path) -> None:
             f"Verification: the largest error was {worst:.2%} of the luminance range. "
             f"The limit is {WORST_ERROR:.0%}."
         )
+        if (steps := calibration.verification.steps) and steps.verdict == "even":
+            first, *_, last = steps.grey_levels
+            console.print(f"The steps from grey {first} to {last} are even.")
     else:
         console.print("It is not verified yet. To check it on the screen, use --only verify.")
-    check_calibrated(monitor)
+    readiness.calibration(monitor).require(then="")
 
 
 def timing(
     monitor: MonitorName,
     config: Annotated[str, typer.Option(help="The experiment to rehearse.")] = "slant-2ifc",
     trials: Annotated[int, typer.Option(min=1, help="How many of its trials to show.")] = 20,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The page's file. Default: beside the profile."),
+    ] = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Check a booth's refresh rate and dropped frames. It shows real stimuli at full size."""
+    """Check a booth with real stimuli at full size, and write one page of verdicts and cures."""
     from ...experiments.config import load_experiment
-    from ...experiments.scene import Scene
     from ...experiments.showing.displayable import check_displayable
-    from ..calibration.frames import rehearse
-    from ..devices.booth import check_refresh, measure_refresh, open_booth, start_recording
+    from ..calibration.survey import page, survey
+    from ..devices.booth import open_booth
     from ..presenter import StopSitting
-    from ..profiles import load_monitor
+    from ..profiles import load_monitor, profile_path
 
     profile, experiment = load_monitor(monitor), load_experiment(config, allow_code=allow_code)
     console.print(f"Opening the window, to time 300 frames and then {trials} trials.")
     check_displayable(experiment, profile)
-    with open_booth(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
-        facts = start_recording(booth, profile)
-        refresh = measure_refresh(
-            booth.display, Scene(experiment.blocks[0].stimulus.background), 240
-        )
-        timer = "psybooth's clock" if booth.display.refresh_count is None else "the driver"
-        console.print(
-            f"Graphics: {facts['driver']}.\n"
-            f"Frames are timed by {timer}, at {facts['priority']} priority.\n"
-            f"Refresh: {refresh.hz:.2f} Hz (profile: {profile.refresh_hz:g}); the middle half of "
-            f"frame times spans {1000 * refresh.jitter / refresh.hz:.2f} ms."
-        )
-        check_refresh(refresh, profile, "Then run this command again.")
-        if speaker:
-            console.print(f"Tones play on {speaker.name}.")
+    with open_booth(profile.screen) as booth:
         try:
-            shown = rehearse(booth, profile, experiment, trials, speaker)
+            findings, sound_device = survey(booth, profile, experiment, trials)
         except StopSitting as stop:
             raise InputError(str(stop)) from None
-    spoiled = sum(each.spoiled for each in shown)
-    console.print(
-        f"Trials: {len(shown)} shown, {spoiled} spoiled. "
-        f"Frames dropped: {sum(each.dropped_frames or 0 for each in shown)}. The latest start was "
-        f"{1000 * max(each.late_start or 0 for each in shown):.0f} ms late."
-    )
-    if spoiled:
-        raise InputError("Close other programs, and turn off the compositor and power saving.")
+    if sound_device and experiment.tones:
+        console.print(f"Tones play on {sound_device}.")
+    path, text = profile_path(monitor), page(findings)
+    output = output or path.with_name(f"{path.stem}_timing_{datetime.now():%Y%m%d_%H%M%S}.txt")
+    try:
+        output.write_text(text, "utf-8")
+        console.print(f"This page is saved as {output}:")
+    finally:
+        console.print(f"\n{text}", end="")
+    if any(each.verdict == "fault" for each in findings):
+        raise typer.Exit(1)

@@ -5,13 +5,20 @@ from __future__ import annotations
 import ctypes
 import os
 import platform
+import re
 import sys
+from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
 from ...analysis.errors import InputError
+from .gamma_ramp import ramp_reader
+from .page_flips import PageFlips
 
 OLDEST_MACOS = 14
 """Before it, PsychoPy waits for ever at its first flip."""
+OLDEST_MAC_PYGLET = (1, 5, 31)
+"""The one that PsychoPy asks for crashes at a key press, and no wheel can overrule that."""
 WAYLAND = "wayland"
 _PER_MONITOR_DPI_AWARE = 2
 _AWAKE_EVERY_S = 0.5
@@ -23,25 +30,39 @@ def prepare_process() -> None:
         # Otherwise Windows draws a smaller window, and stretches it by the display's scaling.
         ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_DPI_AWARE)
     elif sys.platform == "darwin":
-        version = platform.mac_ver()[0]
-        if int(version.split(".")[0]) < OLDEST_MACOS:
-            raise InputError(
-                f"showing stimuli needs macOS {OLDEST_MACOS} or later, and this is {version}. "
-                "Analysis and --simulate --no-window work on this computer"
-            )
+        check_mac(platform.mac_ver()[0], version("pyglet"))
+
+
+def check_mac(macos: str, pyglet: str) -> None:
+    if int(macos.split(".")[0]) < OLDEST_MACOS:
+        raise InputError(
+            f"showing stimuli needs macOS {OLDEST_MACOS} or later, and this is {macos}. "
+            "Analysis and --simulate --no-window work on this computer"
+        )
+    if tuple(map(int, re.findall(r"\d+", pyglet))) < OLDEST_MAC_PYGLET:
+        wanted = ".".join(map(str, OLDEST_MAC_PYGLET))
+        raise InputError(
+            f"pyglet {pyglet} crashes on a Mac when a key is pressed. Run "
+            f"`uv pip install pyglet=={wanted}`, or the same with pip, and ignore any warning that "
+            "PsychoPy asks for another"
+        )
 
 
 class Desktop:
     """The desktop that an open window is on."""
 
-    def __init__(self, pyglet_window: Any) -> None:
+    def __init__(self, win: Any) -> None:
         from pyglet.gl import gl_info
 
         self.driver = f"{gl_info.get_renderer()}; OpenGL {gl_info.get_version()}"
         self.session_type = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "x11")
+        self.gamma_ramp = ramp_reader(win)
+        self.page_flips = PageFlips(win.winHandle) if sys.platform == "linux" else None
+        self.between_trials: Callable[[], None] = lambda: None
+        """Called whenever scenes are loaded, when no frame is due."""
         self._x_display, self._awake_until, self._raised = None, 0.0, False
         if sys.platform == "linux":
-            self._x_display = ctypes.cast(pyglet_window._x_display, ctypes.c_void_p)
+            self._x_display = ctypes.cast(win.winHandle._x_display, ctypes.c_void_p)
             self._xlib = ctypes.CDLL("libX11.so.6")
             self._xlib.XSetIOErrorHandler(_display_lost)
             if self._is_xwayland():

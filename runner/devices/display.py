@@ -63,6 +63,10 @@ class Responder(Protocol):
 
 class Speaker(Protocol):
     name: str
+    system: str
+    """Such as ALSA or WASAPI."""
+    delay_ms: float
+    """From the stream to the device's output, as the sound system reports it."""
 
     def play(self, tone: Tone) -> None:
         """Start it, and return at once."""

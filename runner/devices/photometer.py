@@ -8,17 +8,21 @@ from __future__ import annotations
 
 import importlib
 import math
-import os
 import re
-import shutil
-import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from ...analysis.errors import InputError
+from .spotread import Spotread, failure
 
 CD_M2_PER_FOOT_LAMBERT = 3.426259
 LONGEST_READING_S = 60
 """Black can take a spectroradiometer half a minute."""
+
+
+class NotReadyError(InputError):
+    """The instrument needs a hand before its next reading. The message says what to do."""
 
 
 class Photometer:
@@ -28,24 +32,48 @@ class Photometer:
     def __init__(self, port: str | None) -> None:
         self.cd_m2_per_unit: float | None = 1.0
         """`None` if the instrument does not tell its unit, so that the user must."""
+        self.was_zeroed = False
+        """Whether it has calibrated itself since it was opened, trusting that its cap was on."""
         self._where = f"the {self.name} on {port}" if port else f"the {self.name}"
-        try:
+        with self._explained(f"cannot open {self._where}"):
             self._open(port)
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"cannot open {self._where} ({error}). {self.advice}") from error
+
+    @property
+    def request(self) -> str | None:
+        """What must be done before `zero`, such as to put the cap on, if a calibration is due."""
+        return None
+
+    def zero(self) -> None:
+        """Let the instrument calibrate itself, once its `request` is met."""
+        with self._explained(f"{self._where} did not calibrate itself"):
+            self._zero()
+        self.was_zeroed = True
 
     def read(self) -> float | None:
         """One luminance in cd/m², or `None` if the light is too weak for the instrument."""
         assert self.cd_m2_per_unit
-        try:
+        if self.request:
+            raise NotReadyError("The photometer must calibrate itself.")
+        with self._explained(f"{self._where} gave no reading"):
             value = self._measure()
             if value is not None and not math.isfinite(value):
                 raise OSError(f"it read {value}")
-        except Exception as error:
-            raise InputError(f"{self._where} gave no reading ({error}). {self.advice}") from error
         return round(value * self.cd_m2_per_unit, 5) if value and value > 0 else None
+
+    def close(self) -> None:
+        pass
+
+    @contextmanager
+    def _explained(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{what} ({error}). {self.advice}") from error
+
+    def _zero(self) -> None:
+        raise NotImplementedError
 
     def _open(self, port: str | None) -> None:
         raise NotImplementedError
@@ -188,47 +216,48 @@ class _S470(_Serial):
         return float(self._device.getLum())
 
 
-class _Spotread(Photometer):
-    """The i1Display, the Spyder, and whatever else ArgyllCMS can drive."""
+class _Argyll(Photometer):
+    """The i1Display, Spyder, i1Pro and ColorMunki, and whatever else ArgyllCMS can drive."""
 
-    name = "colorimeter (ArgyllCMS)"
+    name = "USB photometer (ArgyllCMS)"
     advice = "Check the cable, close the maker's own software, and try `spotread -e` by itself"
 
+    @property
+    def request(self) -> str | None:
+        return self._spotread.request
+
+    def close(self) -> None:
+        self._spotread.close()
+
     def _open(self, port: str | None) -> None:
-        if not (program := shutil.which("spotread")):
-            raise InputError(
-                "this photometer needs the program spotread. Install ArgyllCMS (on Debian: "
-                "apt install argyll), and put its folder on the PATH"
-            )
-        # One reading of an emissive display, in cd/m².
-        self._command = [program, "-e", "-O", *(["-c", port] if port else [])]
+        self._spotread = Spotread(["-c", port] if port else [], LONGEST_READING_S)
+
+    def _zero(self) -> None:
+        self._spotread.go_on()
 
     def _measure(self) -> float | None:
-        done = subprocess.run(
-            self._command,
-            input="q\n",  # If it asks anything, give up.
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            timeout=LONGEST_READING_S,
-            env=os.environ | {"ARGYLL_NOT_INTERACTIVE": "1"},
-        )
-        if result := re.search(r"Result is XYZ: \S+ (\S+) ", done.stdout):
+        said = self._spotread.go_on()
+        if result := re.search(r"Result is XYZ: \S+ (\S+) ", said):
             return float(result[1])
-        reason = re.search(r".*(Diagnostic|fail|Error|calibration|No instrument).*", done.stdout)
-        raise _unexpected(reason[0] if reason else done.stdout[-200:])
+        if self.request:
+            raise NotReadyError("The photometer must calibrate itself.")
+        if "wrong position" in said:
+            raise NotReadyError("Turn the photometer's dial or cover to measure a screen.")
+        raise OSError(failure(said))
 
 
 PHOTOMETERS: dict[str, type[Photometer]] = {
+    "argyll": _Argyll,
     "colorcal": _ColorCAL,
+    "colormunki": _Argyll,
     "cs100a": _CS100A,
-    "i1display": _Spotread,
+    "i1display": _Argyll,
+    "i1pro": _Argyll,
     "ls100": _LS100,
     "pr650": _PR650,
     "pr655": _PR655,
     "s470": _S470,
-    "spyder": _Spotread,
+    "spyder": _Argyll,
 }
 
 

@@ -18,6 +18,7 @@ from ...analysis.errors import InputError
 from ...experiments.showing.tones import Tone
 from .display import Speaker
 
+FAST_SYSTEM = "WASAPI"
 RAMP_S = 0.005
 """A tone that starts or ends faster than this clicks."""
 BLOCK_SAMPLES = 512
@@ -41,6 +42,24 @@ def open_speaker(tones: Sequence[Tone]) -> Iterator[Speaker | None]:
         yield card
 
 
+def choose_device(wanted: str | int | None, devices: Any, hosts: Any, default: int) -> Any:
+    """Windows lists each device once for every sound system, and its default is the slowest."""
+    fastest = [host["default_output_device"] for host in hosts if FAST_SYSTEM in host["name"]]
+    outputs = [each for each in devices if each["max_output_channels"]]
+    if isinstance(wanted, str):
+        found = [each for each in outputs if wanted.lower() in each["name"].lower()]
+        found = [each for each in found if each["name"].lower() == wanted.lower()] or found
+        found = [each for each in found if FAST_SYSTEM in hosts[each["hostapi"]]["name"]] or found
+        if len(names := {each["name"] for each in found}) > 1:
+            raise OSError(f'"{wanted}" could be any of: {"; ".join(sorted(names))}')
+    else:
+        numbers = [*fastest, default] if wanted is None else [wanted]
+        found = [each for number in numbers for each in outputs if each["index"] == number]
+    if not found:
+        raise OSError("none was found" if wanted is None else f'none is called "{wanted}"')
+    return found[0]
+
+
 class _SoundCard:
     """Every tone is made beforehand, so that starting one does not hold up a frame."""
 
@@ -50,10 +69,12 @@ class _SoundCard:
 
         preferences: Any = prefs.hardware
         (wanted, *_) = np.atleast_1d(preferences["audioDevice"]).tolist()
-        chosen = None if wanted in ("default", "None") else wanted
-        if sounddevice.default.device[1] < 0 and chosen is None:
-            raise OSError("none was found")
-        device: Any = sounddevice.query_devices(chosen, "output")
+        device = choose_device(
+            None if wanted in ("default", "None") else wanted,
+            sounddevice.query_devices(),
+            sounddevice.query_hostapis(),
+            sounddevice.default.device[1],
+        )
         self.name: str = device["name"]
         self._samples = {tone: _samples(tone, device["default_samplerate"]) for tone in tones}
         self._blocks: Iterator[NDArray] = iter(())
@@ -66,6 +87,10 @@ class _SoundCard:
             callback=self._fill,
         )
         self._stream.start()
+        host: Any = sounddevice.query_hostapis(device["hostapi"])
+        self.system: str = host["name"]
+        latency_s: Any = self._stream.latency
+        self.delay_ms = round(1000 * latency_s, 1)
 
     def play(self, tone: Tone) -> None:
         """It takes the place of any tone that is still sounding."""

@@ -57,7 +57,7 @@ class Window:
         self._win = win
         self._check_opened(screen)
         self.now: Any = clock.getTime
-        self.desktop, self.drawing = Desktop(win.winHandle), Drawing(win)
+        self.desktop, self.drawing = Desktop(win), Drawing(win)
         # Under XWayland, asking the driver can hang.
         self._swaps = Swaps(win, self.now, ask_driver=self.desktop.session_type == "x11")
         self.presses: deque[Press] = deque()
@@ -77,6 +77,7 @@ class Window:
         self.drawing.set_curve(curve_cd_m2)
 
     def load(self, scenes: Sequence[Scene]) -> list[Any]:
+        self.desktop.between_trials()
         return self.drawing.load(scenes)
 
     def flip(self, loaded: Any, frame: int = 0) -> float:

@@ -42,6 +42,7 @@ def instrument(own_display, monkeypatch):
 
     class Simulated(photometer.Photometer):
         name, readings, unplugged_after, darkest = "simulated photometer", 0, None, 0
+        screen = HIDDEN
 
         def _open(self, port):
             pass
@@ -50,7 +51,7 @@ def instrument(own_display, monkeypatch):
             Simulated.readings += 1
             if self.unplugged_after and self.readings > self.unplugged_after:
                 raise OSError("it did not reply")
-            light = HIDDEN[person.look()[150:250, 270:370].astype(int)].mean()
+            light = self.screen[person.look()[150:250, 270:370].astype(int)].mean()
             reading = light * rng.normal(1, 0.002) + rng.normal(0, 0.02)
             return reading if reading > self.darkest else None
 
@@ -118,6 +119,32 @@ def test_a_calibration_that_fails_its_second_pass_cannot_record(tmp_path, instru
         )
 
 
+def test_a_limited_range_has_a_good_curve_but_fails_by_its_steps(tmp_path, instrument):
+    profile = tmp_path / "booth.yaml"
+    instrument.screen = HIDDEN[np.round(16 + 219 * X).astype(int)]
+    with pytest.raises(InputError, match=r"greys are merged.*limited range.*Broadcast RGB"):
+        calibrate(profile, *GEOMETRY, *BY_PHOTOMETER, "--greys", 18, "--checks", 9)
+    assert load_monitor(profile).calibration.verification.worst_error < 0.01
+    with pytest.raises(InputError, match="limited range"):
+        rig.record_on(
+            rig.FakeDisplay(), rig.experiment(rig.yes_no()), tmp_path, profile=load_monitor(profile)
+        )
+
+
+@pytest.mark.parametrize("greys", [range(256), sorted({*range(0, 256, 15), *range(150, 166)})])
+@pytest.mark.parametrize("sent", [16 + 219 * X, 0.8 * 255 * X], ids=["limited", "ramp"])
+def test_a_table_that_shows_merged_greys_is_refused(tmp_path, greys, sent):
+    def written(curve, digits):
+        rows = "".join(f"{grey},{curve[grey]:.{digits}f}\n" for grey in greys)
+        (tmp_path / "t.csv").write_text("grey,luminance\n" + rows)
+        return tmp_path / "booth.yaml", *GEOMETRY, "--csv", tmp_path / "t.csv"
+
+    with pytest.raises(InputError, match=r"t\.csv: .*merged.*limited range.*gamma ramp"):
+        calibrate(*written(HIDDEN[sent.round().astype(int)], 2))
+    # Readings that are equal only by rounding show nothing.
+    assert "white 120" in calibrate(*written(np.maximum(HIDDEN, 1), 0))
+
+
 def test_the_ruler_and_the_readings_can_be_typed_at_the_screen(tmp_path, outsider):
     person = outsider(640, 400)
     person.start("calibrate", tmp_path / "booth.yaml", *GEOMETRY, "--greys", 9)
@@ -129,7 +156,7 @@ def test_the_ruler_and_the_readings_can_be_typed_at_the_screen(tmp_path, outside
 
     # The screen is really 5% larger than the profile says.
     answer(lambda s: (s[200] < 5).sum() == 384, lambda: "252")
-    answer(lambda s: (s[:330, 320] < 5).sum() == 240, lambda: "157,5")
+    answer(lambda s: (s[:325, 320] < 5).sum() == 240, lambda: "157,5")
     greys = np.linspace(0, 255, 9).round().astype(int)
     for grey in greys:
         answer(
@@ -141,6 +168,13 @@ def test_the_ruler_and_the_readings_can_be_typed_at_the_screen(tmp_path, outside
             return HIDDEN[person.look()[110:290, 230:410].astype(int)].mean()
 
         answer(lambda _, s=share: abs(light() - 0.35 - 120 * s) < 5, lambda: f"{light():.2f}")
+    centre = np.searchsorted(HIDDEN, 50)
+    person.until(lambda: abs(person.look()[200, 320] - (centre - 8)) <= 1)
+    first = int(person.look()[200, 320])
+    for grey in range(first, first + 16):
+        answer(
+            lambda s, g=grey: (s[110:290, 230:410] == g).all(), lambda g=grey: f"{HIDDEN[g]:.1f}"
+        )
     assert "The ruler makes the screen 420 × 262.5 mm" in person.finish()
     profile = load_monitor(tmp_path / "booth.yaml")
     assert (profile.width_mm, profile.calibration.source) == (420, "typed readings")
@@ -275,7 +309,7 @@ def test_a_profile_saved_by_psychopy_is_imported(tmp_path, monkeypatch, method):
     np.testing.assert_allclose(ours.curve_cd_m2, expected, atol=0.06)
 
 
-def test_a_format_1_profile_opens_whole_and_a_later_format_is_refused(tmp_path):
+def test_a_format_1_profile_opens_whole_and_records_and_a_later_format_is_refused(tmp_path):
     stored = Path(__file__).with_name("monitor_format_1.yaml")
     monitor = load_monitor(stored)
     assert (monitor.width_px, monitor.distance_mm, len(monitor.calibration.readings_cd_m2)) == (
@@ -284,6 +318,8 @@ def test_a_format_1_profile_opens_whole_and_a_later_format_is_refused(tmp_path):
         18,
     )
     np.testing.assert_allclose(monitor.curve_cd_m2, HIDDEN, atol=0.05)
+    config = rig.experiment(rig.yes_no())
+    assert rig.record_on(rig.FakeDisplay(), config, tmp_path, profile=monitor).finished
     (tmp_path / "later.yaml").write_text(stored.read_text().replace("version: 1", "version: 2"))
     with pytest.raises(InputError, match="a later psybooth"):
         load_monitor(tmp_path / "later.yaml")

@@ -2,13 +2,14 @@
 
 import json
 import os
-import sys
+import subprocess
 import time
 
 import film
 import numpy as np
 import pytest
 import rig
+from usb_instrument import SpyderX, plugged_in
 
 GABOR = {"kind": "gabor", "frequency_cpd": 0.4, "sd_deg": 2}
 FRAMES = 6
@@ -20,16 +21,6 @@ BLOCK = rig.two_intervals(
 )
 # A busy machine may spoil any number of trials.
 CONFIG = {"blocks": [BLOCK], "attempts": 10, "spoiled_in_a_row": 50}
-SPOTREAD = """#!{python} -S
-import os
-size, width = 8 + {width} * {height}, {width}
-with open(os.environ["FILM"], "rb") as film:
-    film.seek(-size, os.SEEK_END)
-    pixels = film.read()[8:]
-square = [pixels[row * width + column] for row in range(50, 110) for column in range(98, 158)]
-y = sum({curve}[grey] for grey in square) / len(square)
-print(f" Result is XYZ: {{0.95 * y:f}} {{y:f}} {{1.09 * y:f}}, D50 Lab: 50.0 0.0 0.0")
-"""
 
 
 def contrast(greys):
@@ -102,28 +93,34 @@ def checks(folder):
 def test_calibrate_time_and_record_on_a_driver_that_queues_swaps(tmp_path, outsider):
     person, profile = outsider(*film.SIZE_PX), tmp_path / "booth.yaml"
     camera = film.Camera(person, tmp_path, "mesa")
-    width, height = film.SIZE_PX
-    meter = tmp_path / "spotread"
-    meter.write_text(
-        SPOTREAD.format(python=sys.executable, width=width, height=height, curve=rig.CURVE.tolist())
-    )
-    meter.chmod(0o755)
-    person.env["PATH"] = f"{tmp_path}:{person.env['PATH']}"
     film.profile(tmp_path, calibrations=[])
     steps = "--only", "measure", "--only", "verify", "--greys", 9, "--checks", 5
-    said = patiently(
-        person,
-        *("calibrate", profile, "--photometer", "i1display", *steps),
-        meanwhile=lambda: (person.keys("key", "space"), time.sleep(0.3)),
-    )
+
+    def light():
+        # The first exposure is the dark calibration, with the cap on.
+        return (meter.exposures > 1) * rig.CURVE[camera.film().greys[-1, 50:110, 98:158]].mean()
+
+    meter = SpyderX(light)
+
+    def attend():
+        person.keys("key", "space")
+        time.sleep(0.3)
+
+    with plugged_in(meter) as person.env["PATH"]:
+        words = "calibrate", profile, "--photometer", "spyder", *steps
+        said = patiently(person, *words, meanwhile=attend)
+    assert "are even" in said
     assert "Verification: the largest error was 0.0" in said
 
-    camera = film.Camera(person, tmp_path, "mesa", holds=[1])
+    camera = film.Camera(person, tmp_path, "mesa", holds=[1], swaps="flip")
     config = rig.write_yaml(tmp_path / "study.yaml", CONFIG)
     said = patiently(person, "timing", profile, "--config", config, "--trials", 2)
     seen = camera.film().stimuli()
     spoiled = sum(bool(a.missed or b.missed) for a, b in zip(seen[::2], seen[1::2], strict=True))
-    assert "Refresh: 60.00 Hz" in said and f"{spoiled} spoiled" in said and spoiled
+    assert "good   60.00 Hz" in said and f"{spoiled} spoiled" in said and spoiled
+    (page,) = (path.read_text("utf-8") for path in tmp_path.glob("booth_timing_*.txt"))
+    assert said.endswith(page) and "Not ready. Mend: Trials." in page and "flipped" in page
+    assert tmp_path.name not in page and "study" not in page and person.process.returncode == 1
 
     # Held up after the first frame of one trial, and after the last of the next.
     camera = film.Camera(person, tmp_path, "mesa", holds=[0, 4 * FRAMES - 1])
@@ -163,18 +160,40 @@ def test_without_the_drivers_times_a_hold_up_after_the_first_swap_spoils_the_tri
 
 
 @pytest.mark.parametrize(
-    ("driver", "session", "expected"),
+    ("driver", "swaps", "session", "expected"),
     [
-        ("queueing", "x11", "reports each frame before the monitor shows it"),
-        ("mesa", "wayland", 'choose "Xorg" or "X11"'),
+        ("queueing", "", "x11", "reports each frame before the monitor shows it"),
+        ("mesa", "", "wayland", 'choose "Xorg" or "X11"'),
+        ("mesa", "copy", "x11", "its time is inexact. Turn off the desktop's compositor"),
     ],
 )
 def test_where_frames_cannot_be_timed_nothing_is_recorded(
-    tmp_path, outsider, driver, session, expected
+    tmp_path, outsider, driver, swaps, session, expected
 ):
     person = outsider(*film.SIZE_PX)
     person.env["XDG_SESSION_TYPE"] = session
     said, _ = record(
-        person, film.Camera(person, tmp_path, driver), tmp_path, film.profile(tmp_path)
+        person, film.Camera(person, tmp_path, driver, swaps=swaps), tmp_path, film.profile(tmp_path)
     )
     assert expected in said and not list(tmp_path.glob("data/sub-*"))
+
+
+def test_on_a_two_monitor_desktop_frames_are_refused_or_logged_as_copies(tmp_path, outsider):
+    width, height = film.SIZE_PX
+    person = outsider(2 * width, height)
+    for name, x, output in (("left", 0, "screen"), ("right", width, "none")):
+        area = f"{width}/400x{height}/250+{x}+0"
+        subprocess.run(["xrandr", "--setmonitor", name, area, output], env=person.env, check=True)
+    said, _ = record(person, film.Camera(person, tmp_path), tmp_path, film.profile(tmp_path))
+    assert "part of an X screen of 512 × 160" in said and "X screen of its own" in said
+    assert not list(tmp_path.glob("data/sub-*"))
+
+    profile = film.profile(tmp_path, allow_copied_frames=True)
+    said, _ = record(person, film.Camera(person, tmp_path), tmp_path, profile)
+    (sidecar,) = tmp_path.glob("data/sub-01/*/beh/*.json")
+    display = json.loads(sidecar.read_text())["psybooth"]["sittings"][-1]["display"]
+    assert (display["flip_times"], display["page_flips"]) == ("copy", False)
+    assert "--only verify` would find merged greys" in said
+    assert "may have torn" in checks(tmp_path)["Timing"]["text"]
+    (report,) = tmp_path.glob("data/derivatives/**/*.html")
+    assert "rames were timed by their copying" in report.read_text("utf-8").partition("Methods")[2]

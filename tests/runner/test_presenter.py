@@ -374,7 +374,7 @@ def test_a_sitting_ends_at_its_limit_and_the_next_run_carries_on(tmp_path):
         (
             {"size_px": (1280, 800)},
             {},
-            "has 1280 × 800 pixels, but the profile of test says 640 × 400",
+            "has 1280 × 800 pixels, but the profile says 640 × 400",
         ),
         ({"hz": 144}, {}, "showed 144.0 frames a second"),
         ({"hz": 30}, {}, "showed 30.0 frames a second"),

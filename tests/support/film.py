@@ -66,9 +66,9 @@ class Stimulus:
 
 
 class Camera:
-    """Films whatever `person` starts from now on. See filmed_screen.c for `driver` and `holds`."""
+    """Films whatever `person` starts from now on. See filmed_screen.c for the settings."""
 
-    def __init__(self, person, folder, driver="mesa", holds=()):
+    def __init__(self, person, folder, driver="mesa", holds=(), swaps=""):
         self.path = folder / "film"
         self.path.write_bytes(b"")
         person.env |= {
@@ -76,6 +76,7 @@ class Camera:
             "LP_NUM_THREADS": "0",
             "FILM": str(self.path),
             "FILM_DRIVER": driver,
+            "FILM_SWAPS": swaps,
             "FILM_HOLDS": f",{','.join(map(str, holds))},",
         }
 
@@ -94,7 +95,7 @@ def _stand_in(folder):
         real = subprocess.check_output(["cc", "-print-file-name=libGL.so.1"], text=True).strip()
         source, renamed = Path(__file__).with_name("filmed_screen.c"), folder / "libreal.so"
         subprocess.run(["cc", "-shared", "-o", renamed, "-x", "c", "/dev/null"], check=True)
-        link = ["-Wl,--no-as-needed", f"-L{folder}", "-lreal", "-ldl"]
+        link = ["-Wl,--no-as-needed", f"-L{folder}", "-lreal", "-ldl", "-l:libX11.so.6"]
         subprocess.run(
             ["cc", "-shared", "-fPIC", "-w", "-o", folder / "libGL.so.1", source, *link], check=True
         )

@@ -6,6 +6,7 @@
  * FILM_DRIVER  "blocking": the swap returns at the refresh, and the driver gives no times
  *              "mesa":     up to three swaps wait in a queue, and GLX_OML_sync_control times them
  *              "queueing": the same queue, with no way to wait for it
+ * FILM_SWAPS   "flip" or "copy": what GLX_INTEL_swap_event says of each swap. If empty, it is absent.
  * FILM_HOLDS   numbers, such as ",0,14,". After swapping those frames, counted among the ones
  *              whose bottom right pixel is white, the process is held up for 40 ms.
  */
@@ -26,6 +27,10 @@ enum { GL_GREEN = 0x1904, GL_UNSIGNED_BYTE = 0x1401, GLX_WIDTH = 0x801D, GLX_HEI
 void glReadPixels(int, int, int, int, unsigned, unsigned, void *);
 void glXQueryDrawable(void *, unsigned long, int, unsigned *);
 
+int glXQueryExtension(void *, int *, int *);
+int XPutBackEvent(void *, void *);
+
+static unsigned long selected_events;
 static int64_t last_refresh, swaps, white_frames;
 
 static int driver_is(const char *name) { return !strcmp(getenv("FILM_DRIVER"), name); }
@@ -39,6 +44,27 @@ static int64_t now_ns(void) {
 static void sleep_until(int64_t ns) {
     struct timespec until = {ns / SECOND_NS, ns % SECOND_NS};
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {}
+}
+
+void glXSelectEvent(void *display, unsigned long drawable, unsigned long mask) {
+    selected_events = mask;
+}
+
+static void report_swap(void *display, unsigned long drawable) {
+    struct {
+        int type;
+        unsigned long serial;
+        int sent;
+        void *display;
+        unsigned long drawable;
+        int kind;
+        long padding[24];
+    } event = {.display = display, .drawable = drawable};
+    int first_error;
+    glXQueryExtension(display, &first_error, &event.type);
+    event.type += 1;
+    event.kind = strcmp(getenv("FILM_SWAPS"), "copy") ? 0x8182 : 0x8181;
+    XPutBackEvent(display, &event);
 }
 
 void glXSwapBuffers(void *display, unsigned long drawable) {
@@ -58,6 +84,7 @@ void glXSwapBuffers(void *display, unsigned long drawable) {
     int64_t next = now_ns() / FRAME_NS + 1;
     last_refresh = next > last_refresh ? next : last_refresh + 1;
     swaps++;
+    if (selected_events & 0x04000000) report_swap(display, drawable);
     write(film, &last_refresh, sizeof last_refresh);
     write(film, pixels, width * height);
     sleep_until((last_refresh - (driver_is("blocking") ? 0 : QUEUE - 1)) * FRAME_NS);
@@ -80,6 +107,7 @@ const char *glXQueryExtensionsString(void *display, int screen) {
     static char extended[8192];
     const char *(*query)(void *, int) = dlsym(RTLD_NEXT, "glXQueryExtensionsString");
     const char *more = driver_is("mesa") ? "GLX_OML_sync_control " : "";
-    snprintf(extended, sizeof extended, "%s%s", more, query(display, screen));
+    const char *events = *getenv("FILM_SWAPS") ? "GLX_INTEL_swap_event " : "";
+    snprintf(extended, sizeof extended, "%s%s%s", more, events, query(display, screen));
     return extended;
 }

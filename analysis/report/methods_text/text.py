@@ -17,7 +17,7 @@ from ...logs.sessions import Session, used
 from ...logs.upgrade import comparable
 from ...tables.selection import counted
 from ..provenance import versions
-from ..quality import calibration, precision_outcome, sittings
+from ..quality import FLIP_TIMERS, calibration, precision_outcome, sittings
 from . import block as shown
 from . import tasks
 from .block import StoredBlock
@@ -147,6 +147,7 @@ def _apparatus(sessions: Sequence[Session]) -> str:
     return sentences(
         [
             *_by_session((s, _display(sitting["monitor"])) for s, sitting in every),
+            *_by_session((s, _frame_times(sitting)) for s, sitting in every),
             *_by_session((s, _eye(sitting["eye"])) for s, sitting in every),
             *_by_session((s, _software(sitting["software"])) for s, sitting in every),
         ]
@@ -164,6 +165,11 @@ def _display(monitor: dict[str, Any] | None) -> str:
     return (
         f"stimuli were shown on the display {display}, whose luminance was {calibration(monitor)}"
     )
+
+
+def _frame_times(sitting: Mapping[str, Any]) -> str:
+    timer = FLIP_TIMERS.get(sitting.get("display", {}).get("flip_times"))
+    return f"frames were timed by {timer}" if timer else ""
 
 
 def _eye(eye: str | None) -> str:
