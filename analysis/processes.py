@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import gc
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
@@ -16,6 +20,22 @@ def in_processes(work: Iterable[Callable[[], Outcome]], jobs: int) -> Iterator[O
     """Each outcome in order, as soon as it is known. With -1 `jobs`, there is one for each core."""
     from joblib import Parallel, delayed
 
-    start = {"initializer": gc.set_threshold, "initargs": (GARBAGE_THRESHOLD,)}
+    start = {"initializer": begin_worker, "initargs": (os.getpid(),)}
     parallel: Any = Parallel(jobs, "loky", return_as="generator", **start)
     return parallel(delayed(task)() for task in work)
+
+
+def begin_worker(parent: int) -> None:
+    """Run first in each process that we start. It then ends when `parent` does, even if killed."""
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from ..analysis.processes import begin_worker
 from ..experiments.design.sequence import Sequence
 from ..experiments.design.trial import Row, Trial
 from ..experiments.stopping import PrecisionTest
@@ -41,7 +42,7 @@ class BackgroundTests(PrecisionTests):
         from joblib.externals.loky import ProcessPoolExecutor
 
         super().__init__(sequence)
-        self._process = ProcessPoolExecutor(1, initializer=_stand_back)
+        self._process = ProcessPoolExecutor(1, initializer=_stand_back, initargs=(os.getpid(),))
         self._process.submit(_load_the_fits)
         self._by_outcome: dict[Any, Future[Row]] = {}
         self._pending: Future[Row] | None = None
@@ -82,9 +83,10 @@ def _outcome(row: Row) -> Any:
     return row.get("correct" if "alternative" in row else "response")
 
 
-def _stand_back() -> None:
+def _stand_back(parent: int) -> None:
     import psutil
 
+    begin_worker(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "sched_setscheduler"):
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
