@@ -25,6 +25,7 @@ DEFINITION = ["format", "stimulus_id", "presentation_id", "standard_id", "axis",
 DESCRIBED = ["subject", "session", "mode", *DEFINITION, "blank_level"]
 SAME_AS_TEST = "test"
 """The `standard_id` of a standard that differs from the test in its level alone."""
+FILE_SETTINGS = {"images", "file", "font"}
 _DESIGN = "task answers layout stimulus standard_stimulus before with after timing vary"
 """A block's settings that say what it shows, apart from its levels and conditions."""
 
@@ -220,10 +221,7 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     if given := {k: v for _, c in conditions for k, v in c.get("parts", {}).items()}:
         trials["criterion_name"] = [given.get(logged) for logged in trials["criterion_block"]]
     blocks = dict(enumerate(log.record.get("config", {}).get("blocks", ()), 1))
-    designs = {
-        number: _fingerprint([comparable(block.get(name), name) for name in _DESIGN.split()])
-        for number, block in blocks.items()
-    }
+    designs = {number: _design_id(block) for number, block in blocks.items()}
     numbers = trials["config_block"].tolist()
     return trials.assign(
         block_name=[blocks.get(number, {}).get("name") or "" for number in numbers],
@@ -265,6 +263,16 @@ def definition(condition: Condition) -> tuple[str, ...]:
         f"{axis['name']} ({axis['unit']})" if axis["unit"] else axis["name"],
         axis["scale"],
     )
+
+
+def _design_id(block: dict[str, Any]) -> str:
+    """It does not depend on the folders of stimulus files, which an export leaves out."""
+    shown = json.dumps([comparable(block.get(name), name) for name in _DESIGN.split()])
+    return _fingerprint(json.loads(shown, object_hook=_without_files))
+
+
+def _without_files(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in FILE_SETTINGS}
 
 
 def _fingerprint(settings: Any) -> str:

@@ -16,12 +16,13 @@ from ...analysis.jobs import Track, untracked
 from ...analysis.logs.catalogue import task_label
 from ...analysis.logs.format import events_path, line
 from ...analysis.logs.reading import Log, table_bytes
-from ...analysis.logs.sessions import Session, find_sessions, read_place
+from ...analysis.logs.sessions import FILE_SETTINGS, Session, find_sessions, read_place
 from ...analysis.tables.selection import counted
 from .sidecar import dataset_description, encoded, sidecar, software
 
-_PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\]).+[/\\.].+")
-_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\d\d.*")
+_PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\]).+[/\\.].+|.+[/\\].+\.[A-Za-z]\w*")
+"""Only a lab's own function knows which of its parameters are files, so those go by their look."""
+_TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.+Z-]*$")
 _PARTICIPANTS = {
     "sessions": {"Description": "How many sessions the data set has of this observer."},
     "trials": {"Description": "How many trials those have, practice included."},
@@ -97,13 +98,31 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
 
 
+def _files(value: Any, path: str = "") -> Iterator[str]:
+    """The values of the settings that name files, wherever a config sets them."""
+    parts = path.split(".")
+    if FILE_SETTINGS.intersection(parts) and not {"parameters", "texts"} & set(parts):
+        yield from _strings(value)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _files(item, f"{path}.{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _files(item, path)
+    elif "parameters" in parts and isinstance(value, str) and _PATH.fullmatch(value):
+        yield value
+
+
 def _file_names(records: Iterable[Any]) -> dict[str, str]:
-    """A name of its own for each path that leads out of a config's folder, the longest first."""
-    paths = {text for record in records for text in _strings(record["config"])}
+    """A name of its own for each file that is named with its folder, the longest path first."""
+    paths = {path for each in records for path in [*each["file_hashes"], *_files(each["config"])]}
+    taken = {path for path in paths if PureWindowsPath(path).name == path}
     names: dict[str, str] = {}
-    for path in sorted(filter(_PATH.fullmatch, paths), key=lambda path: (-len(path), path)):
+    for path in sorted(paths - taken, key=lambda path: (-len(path), path)):
         name = PureWindowsPath(path).name
-        names[path] = f"{len(names)}-{name}" if name in names.values() else name
+        while name in taken:
+            name = f"{len(names)}-{name}"
+        taken.add(names.setdefault(path, name))
     return names
 
 

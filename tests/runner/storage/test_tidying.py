@@ -13,6 +13,7 @@ import lab
 import pytest
 import rig
 from lab import TRIALS, counted, files, finish, psybooth, sit
+from PIL import Image
 
 from psybooth.analysis import InputError, analyse, read_session
 from psybooth.experiments.config import load_experiment
@@ -152,7 +153,8 @@ def exported(tmp_path_factory):
     yaml = rig.write_yaml(top / "a.yaml", {"blocks": blocks, "observer": rig.OBSERVER})
     config, profile = load_experiment(yaml, allow_code=True), rig.monitor(name=socket.gethostname())
     for subject in ("AB", "02", "03"):
-        options = {"subject": subject, "notes": "Has a headache", "profile": profile, "seed": None}
+        options = {"subject": subject, "notes": "Has a headache", "profile": profile}
+        options["seed"] = int(subject, 16)
         rig.record_on(rig.FakeDisplay(), config, top / "data", **options)
     psybooth("move", top / "data/sub-AB", "--subject", "01")
     psybooth("discard", top / "data/sub-03", "--reason", "headache")
@@ -188,3 +190,22 @@ def test_an_export_is_valid_bids_with_the_recommended_files_and_task_keys(export
     assert "Press ← for the left pair" in sidecar["Instructions"]
     participants = (exported / "shared/participants.tsv").read_text().splitlines()
     assert participants[1:] == [f"sub-0{n}\t1\t{TRIALS}\trecorded" for n in (1, 2)]
+
+
+def test_an_export_drops_the_folders_of_files_and_keeps_other_text_whole(tmp_path):
+    images = {1: "patients/private/1.png", 2: "patients/other/1.png", 3: "1.png"}
+    for level, name in images.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (8, 8), 60 * level).save(tmp_path / name)
+    text = "/ or \\ ? Press {less} for \\ and {more} for /. Be quick."
+    stimulus = {"kind": "images", "width_deg": 2, "images": images}
+    block = {"task": "classify", "stimulus": stimulus, "levels": [1, 2, 3], "repeats": 2}
+    config = {"blocks": [block | {"instructions": text}], "instructions": "2027-01-01 10:00 start"}
+    config["observer"] = {"pse": 2}
+    finish(tmp_path / "data", config=load_experiment(rig.write_yaml(tmp_path / "a.yaml", config)))
+    psybooth("export", tmp_path / "data", "-o", tmp_path / "shared")
+    assert not any(b"patients" in content for content in files(tmp_path / "shared").values())
+    record = lab.stored(tmp_path / "shared")
+    (shared,) = record["config"]["blocks"]
+    assert shared["instructions"] == text and len(record["file_hashes"]) == 3
+    assert record["config"]["instructions"] == config["instructions"]
