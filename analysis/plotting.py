@@ -54,8 +54,20 @@ def render(chart: Chart, new_figure: Callable[..., Figure]) -> Figure:
     with matplotlib.rc_context(_STYLE):
         figure = new_figure(figsize=chart.size_in, layout="constrained")
         chart.draw(figure)
+    _plain_ticks(figure)
     _find_glyphs(figure)
     return figure
+
+
+def _plain_ticks(figure: Figure) -> None:
+    """A logarithmic axis writes its ticks as mathtext, which the style would show raw."""
+    from matplotlib.ticker import LogFormatter, NullFormatter, StrMethodFormatter
+
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatter):
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        if isinstance(axis.get_minor_formatter(), LogFormatter):
+            axis.set_minor_formatter(NullFormatter())
 
 
 def _find_glyphs(figure: Figure) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from ..drawing import log_axis
+from ..errors import InputError
 from ..logs.catalogue import Place, catalogue
 from ..logs.pooling import with_variants
-from ..logs.sessions import Session, all_trials, used
+from ..logs.sessions import Session, all_trials, read_place, used
 from ..results import Chart, Table
 from .check import Check
 from .observer import observer_page
-from .page import Figures, Page, Section
+from .page import Figures, Live, Page, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +29,64 @@ SILENT_AFTER_MIN = 5
 _AT_THE_END = {"Fit", "Responses"}
 """Checks that an attentive observer would fail now and then, were they judged after every trial."""
 _MOST_TRACKS_DRAWN = 24
+
+
+class Follower:
+    """The session under a path that was last written to, from one look to the next."""
+
+    def __init__(self, path: Path, skip_finished: bool) -> None:
+        """With `skip_finished`, it waits if the last session was finished before it began."""
+        self._path, self._skip_finished = path, skip_finished
+        self._skipped: str | None = None
+        self._files: tuple | None = None
+        self._view: tuple[Session, Page, Table] | None = None
+        self._waiting: str | None = None
+        self._state = f"Looking for a session in {path}."
+
+    @property
+    def finished(self) -> bool:
+        return bool(not self._waiting and self._view and self._view[0].status == "finished")
+
+    def look(self) -> None:
+        """Read what is new. An error says why there is no session to show."""
+        if not self._path.exists():
+            raise InputError(f"there is no folder {self._path.absolute()}; `run` makes it")
+        if (place := latest(self._path)) is None:
+            raise InputError(f"there is no session in {self._path} yet")
+        files = place.id, last_written(place), [table.stat().st_size for table in place.tables]
+        if self._view is None or files != self._files:
+            if not (session := read_place(place)).logs:
+                raise InputError(session.why_unused)
+            # Started before `run`, it must not end on the last observer's session.
+            if session.status == "finished" and not place.named_alone:
+                self._skipped = place.id if self._skip_finished else self._skipped
+                if place.id == self._skipped:
+                    raise InputError(f"{place.path} is finished, and no other has begun")
+            self._files, self._view = files, (session, *live_page(session))
+        self._state, self._waiting, self._skip_finished = progress(self._view[0]), None, False
+
+    def wait(self, error: Exception) -> None:
+        self._waiting, self._skip_finished = f"Waiting: {error}", False
+
+    def page(self, refresh_s: int | None) -> Page:
+        """With no `refresh_s`, it is the last page that will be written."""
+        page, state = self._view[1] if self._view else Page("psybooth watch"), self._state
+        if self._waiting or not (refresh_s or self.finished):
+            state = f"{self._waiting}." if refresh_s else "psybooth watch has ended."
+            if self._view:
+                done = f"{self._view[0].done} of {self._view[0].planned} trials"
+                state += f" This is the session as it was last seen, after {done}."
+        return replace(page, live=Live(state, datetime.now(), refresh_s))
+
+    def text(self) -> str:
+        """For a terminal."""
+        if self._waiting or not self._view:
+            return self._waiting or self._state
+        _, page, tracks = self._view
+        passed = [[check.topic, check.text] for check in page.checks if check.passed]
+        more = tracks, Table("Checks passed", ["check", "finding"], passed)
+        answers = [*page.answers, *(table for table in more if table.rows)]
+        return str(replace(page, notices=[self._state, *page.notices], answers=answers))
 
 
 def latest(path: Path) -> Place | None:

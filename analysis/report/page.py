@@ -6,7 +6,9 @@ import base64
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 Link = tuple[str, str]
 """A link's text and its relative address."""
+_LONGEST_UPDATE_S = 20
+"""Fitting and drawing take a few seconds, and longer at the lowest priority."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,21 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Live:
+    """What the page of `watch` says of itself."""
+
+    state: str
+    """Of the session, or else why there is none to show."""
+    written: datetime
+    refresh_s: int | None
+    """How often it is written and reloaded; `None` once `watch` has ended."""
+
+    @property
+    def stale_after_s(self) -> int | None:
+        return self.refresh_s and 2 * self.refresh_s + _LONGEST_UPDATE_S
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     subtitle: str = ""
@@ -81,8 +100,7 @@ class Page:
     """The main results, at the top."""
     checks: Sequence[Check] = ()
     sections: Sequence[Section] = ()
-    refresh_s: int | None = None
-    """How often a browser reloads it, while its session runs."""
+    live: Live | None = None
 
     @property
     def lead(self) -> Picture | None:
@@ -155,4 +173,8 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"csv_uri": _csv_uri, "cell": _cell, "file_stem": file_stem}
-    return environment.get_template("report.html")
+    # The live page may run this script, and no other.
+    script = Path(__file__).with_name("live.js").read_text("utf-8")
+    digest = base64.b64encode(sha256(script.encode()).digest()).decode()
+    shared = {"live_script": Markup(script), "live_script_digest": digest}
+    return environment.get_template("report.html", globals=shared)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..jobs import Track, reason, untracked
-from ..logs.catalogue import as_filed
+from ..logs.catalogue import as_filed, catalogue
 from ..logs.format import DERIVATIVES, Mode
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
@@ -128,6 +128,10 @@ def _data_set(
             description | {"DatasetType": "derivative", "GeneratedBy": made_by},
         )
     modes = [mode for mode in get_args(Mode) if any(s.mode == mode for s in sessions)]
+    known, root = [session.place for session in sessions], sessions[0].place.root
+    # The folder of a table that was copied out may hold anything.
+    known += catalogue(root.glob("sub-*/")) if (root / "dataset_description.json").exists() else []
+    counted = {place.id: place for place in known if place.counts}.values()
     for mode in modes:
         folder, notes = top / (scope or ""), list(notices)
         if mode == modes[0]:
@@ -147,7 +151,8 @@ def _data_set(
             yield write_group_report(
                 own, trials, observers, folder, figure_format=figure_format, notices=notes
             )
-        link_pages(top, {session.subject for session in own}, "" if mode == modes[0] else mode)
+        places = [place for place in counted if place.record and place.record["mode"] == mode]
+        link_pages(top, places, "" if mode == modes[0] else mode)
 
 
 def _observers(

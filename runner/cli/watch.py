@@ -3,10 +3,9 @@
 import ctypes
 import os
 import sys
-import tempfile
 import time
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import nullcontext, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -28,64 +27,54 @@ def watch(
         typer.Option(
             "--output",
             "-o",
-            help="Where to write the page for a browser. Default: a temporary file.",
+            help="Where to write the page for a browser. Default: a file of its own for each PATH.",
         ),
     ] = None,
     every: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds between updates.")] = 5,
     once: Annotated[bool, typer.Option("--once", help="Show the present state, and end.")] = False,
+    all_sessions: Annotated[
+        bool, typer.Option("--all", help="Go on to each later session, until Ctrl-C.")
+    ] = False,
 ) -> None:
     """Follow a running session until it is finished. Its files are only read."""
     _give_way()
     errors.print(harmless(f"Looking for a session in {path}."))
-    from ...analysis.logs.sessions import read_place
-    from ...analysis.report import live
-    from ...analysis.results import Table
+    from ...analysis.report.live import Follower
 
-    output = output or Path(tempfile.mkdtemp(prefix="psybooth-"))
+    output = output or _usual_page(path)
     output = (output / "watch.html" if output.is_dir() or not output.suffix else output).absolute()
-    seen, shown, view = None, None, None
-    earlier = None
-    while True:
-        finished = False
-        try:
-            if not path.exists():
-                raise InputError(f"there is no folder {path.absolute()}; `run` makes it")
-            if (place := live.latest(path)) is None:
-                raise InputError(f"there is no session in {path} yet")
-            state = live.last_written(place), [table.stat().st_size for table in place.tables]
-            if view is None or state != seen:
-                if not (session := read_place(place)).logs:
-                    raise InputError(session.why_unused)
-                # Started before `run`, it must not end on the last observer's session.
-                if session.status == "finished" and not (once or place.named_alone):
-                    earlier = place.id if shown is None else earlier
-                    if place.id == earlier:
-                        raise InputError(f"{place.path} is finished, and no other has begun")
-                seen, view = state, (session, *live.live_page(session))
-            session, page, tracks = view
-            finished = session.status == "finished"
-            page = replace(
-                page,
-                notices=[live.progress(session), *page.notices],
-                refresh_s=None if finished or once else max(round(every), 1),
-            )
-            page.write(output)
-            passed = [[c.topic, c.text] for c in page.checks if c.passed]
-            more = tracks, Table("Checks passed", ["check", "finding"], passed)
-            page = replace(page, answers=[*page.answers, *(table for table in more if table.rows)])
-            text = f"{page}\n\nIn a browser: {output.as_uri()}\n"
-        except (InputError, OSError) as error:
-            # A shared folder may be out of reach, or half copied, for a while.
-            if once:
-                raise
-            text = f"Waiting: {error}"
-        if text != shown:
-            if shown is not None:
-                console.clear()
-            print_text(shown := text)
-        if finished or once:
-            return
-        time.sleep(every)
+    follower, shown = Follower(path, skip_finished=not once), None
+    try:
+        while True:
+            try:
+                follower.look()
+            except (InputError, OSError) as error:
+                # A shared folder may be out of reach, or half copied, for a while.
+                if once:
+                    raise
+                follower.wait(error)
+            last = once or (follower.finished and not all_sessions)
+            # On Windows, a browser that is reading the page keeps it from being replaced.
+            with nullcontext() if last or shown is None else suppress(InputError):
+                follower.page(None if last else max(round(every), 1)).write(output)
+            if (text := f"{follower.text()}\n\nIn a browser: {output.as_uri()}\n") != shown:
+                if shown is not None:
+                    console.clear()
+                print_text(shown := text)
+            if last:
+                return
+            time.sleep(every)
+    except KeyboardInterrupt:
+        follower.page(None).write(output)
+        raise
+
+
+def _usual_page(path: Path) -> Path:
+    """The same for each `watch` of a folder, so that an open page goes on to the next observer."""
+    from platformdirs import user_state_path
+
+    digest = sha256(os.fsencode(path.resolve())).hexdigest()[:8]
+    return user_state_path("psybooth") / f"watch-{digest}.html"
 
 
 def _give_way() -> None:

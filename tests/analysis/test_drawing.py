@@ -1,6 +1,8 @@
+import pytest
 from matplotlib.figure import Figure
 
 from psybooth.analysis.drawing import draw_estimates, log_axis
+from psybooth.analysis.plotting import Chart, drawings
 from psybooth.analysis.results import Estimate
 
 
@@ -17,3 +19,10 @@ def test_a_logarithmic_axis_is_labelled_in_plain_figures():
     axes.plot([0.004, 0.06], [0, 1])
     log_axis(axes)
     assert {"0.005", "0.01", "0.02", "0.05"} <= {each.get_text() for each in axes.get_xticklabels()}
+
+
+@pytest.mark.parametrize("scale", ["log", "symlog"])
+@pytest.mark.parametrize("levels", [[0.001, 100], [2, 5]])
+def test_no_axis_shows_raw_mathtext(scale, levels):
+    chart = Chart("", "", lambda figure: figure.add_subplot(xscale=scale).plot(levels, [0, 1]))
+    assert b"mathdefault" not in drawings(chart, ["svg"])["svg"]

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,7 +30,8 @@ def test_it_follows_a_session_to_its_end_with_no_port_and_no_write_to_the_data(t
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as watcher:
         try:
             assert "Waiting: there is no folder" in watcher.stdout.readline()
-            done = lab.sit(data, config=config).done
+            assert "Waiting: there is no folder" in page.read_text("utf-8")
+            done = lab.sit(data, config=config, seed=1).done
             assert 0 < done < 20
             next(line for line in watcher.stdout if f"{done} of 20 trials" in line)
             assert 'http-equiv="refresh"' in page.read_text("utf-8")
@@ -50,12 +52,50 @@ def test_it_follows_a_session_to_its_end_with_no_port_and_no_write_to_the_data(t
 def test_after_a_finished_session_it_waits_for_the_next(tmp_path, monkeypatch):
     config = rig.experiment(rig.yes_no())
     first = lab.finish(tmp_path / "data", "01", config=config)
-    waits = iter([lambda: None, lambda: lab.finish(tmp_path / "data", "02", config=config)])
-    monkeypatch.setattr(watch, "_give_way", lambda: None)
-    monkeypatch.setattr(watch, "time", SimpleNamespace(sleep=lambda _: next(waits)()))
+    watching(monkeypatch, lambda: None, lambda: lab.finish(tmp_path / "data", "02", config=config))
     waiting, _, last = lab.psybooth("watch", tmp_path / "data", "-o", tmp_path).partition("sub-02")
     assert "is finished, and no other has begun" in waiting and "Finished: 8 of 8" in last
     assert "Finished: 8 of 8" in lab.psybooth("watch", first, "-o", tmp_path)
+
+
+def watching(monkeypatch, *events):
+    """Each event happens in one of the pauses between two looks."""
+    events = iter(events)
+    monkeypatch.setattr(watch, "_give_way", lambda: None)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(sleep=lambda _: next(events)()))
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def test_the_page_stops_saying_running_when_the_folder_is_lost_or_watch_ends(tmp_path, monkeypatch):
+    data, page, seen = tmp_path / "data", tmp_path / "page.html", []
+    stopped_after(3, rig.experiment(rig.yes_no()), data, monkeypatch)
+
+    def note_and_move(source, target):
+        seen.append(page.read_text("utf-8"))
+        source.rename(target)
+
+    moves = (data, tmp_path / "gone"), (tmp_path / "gone", data)
+    watching(monkeypatch, *(partial(note_and_move, *each) for each in moves), interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        watch.watch(data, page)
+    running, lost, ended = *seen, page.read_text("utf-8")
+    assert "Running: 3 of 8" in running and "Running" not in lost + ended
+    assert "there is no folder" in lost and "watch has ended" in ended
+    assert all("Last updated 2" in each for each in (running, lost, ended))
+
+
+def test_one_page_follows_on_to_the_next_observer(tmp_path, monkeypatch, capsys):
+    config = rig.experiment(rig.yes_no())
+    runs = [partial(lab.finish, tmp_path, who, config=config) for who in ("01", "02", "03")]
+    watching(monkeypatch, *runs, interrupt)
+    watch.watch(tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        watch.watch(tmp_path, all_sessions=True)
+    said = capsys.readouterr().out
+    assert len(set(re.findall(r"file://\S+", said))) == 1 and said.count("Finished: 8 of 8") == 3
 
 
 def stopped_after(trials, config, data, monkeypatch, answer=model_answer):

@@ -270,6 +270,12 @@ def test_pages_link_to_each_other_and_every_link_leads_somewhere(tmp_path):
     analyse(tmp_path)
     assert related("sub-01/ses-01") == ["Group", "sub-01"]
     assert related("sub-01") == ["Group", "ses-01"] and related("") == []
+    analyse(simulate(tmp_path, YES_NO, seed=2))
+    lacking = [f"{name} (lacks 1 newer session)" for name in ("Group", "sub-01")]
+    assert related("sub-01/ses-02") == [*lacking, "ses-01"]
+    analyse(tmp_path / "sub-01")
+    analyse(simulate(tmp_path, YES_NO, subject="02"))
+    assert related("sub-01/ses-02") == ["Group (lacks 2 newer sessions)", "sub-01", "ses-01"]
 
 
 def test_a_pilots_methods_say_that_trials_with_dropped_frames_were_kept(tmp_path):

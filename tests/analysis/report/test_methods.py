@@ -142,3 +142,30 @@ def test_a_change_of_display_is_a_concern_and_each_display_is_described(tmp_path
     results = analyse(tmp_path / "sub-01").to_dict()
     assert any("different displays" in text and "900 mm" in text for text in results["warnings"])
     assert re.search("ses-01.*600 mm.*ses-02.*900 mm", results["methods"])
+
+
+def test_instructions_that_only_some_sessions_had_name_those_sessions(tmp_path):
+    for seed, more in enumerate([{"instructions": "Sit still.", "sitting_limit_min": 40}, {}]):
+        config = rig.experiment(rig.yes_no(), **more)
+        record_simulated(config, subject="01", data=tmp_path, seed=seed)
+    text = paragraphs(tmp_path)["Sessions"]
+    assert "In sub-01 ses-01, each sitting began with: “Sit still.”" in text
+    assert "In sub-01 ses-01, a sitting lasted at most 40 min" in text
+
+
+@pytest.mark.parametrize(
+    ("block", "other"),
+    [
+        (rig.two_intervals(), "a blank"),
+        (rig.two_intervals(conditions={"pedestal": [0, 0.1]}), "the pedestal alone"),
+        (rig.yes_no(stimulus=rig.GABOR | {"pedestal": 0.2}), "the pedestal alone"),
+        (rig.two_intervals(stimulus={"kind": "dots"}), "a reference"),
+        (rig.two_intervals(blank_level=0.02), "a reference"),
+    ],
+)
+def test_only_an_empty_presentation_is_called_a_blank(block, other):
+    text = described(rig.experiment(block).resolved()["blocks"][0])
+    assert re.findall("(?:test and|signal or) (a blank|the pedestal alone|a reference)", text) == [
+        other
+    ]
+    assert "the blank" not in text or other == "a blank"

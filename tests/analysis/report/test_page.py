@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import warnings
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from PIL import Image
 
 from psybooth.analysis.plotting import drawings, render
 from psybooth.analysis.report.check import Check
-from psybooth.analysis.report.page import Figures, Page, Section
+from psybooth.analysis.report.page import Figures, Live, Page, Section
 from psybooth.analysis.results import Chart, Table
 
 in_browser = pytest.mark.skipif(
@@ -68,6 +69,30 @@ def test_every_table_and_chart_prints_whole(page, tmp_path, paper, width_pt):
     assert float(re.search(r'<page width="(.*?)"', words)[1]) == pytest.approx(width_pt, abs=1)
     assert words.count(">zq<") == 30 and ">rightmost<" in words
     assert max(map(float, re.findall(r'xMax="(.*?)"', words))) < width_pt - 35
+
+
+@in_browser
+def test_every_printed_page_names_the_section_of_its_charts_and_numbers(tmp_path):
+    def section(i):
+        pictures = [Figures(Path()).picture(chart(f"chart{i}x"))] * (1 + i % 3)
+        table = Table("", ["value"], [[f"number{i}x"]] * (3 + 14 * i))
+        return Section(f"heading{i}x", ["A verdict."], pictures=pictures, tables=[table])
+
+    pdf, content = tmp_path / "page.pdf", Page("", sections=list(map(section, range(6)))).html()
+    chromium(tmp_path, content, f"--print-to-pdf={pdf}", "--no-pdf-header-footer")
+    sheets = subprocess.check_output(["pdftotext", pdf, "-"], text=True).split("\f")
+    assert len(sheets) > 6
+    for text in sheets:
+        below = set(re.findall(r"(?:chart|number)(\d)x", text))
+        assert set(re.findall(r"heading(\d)x", text)) == below
+
+
+@in_browser
+@pytest.mark.parametrize(("age_s", "hidden"), [(0, "stale"), (3600, "state")])
+def test_a_live_page_notices_that_nothing_writes_it(tmp_path, age_s, hidden):
+    live = Live("Running.", datetime.now() - timedelta(seconds=age_s), 300)
+    shown = chromium(tmp_path, Page("", live=live).html(), "--dump-dom")
+    assert re.findall(r'<p id="(\w+)"[^>]* hidden', shown) == [hidden]
 
 
 @in_browser
