@@ -187,7 +187,7 @@ def _namesakes_apart(sessions: list[Session], notes: list[str]) -> list[Session]
             f"{first} and {second} each have their own sub-{subject}, so these are kept apart. If"
             f" they are one person, run {move}."
         )
-    names = _short_names({each.place.root for each in sessions})
+    names = short_names({each.place.root for each in sessions})
     return [
         replace(each, subject=f"{each.subject} in {names[each.place.root]}")
         if each.subject in doubtful
@@ -196,7 +196,7 @@ def _namesakes_apart(sessions: list[Session], notes: list[str]) -> list[Session]
     ]
 
 
-def _short_names(roots: set[Path]) -> dict[Path, str]:
+def short_names(roots: set[Path]) -> dict[Path, str]:
     """As few of their last folders as tell them apart."""
     lengths = range(1, max(len(root.parts) for root in roots) + 1)
     tries = ({root: "/".join(root.parts[-length:]) for root in roots} for length in lengths)

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .sheets import Sheet
+from .sheets import Numeral, Sheet
 
 _NOTHING = {"", "n/a", "na", "nan", "none", "null", "[]", "--"}
 _TRUTH = {"true": "1", "false": "0"}
@@ -58,6 +58,19 @@ def numbers(
     sheet: Sheet, name: str, texts: NDArray, decimal: str | None = None, counts: bool = False
 ) -> NDArray:
     """A column as floats, NaN where it is empty. "1,250" is read only if its sense is clear."""
+    stored = np.zeros(len(texts), bool)
+    if Numeral in set(map(type, texts)):
+        stored = np.array([type(text) is Numeral for text in texts], bool)
+    values = _written_numbers(sheet, name, np.where(stored, "", texts), decimal, counts)
+    values[stored] = each(float, texts[stored], float)
+    if (endless := np.isinf(values)).any():
+        raise InputError(f"{sheet.place(int(endless.argmax()))}: {name} is infinite")
+    return values
+
+
+def _written_numbers(
+    sheet: Sheet, name: str, texts: NDArray, decimal: str | None, counts: bool
+) -> NDArray:
     written = texts
     grouping = {".": ",", ",": "."}[decimal or _decimal_mark(sheet, name, texts, counts)]
     grouped = re.compile(_THOUSANDS % re.escape(grouping) + r"([.,][0-9]*)?")

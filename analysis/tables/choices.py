@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,18 @@ class Choices:
     """The expression for each new column."""
     observer: str | None
     pool_observers: bool
+    others: Sequence[str] = ()
+    """The words on a command line for the options that stand for themselves, such as --afc 2."""
+    files: Sequence[str] = ("FILE",)
+
+    @property
+    def words(self) -> list[str]:
+        """All the options but --column, as a command line has them."""
+        pairs = [("--derive", f"{name}={rule}") for name, rule in self.derive.items()]
+        pairs += [("--map", f"{r}:{a}={b}") for r, own in self.maps.items() for a, b in own]
+        pairs += [("--where", f"{k}={value}") for k, own in self.where.items() for value in own]
+        pairs += [("--by", name) for name in self.by]
+        return [*self.others, *(word for pair in pairs for word in pair)]
 
     @property
     def named_columns(self) -> list[str]:
@@ -67,9 +79,22 @@ class Choices:
         ):
             raise InputError("write --derive NAME=EXPRESSION, once for each new column")
         names = list(dict.fromkeys(names))
-        return cls(
-            columns, maps, kept, names, decimal, derive, options.observer, options.pool_observers
-        )
+        observers = options.observer, options.pool_observers
+        return cls(columns, maps, kept, names, decimal, derive, *observers, list(_words(options)))
+
+
+def _words(options: TableOptions) -> Iterator[str]:
+    def text(value: Any) -> str:
+        return ",".join(map(cell_text, _several(value)))
+
+    for name, value in sorted(options.given().items()):
+        flag = "--" + name.replace("_", "-")
+        if name in ("column", "derive", "map", "where", "by") or value is None or value is False:
+            continue
+        if isinstance(value, Mapping):
+            yield from (word for k, v in value.items() for word in (flag, f"{k}={text(v)}"))
+        else:
+            yield from [flag] if value is True else [flag, text(value)]
 
 
 def _several(values: Any) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,20 +17,21 @@ from ..logs.reading import is_log
 from . import layouts
 from .cells import number
 from .choices import Choices
-from .sheets import Sheet, from_frame, listing
+from .sheets import Sheet, from_frame, listing, shortened
 from .spreadsheets import NoHeaderError, read_bytes, read_sheets
-from .variables import SUFFIXES, read_variables
+from .variables import LEFT_OUT, SUFFIXES, read_variables
 
 
-def file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
+def file_sheets(path: Path, method: Method, choices: Choices, notes: list[str]) -> list[Sheet]:
     def is_header(names: Sequence[str]) -> bool:
         return is_log(names) or layouts.match(method.roles, names, choices) is not None
 
     if path.suffix.lower() in SUFFIXES:
-        return _saved_tables(path, method, choices)
+        return _saved_tables(path, method, choices, notes)
     named = choices.named_columns
+    numbered = bool(named) and all(map(str.isdigit, named))
     try:
-        return read_sheets(path, is_header, numbered=bool(named) and all(map(str.isdigit, named)))
+        return read_sheets(path, is_header, numbered=numbered, notes=notes)
     except NoHeaderError as error:
         rows = error.rows
     if not rows:
@@ -48,18 +48,19 @@ def file_sheets(path: Path, method: Method, choices: Choices) -> list[Sheet]:
         header, below = [str(i + 1) for i in range(width)], [header, *below]
     padded = [(row + [""] * width)[: len(header)] for row in below]
     top = from_frame(pd.DataFrame(padded, columns=pd.Index(header)), str(path))
-    raise layouts.missing_columns(top, method, choices, shlex.quote(str(path)))
+    raise layouts.missing_columns(top, method, choices)
 
 
-def _saved_tables(path: Path, method: Method, choices: Choices) -> list[Sheet]:
+def _saved_tables(path: Path, method: Method, choices: Choices, notes: list[str]) -> list[Sheet]:
     """Tables that have the roles' names. Where there are several, nothing is taken by its shape."""
+    tables = read_variables(path, read_bytes(path))
     sheets = {
         name: replace(
             from_frame(table, f"{path}, table {name}"),
             constants={"file": path.name, "table": name},
             path=str(path),
         )
-        for name, table in read_variables(path, read_bytes(path)).items()
+        for name, table in tables.items()
     }
     wanted = choices.where.get("table", list(sheets))
     if "table" in choices.by or len(sheets) == 1 or "table" in choices.where:
@@ -67,11 +68,14 @@ def _saved_tables(path: Path, method: Method, choices: Choices) -> list[Sheet]:
     else:
         chosen = list(sheets.values())
     if found := [sheet for sheet in chosen if layouts.match(method.roles, sheet.names, choices)]:
+        for sheet in found:
+            if note := tables[sheet.constants["table"]].attrs.get(LEFT_OUT):
+                notes.append(f"{sheet.source}: left out {note}.")
         return found
     if len(chosen) == 1:
-        raise layouts.missing_columns(chosen[0], method, choices, shlex.quote(str(path)))
+        raise layouts.missing_columns(chosen[0], method, choices)
     listed = (
-        f"\n  {name[:60]}: {len(sheet):,} rows of {listing(sheet.header)}"
+        f"\n  {shortened(name)}: {len(sheet):,} rows of {listing(sheet.header)}"
         for name, sheet in list(sheets.items())[:40]
     )
     raise InputError(f"{path}: pick one of its tables with --where table=NAME.{''.join(listed)}")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
+import re
 from collections.abc import Sequence
 
 from ..contract import Method, Roles
 from ..errors import InputError
+from ..logs.catalogue import command
 from .choices import Choices
-from .sheets import Sheet, listing, name_key
+from .sheets import Sheet, listing, name_key, shortened
 
 TEXT_ROLES = ("criterion_block",)
 MOST_LISTED = 80
@@ -47,28 +48,55 @@ def match(roles: Roles, header: Sequence[str], choices: Choices) -> dict[str, st
     return next((found for found, lacks in _filled(roles, header, choices) if not lacks), None)
 
 
-def missing_columns(sheet: Sheet, method: Method, choices: Choices, file: str) -> InputError:
+class MissingColumnsError(InputError):
+    """Its message has a command to complete."""
+
+    def __init__(self, problem: str, words: Sequence[str]) -> None:
+        self.problem, self.words = problem, words
+        super().__init__(problem, words)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.problem}\nPut a column's name in the place of each NAME:\n"
+            f"  {command(*self.words).strip('`')}\n"
+            'A role can also be worked out from other columns, as in --derive "correct=key==side".'
+        )
+
+
+def missing_columns(sheet: Sheet, method: Method, choices: Choices) -> InputError:
     """The error for a table that fits no layout: its columns, and a command to complete."""
     absent = _absent(sheet.names, choices)
     problem = f"no column {absent[0]!r}" if absent else f"{method.name} needs {method.roles}"
     columns = [
-        f"\n  {name[:60]}: {listing(filter(None, sheet.values_at(position, 4)), 4)}"
+        f"\n  {shortened(name)}: {listing(filter(None, sheet.values_at(position, 4)), 4)}"
         for position, name in enumerate(sheet.header[:MOST_LISTED])
     ]
     lacking = (lacks for _, lacks in _filled(method.roles, sheet.header, choices))
-    given = [
-        f"--column {shlex.quote(f'{role}={name}')}"
-        if name not in absent
-        else f"--column {role}=NAME"
-        for role, name in choices.columns.items()
-    ]
-    given += [f"--derive {shlex.quote(f'{name}={rule}')}" for name, rule in choices.derive.items()]
-    given += [f"--where {shlex.quote(f'{k}={v}')}" for k in choices.where for v in choices.where[k]]
-    needed = [f"--column {role}=NAME" for role in min(lacking, key=len, default=[])]
-    return InputError(
+    named = {role: "NAME" if name in absent else name for role, name in choices.columns.items()}
+    named |= dict.fromkeys(min(lacking, key=len, default=[]), "NAME")
+    roles = [word for role, name in named.items() for word in ("--column", f"{role}={name}")]
+    return MissingColumnsError(
         f"{sheet.source}: {problem}. Its columns are:{''.join(columns)}"
         + ("\n  …" if len(sheet.header) > MOST_LISTED else "")
-        + f"\nPut a column's name in the place of each NAME:\n  psybooth fit {method.name} "
-        + " ".join([file, *given, *needed])
-        + '\nA role can also be worked out from other columns, as in --derive "correct=key==side".'
+        + _if_wide(sheet.header, method.roles),
+        ["fit", method.name, *choices.files, *choices.words, *roles],
+    )
+
+
+def _if_wide(header: Sequence[str], roles: Roles) -> str:
+    """A wide table has columns whose names differ only in a number: a level, or a trial's."""
+    if list(header) == [str(i + 1) for i in range(len(header))]:
+        return ""
+    alike: dict[str, list[str]] = {}
+    for name in header:
+        if (stem := re.sub(r"-?[0-9]+([.,][0-9]+)?", "#", name)) != name:
+            alike.setdefault(stem, []).append(name)
+    series = max(alike.values(), key=len, default=[])
+    # A trial of MLDS has up to four stimuli.
+    if len(series) < (5 if "s4" in roles.names else 3):
+        return ""
+    return (
+        f"\nThis looks like a wide table, with a column for each level or trial"
+        f" ({listing(series, 3)}). A fit needs a long one, with a row for each. Reshape it with"
+        " pivot_longer in R, melt in pandas, stack in MATLAB or Unpivot Columns in Excel."
     )

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,20 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
+class Numeral(str):
+    """The text of a cell that was stored as a number. No decimal mark of the user's applies."""
+
+    __slots__ = ()
+
+
 def cell_text(cell: Any) -> str:
+    if isinstance(cell, Numeral):
+        return cell
     if not isinstance(cell, str):
         if pd.api.types.is_scalar(cell) and pd.isna(cell):
             return ""
-        return str(cell).removesuffix(".0")
+        text = str(cell).removesuffix(".0")
+        return Numeral(text) if isinstance(cell, Real) and not isinstance(cell, bool) else text
     return unicodedata.normalize("NFC", cell).strip()
 
 
@@ -81,7 +91,7 @@ class Sheet:
             codes, cells = self._distinct(positions[0])
             return np.array([cell_text(cell) for cell in cells.tolist()], dtype=object)[codes]
         if name_key(name) in self.constants:
-            return np.full(len(self), self.constants[name_key(name)], dtype=object)
+            return np.array([self.constants[name_key(name)]], dtype=object).repeat(len(self))
         raise InputError(f"{self.source}: no column {name!r}; it has {listing(self.header, 40)}")
 
     def values(self, name: str, most: int) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from ..logs.sessions import (
     labels_in,
     listed_settings,
     read_together,
+    short_names,
 )
 from ..logs.tasks import TASKS, columns, formats, task_of
 from .cells import each, missing, number, numbers
@@ -50,7 +51,10 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
         isinstance(item, str | os.PathLike | pd.DataFrame) for item in data
     )
     sheets, logs, seen, stored = [], [], set(), []
-    for item in data if several else [data]:
+    items = data if several else [data]
+    paths = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    names, choices = _file_names(paths), replace(choices, files=list(map(str, paths)))
+    for item in items:
         if isinstance(item, str | os.PathLike):
             path = Path(item)
             if seen & {path.resolve(), *path.resolve().parents}:
@@ -59,7 +63,8 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
             if path.is_dir() or is_stored_log(path):
                 stored.append(path)
                 continue
-            found = file_sheets(Path(item), method, choices)
+            found = file_sheets(Path(item), method, choices, notes)
+            found = [replace(s, constants=s.constants | {"file": names[path]}) for s in found]
         else:
             found = [from_frame(_frame(item, method))]
         for sheet in found:
@@ -76,6 +81,16 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
         raise InputError("give either psybooth's logs or other programs' tables")
     trials = _chosen(logs, method, choices, notes) if logs else None
     return Sources(sheets, trials, listed_settings(sessions))
+
+
+def _file_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Each file's name, with as many of its folders as tell it from its namesakes."""
+    whole = {path: path.parent.resolve() / path.name for path in paths}
+    namesakes: dict[str, set[Path]] = {}
+    for path in whole.values():
+        namesakes.setdefault(path.name, set()).add(path)
+    names = {k: v for alike in namesakes.values() for k, v in short_names(alike).items()}
+    return {path: names[whole[path]] for path in paths}
 
 
 def read_session(path: Path | str | os.PathLike, notes: list[str]) -> pd.DataFrame:

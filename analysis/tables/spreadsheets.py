@@ -7,7 +7,7 @@ import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,9 @@ class NoHeaderError(InputError):
         self.rows = [cells for _, cells in rows]
 
 
-def read_sheets(path: Path, is_header: HeaderTest, *, numbered: bool = False) -> list[Sheet]:
+def read_sheets(
+    path: Path, is_header: HeaderTest, *, numbered: bool = False, notes: list[str] | None = None
+) -> list[Sheet]:
     """The table below the first row that `is_header` accepts; from a workbook, one per sheet.
 
     The separator is the one that makes that row a header. With `numbered`, the file has no header,
@@ -46,8 +48,13 @@ def read_sheets(path: Path, is_header: HeaderTest, *, numbered: bool = False) ->
     """
     content = read_bytes(path)
     if path.suffix.lower() in WORKBOOKS:
-        return _workbook_sheets(path, content, is_header, numbered)
+        return _workbook_sheets(path, content, is_header, numbered, [] if notes is None else notes)
     content = content and _as_utf8(path, content)
+    if b"*** Header Start ***" in content[:100]:
+        raise InputError(
+            f"{path} is an E-Prime log, and not a table. Open the .edat file of the same name in"
+            " E-DataAid (E-Recovery makes one from this log), and export it as tab-delimited text."
+        )
     return [text_sheet(path, content, is_header, numbered=numbered)]
 
 
@@ -60,7 +67,8 @@ def _as_utf8(path: Path, content: bytes) -> bytes:
     if text is None or "\0" in text:
         raise InputError(
             f"{path} is a binary file of a kind that psybooth cannot read. It reads text tables"
-            " such as CSV, and .xlsx, .mat, .rda and .rds files. Export the table as one of those."
+            " such as CSV, and .xlsx, .json, .mat, .rda and .rds files. Export the table as one"
+            " of those."
         )
     return text.encode()
 
@@ -71,7 +79,7 @@ def read_bytes(path: Path) -> bytes:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    _check_size(path, len(content))
+    check_size(path, len(content))
     return content
 
 
@@ -155,6 +163,8 @@ class _Source:
     name: str
     row_word: str
     may_be_short: bool = True
+    typed: bool = False
+    """Whether its cells know if they are numbers, as those of a workbook do."""
 
 
 def _sheet(source: _Source, header: list[str], rows: Iterable[Row], is_header: HeaderTest) -> Sheet:
@@ -171,8 +181,13 @@ def _sheet(source: _Source, header: list[str], rows: Iterable[Row], is_header: H
         numbers += [line for line, _ in batch]
         check_length(source.name, len(numbers), len(header))
         for chunk, cells in zip(chunks, zip(*(row for _, row in batch), strict=True), strict=True):
-            chunk.append(pa.array(cells, pa.string()))
-    cells = [pd.arrays.ArrowExtensionArray(pa.chunked_array(c, pa.string())) for c in chunks]
+            chunk.append(cells if source.typed else pa.array(cells, pa.string()))
+    cells = [
+        pd.array(list(chain(*parts)), object)
+        if source.typed
+        else pd.arrays.ArrowExtensionArray(pa.chunked_array(parts, pa.string()))
+        for parts in chunks
+    ]
     constants["file"], kept, path = source.path.name, np.arange(len(numbers)), str(source.path)
     index = pd.Index(numbers)
     return Sheet(source.name, header, cells, index, kept, source.row_word, path, constants)
@@ -198,7 +213,7 @@ def _under_header(source: _Source, header: list[str], rows: Iterable[Row]) -> It
 
 
 def _workbook_sheets(
-    path: Path, content: bytes, is_header: HeaderTest, numbered: bool
+    path: Path, content: bytes, is_header: HeaderTest, numbered: bool, notes: list[str]
 ) -> list[Sheet]:
     try:
         book = dict(_worksheets(path, content))
@@ -206,15 +221,20 @@ def _workbook_sheets(
         raise
     except Exception as error:  # openpyxl has no one type of error for a damaged file.
         raise InputError(f"{path}: not a readable Excel workbook ({error})") from error
-    sheets, tops = [], []
+    sheets, tops, others = [], [], []
     for name, rows in book.items():
         tops.append(rows[:HEADER_WITHIN])
         if found := _header_in(tops[-1], is_header, numbered):
             body = [row for row in rows if row[0] > found[0]]
-            sheet = _sheet(_Source(path, f"{path}, sheet {name}", "row"), found[1], body, is_header)
+            source = _Source(path, f"{path}, sheet {name}", "row", typed=True)
+            sheet = _sheet(source, found[1], body, is_header)
             sheets.append(replace(sheet, constants=sheet.constants | {"sheet": str(name)}))
+        elif rows:
+            others.append(name)
     if not sheets:
         raise NoHeaderError(path, max(tops, key=_width))
+    if others:
+        notes.append(f"{path}: left out the sheets that lack these columns ({listing(others)}).")
     return sheets
 
 
@@ -222,7 +242,7 @@ def _worksheets(path: Path, content: bytes) -> Iterator[tuple[str, Rows]]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        _check_size(path, sum(part.file_size for part in archive.infolist()))
+        check_size(path, sum(part.file_size for part in archive.infolist()))
     book: Any = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     for worksheet in book.worksheets:
         # The size that a sheet declares may be wrong, or that of its formatting.
@@ -236,6 +256,6 @@ def _worksheets(path: Path, content: bytes) -> Iterator[tuple[str, Rows]]:
         yield worksheet.title, rows
 
 
-def _check_size(path: Path, size: int) -> None:
+def check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")

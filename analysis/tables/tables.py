@@ -21,6 +21,7 @@ from .layouts import TEXT_ROLES
 from .ratings import check_ratings
 from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
+from .unused import pooled_files, pooling_notes
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ def role_tables(
     sheets: Sequence[Sheet], method: Method, choices: Choices, notes: list[str]
 ) -> RoleTables:
     """A table for each observer and group of --by. What was left out is added to `notes`."""
-    asked = {name_key(name) for name in [*choices.where, *choices.by, *choices.named_columns]}
+    named = [*choices.where, *choices.by, *choices.named_columns, choices.observer or ""]
+    asked = set(map(name_key, filter(None, named)))
     read = [
         _roles(sheet, method, choices, notes) for sheet in _selected(sheets, choices, asked, notes)
     ]
@@ -62,7 +64,9 @@ def role_tables(
     used |= {name_key(name) for name in [*choices.by, *choices.where, observer or ""]}
     by, observer = _apart(sheets, choices, observer)
     keys = {name: groups.labels(sheets, name) for name in by}
-    notes += groups.pooling_notes(sheets, whole, list(keys.values()), used)
+    if not (choices.pool_observers or "file" in asked):
+        notes += pooled_files(sheets, list(keys.values()))
+    notes += pooling_notes(sheets, whole, list(keys.values()), used)
     for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
         note_lookalikes(name, pd.unique(labels), notes)
     listed = {name: pd.unique(labels).tolist() for name, labels in keys.items()}
@@ -103,7 +107,7 @@ def _selected(
     later = {name: values for name, values in choices.where.items() if name_key(name) in derived}
     sheets = keep_where(sheets, {k: v for k, v in choices.where.items() if k not in later}, notes)
     sheets = [marked.without_marked_rows(sheet, asked, notes) for sheet in sheets]
-    sheets = [with_derived(sheet, choices.derive, choices.decimal) for sheet in sheets]
+    sheets = with_derived(sheets, choices.derive, choices.decimal)
     return [sheet for sheet in keep_where(sheets, later, notes) if len(sheet)]
 
 
@@ -118,7 +122,7 @@ def _roles(
     """The usable rows of a sheet, their values by role, and the columns that gave them."""
     names = layouts.match(method.roles, sheet.header, choices)
     if names is None:
-        raise layouts.missing_columns(sheet, method, choices, "FILE")
+        raise layouts.missing_columns(sheet, method, choices)
     if unused := set(choices.maps) - set(names):
         raise InputError(
             f"{sheet.source}: --map names {listing(unused)}, but the roles here are"
@@ -192,7 +196,7 @@ def _values(
         return texts
     if role in WHOLE:
         signed = each(lambda text: text.endswith("%"), texts, bool)
-        bare = each(lambda text: text.removesuffix("%").strip(), texts)
+        bare = each(lambda text: text[:-1].strip() if text.endswith("%") else text, texts)
         return numbers(sheet, name, bare, choices.decimal) / np.where(signed, 100 / WHOLE[role], 1)
     if role == "response" and (words := np.isnan(each(number, texts, float))).any():
         sense = "1 (yes) or 0 (no), or a rating that rises with confidence in a signal"

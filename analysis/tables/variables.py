@@ -1,10 +1,13 @@
-"""The tables among the variables that MATLAB or R saved. Nothing in such a file is run."""
+"""The tables among the variables in a MATLAB, R or JSON file. Nothing in such a file is run."""
 
 from __future__ import annotations
 
 import io
+import json
 import warnings
+import zlib
 from collections.abc import Iterator, Mapping
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -12,60 +15,121 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .selection import counted
+from .sheets import MAX_CELLS, check_length
+from .spreadsheets import check_size
 
-SUFFIXES = (".mat", ".rda", ".rdata", ".rds")
+SUFFIXES = (".mat", ".rda", ".rdata", ".rds", ".json")
+LEFT_OUT = "left out"
+"""The key in a table's `attrs` of the words for values that are not in it."""
 Tables = Iterator[tuple[str, pd.DataFrame]]
+
+_KINDS = {".mat": "MATLAB file; save it with save(..., '-v7')", ".json": "JSON file"}
+_MOST_COLUMNS = 10_000
+"""A wider matrix is a sound or a picture."""
+_MAT_HEADER, _MAT_COMPRESSED, _UNPACKED_AT_ONCE = 128, 15, 10_000
 
 
 def read_variables(path: Path, content: bytes) -> dict[str, pd.DataFrame]:
     """Each table by its name, such as "results.trials". A matrix's columns are 1, 2 and so on."""
-    matlab = path.suffix.lower() == ".mat"
+    suffix = path.suffix.lower()
+    read = {".mat": _from_matlab, ".json": _from_json}.get(suffix, _from_r)
     try:
         with warnings.catch_warnings():
             # The readers warn of each class that they take as a plain list or table.
             warnings.simplefilter("ignore")
-            saved = _from_matlab(content) if matlab else _from_r(content, path.suffix.lower())
-            tables = dict(_tables("", saved))
+            tables = dict(_tables("", read(path, content)))
     except MemoryError:
         raise
-    except Exception as error:  # Neither reader has one type of error for a damaged file.
-        kind = "MATLAB file; save it with save(..., '-v7')" if matlab else "R data file"
-        raise InputError(f"{path}: not a readable {kind}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+    except Exception as error:  # No reader has one type of error for a damaged file.
+        why = f" ({error})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(
+            f"{path}: not a readable {_KINDS.get(suffix, 'R data file')}{why}"
+        ) from error
     if not tables:
-        advice = " A MATLAB table can be saved with table2struct or writetable." if matlab else ""
+        advice = " A MATLAB table can be saved with table2struct or writetable." * (
+            suffix == ".mat"
+        )
         raise InputError(
             f"{path} holds no table: no matrix, data frame, or vectors of equal length.{advice}"
         )
     return {name or path.stem: table for name, table in tables.items()}
 
 
-def _from_matlab(content: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat
+def _from_matlab(path: Path, content: bytes) -> dict[str, Any]:
+    from scipy.io import loadmat, whosmat
 
+    size = 0
+    for unpacked in _unpacked_sizes(content):
+        check_size(path, size := size + unpacked)
+    for name, shape, _ in whosmat(io.BytesIO(content)):
+        if prod(shape) > MAX_CELLS:
+            check_length(name, prod(shape))
     saved = loadmat(io.BytesIO(content), simplify_cells=True)
     return {name: value for name, value in saved.items() if not name.startswith("__")}
 
 
-def _from_r(content: bytes, suffix: str) -> Any:
-    from rdata import conversion, parser
+def _unpacked_sizes(content: bytes) -> Iterator[int]:
+    """Those of a MAT-file's compressed variables, piece by piece, so that none is held whole."""
+    order = {b"IM": "little", b"MI": "big"}.get(content[_MAT_HEADER - 2 : _MAT_HEADER])
+    at = _MAT_HEADER
+    while order in ("little", "big") and at < len(content):
+        kind, size = (int.from_bytes(content[i : i + 4], order) for i in (at, at + 4))
+        start, at = at + 8, min(at + 8 + size, len(content))
+        if kind == _MAT_COMPRESSED:
+            stream = zlib.decompressobj()
+            for i in range(start, at, _UNPACKED_AT_ONCE):
+                yield len(stream.decompress(content[i : min(i + _UNPACKED_AT_ONCE, at)]))
+        elif not size:
+            return
 
-    def with_levels(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
-        """R MLDS keeps ranks in the table, and their values in an attribute."""
-        table: Any = conversion.DEFAULT_CLASS_MAP["data.frame"](columns, attributes)
-        if (levels := attributes.get("stimulus")) is None:
-            return table
-        ranks = table.filter(regex="^S[1-4]$")
-        return table.assign(**{name: levels[ranks[name].to_numpy(int) - 1] for name in ranks})
 
-    known = {**conversion.DEFAULT_CLASS_MAP, "mlds.df": with_levels, "mlbs.df": with_levels}
-    parsed = parser.parse_data(content, extension=".rds" if suffix == ".rds" else ".rda")
-    # A saved workspace is a chain of variables. Its functions are no tables, and fail to convert.
-    link = parsed.object
-    while link.info.type is parser.RObjectType.LIST:
-        variable, link = link.value
-        if variable.info.type is parser.RObjectType.CLO:
-            variable.info.type = parser.RObjectType.NILVALUE
-    return conversion.convert(parsed, known)
+def _from_r(path: Path, content: bytes) -> Any:
+    from .r_files import r_variables
+
+    return r_variables(path, content)
+
+
+def _from_json(_path: Path, content: bytes) -> Any:
+    """jsPsych saves a list with an object for each trial. JATOS puts one such list on each line."""
+    try:
+        return _as_tables(json.loads(content))
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+    return _as_tables([json.loads(line) for line in content.splitlines() if line.strip()])
+
+
+def _as_tables(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _as_tables(item) for name, item in value.items()}
+    if not isinstance(value, list) or not value:
+        return value
+    if not any(isinstance(item, dict | list) for item in value):
+        return np.array(value, object)
+    # A list of observers has a list of trials in each of its objects.
+    if not all(isinstance(item, dict) for item in value) or all(map(_has_trials, value)):
+        return list(map(_as_tables, value))
+    check_length("a list", len(value))
+    # With objects as its cells, an ID of 17 digits is not rounded to another's.
+    return pd.DataFrame([dict(_flat(item)) for item in value], dtype=object)
+
+
+def _has_trials(item: dict[str, Any]) -> bool:
+    return any(
+        isinstance(each, list) and each and isinstance(each[0], dict) for each in item.values()
+    )
+
+
+def _flat(item: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    """The answer to a survey's question is the column "response.Q0"."""
+    for name, value in item.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{above}{name}.")
+        else:
+            yield above + name, json.dumps(value) if isinstance(value, list) else value
 
 
 def _tables(name: str, value: Any) -> Tables:
@@ -83,7 +147,8 @@ def _tables(name: str, value: Any) -> Tables:
                 yield from _tables(name, table)
         for number, item in enumerate(value, 1):
             yield from _tables(f"{name}({number})", item)
-    elif np.ndim(value) == 2 and np.size(value):
+    elif np.ndim(value) == 2 and np.size(value) and np.size(value, 1) <= _MOST_COLUMNS:
+        check_length(name, *np.shape(value))
         yield from _tables(name, _matrix(value))
 
 
@@ -106,17 +171,42 @@ def _in_struct(name: str, fields: Mapping[str, Any]) -> Tables:
     }
     by_length: dict[int, dict[str, Any]] = {}
     for key, value in fields.items():
-        if getattr(value, "ndim", None) == 1 and all(map(_is_cell, value)):
+        if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf":
+            by_length.setdefault(len(value), {})[str(key)] = value
+        elif getattr(value, "ndim", None) == 1 and all(map(_is_cell, value)):
             column = [cell if np.isscalar(cell) else None for cell in value]
             by_length.setdefault(len(value), {})[str(key)] = column
         else:
             listed = list(value) if getattr(value, "ndim", None) == 1 else value
             yield from _tables(f"{name}.{key}".lstrip("."), listed)
+    left_out = _without_next_level(by_length) if "xCurrent" in single else {}
     found = {size: part for size, part in by_length.items() if size > 1 and len(part) > 1}
     for size, columns in found.items():
-        # Psychtoolbox's QUEST pads its vectors with zeros beyond its trialCount.
-        table = pd.DataFrame(columns | single).iloc[: int(single.get("trialCount", size))]
+        check_length(name or "its vectors", size, len(columns) + len(single))
+        table = pd.DataFrame(columns)
+        if padding := _padding(table, single.get("trialCount")):
+            table = table.iloc[:-padding]
+            left_out[size] = f"{counted(padding, 'row')} of zeros beyond trialCount"
+        table = table.assign(**single)
+        table.attrs[LEFT_OUT] = left_out.get(size)
         yield from _tables(name if len(found) == 1 else f"{name}[{size}]", table)
+
+
+def _without_next_level(by_length: dict[int, dict[str, Any]]) -> dict[int, str]:
+    """Until its last trial, Palamedes has the next level at the end of `x`."""
+    for size, columns in by_length.items():
+        if "response" in columns and "x" in by_length.get(size + 1, ()):
+            columns["x"] = by_length[size + 1].pop("x")[:-1]
+            return {size: "the last value of x, a level that has no response yet"}
+    return {}
+
+
+def _padding(table: pd.DataFrame, trials: Any) -> int:
+    """Psychtoolbox's QUEST fills its vectors up with zeros. Any other row is a trial."""
+    if trials not in range(len(table)):
+        return 0
+    beyond = table.iloc[int(trials) :]
+    return len(beyond) if (beyond == 0).all(axis=None) else 0
 
 
 def _is_cell(value: Any) -> bool:

@@ -32,7 +32,9 @@ def add_command(method: Method) -> None:
     def command(
         files: Annotated[
             list[Path],
-            typer.Argument(help="Text, .xlsx, .mat or R data files, or sessions.", metavar="FILE"),
+            typer.Argument(
+                help="Text, .xlsx, .json, .mat or R data files, or sessions.", metavar="FILE"
+            ),
         ],
         *,
         as_json: Annotated[
@@ -126,12 +128,19 @@ def _fit(
     with ExitStack() as spinner:
         spinner.enter_context(working("Fitting"))
         from ...analysis.fitting import fit
+        from ...analysis.tables.layouts import MissingColumnsError
 
         def bar(groups: Iterable, total: int, label: str) -> Iterable:
             spinner.close()
             return track(groups, total, label)
 
-        result = fit(method, files, options, bar)
+        try:
+            result = fit(method, files, options, bar)
+        except MissingColumnsError as error:
+            output = {"--plot": plot, "--chart": chart}
+            words = [word for flag, value in output.items() if value for word in (flag, str(value))]
+            error.words = [*error.words, *words, *["--json"] * as_json]
+            raise
         text = json.dumps(result.to_dict(), indent=1, allow_nan=False) if as_json else repr(result)
     print_text(text)
     if plot:
