@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +41,10 @@ class Bench:
     def gamma_ramp(self) -> GammaRamp | None:
         return self._booth.desktop.gamma_ramp() if self._booth.desktop else None
 
-    def read_greys(self, greys: Sequence[int]) -> Iterator[float | None]:
+    def read_greys(self, greys: Sequence[int], label: str = "Grey {:g}") -> Iterator[float | None]:
         """`None` is too dark to read."""
         # With a curve on which each grey's luminance is its own number, nothing is dithered.
-        readings = self._read(GREYS.astype(float), greys, "Grey {:g}")
+        readings = self._read(GREYS.astype(float), greys, label)
         for grey, reading in zip(greys, readings, strict=True):
             zeroed = self._photometer and self._photometer.was_zeroed
             if zeroed and not reading and grey >= ALWAYS_SEEN_GREY:
@@ -66,9 +67,10 @@ class Bench:
                     "aimed at the patch? Then run the command again with --only verify"
                 )
         worst = np.abs(np.subtract(measured, asked)).max() / np.ptp(curve_cd_m2)
+        labels = chain(["Neighbouring grey {:g}"], repeat("Not clear yet, so again: grey {:g}"))
         steps = measure_steps(
             greys_to_read(curve_cd_m2, self.gamma_ramp()),
-            lambda greys: (reading or 0.0 for reading in self.read_greys(greys)),
+            lambda greys: (reading or 0.0 for reading in self.read_greys(greys, next(labels))),
             typed=self._photometer is None,
         )
         return Verification(

@@ -235,5 +235,6 @@ def timing(
         console.print(f"This page is saved as {output}:")
     finally:
         console.print(f"\n{text}", end="")
-    if any(each.verdict == "fault" for each in findings):
+    # A booth may be timed before it is calibrated.
+    if any(each.verdict == "fault" and each.topic != "Calibration" for each in findings):
         raise typer.Exit(1)

@@ -45,7 +45,7 @@ def uneven_steps(first: int, last: int, ramp: GammaRamp | None) -> tuple[str, st
     elif ramp.checksum == IDENTITY:
         cure = f"The link to the monitor probably sends a limited range (16 to 235). {RANGE_CURE}"
     else:
-        cure = f"The gamma ramp is {ramp}. {RAMP_CURE} If that is not enough: {RANGE_CURE}"
+        cure = f"The gamma ramp is {ramp}. {RAMP_CURE} The link may also be limited. {RANGE_CURE}"
     return found, f"{cure} Then calibrate again."
 
 
@@ -73,7 +73,7 @@ def ramp_reader(win: Any) -> Callable[[], GammaRamp | None]:
     def read() -> GammaRamp | None:
         if sys.platform == "win32":
             # PsychoPy's own reading swaps each entry's bytes, which spoils all but the identity.
-            words, context = np.zeros((3, 256), np.uint16), c_void_p(win.winHandle._dc)
+            words, context = np.zeros((3, 256), np.uint16), ctypes.cast(win.winHandle._dc, c_void_p)
             ctypes.windll.gdi32.GetDeviceGammaRamp(context, words.ctypes)
             return summarise(words / 0xFFFF)
         try:

@@ -17,6 +17,8 @@ from psybooth.runner.devices.sound import choose_device
 from psybooth.runner.profiles import save_monitor
 from psybooth.stimuli.frames import Scene
 
+COARSE = {"kind": "gabor", "frequency_cpd": 0.4, "sd_deg": 2}
+
 
 @pytest.mark.parametrize("instrument", ["0.2%, typed", "0.5% noise"])
 @pytest.mark.parametrize("link", ["good", "limited range", "limited, stretched again"])
@@ -122,3 +124,12 @@ def test_a_booth_with_many_faults_gets_a_whole_page_that_names_nobody(tmp_path, 
     assert 'German: "z" is at the US "y"' in text and "ms, as reported by ALSA" in text
     assert not any(word in text for word in ("private", str(tmp_path)))
     assert len(text.splitlines()) < 60
+
+
+def test_a_monitor_with_an_x_screen_of_its_own_is_not_taken_for_a_copied_one(tmp_path, outsider):
+    person = outsider(640, 400, "-screen", "1", "256x160x24")
+    save_monitor(rig.monitor(256, 160, screen=1, refresh_hz=20), tmp_path / "booth.yaml")
+    config = rig.write_yaml(tmp_path / "a.yaml", {"blocks": [rig.yes_no(stimulus=COARSE)]})
+    person.start("timing", tmp_path / "booth.yaml", "--config", config)
+    said = person.finish()
+    assert "Screen 1 has 256 × 160 pixels." in said and "The window covers its X screen" in said
