@@ -1,5 +1,7 @@
 import gc
 import os
+import random
+import secrets
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,28 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 # As the command does, since a worker soon holds millions of objects.
 gc.set_threshold(50_000)
+
+
+# A session with no seed takes a new one from the system. Here it follows from the name of the test
+# or fixture, so that a test gives the same result on every run, alone or among others.
+_seeds = random.Random(0)
+secrets.randbits = _seeds.getrandbits
+
+
+def _seed_by(name):
+    _seeds.seed(name)
+    # This one places the dither.
+    random.seed(name)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef):
+    _seed_by(fixturedef.argname)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    _seed_by(item.name)
 
 
 @pytest.fixture(scope="session")

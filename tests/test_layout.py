@@ -125,7 +125,7 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
     (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
     env = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     done = subprocess.run(
-        [tmp_path / "venv/bin/psybooth", *command.split()],
+        [tmp_path / "venv/bin/psybooth", *command.split(), "--seed", "1"],
         cwd=tmp_path,
         env=env,
         capture_output=True,

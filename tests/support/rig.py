@@ -167,9 +167,15 @@ def write_yaml(path, content):
     return path
 
 
+def seeded(words):
+    """A run in a process of its own would take a new seed from the system."""
+    words = list(map(str, words))
+    return words + ["--seed", "1"] * (words[0] in ("run", "demo") and "--seed" not in words)
+
+
 def psybooth(*words, cwd=None, env=None, check=True):
     done = subprocess.run(
-        [PSYBOOTH, *map(str, words)],
+        [PSYBOOTH, *seeded(words)],
         cwd=cwd,
         env=env,
         capture_output=True,
@@ -191,7 +197,7 @@ class Outsider:
         """Without `real_time`, even root may not raise priorities, like an ordinary user."""
         drop = ["setpriv", "--bounding-set", "-sys_nice", "--inh-caps", "-sys_nice"]
         self.process = subprocess.Popen(
-            [*([] if real_time or os.getuid() else drop), PSYBOOTH, *map(str, words)],
+            [*([] if real_time or os.getuid() else drop), PSYBOOTH, *seeded(words)],
             env=self.env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

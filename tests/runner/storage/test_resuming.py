@@ -89,7 +89,9 @@ def test_a_label_like_anothers_needs_the_flag_or_a_yes_at_the_terminal(tmp_path)
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n")
-    asked = subprocess.check_output([rig.PSYBOOTH, *words, "O1"], stdin=terminal, text=True)
+    asked = subprocess.check_output(
+        [rig.PSYBOOTH, *rig.seeded([*words, "O1"])], stdin=terminal, text=True
+    )
     assert "already has sub-01.\nIs this really another person?" in asked
     assert (tmp_path / "sub-O1/ses-01").exists()
 
