@@ -20,6 +20,9 @@ _HELD = 0.99
 _EVIDENCE, _FROM_THE_START = 13.0, 5.5
 _OWN_CRITERION = "yes-no", "rating", "classify"
 """In the other formats the order of the stimuli is random, so no answer is much the commonest."""
+_BY_STIMULI = *_OWN_CRITERION, "triads", "quadruples"
+"""With two presentations, a held key drives each order's track to where an attentive observer
+might give that answer. There, only right answers are excused."""
 _SAW_NOTHING = "undecided", "same"
 _TRIALS_AT_ONCE = 500
 
@@ -63,6 +66,8 @@ def _by_habit(given: NDArray, weight: float) -> NDArray:
 def _by_stimuli(rows: pd.DataFrame) -> NDArray:
     """The probability of each answer from an attentive observer; 0 where nothing says."""
     rows, found = rows.reset_index(drop=True), np.zeros(len(rows))
+    if rows["format"].iloc[0] not in _BY_STIMULI:
+        return found
     for _, own in rows.groupby("condition"):
         for model in attentive(own):
             found[model.rows.index] = _predicted(model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,12 +30,17 @@ def _placement(rng: np.random.Generator, levels: Callable[[int], list], step: fl
     return {"levels": levels(_one_of(rng, [21, 41])), "adaptive": adaptive}
 
 
-def _classify(rng: np.random.Generator) -> Settings:
+def _classify(rng: np.random.Generator, steep_quest: bool = False) -> Settings:
     """The SD is from a twentieth to a third of the largest tilt."""
     reach = _one_of(rng, [4, 8, 12])
     sd = reach * float(np.exp(rng.uniform(np.log(0.05), np.log(0.33))))
     block = {"task": "classify", "stimulus": _GABOR | {"contrast": 0.3}, "vary": "orientation_deg"}
     block |= _placement(rng, lambda n: np.linspace(-reach, reach, n).round(3).tolist(), reach / 8)
+    if steep_quest:
+        # Such a track stays for long on one flank, which gives long runs of one answer.
+        sd, trials = reach * rng.uniform(0.04, 0.1), _one_of(rng, [150, 200, 300])
+        block |= {"levels": {"from": -reach, "to": reach, "step": reach / _one_of(rng, [12, 24])}}
+        block |= {"repeats": None, "adaptive": {"method": "quest", "trials": trials}}
     scored = rng.random() < 0.3
     pse = rng.uniform(-0.5, 0.5) * (sd if scored else reach)
     block |= {"boundary": 0} if scored else {}
@@ -115,6 +121,7 @@ def _mlds(rng: np.random.Generator) -> Settings:
 
 KINDS: dict[str, Callable[[np.random.Generator], Settings]] = {
     "classify": _classify,
+    "classify, QUEST+ on a steep function": partial(_classify, steep_quest=True),
     "appearance": _appearance,
     "2-IFC": _two_intervals,
     "ternary or same-different": _undecided,

@@ -9,6 +9,7 @@ import pytest
 import rig
 from typer.testing import CliRunner
 
+from benchmarks.validation.designs import KINDS, generated
 from benchmarks.validation.sessions import lapsing, most_slanted, one_key, session, swapped
 from psybooth.analysis import analyse
 from psybooth.analysis.jobs import untracked
@@ -233,3 +234,19 @@ def test_a_concern_has_long_names_in_full():
     config = rig.experiment(block | {"conditions": {"timing.stimulus_ms": [100, 200, 300]}})
     (check,) = answer_checks(session(config, one_key(0), np.random.default_rng(0)))
     assert check.text.count("timing.stimulus_ms=") == 3 and check.text.endswith("in session 01.")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_on_generated_designs_a_held_key_is_flagged_and_attention_is_not(kind):
+    rng = np.random.default_rng(0)
+    config = generated(kind, rng)
+    assert not faults(session(config, lapsing(0.02), rng))
+    assert faults(session(config, one_key(0), rng))
+
+
+def test_one_key_is_found_where_each_order_has_its_own_track():
+    block = rig.two_intervals(levels=None, repeats=None, standard_stimulus={"frequency_cpd": 2})
+    block |= {"standards": [{"standard": 0.3, "levels": [0.1, 0.2, 0.4, 0.5]}]}
+    block |= {"adaptive": {"method": "staircase", "trials": 40, "step_up": 0.03}}
+    held = session(rig.experiment(block), one_key(0), np.random.default_rng(0))
+    assert [fault.cause for fault in faults(held)] == ["one key"]
