@@ -23,6 +23,8 @@ Presentations = Mapping[str, Mapping[str, Any]]
 """The settings for which each `presentation_id` stands."""
 Comparison = Callable[[Sequence[Fit], Presentations], Iterable[Job]]
 """Plans the comparisons that one observer's fits allow."""
+Across = Callable[[Sequence[Pool], Sequence[Fit]], Iterable[Job]]
+"""Plans fits over several pools of one observer, given the fits of the single pools."""
 BINARY = ("0", "1")
 
 
@@ -80,6 +82,5 @@ class Method(Generic[P, R]):
     """Further options for `simulate`, which leave out estimates that it does not report."""
     plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()
     """What `analyse` adds for a pool that has another method as its default."""
-    plan_across: Callable[[Sequence[Pool], Sequence[Fit]], Iterable[Job]] = lambda *_: ()
-    """What `analyse` adds over all of one observer's pools that have this as their default. It is
-    given the fits of the single pools too."""
+    plan_across: Across = lambda *_: ()
+    """What `analyse` adds over all of one observer's pools that have this as their default."""

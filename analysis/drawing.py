@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .numerics.intervals import ends
 from .plotting import COLOURS
@@ -69,3 +69,11 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     axis.set_major_locator(LogLocator(subs=steps) if high / low > 3 else MaxNLocator(4))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(NullLocator())
+
+
+def draw_proportions(
+    axes: Axes, x: NDArray, rate: NDArray, size: NDArray, colour: str, marker: str, label: str
+) -> None:
+    """`size` is each point's share of the most trials."""
+    style = {"color": colour, "marker": marker, "linewidths": 0, "label": label or None}
+    axes.scatter(x, rate, 6 + 30 * size, zorder=3, **style)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate
 
 from .comparison.method import plan_threshold_comparisons
-from .contract import Comparison, Method, P, R
+from .contract import Across, Comparison, Method, P, R
+from .curves.method import plan_curves
 from .indecision.method import INDECISION
 from .mlcm.method import MLCM
 from .mlds.method import MLDS
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .grouped import Grouped
 
 METHODS: dict[str, Method] = {}
+ACROSS: list[Across] = [plan_curves]
 COMPARISONS: list[Comparison] = [
     plan_differences,
     plan_threshold_comparisons,

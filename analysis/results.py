@@ -6,7 +6,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -17,6 +16,8 @@ from .plotting import Chart, render
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Grade = Literal["measured", "rough", "outside"]
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -26,6 +27,11 @@ class Estimate:
     ci: tuple[float | None, float | None] = (None, None)
     reason: str | None = None
     """Why the value is missing, or why it must not be taken as a finding."""
+
+    @property
+    def grade(self) -> Grade:
+        """Only a measured value is a finding. One that is rough has a `reason`."""
+        return "outside" if self.value is None else "rough" if self.reason else "measured"
 
     @classmethod
     def of(cls, value: Any, low: Any = None, high: Any = None) -> Estimate:
@@ -38,7 +44,8 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         why = {} if self.reason is None else {"reason": self.reason}
-        return {"value": _finite(self.value), "ci": [_finite(end) for end in self.ci], **why}
+        ci = [_finite(end) for end in self.ci]
+        return {"value": _finite(self.value), "ci": ci, "grade": self.grade, **why}
 
     @property
     def figures(self) -> str:
@@ -142,6 +149,7 @@ class Kind:
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)
 PSE = Kind("pse", "PSE", LEVEL, LEVEL)
 DPRIME = Kind("dprime", "d′")
+PROPORTION_CORRECT = Kind("proportion_correct", "Proportion correct", scale="bounded")
 LAPSE = Kind("lapse", "Lapse rate", scale="bounded")
 
 
@@ -162,18 +170,15 @@ class Quantity:
     """The part of the fit that it belongs to, such as a criterion block."""
     main: bool = False
     """Whether it is one of the few that head a report, and on which conditions are compared."""
-    unchecked: Estimate | None = None
-    """Where `estimate` is withheld only because the data are weak: the model's value all the same,
-    such as the posterior median. A group mean would be biased without it."""
+    median: Estimate | None = None
+    """Where `estimate` lies outside the tested levels: the posterior median all the same. A group
+    mean would be biased without it."""
     reversible: bool = False
     """Whether its sign is all that would show swapped keys, so that one fit alone cannot."""
     falling: bool = False
     """Whether it is read from a function that falls as the level rises."""
     if_reversed: Estimate | None = None
-    """Where the data are too weak to show even that: `unchecked`, for the other direction."""
-    for_comparing: Estimate | None = None
-    """Where the interval of `estimate` allows for doubts that all of one observer's fits share: the
-    median and interval without them. With them, a difference would seem less certain than it is."""
+    """Where the data are too weak to show even that: `median`, for the other direction."""
     span: Span | None = None
     """The range of levels on which it depends. It is averaged and compared only over one range."""
     positive: bool = False
@@ -265,16 +270,13 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain data with no NaN or infinity."""
 
+    @abstractmethod
     def summary(self) -> Summary:
-        """The result in words, by default from `summarise` in its package's `summary` module."""
-        return import_module("..summary", type(self).__module__).summarise(self)
+        """The result in words."""
 
+    @abstractmethod
     def charts(self) -> list[Chart]:
-        """Every plot of this result, the main one first.
-
-        They come from `charts(result)` in the `charts` module of the result's own package.
-        """
-        return import_module("..charts", type(self).__module__).charts(self)
+        """Every plot of this result, the main one first."""
 
     @abstractmethod
     def quantities(self) -> list[Quantity]:

@@ -54,7 +54,7 @@ class PrecisionTest:
 
     def _reaches(self, rows: Sequence[Row]) -> Iterator[float]:
         from ..analysis.curves.method import plan_curves
-        from ..analysis.curves.result import ON_CURVE
+        from ..analysis.curves.model import ON_CURVE
         from ..analysis.logs.pooling import pools
         from ..analysis.methods import METHODS
 

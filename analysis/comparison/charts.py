@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..mlds.charts import MARKERS, draw_scale
+from ..numerics.dprime import area_from_dprime
 from ..plotting import BLACK, BLUE, GREY, VERMILION
-from ..psychometric.forced_choice import p_correct
 from ..results import Chart
 from .agreement import ThresholdPair, band
 from .factor import THEORETICAL, rises
@@ -109,7 +109,7 @@ def _widths(result: ComparisonResult, figure: Figure) -> None:
 def _factor(result: ComparisonResult, figure: Figure) -> None:
     factor, counts, scale = result.factor, result.counts.pooled(), result.mlds.posterior
     assert scale is not None
-    rise = rises(counts, scale.spline) @ scale.estimate
+    rise = rises(counts.standard, counts.level, scale.spline) @ scale.estimate
     axes = figure.add_subplot(
         xlabel="Difference on the MLDS scale, Δψ (noise 1)", ylabel="2-IFC proportion correct"
     )
@@ -123,7 +123,8 @@ def _factor(result: ComparisonResult, figure: Figure) -> None:
     grid = np.linspace(min(0, rise.min()), 1.05 * rise.max(), 100)
     fitted, bias = factor.estimate.value or 0, factor.interval_bias
     for value, style, colour in ((fitted, "-", BLACK), (THEORETICAL, "--", GREY)):
-        p = p_correct(value * grid, factor.lapse or 0, [[-bias], [bias]]).mean(0)
+        attentive = area_from_dprime(value * grid + [[-bias], [bias]]).mean(0)
+        p = attentive + (factor.lapse or 0) * (0.5 - attentive)
         axes.plot(grid, p, style, color=colour, linewidth=1.2, label=f"Factor {value:.3g}")
     axes.legend(loc="lower right")
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.answers import Answers
+from ..inference.fit import infer
+from ..inference.model import Bias, Model, Reading, two_answers
 from ..mlds.posterior import ScalePosterior
 from ..mlds.spline import Spline
-from ..numerics.bayes import BinomialData, lapse_rate
 from ..numerics.intervals import ends
 from ..psychometric.discrimination.pairs import Pairs
-from ..psychometric.forced_choice import BIAS_SD, p_correct
-from ..results import Estimate
+from ..results import Estimate, Kind
 
 THEORETICAL = 2.0
+_FACTOR = Kind("factor", "Factor", scale="log")
 # The prior of ln k is so wide that it favours 2 over 1.4 by only 2%.
 _LOG_FACTOR_SD = 2.0
 # An interval that spans more than this ratio is mostly the prior's.
@@ -45,44 +47,66 @@ class Factor:
         return Estimate.of(*1 - (factors / THEORETICAL) ** 2)
 
 
-def rises(pairs: Pairs, spline: Spline) -> NDArray:
+def rises(standard: NDArray, level: NDArray, spline: Spline) -> NDArray:
     """The map from ψ to how much higher the higher stimulus of each pair looks."""
-    standard, level = (spline.basis(spline.position(x)) for x in (pairs.standard, pairs.level))
-    return np.sign(pairs.level - pairs.standard)[:, None] * (level - standard)
+    first, second = (spline.basis(spline.position(x)) for x in (standard, level))
+    return np.sign(level - standard)[:, None] * (second - first)
 
 
-def estimate_factor(scale: ScalePosterior, pairs: Pairs) -> Factor:
+@dataclass(frozen=True, eq=False)
+class _FactorModel(Model):
     """The scale's posterior is the prior of ψ, so its error enters the factor's interval.
 
     It is taken as normal in the scale's shape and log size. Weighing its own draws by the 2-IFC
-    likelihood would leave only a few of them.
+    likelihood would leave only a few of them. A stimulus is the level and the standard.
     """
+
+    mean: NDArray
+    root: NDArray
+    spline: Spline
+    alternatives = 2
+    monotonic = False
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.mean)
+
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        log_size, shape = np.split(self.mean + self.root @ z[1:], [1])
+        rise = rises(stimuli[:, 1], stimuli[:, 0], self.spline)[:, 1:] @ shape
+        dprime = THEORETICAL * np.exp(_LOG_FACTOR_SD * z[0] + log_size) * rise
+        return two_answers(dprime / np.sqrt(2), bias)
+
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        return [Reading.of(_FACTOR, THEORETICAL * np.exp(_LOG_FACTOR_SD * z[0]))]
+
+
+def estimate_factor(scale: ScalePosterior, pairs: Pairs) -> Factor:
     if not len(pairs.level):
         return Factor(Estimate.missing("no 2-IFC pair lies within the range of the scale"))
     draws = np.column_stack([np.log(scale.scale[:, -1]), scale.shape[:, 1:]])
     variances, axes = np.linalg.eigh(np.cov(draws.T, aweights=scale.weight, ddof=0))
     mean, root = (scale.weight @ draws)[:, None], axes * np.sqrt(variances.clip(0))
-    rise = rises(pairs, scale.spline)[:, 1:]
-
-    def probability(points: NDArray) -> NDArray:
-        log_factor, bias, lapse, own = np.split(points, [1, 2, 3], axis=1)
-        log_size, shape = np.split(mean + root @ own, [1], axis=1)
-        dprime = THEORETICAL * np.exp(_LOG_FACTOR_SD * log_factor + log_size) * (rise @ shape)
-        return p_correct(dprime, lapse_rate(lapse), pairs.order[:, None] * BIAS_SD * bias)
-
-    data = BinomialData(probability, 3 + len(mean), pairs.n_correct[None], pairs.n_trials[None])
-    peak = data.mode()
-    posterior = data.posterior(peak, enough=2000)
-    z, bias, lapse = posterior.quantiles(posterior.points[:, :3])[:, 0].T
-    value, low, high = THEORETICAL * np.exp(_LOG_FACTOR_SD * z)
-    if high > _WIDEST * low:
+    answers = Answers.of_counts(
+        np.column_stack([pairs.level, pairs.standard]),
+        np.column_stack([pairs.n_trials - pairs.n_correct, pairs.n_correct]),
+        target=pairs.order < 0,
+    )
+    # Scatter would hide the very misfit that says that no one factor will do.
+    held = {"overdispersion": 0.0}
+    fit = infer(
+        _FactorModel(mean, root, scale.spline), answers, held=held, simulations=_SIMULATIONS
+    )
+    factor, lapse, *bias = (q.estimate for q in fit.quantities)
+    if factor.value is None or ends(factor)[2] > _WIDEST * ends(factor)[1]:
         return Factor(Estimate.missing("the 2-IFC answers are too few, at chance or at ceiling"))
-    under = posterior.mean(posterior.points[:, 0] < 0).item()
-    check = data.check(peak, pairs.groups(), 1.0, _SIMULATIONS, seed=0)
+    weight = fit.draws.weight / fit.draws.weight.sum()
+    under = float(weight @ (fit.draws.z[0] < 0))
+    p_two = max(2 * min(under, 1 - under), float(weight @ weight))
     return Factor(
-        Estimate.of(value, low, high),
-        max(2 * min(under, 1 - under), 1 / posterior.effective_draws.item()),
-        check and check.p,
-        float(lapse_rate(lapse[0])),
-        float(BIAS_SD * bias[0]),
+        replace(factor, reason=None),
+        p_two,
+        fit.misfit_p,
+        lapse.value,
+        (bias[0].value or 0) if bias else 0,
     )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
+from ..inference.checks import POOR_FIT_P
 from ..mlds.result import MldsResult, dprime_label
 from ..psychometric.discrimination.pairs import Pairs
 from ..psychometric.discrimination.result import DiscriminationResult
-from ..psychometric.forced_choice import POOR_FIT_P
-from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .agreement import ThresholdPair
 from .factor import Factor
 
@@ -69,6 +70,9 @@ class ComparisonResult(Result):
                 "warnings": self.warnings,
             }
         )
+
+    def charts(self) -> list[Chart]:
+        return import_module("..charts", __name__).charts(self)
 
     def quantities(self) -> list[Quantity]:
         factor = Quantity(_FACTOR, self.factor.estimate, main=True)

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..jobs import FitKind, Job, Pool
-from ..results import Estimate, Result
+from ..jobs import Fit, FitKind, Job, Pool
+from ..psychometric.logged import logged_table
+from ..results import THRESHOLD, Estimate, Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,10 +23,10 @@ def _fit(table: DataFrame, separate: Mapping[float, Estimate], **options: Any) -
     return fit_beside(table, CurveOptions.checked(options), lambda x: separate.get(x, NO_TRIALS))
 
 
-def plan_curves(
-    pools: Sequence[Pool], separate: Mapping[Pool, Estimate] | None = None
-) -> Iterator[Job]:
-    """`separate` has each pool's own threshold, to be shown beside its curve."""
+def plan_curves(pools: Sequence[Pool], fits: Sequence[Fit] = ()) -> Iterator[Job]:
+    """`fits` have each pool's own threshold, to be shown beside its curve."""
+    own = (fit for fit in fits[::-1] if fit.job.pool and not fit.job.spans_conditions)
+    separate = {fit.job.sources[0]: _threshold(fit) for fit in own}
     blocks: dict[tuple, list[tuple[Pool, dict[str, Any]]]] = defaultdict(list)
     for pool in pools:
         if curve := _named(pool):
@@ -41,12 +42,12 @@ def plan_curves(
         planned = sorted({value for _, curve in members for value in curve["at"]})
         latest: dict[str, Any] = members[-1][1] | {"at": planned}
         for labels, series in _series([pool for pool, _ in members], latest["over"]):
-            yield _job(
-                series,
-                latest,
-                about | labels,
-                separate or {},
-            )
+            yield _job(series, latest, about | labels, separate)
+
+
+def _threshold(fit: Fit) -> Estimate:
+    found = (q.estimate for q in fit.quantities() if q.main and q.kind == THRESHOLD)
+    return next(found, Estimate.missing(fit.error or "it has fewer than three levels"))
 
 
 def _named(pool: Pool) -> dict[str, Any] | None:
@@ -83,8 +84,11 @@ def _job(
 
     first, over = series[0], curve["over"]
     choice = first.format == "choice"
-    columns = ["level", "correct"] if choice else ["level", "correct", "test_position"]
-    table = concat(pool.rows[columns].assign(**{over: pool.settings[over]}) for pool in series)
+    shown = {each for pool in series for each in pool.rows["alternative"]} if choice else ()
+    tables = (logged_table(pool, alternatives=shown) for pool in series)
+    table = concat(
+        t.assign(**{over: p.settings[over]}) for t, p in zip(tables, series, strict=True)
+    )
     name = " ".join(str(v) if k == "condition" else f"{k}={v}" for k, v in settings.items())
     group = {key: first.group[key] for key in ("subject", "mode", "condition", "format")}
     group |= {"experiment": settings["experiment"]} if "experiment" in settings else {}

@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from ..numerics.refit_test import Check
-from ..numerics.sampling import Posterior
-from ..psychometric.forced_choice import INTERVAL_BIAS, POOR_FIT_P, bias_in_words, too_many_lapses
-from ..results import (
-    LAPSE,
-    LEVEL,
-    AsCurve,
-    Estimate,
-    Kind,
-    Notes,
-    Quantity,
-    Result,
-    Summary,
-    Table,
-    plain,
-)
+from ..inference.result import ModelResult
+from ..results import LEVEL, AsCurve, Chart, Estimate, Notes, Quantity, Table, plain
+from .charts import SENSITIVITY, draw_curve
+from .model import ON_CURVE
 from .options import CurveOptions
 from .shapes import OVER, ContrastSensitivity, Curve
-
-ON_CURVE = Kind("curve_threshold", "Threshold on the curve", LEVEL, "log")
-SENSITIVITY = "Sensitivity (1 / threshold)"
 
 
 @dataclass(frozen=True)
@@ -33,8 +19,6 @@ class ConditionThreshold:
     x: float
     estimate: Estimate
     """Read from the curve."""
-    unchecked: Estimate | None
-    """The posterior median, where the estimate is withheld because the data are weak."""
     separate: Estimate
     """From a Weibull fitted to this condition alone."""
 
@@ -42,112 +26,48 @@ class ConditionThreshold:
         return plain({"x": self.x, "curve": self.estimate, "separate": self.separate})
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class CurveResult(Result):
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class CurveResult(ModelResult):
     options: CurveOptions
     curve: Curve
-    posterior: Posterior
-    medians: list[Estimate] | None
-    """Of the curve's parameters, however weak the data. `None` if they contradict the model."""
     thresholds: list[ConditionThreshold]
-    lapse: Estimate
-    """The share of random answers."""
-    interval_bias: Estimate | None
-    check: Check | None
-    problem: str | None
-    """Why the data determine no curve."""
-    n_trials: int
-    warnings: list[str]
-
-    @property
-    def axis_label(self) -> str:
-        return self.options.axis_label
-
-    @property
-    def over_name(self) -> str:
-        return self.options.over_name or self.options.over
 
     @property
     def over_label(self) -> str:
-        return self.over_name + f" ({self.options.over_unit})" * bool(self.options.over_unit)
+        name, unit = self.options.over_name or self.options.over, self.options.over_unit
+        return f"{name} ({unit})" if unit else name
 
     @property
     def log_levels(self) -> bool:
         return True
 
     @property
-    def performance(self) -> str:
-        return f"{50 + 50 / self.options.afc:.3g}% correct before lapses"
+    def performance(self) -> str | None:
+        return next(q.performance for q in self.quantities() if q.kind == ON_CURVE)
 
     @property
     def parameters(self) -> dict[str, Estimate]:
-        return {each.kind.name: each.estimate for each in self._parameters()}
+        return {q.name: q.estimate for q in self.quantities()[: len(self.curve.parameters)]}
 
     def to_dict(self) -> dict[str, Any]:
-        names = "n_trials performance parameters thresholds lapse interval_bias check warnings"
-        own = {name: plain(getattr(self, name)) for name in names.split()}
-        return {"curve": self.options.kind, "over": self.options.over, **own}
+        own = {name: getattr(self, name) for name in ("performance", "parameters", "thresholds")}
+        shared = {k: v for k, v in super().to_dict().items() if k not in self.parameters}
+        return {"curve": self.options.kind, "over": self.options.over, **plain(own), **shared}
 
     def quantities(self) -> list[Quantity]:
         reciprocal = SENSITIVITY if isinstance(self.curve, ContrastSensitivity) else None
-        kind = replace(ON_CURVE, curve=AsCurve(along=self.over_label, reciprocal=reciprocal))
-        return [
-            *self._parameters(),
-            *self._observer(),
-            *(
-                Quantity(kind, t.estimate, t.x, self.performance, unchecked=t.unchecked)
-                for t in self.thresholds
-            ),
-        ]
+        kinds = {ON_CURVE: replace(ON_CURVE, curve=AsCurve(True, self.over_label, reciprocal))}
+        over = (kind for kind in self.curve.parameters if kind.unit == OVER)
+        kinds |= {kind: replace(kind, unit=self.options.over_unit) for kind in over}
+        found = (replace(q, kind=kinds.get(q.kind, q.kind)) for q in self.inference.quantities)
+        return sorted(found, key=lambda q: q.kind == ON_CURVE)
 
-    def _parameters(self) -> list[Quantity]:
-        found = []
-        for i, kind in enumerate(self.curve.parameters):
-            if kind.unit == OVER:
-                kind = replace(kind, unit=self.options.over_unit)
-            median, main = self.medians[i] if self.medians else None, i < self.curve.main
-            if median and not self.problem:
-                found.append(Quantity(kind, median, main=main))
-            else:
-                missing = Estimate.missing("no curve could be fitted")
-                found.append(Quantity(kind, missing, main=main, unchecked=median))
-        return found
-
-    def _observer(self) -> list[Quantity]:
-        found = {LAPSE: self.lapse, INTERVAL_BIAS: self.interval_bias}
-        return [Quantity(kind, estimate) for kind, estimate in found.items() if estimate]
-
-    def summary(self) -> Summary:
-        fits, careless = not self.check or self.check.p >= POOR_FIT_P, too_many_lapses(self.lapse)
-        if self.problem:
-            verdict = f"No curve: {self.problem}."
-        elif not self.check:
-            verdict = "The fit was not tested."
-        elif fits:
-            verdict = f"The curve describes the thresholds (simulated p = {self.check.p:.2g})."
-        else:
-            verdict = (
-                f"The thresholds depart from the curve by more than chance (p = {self.check.p:.2g})"
-                ". Its intervals are then too narrow: look at the separate thresholds."
-            )
-        bias = ", a bias towards one interval" if self.interval_bias else ""
-        return Summary(
-            self.curve.title,
-            self.headline(),
-            verdict + careless + bias_in_words(self.interval_bias),
-            fits and not careless and not self.problem,
-            self._tables(),
-            f"One curve over {self.over_name.lower()} was fitted to the trials of all conditions. "
-            f"{self.curve.formula} The conditions shared its parameters{bias} and a lapse rate. "
-            "Estimates are posterior medians, with equal-tailed 95% credible intervals.",
-            self.check.p if self.check and not (careless or self.problem) else None,
-        )
-
-    def _tables(self) -> list[Table]:
+    def tables(self) -> list[Table]:
         notes, own = Notes(), Notes()
         parameters = [
             [q.kind.title, notes.cell(q.estimate), "" if q.kind.unit == LEVEL else q.kind.unit]
-            for q in (*self._parameters(), *self._observer())
+            for q in self.quantities()
+            if q.kind != ON_CURVE
         ]
         thresholds = [
             [f"{t.x:g}", own.cell(t.estimate), own.cell(t.separate)] for t in self.thresholds
@@ -166,3 +86,13 @@ class CurveResult(Result):
                 own.lines(),
             ),
         ]
+
+    def charts(self) -> list[Chart]:
+        caption = (
+            "The curve, fitted to all the trials, with its 95% band. Points are the thresholds of "
+            "the conditions that have enough trials to be fitted separately, with 95% intervals."
+        )
+        separate = {each.x: each.separate for each in self.thresholds}
+        labels = self.over_label, self.axis_label
+        draw = partial(draw_curve, self.curve, self.inference, separate, labels)
+        return [Chart("curve", caption, draw)]

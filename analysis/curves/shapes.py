@@ -1,7 +1,7 @@
 """The curves. Each gives d′ for a condition's value x and a level, from a few parameters.
 
-Points are (data set, parameter, draw), and every parameter's prior is a standard normal. x and the
-levels are (row,), and results are (data set, row, draw).
+Points are (parameter, draw), and every parameter's prior is a standard normal. x and the levels are
+(row,), and results are (row, draw).
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class Curve(ABC):
 
     @abstractmethod
     def values(self, points: NDArray) -> list[NDArray]:
-        """Those of `parameters`, each (data set, 1, draw)."""
+        """Those of `parameters`, each (1, draw)."""
 
     @abstractmethod
     def threshold(self, points: NDArray, x: NDArray) -> NDArray: ...
@@ -56,13 +56,13 @@ class Curve(ABC):
     def dprime(self, points: NDArray, x: NDArray, level: NDArray) -> NDArray:
         """A power of the level, which the last parameter gives."""
         values, which = np.unique(x, return_inverse=True)
-        log_threshold = np.log(self.threshold(points, values))[:, which]
+        log_threshold = np.log(self.threshold(points, values))[which]
         log_ratio = np.log(np.maximum(level, 1e-300))[:, None] - log_threshold
         return self.threshold_dprime * np.exp((self.values(points)[-1] * log_ratio).clip(-40, 5))
 
     def _log_normal(self, points: NDArray, *priors: tuple[Any, float]) -> list[NDArray]:
         """Each prior is a median and the SD of the logarithm."""
-        z = points.clip(-9, 9).swapaxes(0, 1)[:, :, None]
+        z = points.clip(-9, 9)[:, None]
         return [median * np.exp(sd * each) for (median, sd), each in zip(priors, z, strict=False)]
 
 
@@ -105,8 +105,8 @@ class PowerLaw(Curve):
 
     def values(self, points: NDArray) -> list[NDArray]:
         level = np.exp(self.log_level.mean()), 1.5
-        middle, steepness = self._log_normal(points[:, 1:], level, (1.4, 0.5))
-        power = 1.5 * points[:, :1].clip(-9, 9)
+        middle, steepness = self._log_normal(points[1:], level, (1.4, 0.5))
+        power = 1.5 * points[:1].clip(-9, 9)
         return [power, middle * np.exp(-power * self.log_x.mean()), steepness]
 
     def threshold(self, points: NDArray, x: NDArray) -> NDArray:

@@ -79,7 +79,7 @@ def contrasts(family: Family) -> list[Contrast]:
                 else:
                     estimate = _in_one_observer(cell, other, scaling)
                 doubtful = sum(len(each.doubtful) for each in samples)
-                own = replace(q, estimate=estimate, unchecked=None, for_comparing=None)
+                own = replace(q, estimate=estimate, median=None)
                 found.append(Contrast(condition, reference, own, scaling, doubtful, test))
     corrected = iter(holm(np.array([each.test.p for each in found if each.test])))
     return [
@@ -132,13 +132,11 @@ def _in_one_observer(cell: Cell, reference: Cell, scaling: Scaling) -> Estimate:
     if a.value is None or b.value is None:
         return Estimate.missing("one of the two conditions has no estimate")
     first, second = (
-        scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float))
-        for each in (cell[0][1].for_comparing or a, reference[0][1].for_comparing or b)
+        scaling.onto(np.array([each.value, *each.ci[:: scaling.side]], float)) for each in (a, b)
     )
     down, up = np.hypot(first[1:] - first[0], second[:0:-1] - second[0])
-    middle, value = first[0] - second[0], np.subtract(*scaling.onto([a.value, b.value]))
-    low, high = np.minimum(middle - down, value), np.maximum(middle + up, value)
-    estimate = Scaling(scaling.log).back(value, low, high)
+    value = first[0] - second[0]
+    estimate = Scaling(scaling.log).back(value, value - down, value + up)
     return replace(estimate, reason=a.reason or b.reason)
 
 

@@ -31,7 +31,7 @@ def _aligned(fits: Sequence[Estimates]) -> list[Estimates]:
             for fit in condition.fits if votes else ():
                 falls = 2 * sum(votes) > len(votes)
                 turned[id(fit)] = [
-                    replace(q, unchecked=q.if_reversed)
+                    replace(q, estimate=replace(q.estimate, value=None), median=q.if_reversed)
                     if q.if_reversed and q.falling != falls
                     else q
                     for q in fit.quantities
@@ -40,7 +40,7 @@ def _aligned(fits: Sequence[Estimates]) -> list[Estimates]:
 
 
 def _falling(fits: Sequence[Estimates]) -> list[bool]:
-    measured = (q for fit in fits for q in fit.quantities if q.estimate.value is not None)
+    measured = (q for fit in fits for q in fit.quantities if q.estimate.grade == "measured")
     return [q.falling for q in measured if q.main]
 
 

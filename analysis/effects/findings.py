@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..psychometric.posterior import COMPARING_METHODS
 from ..results import Chart, Table
 from . import charts, contrasts, means, tables
 from .families import Estimates, Family, Listed, families
@@ -55,6 +54,4 @@ def methods(found: Sequence[Findings]) -> list[str]:
             texts += contrasts.group_methods(each.contrasts)
             continue
         texts.append(contrasts.WITHIN_METHODS)
-        if any(q.for_comparing for fit in each.family.fits for q in fit.quantities):
-            texts.append(COMPARING_METHODS)
     return list(dict.fromkeys(texts))

@@ -91,7 +91,7 @@ def _of_sample(
     estimate = replace(_mean(list(values.values()), q, scaling), reason=withheld or caveat(sample))
     return Mean(
         condition,
-        replace(q, estimate=estimate, unchecked=None, for_comparing=None),
+        replace(q, estimate=estimate, median=None),
         scaling.log,
         len(values),
         len(sample.absent),

@@ -17,7 +17,7 @@ class Sample:
     quantities: list[Quantity]
     values: dict[str | None, float]
     reasons: dict[str | None, str | None]
-    """Why an observer has no estimate of their own. Weak ones have a value all the same."""
+    """Why an observer has no measured estimate. Weak ones have a value all the same."""
     doubtful: list[str | None]
     """The observers who have a value from a fit that is in doubt."""
 
@@ -29,7 +29,7 @@ class Sample:
         reasons = {fit.observer: fit.error for fit in failed}
         values, doubtful = {}, []
         for fit, q in cell:
-            if fit.left_out or q.estimate.value is None:
+            if fit.left_out or q.estimate.grade != "measured":
                 reasons[fit.observer] = fit.left_out or q.estimate.reason
             if (value := entering_value(fit, q)) is not None:
                 values[fit.observer] = value
@@ -63,9 +63,9 @@ def entering_value(fit: Estimates, q: Quantity) -> float | None:
     """Weak observers count too. Leaving out those whose own value is withheld biases a mean."""
     if fit.left_out:
         return None
-    if q.estimate.value is not None or not q.unchecked or q.unchecked.value is None:
+    if q.estimate.value is not None or not q.median or q.median.value is None:
         return q.estimate.value
-    return max(q.unchecked.value, 0) if q.positive else q.unchecked.value
+    return max(q.median.value, 0) if q.positive else q.median.value
 
 
 def share(count: int, everyone: int) -> str:

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from ..numerics.ascent import ascend
-from ..numerics.bayes import beside, derivatives, lapse_rate
+from ..inference.observer import lapse_rate
+from ..numerics.ascent import ascend, beside, derivatives
 from ..numerics.sampling import Posterior, sample
 from .choice import Candidate
 from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, minus2_loglik

@@ -4,13 +4,26 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..numerics.intervals import ends
-from ..results import LAPSE, LEVEL, PSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
+from ..results import (
+    LAPSE,
+    LEVEL,
+    PSE,
+    THRESHOLD,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    plain,
+)
 from .choice import Choice, ErrorRule, RatioTest, test_decisional_bias
 from .estimates import AtStandard, Key
 from .goodness import Goodness
@@ -219,6 +232,12 @@ class IndecisionResult(Result):
     def level_as_given(self, level: float | None) -> float | None:
         return float(f"{10**level:.12g}") if self.log_levels and level is not None else level
 
+    def summary(self) -> Summary:
+        return import_module("..summary", __name__).summarise(self)
+
+    def charts(self) -> list[Chart]:
+        return import_module("..charts", __name__).charts(self)
+
     def quantities(self) -> list[Quantity]:
         def read(kind: Kind, at: int, performance: str | None = None, **more: Any) -> Quantity:
             each = self.by_standard[at]
@@ -231,7 +250,7 @@ class IndecisionResult(Result):
             own = kind.name in ("pse", "dl", "delta1", "delta2") or not self.joint
             level = self.level_as_given(each.standard) if own else None
             more["positive"] = kind == THRESHOLD and self.data.origin >= 0
-            return Quantity(kind, both[0] or found, level, performance, unchecked=both[1], **more)
+            return Quantity(kind, both[0] or found, level, performance, median=both[1], **more)
 
         listed = [read(_BETA_IN_LOG10 if self.log_levels else _BETA, 0)]
         if (detection := self.data.standards[0] is None) or self.joint:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..psychometric.forced_choice import too_many_lapses
+from ..inference.result import many_lapses
 from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
@@ -31,7 +31,9 @@ def summarise(result: IndecisionResult) -> Summary:
     if result.choice.compared:
         tables.append(_compared(result))
     known = all(each.value is not None and None not in each.ci for each in main)
-    careless = too_many_lapses(result.lapse)
+    careless = ""
+    if many_lapses(result.lapse):
+        careless = f" About {result.lapse.value:.0%} of the answers seem to be random."
     doubts = [result.goodness.poor, _wrongly_equal(result), _forced(result), careless]
     return Summary(
         title=", ".join(parts),

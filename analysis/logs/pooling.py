@@ -19,6 +19,7 @@ from ..jobs import Given, Job, Pool, per_standard
 from ..tables.selection import counted, split
 from ..tables.sheets import from_frame, listing
 from .experiments import experiment_numbers
+from .keys import PREVIOUS_RESPONSE, previous_responses
 from .sessions import DEFINITION, SAME_AS_TEST, used
 from .tasks import format_named
 
@@ -67,7 +68,10 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
     """Leave out practice and excluded rows, and pool what agrees in all but the session."""
     trials = with_variants(trials)
     # Checks of drift compare the first half of the trials with the second.
-    trials = trials.loc[used(trials)].sort_values(["session", "sitting", "onset"], kind="stable")
+    trials = trials.sort_values(["session", "sitting", "onset"], kind="stable")
+    if PREVIOUS_RESPONSE not in trials:
+        trials = trials.assign(**{PREVIOUS_RESPONSE: previous_responses(trials)})
+    trials = trials.loc[used(trials)]
     if trials.empty:
         return []
     keys = {name: trials[name] for name in ("subject", "mode", "condition", "format", *NUMBERED)}

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
 from .format import PRECISE, Condition, Sitting
+from .keys import PREVIOUS_RESPONSE, previous_responses
 from .reading import Log, missing_trials, read_log
 from .setup import setup_changes
 from .upgrade import comparable, must_agree
@@ -230,6 +231,7 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
         settings=[settings[name] for name in names],
         varied=[varied[name] for name in names],
         curve=[curves[name] for name in names],
+        **{PREVIOUS_RESPONSE: previous_responses(trials)},
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ..numerics.bayes import lapse_rate
+from ..inference.observer import lapse_rate
 from ..numerics.binomial import covariance, fit_finite
 from ..numerics.bootstrap import Bootstrap
 from ..numerics.design_matrix import DesignMatrix

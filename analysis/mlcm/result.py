@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..results import LAPSE, Estimate, Kind, Quantity, Result, plain
+from ..results import LAPSE, Chart, Estimate, Kind, Quantity, Result, Summary, plain
 from .models import Model, Test
 from .options import MlcmOptions
 from .pairs import Pairs
@@ -135,6 +136,12 @@ class MlcmResult(Result):
             }
         )
 
+    def summary(self) -> Summary:
+        return import_module("..summary", __name__).summarise(self)
+
+    def charts(self) -> list[Chart]:
+        return import_module("..charts", __name__).charts(self)
+
     def quantities(self) -> list[Quantity]:
         def read(kind: Kind, estimate: Estimate, **more: Any) -> Quantity:
             if self.judged_falls:
@@ -143,7 +150,7 @@ class MlcmResult(Result):
                 return Quantity(kind, estimate, **more)
             # Guessing shows that the scales are nearly flat, but one key shows nothing.
             best = None if self.pairs.one_key else estimate
-            return Quantity(kind, Estimate.missing(self.unusable), unchecked=best, **more)
+            return Quantity(kind, Estimate.missing(self.unusable), median=best, **more)
 
         found = []
         for name, scale in self.by_dimension(self.estimates(self.additive)).items():

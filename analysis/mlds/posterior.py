@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.observer import lapse_rate
 from ..numerics.ascent import ascend
-from ..numerics.bayes import lapse_rate
 from ..numerics.intervals import weighted_quantiles
 from ..numerics.lapses import LapsingModel
 from ..numerics.links import Link

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,18 @@ from ..errors import InputError
 from ..numerics.binomial import log_likelihood
 from ..numerics.lapses import NO_LAPSES
 from ..numerics.links import LINKS
-from ..results import LAPSE, THRESHOLD, AsCurve, Estimate, Kind, Quantity, Result, plain
+from ..results import (
+    LAPSE,
+    THRESHOLD,
+    AsCurve,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    plain,
+)
 from .diagnostics import Diagnostics
 from .judgments import Judgments
 from .options import MldsOptions
@@ -272,17 +284,23 @@ class MldsResult(Result):
             "lapse_refit": self.lapse_refit,
         }
 
+    def summary(self) -> Summary:
+        return import_module("..summary", __name__).summarise(self)
+
+    def charts(self) -> list[Chart]:
+        return import_module("..charts", __name__).charts(self)
+
     def quantities(self) -> list[Quantity]:
         found = self._own_quantities()
         if not self.unchecked:
             return found
         # Such answers show that the scale is small. Its shape would come from the prior alone.
         best = {
-            q.key: q.unchecked or q.estimate
+            q.key: q.median or q.estimate
             for q in self.unchecked.quantities()
             if q.kind != SCALE_NORMALISED
         }
-        return [replace(q, unchecked=best.get(q.key)) for q in found]
+        return [replace(q, median=best.get(q.key)) for q in found]
 
     def _own_quantities(self) -> list[Quantity]:
         levels = self.levels.tolist()
@@ -306,7 +324,7 @@ class MldsResult(Result):
                 dprime_label(each.dprime),
                 dprime=each.dprime,
                 main=abs(each.dprime) == main,
-                unchecked=self._beyond_range(each),
+                median=self._beyond_range(each),
                 positive=levels[0] >= 0,
             )
             for each in self.thresholds or ()

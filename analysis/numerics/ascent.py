@@ -21,7 +21,7 @@ fourth array (b, n) replaces the information's diagonal as the measure of the da
 # Added to the damping's measure, so that a parameter that the data say nothing about takes a
 # finite step.
 _LEAST_INFORMATION = 1e-3
-_DIFFERENCE = 3e-5
+_DIFFERENCE, _FORWARD_DIFFERENCE = 3e-5, 1e-6
 
 
 @dataclass(frozen=True)
@@ -152,3 +152,14 @@ def _bounded_step(
         pinned = np.where(held, allowed, 0)
         slope = gradient - (information @ pinned[..., None])[..., 0]
     return step
+
+
+def beside(at: NDArray) -> NDArray:
+    """Each point (data set, parameter), then its neighbour along each axis, as draws."""
+    size = at.shape[1]
+    return at[..., None] + _FORWARD_DIFFERENCE * np.eye(size, size + 1, 1)
+
+
+def derivatives(values: NDArray) -> NDArray:
+    """Of anything that was evaluated at the points of `beside`."""
+    return (values[..., 1:] - values[..., :1]) / _FORWARD_DIFFERENCE

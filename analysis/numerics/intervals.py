@@ -53,3 +53,15 @@ def weighted_quantiles(values: NDArray, weight: NDArray, shares: ArrayLike = TAI
             at = reached[:-1].searchsorted(below[:, i] * reached[-1])
             found[:, i, j] = row[order[at]]
     return found.reshape(-1, *values.shape[:-1])
+
+
+def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray:
+    """(low and high, data set): the 95% interval with the most equal tails that holds the value.
+
+    A mode can lie in a tail, as a lapse rate of 0 does. Its interval then runs from 0 to the 95%
+    point.
+    """
+    under = (weight * (draws < value[:, None])).sum(1) / weight.sum(1)
+    first = np.where(np.isnan(value), TAILS[0], np.clip(TAILS[0], under - 0.95, under))
+    low, high = weighted_quantiles(draws, weight, [first, first + 0.95])
+    return np.array([np.fmin(low, value), np.fmax(high, value)])

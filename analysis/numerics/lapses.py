@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.observer import lapse_rate
 from ..results import Estimate
 from .ascent import Peak, ascend
-from .bayes import lapse_rate
 from .binomial import batches
 from .design_matrix import DesignMatrix
 from .intervals import TAILS

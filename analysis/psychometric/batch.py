@@ -1,4 +1,4 @@
-"""Thresholds of many forced-choice data sets at once, for simulations."""
+"""Thresholds of many forced-choice data sets at once, by psignifit's model."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .counts import Counts
-from .estimation import fit_bayes
-from .fitted import Band, Reading
-from .model import Model
-from .readings import unscaled_at_dprime
+from .reference.counts import Counts
+from .reference.estimation import fit_bayes
+from .reference.fitted import Band, Reading
+from .reference.model import Model
+from .reference.readings import unscaled_at_dprime
 from .sigmoids import sigmoid_named
 
 _POINTS_AT_ONCE = 2**17

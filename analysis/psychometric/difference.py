@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
-from .fitted import interval_holding
-from .posterior import COMPARING_METHODS
-from .readings import readings
-from .result import KINDS, PsychometricResult
+from ..numerics.intervals import interval_holding
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
+from .result import KINDS, PsychometricResult, draw_functions
 
 DRAWS = 40_000
 
@@ -54,7 +53,7 @@ class DifferenceResult(Result):
 
     @property
     def _main(self) -> str:
-        return "pse" if self.fits[0].fitted.model.equal_asymptotes else "threshold"
+        return "pse" if self.fits[0].design == "equal asymptotes" else "threshold"
 
     def summary(self) -> Summary:
         title, main = KINDS[self._main].title, self.differences[self._main]
@@ -74,10 +73,13 @@ class DifferenceResult(Result):
             verdict,
             all(fit.summary().trusted for fit in self.fits),
             [Table(label, ["quantity", "estimate [95% interval]"], rows)],
-            f"{self.fits[0].methods()} Each condition was fitted alone, and the intervals of the "
-            "differences come from pairs of independent draws."
-            + (f" {COMPARING_METHODS}" if self.fits[0].method == "bayes" else ""),
+            f"{self.fits[0].summary().methods} Each condition was fitted alone, and the "
+            "intervals of the differences come from pairs of independent draws.",
         )
+
+    def charts(self) -> list[Chart]:
+        draw = partial(draw_functions, dict(zip(self.names, self.fits, strict=True)))
+        return [Chart("difference", "Both functions, with 95% bands and thresholds.", draw)]
 
 
 def difference(
@@ -89,11 +91,9 @@ def difference(
 ) -> DifferenceResult:
     """First minus second, for fits of separate trials with one design, sigmoid and method."""
     fits, rng = (first, second), np.random.default_rng(seed)
-    kinds = [f"{f.design}, {f.fitted.model.sigmoid.name}, {f.method}" for f in fits]
+    kinds = [f"{f.design}, {f.sigmoid.name}, {f.method}" for f in fits]
     if kinds[0] != kinds[1]:
         raise InputError(f"the two fits must be of one kind, not ({kinds[0]}) and ({kinds[1]})")
-    if not all(fit.fitted.weight.size for fit in fits):
-        raise InputError("a difference needs the fits' bootstrap draws, and bootstrap was 0")
     if len(set(names)) != 2:
         raise InputError(f"the conditions need two different names, not {names}")
     differences, ratio, p = {}, None, None
@@ -107,13 +107,11 @@ def difference(
         if a.value is None or b.value is None:
             differences[name] = Estimate(None, reason=reason)
             continue
-        # A prior that expects few lapses would decide their difference by itself.
-        weighted = (f.fitted if name == "lapse" else f.fitted.if_usual for f in fits)
-        x, y = (each.resampled(readings(each.model)[name], DRAWS, rng) for each in weighted)
+        x, y = (fit.draws(name, DRAWS, rng) for fit in fits)
         differences[name] = replace(from_draws(a.value - b.value, x - y), reason=reason)
         if name == "threshold":
             p = float((x > y).mean())
-            if first.fitted.model.sigmoid.logarithmic:
+            if first.log_levels:
                 ratio = replace(from_draws(a.value / b.value, x / y), reason=reason)
     warnings = [f"{n}: {text}" for n, f in zip(names, fits, strict=True) for text in f.warnings]
     return DifferenceResult(names, fits, differences, ratio, p, warnings)

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Presentations, Roles, layout
-from ..curves.method import plan_curves
 from ..errors import InputError
 from ..jobs import (
     Fit,
@@ -23,7 +22,8 @@ from ..jobs import (
 )
 from ..logs.format import PLACED_BY_CURVE
 from ..plotting import COLOURS
-from ..results import THRESHOLD, Chart, Estimate, Result
+from ..results import Chart, Result
+from .logged import logged_table
 from .options import PsychometricOptions
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 # As z of the trend of the hits over the levels.
 _CLEAR_FALL = -3
+_LEAST_LEVELS = 3
 
 
 def _fit(table: DataFrame, **options: Any) -> PsychometricResult:
@@ -42,10 +43,12 @@ def _fit(table: DataFrame, **options: Any) -> PsychometricResult:
     return fit(table, **options)
 
 
-def _fit_choices(trials: DataFrame, **options: Any) -> Result:
-    from .favoured import ChoiceResult
+def _fit_choices(trials: DataFrame, table: DataFrame, **options: Any) -> Result:
+    from .choices import ChoiceResult
+    from .result import FunctionResult
 
-    return ChoiceResult.of(_fit(trials.loc[:, ["level", "correct"]], **options), trials)
+    found = _fit(table, **options)
+    return ChoiceResult.with_confusions(found, trials) if type(found) is FunctionResult else found
 
 
 def _fit_discrimination(table: DataFrame, **options: Any) -> Result:
@@ -54,10 +57,14 @@ def _fit_discrimination(table: DataFrame, **options: Any) -> Result:
     return fit_discrimination(table, **options)
 
 
-def _confusions(table: DataFrame, **options: Any) -> Result:
-    from .confusions import confusions
+def _confusions(result: Any, **_: Any) -> Result:
+    return result.confusions
 
-    return confusions(table, **options)
+
+def _performance(table: DataFrame, **options: Any) -> Result:
+    from .performance import fit_performance
+
+    return fit_performance(table, **options)
 
 
 def _difference(first: Any, second: Any, names: Any) -> Result:
@@ -67,9 +74,9 @@ def _difference(first: Any, second: Any, names: Any) -> Result:
 
 
 def _together(results: Mapping[str, PsychometricResult]) -> list[Chart]:
-    from .charts import draw_functions
+    from .result import draw_functions
 
-    kinds = {(result.design, result.fitted.model.sigmoid.name) for result in results.values()}
+    kinds = {(result.design, result.sigmoid.name) for result in results.values()}
     if len(kinds) > 1 or len(results) > len(COLOURS):
         return []
     caption = "Each fitted function, with its 95% band and the interval of its threshold."
@@ -83,6 +90,7 @@ DISCRIMINATION = FitKind(
     "discrimination", "2-IFC discrimination", "psychometric", _fit_discrimination
 )
 CONFUSIONS = FitKind("confusions", "Confusions", "psychometric", _confusions)
+PERFORMANCE = FitKind("performance", "Performance at each level", "psychometric", _performance)
 DIFFERENCE = FitKind(
     "difference", "Difference between conditions", "psychometric", _difference, comparison=True
 )
@@ -101,8 +109,11 @@ def _plan_table(table: DataFrame, options: Given, group: dict[str, Any]) -> Iter
 
 
 def _for_discrimination(options: Given) -> Given:
-    own = {k: v for k, v in options.items() if (k, v) != ("afc", 2) and k != "discrimination"}
-    return own | {"separate": options.get("discrimination") == "separate"}
+    """psignifit has no joint model, so it stands for the separate fits."""
+    implied = ("afc", 2), ("method", "bayes"), ("method", "psignifit")
+    own = {k: v for k, v in options.items() if (k, v) not in implied and k != "discrimination"}
+    separate = options.get("discrimination") == "separate" or options.get("method") == "psignifit"
+    return own | {"separate": separate}
 
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
@@ -112,21 +123,26 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
 
 
 def _plan_across(pools: Sequence[Pool], fits: Sequence[Fit]) -> Iterator[Job]:
-    own = [fit for fit in fits if fit.job.kind in (FUNCTION, CONFUSIONS)]
-    yield from plan_curves(pools, {fit.job.sources[0]: _threshold(fit) for fit in own})
-    for pool in pools:
-        if pool.format == "choice" and _has_function(pool):
-            yield replace(pool.job(CONFUSIONS, pool.rows, {"by_level": False}), supporting=True)
+    for pool, fit in fitted(fits, FUNCTION):
+        if pool.format == "choice":
+            yield replace(pool.job(CONFUSIONS, fit.result, {}), supporting=True)
+    for pool, _ in fitted(fits, DISCRIMINATION):
+        for standard, table in per_standard(logged_table(pool, pool.discrimination), {}):
+            if len(set(table["level"]) - {standard}) < _LEAST_LEVELS:
+                job = pool.job(PERFORMANCE, table, {"afc": 2}, standard=standard)
+                yield replace(job, supporting=True)
 
 
-def _threshold(fit: Fit) -> Estimate:
-    found = (q.estimate for q in fit.quantities() if q.main and q.kind == THRESHOLD)
-    return next(found, Estimate.missing(fit.error or "it has fewer than three levels"))
-
-
-def _has_function(pool: Pool) -> bool:
-    level = pool.rows["level"]
-    return level.loc[(level != 0) | (not _strength(pool))].nunique() >= 3
+def _function(pool: Pool, table: DataFrame, options: Given, **labels: Any) -> Job:
+    """With too few levels for a function, each level gets its proportion and d′."""
+    levels = set(table["level"]) - ({0} if options.get("sigmoid") == "weibull" else set())
+    if len(levels) >= _LEAST_LEVELS or "fixed" in options or options.get("yes_no"):
+        return pool.job(FUNCTION, table, options, **labels)
+    own = {name: options[name] for name in ("afc", "diagnostics", "seed") if name in options}
+    if pool.format != "choice":
+        return pool.job(PERFORMANCE, table, own, **labels)
+    job = pool.job(PERFORMANCE, table, own | {"choices": pool.rows})
+    return replace(job, kind=CONFUSIONS)
 
 
 def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
@@ -134,50 +150,45 @@ def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
     rows = pool.rows
     if pool.format == "yes-no":
         for block, own in rows.groupby("criterion_block", dropna=False):
-            table = _with_catch_trials(own)
+            table = logged_table(pool, _with_catch_trials(own), scored=False)
             design = {"yes_no": True, **_strength(pool), **options}
-            yield pool.job(FUNCTION, table, design, criterion_block=block)
+            yield _function(pool, table, design, criterion_block=block)
     elif pool.format == "classify":
-        table = rows[["level"]].assign(correct=(rows["response"] == "more").astype(int))
-        yield pool.job(FUNCTION, table, {**_appearance(pool), "direction": "rising", **options})
+        table = logged_table(pool, scored=False).assign(scored=rows["correct"])
+        yield _function(pool, table, {**_appearance(pool), "direction": "rising", **options})
     elif pool.format == "choice":
         afc = int(rows["alternatives"].iloc[0])
-        options, design = _forced(pool, afc, options), _strength(pool)
-        if _has_function(pool):
-            job = pool.job(
-                replace(FUNCTION, compute=_fit_choices), rows, {"afc": afc, **design, **options}
-            )
-            yield replace(job, kind=FUNCTION)
-        else:
-            yield pool.job(CONFUSIONS, rows, {"by_level": True})
+        table, design = logged_table(pool), {"afc": afc, **_strength(pool)}
+        job = _function(pool, table, design := {**design, **_forced(pool, afc, options)})
+        own = partial(_fit_choices, rows, table, **{"axis_label": pool.axis, **design})
+        yield replace(job, compute=own) if job.kind == FUNCTION else job
     else:
         yield from _plan_two_presentations(pool, _forced(pool, 2, options))
 
 
 def _with_catch_trials(rows: Any) -> DataFrame:
     """Noise trials belong at the foot of a function. One that falls away from them has none."""
-    from .design import trend
+    from ..inference.patterns import trend
 
-    table, signal = rows[["level"]].assign(correct=rows["response"]), rows["signal"] == 1
-    hits = table.loc[signal].groupby("level")["correct"].agg(["sum", "size"])
-    noise_is_lowest = table["level"].loc[~signal].max() < hits.index.min()
+    signal = rows["signal"] == 1
+    hits = rows.loc[signal].groupby("level")["response"].agg(["sum", "size"])
+    noise_is_lowest = rows["level"].loc[~signal].max() < hits.index.min()
     falls = noise_is_lowest and trend(*hits.to_numpy(float).T) < _CLEAR_FALL
-    return table.loc[signal] if falls else table
+    return rows.loc[signal] if falls else rows
 
 
 def _plan_two_presentations(pool: Pool, options: Given) -> Iterator[Job]:
-    columns, compared = ["level", "correct", "test_position"], pool.discrimination
-    if len(table := pool.detection[columns]):
-        yield pool.job(FUNCTION, table, {"afc": 2, **_strength(pool), **options}, standard=None)
+    compared = pool.discrimination
+    if len(rows := pool.detection):
+        design = {"afc": 2, **_strength(pool), **options}
+        yield _function(pool, logged_table(pool, rows), design, standard=None)
     # In a study of appearance no answer is scored, even in its control condition.
     if pool.free_pse or not len(compared["correct"].dropna()) or options.get("equal_asymptotes"):
         for standard, rows in per_standard(compared, {}):
-            chose_test = (rows["response"] == "first") == (rows["test_position"] == 1)
-            table = rows[columns].assign(correct=chose_test.astype(int))
-            yield pool.job(FUNCTION, table, {**_appearance(pool), **options}, standard=standard)
+            table = logged_table(pool, rows, scored=False)
+            yield _function(pool, table, {**_appearance(pool), **options}, standard=standard)
     else:
-        table = compared[["standard", *columns]]
-        yield pool.job(DISCRIMINATION, table, _for_discrimination(options))
+        yield pool.job(DISCRIMINATION, logged_table(pool, compared), _for_discrimination(options))
 
 
 def _forced(pool: Pool, afc: int, options: Given) -> Given:

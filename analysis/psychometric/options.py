@@ -22,10 +22,12 @@ class PsychometricOptions(TableOptions):
     """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
     direction: Literal["auto", "rising", "falling"] = "auto"
     """Whether the responses rise or fall with the level."""
-    method: Literal["bayes", "ml"] = "bayes"
-    """The posterior, or maximum likelihood."""
+    method: Literal["bayes", "psignifit", "ml"] = "bayes"
+    """The default posterior, psignifit 4's model, or maximum likelihood."""
+    in_order: bool = False
+    """Each row is the trial after the one above, so allow for a bias towards the last answer."""
     fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
-    """Hold threshold, width, lapse, guess, interval_bias or overdispersion at a value."""
+    """Hold threshold, width, lapse, guess, overdispersion, interval_bias or previous_bias."""
     percent_correct: Numbers | None = None
     """Give thresholds at these percentages. Default: 75 in forced choice."""
     dprimes: Numbers | None = None
@@ -45,5 +47,7 @@ class DiscriminationOptions(Options):
     """Fit a function to each side of each standard, in place of one model for all."""
     sigmoid: str | None = None
     """Fit separately, with this sigmoid in place of the Weibull."""
+    in_order: bool = False
+    """Each row is the trial after the one above, so allow for a bias towards the last answer."""
     diagnostics: Count = 500
     """Simulations for the goodness-of-fit check; 0 for none."""

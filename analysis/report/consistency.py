@@ -13,7 +13,7 @@ from ..jobs import Fit, Pool
 from ..logs.pooling import default_method
 from ..methods import METHODS
 from ..numerics.intervals import Z95, ends
-from ..results import LEVEL, Quantity
+from ..results import LEVEL, Estimate, Quantity
 from .check import Check
 
 ALPHA = 0.01
@@ -68,7 +68,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
                 if q.main or q.kind.pooled:
                     found.setdefault((q.key, block), {})[label] = q
     for own in found.values():
-        measured = [q.estimate.value for q in own.values() if q.estimate.value is not None]
+        measured = [q.estimate.value or 0 for q in own.values() if q.estimate.grade == "measured"]
         best = {label: _best(q, sessions[label], measured) for label, q in own.items()}
         yield {label: q for label, q in best.items() if np.isfinite(ends(q.estimate)).all()}
 
@@ -81,13 +81,13 @@ def _best(q: Quantity, rows: DataFrame, measured: Sequence[float]) -> Quantity:
     if q.kind.scale == LEVEL and "level" in rows:
         level = rows["level"].loc[rows["level"] != rows["blank_level"]].to_numpy(float)
         if not all(level.min() <= value <= level.max() for value in measured):
-            return q
-    return replace(q, estimate=q.unchecked or q.estimate)
+            return q if q.estimate.grade == "measured" else replace(q, estimate=Estimate(None))
+    return replace(q, estimate=q.median or q.estimate)
 
 
 def _p_alike(estimates: Estimates, log_axis: bool) -> float:
     """Cochran's Q. An estimate's error is from the side of its interval that faces the others."""
-    bands = np.array([ends(q.for_comparing or q.estimate) for q in estimates.values()])
+    bands = np.array([ends(q.estimate) for q in estimates.values()])
     scale = next(iter(estimates.values())).kind.scale
     if (scale == "log" or (scale == LEVEL and log_axis)) and (bands > 0).all():
         bands = np.log(bands)

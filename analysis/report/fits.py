@@ -11,7 +11,7 @@ from ..effects.families import experiments_of
 from ..jobs import Fit, Pool, Track
 from ..logs.pooling import default_method, pools
 from ..logs.tasks import format_named
-from ..methods import COMPARISONS, METHODS
+from ..methods import ACROSS, COMPARISONS, METHODS
 from ..tables.selection import natural
 
 Depth = Literal["full", "brief", "quick"]
@@ -42,7 +42,7 @@ def observer_fits(
     if depth == "quick":
         return [job.attempt() for job in planned]
     fits = [job.attempt() for job in track(planned, len(planned), "Fitting")]
-    joint = []
+    joint = [job for plan in ACROSS for job in plan(every, fits)]
     for name, method in METHODS.items():
         own = [pool for pool in every if default_method(pool) == name]
         joint += method.plan_across(own, fits)

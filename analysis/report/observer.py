@@ -105,6 +105,7 @@ def _examine(
     alike = [] if depth == "quick" else consistency_checks([each.fit for each in main])
     # Quick fits are not tested, so they can fail but cannot pass.
     of_fits = [check for check in _fit_checks(main) if depth != "quick" or not check.passed]
+    of_fits += quality.lapse_checks([each.fit for each in main])
     checks = [*of_fits, *alike, *quality.session_checks(sessions, trials, depth == "quick")]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..jobs import condition_title, group_name
+from ..inference.result import many_lapses
+from ..jobs import Fit, condition_title, group_name
 from ..logs.format import DROPPED_FRAME, PRECISE, TOO_SLOW, Sitting
 from ..logs.pooling import NUMBERED, settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
 from ..plotting import COLOURS
-from ..results import Chart, Summary, Table
+from ..results import LAPSE, Chart, Summary, Table
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
@@ -65,6 +66,19 @@ def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
         else each
         for each in summaries
     ]
+
+
+def lapse_checks(fits: Sequence[Fit]) -> list[Check]:
+    """A fit cannot tell a hard task from an inattentive observer, but whoever ran it may."""
+    lapses = ((fit, q.estimate) for fit in fits for q in fit.quantities() if q.kind == LAPSE)
+    if not (many := [(fit, lapse) for fit, lapse in lapses if many_lapses(lapse)]):
+        return []
+    text = (
+        "Even the easiest trials are often answered wrongly. That may be the task's own limit, or "
+        f"up to {max(lapse.value or 0 for _, lapse in many):.0%} of the answers may be random. The "
+        "estimates allow for it."
+    )
+    return [Check("Easy trials", False, text, "errors on easy trials")]
 
 
 def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: bool) -> list[Check]:

@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial, singledispatch
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ..drawing import draw_estimates, log_axis, series_style
-from ..numerics.intervals import ends
-from ..plotting import BLUE, GREY, VERMILION
-from ..psychometric.charts import draw_proportions
+from ..inference.chart import draw_series
+from ..plotting import GREY
 from ..results import Chart
-from .forced_choice import ForcedChoiceResult
-from .result import SdtResult, name_of
-from .roc import Roc
+from .roc import Roc, name_of
 from .thresholds import DetectionThreshold
 from .transducer import Axis
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_CURVES = 12
 
 
-@singledispatch
-def charts(result: SdtResult) -> list[Chart]:
+def charts(
+    every: Sequence[Roc], thresholds: Sequence[DetectionThreshold], axis_label: str
+) -> list[Chart]:
     found = []
-    rocs = {name_of(roc): roc for roc in result.rocs if roc.equal}
+    rocs = {name_of(roc): roc for roc in every if roc.equal}
     if 0 < len(rocs) <= _MOST_CURVES:
         caption = (
             "ROC and z-ROC, with the Gaussian fits that allow no lapses: solid for unequal "
@@ -39,24 +36,17 @@ def charts(result: SdtResult) -> list[Chart]:
         found.append(Chart("roc", caption, partial(draw_rocs, rocs), (7.4, 3.4)))
     if len({roc.level for roc in rocs.values()}) > 1:
         caption = "d′ at each signal level, with 95% intervals."
-        draw = partial(draw_dprimes, list(rocs.values()), result.axis_label)
+        draw = partial(draw_dprimes, list(rocs.values()), axis_label)
         found.append(Chart("dprime", caption, draw, (4.2, 3.2)))
-    if 0 < len(result.thresholds) <= _MOST_CURVES:
+    if 0 < len(thresholds) <= _MOST_CURVES:
         caption = (
             "“Yes” responses in each criterion block, with the fitted signal detection model, its "
             "95% band, and the threshold at d′ = 1 with its 95% interval. Open triangles are the "
             "false-alarm rates."
         )
-        draw = partial(draw_thresholds, result.thresholds, result.axis_label)
+        draw = partial(draw_thresholds, thresholds, axis_label)
         found.append(Chart("psychometric", caption, draw))
     return found
-
-
-@charts.register(ForcedChoiceResult)
-def _(result: ForcedChoiceResult) -> list[Chart]:
-    caption = "Fitted ROC area and 2-IFC proportion correct at each level, with 95% intervals."
-    chart = Chart("forced-choice", caption, partial(draw_forced_choice, result), (4.6, 3.2))
-    return [] if result.agree is None else [chart]
 
 
 def draw_rocs(rocs: Mapping[str, Roc], figure: Figure) -> None:
@@ -103,61 +93,14 @@ def draw_dprimes(rocs: Sequence[Roc], axis_label: str, figure: Figure) -> None:
 
 
 def draw_thresholds(fits: Sequence[DetectionThreshold], axis_label: str, figure: Figure) -> None:
-    axes, blank = figure.subplots(), fits[0].model.axis.blank
-    logarithmic = all(fit.model.axis == Axis(0, 1) for fit in fits)
-    blocks = list(dict.fromkeys(fit.criterion_block for fit in fits))
-    for i, block in enumerate(blocks):
-        colour, marker = series_style(i).values()
-        own = [fit for fit in fits if fit.criterion_block == block]
-        for fit in own:
-            _draw_threshold(axes, fit, colour, marker, block or "" if fit is own[0] else "")
-        rate = own[0].answers.yes[0] / own[0].answers.trials[0]
-        style = {"color": colour, "markerfacecolor": "white", "clip_on": False}
-        label = "noise" if len(blocks) == 1 else None
-        if logarithmic or blank is None:
-            # The noise has no place on a logarithmic axis, so it stands on the edge.
-            axes.plot(0, rate, "<", label=label, transform=axes.get_yaxis_transform(), **style)
-        else:
-            axes.plot(blank, rate, "<", label=label, **style)
-    if logarithmic:
+    axes, blocks = figure.subplots(), list(dict.fromkeys(fit.criterion_block for fit in fits))
+    for fit in fits:
+        colour, marker = series_style(blocks.index(fit.criterion_block)).values()
+        label = (fit.criterion_block or "") * (fit.model.axis.side > 0)
+        for series in 0, 1:
+            draw_series(axes, fit.inference, colour, marker, label, series=series)
+    if all(fit.model.axis == Axis(0, 1) for fit in fits):
         log_axis(axes)
     axes.set(xlabel=axis_label, ylabel="Proportion “yes”", ylim=(-0.03, 1.03))
-    figure.legend(loc="outside upper center", ncols=min(len(blocks), 4))
-
-
-def _draw_threshold(
-    axes: Axes, fit: DetectionThreshold, colour: str, marker: str, label: str
-) -> None:
-    model, answers, posterior = fit.model, fit.answers, fit.posterior
-    group, trials = answers.groups[1:] - 1, answers.trials[1:]
-    yes, n, total = (
-        np.bincount(group, x) for x in (answers.yes[1:], trials, trials * answers.position)
-    )
-    draw_proportions(axes, model.axis.level(total / n), yes / n, n / n.max(), colour, marker, label)
-    if fit.problem:
-        return
-    margin = 0.05 * (model.high - model.low)
-    grid = np.linspace(model.low - margin, model.high + margin, 80)
-    draws = posterior.resampled(1000)
-    p = model.probability(grid, draws)[0, 1:]
-    x, (middle, low, high) = model.axis.level(grid), np.quantile(p, [0.5, 0.025, 0.975], axis=1)
-    axes.plot(x, middle, color=colour)
-    axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
-    if (value := fit.threshold.value) is not None:
-        height = np.median(model.probability(model.axis.position([value]), draws)[0, 1])
-        axes.plot(np.sort(ends(fit.threshold)), [height] * 3, "|-", color=colour, linewidth=1)
-
-
-def draw_forced_choice(result: ForcedChoiceResult, figure: Figure) -> None:
-    axes = figure.subplots()
-    rows = [row for row in result.levels if row.difference.value is not None]
-    x = np.arange(len(rows))
-    draw_estimates(axes, x - 0.08, [r.az for r in rows], color=BLUE, marker="o", label="area A_z")
-    correct = [r.proportion_correct for r in rows]
-    draw_estimates(axes, x + 0.08, correct, color=VERMILION, marker="s", label="2-IFC")
-    axes.set_xticks(x, [f"{row.level:.3g}" for row in rows])
-    axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
-    axes.set(
-        xlabel=result.axis_label, ylabel="Area or proportion correct", xlim=(-0.5, len(x) - 0.5)
-    )
-    figure.legend(loc="outside upper center", ncols=2)
+    if len(blocks) > 1:
+        figure.legend(loc="outside upper center", ncols=min(len(blocks), 4))

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..options import takes
-from ..psychometric.fit import fit as fit_function
-from ..psychometric.readings import Threshold
-from ..psychometric.result import PsychometricResult
 from ..results import Estimate
 from .options import SdtOptions
-from .result import SdtResult, name_of
-from .roc import Roc, roc_of
-from .thresholds import LEAST_LEVELS, DetectionThreshold, blank_of, detection_thresholds
+from .ratings import fit_ratings
+from .result import SdtResult
+from .roc import Roc, name_of, roc_of
+from .thresholds import LEAST_LEVELS, detection_thresholds
 from .trials import Trials, read_trials
 from .yes_no import CORRECTED, OperatingPoint, operating_point
 
@@ -38,9 +36,11 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
     trials, warnings = read_trials(table), []
     graded = not trials.rated and trials.share_noise and len(trials.levels) >= LEAST_LEVELS
     thresholds = detection_thresholds(trials, options) if graded else []
-    functions = _functions(trials, thresholds, options) if graded else {}
-    if trials.signal.all() and not functions:
-        raise InputError("there are no noise trials (signal = 0), so there is no false-alarm rate")
+    if trials.signal.all():
+        raise InputError(
+            "there are no noise trials (signal = 0), so there is no false-alarm rate. For a "
+            "function of the hits alone, use fit psychometric --yes-no"
+        )
     shown = np.arange(len(trials.levels))
     if len(shown) > _MANY_LEVELS:
         signal = trials.signal == 1
@@ -59,8 +59,7 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
             (name, counts[:, i]) for i, name in enumerate(trials.blocks) if counts[1, i].any()
         ]
         if trials.rated:
-            lapses = options.method == "bayes"
-            rocs += [roc_of(level, name, table[:, None], lapses) for name, table in blocks]
+            rocs += [_rating_roc(trials, index, name, table, options) for name, table in blocks]
         else:
             points += [operating_point(level, name, table) for name, table in blocks]
             rocs.append(roc_of(level, None, counts))
@@ -81,7 +80,6 @@ def fit(table: DataFrame, options: SdtOptions) -> SdtResult:
         points=points,
         rocs=rocs,
         thresholds=thresholds,
-        functions=functions,
         warnings=warnings,
         axis_label=options.axis_label,
     )
@@ -103,38 +101,15 @@ def _overall(trials: Trials, points: list[OperatingPoint], rocs: list[Roc]) -> d
     return overall | {"criterion": why, "beta": why}
 
 
-def _functions(
-    trials: Trials, thresholds: list[DetectionThreshold], options: SdtOptions
-) -> dict[str | None, PsychometricResult]:
-    """P(yes) against level in each block, for its halfway point and width."""
-    from pandas import DataFrame
-
-    levels, blank = np.array([0, *trials.levels], float), blank_of(trials, options)
-    from_zero = blank == 0 and levels[1] > 0
-    functions = {}
-    for i, block in enumerate(trials.blocks):
-        own = [each for each in thresholds if each.criterion_block == block]
-        yes, n = trials.yes_by_level(i)
-        # The noise trials are catch trials only at the foot of a function that rises from 0.
-        catch = from_zero and not any(each.model.falling for each in own)
-        n[0] *= catch
-        if np.count_nonzero(n[1:]) >= LEAST_LEVELS:
-            function = fit_function(
-                DataFrame({"level": levels, "n_correct": yes, "n_trials": n}).loc[n > 0],
-                yes_no=True,
-                sigmoid="weibull" if from_zero else "gumbel" if blank is None else "normal",
-                direction="rising" if catch else "auto",
-                diagnostics=options.diagnostics,
-                seed=options.seed,
-                axis_label=options.axis_label,
-            )
-            # A sigmoid's own d′ would take every false alarm for the criterion's.
-            at_dprime = [
-                Threshold(q.performance or "", q.estimate, dprime=q.dprime, unchecked=q.unchecked)
-                for q in map(DetectionThreshold.quantity, own)
-            ]
-            functions[block] = replace(function, thresholds=at_dprime)
-    return functions
+def _rating_roc(
+    trials: Trials, level: int, block: str | None, counts: NDArray, options: SdtOptions
+) -> Roc:
+    roc = roc_of(trials.levels[level], block, counts[:, None])
+    if options.method == "ml" or not roc.can_allow_lapses:
+        return roc
+    rows = (trials.block == trials.blocks.index(block)) & np.isin(trials.level, [-1, level])
+    answers, slope_free = trials.answers(trials.signal, rows), roc.unequal is not None
+    return roc.allowing_lapses(fit_ratings(answers, slope_free, options.diagnostics, options.seed))
 
 
 def _warnings(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
@@ -146,8 +121,8 @@ def _warnings(points: list[OperatingPoint], rocs: list[Roc]) -> list[str]:
         where = f" ({name_of(roc)})" if len(rocs) > 1 else ""
         if roc.dprime.value is None:
             found.append(f"No d′{where}: {roc.dprime.reason}.")
-        elif (roc.dprime.ci[1] or 0) < 0:
-            found.append(f"d′ is clearly negative{where}. Are the keys or the ratings reversed?")
+        elif roc.is_reversed:
+            found.append(f"d′ is clearly negative{where}. Were the keys or the ratings swapped?")
         elif roc.dprime.reason and not points:
             found.append(f"d′{where} is only a bound: {roc.dprime.reason}.")
         if roc.equal and not roc.unequal and len(roc.hit_rates) > 1:

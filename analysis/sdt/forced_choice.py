@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtri
 
+from ..drawing import draw_estimates
 from ..errors import InputError
 from ..numerics.intervals import Z95, ends, wilson
+from ..plotting import BLUE, GREY, VERMILION
 from ..psychometric.design import TooFewLevels
 from ..psychometric.fit import fit as fit_function
-from ..psychometric.readings import estimate_of
-from ..psychometric.result import PsychometricResult
-from ..psychometric.table import read_counts
-from ..results import Estimate, Kind, Quantity, Result, Summary, Table, plain
+from ..psychometric.result import FunctionResult
+from ..psychometric.table import read_rows
+from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
 from .result import SdtResult
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 _ENOUGH_TRIALS = 20
@@ -51,6 +53,11 @@ class ForcedChoiceResult(Result):
     def quantities(self) -> list[Quantity]:
         kind = Kind("area − proportion correct", "ROC area − proportion correct")
         return [Quantity(kind, r.difference, r.level, main=True) for r in self.levels]
+
+    def charts(self) -> list[Chart]:
+        caption = "Fitted ROC area and 2-IFC proportion correct at each level, with 95% intervals."
+        chart = Chart("forced-choice", caption, partial(_draw, self), (4.6, 3.2))
+        return [] if self.agree is None else [chart]
 
     def summary(self) -> Summary:
         compared = [row for row in self.levels if row.difference.value is not None]
@@ -87,7 +94,7 @@ class ForcedChoiceResult(Result):
 
 def compare_with_forced_choice(sdt_result: SdtResult, table: DataFrame) -> ForcedChoiceResult:
     """`table` has `level,correct` (or counts) of the same observer's 2-IFC detection trials."""
-    level, k, n = read_counts(table)
+    level, k, n, _ = read_rows(table, ordered=False)
     function, rows = None, []
     for roc in sdt_result.rocs:
         if roc.level is None and level[0] != level[-1]:
@@ -98,7 +105,7 @@ def compare_with_forced_choice(sdt_result: SdtResult, table: DataFrame) -> Force
         correct, source = wilson(k[here].sum(), n[here].sum()), f"{n[here].sum():.0f} trials"
         if n[here].sum() < _ENOUGH_TRIALS:
             function = function or _function(table, level[0] >= 0)
-            if (fitted := _fitted(function, at)) is not None:
+            if function and (fitted := function.proportion_at(at)):
                 correct, source = fitted, "fitted function"
             elif not here.any():
                 correct, source = Estimate.missing("the 2-IFC data do not cover this level"), ""
@@ -118,23 +125,13 @@ def compare_with_forced_choice(sdt_result: SdtResult, table: DataFrame) -> Force
     return ForcedChoiceResult(rows, agree, warnings, sdt_result.axis_label)
 
 
-def _function(table: DataFrame, positive: bool) -> PsychometricResult | None:
+def _function(table: DataFrame, positive: bool) -> FunctionResult | None:
     try:
         sigmoid = "weibull" if positive else "gumbel"
-        return fit_function(table, afc=2, sigmoid=sigmoid, direction="rising")
+        found = fit_function(table, afc=2, sigmoid=sigmoid, direction="rising")
     except TooFewLevels:
         return None
-
-
-def _fitted(function: PsychometricResult | None, level: float) -> Estimate | None:
-    if function is None or function.problem:
-        return None
-    fitted = function.fitted
-    position = fitted.model.sigmoid.to_axis(level)
-    low, high = fitted.counts.tested_range()
-    if not low[0] <= position <= high[0]:
-        return None
-    return estimate_of(fitted, partial(fitted.model.probability, position))
+    return found if isinstance(found, FunctionResult) else None
 
 
 def _difference(area: Estimate, correct: Estimate) -> Estimate:
@@ -143,3 +140,18 @@ def _difference(area: Estimate, correct: Estimate) -> Estimate:
     (a, a_low, a_high), (c, c_low, c_high) = ends(area), ends(correct)
     below, above = np.hypot(a - a_low, c_high - c), np.hypot(a_high - a, c - c_low)
     return replace(Estimate.of(a - c, a - c - below, a - c + above), reason=area.reason)
+
+
+def _draw(result: ForcedChoiceResult, figure: Figure) -> None:
+    axes = figure.subplots()
+    rows = [row for row in result.levels if row.difference.value is not None]
+    x = np.arange(len(rows))
+    draw_estimates(axes, x - 0.08, [r.az for r in rows], color=BLUE, marker="o", label="area A_z")
+    correct = [r.proportion_correct for r in rows]
+    draw_estimates(axes, x + 0.08, correct, color=VERMILION, marker="s", label="2-IFC")
+    axes.set_xticks(x, [f"{row.level:.3g}" for row in rows])
+    axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
+    axes.set(
+        xlabel=result.axis_label, ylabel="Area or proportion correct", xlim=(-0.5, len(x) - 0.5)
+    )
+    figure.legend(loc="outside upper center", ncols=2)

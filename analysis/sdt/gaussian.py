@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, ndtri, xlogy
 
 from ..numerics.ascent import ascend
+from ..numerics.dprime import area_from_dprime
 from ..numerics.intervals import ends, wald
 from ..numerics.scoring import multinomial
 from ..results import Estimate
-from .conversions import area_from_dprime
 from .yes_no import with_two_trials
 
 _LARGEST_LOG_SLOPE = np.log(30)

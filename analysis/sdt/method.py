@@ -17,7 +17,8 @@ from ..jobs import (
     fitted,
     on_one_stimulus,
 )
-from ..psychometric.method import FUNCTION
+from ..logs.keys import PREVIOUS_RESPONSE
+from ..psychometric.method import FUNCTION, PERFORMANCE
 from ..results import Result
 from .options import SdtOptions
 
@@ -51,7 +52,7 @@ AREAS = FitKind(
 
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
-    table = pool.rows[["level", "signal", "criterion_block", "response"]]
+    table = pool.rows.filter(["level", "signal", "criterion_block", "response", PREVIOUS_RESPONSE])
     noise = pool.rows.loc[pool.rows["signal"] == 0, "level"].unique()
     blank = {"blank_level": float(noise[0])} if len(noise) == 1 else {}
     yield pool.job(DETECTION, table, {**blank, **options})
@@ -60,7 +61,7 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
 def plan_area_comparisons(fits: Sequence[Fit], presentations: Presentations) -> Iterator[Job]:
     forced = [
         (pool, fit)
-        for pool, fit in fitted(fits, FUNCTION)
+        for pool, fit in fitted(fits, FUNCTION) + fitted(fits, PERFORMANCE)
         if pool.format == "2afc" and fit.job.group["standard"] is None
     ]
     for pool, fit, other, _ in on_one_stimulus(fitted(fits, DETECTION), forced):

@@ -12,4 +12,4 @@ class SdtOptions(TableOptions):
     """The level of the noise trials, from which yes/no thresholds are measured. Default: theirs in
     the table if it lies from 0 to the lowest signal, and otherwise 0."""
     diagnostics: Count = 500
-    """Simulations for the goodness-of-fit check of psychometric functions; 0 for none."""
+    """Simulations for the goodness-of-fit checks; 0 for none."""

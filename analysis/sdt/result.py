@@ -8,12 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from ..psychometric.forced_choice import too_many_lapses
-from ..psychometric.result import POOR_FIT_P, PsychometricResult
+from ..inference.checks import POOR_FIT_P
+from ..inference.fit import Inference
+from ..inference.result import habits
+from ..inference.result import methods as engine_methods
+from ..numerics.intervals import wilson
 from ..results import (
     DPRIME,
     LAPSE,
+    PROPORTION_CORRECT,
     THRESHOLD,
+    Chart,
     Estimate,
     Kind,
     Notes,
@@ -23,16 +28,17 @@ from ..results import (
     Table,
     plain,
 )
-from .roc import Roc
-from .thresholds import DetectionThreshold
+from .charts import charts
+from .ratings import AZ, D_A
+from .roc import Roc, name_of
+from .thresholds import DetectionThreshold, Function
 from .trials import Category
 from .yes_no import OperatingPoint
 
 _MOST_CATEGORIES_SHOWN = 20
 # An attentive observer's random keys make at most half of a rate this far from 0 and 1.
 _CLEAR_OF_LAPSES = 0.05
-AZ = Kind("az", "Area under the ROC, A_z", scale="bounded")
-_OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, Kind("d_a", "d_a")
+_OF_A_ROC = DPRIME, Kind("auc", "Trapezoid area", scale="bounded"), AZ, D_A
 _CRITERION = Kind("criterion", "Criterion c")
 _OF_A_POINT = (
     _CRITERION,
@@ -63,22 +69,25 @@ class SdtResult(Result):
     rocs: list[Roc]
     thresholds: list[DetectionThreshold]
     """At d′ = 1, for yes/no at several levels."""
-    functions: dict[str | None, PsychometricResult]
-    """By criterion block."""
     warnings: list[str]
     axis_label: str
 
     @property
     def log_levels(self) -> bool:
-        return any(function.log_levels for function in self.functions.values())
+        return any(each.model.axis.blank == 0 < each.model.axis.side for each in self.thresholds)
+
+    @property
+    def functions(self) -> dict[str | None, Function]:
+        """By criterion block."""
+        return {each.criterion_block: each.function for each in self.thresholds[::-1]}
 
     @property
     def _has_threshold(self) -> bool:
-        return any(each.threshold.value is not None for each in self.thresholds)
+        return any(each.threshold.grade == "measured" for each in self.thresholds)
 
     def to_dict(self) -> dict[str, Any]:
         names = "format n_trials categories dprime criterion beta auc az d_a points rocs warnings"
-        functions = [{"criterion_block": b, **f.to_dict()} for b, f in self.functions.items()]
+        functions = [{"criterion_block": b, **plain(f)} for b, f in self.functions.items()]
         return {name: plain(getattr(self, name)) for name in names.split()} | {
             "thresholds": plain(self.thresholds),
             "functions": functions,
@@ -106,38 +115,46 @@ class SdtResult(Result):
             for r in self.rocs
             if (fit := r.lapsing)
         ]
-        return rows + self._thresholds() + [each.criterion_quantity() for each in self.thresholds]
-
-    def _thresholds(self) -> list[Quantity]:
-        # In yes/no, a threshold at any performance but a d′ moves with the criterion.
-        halfway = [
-            replace(q, part=block and f"block {block}", main=False)
-            for block, function in self.functions.items()
-            for q in function.quantities()
-            if q.kind == THRESHOLD and q.dprime is None
+        rows += [
+            Quantity(
+                PROPORTION_CORRECT,
+                wilson(right := p.hits + p.correct_rejections, right + p.misses + p.false_alarms),
+                p.level,
+                part=p.criterion_block and f"block {p.criterion_block}",
+            )
+            for p in ([] if self.thresholds else self.points)
         ]
-        return halfway + [each.quantity() for each in self.thresholds]
+        return rows + [q for each in self.thresholds for q in each.quantities()]
+
+    def charts(self) -> list[Chart]:
+        return charts(self.rocs, self.thresholds, self.axis_label)
 
     def summary(self) -> Summary:
         verdict, fits = self._verdict()
-        lapses = [r.lapsing.lapse for r in self.rocs if r.lapsing]
-        lapses += [each.lapse for each in self.thresholds]
-        careless = max(map(too_many_lapses, lapses), default="")
+        said = dict.fromkeys(text for fit in self._inferences for text in habits(fit))
         found = [roc for roc in self.rocs if roc.dprime.value is not None]
-        reversed_keys = any((roc.dprime.ci[1] or 0) < 0 for roc in found)
+        reversed_keys = any(roc.is_reversed for roc in found)
         bounded = any(None not in r.dprime.ci for r in found) or self._has_threshold
         if reversed_keys:
             verdict = "Some signals got clearly fewer yes answers or lower ratings than noise did."
-        sound, tests = bounded and not (reversed_keys or careless), self._tests().values()
+        unmeasured = [each.threshold for each in self.thresholds if each.threshold.reason]
+        if weak := 2 * len(unmeasured) > len(self.thresholds) and not reversed_keys:
+            verdict = f"The threshold was not measured: {unmeasured[0].reason}."
+        sound, tests = bounded and not (reversed_keys or weak), self._tests().values()
         return Summary(
             f"Signal detection ({'ratings' if self.format == 'rating' else 'yes/no'})",
             self.headline(),
-            verdict + careless,
+            " ".join([verdict, *said]),
             fits and sound,
             [table for table in self._tables() if table.rows],
             self._methods(),
             len(tests) * min(tests) if tests and sound else None,
         )
+
+    @property
+    def _inferences(self) -> list[Inference]:
+        rated = [roc.lapsing.inference for roc in self.rocs if roc.lapsing]
+        return rated + [each.inference for each in self.thresholds]
 
     @property
     def _testable(self) -> list[Roc]:
@@ -150,9 +167,9 @@ class SdtResult(Result):
 
     def _tests(self) -> dict[str, float]:
         return {name_of(r): r.p for r in self._testable if r.p is not None} | {
-            _in_block(f"threshold at {each.performance}", each.criterion_block): each.check.p
+            _in_block(f"threshold at {each.performance}", each.criterion_block): p
             for each in self.thresholds
-            if each.check
+            if (p := each.inference.misfit_p) is not None
         }
 
     def _verdict(self) -> tuple[str, bool]:
@@ -197,12 +214,13 @@ class SdtResult(Result):
         notes = Notes()
         thresholds = [
             [q.part or "all", q.performance or "", notes.cell(q.estimate)]
-            for q in sorted(self._thresholds(), key=lambda q: not q.main)
+            for q in sorted(self.quantities(), key=lambda q: not q.main)
+            if q.kind == THRESHOLD
         ]
         observers = [
             [each.criterion_block or "all", each.performance, str(each.criterion), str(each.lapse)]
             for each in self.thresholds
-            if not each.problem
+            if not each.inference.problem
         ]
         star = " (* corrected for a rate of 0 or 1)" * any(p.corrected for p in self.points)
         return [
@@ -249,10 +267,8 @@ class SdtResult(Result):
             )
         if any(roc.lapsing for roc in self.rocs):
             sentences.append(
-                "Gaussian ROCs were fitted with a share of random responses, which was estimated: "
-                "with equal variances for d′, and where possible with unequal ones for A_z. "
-                "Estimates are posterior medians under weak priors, with equal-tailed 95% "
-                "intervals."
+                "Gaussian ROCs were fitted with equal variances for d′, and where possible with "
+                "unequal ones for A_z."
             )
         if any(not roc.lapsing for roc in self.rocs):
             sentences.append(
@@ -268,19 +284,11 @@ class SdtResult(Result):
         if self.thresholds:
             sentences.append(
                 "The threshold at d′ = 1 is from an equal-variance model of all levels in a "
-                "criterion block, with one criterion and a share of random answers. d′ was a power "
-                "of the distance from the level of the noise trials, with a term that lets it "
-                "bend. The estimate is the posterior median, with an equal-tailed 95% interval."
+                "criterion block, with one criterion. d′ was a power of the distance from the "
+                "level of the noise trials, with a term that lets it bend."
             )
-        if self.functions:
-            sentences.append("The halfway point is from a separate fit.")
-        sentences += [function.methods() for function in self.functions.values()][:1]
+        sentences += map(engine_methods, self._inferences[:1])
         return " ".join(sentences)
-
-
-def name_of(part: Roc | OperatingPoint) -> str:
-    level = [] if part.level is None else [f"level {part.level:.6g}"]
-    return ", ".join(level + ([f"block {part.criterion_block}"] if part.criterion_block else []))
 
 
 def _p(p: float) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from scipy.special import chdtrc
 from ..numerics.intervals import ends, wald
 from ..results import Estimate
 from .gaussian import GaussianFit, fit_equal, fit_unequal
-from .lapses import MOST_KEYS, LapsingFit, fit_lapsing
-from .yes_no import NEVER_VARIED
+from .ratings import MOST_KEYS, RatingFit
+from .yes_no import NEVER_VARIED, OperatingPoint
 
 MOST_CATEGORIES = 50
 """Finer ratings are pooled to this many for the Gaussian fits. The trapezoid uses them all."""
@@ -37,7 +37,7 @@ class Roc:
     unequal: GaussianFit | None
     equal_variance_p: float | None
     """Of the likelihood-ratio test between the two fits, or that of `lapsing`."""
-    lapsing: LapsingFit | None = None
+    lapsing: RatingFit | None = None
     """Where there is this fit, `dprime`, `d_a` and `az` are its. The other two allow no lapses."""
 
     @property
@@ -50,8 +50,24 @@ class Roc:
     def fitted(self) -> GaussianFit | None:
         return self.unequal or self.equal
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether d′ is so far below 0 that a guesser's would be in only one of 5,000 sets."""
+        value, _, high = ends(self.dprime)
+        return bool(value < -1.8 * (high - value))
 
-def roc_of(level: float | None, block: str | None, counts: NDArray, lapses: bool = False) -> Roc:
+    @property
+    def can_allow_lapses(self) -> bool:
+        """If it is of ratings."""
+        keys = len(self.hit_rates) + 1
+        return bool(self.equal and not self.equal.mu.reason and 2 < keys <= MOST_KEYS)
+
+    def allowing_lapses(self, fit: RatingFit) -> Roc:
+        own = {name: getattr(fit, name) for name in ("dprime", "d_a", "az", "equal_variance_p")}
+        return replace(self, lapsing=fit, **own)
+
+
+def roc_of(level: float | None, block: str | None, counts: NDArray) -> Roc:
     """`counts` is (noise or signal, table, response): one table of ratings, or yes/no blocks."""
     counts = counts[:, counts.sum(-1).all(0)]
     counts = counts[..., counts.any((0, 1))]
@@ -71,11 +87,8 @@ def roc_of(level: float | None, block: str | None, counts: NDArray, lapses: bool
     unequal = fit_unequal(varied, equal)
     p = float(chdtrc(1, max(0, 2 * (unequal.loglik - equal.loglik)))) if unequal else None
     fitted, se = unequal or equal, float(np.sqrt(variance)) or None
-    estimates, lapsing = (equal.mu, fitted.d_a, fitted.az), None
-    if lapses and not equal.mu.reason and 2 < varied.shape[-1] <= MOST_KEYS:
-        lapsing = fit_lapsing(varied[:, 0], equal, unequal is not None)
-        estimates, p = (lapsing.dprime, lapsing.d_a, lapsing.az), lapsing.equal_variance_p
-    return Roc(level, block, rates[0], rates[1], auc, se, *estimates, equal, unequal, p, lapsing)
+    estimates = equal.mu, fitted.d_a, fitted.az
+    return Roc(level, block, rates[0], rates[1], auc, se, *estimates, equal, unequal, p)
 
 
 def delong(counts: NDArray) -> tuple[float, float]:
@@ -117,3 +130,8 @@ def _coarsened(counts: NDArray) -> NDArray:
     total = counts.sum((0, 1))
     bins = np.floor((total.cumsum() - total / 2) / total.sum() * MOST_CATEGORIES)
     return np.add.reduceat(counts, np.unique(bins, return_index=True)[1], axis=-1)
+
+
+def name_of(part: Roc | OperatingPoint) -> str:
+    level = [] if part.level is None else [f"level {part.level:.6g}"]
+    return ", ".join(level + ([f"block {part.criterion_block}"] if part.criterion_block else []))

@@ -1,22 +1,27 @@
-"""Yes/no detection over the levels: one criterion, d′ as a function of the level, and random keys.
+"""Yes/no detection over the levels: one criterion, and d′ as a function of the level.
 
-    P(yes) = λ/2 + (1 − λ) Φ(d′ − k),  with d′ = 0 for noise
+    P(yes) = Φ(d′ − k),  with d′ = 0 for noise
     ln d′ = (exp(b w) − 1)/b,  w = ±q (x − t)
 
 x is the level's place on an `Axis`, and t is that of d′ = 1. With no bend b, d′ is a power q of the
-distance from the blank. Points are (data set, parameter, draw), each with a standard normal prior.
+distance from the blank. Noise has the place −∞.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import exprel, ndtr
+from scipy.special import exprel, ndtr, ndtri
 
-from ..numerics.bayes import BinomialData, lapse_rate
+from ..inference.model import Bias, Model, Reading, two_answers
+from ..results import THRESHOLD, Kind
 
+CRITERION = Kind("criterion_above_noise", "Criterion above the noise", "SD", pooled=True)
+WIDTH = Kind("width", "Width", scale="log")
+HALFWAY = "halfway between the asymptotes"
 # The mean and SD of each prior. False-alarm rates from 92% to 0.03% lie within two SDs.
 _CRITERION = 1.0, 1.2
 # Exponents from 0.4 to 6 do.
@@ -48,43 +53,65 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Transducer:
+class Transducer(Model):
     axis: Axis
     low: float
     high: float
     """The positions of the tested levels, which centre the priors."""
     falling: bool = False
+    log_prior_odds: float = 0.0
 
-    def threshold(self, points: NDArray) -> NDArray:
-        """The position at which d′ is 1, as (data set, 1, draw), like the other parameters."""
-        sd = 0.75 * (self.high - self.low)
-        if self.axis.blank is not None:
-            sd = max(sd, _LEAST_THRESHOLD_SD)
-        return (self.low + self.high) / 2 + sd * points[:, :1]
+    @property
+    def size(self) -> int:
+        return 4
 
-    def criterion(self, points: NDArray) -> NDArray:
-        """In SDs above the mean of the noise."""
-        return _CRITERION[0] + _CRITERION[1] * points[:, 1:2]
+    @property
+    def performance(self) -> str:
+        return "d′ 1" if self.axis.side > 0 else "d′ 1, below the blank"
 
-    def lapse(self, points: NDArray) -> NDArray:
-        return lapse_rate(points[:, 2:3])
-
-    def dprime(self, position: NDArray, points: NDArray) -> NDArray:
-        """(data set, position, draw)"""
-        mean, sd = _LOG_EXPONENT
+    def parameters(self, z: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+        """t, k, ±q and b."""
+        sd, (mean, log_sd) = 0.75 * (self.high - self.low), _LOG_EXPONENT
         if self.axis.blank is None:
             mean = np.log(_USUAL_RISE / (self.high - self.low))
-        exponent = np.exp(mean + sd * points[:, 3:4].clip(-20, 20)) * (-1 if self.falling else 1)
-        w = exponent * (position[:, None] - self.threshold(points))
-        bend = _BEND_SD * points[:, 4:5]
-        return np.exp(np.minimum(w * exprel(np.minimum(bend * w, 50)), 5))
+        else:
+            sd = max(sd, _LEAST_THRESHOLD_SD)
+        exponent = np.exp(mean + log_sd * z[2].clip(-20, 20)) * (-1 if self.falling else 1)
+        threshold = (self.low + self.high) / 2 + sd * z[0]
+        return threshold, _CRITERION[0] + _CRITERION[1] * z[1], exponent, _BEND_SD * z[3]
 
-    def probability(self, position: NDArray, points: NDArray) -> NDArray:
-        """Of "yes" to noise, and then at each position."""
-        dprime = np.pad(self.dprime(position, points), ((0, 0), (1, 0), (0, 0)))
-        lapse = self.lapse(points)
-        return lapse / 2 + (1 - lapse) * ndtr(dprime - self.criterion(points))
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        (threshold, criterion, exponent, bend), signal = self.parameters(z), np.isfinite(stimuli)
+        w = exponent * (np.where(signal, stimuli, self.low) - threshold)
+        dprime = np.exp(np.minimum(w * exprel(np.minimum(bend * w, 50)), 5))
+        return two_answers(dprime * signal - criterion, bias)
 
-    def data(self, position: NDArray, yes: NDArray, trials: NDArray) -> BinomialData:
-        """The counts have the noise first."""
-        return BinomialData(lambda at: self.probability(position, at), 5, yes[None], trials[None])
+    def series(self, stimuli: NDArray) -> NDArray:
+        """The noise is a series of its own."""
+        return np.isinf(stimuli[:, 0]).astype(int)
+
+    def level(self, stimuli: NDArray) -> NDArray:
+        return self.axis.level(stimuli[:, 0])
+
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        (threshold, criterion, exponent, bend), axis = self.parameters(z), self.axis
+
+        def place(share: float) -> NDArray:
+            """Where P(yes) has risen by this share of the way from the false-alarm rate to 1."""
+            log_dprime = np.log(criterion - ndtri((1 - share) * ndtr(criterion)))
+            bent = np.log1p((bend * log_dprime).clip(-1)) / np.where(bend == 0, 1, bend)
+            return threshold + np.where(bend == 0, log_dprime, bent) / exponent
+
+        tested = (self.low, self.high), axis.level
+        about: dict[str, Any] = {
+            "falling": self.falling != (axis.side < 0),
+            "positive": axis.blank is not None and axis.blank >= 0 and axis.side > 0,
+        }
+        own: dict[str, Any] = {"performance": self.performance, "dprime": float(axis.side)}
+        halfway = HALFWAY + ", below the blank" * (axis.side < 0)
+        return [
+            Reading.of(THRESHOLD, threshold, *tested, main=True, **own, **about),
+            Reading.of(THRESHOLD, place(0.5), *tested, performance=halfway, **about),
+            Reading.of(CRITERION, criterion, performance=self.performance),
+            Reading.of(WIDTH, np.abs(place(0.95) - place(0.05))),
+        ]

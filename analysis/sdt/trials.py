@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from pandas import DataFrame, to_numeric
 
 from ..errors import InputError
+from ..inference.answers import UNKNOWN, Answers
+from ..logs.keys import PREVIOUS_RESPONSE
 from ..tables.columns import distinct, given, numbers, require, whole_numbers, zeros_and_ones
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 MOST_BLOCKS = 200
 
@@ -40,6 +39,8 @@ class Trials:
     levels: list[float | None]
     noise_level: float | None
     """The level that the table gives to all noise trials, if it gives one."""
+    previous: NDArray | None = None
+    """1 if the trial before got a yes or a high rating, and 0 if not. Only a log tells that."""
 
     @property
     def rated(self) -> bool:
@@ -65,11 +66,17 @@ class Trials:
         )
         return np.bincount(cell, self.weight[rows], int(np.prod(shape))).reshape(shape)
 
-    def yes_by_level(self, block: int) -> tuple[NDArray, NDArray]:
-        """A yes/no block's yes answers and trials: of the shared noise, and then at each level."""
-        weight, size = self.weight * (self.block == block), len(self.levels) + 1
-        yes, n = (np.bincount(self.level + 1, w, size) for w in (weight * self.response, weight))
-        return yes, n
+    def answers(self, stimuli: NDArray, rows: NDArray) -> Answers:
+        """Of the chosen rows. Ratings that were not used among them are left out."""
+        response, weight = self.response[rows], self.weight[rows]
+        if self.rated:
+            response = np.unique(response, return_inverse=True)[1]
+        kinds = max(2, response.max() + 1)
+        if self.previous is not None:
+            return Answers.of_trials(stimuli[rows], response, kinds, previous=self.previous[rows])
+        places, place = np.unique(stimuli[rows], return_inverse=True)
+        counts = np.bincount(place * kinds + response, weight, len(places) * kinds)
+        return Answers.of_counts(places, counts.reshape(-1, kinds))
 
 
 def read_trials(table: DataFrame) -> Trials:
@@ -93,7 +100,13 @@ def read_trials(table: DataFrame) -> Trials:
     levels, level = _levels(table, row, signal)
     index = responses.searchsorted(response)
     noise = _noise_level(table.iloc[row[signal == 0]])
-    return Trials(signal, index, block[row], level, weight, responses, blocks, levels, noise)
+    found = Trials(signal, index, block[row], level, weight, responses, blocks, levels, noise)
+    if PREVIOUS_RESPONSE not in table:
+        return found
+    before = to_numeric(table[PREVIOUS_RESPONSE], errors="coerce")
+    before = np.asarray(before, float)
+    high = before > responses[np.isfinite(responses)].mean()
+    return replace(found, previous=np.where(np.isnan(before), UNKNOWN, high))
 
 
 def _noise_level(noise: DataFrame) -> float | None:

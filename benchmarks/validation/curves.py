@@ -93,8 +93,8 @@ def modelfest(folder: Path, runs: int, rng: np.random.Generator) -> Table:
         table = pd.DataFrame(rows, columns=["x", "level", "correct"])
         for length in lengths:
             result = fit_curve(table[:length], kind="contrast-sensitivity", over="x")
-            draws = result.curve.threshold(result.posterior.points, frequencies)
-            decibels = 20 * np.log10(result.posterior.quantiles(draws)[0, 0] / truth)
+            draws = result.curve.threshold(result.inference.draws.z, frequencies)
+            decibels = 20 * np.log10(result.inference.draws.quantiles(draws)[0] / truth)
             errors.append([np.mean(decibels**2), not result.summary().trusted])
     squares, doubted = np.reshape(errors, (-1, len(lengths), 2)).transpose(2, 1, 0)
     rows = [

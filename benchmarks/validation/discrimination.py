@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from psybooth.analysis.comparison.factor import estimate_factor
 from psybooth.analysis.mlds.fit import fit as fit_scale
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
-from psybooth.analysis.psychometric.discrimination.pairs import Pairs
+from psybooth.analysis.psychometric.discrimination.pairs import Pairs, read_pairs
 from psybooth.analysis.results import Table
 
 from .observers import SLANT_SCALES, Viewer, contrast_response
@@ -137,7 +137,7 @@ def factor(runs: int, rng: np.random.Generator) -> Table:
             table = triads.session(840, rng)
             table[["s1", "s2", "s3"]] *= 70
             scale = fit_scale(table, standards=[], diagnostics=0).posterior
-            k = estimate_factor(scale, Pairs.read(session(viewer, pairs, 20, rng)))
+            k = estimate_factor(scale, Pairs.of(read_pairs(session(viewer, pairs, 20, rng))))
             low, high = k.estimate.ci
             found.append([k.estimate.value, low < true < high, k.p_two < 0.05, k.p_fit < 0.01])
         shares = (f"{share:.1%}" for share in np.mean(found, axis=0)[1:])

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from psybooth.analysis.psychometric.fit import fit
-from psybooth.analysis.psychometric.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.model import Model, Parameters
 from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
@@ -34,7 +34,7 @@ def agreement(folder: Path) -> Table:
         options |= {"afc": int(kind[0])} if "AFC" in kind else {"equal_asymptotes": "equal" in kind}
         table = counts[counts.case == name]
         fixed = {"overdispersion": 0} if "fixed_parameters" in given else {}
-        ours = _on_axis(fit(table, **options, fixed=fixed))
+        ours = _on_axis(fit(table, **options, fixed=fixed, method="psignifit"))
         for peer, theirs in ("quadrature", case.get("quadrature")), ("MATLAB", case):
             if theirs and "ci95" in theirs:
                 errors[f"{peer}: mean and interval, % of its width"].append(
@@ -63,7 +63,7 @@ def _on_axis(result: PsychometricResult) -> dict[str, np.ndarray]:
     mean, threshold, width = result.posterior_mean or {}, result.threshold, result.width
     levels = np.array([threshold.value, mean["threshold"], *threshold.ci])
     return {
-        "threshold": result.fitted.model.sigmoid.to_axis(levels),
+        "threshold": result.sigmoid.to_axis(levels),
         "width": np.array([width.value, mean["width"], *width.ci]),
     }
 

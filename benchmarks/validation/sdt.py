@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
-from psybooth.analysis import fit_psychometric
-from psybooth.analysis.psychometric.favoured import ChoiceResult
-from psybooth.analysis.psychometric.forced_choice import halfway_dprime, too_many_lapses
+from psybooth.analysis.inference.result import many_lapses
+from psybooth.analysis.jobs import Pool
+from psybooth.analysis.numerics.dprime import halfway_dprime
+from psybooth.analysis.psychometric.method import PSYCHOMETRIC
 from psybooth.analysis.results import Estimate, Table
 from psybooth.analysis.sdt.conversions import area_from_dprime
+from psybooth.analysis.sdt.fit import fit as fit_sdt
 from psybooth.analysis.sdt.options import SdtOptions
 from psybooth.analysis.sdt.roc import roc_of, trapezoid_area
 from psybooth.analysis.sdt.thresholds import detection_thresholds
@@ -77,8 +79,9 @@ def lapses(rng: np.random.Generator) -> Table:
             rating = np.digitize(rng.normal([[0], [dprime]], 1, (runs, 2, trials)), criteria)
             random = rng.random(rating.shape) < lapse
             rating[random] = rng.integers(6, size=random.sum())
-            tables = (rating[..., None] == np.arange(6)).sum(2)[:, :, None].astype(float)
-            ours, ml = ([roc_of(None, None, t, each) for t in tables] for each in (True, False))
+            signal = np.repeat([0, 1], trials)
+            tables = [pd.DataFrame({"signal": signal, "response": r.ravel()}) for r in rating]
+            ours, ml = ([fit_sdt(t, method=m).rocs[0] for t in tables] for m in ("bayes", "ml"))
             rows.append(
                 [
                     f"{dprime:g}",
@@ -113,8 +116,8 @@ def thresholds(rng: np.random.Generator) -> Table:
                 table = pd.DataFrame({"level": level / true, "signal": level > 0, "response": yes})
                 (fit,) = detection_thresholds(read_trials(table), SdtOptions())
                 found.append(fit.threshold)
-                poor.append(bool((fit.check and fit.check.p < 0.01) or too_many_lapses(fit.lapse)))
-            values = [each.value for each in found if each.value is not None]
+                poor.append(not fit.inference.fits or many_lapses(fit.lapse))
+            values = [each.value for each in found if each.grade == "measured"]
             figures = f"{len(values) / runs:.1%}", f"{np.median(values) - 1:+.1%}"
             rows.append(
                 [
@@ -125,13 +128,13 @@ def thresholds(rng: np.random.Generator) -> Table:
                     f"{np.mean(poor):.1%}",
                 ]
             )
-    header = ["criterion", "lapses", "given", "median error", "covered", "concern"]
+    header = ["criterion", "lapses", "measured", "median error", "covered", "concern"]
     return Table("Yes/no threshold at d′ 1", header, rows)
 
 
 def choices(rng: np.random.Generator) -> Table:
     """d′ is the level, and the first alternative has the bias. Lapses are 0, 2 and 5% in turn."""
-    level, rows, runs = np.repeat([0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5], 96), [], 90
+    level, rows, runs = np.repeat([0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5], 96), [], 300
     for afc in 2, 4, 8:
         true = halfway_dprime(afc)
         for bias in 0, 0.5, 1, 1.5:
@@ -142,19 +145,15 @@ def choices(rng: np.random.Generator) -> Table:
                 random = rng.random(len(level)) < (0, 0.02, 0.05)[run % 3]
                 answer = np.where(random, rng.integers(afc, size=len(level)), evidence.argmax(1))
                 table = pd.DataFrame({"level": level, "correct": answer == shown})
-                function = fit_psychometric(table, afc=afc, sigmoid="weibull", diagnostics=0)
                 table = table.assign(alternative=shown, response=answer, alternatives=afc)
-                found.append(ChoiceResult.of(function, table))
-            named = [each.favoured for each in found if each.favoured]
-            shares = len(named), sum(each.costly for each in named)
-            given = [each.threshold for each in found]
-            corrected = [each.threshold_without_bias or each.threshold for each in found]
-            errors = (
-                np.median([e.value or np.nan for e in x]) / true - 1 for x in (given, corrected)
-            )
-            figures = [f"{count / runs:.0%}" for count in shares] + [f"{e:+.0%}" for e in errors]
-            rows.append([str(afc), f"{bias:g}", *figures, _coverage(corrected, true)])
-    header = ["alternatives", "bias", "named", "doubted", "error", "corrected", "covered"]
+                pool = Pool({"condition": ""}, table, "choice", "", "", False, "", True, {})
+                (job,) = PSYCHOMETRIC.plan_pool(pool, {"diagnostics": 0})
+                found.append(job.compute())
+            named, given = np.mean([bool(f.favoured) for f in found]), [f.threshold for f in found]
+            error = np.median([each.value or np.nan for each in given]) / true - 1
+            figures = f"{named:.0%}", f"{error:+.1%}", _coverage(given, true)
+            rows.append([str(afc), f"{bias:g}", *figures])
+    header = ["alternatives", "bias", "named", "error", "covered"]
     return Table("A favoured alternative, in 672 choices", header, rows)
 
 

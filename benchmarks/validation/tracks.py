@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from psybooth.analysis.psychometric.counts import Counts
-from psybooth.analysis.psychometric.estimation import fit_bayes
-from psybooth.analysis.psychometric.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.counts import Counts
+from psybooth.analysis.psychometric.reference.estimation import fit_bayes
+from psybooth.analysis.psychometric.reference.model import Model, Parameters
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 from psybooth.experiments.adaptive.quest import QuestPlus

@@ -68,7 +68,7 @@ def _outcomes(tables: Iterator[pd.DataFrame], truth: float, **options: object) -
     for table in tables:
         result = fit(table, **{"afc": 2, "sigmoid": "weibull"} | options)
         low, high = result.threshold.ci
-        used = result.unchecked["threshold"] or result.threshold
+        used = result.quantities()[0].median or result.threshold
         covered = np.nan if low is None or high is None else low < truth < high
         given = result.threshold.value is not None
         found.append([given, covered, not result.summary().trusted, np.log(used.value or np.nan)])

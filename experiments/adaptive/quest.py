@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from ...analysis.curves.shapes import CURVES
 from ...analysis.errors import InputError
 from ...analysis.numerics.binomial import batches
+from ...analysis.numerics.dprime import halfway_dprime, z_correct
 from ...analysis.numerics.sampling import even_points, normalised
-from ...analysis.psychometric.forced_choice import halfway_dprime, p_correct
-from ...analysis.psychometric.model import Model, Parameters
+from ...analysis.psychometric.reference.model import Model, Parameters
 from ...analysis.psychometric.sigmoids import sigmoid_named
 from .staircase import Outcome, check_outcome
 
@@ -72,10 +72,11 @@ class CurveQuest(Quest):
         curve = CURVES[kind](x, level, halfway_dprime(afc))
         # The sets are spread evenly over the priors of the fit, and are as many as memory allows.
         sets = min(_MOST_SETS, 2 ** int(np.log2(_MOST_CELLS / len(x))))
-        points = ndtri(even_points(len(curve.parameters), sets))[None]
+        points = ndtri(even_points(len(curve.parameters), sets))
         table = np.empty((sets, len(x)), np.float32)
         for rows in batches(sets, len(x)):
-            table[rows] = p_correct(curve.dprime(points[..., rows], x, level), _RANDOM, 0, afc)[0].T
+            attentive = ndtr(z_correct(curve.dprime(points[:, rows], x, level), afc))
+            table[rows] = (_RANDOM / afc + (1 - _RANDOM) * attentive).T
         super().__init__(table)
 
     @property

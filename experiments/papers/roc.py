@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
 from ...analysis.plotting import BLUE, GREY, VERMILION
-from ...analysis.psychometric.counts import Counts
-from ...analysis.psychometric.estimation import fit_ml
-from ...analysis.psychometric.model import Model
+from ...analysis.psychometric.reference.counts import Counts
+from ...analysis.psychometric.reference.estimation import fit_ml
+from ...analysis.psychometric.reference.model import Model
 from ...analysis.psychometric.sigmoids import SIGMOIDS
 from ...analysis.results import Chart
 from ...analysis.sdt.conversions import area_from_dprime, dprime_from_area

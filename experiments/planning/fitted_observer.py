@@ -57,7 +57,7 @@ def observer_on_curve(fit: Fit, at: float, levels: Sequence[float]) -> ModelObse
     result, grid = _result(fit), _grid([0, *levels])
     if result.problem:
         raise _refusal(fit, result.problem)
-    medians = result.posterior.quantiles(result.posterior.points, [0.5]).reshape(1, -1, 1)
+    medians = result.inference.draws.quantiles(result.inference.draws.z)[0, :, None]
     dprimes = result.curve.dprime(medians, np.full(len(grid), at), grid).ravel()
     return _observer(fit, _scale(list(zip(grid, dprimes, strict=True)), levels, fit))
 
@@ -108,12 +108,8 @@ def _refusal(fit: Fit, why: str | None = None) -> InputError:
 
 
 def _observer(fit: Fit, scale: TableScale, **settings: Any) -> ModelObserver:
-    rows = (pool := fit.job.sources[0]).rows
+    rows = fit.job.sources[0].rows
     lapse = next((q.estimate.value for q in fit.quantities() if q.kind == LAPSE), None) or 0.0
-    if fit.job.kind.name == "psychometric":
-        # Its λ counts only the random answers that are wrong.
-        keys = int(rows["alternatives"].iloc[0]) if pool.format == "choice" else 2
-        lapse = min(lapse * keys / (keys - 1), 1.0)
     time_ms = 1000 * float(np.nanmedian(rows["response_time"].to_numpy(float)))
     return ModelObserver(scale=scale, lapse=lapse, response_time_ms=time_ms, **settings)
 
@@ -136,7 +132,7 @@ def _scale(points: Points, levels: Sequence[float], fit: Fit) -> TableScale:
 
 def _from_detection(fit: Fit, pool: Pool, levels: Sequence[float]) -> Points:
     """From d′ at each level where the fit has it, or else from thresholds."""
-    found = [q for q in fit.quantities() if q.estimate.value is not None]
+    found = [q for q in fit.quantities() if q.estimate.grade == "measured"]
     at_levels: dict[Any, list[Any]] = {}
     for q in found:
         if q.kind == DPRIME:

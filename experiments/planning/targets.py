@@ -11,7 +11,7 @@ import numpy as np
 
 from ...analysis.contract import Method
 from ...analysis.curves.method import plan_curves
-from ...analysis.curves.result import ON_CURVE
+from ...analysis.curves.model import ON_CURVE
 from ...analysis.jobs import Pool, condition_title
 from ...analysis.results import Kind, Quantity
 from .true_curve import true_parameters

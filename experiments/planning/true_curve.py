@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from ...analysis.curves.shapes import CURVES
-from ...analysis.psychometric.forced_choice import halfway_dprime
+from ...analysis.numerics.dprime import halfway_dprime
 
 MOST_MISS = 0.1
 """Of ln threshold. A session seldom shows so small a miss. With a larger one, the fitted curve
@@ -33,7 +33,7 @@ def true_parameters(
     curve = CURVES[kind](x, threshold[known], halfway_dprime(alternatives))
 
     def misses(point: NDArray) -> NDArray:
-        return np.log(curve.threshold(point[None, :, None], x[known]).ravel() / threshold[known])
+        return np.log(curve.threshold(point[:, None], x[known]).ravel() / threshold[known])
 
     def weighted(point: NDArray) -> NDArray:
         return np.r_[_WEIGHT * misses(point), point]
@@ -49,7 +49,7 @@ def true_parameters(
     if np.abs(misses(fit.x)).max() > MOST_MISS:
         return {}
     sd = np.sqrt(np.diag(np.linalg.inv(fit.jac.T @ fit.jac)))
-    values = curve.values(fit.x[None, :, None])
+    values = curve.values(fit.x[:, None])
     return {curve.parameters[i].name: values[i].item() for i in range(curve.main) if sd[i] < _OPEN}
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...analysis.logs.tasks import TWO_PRESENTATION
-from ...analysis.psychometric.forced_choice import halfway_dprime
+from ...analysis.numerics.dprime import halfway_dprime
 from ...analysis.results import Quantity
 from ..config import Experiment
 from ..observer import ModelObserver

@@ -13,7 +13,7 @@ from psybooth.runner.precision_tests import BackgroundTests, PrecisionTests
 from psybooth.runner.record import record_simulated
 
 TILT = rig.classify(levels={"from": -10, "to": 10, "step": 0.5}, repeats=None, break_every=25)
-TILT |= {"adaptive": {"method": "quest", "trials": 400}, "stop": {"precision": 1.5}}
+TILT |= {"adaptive": {"method": "quest", "trials": 400}, "stop": {"precision": 0.8}}
 
 
 def reach(estimate, axis=np.asarray):
@@ -29,7 +29,7 @@ def test_a_block_ends_at_the_first_fit_that_is_precise_and_the_next_block_follow
     assert tilt["precise"].iloc[-1] == tilt["precise"].sum() == 1 and 32 < len(tilt) < 400
     last = fit_psychometric(tilt, diagnostics=0)
     assert max(reach(last.pse), reach(last.jnd)) == pytest.approx(reached, abs=0.01)
-    assert reached <= 1.5 and before and not any(each <= 1.5 for each in before)
+    assert reached <= 0.8 and before and not any(each <= 0.8 for each in before)
     assert trials["trial_id"].tolist() == list(range(1, len(tilt) + 9))
     assert set(trials["block"].diff()[1:]) == {0, 1}
     assert f"{len(trials)} of {len(trials)} trials" in str(analyse(folder).to_dict()["checks"])

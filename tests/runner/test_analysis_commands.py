@@ -69,7 +69,10 @@ def test_analyse_prints_the_result_and_sessions_lists_who_has_done_what(tmp_path
     printed = run("analyse", folder, "--figures", "svg")
     results = tmp_path / "derivatives/psybooth/sub-09/ses-01"
     dprime = json.loads((results / "results.json").read_text("utf-8"))["results"][0]["dprime"]
-    assert str(Estimate(**dprime)) in printed and f"{results / 'report.html'}" in printed
+    assert (
+        str(Estimate(dprime["value"], dprime["ci"])) in printed
+        and f"{results / 'report.html'}" in printed
+    )
     assert list(results.glob("figures/*roc.svg"))
     next(folder.rglob("*.json")).unlink()
     listed = json.loads(run("sessions", tmp_path, "--json"))

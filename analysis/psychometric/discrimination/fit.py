@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...options import takes
 from ..options import DiscriminationOptions
 from .joint import fit_jointly
-from .pairs import Pairs
+from .pairs import Pairs, read_pairs
 from .result import DiscriminationResult
 from .separate import fit_separately
 
@@ -25,5 +25,7 @@ def fit_discrimination(table: DataFrame, options: DiscriminationOptions) -> Disc
     dprimes = sorted({abs(dprime) for dprime in options.dprimes})
     if not all(0 < dprime < 10 for dprime in dprimes):
         raise InputError(f"each d′ must lie between 0 and 10, unlike those in {options.dprimes}")
-    fit = fit_separately if options.separate or options.sigmoid else fit_jointly
-    return fit(Pairs.read(table), dprimes, options)
+    if options.separate or options.sigmoid:
+        answers = read_pairs(table.drop(columns="previous_key", errors="ignore"))
+        return fit_separately(Pairs.of(answers), dprimes, options)
+    return fit_jointly(read_pairs(table, options.in_order), dprimes, options)

@@ -5,22 +5,26 @@
 
 A standard of 0 is a blank, against which d′ rises more steeply. It has a q of its own.
 
-Points are (data set, parameter, draw), and every parameter's prior is a standard normal.
+A stimulus is the test's distance from the standard on the model's axis, the standard, and the side.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
-from ...numerics.bayes import BinomialData, Probability, lapse_rate
-from ..forced_choice import BIAS_SD, p_correct
-from .pairs import Pairs
+from ...inference.model import Bias, Model, Reading, numbered, two_answers
+from ...results import THRESHOLD, Kind
+from .result import AREA, AREA_NODES, AREA_WEIGHTS
 
+EXPONENT = Kind("exponent", "Exponent of d′ against the distance", scale="log")
+AREA_TOP = Kind("area_top", "Level at the top of the area")
 KNOTS = 9
 # The priors' SDs: of the mean of c, of its first and second differences, of v, and of ln q.
 _LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.2
@@ -33,14 +37,12 @@ _TYPICAL_DPRIME = 1.5
 _WIDE_RATIO = 4
 
 
-class Observer(NamedTuple):
-    """Each is (data set, knot or standard or 1, draw)."""
+class Scale(NamedTuple):
+    """Each is (knot or standard or 1, draw)."""
 
     slope: NDArray
     log_gain: NDArray
     exponent: NDArray
-    bias: NDArray
-    lapse: NDArray
     blank_exponent: NDArray | None
 
     def exponent_at(self, which: NDArray) -> NDArray:
@@ -50,8 +52,8 @@ class Observer(NamedTuple):
         return np.where(which[:, None] == 0, self.blank_exponent, self.exponent)
 
 
-@dataclass(frozen=True)
-class JointModel:
+@dataclass(frozen=True, eq=False)
+class JointModel(Model):
     standards: NDArray
     offset: float | None
     """The model's axis is ln(level + offset), or the level itself if this is `None`."""
@@ -61,6 +63,12 @@ class JointModel:
     """c is `mean` + `root` z."""
     blank: bool
     """Whether the first standard of several is 0, with no level below it."""
+    sides: NDArray
+    """A row for each side that was tested: its standard, its sign, and the least and the greatest
+    distance."""
+    dprimes: Sequence[float] = (0.5, 1, 2)
+    """Where thresholds are read."""
+    alternatives = 2
 
     @classmethod
     def of(cls, standard: NDArray, level: NDArray) -> JointModel:
@@ -78,7 +86,11 @@ class JointModel:
         root = np.linalg.cholesky(np.linalg.inv(np.transpose(terms) @ terms))
         mean = np.full(KNOTS, np.log(_TYPICAL_DPRIME / np.median(np.abs(x - s))))
         blank = bool(standard.min() == 0 < standard.max() and level.min() >= 0)
-        return cls(np.unique(standard), offset, knots, mean, root, blank)
+        pairs = np.column_stack([standard, np.sign(level - standard)])
+        first, side = numbered(pairs)
+        distances = (np.abs(x - s)[side == i] for i in range(len(first)))
+        sides = np.column_stack([pairs[first], [(each.min(), each.max()) for each in distances]])
+        return cls(np.unique(standard), offset, knots, mean, root, blank, sides)
 
     def centred_on(self, levels: NDArray, dprimes: NDArray, doubt: float) -> JointModel:
         """With the prior centred on a known scale, and its SDs multiplied by `doubt`."""
@@ -93,7 +105,17 @@ class JointModel:
 
     @property
     def size(self) -> int:
-        return len(self.knots) + len(self.standards) + self.blank + 3
+        return len(self.knots) + len(self.standards) + self.blank + 1
+
+    @property
+    def starts(self) -> int:
+        """At the prior's centre a blank's tests are all at ceiling, and a lower peak lies near."""
+        return 16 if self.blank else 1
+
+    @property
+    def needs_change(self) -> bool:
+        """With one distance on each side, one rate is what a good design gives."""
+        return bool((self.sides[:, 2] < self.sides[:, 3]).any())
 
     @property
     def logarithmic(self) -> bool:
@@ -105,57 +127,73 @@ class JointModel:
     def to_level(self, position: NDArray) -> NDArray:
         return np.exp(position.clip(-700, 700)) - self.offset if self.offset else position
 
-    def observer(self, points: NDArray) -> Observer:
-        c, v, q, b, lapse = np.split(points, [len(self.knots), -3, -2, -1], axis=1)
+    def stimuli(self, standard: NDArray, level: NDArray) -> NDArray:
+        distance = np.abs(self.to_axis(level) - self.to_axis(standard))
+        return np.column_stack([distance, standard, np.sign(level - standard)])
+
+    def level(self, stimuli: NDArray) -> NDArray:
+        distance, standard, sign = stimuli.T
+        return self.to_level(self.to_axis(standard) + sign * distance)
+
+    def drawn_range(self, first: float, last: float) -> tuple[float, float]:
+        return 0, last
+
+    def scale(self, z: NDArray) -> Scale:
+        c, v, q = np.split(z, [len(self.knots), -1])
         slope = np.exp((self.mean[:, None] + self.root @ c).clip(-200, 200))
-        log_gain, exponent = _GAIN_SD * v[:, : len(self.standards)], np.exp(_EXPONENT_SD * q)
+        log_gain, exponent = _GAIN_SD * v[: len(self.standards)], np.exp(_EXPONENT_SD * q)
         own = None
         if self.blank:
-            log_gain[:, 0] = _BLANK_GAIN_SD * v[:, 0]
-            own = exponent * _BLANK_RATIO * np.exp(_BLANK_RATIO_SD * v[:, -1:])
-        return Observer(slope, log_gain, exponent, BIAS_SD * b, lapse_rate(lapse), own)
+            log_gain[0] = _BLANK_GAIN_SD * v[0]
+            own = exponent * _BLANK_RATIO * np.exp(_BLANK_RATIO_SD * v[-1:])
+        return Scale(slope, log_gain, exponent, own)
 
-    def dprime(self, standard: NDArray, level: NDArray) -> Probability:
-        """d′ (data set, pair, draw) as a function of the points."""
-        area = np.abs(self._areas(self.to_axis(level)) - self._areas(self.to_axis(standard)))
-        which = self.standards.searchsorted(standard)
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        (distance, standard, sign), at = stimuli.T, self.scale(z)
+        s, which = self.to_axis(standard), self.standards.searchsorted(standard)
+        area = np.abs(self._areas(s + sign * distance) - self._areas(s))
+        log_rise = np.log(area @ at.slope + 1e-300) + at.log_gain[which]
+        return two_answers(
+            np.exp(np.minimum(at.exponent_at(which) * log_rise, 5)) / np.sqrt(2), bias
+        )
 
-        def dprime(points: NDArray) -> NDArray:
-            at = self.observer(points)
-            log_rise = np.log(area @ at.slope + 1e-300) + at.log_gain[:, which]
-            return np.exp(np.minimum(at.exponent_at(which) * log_rise, 5))
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        main = min(self.dprimes, key=lambda dprime: abs(dprime - 1), default=1)
+        asked = np.array([*self.dprimes, *np.sqrt(2) * ndtri(AREA_NODES)])
+        positive, found, halves = bool(self.to_level(self.knots[:1])[0] >= -1e-12), [], {}
+        for series, (standard, sign, least, most) in enumerate(self.sides.tolist()):
+            to_level = partial(self._level_at, standard, sign)
+            distances = np.log(self.distances(z, np.full(len(asked), standard), sign * asked))
+            # d′ is 0 at the standard, so a threshold may lie well inside the nearest test.
+            place = (np.log(least / 2), np.log(most)), to_level, series
+            about = {"level": standard, "positive": positive}
+            for dprime, draws in list(zip(self.dprimes, distances, strict=False))[:: int(sign)]:
+                own = {"dprime": sign * dprime, "main": dprime == main}
+                found.append(Reading.of(THRESHOLD, draws, *place, **about, **own))
+            found.append(Reading.of(AREA_TOP, distances[-1], *place, **about))
+            half = AREA_WEIGHTS @ np.abs(to_level(distances[len(self.dprimes) :]) - standard)
+            halves.setdefault(standard, []).append(half)
+        found += [Reading.of(AREA, sum(each), level=at) for at, each in halves.items() if each[1:]]
+        return [*found, Reading.of(EXPONENT, self.scale(z).exponent[0])]
 
-        return dprime
+    def _level_at(self, standard: float, sign: float, log_distance: NDArray) -> NDArray:
+        return self.to_level(self.to_axis(standard) + sign * np.exp(log_distance))
 
-    def probability(self, standard: NDArray, level: NDArray, order: NDArray) -> Probability:
-        """`order` is 1 where the greater stimulus came first, −1 where second, and 0 if unknown."""
-        dprime = self.dprime(standard, level)
-
-        def probability(points: NDArray) -> NDArray:
-            bias, lapse = BIAS_SD * points[:, -2:-1], lapse_rate(points[:, -1:])
-            return p_correct(dprime(points), lapse, order[:, None] * bias)
-
-        return probability
-
-    def data(self, pairs: Pairs) -> BinomialData:
-        probability = self.probability(pairs.standard, pairs.level, pairs.order)
-        return BinomialData(probability, self.size, pairs.n_correct[None], pairs.n_trials[None])
-
-    def distances(self, points: NDArray, standard: NDArray, dprime: NDArray) -> NDArray:
+    def distances(self, z: NDArray, standard: NDArray, dprime: NDArray) -> NDArray:
         """How far each signed d′ lies from its standard, on the model's axis.
 
-        The result is (data set, pair, draw). Beyond the knots, ψ goes on in a straight line.
+        The result is (pair, draw). Beyond the knots, ψ goes on in a straight line.
         """
-        at, step = self.observer(points), np.diff(self.knots)[0]
+        at, step = self.scale(z), np.diff(self.knots)[0]
         s, sign = self.to_axis(standard), np.sign(dprime)[:, None]
         which = self.standards.searchsorted(standard)
-        gain, exponent = at.log_gain[:, which], at.exponent_at(which)
+        gain, exponent = at.log_gain[which], at.exponent_at(which)
         rise = np.exp(np.minimum(np.log(np.abs(dprime))[:, None] / exponent - gain, 200))
         wanted, heights = self._areas(s) @ at.slope + sign * rise, self._knot_areas @ at.slope
-        inside = wanted.clip(0, heights[:, -1:])
-        piece = (inside[:, :, None] > heights[:, None, 1:-1]).sum(2)
-        left, right = (np.take_along_axis(at.slope, piece + i, 1) for i in (0, 1))
-        climb = inside - np.take_along_axis(heights, piece, 1)
+        inside = wanted.clip(0, heights[-1:])
+        piece = (inside[:, None] > heights[1:-1]).sum(1)
+        left, right = (np.take_along_axis(at.slope, piece + i, 0) for i in (0, 1))
+        climb = inside - np.take_along_axis(heights, piece, 0)
         reached = np.sqrt(np.maximum(left**2 + 2 * (right - left) * climb / step, 0))
         x = self.knots[piece] + 2 * climb / (left + reached)
         x += (wanted - inside) / np.where(wanted < 0, left, right)

@@ -10,14 +10,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ...tables.columns import numbers
-from ..table import MOST_ROWS, read_rows
+from ...inference.answers import Answers
+from ...tables.columns import given, numbers
+from ..table import read_answers, read_target, require_keys
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_STANDARDS = 100
 _GROUPS_ON_A_SIDE = 6
+
+
+def read_pairs(table: DataFrame, in_order: bool = False) -> Answers:
+    """The stimuli are the level and the standard. The target is the greater of the two."""
+    standard, level = numbers(table, "standard"), numbers(table, "level")
+    differs = np.abs(level - standard) > 1e-12 * np.abs(standard)
+    if not (standards := len(np.unique(standard[differs]))):
+        raise InputError("every test equals its standard, so no answer is correct")
+    if standards > MOST_STANDARDS:
+        raise InputError(f"{standards} standards are more than the {MOST_STANDARDS} allowed")
+    if in_order:
+        require_keys(table, 2)
+    table, standard = table.loc[differs], standard[differs]
+    if given(table, "test_position"):
+        test = read_target(table, ordered=True)
+        table = table.assign(target_key=np.where(level[differs] > standard, test, 1 - test))
+    return read_answers(table, True, in_order, standard)
 
 
 @dataclass(frozen=True)
@@ -32,23 +50,13 @@ class Pairs:
     """1 where the greater stimulus came first, −1 where it came second, and 0 if not known."""
 
     @classmethod
-    def read(cls, table: DataFrame) -> Pairs:
-        standard, level = numbers(table, "standard"), numbers(table, "level")
-        differs = np.abs(level - standard) > 1e-12 * np.abs(standard)
-        if not len(standards := np.unique(standard[differs])):
-            raise InputError("every test equals its standard, so no answer is correct")
-        if len(standards) > MOST_STANDARDS:
-            raise InputError(
-                f"{len(standards)} standards are more than the {MOST_STANDARDS} allowed"
-            )
-        parts = [read_rows(table.loc[differs & (standard == s)], ordered=True) for s in standards]
-        level, k, n, test_first = np.hstack(parts)
-        if len(level) > MOST_ROWS:
-            raise InputError(f"{len(level):,} pairs are more than the {MOST_ROWS:,} allowed")
-        standard = standards.repeat([len(part.level) for part in parts])
-        order = test_first * np.sign(level - standard)
+    def of(cls, answers: Answers) -> Pairs:
+        """From `read_pairs`."""
+        (level, standard), target = answers.stimuli.T, answers.target
         # With one order alone, a bias cannot be told from better or worse discrimination.
-        return cls(standard, level, k, n, order * (order.min() < order.max()))
+        order = (1.0 - 2 * target) * (target.min() < target.max())
+        pairs = cls(standard, level, answers.counts[:, 1], answers.trials, order)
+        return pairs[np.lexsort((level, standard))]
 
     def __getitem__(self, rows: Any) -> Pairs:
         return Pairs(*(array[rows] for array in vars(self).values()))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from ...results import (
     LEVEL,
     THRESHOLD,
     AsCurve,
+    Chart,
     Estimate,
     Kind,
     Notes,
@@ -20,7 +23,11 @@ from ...results import (
     Table,
     plain,
 )
+from .charts import draw_areas, draw_sides
 from .pairs import Pairs
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 AREA_SPAN = 0.6, 0.8
 _nodes, _weights = np.polynomial.legendre.leggauss(4)
@@ -28,7 +35,7 @@ AREA_NODES, AREA_WEIGHTS = 0.7 + 0.1 * _nodes, 0.1 * _weights
 """Gauss–Legendre quadrature over that span of proportions correct."""
 ONE_SIDED = Estimate.missing("it needs a function on both sides")
 OUT_OF_REACH = Estimate.missing("80% correct lies outside the distances tested")
-_AREA = Kind("area", "Area between the functions", LEVEL, "log", curve=AsCurve(leads=False))
+AREA = Kind("area", "Area between the functions", LEVEL, "log", curve=AsCurve(leads=False))
 _NORMALISED_AREA = Kind("normalised area", "Normalised area", scale="log")
 
 
@@ -46,7 +53,7 @@ class DiscriminationThreshold:
     """Negative below the standard."""
     estimate: Estimate
     """A stimulus level."""
-    unchecked: Estimate | None = None
+    median: Estimate | None = None
     """The posterior median, where the estimate is withheld because the data are weak."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -71,7 +78,7 @@ def with_shares(areas: dict[float, Estimate]) -> list[Area]:
     ]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class DiscriminationResult(Result):
     pairs: Pairs
     thresholds: list[DiscriminationThreshold]
@@ -105,12 +112,12 @@ class DiscriminationResult(Result):
                     f"d′ {t.dprime:+g}",
                     dprime=t.dprime,
                     main=abs(t.dprime) == main,
-                    unchecked=t.unchecked,
+                    median=t.median,
                     positive=positive,
                 )
                 for t in self.thresholds
             ),
-            *(Quantity(_AREA, a.area, a.standard, correct) for a in self.areas),
+            *(Quantity(AREA, a.area, a.standard, correct) for a in self.areas),
             *(
                 Quantity(
                     _NORMALISED_AREA,
@@ -122,6 +129,25 @@ class DiscriminationResult(Result):
                 for a in self.areas
             ),
         ]
+
+    @abstractmethod
+    def draw(self, axes: Axes) -> None:
+        """The proportions and the function on each side of each standard."""
+
+    def charts(self) -> list[Chart]:
+        caption = (
+            "Functions on each side of each standard (grey lines), with 95% bands. Bars are the "
+            "95% intervals of thresholds."
+        )
+        about, areas = (self.standards, self.axis_label), [each.area for each in self.areas]
+        found = [Chart("discrimination", caption, partial(draw_sides, self.draw, *about), (7, 3.6))]
+        if sum(area.value is not None for area in areas) > 1:
+            caption = (
+                "Area between each standard's two functions from 60% to 80% correct, with 95% "
+                "intervals. A smaller area means finer discrimination."
+            )
+            found.append(Chart("area", caption, partial(draw_areas, areas, *about), (4.2, 3.2)))
+        return found
 
     def _tables(self) -> list[Table]:
         notes, area_notes = Notes(), Notes()

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...inference.checks import POOR_FIT_P
 from ...results import Estimate, Summary, Table, plain
 from ..design import TooFewLevels
 from ..difference import DRAWS, from_draws
-from ..fit import fit
-from ..fitted import Reading, unscaled_at
-from ..forced_choice import POOR_FIT_P
-from ..options import DiscriminationOptions
-from ..readings import level_at
-from ..result import PsychometricResult
+from ..options import DiscriminationOptions, PsychometricOptions
+from ..reference.fit import fit_reference
+from ..reference.fitted import Reading, unscaled_at
+from ..reference.readings import level_at
+from ..reference.result import ReferenceResult
+from .charts import STYLES
 from .pairs import Pairs
 from .result import (
     AREA_NODES,
@@ -29,6 +31,9 @@ from .result import (
     with_shares,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True)
 class Side:
@@ -37,7 +42,7 @@ class Side:
     standard: float
     side: str
     """"above" or "below"."""
-    fit: PsychometricResult | None
+    fit: ReferenceResult | None
     problem: str | None
 
     @property
@@ -53,12 +58,18 @@ class Side:
         return Estimate.of(*self.standard + self.sign * distances)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class SeparateResult(DiscriminationResult):
     sides: list[Side]
 
     def to_dict(self) -> dict[str, Any]:
         return {"model": "separate", **super().to_dict(), "sides": plain(self.sides)}
+
+    def draw(self, axes: Axes) -> None:
+        for side in self.sides:
+            if side.fit:
+                place = partial(np.polyval, [side.sign, side.standard])
+                side.fit.draw(axes, *STYLES[side.sign], place)
 
     def summary(self) -> Summary:
         fits = {side.name: side.fit for side in self.sides if side.fit and not side.problem}
@@ -101,6 +112,7 @@ def fit_separately(
 
     each: dict[str, Any] = {
         "afc": 2,
+        "method": "psignifit",
         "direction": "rising",
         "sigmoid": options.sigmoid or "weibull",
     }
@@ -113,7 +125,7 @@ def fit_separately(
         k, n = np.bincount(index, own.n_correct), np.bincount(index, own.n_trials)
         table = DataFrame({"level": distance, "n_correct": k, "n_trials": n})
         try:
-            result = fit(table, **each)
+            result = fit_reference(table, PsychometricOptions.checked(each))
             sides.append(Side(standard, side, result, result.problem))
         except TooFewLevels as error:
             sides.append(Side(standard, side, None, str(error)))
@@ -133,14 +145,19 @@ def fit_separately(
         fits = [s.fit for s in sides if s.standard == standard and s.fit and not s.problem]
         areas[standard] = _area(fits, rng)
     return SeparateResult(
-        pairs, thresholds, with_shares(areas), warnings, options.axis_label, sides
+        pairs=pairs,
+        thresholds=thresholds,
+        areas=with_shares(areas),
+        warnings=warnings,
+        axis_label=options.axis_label,
+        sides=sides,
     )
 
 
 def _thresholds(side: Side, dprimes: list[float]) -> list[DiscriminationThreshold]:
     found = []
     for i, dprime in enumerate(dprimes):
-        estimate, unchecked = Estimate(None, reason=side.problem), None
+        estimate, median = Estimate(None, reason=side.problem), None
         if side.fit:
             own = side.fit.thresholds[i]
             reason = (own.estimate.reason or "").replace(
@@ -148,14 +165,12 @@ def _thresholds(side: Side, dprimes: list[float]) -> list[DiscriminationThreshol
             )
             reason = reason.replace("above the highest level", "beyond the largest distance")
             estimate = replace(side.level(own.estimate), reason=reason or None)
-            unchecked = own.unchecked and side.level(own.unchecked)
-        found.append(
-            DiscriminationThreshold(side.standard, side.sign * dprime, estimate, unchecked)
-        )
+            median = own.median and side.level(own.median)
+        found.append(DiscriminationThreshold(side.standard, side.sign * dprime, estimate, median))
     return found
 
 
-def _area(fits: list[PsychometricResult], rng: np.random.Generator) -> Estimate:
+def _area(fits: list[ReferenceResult], rng: np.random.Generator) -> Estimate:
     if len(fits) < 2:
         return ONE_SIDED
     # Only the top is checked: 60% may lie inside the smallest distance, but 0 bounds it.
@@ -166,7 +181,7 @@ def _area(fits: list[PsychometricResult], rng: np.random.Generator) -> Estimate:
     return from_draws(value, draws)
 
 
-def _half_area(result: PsychometricResult) -> Reading:
+def _half_area(result: ReferenceResult) -> Reading:
     model, unscaled = result.fitted.model, unscaled_at(AREA_NODES[:, None, None])
 
     def reading(at: Any) -> NDArray:

@@ -11,7 +11,7 @@ from psybooth.analysis.errors import InputError
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.plotting import save
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
-from psybooth.analysis.psychometric.discrimination.pairs import Pairs
+from psybooth.analysis.psychometric.discrimination.pairs import Pairs, read_pairs
 from psybooth.analysis.results import Estimate
 from psybooth.experiments.observer import ModelObserver, PowerScale
 from psybooth.experiments.papers.slant_observer import Experiments
@@ -70,7 +70,7 @@ def test_the_factor_recovers_twice_the_root_of_one_minus_rho(rho):
     for seed in range(20):
         triads, trials = tables(seed, correlation=rho)
         scale = fit(triads, standards=[], **QUICK)
-        found.append(estimate_factor(scale.posterior, Pairs.read(trials)).estimate)
+        found.append(estimate_factor(scale.posterior, Pairs.of(read_pairs(trials))).estimate)
     assert np.median([each.value for each in found]) == pytest.approx(true, rel=0.1)
     assert sum(each.ci[0] < true < each.ci[1] for each in found) >= 17
 

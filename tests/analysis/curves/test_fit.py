@@ -54,8 +54,9 @@ def test_responses_that_fall_get_no_curve():
     x, level = np.array([17, 33, 67, 133, 267]), np.array([2, 4, 6, 9, 13, 20, 30])
     table = expected(x, level, AT_75 * (np.sqrt(x)[:, None] / level) ** 2, n=20)
     result = fit_curve(table, kind="power-law", over="x")
-    assert values(result) == [None] * 3 and "responses fall" in result.summary().verdict
-    assert not any(q.unchecked for q in result.quantities())
+    assert {each.grade for each in result.parameters.values()} == {"rough"}
+    assert "responses fall" in result.summary().verdict and not result.summary().trusted
+    assert not any(q.median for q in result.quantities())
 
 
 def test_a_file_name_in_place_of_the_table_is_named():
@@ -94,7 +95,7 @@ def test_a_power_law_in_4afc_is_read_halfway_up_and_at_untested_values():
 def test_a_notch_fails_the_check():
     table = detection(FREQUENCIES, CSF * np.where(FREQUENCIES == 4, 2, 1), 60)
     summary = fit_curve(table, kind="contrast-sensitivity", over="x").summary()
-    assert "depart from the curve" in summary.verdict and not summary.trusted
+    assert "thresholds depart from the model" in summary.verdict and not summary.trusted
 
 
 def test_a_plateau_that_was_not_tested_is_said_to_be_the_prior_s():
@@ -107,8 +108,8 @@ def test_a_plateau_that_was_not_tested_is_said_to_be_the_prior_s():
 def test_guessing_gives_no_curve_but_medians_for_a_group():
     table = detection(FREQUENCIES, 0 * CSF + 0.01, 40).assign(n_correct=20)
     result = fit_curve(table, kind="contrast-sensitivity", over="x")
-    assert "above the highest level" in result.summary().verdict and not result.summary().trusted
-    assert all(q.estimate.value is None and q.unchecked for q in result.quantities() if q.main)
+    assert "at chance" in result.summary().verdict and not result.summary().trusted
+    assert all(q.estimate.grade == "rough" for q in result.quantities() if q.main)
     save(result.charts()[0], io.BytesIO(), "svg")
 
 

@@ -82,7 +82,7 @@ def test_thresholds_about_a_standard_are_averaged_and_compared_as_distances():
 
 
 def test_a_weak_observer_enters_the_mean_and_a_failed_one_is_owned():
-    weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), unchecked=Estimate(8))
+    weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), median=Estimate(8))
     fits = [fit("1", {}, Quantity(POSITIVE, Estimate(2))), fit("2", {}, weak, trusted=False)]
     [found] = findings(fits)
     assert found.means[0].quantity.estimate.value == pytest.approx(4)
@@ -95,7 +95,7 @@ def test_a_weak_observer_enters_the_mean_and_a_failed_one_is_owned():
 
 def test_a_mean_and_an_effect_are_withheld_where_most_observers_have_no_estimate():
     def measured(who, task, value, own):
-        weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), unchecked=Estimate(value))
+        weak = Quantity(POSITIVE, Estimate.missing("beyond the levels"), median=Estimate(value))
         return fit(who, {"task": task}, Quantity(POSITIVE, Estimate(value)) if own else weak)
 
     easy = [measured(who, "easy", value, True) for who, value in zip("abc", [1, 2, 4], strict=True)]
@@ -111,7 +111,7 @@ def test_a_mean_and_an_effect_are_withheld_where_most_observers_have_no_estimate
 def test_a_level_that_cannot_be_negative_has_a_positive_mean_and_interval():
     at = {"level": 10, "dprime": -1, "positive": True}
     own = [Quantity(THRESHOLD, Estimate(value), **at) for value in (7, 2)]
-    weak = Quantity(THRESHOLD, Estimate.missing("beyond"), unchecked=Estimate(-40), **at)
+    weak = Quantity(THRESHOLD, Estimate.missing("beyond"), median=Estimate(-40), **at)
     [below] = findings(fit(str(who), {}, q) for who, q in enumerate([*own, weak]))
     linear = group(THRESHOLD, {"a": [1, 2, 30]}, positive=True)
     above_zero = group(THRESHOLD, {"a": [1, 2, 30]}, level=0, dprime=1)

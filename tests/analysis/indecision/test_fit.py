@@ -301,5 +301,5 @@ def test_a_missing_task_an_unknown_word_and_a_misshapen_table_are_refused(simula
 def test_levels_that_get_harder_as_they_rise_are_not_taken_for_swapped_keys(simulate, answers):
     table = simulate(None, answers=answers)
     result = fit(table.assign(level=-table.level), format=answers, bootstrap=0)
-    assert "needs higher levels to be easier" in result.obstacle and not result.unchecked
+    assert "needs higher levels to be easier" in result.obstacle and not result.median
     assert ("swapped" in result.obstacle) == (answers == "same-different")

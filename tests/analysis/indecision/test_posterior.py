@@ -58,7 +58,7 @@ def test_the_share_of_random_keys_is_a_result(simulate):
 def test_an_observer_who_saw_nothing_still_counts_in_a_group_as_beyond_the_levels(simulate):
     result = fit(simulate(None, steps=np.linspace(-0.9, -0.4, 6)), bootstrap=0)
     (threshold,) = [q for q in result.quantities() if q.kind == THRESHOLD]
-    assert threshold.estimate.value is None and threshold.unchecked.value > -2.4
+    assert threshold.estimate.value is None and threshold.median.value > -2.4
 
 
 def test_with_log10_levels_are_given_and_reported_as_they_are(simulate):

@@ -99,8 +99,8 @@ def test_error_free_answers_are_said_to_rest_on_the_prior():
 def test_a_threshold_beyond_the_range_still_has_a_value_for_group_means():
     result = fit(session(), standards=[0.1, 1], dprimes=[2], diagnostics=0)
     below, _, _, above = (q for q in result.quantities() if q.dprime)
-    assert below.estimate.value is None and below.unchecked.value == pytest.approx(-0.13, abs=0.04)
-    assert above.estimate.value is None and above.unchecked.value == pytest.approx(1.14, abs=0.03)
+    assert below.estimate.value is None and below.median.value == pytest.approx(-0.13, abs=0.04)
+    assert above.estimate.value is None and above.median.value == pytest.approx(1.14, abs=0.03)
 
 
 @pytest.mark.parametrize("lapse", [0.3, 0.5, 0.7, 1])

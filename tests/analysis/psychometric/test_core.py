@@ -3,11 +3,11 @@ import pytest
 from scipy import stats
 
 from psybooth.analysis.psychometric.batch import dprime_thresholds
-from psybooth.analysis.psychometric.counts import Counts
-from psybooth.analysis.psychometric.density import log_likelihood
-from psybooth.analysis.psychometric.estimation import fit_bayes
-from psybooth.analysis.psychometric.fitted import unscaled_at
-from psybooth.analysis.psychometric.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.counts import Counts
+from psybooth.analysis.psychometric.reference.density import log_likelihood
+from psybooth.analysis.psychometric.reference.estimation import fit_bayes
+from psybooth.analysis.psychometric.reference.fitted import unscaled_at
+from psybooth.analysis.psychometric.reference.model import Model, Parameters
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 
 

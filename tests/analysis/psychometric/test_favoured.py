@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from psybooth.analysis.jobs import Pool
-from psybooth.analysis.psychometric.favoured import favoured
-from psybooth.analysis.psychometric.forced_choice import halfway_dprime
+from psybooth.analysis.numerics.dprime import halfway_dprime
+from psybooth.analysis.psychometric.fit import fit
 from psybooth.analysis.psychometric.method import PSYCHOMETRIC
 
 NAMES = np.array(list("abcd"))
@@ -29,11 +29,13 @@ def logged(rows):
     return job.compute()
 
 
-def test_a_large_bias_is_named_and_puts_the_threshold_in_doubt():
+def test_a_large_bias_is_named_and_does_not_raise_the_threshold():
     result, true = logged(choices(1.5)), halfway_dprime(4)
-    assert not result.summary().trusted and "favours “b”" in result.summary().verdict
-    assert result.threshold.value > 1.2 * true
-    assert result.threshold_without_bias.value == pytest.approx(true, rel=0.1)
+    assert "favours “b”" in result.summary().verdict and result.favoured.cost > 0.15
+    assert result.threshold_without_bias == result.threshold
+    assert result.threshold.value == pytest.approx(true, rel=0.1)
+    unmodelled = fit(choices(1.5), afc=4, sigmoid="weibull")
+    assert unmodelled.threshold.value > 1.2 * true
     assert json.loads(json.dumps(result.to_dict()))["favoured"]["alternative"] == "b"
 
 
@@ -42,9 +44,10 @@ def test_a_small_bias_is_named_but_is_no_concern():
     assert summary.trusted and "favours “b”" in summary.verdict
 
 
-def test_a_large_bias_puts_the_dprime_of_one_level_in_doubt():
-    assert not logged(choices(1.5, levels=[1.5])).summary().trusted
-    assert logged(choices(levels=[1.5])).summary().trusted
+@pytest.mark.parametrize("bias", [0, 1.5])
+def test_a_bias_does_not_lower_the_dprime_of_one_level(bias):
+    (level,) = logged(choices(bias, levels=[1.5], n=4000)).to_dict()["levels"]
+    assert level["dprime"]["value"] == pytest.approx(1.45, abs=0.08)
 
 
 @pytest.mark.parametrize(
@@ -53,4 +56,4 @@ def test_a_large_bias_puts_the_dprime_of_one_level_in_doubt():
     ids=["alike", "two are harder", "neighbours are confused"],
 )
 def test_an_observer_with_no_bias_favours_nothing(tuning):
-    assert not any(favoured(choices(n=96, tuning=tuning, seed=seed)) for seed in range(10))
+    assert not any(logged(choices(n=96, tuning=tuning, seed=seed)).favoured for seed in range(10))

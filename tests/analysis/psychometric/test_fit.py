@@ -1,5 +1,7 @@
 import io
 import json
+import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from psybooth.analysis.psychometric.difference import difference
 from psybooth.analysis.psychometric.fit import fit
 
 X = np.linspace(4, 16, 9)
+psignifit = partial(fit, method="psignifit")
 
 
 def counts(p, n=200, level=X):
@@ -22,14 +25,14 @@ def counts(p, n=200, level=X):
 FORCED = counts(0.5 + 0.5 * norm.cdf(X, 10, 2))
 
 
-@pytest.mark.parametrize("method", ["bayes", "ml"])
+@pytest.mark.parametrize("method", ["bayes", "psignifit", "ml"])
 def test_a_comparison_gives_the_pse_jnd_and_slope_of_its_normal(method):
     table = counts(0.02 + 0.96 * norm.cdf(X, 9, 2), 2000)
     result = fit(table, equal_asymptotes=True, method=method, dprimes=[-1, 1], bootstrap=200)
     assert result.pse.value == pytest.approx(9, abs=0.02)
     assert result.jnd.value == pytest.approx(2 * norm.ppf(0.75), rel=0.01)
     assert result.slope.value == pytest.approx(0.96 * norm.pdf(0, 0, 2), rel=0.01)
-    assert result.guess == result.lapse
+    assert result.lapse.value == pytest.approx(0.04 if method == "bayes" else 0.02, abs=0.002)
     assert [t.estimate.value for t in result.thresholds] == pytest.approx(
         [9 - 2**0.5, 9 + 2**0.5], abs=0.03
     )
@@ -61,13 +64,23 @@ def test_a_weibull_is_reported_in_the_user_s_units_and_takes_catch_trials():
     assert "false-alarm rate" in no_catch.thresholds[0].estimate.reason
 
 
+def test_the_default_fit_mirrors_falling_data_to_within_its_sampling_error():
+    rising, falling = (fit(FORCED.assign(level=x), afc=2) for x in (X, -X))
+    assert falling.falling and falling.summary().trusted and "fall" in falling.warnings[0]
+    mirrored = -np.array([rising.threshold.value, *rising.threshold.ci[::-1]])
+    found = [falling.threshold.value, *falling.threshold.ci]
+    assert found == pytest.approx(mirrored, abs=0.03 * np.ptp(mirrored))
+    against = fit(FORCED, afc=2, direction="falling").threshold
+    assert against.grade != "measured" and "responses rise" in against.reason
+
+
 def test_falling_2afc_data_mirror_rising_ones():
-    rising, falling = fit(FORCED, afc=2), fit(FORCED.assign(level=-X), afc=2)
+    rising, falling = psignifit(FORCED, afc=2), psignifit(FORCED.assign(level=-X), afc=2)
     assert falling.to_dict()["direction"] == "falling"
     assert falling.threshold.value == pytest.approx(-rising.threshold.value)
     assert falling.threshold.ci == pytest.approx(-np.flip(rising.threshold.ci), abs=0.03)
     assert falling.slope.value == pytest.approx(-rising.slope.value, rel=1e-4)
-    assert "against the direction" in fit(FORCED, afc=2, direction="falling").threshold.reason
+    assert "against the direction" in psignifit(FORCED, afc=2, direction="falling").threshold.reason
 
 
 def test_units_offset_row_order_and_table_form_do_not_matter():
@@ -84,10 +97,19 @@ def test_units_offset_row_order_and_table_form_do_not_matter():
     assert fit(wrong, afc=2).threshold == fit(trials, afc=2).threshold == base
 
 
-@pytest.mark.parametrize("method", ["bayes", "ml"])
-@pytest.mark.parametrize(
-    ("rate", "cause"), [(0.5, "at chance"), (0.75, "flat"), (1, "at ceiling"), (0.2, "swapped")]
-)
+ONE_RATE = [(0.5, "at chance"), (0.75, "flat"), (1, "at ceiling"), (0.2, "swapped")]
+
+
+@pytest.mark.parametrize(("rate", "cause"), ONE_RATE)
+def test_one_rate_at_all_levels_measures_nothing_and_says_why(rate, cause):
+    result = fit(counts(np.full(9, rate), 40), afc=2)
+    assert cause in result.threshold.reason and cause in result.summary().verdict
+    assert result.width.reason and result.thresholds[0].estimate.reason
+    assert (result.threshold.grade == "rough") == (rate == 0.75) and not result.summary().trusted
+
+
+@pytest.mark.parametrize("method", ["psignifit", "ml"])
+@pytest.mark.parametrize(("rate", "cause"), ONE_RATE)
 def test_one_rate_at_all_levels_gives_no_threshold_and_says_why(method, rate, cause):
     result = fit(counts(np.full(9, rate), 40), afc=2, method=method, bootstrap=20)
     assert cause in result.threshold.reason and cause in result.warnings[0]
@@ -108,7 +130,8 @@ def test_a_step_has_a_bayesian_threshold_but_no_measured_width_and_no_ml_fit():
     table = counts(X > 10.5, 20)
     result = fit(table, yes_no=True)
     assert 10 < result.threshold.value < 11.5
-    assert "too far apart" in result.width.reason
+    assert result.width.grade == result.jnd.grade == "rough"
+    assert "too far apart" in psignifit(table, yes_no=True).width.reason
     assert "no finite" in fit(table, yes_no=True, method="ml", bootstrap=20).threshold.reason
 
 
@@ -117,7 +140,7 @@ def test_single_trials_at_distinct_levels_never_give_a_step_like_function():
     for _ in range(20):
         level = rng.uniform(4, 16, 100)
         correct = rng.random(100) < 0.5 + 0.49 * norm.cdf(level, 10, 2)
-        result = fit(pd.DataFrame({"level": level, "correct": correct}), afc=2)
+        result = psignifit(pd.DataFrame({"level": level, "correct": correct}), afc=2)
         if result.problem is None:
             assert result.width.value > 0.2
             estimators.add(result.estimator)
@@ -168,7 +191,7 @@ def test_a_difference_has_the_spread_of_both_fits():
     )
     assert result.p_first_greater > 0.975 and "excludes 0" in repr(result)
     flat = fit(counts(np.full(9, 0.5)), **options)
-    assert difference(first, flat).threshold.reason.startswith("second: performance is at chance")
+    assert re.match("second: .*performance is at chance", difference(first, flat).threshold.reason)
     with pytest.raises(InputError, match="of one kind"):
         difference(first, fit(FORCED, afc=2, sigmoid="weibull"))
 
@@ -186,7 +209,8 @@ def test_the_chart_carries_the_axis_label_and_the_result_is_plain_json():
     save(result.charts()[0], svg, "svg")
     assert b"Slant (deg)" in svg.getvalue() and b"mathdefault" not in svg.getvalue()
     data = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert data["threshold"] == {"value": result.threshold.value, "ci": list(result.threshold.ci)}
+    value, ci = result.threshold.value, list(result.threshold.ci)
+    assert data["threshold"] == {"value": value, "ci": ci, "grade": "measured"}
 
 
 @pytest.mark.parametrize(

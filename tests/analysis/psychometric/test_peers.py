@@ -26,7 +26,7 @@ def cases(reference):
             "table": counts[counts.case == name],
             "design": {"sigmoid": given["sigmoid"], **design},
         }
-        case["result"] = fit(case["table"], **case["design"], fixed=fixed)
+        case["result"] = fit(case["table"], **case["design"], fixed=fixed, method="psignifit")
     return cases
 
 
@@ -123,7 +123,10 @@ def test_maximum_likelihood_equals_r_glm_and_refuses_separated_data(cases):
 def test_a_staircase_s_trials_fit_as_its_counts(cases, reference):
     trials = pd.read_csv(reference / "psychometric" / "staircase.csv")
     trials = trials.rename(columns={"Contrast": "level", "Response": "correct"})
-    assert fit(trials, afc=2, sigmoid="weibull").threshold == cases["staircase"]["result"].threshold
+    assert (
+        fit(trials, afc=2, sigmoid="weibull", method="psignifit").threshold
+        == cases["staircase"]["result"].threshold
+    )
 
 
 SIMULATED = json.loads((Path(__file__).with_name("cases") / "psignifit.json").read_text())["cases"]
@@ -135,7 +138,7 @@ def test_simulated_counts_are_within_a_grid_step_of_psignifit(case):
     design = (
         {"afc": int(case["experiment"][0])} if "AFC" in case["experiment"] else {"yes_no": True}
     )
-    result = fit(table, **design, sigmoid=case["sigmoid"])
+    result = fit(table, **design, sigmoid=case["sigmoid"], method="psignifit")
     for name in "threshold", "width":
         peer, ours = case[name], getattr(result, name)
         # Its intervals lie half a step low.

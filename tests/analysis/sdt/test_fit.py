@@ -116,7 +116,7 @@ def test_ratings_with_no_overlap_give_only_a_lower_bound():
 def test_reversed_keys_are_named():
     table = yes_no([1])
     result = fit(table.assign(response=~table.response))
-    assert "reversed" in result.warnings[0] and not result.summary().trusted
+    assert "swapped" in result.warnings[0] and not result.summary().trusted
 
 
 def test_adaptive_levels_give_a_function_and_no_dprime_from_single_trials():

@@ -57,7 +57,7 @@ def test_the_threshold_is_measured_from_the_level_of_the_noise(side):
         assert main(result)[0].estimate.value == pytest.approx(45 + 2 * side, abs=0.1)
         assert result.summary().trusted
     (axes,) = render(result.chart("psychometric"), Figure).axes
-    (noise,) = (line for line in axes.lines if line.get_label() == "noise")
+    (noise,) = (line for line in axes.lines if line.get_marker() == "<")
     assert noise.get_xdata() == [45]
 
 
@@ -76,7 +76,7 @@ def test_sensitivity_may_fall_with_the_level():
     (threshold,) = main(logged(rows))
     assert threshold.falling and threshold.estimate.ci[0] < 10 < threshold.estimate.ci[1]
     function = logged(rows, PSYCHOMETRIC)
-    assert function.problem is None and function.fitted.model.falling
+    assert function.problem is None and function.falling
 
 
 def test_each_side_of_the_blank_has_its_own_threshold():
@@ -95,8 +95,8 @@ def test_without_a_threshold_the_dprimes_are_the_main_estimates():
 @pytest.mark.parametrize(
     ("dprimes", "cause"),
     [
-        (0 * LEVELS, "no clearly higher"),
-        (-LEVELS, "less often"),
+        (0 * LEVELS, "no clear change"),
+        (-LEVELS, "swapped"),
         ([0.2, 1, 3, 3, 1, 0.2], "rise and then fall"),
     ],
 )

@@ -63,7 +63,7 @@ def test_the_area_is_the_integral_between_the_functions(result):
 
 def test_it_prints_plots_and_is_plain_json(result):
     data = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert set(data["thresholds"][0]) == {"standard", "dprime", "value", "ci"}
+    assert set(data["thresholds"][0]) == {"standard", "dprime", "value", "ci", "grade"}
     assert "favours the first" in repr(result)
     for chart in result.charts():
         save(chart, svg := io.BytesIO(), "svg")
@@ -94,15 +94,15 @@ def test_one_rate_at_all_distances_gives_only_medians_for_a_group(rate):
     trials = simulated(40)
     result = fit_discrimination(trials.assign(correct=trials.index % 10 < 10 * rate))
     assert not result.summary().trusted
-    assert all(t.estimate.value is None and t.unchecked.value for t in result.thresholds)
+    assert all(t.estimate.reason and (t.median or t.estimate).value for t in result.thresholds)
 
 
 def test_swapped_keys_and_many_random_answers_are_named():
     trials = simulated(40)
     swapped = fit_discrimination(trials.assign(correct=~trials.correct))
-    assert "swapped" in swapped.summary().verdict and not swapped.thresholds[0].unchecked
+    assert "swapped" in swapped.summary().verdict and not swapped.thresholds[0].median
     careless = fit_discrimination(simulated(400, lapse=0.3)).summary()
-    assert "seem to be random" in careless.verdict and not careless.trusted
+    assert "task's own limit" in careless.verdict and "may be random" in careless.verdict
 
 
 def test_one_side_that_is_much_easier_than_any_smooth_scale_allows_fails_the_check():

@@ -62,7 +62,7 @@ def test_a_side_with_too_few_levels_spoils_only_itself(trials):
 def test_the_result_prints_plots_and_is_plain_json(result):
     assert result.summary().trusted and "4 of 4 functions" in repr(result)
     data = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert set(data["thresholds"][0]) == {"standard", "dprime", "value", "ci"}
+    assert set(data["thresholds"][0]) == {"standard", "dprime", "value", "ci", "grade"}
     for chart in result.charts():
         save(chart, svg := io.BytesIO(), "svg")
         assert b"Slant (deg)" in svg.getvalue()

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.sampling import Posterior, adapt, weigh
+from ...numerics.sampling import Posterior, adapt, weigh
 from .counts import Counts
 from .density import log_likelihood, log_prior, log_prior_mass, prior_limits
 from .model import Model, Parameters
@@ -22,13 +22,9 @@ _START = {"threshold": (0.5, 0.35), "width": (0.95, 0.25), "interval_bias": (0, 
 _START_RATE = (0.37, 0.13)
 # Intervals are read in the tails, so the last proposal is wider than the posterior.
 _WIDENING = 1.5
-# In `usual_odds`, this share of a prior is psignifit's Beta(1, 10), and the rest Beta(1, 100). With
-# less for λ, a difference is too certain where only one condition has many lapses.
-_UNUSUAL = {"overdispersion": 0.1, "lapse": 0.3}
-COMPARING_METHODS = (
-    "For comparing one observer's psychometric functions, 90% of the prior on overdispersion and "
-    "70% of that on the lapse rate were Beta(1, 100), and the rest Beta(1, 10)."
-)
+# In the test for flat data, this share of the prior on η is psignifit's Beta(1, 10), and the rest
+# Beta(1, 100).
+_UNSTEADY = 0.1
 
 
 def sample(
@@ -86,12 +82,8 @@ def _steady_evidence(at: Parameters, found: Posterior) -> NDArray:
 
     With psignifit's prior on η, a rise from 70% to 95% over a few levels passes for scatter.
     """
-    return found.log_evidence + np.log((found.weight * usual_odds(at, "overdispersion")).sum(1))
-
-
-def usual_odds(at: Parameters, name: str) -> NDArray:
-    """From psignifit's prior on η or λ, whose mean is 0.09, to one with most of them near 0.01."""
-    return _UNUSUAL[name] + (1 - _UNUSUAL[name]) * 10 * (1 - getattr(at, name)) ** 90
+    odds = _UNSTEADY + (1 - _UNSTEADY) * 10 * (1 - at.overdispersion) ** 90
+    return found.log_evidence + np.log((found.weight * odds).sum(1))
 
 
 def _parameters(

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.intervals import TAILS, weighted_quantiles
+from ...inference.fit import LEAST_TRIALS
+from ...numerics.intervals import interval_holding, weighted_quantiles
 from .counts import Counts
-from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
-from .posterior import usual_odds
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
@@ -78,15 +77,6 @@ class FittedFunctions:
         return Band(value, *interval_holding(value, draws, self.weight))
 
     @cached_property
-    def if_usual(self) -> FittedFunctions:
-        """The same draws, weighted as if most observers were steady and seldom lapsed."""
-        if not self.bayesian:
-            return self
-        weight = self.weight * usual_odds(self.draws, "overdispersion")
-        weight *= usual_odds(self.draws, "lapse")
-        return replace(self, weight=weight / weight.sum(1, keepdims=True))
-
-    @cached_property
     def sampling_error(self) -> NDArray:
         """The largest standard error of an end of m's or w's interval, as a share of its width.
 
@@ -140,18 +130,6 @@ class FittedFunctions:
         needed = _EVIDENCE_TO_FALL if self.model.falling else _EVIDENCE_TO_RISE
         weak = self.log_bayes_factor < np.interp(np.log(spread_out), _TRIALS, needed)
         return (weak | (total < LEAST_TRIALS)) & (self.model.width is None)
-
-
-def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray:
-    """(low and high, data set): the 95% interval with the most equal tails that holds the value.
-
-    A mode can lie in a tail, as a lapse rate of 0 does. Its interval then runs from 0 to the 95%
-    point.
-    """
-    under = (weight * (draws < value[:, None])).sum(1) / weight.sum(1)
-    first = np.where(np.isnan(value), TAILS[0], np.clip(TAILS[0], under - 0.95, under))
-    low, high = weighted_quantiles(draws, weight, [first, first + 0.95])
-    return np.array([np.fmin(low, value), np.fmax(high, value)])
 
 
 def unscaled_at(proportion: float | NDArray) -> Reading:

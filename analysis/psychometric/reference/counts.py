@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .sigmoids import Sigmoid
+from ..sigmoids import Sigmoid
 
 # Adaptive levels can differ by a rounding error, which says nothing of how steep ψ may be.
 _LEAST_GAP = 1e-3

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
-from .sigmoids import Sigmoid
+from ..sigmoids import Sigmoid
 
 
 class Parameters(NamedTuple):

@@ -1,5 +1,6 @@
 """The files in cases/ are made up. Their values come from scipy, PsychoPy or a grid posterior."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ from scipy.integrate import trapezoid
 from scipy.stats import beta, norm
 
 from psybooth.analysis.psychometric.difference import difference
-from psybooth.analysis.psychometric.fit import fit
+from psybooth.analysis.psychometric.fit import fit as any_fit
 
+fit = partial(any_fit, method="psignifit")
 GLM = {"yes_no": True, "method": "ml", "fixed": {"lapse": 0, "guess": 0}}
 
 
@@ -40,7 +42,7 @@ def test_a_given_width_needs_no_evidence_of_a_slope():
 def test_data_that_turn_are_told_so_and_give_a_group_nothing(name, design, cause):
     result = fit(case(name), **design, bootstrap=0)
     assert result.threshold.value is None and cause in result.threshold.reason
-    assert not any(quantity.unchecked for quantity in result.quantities())
+    assert not any(quantity.median for quantity in result.quantities())
 
 
 def test_the_bootstrap_does_not_decide_whether_there_is_an_estimate():
@@ -90,7 +92,7 @@ def test_short_staircases_get_a_threshold():
 def test_an_observer_at_chance_has_no_threshold_but_a_median_beyond_the_levels():
     table = pd.DataFrame({"level": range(6), "n_correct": [21, 20, 22, 19, 20, 19], "n_trials": 40})
     threshold = fit(table, afc=2).quantities()[0]
-    assert threshold.estimate.value is None and threshold.unchecked.value > 5
+    assert threshold.estimate.value is None and threshold.median.value > 5
 
 
 def test_the_bayes_factor_is_that_of_a_quadrature():

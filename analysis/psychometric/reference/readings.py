@@ -2,36 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from ..numerics.intervals import TAILS, weighted_quantiles
-from ..results import Estimate
-from ..sdt.conversions import proportion_correct_from_dprime
-from .design import trend
+from ...inference.fit import LEAST_TRIALS
+from ...inference.patterns import trend
+from ...numerics.dprime import proportion_correct_from_dprime
+from ...numerics.intervals import TAILS, weighted_quantiles
+from ...results import Estimate
 from .fitted import FittedFunctions, Reading, unscaled_at
-from .forced_choice import LEAST_TRIALS
 from .model import Model, Parameters
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """The level at a stated performance."""
-
-    performance: str
-    estimate: Estimate
-    percent_correct: float | None = None
-    dprime: float | None = None
-    unchecked: Estimate | None = None
-    """The posterior median, where the estimate is withheld because the data are weak."""
-
-    def to_dict(self) -> dict[str, Any]:
-        asked = {"percent_correct": self.percent_correct, "dprime": self.dprime}
-        return {"performance": self.performance, **asked, **self.estimate.to_dict()}
 
 
 def unscaled_at_dprime(dprime: float, afc: int | None, equal_asymptotes: bool = False) -> Reading:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ..numerics.refit_test import compare, simulate_in_batches
+from ...numerics.refit_test import compare, simulate_in_batches
+from ..result import Deviance
 from .counts import Counts
 from .density import log_likelihood, log_prior
 from .estimation import climb, simulate
@@ -17,16 +18,6 @@ from .fitted import FittedFunctions
 _MOST_SPARSE_ROWS = 20
 _MOST_ROWS = 60
 _CANDIDATES = 1024
-
-
-@dataclass(frozen=True)
-class Deviance:
-    value: float
-    rows: int
-    """Blocks compared with the function, after any pooling of neighbouring levels."""
-    p: float | None
-    """The share of simulations with a deviance as large or larger."""
-    simulations: int
 
 
 def goodness_of_fit(

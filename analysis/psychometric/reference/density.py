@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .counts import Counts
-from .forced_choice import BIAS_SD
 from .model import Model, Parameters
 
+BIAS_SD = 1.0
+"""Of the normal prior of the interval bias, in sensory SDs."""
 UPPER_LIMIT = {"lapse": 0.5, "guess": 0.5, "overdispersion": 1.0}
 _TINY = 1e-13
 # Temporaries of this many numbers stay in the processor's cache.

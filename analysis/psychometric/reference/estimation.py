@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.ascent import ascend, by_differences
-from ..numerics.refit_test import simulate_in_batches
+from ...numerics.ascent import ascend, by_differences
+from ...numerics.refit_test import simulate_in_batches
 from .counts import Counts
 from .density import log_likelihood, log_prior, prior_limits
 from .fitted import FittedFunctions

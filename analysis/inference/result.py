@@ -1,0 +1,180 @@
+"""A fit in words: its verdict, its table and its methods. A new model needs no more than this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ..logs.format import in_a_sentence
+from ..results import Chart, Estimate, Notes, Quantity, Result, Summary, Table, plain
+from .chart import draw_fit
+from .checks import FAILURES
+from .fit import Inference
+
+# Shares of random answers: the most of an attentive observer, and one that is worth a remark.
+_ATTENTIVE, _MANY = 0.05, 0.15
+
+
+def why_unmeasured(fit: Inference) -> str | None:
+    """A design seldom reaches every threshold, so of many it is enough that half were measured."""
+    if fit.contradiction:
+        return f"The model does not apply: {fit.contradiction}."
+    main = [q for q in fit.quantities if q.main]
+    weak = [q for q in main if q.estimate.grade != "measured"]
+    if not weak or 2 * len(weak) < len(main) + (len(main) > 2):
+        return None
+    return f"The {in_a_sentence(weak[0].title)} was not measured: {weak[0].estimate.reason}."
+
+
+def verdict(fit: Inference) -> str:
+    said = why_unmeasured(fit)
+    if said is None and fit.misfit_p is not None:
+        worst = min(fit.checks, key=lambda name: fit.checks[name].p)
+        outcome = "The model describes the data" if fit.fits else FAILURES[worst]
+        said = f"{outcome} (simulated p = {fit.misfit_p:.2g})."
+    return " ".join([said or "The fit was not tested.", *fit.remarks, *habits(fit)])
+
+
+def habits(fit: Inference) -> list[str]:
+    """A sentence for each clear habit of the observer."""
+    said = []
+    if many_lapses(lapse := fit.estimate("lapse")) and lapse and lapse.value:
+        top = 1 - lapse.value * fit.model.random(fit.cells.counts.shape[1])[:-1].sum()
+        seen = f"Performance levels off at {top:.0%} correct" if fit.model.alternatives else ""
+        said.append(
+            f"{seen or 'Even the clearest stimuli get mixed answers'}. That may be the task's own "
+            f"limit, or {lapse.value:.0%} of the answers may be random. The estimates allow for it."
+        )
+    said += interval_bias_in_words(fit.estimate("interval_bias"))
+    if bias := _clear(fit.estimate("previous_bias")):
+        habit = "repeat the previous answer" if bias > 0 else "alternate the answers"
+        said.append(f"The observer tends to {habit}. The estimates allow for that.")
+    return said
+
+
+def interval_bias_in_words(estimate: Estimate | None) -> list[str]:
+    if not (bias := _clear(estimate)):
+        return []
+    return [
+        f"The observer favours the {'first' if bias > 0 else 'second'} presentation, and would "
+        f"choose it {ndtr(abs(bias) / np.sqrt(2)):.0%} of the time if the two were alike. The "
+        "estimates allow for that."
+    ]
+
+
+def many_lapses(lapse: Estimate | None) -> bool:
+    """Whether the share of random answers is clearly more than an attentive observer's."""
+    return bool(lapse and (lapse.ci[0] or 0) >= _ATTENTIVE and (lapse.value or 0) >= _MANY)
+
+
+def _clear(bias: Estimate | None) -> float | None:
+    return bias.value if bias and (bias.ci[0] or 0) * (bias.ci[1] or 0) > 0 else None
+
+
+def methods(fit: Inference) -> str:
+    """What every fit did, for a paper. It follows the description of the model."""
+    observer, two = fit.observer, fit.observer.keys == 2
+    terms = {
+        "lapse": "a share of random answers",
+        "interval_bias": observer.favours
+        and f"a bias towards {'one presentation' if two else 'each alternative'}",
+        "previous_bias": observer.repeats and "a bias towards the previous answer",
+        "overdispersion": len(fit.draws.likelihood.scatter[0]) > 1 and "overdispersion",
+    }
+    fitted = [text for name, text in terms.items() if text and name not in observer.held]
+    *others, last = fitted or [""]
+    allowed = f"The fit allowed for {', '.join(others)}{' and ' * bool(others)}{last}. "
+    unbiased = ", for the same observer without biases" * (observer.favours or observer.repeats)
+    return allowed * bool(fitted) + (
+        f"Estimates are posterior medians with equal-tailed 95% credible intervals{unbiased}."
+    )
+
+
+def estimates_table(quantities: Sequence[Quantity], trials: int) -> Table:
+    notes = Notes()
+    rows = [
+        [q.title, "" if q.level is None else f"{q.level:.4g}", q.performance or ""]
+        for q in quantities
+    ]
+    used = [i for i in range(3) if any(row[i] for row in rows)]
+    cells = [
+        [*(row[i] for i in used), notes.cell(q.estimate)]
+        for row, q in zip(rows, quantities, strict=True)
+    ]
+    header = [*(("quantity", "at", "performance")[i] for i in used), "estimate [95% interval]"]
+    return Table(f"Estimates from {trials} trials", header, cells, notes.lines())
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class ModelResult(Result):
+    """Subclass it to add keys, tables or charts."""
+
+    inference: Inference
+    title: str
+    description: str
+    """Of the model, as sentences for a paper."""
+    axis_label: str
+    warnings: list[str]
+
+    @property
+    def n_trials(self) -> int:
+        return self.inference.n_trials
+
+    @property
+    def problem(self) -> str | None:
+        """Why no estimate was measured, if that has one cause."""
+        return self.inference.problem
+
+    @property
+    def lapse(self) -> Estimate:
+        """The share of random answers."""
+        return self.inference.estimate("lapse") or Estimate(0.0)
+
+    @property
+    def interval_bias(self) -> Estimate | None:
+        """What the first presentation gains, in d′. `None` unless both orders are in the table."""
+        return self.inference.estimate("interval_bias")
+
+    @property
+    def previous_bias(self) -> Estimate | None:
+        """What the previous answer gains. `None` unless the order of the trials is known."""
+        return self.inference.estimate("previous_bias")
+
+    @property
+    def check(self) -> Any:
+        """Of the residuals at each stimulus."""
+        return self.inference.checks.get("stimuli")
+
+    def quantities(self) -> list[Quantity]:
+        return self.inference.quantities
+
+    def to_dict(self) -> dict[str, Any]:
+        single = [q for q in self.quantities() if q.level is None and q.part is None]
+        names = "n_trials lapse interval_bias previous_bias check warnings"
+        shared = {name: getattr(self, name) for name in names.split()}
+        own = {q.name: q.estimate for q in single[::-1]}
+        return plain(dict(reversed(own.items())) | shared | {"checks": self.inference.checks})
+
+    def tables(self) -> list[Table]:
+        return [estimates_table(self.quantities(), self.n_trials)]
+
+    def summary(self) -> Summary:
+        fit, measured = self.inference, not why_unmeasured(self.inference)
+        return Summary(
+            self.title,
+            self.headline(),
+            verdict(fit),
+            measured and fit.fits,
+            [] if fit.contradiction else self.tables(),
+            f"{self.description} {methods(fit)}",
+            fit.misfit_p if measured else None,
+        )
+
+    def charts(self) -> list[Chart]:
+        caption = "The share of each answer, and the fitted model with its 95% band."
+        return [Chart("fit", caption, partial(draw_fit, self.inference, self.axis_label))]

@@ -1,0 +1,144 @@
+"""The proportion correct and d′ of a block that has too few levels for a function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..drawing import draw_estimates
+from ..inference.fit import infer
+from ..inference.model import Bias, Model, Reading, two_answers
+from ..inference.result import ModelResult
+from ..numerics.dprime import z_correct
+from ..numerics.intervals import wilson
+from ..results import DPRIME, PROPORTION_CORRECT, Chart, Kind, Quantity, Summary, Table, plain
+from ..tables.columns import distinct, numbers
+from .choices import Confusions
+from .discrimination.pairs import read_pairs
+from .table import read_answers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_MORE = Kind("proportion_more", "Proportion judged more", scale="bounded")
+# Of the prior of each d′, which is centred on 1 where answers can be correct, and otherwise on 0.
+_DPRIME_SD = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class LevelsModel(Model):
+    """A d′ for each level."""
+
+    levels: NDArray
+    presentations: int
+    """With one, d′ is the distance from the observer's criterion, or between the two levels."""
+    alternatives: int | None = None
+    monotonic = False
+
+    @property
+    def size(self) -> int:
+        return len(self.levels)
+
+    def dprimes(self, z: NDArray) -> NDArray:
+        return bool(self.alternatives) + _DPRIME_SD * z
+
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        dprime = self.dprimes(z)[self.levels.searchsorted(stimuli[:, 0])]
+        alone = self.presentations == 1 and not self.alternatives
+        return two_answers(dprime if alone else z_correct(dprime, self.alternatives or 2), bias)
+
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        dprimes, levels = self.dprimes(z), self.levels.tolist()
+        if self.presentations == 1 and not self.alternatives and len(levels) == 2:
+            between = f"from {levels[0]:g} to {levels[1]:g}"
+            return [Reading.of(DPRIME, dprimes[1] - dprimes[0], performance=between, main=True)]
+        return [
+            Reading.of(DPRIME, d, level=x, main=True) for d, x in zip(dprimes, levels, strict=True)
+        ]
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class PerformanceResult(ModelResult):
+    proportions: list[Quantity]
+    """As they were observed."""
+    trials: list[int]
+    confusions: Confusions | None = None
+
+    def quantities(self) -> list[Quantity]:
+        return [*self.proportions, *(q for q in self.inference.quantities if q.name != "lapse")]
+
+    def to_dict(self) -> dict[str, Any]:
+        found = self.quantities()
+        levels = [
+            {"level": at.level, "n_trials": n}
+            | {q.name: q.estimate for q in found if q.level == at.level}
+            for at, n in zip(self.proportions, self.trials, strict=True)
+        ]
+        confusions = self.confusions.to_dict() if self.confusions else {}
+        return confusions | super().to_dict() | plain({"levels": levels})
+
+    def tables(self) -> list[Table]:
+        return [*super().tables(), *(self.confusions.summary().tables if self.confusions else ())]
+
+    def summary(self) -> Summary:
+        summary, favoured = super().summary(), self.confusions and self.confusions.favoured
+        return replace(summary, verdict=f"{summary.verdict} {favoured or ''}".strip())
+
+    def charts(self) -> list[Chart]:
+        caption = "The proportion at each level, with its 95% interval."
+        own = Chart("proportions", caption, self._draw, (3.6, 3.2))
+        return [*(self.confusions.charts() if self.confusions else ()), own]
+
+    def _draw(self, figure: Figure) -> None:
+        axes, places = figure.subplots(), range(len(self.proportions))
+        draw_estimates(axes, places, [q.estimate for q in self.proportions])
+        axes.set_xticks(places, [f"{q.level:.4g}" for q in self.proportions])
+        axes.set(xlabel=self.axis_label, ylabel=self.proportions[0].title)
+        axes.set(xlim=(-0.5, len(places) - 0.5), ylim=(0, 1.03))
+
+
+def fit_performance(
+    table: DataFrame,
+    *,
+    afc: int | None = None,
+    choices: DataFrame | None = None,
+    axis_label: str,
+    diagnostics: int = 500,
+    seed: int = 0,
+) -> PerformanceResult:
+    """`table` is a log's. With no `afc`, `scored` may say which of its answers were correct.
+
+    `choices` has the log's own rows, in a choice among named alternatives.
+    """
+    if afc and "standard" in table and table["standard"].notna().to_numpy().all():
+        answers = read_pairs(table)
+        answers = replace(answers, stimuli=answers.stimuli[:, :1])
+    else:
+        answers = read_answers(table, ordered=True)
+    levels, index = np.unique(answers.stimuli[:, 0], return_inverse=True)
+    k, n = np.bincount(index, answers.counts[:, 1]), np.bincount(index, answers.trials)
+    if scored := "scored" in table and bool(table["scored"].notna().to_numpy().all()):
+        k = np.bincount(distinct(numbers(table, "level"))[1], numbers(table, "scored"))
+    kind = PROPORTION_CORRECT if afc or scored else _MORE
+    model = LevelsModel(levels, 1 + ("test_position" in table), afc)
+    # Random answers can be told from low sensitivity only on easy trials.
+    held = {"lapse": 0.0, "overdispersion": 0.0}
+    fit = infer(model, answers, held=held, simulations=diagnostics, seed=seed)
+    return PerformanceResult(
+        inference=fit,
+        confusions=None if choices is None else Confusions.of(choices, fit),
+        title="Performance at each level",
+        description="Proportions have Wilson's intervals. Each level's d′ is that of an observer "
+        "with equal Gaussian noise and no lapses.",
+        proportions=[
+            Quantity(kind, wilson(right, total), level, main=True)
+            for level, right, total in zip(levels.tolist(), k, n, strict=True)
+        ],
+        trials=n.astype(int).tolist(),
+        axis_label=axis_label,
+        warnings=[],
+    )

@@ -1,0 +1,1 @@
+"""psignifit 4's beta-binomial model, and plain maximum likelihood. No default fit uses them."""

@@ -1,0 +1,164 @@
+"""An experiment for each model of the inference engine, with an observer written apart from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from psybooth.analysis import fit_curve, fit_discrimination
+from psybooth.analysis.psychometric.fit import fit as fit_function
+from psybooth.analysis.psychometric.performance import fit_performance
+from psybooth.analysis.sdt.fit import fit as fit_detection
+
+LAPSE = 0.02
+
+
+@dataclass(frozen=True)
+class Design:
+    trials: pd.DataFrame
+    attentive: Callable
+    """From the trials and a gain on the observer's sensitivity, to (trial, answer)."""
+    fit: Callable
+    truth: float
+    """Of the first main quantity, or of the one that is named."""
+    name: str | None = None
+    column: str = "correct"
+    codes: tuple = (0, 1)
+    levels: tuple = ("level",)
+    """The columns that are in the levels' unit."""
+    in_levels: bool = True
+    """Whether the true value is in that unit."""
+    locates: bool = True
+    """Whether it finds a place among the levels. If not, it measures a d′, which may be 0."""
+    directed: bool = True
+    """Whether the fit knows which way the answers should run."""
+    random: tuple | None = None
+    beyond: Callable | None = field(default=None)
+    """In place of a low gain: moves the trials far from where the observer's answers change."""
+
+    def answered(self, rng, gain=1.0, p=None, trials=None):
+        trials = self.trials if trials is None else trials
+        p = self.attentive(trials, gain) if p is None else p
+        p = LAPSE * np.array(self.random or 1 / len(self.codes)) + (1 - LAPSE) * p
+        answer = (rng.random((len(trials), 1)) > np.cumsum(p, axis=-1)[..., :-1]).sum(1)
+        return trials.assign(**{self.column: np.array(self.codes)[answer]})
+
+    def estimate(self, result):
+        named = (
+            q for q in result.quantities() if q.name == self.name or (q.main and not self.name)
+        )
+        return next(named).estimate
+
+
+def crossed(repeats, **columns):
+    rows = list(product(*columns.values())) * repeats
+    return pd.DataFrame(rows, columns=list(columns))
+
+
+def two(z):
+    return np.column_stack([ndtr(-z), ndtr(z)])
+
+
+def favouring_the_first(rows, dprime, first):
+    return two((dprime + 0.4 * np.where(first, 1, -1)) / np.sqrt(2))
+
+
+def detecting(rows, gain):
+    return favouring_the_first(rows, gain * (rows.level / 0.01) ** 2, rows.test_position == 1)
+
+
+def among_four(rows, gain):
+    p = 0.25 + 0.75 * (1 - np.exp(-np.log(2) * gain * (rows.level / 3) ** 2))
+    return np.column_stack([1 - p, p])
+
+
+def discriminating(rows, gain):
+    above = rows.level > rows.standard
+    dprime = gain * 8 * abs(np.sqrt(rows.level) - np.sqrt(rows.standard))
+    return favouring_the_first(rows, dprime, above == (rows.test_position == 1))
+
+
+def summing(rows, gain):
+    dprime = gain * (rows.level / (0.1 * rows["size"] ** -0.5)) ** 2
+    return favouring_the_first(rows, dprime, rows.test_position == 1)
+
+
+def rating(rows, gain):
+    below = ndtr(np.array([-0.4, 0.3, 0.9, 1.7]) - 1.3 * gain * rows.signal.to_numpy()[:, None])
+    return np.diff(below, prepend=0, append=1)
+
+
+CONTRASTS = np.geomspace(0.004, 0.025, 6)
+HALFWAY = np.sqrt(2) * ndtri(0.75)
+_pairs = crossed(12, standard=[4, 9], level=[-1.6, -1, -0.4, 0.4, 1, 1.6], test_position=[1, 2])
+_yes_no = crossed(30, level=[0] * 4 + list(CONTRASTS))
+
+DESIGNS = {
+    "2AFC": Design(
+        crossed(25, level=CONTRASTS, test_position=[1, 2]),
+        detecting,
+        partial(fit_function, afc=2, sigmoid="weibull", direction="rising"),
+        0.01 * np.sqrt(HALFWAY),
+    ),
+    "4AFC": Design(
+        crossed(40, level=[1, 2, 3, 4, 6, 8]),
+        among_four,
+        partial(fit_function, afc=4, sigmoid="weibull"),
+        3,
+        random=(0.75, 0.25),
+        directed=False,
+    ),
+    "classification": Design(
+        crossed(25, level=np.linspace(-6, 6, 7)),
+        lambda rows, gain: two(gain * (rows.level - 1) / 2),
+        partial(fit_function, equal_asymptotes=True, direction="rising"),
+        1,
+        beyond=lambda rows: rows.assign(level=rows.level / 4 + 4.5),
+    ),
+    "discrimination": Design(
+        _pairs.assign(level=_pairs.standard + _pairs.level),
+        discriminating,
+        fit_discrimination,
+        (2 - 1 / 8) ** 2,
+        levels=("level", "standard"),
+    ),
+    "curve": Design(
+        crossed(10, size=[1, 4, 16], level=[0.015, 0.03, 0.05, 0.09, 0.16], test_position=[1, 2]),
+        summing,
+        partial(fit_curve, kind="power-law", over="size"),
+        0.1 * np.sqrt(HALFWAY),
+        name="curve_threshold",
+    ),
+    "yes/no": Design(
+        _yes_no.assign(signal=(_yes_no.level > 0) * 1),
+        lambda rows, gain: two(gain * (rows.level / 0.01) ** 2 - 1.1),
+        fit_detection,
+        0.01,
+        name="threshold",
+        column="response",
+    ),
+    "ratings": Design(
+        crossed(120, signal=[0, 1]),
+        rating,
+        fit_detection,
+        1.3,
+        column="response",
+        codes=(1, 2, 3, 4, 5),
+        levels=(),
+        in_levels=False,
+        locates=False,
+    ),
+    "one level": Design(
+        crossed(60, level=[0.01], test_position=[1, 2]),
+        detecting,
+        partial(fit_performance, afc=2, axis_label="Contrast"),
+        1,
+        name="dprime",
+        in_levels=False,
+        locates=False,
+    ),
+}
