@@ -12,9 +12,10 @@ from ..stimuli.geometry import Box, NotDisplayableError, Patch
 from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
-from .config import Experiment
+from .config import Experiment, Texts
 from .design.trial import Notice, Stream, Trial
 from .monitor import Monitor
+from .showing.aids import LINES_ON_SCREEN, Aids
 from .showing.reach import Reach
 from .showing.timeline import Phase, Shown, blamed_on
 from .stimulus_settings.base import Draw, check_film_size
@@ -26,14 +27,18 @@ FRAMES_PAST_DEADLINE = 2
 class Composer:
     """Refuses what the monitor cannot show. Nothing is clipped."""
 
-    def __init__(self, monitor: Monitor, font: Path | None = None) -> None:
+    def __init__(
+        self, monitor: Monitor, font: Path | None = None, texts: Texts | None = None
+    ) -> None:
         self.monitor, self.screen = monitor, monitor.geometry
         self._black, self._white = monitor.curve_cd_m2[[0, -1]].tolist()
         self._font = font or default_font()
+        self._texts = texts or Texts()
 
     @classmethod
     def of(cls, experiment: Experiment, monitor: Monitor) -> Composer:
-        return cls(monitor, experiment.path(experiment.font) if experiment.font else None)
+        font = experiment.path(experiment.font) if experiment.font else None
+        return cls(monitor, font, experiment.texts)
 
     def blank(self, background_cd_m2: float) -> Scene:
         self._check_range("the background", background_cd_m2, background_cd_m2)
@@ -54,21 +59,22 @@ class Composer:
             check_film_size(sum(layer.images_cd_m2.size for each in drawn for layer in each))
         # Empty apertures stay through fixation and blanks, so that only the dots come and go.
         reach = Reach.of(trial, self.screen, hz)
-        apertures = self._backdrops(trial.intervals[0])
+        apertures = self.backdrops(trial.intervals[0])
         stay = not apertures or reach.has_fixed_apertures
         apertures = apertures if stay else []
         crosses = self._crosses(trial, reach, drawn, self._cross(blank, apertures))
         marks = self._marks(reach, blank) if trial.task.marks_intervals() else []
+        aids = Aids(reach, self._texts, self._font, self.ink(blank.background_cd_m2))
 
         scenes = []
         for phase, pictures, cross in zip(timeline, drawn, crosses, strict=True):
             is_target = phase.kind == "target"
             if is_target:
-                apertures = self._backdrops([each for each in phase.shown if not each.companion])
+                apertures = self.backdrops([each for each in phase.shown if not each.companion])
             elif not stay:
                 apertures = []
-            companions = self._backdrops([each for each in phase.shown if each.companion])
-            frames = phase.frames(hz)
+            companions = self.backdrops([each for each in phase.shown if each.companion])
+            frames, (helping, after_ms) = phase.frames(hz), aids.of(trial, phase)
             scene = Scene(
                 blank.background_cd_m2,
                 beneath=[*apertures, *companions],
@@ -76,8 +82,10 @@ class Composer:
                 above=[*cross, *marks * is_target, *self._photodiode(lit=is_target)],
                 frames=frames,
                 envelope=phase.gains(hz).tolist() if frames and phase.envelope else (1.0,),
+                aids=helping,
+                aids_from=frame_count(after_ms, hz),
             )
-            self._check_light(scene, phase.shown)
+            self.check_light(scene, phase.shown)
             scenes.append(scene)
         return scenes
 
@@ -88,16 +96,19 @@ class Composer:
         beneath = self._cross(blank, ()) if notice.fixation else []
         if notice.example:
             first = next(p for p in notice.example.timeline() if p.kind == "target")
-            beneath, pictures = self._backdrops(first.shown), self._layers(notice.example, first)
-            self._check_light(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
+            beneath, pictures = self.backdrops(first.shown), self._layers(notice.example, first)
+            self.check_light(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
             top = max(picture.box.top + picture.box.height for picture in pictures)
             area = Box(area.left, top, area.width, height - top)
-        elif notice.duration_ms:
-            # Away from where the stimulus comes, so that it neither masks nor adapts.
+        elif notice.out_of_the_way:
             area = Box(area.left, height * 3 // 4, area.width, height // 4)
         ink = self.ink(notice.background_cd_m2)
         text = text_patch(
-            notice.text, area, size_px=height // 34, font=self._font, luminance_cd_m2=ink
+            notice.text,
+            area,
+            size_px=height // LINES_ON_SCREEN,
+            font=self._font,
+            luminance_cd_m2=ink,
         )
         return Scene(blank.background_cd_m2, beneath, pictures, [text, *blank.above])
 
@@ -109,20 +120,21 @@ class Composer:
     def picture(self, trial: Trial, shown: Shown, frame: int = 0) -> Patch:
         """One stimulus by itself, before the time envelope."""
         phase = next(p for p in trial.timeline() if any(s.number == shown.number for s in p.shown))
-        layer = self._layer(trial, phase, shown)
-        scene = Scene(shown.stimulus.background, self._backdrops([shown]), [layer])
-        self._check_light(scene, [shown])
+        layer = self.layer(trial, phase, shown)
+        scene = Scene(shown.stimulus.background, self.backdrops([shown]), [layer])
+        self.check_light(scene, [shown])
         added = layer.at(frame)
         empty = under(scene, layer.box)
         return Patch(layer.box, added + (empty[..., None] if added.ndim == 3 else empty))
 
-    def _layer(self, trial: Trial, phase: Phase, shown: Shown) -> Layer:
+    def layer(self, trial: Trial, phase: Phase, shown: Shown, only: int | None = None) -> Layer:
+        """With `only`, a film is drawn on that one frame."""
         hz, deadline_ms = self.monitor.refresh_hz, trial.timing.deadline_ms
         frames = phase.frames(hz)
-        if frames is None and deadline_ms:
+        if frames is None and deadline_ms and not phase.question and only is None:
             frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
         rng = trial.rng(Stream.PICTURE, shown.number)
-        draw = Draw(trial.seed, shown.sample, rng, hz, frames, is_adaptor=phase.kind == "before")
+        draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
         with blamed_on(shown):
             return shown.stimulus.layer(self.screen, shown.position_deg, draw)
 
@@ -131,7 +143,7 @@ class Composer:
             raise NotDisplayableError(
                 "all that a trial shows shares one background; only a condition can change it"
             )
-        drawn = [(shown, self._layer(trial, phase, shown)) for shown in phase.shown]
+        drawn = [(shown, self.layer(trial, phase, shown)) for shown in phase.shown]
         targets = [layer.box for shown, layer in drawn if not shown.companion]
         corners = [patch.box for patch in self._photodiode(lit=False)]
         pairs = [*itertools.combinations(targets, 2)]
@@ -143,7 +155,7 @@ class Composer:
             )
         return [layer for _, layer in drawn]
 
-    def _backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
+    def backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
         backdrops = (each.stimulus.backdrop(self.screen, each.position_deg) for each in shown)
         return [backdrop for backdrop in backdrops if backdrop]
 
@@ -182,9 +194,10 @@ class Composer:
         top = 0 if patch.corner.startswith("top") else self.screen.height_px - height
         return [filled(Box(left, top, width, height), self._white if lit else self._black)]
 
-    def _check_light(self, scene: Scene, shown: Sequence[Shown]) -> None:
+    def check_light(self, scene: Scene, shown: Sequence[Shown], of: Sequence[int] = ()) -> None:
+        """Under every picture, or under those that are at the places `of` among them."""
         boxes = [layer.box for layer in scene.pictures]
-        for box in dict.fromkeys(boxes):
+        for box in dict.fromkeys([boxes[place] for place in of] or boxes):
             there = (each for each, other in zip(shown, boxes, strict=True) if other.overlaps(box))
             what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
             self._check_range(what, *extremes(scene, box))

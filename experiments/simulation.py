@@ -5,27 +5,69 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..analysis.errors import InputError
 from .config import Experiment
 from .design.covering import covering_trials
+from .design.dial import Dial
+from .design.questions import Given
+from .design.random_settings import as_text
 from .design.trial import Stream, Trial
 from .observer import ModelObserver
+from .observer.answers import rating, response_time_s, setting
 from .showing.timeline import length_ms
-from .tasks.block import Block
-
-RESPONSE_TIME_LOG_SD = 0.3
+from .tasks.block import Block, Row
 
 
-def model_answer(experiment: Experiment, trial: Trial) -> tuple[str, float]:
-    """The key, and the response time in seconds. Both are fixed by seed, trial and attempt."""
+def model_answer(experiment: Experiment, trial: Trial) -> tuple[Given, float]:
+    """To the question that is being asked, with its time in seconds. Both are fixed by seed, trial
+    and attempt."""
     observer = experiment.model_observer(trial.task, trial.setups[0][0])
-    rng = trial.rng(Stream.OBSERVER)
-    key = draw_key(trial.task, trial.task.probabilities(observer, trial.fields), rng)
-    return key, observer.response_time_ms / 1000 * math.exp(rng.normal(0, RESPONSE_TIME_LOG_SD))
+    rng, block = trial.rng(Stream.OBSERVER), trial.task
+    chances = block.probabilities(observer, trial.fields)
+    given = own_answer(block, observer, trial.fields, chances, rng)
+    if not trial.asking:
+        return given, response_time_s(observer, rng, trial.fields.get("level") or 0, chances)
+    question, rng = trial.question, trial.rng(Stream.OBSERVER, trial.asking)
+    right: Any = question.correct and trial.setups[0][0].value(question.correct)
+    if isinstance(question.input, Dial):
+        further = _turned(question.input, observer, (right or 0) + observer.pse, rng)
+    elif question.correct:
+        keys = dict(question.input.keys)
+        key = keys.pop(as_text(right))
+        further = key if rng.random() < observer.further_accuracy else _any(keys.values(), rng)
+    elif question.input.is_scale and chances:
+        chance, count = chances[block.questions[0].ending_keys.index(str(given))], len(chances)
+        further = str(rating(observer, chance, count, len(question.ending_keys), rng))
+    else:
+        further = _any(question.ending_keys, rng)
+    return further, response_time_s(observer, rng)
+
+
+def own_answer(
+    block: Block,
+    observer: ModelObserver,
+    fields: Row,
+    chances: Sequence[float],
+    rng: np.random.Generator,
+) -> Given:
+    """To the task's own question. `chances` are the block's `probabilities`."""
+    if dial := block.questions[0].dial:
+        return _turned(dial, observer, block.mean_setting(observer, fields), rng)
+    return draw_key(block, chances, rng)
+
+
+def _turned(dial: Dial, observer: ModelObserver, mean: float, rng: np.random.Generator) -> float:
+    aim = setting(observer, mean, dial.scale == "log10", rng)
+    return dial.value(int(rng.integers(dial.positions)) if aim is None else dial.position(aim))
+
+
+def _any(keys: Collection[str], rng: np.random.Generator) -> str:
+    return list(keys)[rng.integers(len(keys))]
 
 
 def draw_key(block: Block, probabilities: Sequence[float], rng: np.random.Generator) -> str:

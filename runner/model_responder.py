@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from ..experiments.config import Experiment
+from ..experiments.design.questions import NO_KEY
 from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import GO_ON
-from ..experiments.showing.timeline import length_ms, target_onsets_ms
+from ..experiments.showing.timeline import first_answer_ends_ms, target_onsets_ms
 from ..experiments.simulation import model_answer
 from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
+from .trial_run import Answer
 
 READING_S = 0.5
 
@@ -26,20 +29,29 @@ class ModelResponder:
         self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
     ) -> Press | None:
         if self._keyboard:
-            if trial is None and STOP_KEYS[0] in keys and GO_ON in keys:
+            if trial is None and set(keys) == {*STOP_KEYS, "n", GO_ON}:
                 return self._keyboard.press(keys, since, now)
             if escape := self._keyboard.press((), since, now):
                 return escape
-        key, delay = model_answer(self._experiment, trial) if trial else (GO_ON, READING_S)
-        return Press(key, since + delay) if key in keys and now >= since + delay else None
+        given, delay = model_answer(self._experiment, trial) if trial else (GO_ON, READING_S)
+        key = trial.question.ending_keys[0] if trial and trial.question.dial else str(given)
+        pressed = key in keys and key != NO_KEY and now >= since + delay
+        return Press(key, since + delay) if pressed else None
+
+    def turn(self, position: int, since: float, now: float, trial: Trial) -> int:
+        """It gets there in half its response time."""
+        (given, delay), dial = model_answer(self._experiment, trial), trial.question.dial
+        assert dial is not None
+        start, end = (dial.position(float(x)) for x in (trial.starts[trial.question.name], given))
+        return start + round((end - start) * min(2 * (now - since) / delay, 1))
 
 
 class NoWindow:
     """A presenter that draws nothing and, instead of waiting, moves a clock of its own."""
 
     def __init__(self, experiment: Experiment, check_interrupt: Callable[[], None]) -> None:
-        self._responder, self._check_interrupt = ModelResponder(experiment), check_interrupt
-        self._now, self._after_pause = 0.0, True
+        self._check_interrupt = check_interrupt
+        self._experiment, self._now, self._after_pause = experiment, 0.0, True
 
     def now(self) -> float:
         return self._now
@@ -57,10 +69,23 @@ class NoWindow:
         timing, timeline = trial.timing, trial.timeline()
         start = self._now + timing.gap_ms / 1000
         onsets = [start + onset_ms / 1000 for onset_ms in target_onsets_ms(timeline)]
-        deadline = onsets[-1] + (timing.deadline_ms or float("inf")) / 1000
-        press = self._responder.press(trial.task.answer_keys.values(), onsets[-1], deadline, trial)
-        ended = press.time if press else deadline
-        self._now = start + length_ms(timeline, (ended - onsets[-1]) * 1000) / 1000
-        timed = (phase.duration_ms for phase in timeline if phase.kind == "target")
-        durations = [ms / 1000 if ms else ended - onsets[-1] for ms in timed]
-        return Presentation(trial, press.key if press else None, ended, onsets, durations)
+        given, seconds = model_answer(self._experiment, trial)
+        if trial.question.dial:
+            seconds += start + first_answer_ends_ms(timeline, 0) / 1000 - onsets[-1]
+        answers = [Answer(given, seconds)]
+        if given == NO_KEY or seconds > (timing.deadline_ms or math.inf) / 1000:
+            seconds = (timing.deadline_ms or 0) / 1000
+            answers = [Answer(NO_KEY, None)] * (NO_KEY in trial.question.ending_keys)
+        self._now = start + first_answer_ends_ms(timeline, seconds * 1000) / 1000
+        for number in range(1, len(trial.task.questions) if answers else 0):
+            answers.append(Answer(*model_answer(self._experiment, replace(trial, asking=number))))
+            self._now += answers[-1].seconds or 0
+        durations = [
+            min(
+                (phase.duration_ms or math.inf) / 1000,
+                math.inf if phase.question is None else seconds,
+            )
+            for phase in timeline
+            if phase.kind == "target"
+        ]
+        return Presentation(trial, answers, onsets[-1] + seconds, onsets, durations)

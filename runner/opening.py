@@ -88,7 +88,7 @@ def open_presenter(
             if speaker:
                 facts["display"] = measured.get("display", {}) | readiness.sound_facts(speaker)
             if booth.key_layout and mode != "simulated":
-                keys = (block.answer_keys.values() for block in experiment.blocks)
+                keys = (keys for block in experiment.blocks for keys in block.key_sets)
                 facts["display"] = facts.get("display", {}) | booth.key_layout.facts(keys)
             yield Opened(presenter, facts)
 

@@ -47,19 +47,24 @@ class BackgroundTests(PrecisionTests):
         self._by_outcome: dict[Any, Future[Row]] = {}
         self._pending: Future[Row] | None = None
         self._series = sequence.series
+        self._after_the_answer: PrecisionTest | None = None
+        """A dial has too many possible answers to test them all beforehand."""
 
     def prepare(self, trial: Trial) -> None:
         sequence, self._by_outcome = self._sequence, {}
         if self._series != sequence.series:
             self._series, self._pending = sequence.series, None
         test = sequence.precision_test(trial)
-        if test and not self._pending:
+        self._after_the_answer = test if trial.question.dial else None
+        if test and not self._pending and not trial.question.dial:
             rows = [sequence.row(trial, key) for key in trial.task.answer_keys.values()]
             for outcome, row in {_outcome(row): row for row in rows}.items():
                 self._submit(outcome, test, row)
 
     def result(self, trial: Trial, row: Row) -> Row:
         usable = self._sequence.can_end_with(row)
+        if usable and self._after_the_answer and not self._pending:
+            self._submit(_outcome(row), self._after_the_answer, dict(row))
         self._pending = self._pending or (self._by_outcome.get(_outcome(row)) if usable else None)
         for future in self._by_outcome.values():
             if future is not self._pending:

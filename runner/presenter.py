@@ -6,20 +6,24 @@ import gc
 import itertools
 import math
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from ..experiments.config import Experiment
 from ..experiments.design.trial import Notice, Trial
-from ..experiments.keys import ESCAPE, GO_ON
+from ..experiments.keys import ESCAPE, GO_ON, KEY_NAMES
 from ..experiments.scene import Composer
-from ..experiments.showing.timeline import Phase
+from ..experiments.showing.adjusting import Adjusting
 from ..experiments.showing.tones import Tone
 from ..stimuli.envelopes import frame_count
 from .devices.display import Display, Press, Responder, Speaker
-from .flips import Flip, Flipper
+from .flips import Flipper
+from .trial_run import Answer, Prepared, TrialRun
 
 STOP_KEYS = ("y", "return")
+LAST_NOTICE_S = 0.5
+"""For so long no key ends the last notice, since it may be meant for a trial."""
 Result = TypeVar("Result")
 
 
@@ -37,9 +41,10 @@ class Presentation:
 
     trial: Trial
     """As it was shown, which depends on the refresh rate and on whether a pause came before."""
-    key: str | None
-    """`None` if the deadline passed, or if the trial was interrupted."""
+    answers: Sequence[Answer]
+    """In the order of its questions. Some lack if the deadline passed, or if it was interrupted."""
     ended: float
+    """With the answer to the task's own question."""
     onsets: Sequence[float]
     durations: Sequence[float]
     dropped_frames: int | None = None
@@ -47,7 +52,14 @@ class Presentation:
     """A stimulus was not shown for the frames planned, and the trial must not count."""
     late_start: float | None = None
     interrupted: bool = False
-    """Escape or a signal came after the stimulus was seen, and before an answer."""
+    """Escape or a signal came after the stimulus was seen, and before the last answer."""
+    early_key: str | None = None
+    """Pressed before the target of a speeded trial."""
+
+    @property
+    def given(self) -> list[Any]:
+        """As `Sequence.row` takes them."""
+        return [answer.given for answer in self.answers] or [None]
 
 
 class AnyPresenter(Protocol):
@@ -61,20 +73,6 @@ class AnyPresenter(Protocol):
 
     def confirm_stop(self, trial: Trial) -> None:
         """After an interrupted trial: raise `StopSitting`, unless the observer goes on."""
-
-
-@dataclass
-class _ShownPhase:
-    """It is as small for a long phase as for a short one."""
-
-    phase: Phase
-    first: Flip
-    missed: int = 0
-    """On its later frames."""
-
-    def is_spoiled(self, next_flip: Flip) -> bool:
-        late_end = next_flip.missed and self.phase.duration_ms is not None
-        return self.phase.exact and bool(self.first.in_doubt or self.missed or late_end)
 
 
 class Presenter:
@@ -138,11 +136,20 @@ class Presenter:
         self._blank_since = None
         since = self._flipper.flip(loaded).time
         self._play(notice.tone)
+        if notice.is_last:
+            with suppress(_EscapePressed, StopSitting):
+                self._wait(loaded, {GO_ON, *KEY_NAMES}, since + LAST_NOTICE_S)
+            return None
         if notice.duration_ms is None:
             self._after_pause = True
             press = self._wait(loaded, {GO_ON, notice.key or GO_ON, *keys}, since)
         else:
             press = self._wait(loaded, (), since, self._last_frame(since, notice.duration_ms))
+        if notice.blank_ms:
+            (blank,) = self._display.load([self._composer.blank(notice.background_cd_m2)])
+            self._wait(
+                blank, (), 0, self._last_frame(self._flipper.flip(blank).time, notice.blank_ms)
+            )
         return press.key if press else None
 
     def _trial(self, trial: Trial) -> Presentation:
@@ -151,96 +158,71 @@ class Presenter:
         gap_scene = self._composer.gap(trial)
         if self._blank_since is None:
             self._blank_since = self._flipper.flip(*display.load([gap_scene])).time
-        timeline, scenes = trial.timeline(), self._composer.scenes(trial)
+        timeline, scenes, dials = trial.timeline(), self._composer.scenes(trial), {}
+        for index, phase in enumerate(timeline):
+            question = trial.task.questions[phase.question or 0]
+            if phase.duration_ms is None and question.dial:
+                dials[index] = Adjusting(self._composer, trial, index, scenes[index])
+                scenes[index] = dials[index].at(trial.starts[question.name], 0)
         gap, *loaded = display.load([gap_scene, *scenes])
+        prepared = [
+            Prepared(*each, dials.get(index))
+            for index, each in enumerate(zip(timeline, scenes, loaded, strict=True))
+            if each[1].frames != 0
+        ]
+        run = TrialRun(trial, display, self._flipper, self._responder, self._poll, self._play)
         planned_start = self._blank_since + frame_count(timing.gap_ms, self._hz) / self._hz
         if self._uses_mouse:
             display.reset_pointer(visible=False)
         gc.collect()
         self._flipper.flip(gap)
-        self._wait(gap, (), 0, self._last_frame(self._blank_since, timing.gap_ms))
+        # Where the target comes first, the gap is its foreperiod.
+        early_since = self._blank_since if prepared[0].phase.question is not None else None
+        early_since = early_since if timing.answer_ends_stimulus else None
+        keys = () if early_since is None else trial.question.ending_keys
+        gap_ends = self._last_frame(self._blank_since, timing.gap_ms)
+        run.early = self._wait(gap, keys, self._blank_since, gap_ends)
         self._flipper.steady(gap)
 
-        shown = self._show(timeline, loaded)
-        self._after_pause = False
-
-        onset = [each for each in shown if each.phase.kind == "target"][-1].first.time
-        deadline = onset + timing.deadline_ms / 1000 if timing.deadline_ms else math.inf
-        # A missed refresh cannot be seen in a picture that stands still.
-        counted = shown[-1] if any(layer.moves for layer in scenes[-1].pictures) else None
-        keys = trial.task.answer_keys.values()
-        if trial.places:
-            display.reset_pointer(visible=True)
+        interrupted = False
         try:
-            press = self._wait(loaded[-1], keys, onset, deadline, trial, counted)
-            ended, interrupted = press.time if press else deadline, False
+            run.show(prepared, early_since)
         except (_EscapePressed, StopSitting):
-            press, ended, interrupted = None, self.now(), True
+            if not run.is_committed:
+                raise
+            interrupted = True
+        ended = run.early.time if run.early else run.ended or self.now()
         cleared = self._flipper.flip(gap)
         self._blank_since = cleared.time
+        self._after_pause &= not run.is_committed
         if trial.places:
             display.reset_pointer(visible=False)
 
-        ends = list(zip(shown, [*(each.first for each in shown[1:]), cleared], strict=True))
+        shown = run.shown
+        ends = list(zip(shown, [*(each.first for each in shown[1:]), cleared], strict=False))
         targets = [(each.first.time, end.time) for each, end in ends if each.phase.kind == "target"]
         return Presentation(
             trial=trial,
-            key=press.key if press else None,
+            answers=run.answers,
             ended=ended,
-            onsets=[start for start, _ in targets],
-            durations=[end - start for start, end in targets],
+            onsets=[start for start, _ in targets] or [ended],
+            durations=[end - start for start, end in targets] or [0],
             dropped_frames=sum(each.first.missed + each.missed for each in shown),
             spoiled=self._synchronised and any(each.is_spoiled(end) for each, end in ends),
-            late_start=max(shown[0].first.time - planned_start, 0),
+            late_start=max(shown[0].first.time - planned_start, 0) if shown else 0,
             interrupted=interrupted,
+            early_key=run.early and run.early.key,
         )
 
-    def _show(self, timeline: Sequence[Phase], loaded: Sequence[Any]) -> list[_ShownPhase]:
-        """Every timed frame, and the first of the last phase, which lasts until the response.
-
-        Nothing but flips: all was computed and uploaded before, and is written after.
-        """
-        shown, can_stop = [], True
-        gc.disable()
-        try:
-            for phase, scene in zip(timeline, loaded, strict=True):
-                frames = phase.frames(self._hz)
-                if frames == 0:
-                    continue
-                # Nobody should sit out a long adaptor to stop. Once a target is seen, the trial
-                # runs to its end, so that it can be logged.
-                can_stop = can_stop and not phase.exact and phase.kind != "target"
-                this = _ShownPhase(phase, self._flipper.flip(scene))
-                self._play(phase.tone)
-                for frame in range(1, frames or 1):
-                    if can_stop:
-                        self._poll((), 0, self.now())
-                    this.missed += self._flipper.flip(scene, frame).missed
-                shown.append(this)
-        finally:
-            gc.enable()
-        return shown
-
     def _wait(
-        self,
-        loaded: Any,
-        keys: Collection[str],
-        since: float,
-        until: float = math.inf,
-        trial: Trial | None = None,
-        counted: _ShownPhase | None = None,
+        self, loaded: Any, keys: Collection[str], since: float, until: float = math.inf
     ) -> Press | None:
         """Keep flipping, so that motion and the dither go on, until a key or a time."""
         for frame in itertools.count(1):
             now = self.now()
-            press = self._poll(keys, since, now, trial)
-            if press and press.time <= until:
+            if (press := self._poll(keys, since, now)) or now >= until:
                 return press
-            if now >= until:
-                break
-            flip = self._flipper.flip(loaded, frame)
-            if counted:
-                counted.missed += flip.missed
+            self._flipper.flip(loaded, frame)
         return None
 
     def _poll(

@@ -19,6 +19,7 @@ from ..experiments.monitor import Monitor
 from ..stimuli.geometry import NotDisplayableError
 from .devices.booth import open_booth
 from .devices.readiness import calibration_note, check_same_booth
+from .measuring import Measurer
 from .opening import OpenBooth, check_request, open_presenter
 from .precision_tests import BackgroundTests, PrecisionTests
 from .presenter import StopSitting
@@ -78,6 +79,8 @@ def record(
             )
         )
         sequence = _resumed(wanted.as_begun(log.record), log)
+        measurer = Measurer(experiment, log, others)
+        measurer.supply(sequence)
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
         progress = Progress(log, sequence, say, request.window)
         progress.announce(others, eye)
@@ -111,9 +114,9 @@ def record(
         # Out of the collector's sight, all that exists by now costs nothing between trials.
         gc.freeze()
         stack.callback(gc.unfreeze)
-        reason = "finished"
+        reason, farewell = "finished", None
         try:
-            run_sitting(
+            farewell = run_sitting(
                 sequence,
                 opened.presenter,
                 log.append,
@@ -121,7 +124,9 @@ def record(
                 start_s=_session_time(log),
                 at_break=at_break,
                 tests=tests,
+                measure=measurer.supply,
             )
+            reason = reason if sequence.finished else TIME_LIMIT
         except StopSitting as stop:
             reason = "finished" if sequence.finished else str(stop)
         except (NotDisplayableError, OSError) as error:
@@ -132,6 +137,9 @@ def record(
             raise
         finally:
             log.end(reason, sequence.finished)
+        # It waits for a key, which may never come, so the files are complete before it.
+        if farewell:
+            opened.presenter.notice(farewell)
         return Outcome(
             log.folder, sequence.finished, reason, sequence.settled, sequence.trial_count
         )

@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..analysis.errors import InputError
-from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, NOT_SHOWN, TOO_SLOW
+from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, NOT_SHOWN, TOO_EARLY, TOO_SLOW
 from ..experiments.design.sequence import Sequence
 from ..experiments.design.trial import Notice, Row, Trial
-from ..experiments.showing.notices import feedback, notices_before, waiting
+from ..experiments.showing.notices import farewell, feedback, notices_before, waiting
 from ..stimuli.geometry import NotDisplayableError
 from .precision_tests import PrecisionTests
 from .presenter import AnyPresenter, Presentation, StopSitting
 
-FAREWELL_MS = 1500
 TIME_LIMIT = "reached the sitting's time limit"
 
 
@@ -29,8 +28,9 @@ def run_sitting(
     start_s: float,
     at_break: Callable[[], None],
     tests: PrecisionTests,
-) -> None:
-    """Run trials until the session is finished, or raise `StopSitting`.
+    measure: Callable[[Sequence], None],
+) -> Notice | None:
+    """Run trials to the end or the time limit, and give the last notice, or raise `StopSitting`.
 
     `start_s` is the session's time at which this sitting begins.
     """
@@ -39,11 +39,12 @@ def run_sitting(
     last_reason, streak = None, 0
 
     def row_of(shown: Presentation) -> dict[str, Any]:
-        row = sequence.row(shown.trial, shown.key) | shown.trial.settings()
+        row = sequence.row(shown.trial, *shown.given) | shown.trial.settings()
         row |= _measured(shown, start_s - began)
         return row | {"sitting": sitting, "samples": shown.trial.samples()}
 
     while not sequence.finished:
+        measure(sequence)
         trial = sequence.next_trial()
         if previous and previous.fields["block"] != trial.fields["block"]:
             at_break()
@@ -55,7 +56,7 @@ def run_sitting(
         except NotDisplayableError as error:
             # `check` cannot try every random draw. Once logged, this one is not made again.
             now = presenter.now()
-            nothing = Presentation(trial, None, now, onsets=[now], durations=[0])
+            nothing = Presentation(trial, [], now, onsets=[now], durations=[0])
             append(row_of(nothing) | {"excluded_reason": NOT_SHOWN})
             raise InputError(
                 f"trial {trial.fields['trial_id']} cannot be shown: {error}. Every answer is "
@@ -63,7 +64,10 @@ def run_sitting(
             ) from error
         trial, row = shown.trial, row_of(shown)
         if shown.interrupted:
-            row["excluded_reason"] = INTERRUPTED
+            # Any answers that it has are kept, but count for nothing.
+            row |= {"excluded_reason": INTERRUPTED, "score": None}
+        elif shown.early_key:
+            row |= {"excluded_reason": TOO_EARLY, "key": shown.early_key}
         elif shown.spoiled:
             row["excluded_reason"] = DROPPED_FRAME
         row |= tests.result(trial, row)
@@ -77,8 +81,7 @@ def run_sitting(
         if notice := feedback(experiment, trial, row):
             presenter.notice(notice)
         if sequence.finished:
-            presenter.notice(_farewell(experiment.texts.finished, trial))
-            return
+            return farewell(experiment, experiment.texts.finished, trial)
         streak = streak + 1 if row["excluded_reason"] == last_reason else 1
         last_reason = row["excluded_reason"]
         if last_reason == DROPPED_FRAME and streak >= experiment.spoiled_in_a_row:
@@ -90,8 +93,8 @@ def run_sitting(
         if last_reason == TOO_SLOW and streak % experiment.spoiled_in_a_row == 0:
             presenter.notice(waiting(experiment, experiment.texts.still_there, trial))
         if (presenter.now() - began) / 60 >= (experiment.sitting_limit_min or float("inf")):
-            presenter.notice(_farewell(experiment.texts.sitting_over, trial))
-            raise StopSitting(TIME_LIMIT)
+            return farewell(experiment, experiment.texts.sitting_over, trial)
+    return None
 
 
 @contextmanager
@@ -114,18 +117,15 @@ def deferred_signals() -> Iterator[Callable[[], None]]:
             signal.signal(number, handler)
 
 
-def _farewell(text: str, trial: Trial) -> Notice:
-    return Notice(text, trial.variant.test.background, duration_ms=FAREWELL_MS)
-
-
 def _measured(shown: Presentation, shift_s: float) -> dict[str, Any]:
     seconds = {
         "onset": shown.onsets[0] + shift_s,
-        "duration": shown.ended - shown.onsets[0],
+        "duration": max(shown.ended - shown.onsets[0], 0),
         "stimulus_duration": shown.durations[0],
-        "response_time": shown.ended - shown.onsets[-1] if shown.key else None,
         "late_start": shown.late_start,
     }
+    for question, answer in zip(shown.trial.task.questions, shown.answers, strict=False):
+        seconds[question.column("time")] = answer.seconds
     if len(shown.onsets) > 1:
         seconds |= {
             "second_onset": shown.onsets[1] + shift_s,

@@ -24,6 +24,9 @@ class Scene:
     """`None` lasts until the response."""
     envelope: Sequence[float] = (1.0,)
     """The pictures' share of full contrast on each frame. It repeats."""
+    aids: Sequence[Patch] = ()
+    """What helps to answer. It covers all else, from the frame `aids_from` on."""
+    aids_from: int = 0
 
     def gain(self, frame: int) -> float:
         return self.envelope[frame % len(self.envelope)]
@@ -38,8 +41,9 @@ def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray
     for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
         added = np.atleast_3d(layer.at(frame)[layer.box.part_in(box)])
         canvas[box.part_in(layer.box)] += boost * scene.gain(frame) * added
+    aids = scene.aids if frame >= scene.aids_from else ()
     for channel in range(3):
-        _cover(canvas[..., channel], box, scene.above)
+        _cover(canvas[..., channel], box, [*scene.above, *aids])
     return canvas
 
 

@@ -1,10 +1,12 @@
-"""Plain shapes that guide the observer: a fixation cross, interval marks, filled boxes."""
+"""Plain shapes that guide the observer: a fixation cross, interval marks, circles, filled boxes."""
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
-from .geometry import Box, NotDisplayableError, Patch, Screen
+from .geometry import Box, NotDisplayableError, Patch, Position, Screen
 
 CROSS_DEG = 0.4
 LINE_DEG = 0.05
@@ -19,6 +21,16 @@ def fixation_cross(screen: Screen, luminance_cd_m2: float) -> Patch:
     on_line = np.abs(np.arange(-arm, arm) + 0.5) < half_line
     opacity = (on_line | on_line[:, None]).astype(float)
     box = screen.box_at((0, 0), 2 * arm, 2 * arm)
+    return Patch(box, np.full_like(opacity, luminance_cd_m2), opacity)
+
+
+@lru_cache(maxsize=32)
+def circle(screen: Screen, centre: Position, radius_deg: float, luminance_cd_m2: float) -> Patch:
+    """A thin line, of which a part may lie off the screen."""
+    point, radius = screen.box_at(centre, 1, 1), _px(screen, radius_deg)
+    box = point.grown(radius + 2)
+    from_centre = np.hypot(*np.indices((box.height, box.width)) - radius - 2)
+    opacity = np.clip(_px(screen, LINE_DEG) / 2 + 0.5 - np.abs(from_centre - radius), 0, 1)
     return Patch(box, np.full_like(opacity, luminance_cd_m2), opacity)
 
 

@@ -23,6 +23,7 @@ AS_BEFORE: dict[str, Any] = {
     "plane.noise_top_cpd": 6.0,
     "plane.plaid_contrast": 0.8,
     "plane.plaid_cpd": 1.0,
+    "shape.slant_deg": 0.0,
     "images.level": None,
     "function.level": None,
     "function.period_s": None,
@@ -36,7 +37,13 @@ AS_BEFORE: dict[str, Any] = {
     "blocks.tones": None,
     "blocks.stop": None,
     "adaptive.easier": "higher",
+    "adaptive.start": None,
+    "blocks.then": [],
+    "companion.during": "target",
+    "timing.answer_ends_stimulus": False,
     # A condition's presentation
+    "presentation.then": [],
+    "presentation.answer_ends_stimulus": False,
     "presentation.keep_fixation": False,
     "presentation.interval_tones": False,
     "presentation.spacing_deg": None,
@@ -47,11 +54,16 @@ AS_BEFORE: dict[str, Any] = {
     "observer.when_forced": "guess",
     "observer.contributions": {},
     "observer.interaction": 0.0,
+    "observer.response_time_slope_ms": 0.0,
+    "observer.decision_time_ms": 0.0,
+    "observer.confidence_sd": 0.0,
+    "observer.further_accuracy": 0.8,
 }
 """For each "section.setting", the value with which things are as they were without the setting.
 
 A section is named by its `kind`, `task` or `method` ("gabor", "mlds", "quest"), or else by the key
 that it stands under ("stimulus", "blocks", "timing", "presentation", "observer", "experiment").
+Every companion is also a "companion".
 """
 
 FROM_BLOCK: tuple[str, ...] = (

@@ -22,7 +22,8 @@ DROPPED_FRAME = "dropped frame"
 INTERRUPTED = "interrupted"
 NOT_SHOWN = "could not be shown"
 TOO_SLOW = "no response before the deadline"
-ALWAYS_REPEATED = (INTERRUPTED, NOT_SHOWN)
+TOO_EARLY = "too early"
+ALWAYS_REPEATED = (INTERRUPTED, NOT_SHOWN, TOO_EARLY)
 """A trial that is left out for another reason is given up after the config's `attempts`."""
 
 
@@ -152,6 +153,23 @@ class Sitting(TypedDict):
     notes: str | None
 
 
+class Measurement(TypedDict):
+    """An estimate that a block's measured values follow."""
+
+    config_block: int
+    name: str
+    """Its column, such as "detect.threshold"."""
+    value: float | None
+    ci: list[float | None]
+    session: str | None
+    """The label of the subject's session that it was fitted to."""
+    trials: int
+    unused: str | None
+    """Why the config's `otherwise` stood in for it, if it did."""
+    values: list[dict[str, Any]]
+    """For each use: its `place` in the block, `times`, `plus`, and the `value` that was shown."""
+
+
 class Record(TypedDict):
     format_version: int
     id: NotRequired[str]
@@ -169,6 +187,7 @@ class Record(TypedDict):
     conditions: dict[str, Condition]
     columns: NotRequired[dict[str, dict[str, Any]]]
     """The columns that the config adds to its task's, as `Column.to_json` gives them."""
+    measured: NotRequired[list[Measurement]]
     planned_trials: int
     """For this file, practice included and repeated attempts not."""
     rows: int

@@ -22,6 +22,10 @@ def comparable(value: Any, section: str) -> Any:
     if section == "blocks":
         value = _applicable(value)
     names = [section, *(value[key] for key in ("kind", "task", "method") if key in value)]
+    names += ["companion"] * ("follow_target" in value)
+    if isinstance(value.get("measured"), str):
+        # Its bounds decide whether a block runs, and not what it shows.
+        value = {key: item for key, item in value.items() if key != "within"}
     settings = {key: comparable(item, key) for key, item in value.items()}
     return {
         key: item

@@ -13,10 +13,13 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator, mo
 from ...analysis.errors import InputError
 from ...analysis.logs.format import Condition
 from ...analysis.logs.upgrade import must_agree
+from ..design.answerable import check_shared_questions
 from ..design.conditions import Variant
 from ..design.covering import check_block, check_shared_timings, covering_trials, setting_columns
 from ..design.definition import definition
+from ..design.measured import Estimates
 from ..design.paths import Setup
+from ..design.sources import check_sources
 from ..design.trial import Trial
 from ..keys import CLICK, MOUSE_BUTTONS
 from ..observer import ModelObserver
@@ -51,6 +54,16 @@ class Texts(Settings):
     """Feedback."""
     too_slow: Text = "Too slow"
     """After a missed deadline."""
+    too_early: Text = "Too early"
+    """After a press before the target, in a speeded task."""
+    surely_not: Text = "surely not"
+    """At the low end of the scale of a `rating` block."""
+    surely_there: Text = "surely there"
+    """At its high end."""
+    adjust: Text = "{less} {more} adjust      {done} done"
+    """Under an adjustment."""
+    adjust_with_mouse: Text = "Move the mouse to adjust, then click."
+    """Under an adjustment with the mouse."""
     score: Text = "Score: {score}"
     """After each trial that has payoffs."""
     still_there: Text = "Several trials have passed with no answer."
@@ -89,6 +102,8 @@ class Experiment(SettingsWithFiles):
         if (count := sum(block.trial_count() for block in blocks)) > MAX_TRIALS:
             raise ValueError(f"these make {count:,} trials; a session holds at most {MAX_TRIALS:,}")
         check_shared_timings(blocks)
+        check_shared_questions(blocks)
+        check_sources(blocks)
         return blocks
 
     @model_validator(mode="after")
@@ -110,7 +125,7 @@ class Experiment(SettingsWithFiles):
 
     @property
     def uses_mouse(self) -> bool:
-        keys = (key for block in self.blocks for key in block.answer_keys.values())
+        keys = (key for block in self.blocks for keys in block.key_sets for key in keys)
         return any(key in MOUSE_BUTTONS or key.startswith(f"{CLICK}:") for key in keys)
 
     def columns(self, label: str) -> dict[str, dict[str, Any]]:
@@ -149,10 +164,18 @@ class Experiment(SettingsWithFiles):
 
     def logged_trial(self, row: Row, seed: int) -> Trial:
         """The trial that a row of the log records, from which any of its frames can be redrawn."""
-        number, block = row["config_block"], self.blocks[row["config_block"] - 1]
-        named = {self.condition_name(number, i): each for i, each in enumerate(block.variants)}
         fields = {name: None if cell != cell else cell for name, cell in row.items()}  # NaN is n/a.
+        number, block = row["config_block"], self.blocks[row["config_block"] - 1].given(fields)
+        named = {self.condition_name(number, i): each for i, each in enumerate(block.variants)}
         return Trial(block, named[row["condition"]], seed, fields)
+
+    def given(self, config_block: int, estimates: Estimates) -> Experiment:
+        """With one block's measured levels and starts. Its conditions stay what they were."""
+        blocks = list(self.blocks)
+        blocks[config_block - 1] = blocks[config_block - 1].given(estimates)
+        copy = self.model_copy(update={"blocks": blocks})
+        vars(copy)["_named"] = self._named
+        return copy
 
     def conditions(self, label: str) -> dict[str, Condition]:
         """The conditions in one task's log."""

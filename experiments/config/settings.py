@@ -62,6 +62,11 @@ class SettingsWithFiles(Settings):
     def model_post_init(self, context: Any, /) -> None:
         self._context = context or {}
 
+    @property
+    def context(self) -> dict[str, Any]:
+        """What it was read with, such as the folder."""
+        return self._context
+
     def path(self, file: str) -> Path:
         return self._context.get("folder", Path()) / file
 

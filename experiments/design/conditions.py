@@ -15,6 +15,7 @@ from pydantic import Field, TypeAdapter, ValidationInfo, WrapValidator
 from ..config.mistakes import Mistake, Where
 from ..config.settings import Name, Settings
 from ..stimulus_settings.base import Stimulus
+from .measured import Measured
 from .paths import Changes, Setup
 from .random_settings import as_text
 
@@ -86,6 +87,8 @@ def each_condition(conditions: Conditions) -> Iterator[tuple[str, Changes, Where
 
 def _in_a_name(value: Any, among: list[Any]) -> str:
     """Stored sessions pool by name, so the words for a value may never change."""
+    if measured := Measured.at(value, ()):
+        return measured.words
     if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
         return f"set {among.index(value) + 1}"
     return str(value)

@@ -7,16 +7,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from ...analysis.logs.format import PRECISE, REACHED, Column
 from ..config.mistakes import Mistake
 from ..tasks.block import Block, Target
+from .answerable import check_answerable, check_questions
 from .conditions import Variant
 from .paths import STIMULUS, Setup, is_within
+from .random_settings import Random
 from .trial import Trial
 
 RANDOM_TRIALS = 16
 """Tried for each condition that has random settings, besides their extremes."""
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
+_ESTIMATE = Column(float, "The estimate that measured values follow; n/a if they had none.")
 _OF_STOP = {
     PRECISE: Column(int, "1 if the block ended here; 0 if a fit here was not precise enough."),
     REACHED: Column(float, "The widest half of an interval in that fit, as levels are written."),
@@ -32,6 +37,10 @@ def covering_trials(block: Block, variant: Variant, seed: int = 0) -> Iterator[T
             Trial(block, variant, seed, {**fields, "trial_id": number, "attempt": 0}, pinned=pinned)
             for number, (fields, pinned) in enumerate(block.covering_rows(variant), 1)
         ]
+        # Each dial's ends, with each level's and each random setting's.
+        ends = [{dial.path: dial.spread(2)[end] for dial in block.dials} for end in (0, 1)]
+        turned = [replace(t, pinned={**t.pinned, **end}) for t in trials for end in ends if end]
+        trials += turned
         if "after_pause" in trials[0].settings():
             trials.insert(1, replace(trials[0], after_pause=True))
         variant.kept[seed] = trials
@@ -49,6 +58,7 @@ def at_random(trials: list[Trial]) -> Iterator[Trial]:
 
 def check_block(block: Block) -> Block:
     """Refuse settings that are each valid, but that make no trial together."""
+    check_questions(block)
     _check_all_apply(block)
     _check_none_is_replaced(block)
     _check_shared_draws(block)
@@ -59,7 +69,20 @@ def check_block(block: Block) -> Block:
         except Mistake as mistake:
             which = f" (in the condition {variant.name})" if block.conditions else ""
             raise Mistake(f"{mistake}{which}", *block.place_of(*mistake.where)) from None
+        for trial in covering_trials(block, variant):
+            check_answerable(trial)
+    _check_measured_bounds(block)
     return block
+
+
+def _check_measured_bounds(block: Block) -> None:
+    try:
+        for each in block.at_bounds():
+            check_block(each)
+    except ValueError as error:
+        mistake = Mistake.of(error) if isinstance(error, ValidationError) else error
+        where = (*block.measured.of_the_task[0], "within")
+        raise Mistake(f"at one of these bounds: {mistake}", *where) from None
 
 
 def _check_all_apply(block: Block) -> None:
@@ -103,7 +126,7 @@ def _check_shared_draws(block: Block) -> None:
     forms: dict[str, dict[str, set[str]]] = {}
     for target in _covering_targets(block):
         for path, random in target.setup.changed(target.changes).random.items():
-            if random.shared:
+            if isinstance(random, Random) and random.shared:
                 forms.setdefault(random.shared, {}).setdefault(path, set()).add(random.form)
     for name, by_path in forms.items():
         where, found = block.place_of(next(iter(by_path))), sorted(set().union(*by_path.values()))
@@ -161,7 +184,7 @@ def _check_trial(trial: Trial) -> None:
                 who = "the standard and every level" if owner == STIMULUS else "a companion"
                 raise Mistake(f"{who} must have the test's background; only conditions can set it")
     timeline = trial.timeline()
-    if any(phase.duration_ms is None for phase in timeline[:-1]):
+    if sum(phase.duration_ms is None for phase in timeline) > len(trial.task.questions):
         raise Mistake("missing; two intervals, or a mask, need a duration", "timing.stimulus_ms")
     targets = [target for interval in trial.targets for target in interval]
     paths = {path for target in targets for path in target.changes}
@@ -187,9 +210,14 @@ def setting_columns(blocks: list[Block]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for block in blocks:
         columns |= block.own_columns() | (_OF_STOP if block.stop else {})
+        columns |= dict.fromkeys(block.measured.by_column, _ESTIMATE)
+        for question in block.questions[1:]:
+            columns |= question.columns(block.setup)
         trials = (trial for each in block.variants for trial in covering_trials(block, each))
         for trial in trials:
             for name, cell in trial.settings().items():
+                if block.has_column(name) and name != "after_pause":
+                    continue
                 if name not in columns or isinstance(cell, str):
                     columns[name] = _column(trial, name, cell)
     return columns

@@ -17,7 +17,7 @@ from ..observer import ModelObserver
 from ..showing.companions import Before, Companion
 from ..showing.timing import OF_A_PRESENTATION, Timing
 from ..stimulus_settings.base import Stimulus
-from .random_settings import Random, take_out
+from .random_settings import Undecided, take_out
 
 Changes = Mapping[str, Any]
 """Values by path."""
@@ -48,8 +48,8 @@ class Setup:
     stimulus: Stimulus
     timing: Timing
     companions: Mapping[str, Companion] = field(default_factory=dict)
-    random: Mapping[str, Random] = field(default_factory=dict)
-    """Those that are yet to be drawn. Until then each has a typical value."""
+    random: Mapping[str, Undecided] = field(default_factory=dict)
+    """Those that are yet to be drawn or measured. Until then each has a typical value."""
     observer: Changes = field(default_factory=dict)
     """Changes to the model observer, whom a block need not have."""
 

@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 from ..config.mistakes import Mistake, Where
 from ..config.settings import Name, Settings
 from .levels import as_logged
+from .measured import Measured
 
 NORMAL_REACH_SD = 4
 """A normal draw beyond this (1 in 16,000) is made again, so that `check` can try the extremes."""
@@ -45,7 +46,7 @@ class Random(Settings):
         if self.normal and self.normal[1] <= 0:
             raise ValueError("normal takes the mean, and then an SD above 0")
         if take_out(self.one_of)[1]:
-            raise ValueError("the values of one_of cannot themselves be random")
+            raise ValueError("the values of one_of cannot themselves be random or measured")
         if self.shared and self.per != "trial":
             raise ValueError("a shared draw is made once for each trial; add `per: trial`")
         return self
@@ -83,8 +84,14 @@ class Random(Settings):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Random]]:
-    """The same data with a typical value in place of each random setting, and those settings."""
+Undecided = Random | Measured
+"""A setting whose value is known only when its trial is due."""
+
+
+def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Undecided]]:
+    """The same data with a typical value in place of each undecided setting, and those settings."""
+    if measured := Measured.at(written, where):
+        return measured.extremes[0], {where: measured}
     if isinstance(written, dict) and any(kind in written for kind in _KINDS):
         try:
             random = Random.model_validate(written, strict=True)
@@ -101,7 +108,7 @@ def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Random]]
     return data, found
 
 
-def corners(random: Mapping[str, Random]) -> list[dict[str, Any]]:
+def corners(random: Mapping[str, Undecided]) -> list[dict[str, Any]]:
     """Values for these paths that between them try every extreme. Typical ones come first."""
     extremes = [each.extremes for each in random.values()]
     in_step = range(max(map(len, extremes), default=1))

@@ -12,6 +12,8 @@ from ...analysis.logs.format import ALWAYS_REPEATED, PRECISE, TOO_SLOW
 from ..config import Experiment
 from ..stopping import PrecisionTest, is_time_to_fit
 from ..tasks.block import AdaptiveRule, Block
+from .measured import Estimates
+from .questions import Given
 from .schedule import Slot, plan_runs
 from .trial import Row, Stream, Trial
 
@@ -26,9 +28,14 @@ class Sequence:
         counterbalance: int = 0,
         logged: Collection[Row] = (),
     ) -> None:
-        self.experiment, self.seed = experiment, seed
-        runs = plan_runs(experiment, seed, counterbalance, logged)
-        self._runs = deque(deque((slot, 1) for slot in run) for run in runs)
+        self.experiment, self.seed, self._counterbalance = experiment, seed, counterbalance
+        self._as_written, self._rows = experiment, []
+        self._estimates: dict[int, Estimates] = {}
+        """Those that each block's measured values follow, by its number in the config."""
+        for number, row in {row["config_block"]: row for row in logged}.items():
+            for block in experiment.blocks[number - 1 : number]:
+                self._take(number, {name: row.get(name) for name in block.measured.by_column})
+        self._runs = self._planned(logged)
         self.run_count = len(self._runs)
         self.trial_count = sum(map(len, self._runs))
         self.settled = 0
@@ -60,6 +67,30 @@ class Sequence:
     def series(self) -> int | None:
         return None if self.finished else self._due.series
 
+    @property
+    def unmeasured(self) -> int | None:
+        """The number of the block that is due, if it waits for its estimates."""
+        number = None if self.finished else self._due.fields["config_block"]
+        waits = number and self._as_written.blocks[number - 1].measured.uses
+        return number if waits and number not in self._estimates else None
+
+    def supply(self, estimates: Estimates) -> None:
+        """Plan the block that is due again, with its measured values."""
+        number = self._due.fields["config_block"]
+        self._take(number, estimates)
+        planned = self._planned(self._rows)
+        self._runs = deque(run for run in planned if run[0][0].fields["config_block"] >= number)
+        self._rules = {key: rule for key, rule in self._rules.items() if key[0] != number}
+        self._rule(self._due)
+
+    def _take(self, number: int, estimates: Estimates) -> None:
+        self._estimates[number] = estimates
+        self.experiment = self.experiment.given(number, estimates)
+
+    def _planned(self, logged: Collection[Row]) -> deque[deque[tuple[Slot, int]]]:
+        runs = plan_runs(self.experiment, self.seed, self._counterbalance, logged)
+        return deque(deque((slot, 1) for slot in run) for run in runs)
+
     def left(self) -> Counter[int]:
         """The trials that are not settled, by the number of their block in the config."""
         return Counter(slot.fields["config_block"] for run in self._runs for slot, _ in run)
@@ -68,7 +99,8 @@ class Sequence:
         """The trial that is due. Asking changes nothing."""
         slot, attempt = self._runs[0][0]
         block = self._block(slot)
-        fields = {**slot.fields, "attempt": attempt}
+        estimates = self._estimates.get(slot.fields["config_block"], {})
+        fields = {**slot.fields, **estimates, "attempt": attempt}
         trial = Trial(block, block.variants[slot.variant or 0], self.seed, fields)
         if rule := self._rule(slot):
             fields |= rule.place(fields, trial.rng(Stream.PLACEMENT))
@@ -78,16 +110,20 @@ class Sequence:
             return Trial(block, block.variants[chosen], self.seed, fields)
         return trial
 
-    def row(self, trial: Trial, key: str | None) -> dict[str, Any]:
-        """The log row, apart from how it was shown, for an answer to the trial that is due."""
-        row = {**trial.fields, "key": key, "excluded_reason": None}
-        if key is None:
+    def row(self, trial: Trial, given: Given | None, *further: Given) -> dict[str, Any]:
+        """The log row, apart from how it was shown, for the answers to the trial that is due."""
+        row = {**trial.fields, "key": None, "excluded_reason": None}
+        if given is None:
             return row | {"excluded_reason": TOO_SLOW}
         task = trial.task
-        response = task.responses[list(task.answer_keys.values()).index(key)]
-        row |= {"response": response, "correct": task.correct(trial.fields, response)}
+        own, *others = task.questions
+        response: Any = own.response(given)
+        row |= {"key": own.ending_keys[0] if own.dial else given, "response": response}
+        row["correct"] = task.correct(trial.fields, response)
         if (points := task.points(trial.fields, response)) is not None:
             row["score"] = round(self._scores.get(self._score_key(), 0) + points, 6)
+        for question, answer in zip(others, further, strict=False):
+            row |= question.cells(answer, trial.setups[0][0])
         return row
 
     def precision_test(self, trial: Trial) -> PrecisionTest | None:
@@ -123,6 +159,7 @@ class Sequence:
                 )
         if row.get("score") is not None:
             self._scores[self._score_key()] = row["score"]
+        self._rows.append(row)
         run.popleft()
         spoiled = row["excluded_reason"] is not None
         if row["excluded_reason"] in ALWAYS_REPEATED or (

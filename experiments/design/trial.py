@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from ...stimuli.envelopes import frame_count
-from ...stimuli.geometry import Position
 from ..showing.timeline import Phase, Presented, Shown, phases
 from ..showing.timing import Timing
 from ..showing.tones import Tone
 from ..tasks.block import Block, Row, Target
 from .conditions import Variant, cells
 from .levels import as_logged, whole_if_it_is
+from .measured import Measured
 from .paths import Changes, Setup
-from .random_settings import Random
+from .questions import Places, Question
+from .random_settings import Undecided
 
 _COUNTED_IN_FRAMES = (
     "gap_ms",
@@ -42,6 +43,7 @@ class Stream(IntEnum):
     PICTURE = 4
     OBSERVER = 5
     SETTINGS = 6
+    START = 7
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Trial:
     """If known, durations that are drawn at random are whole frames."""
     pinned: Changes = field(default_factory=dict)
     """Values in place of random draws, for trying their extremes."""
+    asking: int = 0
+    """The number of the question that is being asked."""
+    dialled: Changes = field(default_factory=dict)
+    """By path, where the observer has turned a dial to."""
 
     def rng(self, stream: Stream, *numbers: int) -> np.random.Generator:
         trial_id, attempt = self.fields["trial_id"], self.fields["attempt"]
@@ -83,17 +89,32 @@ class Trial:
         return [tuple(each for each in shown if each.companion is None) for shown in timed]
 
     @property
-    def places(self) -> dict[str, tuple[Position, float]]:
-        """Where a click gives each key, and within what radius in degrees."""
-        return self.task.places(self.variant)
+    def question(self) -> Question:
+        return self.task.questions[self.asking]
+
+    @property
+    def places(self) -> Places:
+        return {} if self.asking else self.task.places(self.variant)
+
+    @cached_property
+    def starts(self) -> dict[str, float]:
+        """The first setting of each dial, by the name of its question."""
+        found = {}
+        for number, question in enumerate(self.task.questions):
+            if dial := question.dial:
+                known = self.fields.get(question.column("start")), self.pinned.get(dial.path)
+                start = next((each for each in (*known, dial.start) if each is not None), None)
+                drawn = int(self.rng(Stream.START, number).integers(dial.positions))
+                found[question.name] = dial.value(drawn if start is None else dial.position(start))
+        return found
 
     def timeline(self) -> list[Phase]:
-        """From the end of the gap to the response."""
+        """From the end of the gap to the last answer."""
         return self._phases
 
     def samples(self) -> str | None:
-        shown = sorted((s for phase in self._phases for s in phase.shown), key=lambda s: s.number)
-        return "|".join(str(each.sample + 1) for each in shown if each.sample is not None) or None
+        samples = {each.number: each.sample for phase in self._phases for each in phase.shown}
+        return "|".join(str(s + 1) for _, s in sorted(samples.items()) if s is not None) or None
 
     def settings(self) -> dict[str, Any]:
         """The log's columns for the settings that are varied, drawn or set by a condition."""
@@ -108,7 +129,19 @@ class Trial:
         )
         if any(duration is not None for duration in first):
             columns["after_pause"] = int(self._after_pause)
-        return columns
+        dials = (question for question in self.task.questions if question.dial)
+        return columns | {each.column("start"): self.starts[each.name] for each in dials}
+
+    @cached_property
+    def _dial_settings(self) -> Changes:
+        """A logged trial has its final settings, and one that is yet to be shown its starts."""
+        found = {}
+        for question in self.task.questions:
+            if question.dial:
+                final = self.fields.get(question.name)
+                value = self.starts[question.name] if final is None else whole_if_it_is(final)
+                found[question.dial.path] = value
+        return {**found, **self.dialled}
 
     @property
     def _after_pause(self) -> bool:
@@ -121,7 +154,7 @@ class Trial:
         targets = [(i, target) for i, interval in enumerate(self.targets) for target in interval]
         logged = {}
         for number, (interval, target) in enumerate(targets):
-            setup, values = target.setup.changed(target.changes), {}
+            setup, values = target.setup.changed({**target.changes, **self._dial_settings}), {}
             for path, random in setup.random.items():
                 which, count = {
                     "target": (number, len(targets)),
@@ -133,11 +166,15 @@ class Trial:
             setups[interval].append(setup.changed(values))
         return setups, logged
 
-    def _draw(self, path: str, random: Random, name: str, which: int) -> Any:
+    def _draw(self, path: str, random: Undecided, name: str, which: int) -> Any:
         in_row = self.fields.get(self.task.column_for(name))
         if isinstance(in_row, float) and math.isfinite(in_row):
             return whole_if_it_is(in_row)
-        if (value := self.pinned.get(path, ...)) not in random.extremes:
+        if (value := self.pinned.get(path, ...)) in random.extremes:
+            pass
+        elif isinstance(random, Measured):
+            value = random.value(self.fields)
+        else:
             source = f"shared {random.shared}" if random.shared else path
             value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(source.encode()), which))
         # `check` holds listed durations to whole frames, as it does fixed ones.
@@ -157,8 +194,9 @@ class Trial:
             for targets, setups in zip(self.targets, self.setups, strict=True)
         ]
         tone = self.task.tones.onset if self.task.tones else None
-        found = phases(presented, self._after_pause, tone)
-        numbered = dict(self._numbered([each for phase in found for each in phase.shown]))
+        found = phases(presented, self.task.questions, self._after_pause, tone)
+        everything = {id(each): each for phase in found for each in phase.shown}
+        numbered = dict(self._numbered(list(everything.values())))
         return [replace(p, shown=tuple(numbered[id(each)] for each in p.shown)) for p in found]
 
     def _numbered(self, everything: list[Shown]) -> Iterator[tuple[int, Shown]]:
@@ -186,4 +224,10 @@ class Notice:
     """If given, the notice ends by itself and no key ends it."""
     fixation: bool = False
     """Whether the fixation cross is on."""
+    out_of_the_way: bool = False
+    """Whether the text is far below fixation, where it adapts no part of the eye that matters."""
+    blank_ms: float = 0
+    """How long the screen is empty after it."""
+    is_last: bool = False
+    """If so, any key ends it."""
     tone: Tone | None = None

@@ -115,7 +115,16 @@ class ModelObserver(Settings):
     lapse: float = Field(default=0.0, ge=0, le=1)
     """Share of trials answered with a random key."""
     response_time_ms: PositiveFloat = 600.0
-    """Median time to answer."""
+    """Median time to answer, before the next two are added."""
+    response_time_slope_ms: float = 0.0
+    """Added for each unit of the linear level, as for each item in a search."""
+    decision_time_ms: float = Field(default=0.0, ge=0)
+    """Added in full where two answers are equally likely, and less as one becomes certain."""
+    confidence_sd: float = Field(default=0.0, ge=0)
+    """Noise, in sensory SDs, that is added to the evidence before a `scale` question is answered.
+    With none, meta-d′ equals d′."""
+    further_accuracy: float = Field(default=0.8, ge=0, le=1)
+    """How often it is right in a further question that has keys and a `correct` answer."""
 
     @model_validator(mode="after")
     def _boundaries_in_order(self) -> Self:

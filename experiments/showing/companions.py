@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
@@ -17,13 +17,20 @@ Delay = Annotated[Milliseconds, Measure("Delay")]
 
 
 class Companion(Settings):
-    """Under `with`: it shares each presentation's frames and envelope, and adds in contrast."""
-
-    section: ClassVar[str] = "with"
+    section: ClassVar[str]
 
     stimulus: AnyStimulus
     follow_target: bool = False
     """Show it at each target. Its `position_deg` is then an offset from the target."""
+
+
+class With(Companion):
+    """Under `with`: it adds in contrast to whatever else is on the screen."""
+
+    section: ClassVar[str] = "with"
+
+    during: Literal["target", "answer"] = "target"
+    """In each presentation's frames and under its envelope, or while an answer is awaited."""
 
 
 class Before(Companion):

@@ -24,7 +24,8 @@ def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -
     problems = [
         f"blocks[{index}]: {problem}"
         for index, block in enumerate(experiment.blocks)
-        for problem in _problems(experiment, block, composer, seed)
+        for each in (block, *block.at_bounds())
+        for problem in _problems(experiment, each, composer, seed)
     ]
     if problems:
         lines = "\n".join(f"  {problem}" for problem in dict.fromkeys(problems))
@@ -55,7 +56,11 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
 def _deciding(trials: list[Trial]) -> list[Trial]:
     """Light is linear in contrast, so of trials that differ only in that, the highest decides."""
     block = trials[0].task
-    if block.varied_paths != ["contrast"] or block.stimulus.default_vary != "contrast":
+    if (
+        block.varied_paths != ["contrast"]
+        or block.stimulus.default_vary != "contrast"
+        or block.dials
+    ):
         return trials
     highest: dict[str, tuple[float, int]] = {}
     for index, trial in enumerate(trials):

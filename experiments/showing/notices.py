@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
-from ...analysis.logs.format import TOO_SLOW
+from ...analysis.logs.format import TOO_EARLY, TOO_SLOW
 from ..config import Experiment
 from ..design.sequence import Sequence
 from ..design.trial import Notice, Row, Trial
 from ..tasks.block import Block
+from .aids import MASKING_MS, filled, key_words
 
 
 def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> Iterator[Notice]:
@@ -28,7 +29,8 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
     elif not before["practice"]:
         percent = 100 * sequence.settled // sequence.trial_count
         progress = {"block": before["block"], "blocks": sequence.run_count, "percent": percent}
-        yield waiting(experiment, _filled(texts.pause, progress), previous)
+        again = "" if new_block else f"\n\n{_keys_again(block)}"
+        yield waiting(experiment, filled(texts.pause, progress) + again, previous)
     if new_block:
         yield waiting(experiment, block.instructions or block.default_instructions(), trial)
         for example, answer in worked_examples(trial):
@@ -49,6 +51,7 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
             background,
             duration_ms=block.adaptation_s * 1000,
             fixation=trial.timing.keep_fixation,
+            out_of_the_way=True,
         )
 
 
@@ -61,21 +64,25 @@ def feedback(experiment: Experiment, trial: Trial, row: Row) -> Notice | None:
     texts, lines, tone = experiment.texts, [], None
     if row["excluded_reason"] == TOO_SLOW:
         lines.append(texts.too_slow)
+    elif row["excluded_reason"] == TOO_EARLY:
+        lines.append(texts.too_early)
     elif row["correct"] is not None and trial.task.gives_feedback(bool(row["practice"])):
         tone = trial.task.tones and trial.task.tones.verdict(row["correct"])
         if not tone:
             lines.append(texts.correct if row["correct"] else texts.wrong)
     if row.get("score") is not None:
-        lines.append(_filled(texts.score, {"score": f"{row['score']:g}"}))
+        lines.append(filled(texts.score, {"score": f"{row['score']:g}"}))
     if not lines and not tone:
         return None
-    background = trial.variant.test.background
+    background, timing = trial.variant.test.background, trial.timing
+    # Words take the place of the cross, so that the eyes stay. They must not mask the next trial.
     return Notice(
         "\n".join(lines),
         background,
         duration_ms=trial.timing.feedback_ms,
-        fixation=trial.timing.keep_fixation,
+        fixation=trial.timing.keep_fixation and not lines,
         tone=tone,
+        blank_ms=max(MASKING_MS - timing.gap_ms - timing.fixation_ms, 0) if lines else 0,
     )
 
 
@@ -83,6 +90,10 @@ def waiting(experiment: Experiment, text: str, trial: Trial, gap: str = "\n\n") 
     """A notice that space ends, with the names of the trial's keys filled in."""
     text = _with_keys(text.strip() + gap + experiment.texts.go_on, trial.task)
     return Notice(text, trial.variant.test.background)
+
+
+def farewell(experiment: Experiment, text: str, trial: Trial) -> Notice:
+    return replace(waiting(experiment, text, trial), is_last=True)
 
 
 def instructions(experiment: Experiment, label: str) -> str:
@@ -95,6 +106,7 @@ def instructions(experiment: Experiment, label: str) -> str:
             experiment.instructions,
             block.instructions or block.default_instructions(),
             *block.part_instructions(),
+            *(question.prompt for question in block.then if "{" not in question.prompt),
         )
         if text
     ]
@@ -107,14 +119,11 @@ def unfilled_names(experiment: Experiment, block: Block) -> list[str]:
 
 
 def _with_keys(text: str, block: Block) -> str:
-    keys = {answer: _KEY_WORDS.get(key, key.upper()) for answer, key in block.answer_keys.items()}
-    return _filled(text, keys)
+    return filled(text, key_words(block.answer_keys))
 
 
-_KEY_WORDS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
-_KEY_WORDS |= {f"mouse_{side}": f"the {side} mouse button" for side in ("left", "middle", "right")}
-
-
-def _filled(text: str, values: Mapping[str, object]) -> str:
-    """Replace known names in braces. All else, braces included, stays as it was typed."""
-    return re.sub(r"\{([^{}]+)\}", lambda found: str(values.get(found[1], found[0])), text)
+def _keys_again(block: Block) -> str:
+    """The paragraphs of the instructions that name keys, or else all of them."""
+    paragraphs = re.split(r"\n\s*\n", (block.instructions or block.default_instructions()).strip())
+    naming = [each for each in paragraphs if _with_keys(each, block) != each]
+    return "\n\n".join(naming or paragraphs)

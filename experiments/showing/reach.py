@@ -62,6 +62,11 @@ class Reach:
             boxes = [reduce(Box.joined, boxes)]
         return [(box, clear) for box in boxes]
 
+    @property
+    def radius_deg(self) -> float:
+        """Half the longest side of any target."""
+        return max(max(b.width, b.height) for b in self._boxes[None]) * self.screen.pixel_deg / 2
+
     @cached_property
     def has_fixed_apertures(self) -> bool:
         """Whether the targets' backdrops are the same at every level and for every answer."""

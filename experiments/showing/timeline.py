@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ...stimuli.envelopes import frame_count
 from ...stimuli.geometry import NotDisplayableError, Position
 from ..design.paths import Setup
+from ..design.questions import Question
 from ..stimulus_settings.base import Stimulus
-from .companions import After, Before
+from .companions import After, Before, With
 from .timing import Timing
 from .tones import Tone
 
@@ -27,6 +28,8 @@ EXACT_UNDER_MS = 1000
 """A dropped frame matters in a cue or a mask that is shorter than this, but not in an adaptor."""
 Role = Literal["target", "test", "standard", "no target"]
 """What a target is in its trial. All but the first are those of two presentations."""
+Event = Tone
+"""What can happen on a frame, besides its picture."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,24 @@ def blamed_on(shown: Shown) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Phase:
+    """It ends after its frames, on the answer to its question, or on whichever comes first."""
+
     kind: Literal["fixation", "before", "target", "after", "blank", "response"]
     setting: str
     """The setting that gives its duration."""
     duration_ms: float | None
-    """`None` lasts until the response."""
+    """`None` lasts until the answer."""
     shown: tuple[Shown, ...] = ()
     envelope: Timing | None = None
     """How contrast rises and falls, if it does."""
     exact: bool = False
     """Whether a dropped frame in it spoils the trial."""
-    tone: Tone | None = None
-    """Starts with its first frame."""
+    events: tuple[Event, ...] = ()
+    """They start with its first frame."""
+    question: int | None = None
+    """The number of the question whose answer ends it. It is left out if that has come already."""
+    too_early: bool = False
+    """Whether an answer in it spoils the trial."""
 
     def frames(self, refresh_hz: float) -> int | None:
         return None if self.duration_ms is None else frame_count(self.duration_ms, refresh_hz)
@@ -94,28 +103,51 @@ class Presented:
 
 
 def phases(
-    intervals: Sequence[Sequence[Presented]], after_pause: bool, tone: Tone | None
+    intervals: Sequence[Sequence[Presented]],
+    questions: Sequence[Question],
+    after_pause: bool,
+    tone: Tone | None,
 ) -> list[Phase]:
-    """From the end of the gap to the response."""
+    """From the end of the gap to the last answer."""
     timing = intervals[0][0].setup.timing
     found = [Phase("fixation", "fixation_ms", timing.fixation_ms)]
     found += _companion_phases(intervals[0], Before, after_pause)
+    last_target, events = 0, (tone,) if tone else ()
     for index, targets in enumerate(intervals):
         if index:
             found.append(Phase("blank", "between_ms", timing.between_ms))
-        setup = targets[0].setup
+        own, last_target = targets[0].setup.timing, len(found)
         shown = [Shown(t.setup.stimulus, t.level, t.position_deg, role=t.role) for t in targets]
-        for name, companion in setup.companions.items():
-            if companion.section == "with":
-                shown += _companion(name, targets)
-        duration_ms = setup.timing.stimulus_ms
-        found.append(
-            Phase("target", "stimulus_ms", duration_ms, (*shown,), setup.timing, True, tone)
-        )
+        shown += _with(targets, "target")
+        found.append(Phase("target", "stimulus_ms", own.stimulus_ms, (*shown,), own, True, events))
         found += _companion_phases(targets, After, after_pause)
-    if found[-1].duration_ms is not None:
-        found.append(Phase("response", "deadline_ms", None))
-    return found
+    if timing.answer_ends_stimulus:
+        found[:last_target] = [replace(phase, too_early=True) for phase in found[:last_target]]
+        found[last_target:] = [replace(phase, question=0) for phase in found[last_target:]]
+    own_question, *further = _answer_phases(intervals[-1], questions)
+    if (last := found[-1]).duration_ms is None:
+        # The observer goes on looking for as long as they adjust, so one late frame is no loss.
+        exact, shown = not questions[0].dial, (*last.shown, *own_question.shown)
+        return [*found[:-1], replace(last, shown=shown, exact=exact, question=0), *further]
+    return [*found, own_question, *further]
+
+
+def _answer_phases(targets: Sequence[Presented], questions: Sequence[Question]) -> Iterator[Phase]:
+    """A probe that is adjusted belongs to its own question. The others stay through them all."""
+    probes, setup = _with(targets, "answer"), targets[0].setup
+    owners = [each.dial and setup.split(each.dial.path)[0] for each in questions]
+    for number, owner in enumerate(owners):
+        shown = (each for each in probes if each.companion == owner or each.companion not in owners)
+        yield Phase("response", "deadline_ms", None, (*shown,), question=number)
+
+
+def _with(targets: Sequence[Presented], during: str) -> list[Shown]:
+    return [
+        shown
+        for name, companion in targets[0].setup.companions.items()
+        if isinstance(companion, With) and companion.during == during
+        for shown in _companion(name, targets)
+    ]
 
 
 def _companion_phases(
@@ -156,10 +188,16 @@ def target_onsets_ms(timeline: Sequence[Phase]) -> list[float]:
     return [start for start, phase in zip(starts, timeline, strict=True) if phase.kind == "target"]
 
 
-def length_ms(timeline: Sequence[Phase], response_time_ms: float) -> float:
-    """Until the answer has come and all has been shown."""
-    timed_ms = sum(phase.duration_ms or 0 for phase in timeline)
+def first_answer_ends_ms(timeline: Sequence[Phase], response_time_ms: float) -> float:
+    """Until the task's own answer has come, and all that it cannot cut short has been shown."""
+    timed_ms = sum(phase.duration_ms or 0 for phase in timeline if phase.question is None)
     return max(timed_ms, target_onsets_ms(timeline)[-1] + response_time_ms)
+
+
+def length_ms(timeline: Sequence[Phase], response_time_ms: float) -> float:
+    """If every answer takes so long."""
+    further = timeline[-1].question or 0
+    return first_answer_ends_ms(timeline, response_time_ms) + further * response_time_ms
 
 
 @dataclass(frozen=True)

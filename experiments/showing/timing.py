@@ -38,6 +38,9 @@ class Timing(Settings):
     """The blank between two intervals."""
     deadline_ms: PositiveMilliseconds | None = None
     """The time allowed for an answer, from the onset of the last target."""
+    answer_ends_stimulus: bool = False
+    """For speeded tasks. A press before the last target is then logged as too early, and the trial
+    is repeated."""
     feedback_ms: PositiveMilliseconds = 500.0
     """How long feedback or the score is shown."""
 

@@ -50,6 +50,8 @@ class Draw:
     frames: int | None
     """`None` if the presentation has no end but the answer."""
     is_adaptor: bool = False
+    only: int | None = None
+    """If given, a film is drawn on this one frame, as while the observer adjusts it."""
 
     @property
     def repeats(self) -> bool:
@@ -127,6 +129,10 @@ class Stimulus(SettingsWithFiles):
     def clearance_deg(self) -> float:
         """How far interval marks keep from its extent, so that they do not mask a sharp edge."""
         return 0.0
+
+    def is_linear_in(self, setting: str) -> bool:
+        """Whether each pixel's light is a straight line in it, and nothing else changes with it."""
+        return setting.endswith(("contrast", "pedestal", "_cd_m2"))
 
     def backdrop(self, screen: Screen, position_deg: Position) -> Patch | None:
         """What stays on screen when the time envelope is at zero, if not the background."""

@@ -93,12 +93,15 @@ class Dots(Figure):
             repeats=draw.repeats,
             rng=draw.rng,
         )
+        if draw.only is not None:
+            paths = paths[draw.only % len(paths), None]
         columns, rows = screen.locate(position_deg, np.real(paths), np.imag(paths))
         pixels = (rows.astype(int) - box.top) * box.width + columns.astype(int) - box.left
         film = dot_film(x, y, paths, pixels, self.dot_deg)
         film *= self._step_cd_m2
         within = self._step_cd_m2 * (np.hypot(x, y) < self.extent_deg / 2 + screen.pixel_deg)
-        return Layer(box, film, limits_cd_m2=(np.minimum(within, 0), np.maximum(within, 0)))
+        limits = np.minimum(within, 0), np.maximum(within, 0)
+        return Layer(box, film, limits_cd_m2=limits, is_of_a_film=draw.only is not None)
 
     def _lifetime_frames(self, refresh_hz: float) -> int | None:
         if self.lifetime_ms is None:

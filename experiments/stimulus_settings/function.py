@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import math
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -57,6 +58,9 @@ class Function(OwnStimulus):
         name = path.removeprefix("parameters.")
         return axis_named(name) if name in self.parameters else super().axis_of(path)
 
+    def is_linear_in(self, setting: str) -> bool:
+        return False
+
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         if not self._context.get("allow_code"):
             raise InputError(
@@ -71,6 +75,9 @@ class Function(OwnStimulus):
             if self.period_s:
                 raise NotDisplayableError(f"{self.function} takes no t_s; remove period_s")
             return Layer(box, self._added(x_deg, y_deg, draw.rng)[None])
+        if draw.only is not None:
+            t_s = draw.only / draw.refresh_hz % (self.period_s or math.inf)
+            return Layer(box, self._added(x_deg, y_deg, draw.rng, t_s=t_s)[None], is_of_a_film=True)
         frames = self._film_frames(draw)
         check_film_size(frames * x_deg.size)
         film = np.empty((frames, *x_deg.shape), np.float32)

@@ -64,6 +64,9 @@ class Noise(Windowed):
         box, x, y = self._field(screen, position_deg, self.extent_deg, self.extent_deg)
         every = self.fresh_every_frames
         count = math.ceil(draw.film_frames / every) if every else 1
+        rng, is_of_a_film = draw.rng, bool(every) and draw.only is not None
+        if every and draw.only is not None:
+            count, rng = 1, np.random.default_rng([rng.integers(2**32), draw.only // every])
         check_film_size(count * x.size)
         if self.pattern == "band-pass":
             reach = 2 ** (self.bandwidth_octaves / 2)
@@ -75,15 +78,15 @@ class Noise(Windowed):
                 orientation_deg=self.orientation_deg,
                 orientation_range_deg=self.orientation_range_deg,
                 count=count,
-                rng=draw.rng,
+                rng=rng,
             )
         else:
             check_pixels(screen, "check_deg", self.check_deg)
             binary = self.pattern == "binary"
-            samples = checks(
-                x, y, check_deg=self.check_deg, binary=binary, count=count, rng=draw.rng
-            )
+            samples = checks(x, y, check_deg=self.check_deg, binary=binary, count=count, rng=rng)
         rms_cd_m2 = self.background_cd_m2 * (self.contrast or 0) * self._window(x, y)
         samples *= rms_cd_m2.astype(np.float32)
         peak = PEAKS[self.pattern] * rms_cd_m2
-        return Layer(box, samples, every or 1, limits_cd_m2=(-peak, peak))
+        return Layer(
+            box, samples, every or 1, limits_cd_m2=(-peak, peak), is_of_a_film=is_of_a_film
+        )

@@ -1,4 +1,4 @@
-"""Bars, discs, rings, Landolt Cs, tumbling Es and letters."""
+"""Bars, discs, rings, Landolt Cs, tumbling Es, letters and gauges."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ _STROKED = {
     "bar": (shapes.bar, math.inf),
     "ring": (shapes.ring, 1 / 2),
     "landolt-c": (shapes.landolt_c, 1 / 2),
+    "gauge": (shapes.gauge, 1 / 2),
     "tumbling-e": (shapes.tumbling_e, 1 / 3),
 }
 """How each is drawn, and the share of its size at which its strokes would meet."""
@@ -42,14 +43,17 @@ class Shape(Figure):
     default_vary: ClassVar[str] = "contrast"
 
     kind: Literal["shape"]
-    shape: Literal["bar", "disc", "ring", "landolt-c", "tumbling-e", "letter"]
-    """At orientation 0 a bar is vertical, and a C or an E opens to the right."""
+    shape: Literal["bar", "disc", "ring", "landolt-c", "tumbling-e", "letter", "gauge"]
+    """At orientation 0 a bar is vertical, and a C or an E opens to the right. A gauge is a ring
+    with a stick at right angles to it, which points up as the ring slants."""
     size_deg: Annotated[Degrees, Measure(scale="log10")] = 1.0
     """A bar's length, a diameter, the side of an E, or the height of a capital letter."""
     stroke_deg: Annotated[Degrees | None, Measure("Stroke width", scale="log10")] = None
     """The width of a bar, of a stroke, and of the C's gap. By default a fifth of the size."""
     orientation_deg: float = 0.0
     """It grows clockwise: at 90 a C or an E opens downward."""
+    slant_deg: float = Field(0.0, ge=-90, le=90)
+    """Of a gauge, as of a plane. At orientation 0, positive turns its top away."""
     letter: Annotated[str | None, _DIGITS_AS_TEXT] = Field(
         None, min_length=1, max_length=20, pattern=r"^\S(.*\S)?$"
     )
@@ -63,6 +67,8 @@ class Shape(Figure):
     def _settings_suit_the_shape(self) -> Self:
         if self.shape != "letter":
             self._refuse("letter", "font", because="the `shape` is not a letter")
+        if self.shape != "gauge":
+            self._refuse("slant_deg", because="the `shape` is not a gauge")
         if self.shape not in _STROKED:
             self._refuse("stroke_deg", because=f"a {self.shape} has only a size")
         elif self._stroke_deg >= (most := _STROKED[self.shape][1] * self.size_deg):
@@ -94,7 +100,7 @@ class Shape(Figure):
     @property
     def _size_on_screen_deg(self) -> tuple[float, float]:
         width = height = self.size_deg
-        if self.shape in ("disc", "ring", "landolt-c"):
+        if self.shape in ("disc", "ring", "landolt-c", "gauge"):
             return width, height
         if self.shape == "bar":
             width = self._stroke_deg
@@ -117,7 +123,8 @@ class Shape(Figure):
             share = round_window(x, y, self.size_deg)
         elif self.shape in _STROKED:
             check_pixels(screen, "a stroke", min(self._stroke_deg, self.size_deg))
-            share = _STROKED[self.shape][0](x, y, self.size_deg, self._stroke_deg)
+            slant = [self.slant_deg] * (self.shape == "gauge")
+            share = _STROKED[self.shape][0](x, y, self.size_deg, self._stroke_deg, *slant)
         else:
             assert self.letter is not None
             check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)

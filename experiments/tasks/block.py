@@ -1,68 +1,21 @@
-"""What every task's block has: stimulus, companions, conditions, timing, practice and breaks."""
+"""What every task's block has: a design, questions and a model observer, each in its file."""
 
 from __future__ import annotations
 
-import itertools
-from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Protocol
+from typing import Any, Self
 
-import numpy as np
-from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo
+from pydantic import PositiveFloat
 
 from ...analysis.logs.format import Column
-from ...analysis.logs.tasks import LoggedTask, columns
-from ...analysis.results import Quantity
-from ...stimuli.geometry import Position
-from ..config.settings import Settings, Text
+from ..config.settings import Settings
 from ..design.conditions import Variant
-from ..design.levels import as_logged
-from ..design.paths import Changes, Setup
-from ..design.random_settings import corners
-from ..observer import ModelObserver
-from ..showing.timeline import Role
-from ..showing.tones import Tones
-from ..stimulus_settings.base import Degrees
-from .shown_settings import ShownSettings
+from ..design.measured import Estimates
+from .block_design import MAX_TRIALS, AdaptiveRule, Count, Repeats, Row, Target
+from .block_observer import BlockObserver
+from .block_questions import BlockQuestions
 
-MAX_TRIALS = 100_000
-Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
-
-
-def _unless_adaptive(repeats: int | None, info: ValidationInfo) -> int | None:
-    if "adaptive" in info.data and (repeats is None) == (info.data["adaptive"] is None):
-        raise ValueError("give either `repeats`, for constant stimuli, or `adaptive`")
-    return repeats
-
-
-# For a task that declares `adaptive` before it.
-Repeats = Annotated[Count | None, AfterValidator(_unless_adaptive), Field(validate_default=True)]
-Row = Mapping[str, Any]
-"""Log columns by name, with `None` for n/a."""
-_DESCRIBING = (
-    "subject",
-    "session",
-    "mode",
-    "format",
-    "axis",
-    "variant",
-    "settings",
-    "varied",
-    "curve",
-    "after_pause",
-)
-"""Columns that the readers of a log add."""
-
-
-class Practice(Settings):
-    """Trials that come first, are logged, and are left out of fits."""
-
-    trials: Count
-    """How many, drawn from the block's own levels."""
-    feedback: bool = True
-    """Whether they say right or wrong, where an answer can be right."""
+__all__ = ["MAX_TRIALS", "AdaptiveRule", "Block", "Count", "Repeats", "Row", "Target"]
 
 
 class Stop(Settings):
@@ -73,81 +26,8 @@ class Stop(Settings):
     estimate, in the units in which the levels are written."""
 
 
-class AdaptiveRule(Protocol):
-    """Its state depends on nothing but the rows it was given."""
-
-    def place(self, fields: Row, rng: np.random.Generator) -> Row:
-        """The levels that `fields` still lacks."""
-        ...
-
-    def update(self, row: Row) -> None: ...
-
-
-@dataclass(frozen=True)
-class Target:
-    """A stimulus that the observer judges."""
-
-    setup: Setup
-    changes: Changes
-    """What the trial sets, such as the level."""
-    level: float
-    place: float = 0
-    """How many spacings it lies to the right of its own position."""
-    role: Role = "target"
-
-
-class Block(ShownSettings):
-    log: ClassVar[LoggedTask]
-
-    instructions: Text | None = None
-    """Shown first. An answer's name in braces, such as {first}, becomes its key."""
-    condition_order: Literal["interleaved", "blocked"] = "interleaved"
-    """Blocked conditions are counterbalanced across observers by a balanced Latin square."""
-    spacing_deg: Degrees | None = None
-    """From centre to centre of stimuli side by side. By default the gap is a tenth of their
-    width, and at least 0.8°."""
-    practice: Practice | None = None
-    break_every: Count | None = None
-    """Pause, and show progress, after this many trials."""
-    adaptation_s: float = Field(0.0, ge=0, le=7200)
-    """Time to look at the background before the block, and again when it is resumed."""
-    tones: Tones | None = None
+class Block(BlockQuestions, BlockObserver):
     stop: Stop | None = None
-
-    @property
-    @abstractmethod
-    def answer_keys(self) -> dict[str, str]:
-        """The key of each answer, by the answer's name."""
-
-    @abstractmethod
-    def default_instructions(self) -> str: ...
-
-    @abstractmethod
-    def trials_per_condition(self) -> int: ...
-
-    @abstractmethod
-    def constant_pass(self, part: int, rng: np.random.Generator) -> list[Row]:
-        """Each of the block's constant stimuli, in balance."""
-
-    @abstractmethod
-    def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
-        """One condition's trials, in groups that are each shuffled within themselves."""
-
-    @abstractmethod
-    def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
-        """A model observer's chance of each of `responses`."""
-
-    @property
-    def kind(self) -> str:
-        return self.log.name
-
-    @property
-    def format(self) -> str:
-        return next(iter(self.log.formats))
-
-    def as_observed(self, observer: ModelObserver) -> ModelObserver:
-        """The model observer, as this block's trials make it."""
-        return observer
 
     @property
     def main_method(self) -> str:
@@ -162,64 +42,8 @@ class Block(ShownSettings):
         )
         return self.main_method == "mlds" or (several_levels and self.format != "rating")
 
-    @property
-    def responses(self) -> Sequence[int | str]:
-        """What the log records for each answer, in the order of `answer_keys`."""
-        return self.log.formats[self.format].answers or list(self.answer_keys)
-
-    def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
-        """The targets of each presentation, from the left."""
-        return [(self.target(variant.setup, fields["level"]),)]
-
-    def mirrored(self, fields: Row) -> Row:
-        """The same trial the other way round, where the design leaves that to chance."""
-        return fields
-
-    def part_instructions(self) -> list[str | None]:
-        """One entry for each part of the block, such as a criterion block."""
-        return [None]
-
-    def part_names(self) -> dict[str, str]:
-        """The name that the user gave each part, by its name in the log."""
-        return {}
-
-    def adaptive_rule(self) -> AdaptiveRule | None:
-        """A fresh adaptive rule, for one condition and part."""
-        return None
-
-    @property
-    def chooses_conditions(self) -> bool:
-        """Whether one rule, for all the conditions, chooses each trial's."""
-        return False
-
-    def named_curve(self) -> dict[str, Any] | None:
-        """The curve to fit over the conditions, as options of `fit_curve`."""
-        return None
-
-    def true_value(self, observer: ModelObserver, quantity: Quantity) -> float:
-        """What the fit should find for a quantity that only this task has, or NaN."""
-        return np.nan
-
-    def correct(self, fields: Row, response: int | str) -> int | None:
-        return None
-
-    def points(self, fields: Row, response: int | str) -> float | None:
-        return None
-
-    def worked_examples(self) -> list[tuple[Row, str]]:
-        """Trials to show first, each with the name of its answer."""
-        return []
-
-    def gives_feedback(self, practice: bool) -> bool:
-        if practice:
-            return self.practice is not None and self.practice.feedback
-        return getattr(self, "feedback", False)
-
     def marks_intervals(self) -> bool:
         return getattr(self, "mark_intervals", False)
-
-    def places(self, variant: Variant) -> dict[str, tuple[Position, float]]:
-        return {}
 
     def own_columns(self) -> dict[str, Column]:
         """Log columns of the task that depend on the config."""
@@ -243,6 +67,7 @@ class Block(ShownSettings):
         unseen = {"feedback_ms", *(path.removeprefix("timing.") for path in self.unused())}
         own = self.model_dump(include={"adaptation_s", "spacing_deg", "feedback"})
         own["interval_tones"] = bool(self.tones and self.tones.intervals)
+        own["then"] = [question.definition() for question in self.questions[1:]]
         return variant.setup.timing.model_dump(exclude=unseen) | own
 
     @property
@@ -250,96 +75,29 @@ class Block(ShownSettings):
         """The task's label in file names."""
         return self.level_label + self.format.replace("-", "")
 
-    def trial_count(self) -> int:
-        practice = self.practice.trials if self.practice else 0
-        conditions = 1 if self.chooses_conditions else len(self.variants)
-        return practice + conditions * self.trials_per_condition()
+    @property
+    def estimates(self) -> tuple[str, ...]:
+        """The quantities of its fit that a measured value can name."""
+        return ()
 
-    def target(self, setup: Setup, level: float, place: float = 0) -> Target:
-        return Target(setup, self.set_by(level), level, place)
+    def given(self, estimates: Estimates, everywhere: bool = False) -> Self:
+        """With the levels, standards and starts that follow from these estimates.
 
-    def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
-        """By path, what the condition and the level have set."""
-        # Beside a person's answers, the effect that a named condition plants would pass for data.
-        named, setup = isinstance(self.conditions, list), variant.setup
-        paths = (p for p in self.condition_paths if not (named and setup.split(p)[0] == "observer"))
-        settings = {path: setup.value(path) for path in paths}
-        if self.vary and "level" in fields and self.varied_paths != ["level"]:
-            settings |= self.set_by(fields["level"])
-        return settings
+        Other measured values follow from each trial's fields, unless they are fixed `everywhere`.
+        """
+        if not (self.measured.uses if everywhere else self.measured.of_the_task):
+            return self
+        key = everywhere, *(estimates.get(column) for column in self.measured.by_column)
+        if key not in self._given:
+            written, context = self.measured.filled_in(estimates, everywhere), self.stimulus.context
+            self._given[key] = self.model_validate(written, strict=True, context=context)
+        return self._given[key]
 
-    def column_for(self, path: str) -> str:
-        taken = path in _DESCRIBING or path in columns(self.log.name)
-        return f"stimulus.{path}" if taken else path
-
-    def spacing(self, variant: Variant) -> float:
-        """One for all of a condition's trials, so that a place never gives a size away."""
-        if self.spacing_deg is None and variant not in self._spacings:
-            setups = (
-                (target.setup.changed(target.changes), pinned)
-                for fields, pinned in self.covering_rows(variant)
-                for target in self.intervals(variant, fields)[0]
-            )
-            width = max(
-                setup.changed({p: pinned[p] for p in pinned if p in setup.random}).extent_deg
-                for setup, pinned in setups
-            )
-            # The least gap leaves room for the fixation cross.
-            self._spacings[variant] = width + max(0.1 * width, 0.8)
-        return self.spacing_deg or self._spacings[variant]
-
-    def covering_rows(self, variant: Variant) -> Iterator[tuple[Row, Changes]]:
-        """Few trials' fields, each with values for the settings that are drawn at random."""
-        for fields, extreme in self._covering:
-            targets = itertools.chain(*self.intervals(variant, fields))
-            setups = [target.setup.changed(target.changes) for target in targets]
-            randoms = (random for random, _ in itertools.groupby(setup.random for setup in setups))
-            pins = [pinned for random in randoms for pinned in corners(random)]
-            yield from ((fields, pinned) for pinned in (pins if extreme else pins[:1]))
-
-    def logged(self, written: float) -> float:
-        return as_logged(written, self.level_scale)
-
-    def nearest_level(self, written: float, listed: Sequence[float]) -> float:
-        """What is shown and logged where a staircase asks for a level between those listed."""
-        if self._takes_listed_levels_only:
-            return self.logged(min(listed, key=lambda level: abs(level - written)))
-        level = self.logged(written)
-        return self.stimulus.nearest_level(level) if self.varies_own_axis else level
+    def at_bounds(self) -> list[Self]:
+        """With all its estimates at their least, and at their most, if that changes its trials."""
+        bounds = self.measured.bounds().items() if self.measured.of_the_task else ()
+        return [self.given({name: ends[i] for name, ends in bounds}) for i in (0, 1) if bounds]
 
     @cached_property
-    def _takes_listed_levels_only(self) -> bool:
-        """Durations are whole frames, counts are whole, and sets of images may differ."""
-        path, variant = self.varied_paths[0], self.variants[0]
-        targets = (t for row, _ in self._covering for t in self.intervals(variant, row)[0])
-        counts = all(type(t.setup.changed(t.changes).value(path)) is int for t in targets)
-        return (
-            counts
-            or any(each.endswith("_ms") for each in self.varied_paths)
-            or "images" in self.condition_paths
-        )
-
-    @cached_property
-    def constant_rows(self) -> list[Row]:
-        return self.constant_pass(0, np.random.default_rng(0))
-
-    @cached_property
-    def _covering(self) -> list[tuple[Row, bool]]:
-        """Rows that between them set every value, and whether each has an extreme level."""
-        shown = [
-            list(itertools.chain(*self.intervals(self.variants[0], row)))
-            for row in self.constant_rows
-        ]
-        levels = [target.level for targets in shown for target in targets]
-        seen, found, ends = set(), [], (min(levels), max(levels))
-        for row, targets in zip(self.constant_rows, shown, strict=True):
-            values = {(t.setup, str(item)) for t in targets for item in t.changes.items()}
-            extremes = {(t.setup, str(t.changes)) for t in targets if t.level in ends}
-            if not values | extremes <= seen:
-                found.append((row, not extremes <= seen))
-                seen |= values | extremes
-        return found
-
-    @cached_property
-    def _spacings(self) -> dict[Variant, float]:
+    def _given(self) -> dict[tuple, Any]:
         return {}

@@ -153,6 +153,10 @@ class ChoiceBlock(CurveBlock):
             key: (at, radius) for key, at in zip(self.answer_keys.values(), centres, strict=True)
         }
 
+    @property
+    def estimates(self) -> tuple[str, ...]:
+        return ("threshold",) if len(self.levels) > 2 else ()
+
     def default_instructions(self) -> str:
         if self.keys == CLICK:
             return "Where was the stimulus?\n\nClick on its place. If you cannot tell, guess."

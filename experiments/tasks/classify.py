@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
 
+from ...analysis.logs.format import in_a_sentence
 from ...analysis.logs.tasks import CLASSIFY, LoggedTask
 from ..adaptive.staircase import Outcome
 from ..config.mistakes import Mistake
@@ -19,6 +20,29 @@ from ..observer import ModelObserver
 from .block import AdaptiveRule, Block, Repeats, Row
 from .shown_settings import check_levels
 from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
+
+_IS = "Is {} {}?"
+_WORDS = {
+    "orientation_deg": ("Is {} turned {}?", "anticlockwise", "clockwise"),
+    "direction_deg": ("Is the motion of {} turned {}?", "clockwise", "anticlockwise"),
+    "position_deg.x": ("Is {} to the {}?", "left", "right"),
+    "position_deg.y": (_IS, "low", "high"),
+    "contrast": (_IS, "faint", "strong"),
+    "size_deg": (_IS, "small", "large"),
+    "frequency_cpd": (_IS, "coarse", "fine"),
+    "slant_deg": ("Is {} slanted {}?", "a little", "a lot"),
+    "speed_deg_per_s": (_IS, "slow", "fast"),
+    "drift_hz": (_IS, "slow", "fast"),
+    "stimulus_ms": (_IS, "brief", "long"),
+}
+"""By setting: a question, and its answers for the lower and the higher levels."""
+_SIGNED = {
+    "slant_deg": ("Does the top of {} lean {}?", "towards you", "away"),
+    "drift_hz": ("Does {} move to the {}?", "left", "right"),
+    "coherence": ("Does {} move to the {}?", "left", "right"),
+}
+"""Where the levels lie on both sides of 0. They hold only for a stimulus that is not turned."""
+_TURNS = ("orientation_deg", "direction_deg", "tilt_deg")
 
 
 class ClassifyKeys(AnswerKeys):
@@ -66,9 +90,26 @@ class ClassifyBlock(Block):
     def answer_keys(self) -> dict[str, str]:
         return dict(self.keys)
 
+    @property
+    def estimates(self) -> tuple[str, ...]:
+        return "pse", "jnd"
+
     def default_instructions(self) -> str:
-        name = self.axis(self.variants[0])["name"].lower()
-        return f"Judge the {name}.\n\nPress {{less}} for less, and {{more}} for more."
+        owner, setting = self.setup.split(self.varied_paths[0])
+        subject = f"the {owner}" if owner in self.setup.companions else "the stimulus"
+        signed = self.logged(self.levels[0]) < 0 < self.logged(self.levels[-1])
+        name = in_a_sentence(self.axis(self.variants[0])["name"])
+        question, less, more = f"Is the {name} low or high?", "low", "high"
+        words = _WORDS.get(setting)
+        if signed and setting in _SIGNED:
+            paths = [f"{owner}.{turn}".removeprefix(".") for turn in _TURNS]
+            stimuli = (variant.setup.stimuli[owner] for variant in self.variants)
+            turned = any(getattr(each, turn, 0) for each in stimuli for turn in _TURNS)
+            words = None if turned or set(paths) & set(self.setup.random) else _SIGNED[setting]
+        if words:
+            form, less, more = words
+            question = form.format(subject, f"{less} or {more}")
+        return f"{question}\n\nPress {{less}} for {less}, and {{more}} for {more}."
 
     def trials_per_condition(self) -> int:
         if self.adaptive:

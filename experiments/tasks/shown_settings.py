@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import (
     Field,
     FiniteFloat,
+    InstanceOf,
     SerializerFunctionWrapHandler,
     ValidationInfo,
     WrapValidator,
@@ -24,10 +25,11 @@ from ..config.mistakes import Mistake, Where, located
 from ..config.settings import Name, Settings
 from ..design.conditions import Conditions, Variant, adapter, each_condition
 from ..design.levels import LevelScale, as_logged, whole_if_it_is
+from ..design.measured import MeasuredValues
 from ..design.paths import STIMULUS, Changes, Setup, path_of
-from ..design.random_settings import Random, take_out
+from ..design.random_settings import Undecided, take_out
 from ..observer import ModelObserver
-from ..showing.companions import After, Before, Companion, CompanionName
+from ..showing.companions import After, Before, CompanionName, With
 from ..showing.timing import Timing
 from ..stimulus_settings.base import Stimulus
 from ..stimulus_settings.kinds import AnyStimulus
@@ -54,13 +56,14 @@ class ShownSettings(Settings):
     timing: Timing = Timing()
     before: dict[CompanionName, Before] = Field({}, max_length=10)
     """Adaptors and cues by name, in the order shown."""
-    with_: dict[CompanionName, Companion] = Field({}, max_length=10, alias="with")
-    """Noise, surrounds and flankers by name."""
+    with_: dict[CompanionName, With] = Field({}, max_length=10, alias="with")
+    """Noise, surrounds, flankers and probes by name."""
     after: dict[CompanionName, After] = Field({}, max_length=10)
     """Masks by name, in the order shown."""
     observer: ModelObserver | None = None
     """The model observer for this block, in place of the experiment's."""
-    random: SkipJsonSchema[dict[tuple[str | int, ...], Random]] = Field({}, exclude=True)
+    random: SkipJsonSchema[dict[tuple[str | int, ...], Undecided]] = Field({}, exclude=True)
+    measured: SkipJsonSchema[InstanceOf[MeasuredValues]] = Field(MeasuredValues(), exclude=True)
     conditions: Conditions = {}
     """Paths, each with values to cross, or a list of named changes. Each is fitted apart."""
     vary: Vary | None = None
@@ -78,10 +81,14 @@ class ShownSettings(Settings):
         if "random" in written:
             example = "`phase_deg: {uniform: [0, 360]}`"
             raise Mistake(f"unknown key; make the setting itself random, as in {example}", "random")
+        if "measured" in written:
+            raise Mistake("unknown key; write it in place of the value that it sets", "measured")
+        measured = MeasuredValues.within(written)
+        written = measured.filled_in(measured.typical()) if measured.uses else written
         fixed, random = take_out({key: written[key] for key in _SECTIONS if key in written})
         if whole := [where for where in random if _is_a_section(where)]:
             raise Mistake("make the settings inside this random, one by one", *whole[0])
-        return written | fixed | {"random": random}
+        return written | fixed | {"random": random, "measured": measured}
 
     @model_serializer(mode="wrap")
     def _put_back_random_settings(self, dump: SerializerFunctionWrapHandler) -> Any:
@@ -92,7 +99,7 @@ class ShownSettings(Settings):
                 for key in outer:
                     inside = inside[key]
                 inside[last] = random.written()
-        return settings
+        return self.measured.put_back(settings)
 
     @field_validator("conditions")
     @classmethod
@@ -138,7 +145,7 @@ class ShownSettings(Settings):
     @cached_property
     def level_label(self) -> str:
         """A word for what the level sets, which can be part of a file's name."""
-        if not self.vary or self.varies_own_axis:
+        if self.varies_own_axis:
             return self.stimulus.label
         return re.sub(r"[^a-z0-9]", "", self.level_words.lower())[:40] or "x"
 
@@ -149,7 +156,7 @@ class ShownSettings(Settings):
 
     @property
     def level_words(self) -> str:
-        if not self.vary or self.varies_own_axis:
+        if self.varies_own_axis:
             return self.stimulus.label
         return in_a_sentence(self.setup.axis_of(self.varied_paths[0])["name"])
 

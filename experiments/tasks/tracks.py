@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import mul
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -32,13 +33,16 @@ class TrackLevels:
     seeks_pse: bool = False
     """If so, "correct" stands for an answer of "more"."""
     may_be_undecided: bool = False
+    strength_of: Callable[[float], float] = float
+    """Of a level as the config writes it."""
 
     @classmethod
     def to_threshold(
         cls, block: Block, levels: Sequence[float], settings: Settings | None, guess: float | None
     ) -> TrackLevels:
         sign = -1 if getattr(settings, "easier", None) == "lower" else 1
-        return cls([sign * x for x in levels], partial(_level_at, block, levels, 0, sign), guess)
+        level_at = partial(_level_at, block, levels, 0, sign)
+        return cls([sign * x for x in levels], level_at, guess, strength_of=partial(mul, sign))
 
     @classmethod
     def to_pse(cls, block: Block, levels: Sequence[float]) -> TrackLevels:
@@ -54,8 +58,14 @@ class TrackLevels:
             if side := [x for x in levels if sign * (x - standard) > 0]:
                 level_at = partial(_level_at, block, side, standard, sign)
                 far = [sign * (x - standard) for x in side]
-                sides[f"{word} {standard:g}"] = cls(far, level_at, guess)
+                sides[f"{word} {standard:g}"] = cls(
+                    far, level_at, guess, strength_of=partial(_distance, standard)
+                )
         return sides
+
+
+def _distance(standard: float, level: float) -> float:
+    return abs(level - standard)
 
 
 def _level_at(
@@ -68,6 +78,12 @@ class _TrackSettings(Settings):
     easier: Literal["higher", "lower"] = "higher"
     """Which levels are the easier ones, in detection and choice. With `vary: mask.contrast`, say,
     it is the lower ones."""
+    start: float | None = None
+    """The first level, written as levels are. Beside a standard, the tracks on both sides start so
+    far from it. QUEST+ takes the nearest listed level."""
+
+    def first_strength(self, levels: TrackLevels) -> float | None:
+        return None if self.start is None else levels.strength_of(self.start)
 
 
 class StaircaseSettings(_TrackSettings):
@@ -87,14 +103,20 @@ class StaircaseSettings(_TrackSettings):
     per_order: bool = True
     """One staircase for each presentation order, in two-presentation tasks."""
 
-    def start(self, levels: TrackLevels) -> Track:
+    def spreads(self, levels: TrackLevels) -> bool:
+        usual = (self.down, self.ratio) == (3, None)
+        return usual and levels.may_be_undecided and not levels.seeks_pse
+
+    def track(self, levels: TrackLevels) -> Track:
         low, high = min(levels.strengths), max(levels.strengths)
         start, down, ratio = high, self.down, self.ratio
-        if levels.may_be_undecided and not levels.seeks_pse and (down, ratio) == (3, None):
+        if self.spreads(levels):
             spread = SpreadStaircases(step=self.step_up, low=low, high=high)
             return Track(levels, spread, lambda _shown: spread.level)
         if levels.seeks_pse:
             start, down, ratio = (low + high) / 2, 1, 1
+        if (first := self.first_strength(levels)) is not None:
+            start = first
         rule = Staircase(
             start=start, step_up=self.step_up, low=low, high=high, down=down, ratio=ratio
         )
@@ -109,12 +131,14 @@ class QuestSettings(_TrackSettings):
     trials: Count
     """For detection, for a PSE, or for each standard and side of it."""
 
-    def start(self, levels: TrackLevels) -> Track:
+    def track(self, levels: TrackLevels) -> Track:
         from ..adaptive.quest import QuestPlus
 
         strength_of = {levels.level_at(strength): strength for strength in levels.strengths}
         rule = QuestPlus(levels=sorted(levels.strengths), guess=levels.guess)
-        return Track(levels, rule, strength_of.__getitem__)
+        if (first := self.first_strength(levels)) is not None:
+            first = min(levels.strengths, key=lambda each, wanted=first: abs(each - wanted))
+        return Track(levels, rule, strength_of.__getitem__, first)
 
 
 Adaptive = Annotated[StaircaseSettings | QuestSettings, Field(discriminator="method")]
@@ -123,6 +147,13 @@ Adaptive = Annotated[StaircaseSettings | QuestSettings, Field(discriminator="met
 def check_tracks(settings: Adaptive, tracks: Mapping[str, TrackLevels]) -> None:
     if min((len(levels.strengths) for levels in tracks.values()), default=0) < 2:
         raise Mistake("a track needs at least two levels, on each side that it runs on", "adaptive")
+    for levels in tracks.values() if settings.start is not None else ():
+        first = settings.first_strength(levels) or 0
+        if not min(levels.strengths) - 1e-5 <= first <= max(levels.strengths) + 1e-5:
+            raise Mistake("the start must lie within the listed levels", "adaptive", "start")
+        if isinstance(settings, StaircaseSettings) and settings.spreads(levels):
+            because = "these staircases spread their trials over all the levels"
+            raise Mistake(f"cannot apply, because {because}; remove it", "adaptive", "start")
     if isinstance(settings, StaircaseSettings) and all(t.seeks_pse for t in tracks.values()):
         for name in {"down", "ratio"} & settings.model_fields_set:
             if getattr(settings, name) not in (1, None):
@@ -139,9 +170,16 @@ class Track:
     levels: TrackLevels
     rule: Any
     strength_of: Callable[[float], float]
+    first: float | None = None
+    """The strength of the first trial, where the rule does not take a start."""
     undecided: int = 0
 
+    @property
+    def level(self) -> float:
+        return self.levels.level_at(self.rule.level if self.first is None else self.first)
+
     def update(self, level: float, outcome: Outcome) -> None:
+        self.first = None
         if outcome == "undecided" and self.levels.seeks_pse:
             self.undecided += 1
             outcome = "wrong" if self.undecided % 2 else "correct"
@@ -157,12 +195,12 @@ class InterleavedTracks:
         tracks: Mapping[str, TrackLevels],
         outcome: Callable[[Row], Outcome],
     ) -> None:
-        self._tracks = {name: settings.start(levels) for name, levels in tracks.items()}
+        self._tracks = {name: settings.track(levels) for name, levels in tracks.items()}
         self._outcome = outcome
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
         track = self._tracks.get(fields.get("track") or "")
-        return {"level": track.levels.level_at(track.rule.level)} if track else {}
+        return {"level": track.level} if track else {}
 
     def update(self, row: Row) -> None:
         if track := self._tracks.get(row.get("track") or ""):

@@ -147,6 +147,12 @@ class TwoPresentationBlock(CurveBlock):
     def answer_keys(self) -> dict[str, str]:
         return {answer: getattr(self.keys, answer) for answer in map(str, self.responses)}
 
+    @property
+    def estimates(self) -> tuple[str, ...]:
+        if self.answers != "2afc" or len(self._series) > 1:
+            return ()
+        return ("threshold",) if self.levels else ("pse", "jnd") if self.standard_stimulus else ()
+
     def default_instructions(self) -> str:
         if self.answers == "same-different":
             return "Are the two the same?\n\nPress {same} for same, and {different} for different."

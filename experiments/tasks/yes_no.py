@@ -6,23 +6,38 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from ...analysis.logs.tasks import YES_NO, LoggedTask
 from ..config.settings import Name, Settings, Text
-from ..keys import AnswerKeys, Key
+from ..design.questions import NO_KEY
+from ..keys import KEY_NAMES, AnswerKeys, Key
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Repeats, Row
 from .one_presentation import OnePresentationBlock, Probability, noise_count
-from .tracks import Adaptive, InterleavedTracks, TrackLevels, right_or_wrong
+from .tracks import Adaptive, InterleavedTracks, TrackLevels, check_tracks, right_or_wrong
+
+KeyOrNone = Annotated[
+    Key,
+    WrapValidator(lambda written, key: NO_KEY if written == NO_KEY else key(written)),
+    WithJsonSchema({"enum": [NO_KEY, *KEY_NAMES, *range(10)], "title": "key"}),
+]
 
 
 class YesNoKeys(AnswerKeys):
-    no: Key = "left"
-    """There was no signal."""
+    no: KeyOrNone = "left"
+    """There was no signal. With `none`, the observer says so by waiting until the deadline, and
+    noise trials are catch trials."""
     yes: Key = "right"
     """There was a signal."""
 
@@ -85,6 +100,12 @@ class YesNoBlock(OnePresentationBlock):
             raise ValueError("an adaptive track needs at least two levels")
         return repeats
 
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if self.adaptive:
+            check_tracks(self.adaptive, self._tracks)
+        return self
+
     @property
     def answer_keys(self) -> dict[str, str]:
         return dict(self.keys)
@@ -102,6 +123,10 @@ class YesNoBlock(OnePresentationBlock):
             facts = repr((moves, self._prior(criterion), self.instructions, self.feedback))
             parts[f"{criterion.name}-{zlib.crc32(facts.encode()) % 0x10000:04x}"] = criterion
         return parts
+
+    @property
+    def estimates(self) -> tuple[str, ...]:
+        return ("threshold",) if len(self.levels) > 2 and len(self.parts) == 1 else ()
 
     def default_instructions(self) -> str:
         return "Was the stimulus there?\n\nPress {yes} for yes, and {no} for no."
@@ -129,8 +154,7 @@ class YesNoBlock(OnePresentationBlock):
     def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:
             return None
-        track = TrackLevels.to_threshold(self, self.levels, self.adaptive, guess=None)
-        return InterleavedTracks(self.adaptive, {"detection": track}, right_or_wrong)
+        return InterleavedTracks(self.adaptive, self._tracks, right_or_wrong)
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         criterion = self.parts[fields["criterion_block"]]
@@ -153,6 +177,10 @@ class YesNoBlock(OnePresentationBlock):
         if fields["signal"]:
             return pay.hit if response else pay.miss
         return pay.false_alarm if response else pay.correct_rejection
+
+    @property
+    def _tracks(self) -> dict[str, TrackLevels]:
+        return {"detection": TrackLevels.to_threshold(self, self.levels, self.adaptive, guess=None)}
 
     def _prior(self, criterion: Criterion) -> float:
         return criterion.signal_probability or self.signal_probability

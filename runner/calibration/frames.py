@@ -26,6 +26,9 @@ class _AnswersAtOnce:
             return self.keyboard.press(keys, since, now)
         return self.keyboard.press((), since, now) or Press(next(iter(keys)), since)
 
+    def turn(self, position: int, since: float, now: float, trial: Trial) -> int:
+        return position
+
 
 def rehearse(
     booth: Booth,
@@ -50,5 +53,5 @@ def rehearse(
         shown.append(presenter.trial(trial))
         if shown[-1].interrupted:
             raise StopSitting("stopped with Escape")
-        sequence.update(sequence.row(trial, shown[-1].key))
+        sequence.update(sequence.row(trial, *shown[-1].given))
     return shown

@@ -47,7 +47,10 @@ def open_booth(screen: int) -> Iterator[Booth]:
             "there is no display (DISPLAY is not set); run this in the booth, or simulate with "
             "--simulate --no-window"
         )
-    with closing(Window(screen)) as window, closing(Keyboard(window.presses)) as keyboard:
+    with (
+        closing(Window(screen)) as window,
+        closing(Keyboard(window.presses, window.pointer)) as keyboard,
+    ):
         yield Booth(window, keyboard, window.desktop, key_layout=keyboard.layout)
 
 

@@ -31,6 +31,10 @@ class Display(Protocol):
         """Make scenes ready to flip to, and forget all earlier ones."""
         ...
 
+    def revise(self, loaded: Any, scene: Scene) -> Any:
+        """Make ready, in its place, a scene that differs from a loaded one in its pictures."""
+        ...
+
     def flip(self, loaded: Any, frame: int = 0) -> float:
         """Show one of a scene's frames, and give the time at which it appeared."""
         ...
@@ -58,6 +62,10 @@ class Responder(Protocol):
         self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
     ) -> Press | None:
         """The first of `keys` to go down at or after `since`, or Escape, whenever it did."""
+        ...
+
+    def turn(self, position: int, since: float, now: float, trial: Trial) -> int:
+        """Where the dial of the trial's question is now. It is asked after each `press`."""
         ...
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -56,6 +56,7 @@ class _Loaded:
     pictures: Sequence[tuple[Layer, Sequence[int], int]]
     """Each with the textures of its images, and the display list of its rectangle."""
     after: int
+    aids: int
 
 
 class Drawing:
@@ -115,14 +116,14 @@ class Drawing:
             gl.glDeleteLists(display_list, 1)
         self._lists = []
         patches = dict.fromkeys(
-            patch for scene in scenes for patch in (*scene.beneath, *scene.above)
+            patch for scene in scenes for patch in (*scene.beneath, *scene.above, *scene.aids)
         )
         textures = {patch: self._upload(self._rgba(patch)) for patch in patches}
         self._textures = list(textures.values())
         loaded = [self._compile(scene, textures) for scene in scenes]
         # Drivers put off uploads until a texture is first drawn, which must not be a timed frame.
         for each in loaded:
-            self.draw(each, 0)
+            self.draw(each, each.scene.aids_from)
             for layer, images, rectangle in each.pictures:
                 gl.glScissor(layer.box.left, self.size_px[1] - 1 - layer.box.top, 1, 1)
                 for image in images:
@@ -131,6 +132,20 @@ class Drawing:
         gl.glScissor(0, 0, *self.size_px)
         gl.glFinish()
         return loaded
+
+    def revise(self, loaded: _Loaded, scene: Scene) -> _Loaded:
+        """Upload only the pictures whose images are new."""
+        gl, pictures = self._gl, []
+        for (old, images, rectangle), layer in zip(loaded.pictures, scene.pictures, strict=True):
+            if layer.images_cd_m2 is old.images_cd_m2 and layer.box == old.box:
+                pictures.append((layer, images, rectangle))
+                continue
+            gl.glDeleteTextures(len(images), (gl.GLuint * len(images))(*images))
+            gl.glDeleteLists(rectangle, 1)
+            self._textures = [each for each in self._textures if each not in images]
+            self._lists.remove(rectangle)
+            pictures.append(self._picture(layer))
+        return replace(loaded, scene=scene, pictures=pictures)
 
     def draw(self, loaded: _Loaded, frame: int) -> None:
         """`frame` counts from the scene's start. It only picks textures and sets their gains."""
@@ -142,6 +157,8 @@ class Drawing:
                 gl.glBindTexture(gl.GL_TEXTURE_2D, images[index])
                 gl.glCallList(rectangle)
         gl.glCallList(loaded.after)
+        if frame >= loaded.scene.aids_from and loaded.scene.aids:
+            gl.glCallList(loaded.aids)
 
     def _start_output(self) -> None:
         self._gl.glUseProgram(self._output_program)
@@ -185,8 +202,8 @@ class Drawing:
 
     def _compile(self, scene: Scene, textures: dict[Patch, int]) -> _Loaded:
         gl = self._gl
-        before, after = gl.glGenLists(1), gl.glGenLists(1)
-        self._lists += [before, after]
+        before, after, aids = (gl.glGenLists(1) for _ in range(3))
+        self._lists += [before, after, aids]
         background = (scene.background_cd_m2 - self._black) / self._span
 
         gl.glNewList(before, gl.GL_COMPILE)
@@ -208,7 +225,12 @@ class Drawing:
         gl.glUniform1f(self._gain, 1)
         self._quads(scene.above, textures)
         gl.glEndList()
-        return _Loaded(scene, before, [self._picture(layer) for layer in scene.pictures], after)
+
+        gl.glNewList(aids, gl.GL_COMPILE)
+        self._quads(scene.aids, textures)
+        gl.glEndList()
+        pictures = [self._picture(layer) for layer in scene.pictures]
+        return _Loaded(scene, before, pictures, after, aids)
 
     def _picture(self, layer: Layer) -> tuple[Layer, list[int], int]:
         gl, images = self._gl, [self._upload(image) for image in layer.images_cd_m2]

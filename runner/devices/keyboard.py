@@ -9,14 +9,16 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...analysis.errors import InputError
+from ...experiments.design.dial import Dial
 from ...experiments.design.trial import Trial
 from ...experiments.keys import ESCAPE
 from .display import Press
 from .key_events import PsychtoolboxKeys, X11Keys
 from .system_layout import system_layout
+from .turning import mouse_steps, repeats
 
 SAME_ESCAPE_S = 1.0
 """The system and the window both report an Escape, at most this far apart."""
@@ -25,7 +27,8 @@ SAME_ESCAPE_S = 1.0
 class Keyboard:
     """A `Responder`. Times are on the clock of `Window.now`."""
 
-    def __init__(self, window_presses: deque[Press]) -> None:
+    def __init__(self, window_presses: deque[Press], pointer: Callable[[], float] = float) -> None:
+        """`pointer` gives the mouse's way right of the centre, as a share of the screen."""
         try:
             self.layout = system_layout()
             """As it is now. Switching it during a sitting moves no key, except on Windows."""
@@ -34,7 +37,9 @@ class Keyboard:
             raise InputError(
                 f"cannot read the keyboard ({error}); on macOS, allow Input Monitoring"
             ) from error
-        self._down: set[int] = set()
+        self._down: dict[int, float] = {}
+        """When each key that is held went down, by its code."""
+        self._pointer, self._taps, self._turned = pointer, 0, 0.0
         self._waiting: deque[tuple[Sequence[str], Press]] = deque()
         """Each press, after all the names that it answers to."""
         self._window_presses = window_presses
@@ -44,12 +49,29 @@ class Keyboard:
         self, keys: Collection[str], since: float, now: float, trial: Trial | None = None
     ) -> Press | None:
         self._collect(now)
+        self._taps = 0
         while self._waiting:
             names, press = self._waiting.popleft()
             key = next((name for name in names if name in keys or name == ESCAPE), None)
             if key and (key == ESCAPE or press.time >= since):
                 return Press(key, press.time, press.position_px)
+            if trial and (dial := trial.question.dial) and press.time >= since:
+                self._taps += _direction(dial, names)
         return None
+
+    def turn(self, position: int, since: float, now: float, trial: Trial) -> int:
+        dial = trial.question.dial
+        assert dial is not None
+        if dial.uses_mouse:
+            start = dial.position(trial.starts[trial.question.name])
+            return start + mouse_steps(dial, self._pointer())
+        position, self._taps = position + self._taps, 0
+        for code, down in self._down.items():
+            if down >= since:
+                steps = repeats(dial, now - down) - repeats(dial, self._turned - down)
+                position += steps * _direction(dial, self.layout.names.get(code, ()))
+        self._turned = now
+        return position
 
     def close(self) -> None:
         self._events.close()
@@ -57,9 +79,9 @@ class Keyboard:
     def _collect(self, now: float) -> None:
         for time, code, is_down in sorted(self._events.read(), key=lambda event: event.time):
             if not is_down:
-                self._down.discard(code)
+                self._down.pop(code, None)
             elif code not in self._down:  # Else it is the auto-repeat of a held key.
-                self._down.add(code)
+                self._down[code] = time
                 names = self.layout.names.get(code, [""])
                 self._add(names, Press(names[0], time), "system", now)
         while self._window_presses:
@@ -74,3 +96,7 @@ class Keyboard:
                 return
             self._escapes[source].append(now)
         self._waiting.append((names, press))
+
+
+def _direction(dial: Dial, names: Sequence[str]) -> int:
+    return (dial.keys.get("more") in names) - (dial.keys.get("less") in names)

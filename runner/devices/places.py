@@ -31,3 +31,6 @@ class Places:
                 if math.dist(clicked, centre) < radius_deg:
                     return Press(key, press.time)
         return None
+
+    def turn(self, position: int, since: float, now: float, trial: Trial) -> int:
+        return self.responder.turn(position, since, now, trial)

@@ -63,6 +63,7 @@ class Window:
         self.presses: deque[Press] = deque()
         """Escape and the mouse's buttons, timed at the flip that found them."""
         win.winHandle.on_key_press, win.winHandle.on_mouse_press = self._on_key, self._on_click
+        win.winHandle.on_mouse_motion, self._pointer = self._on_motion, 0.0
         win.mouseVisible = False
 
     @property
@@ -80,6 +81,9 @@ class Window:
         self.desktop.between_trials()
         return self.drawing.load(scenes)
 
+    def revise(self, loaded: Any, scene: Scene) -> Any:
+        return self.drawing.revise(loaded, scene)
+
     def flip(self, loaded: Any, frame: int = 0) -> float:
         self.drawing.draw(loaded, frame)
         self._win.flip(clearBuffer=False)
@@ -92,7 +96,11 @@ class Window:
     def reset_pointer(self, visible: bool) -> None:
         handle = self._win.winHandle
         handle.set_mouse_position(handle.width // 2, handle.height // 2)
-        self._win.mouseVisible = visible
+        self._win.mouseVisible, self._pointer = visible, 0.0
+
+    def pointer(self) -> float:
+        """Its way to the right of the centre, as a share of the screen's width."""
+        return self._pointer
 
     def close(self) -> None:
         self.desktop.close()
@@ -101,6 +109,10 @@ class Window:
     def _on_key(self, symbol: int, _modifiers: int) -> None:
         if symbol == _ESCAPE_SYMBOL:
             self.presses.append(Press(ESCAPE, self.now()))
+
+    def _on_motion(self, x: int, _y: int, _dx: int, _dy: int) -> None:
+        width = self._win.winHandle.width
+        self._pointer = (x - width // 2) / width
 
     def _on_click(self, x: int, y: int, button: int, _modifiers: int) -> None:
         # pyglet counts logical pixels, from the bottom.

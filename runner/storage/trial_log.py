@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.errors import InputError
-from ...analysis.logs.format import MISSING, Record, Sitting, events_path, line
+from ...analysis.logs.format import MISSING, Measurement, Record, Sitting, events_path, line
 from ...analysis.logs.tasks import record_columns
 from ...analysis.logs.upgrade import logged_name
 from ...experiments.config import Experiment
@@ -74,6 +74,17 @@ class TrialLog:
         if "first_trial" not in record:
             record["first_trial"] = _mark(row)
             self.checkpoint()
+
+    def note(self, config_block: int, measured: list[Measurement]) -> None:
+        """What a block's measured values follow. It is on disk before the block's first row."""
+        record = self.records[self._experiment.blocks[config_block - 1].label]
+        others = [
+            each for each in record.get("measured", ()) if each["config_block"] != config_block
+        ]
+        record["measured"] = [*others, *measured]
+        if self._contents:
+            self._check_unchanged()
+            self._write_sidecars()
 
     def checkpoint(self) -> None:
         """Bring the sidecars up to date, if that can be done at once."""

@@ -51,7 +51,7 @@ def without_stimuli(block):
             replace(scene, pictures=(), beneath=() if scene.pictures else scene.beneath)
             for scene in [composer.gap(trial), *composer.scenes(trial)]
         )
-        yield np.array([flatten(scene, SCREEN)[..., 0] for scene in bare])
+        yield np.array([flatten(scene, SCREEN, scene.aids_from)[..., 0] for scene in bare])
         sequence.update(sequence.row(trial, next(iter(trial.task.answer_keys.values()))))
 
 

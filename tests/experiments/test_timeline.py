@@ -87,7 +87,7 @@ def test_tones_mark_presentations_and_replace_the_words_of_feedback(load):
     tones = {"feedback": True, "intervals": True}
     config = load(rig.two_intervals(feedback=True, tones=tones, after={"mask": MASK}))
     trial = first_trial(config)
-    assert [p.kind for p in trial.timeline() if p.tone] == ["target", "target"]
+    assert [p.kind for p in trial.timeline() if p.events] == ["target", "target"]
     row = {"excluded_reason": None, "practice": 0}
     right, wrong = (feedback(config, trial, row | {"correct": c}) for c in (1, 0))
     assert right.text == "" and right.tone.frequency_hz > wrong.tone.frequency_hz

@@ -11,7 +11,7 @@ class Filmed(rig.FakeDisplay):
 
     def __init__(self, window):
         self.window, self.size_px, self.time, self.frames = window, window.size_px, 0.0, []
-        self.load, self.set_curve = window.load, window.set_curve
+        self.load, self.revise, self.set_curve = window.load, window.revise, window.set_curve
         window._win._afterFBOrender = self._read
 
     def _read(self):

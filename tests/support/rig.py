@@ -131,6 +131,12 @@ class FakeDisplay:
         self.events.append(("load", None, None))
         return list(scenes)
 
+    def revise(self, loaded, scene):
+        return scene
+
+    def reset_pointer(self, visible):
+        pass
+
     def flip(self, loaded, frame=0):
         self.time += (1 + self.drops(loaded, frame)) / self.hz
         self.events.append(("flip", loaded, frame))

@@ -104,7 +104,7 @@ def test_a_session_of_each_released_preset_resumes_with_its_own_observer(
     observers = []
 
     def first_trial(presenter, trial):
-        observers.append(presenter._responder._experiment.observer.model_dump(mode="json"))
+        observers.append(presenter._experiment.observer.model_dump(mode="json"))
         raise StopSitting("enough")
 
     monkeypatch.setattr("psybooth.runner.model_responder.NoWindow.trial", first_trial)

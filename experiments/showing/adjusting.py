@@ -1,0 +1,63 @@
+"""The scene of a phase in which the observer turns a dial, at any of its values."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...stimuli.frames import Scene
+from ...stimuli.layers import Layer, mixture
+from ..design.paths import STIMULUS
+from ..design.trial import Trial
+from ..scene import Composer
+
+
+class Adjusting:
+    """Where light is linear in the setting, the dial mixes the pictures of its two ends.
+
+    Otherwise the stimulus is drawn again for each value. Of a film, only the frame that is due is
+    drawn. Scenes differ in their pictures alone.
+    """
+
+    def __init__(self, composer: Composer, trial: Trial, index: int, scene: Scene) -> None:
+        """`scene` is that of the phase at `index` in the trial's timeline."""
+        phase = trial.timeline()[index]
+        dial = trial.task.questions[phase.question or 0].dial
+        assert dial is not None
+        owner, setting = trial.variant.setup.split(dial.path)
+        self._composer, self._trial, self._index, self._dial = composer, trial, index, dial
+        self._own = [i for i, s in enumerate(phase.shown) if (s.companion or STIMULUS) == owner]
+        # A backdrop may change too, so it becomes part of the picture.
+        boxes = [each.box for each in composer.backdrops([phase.shown[i] for i in self._own])]
+        self._scene = replace(scene, beneath=[p for p in scene.beneath if p.box not in boxes])
+        self._ends: list[Layer] = []
+        if trial.variant.setup.stimuli[owner].is_linear_in(setting):
+            low, high = (self._drawn(end, None) for end in (dial.low, dial.high))
+            self._ends = list(map(mixture, low, high))
+        self._value: float | None = None
+
+    def at(self, value: float, frame: int) -> Scene:
+        """The very scene that it gave last, if nothing has changed."""
+        pictures = list(self._scene.pictures)
+        if value == self._value and not any(pictures[i].is_of_a_film for i in self._own):
+            return self._scene
+        share = (value - self._dial.low) / (self._dial.high - self._dial.low)
+        layers = [replace(each, state=share) for each in self._ends] or self._drawn(value, frame)
+        for place, layer in zip(self._own, layers, strict=True):
+            pictures[place] = layer.continuing(pictures[place], frame)
+        self._value, self._scene = value, replace(self._scene, pictures=pictures)
+        return self._scene
+
+    def _drawn(self, value: float, frame: int | None) -> list[Layer]:
+        trial, composer = replace(self._trial, dialled={self._dial.path: value}), self._composer
+        phase, pictures = trial.timeline()[self._index], list(self._scene.pictures)
+        for place in self._own:
+            layer = composer.layer(trial, phase, phase.shown[place], frame)
+            for backdrop in composer.backdrops([phase.shown[place]]):
+                layer = layer.plus(
+                    np.asarray(backdrop.luminance_cd_m2) - trial.variant.test.background
+                )
+            pictures[place] = layer
+        composer.check_light(replace(self._scene, pictures=pictures), phase.shown, self._own)
+        return [pictures[place] for place in self._own]
