@@ -47,12 +47,14 @@ class Measurer:
         self._log.note(number, found)
 
     def _measured(self, number: int, uses: list[Measured]) -> Measurement:
+        from ..analysis.logs.sessions import used
+
         use = uses[0]
         source, variant = source_of(use, self._experiment.blocks, number)
         here, session, count = source < number, None, 0
         estimate = Estimate.missing(f"no earlier session of this subject has the block {use.block}")
         for session, trials in (self._here if here else self._earlier)(source, variant):  # noqa: B007
-            count = int((trials["excluded_reason"].isna() & (trials["practice"] == 0)).sum())
+            count = int(used(trials).sum())
             estimate = estimate_from(trials, use.quantity)
             break
         # Six digits are logged, and what is shown must follow from the log.

@@ -66,7 +66,7 @@ class Noise(Windowed):
         count = math.ceil(draw.film_frames / every) if every else 1
         rng, is_of_a_film = draw.rng, bool(every) and draw.only is not None
         if every and draw.only is not None:
-            count, rng = 1, np.random.default_rng([rng.integers(2**32), draw.only // every])
+            count, rng = 1, np.random.default_rng([int(rng.integers(2**32)), draw.only // every])
         check_film_size(count * x.size)
         if self.pattern == "band-pass":
             reach = 2 ** (self.bandwidth_octaves / 2)

@@ -111,9 +111,7 @@ def test_another_stimulus_with_the_same_name_is_no_source(tmp_path):
 
 
 def test_a_threshold_that_the_trials_do_not_fix_stops_the_run(tmp_path):
-    with pytest.raises(
-        InputError, match=r"(?s)before block 2.*measure detect again"
-    ):
+    with pytest.raises(InputError, match=r"(?s)before block 2.*measure detect again"):
         simulated(tmp_path, DETECT | {"levels": [0.001, 0.002, 0.003]}, USES["a level"][0])
     assert len(rig.rows(tmp_path)) == 48
 

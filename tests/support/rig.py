@@ -226,6 +226,15 @@ class Outsider:
         return found
 
     def finish(self):
-        output = self.process.communicate(timeout=120)[0]
+        """The last message of a run waits for a key."""
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                output = self.process.communicate(timeout=1.5)[0]
+                break
+            except subprocess.TimeoutExpired:
+                assert time.monotonic() < deadline, "timed out"
+                if "run" in self.process.args:
+                    subprocess.run(["xdotool", "key", "space"], env=self.env)
         assert "Traceback" not in output, output
         return output
