@@ -83,7 +83,8 @@ def answer_checks(
 
 def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
     """At most one for each block of a config, in each session."""
-    trials = trials.loc[used(trials)]
+    # Settings are no keys. Their own fit says if they are guesses, or never left their start.
+    trials = trials.loc[used(trials) & (trials["format"] != "adjust")]
     runs = [rows for _, rows in trials.groupby(["session", "config_block"], sort=False)]
     found = (_one_key(rows) or _wrong_answers(rows, len(runs), running) for rows in runs)
     return [fault for fault in found if fault]

@@ -82,5 +82,6 @@ def results_of(
         "checks": [{"topic": c.topic, "passed": c.passed, "text": c.text} for c in checks],
         "warnings": [*mode_notices(sessions), *(c.text for c in checks if c.passed is False)],
         "sessions": plain(list(sessions)),
+        "measured": provenance.measured_values(sessions),
         "methods": str(methods),
     }

@@ -67,7 +67,7 @@ def write_group_report(
     files = write_tidy(folder, estimates)
     write_means(folder / "means.csv", means)
     write_rows(folder / "contrasts.csv", results["contrasts"])
-    who = provenance.session_table(sessions)
+    who, measured = provenance.session_table(sessions), provenance.measured_tables(sessions)
     write_csv(folder / "sessions.csv", who.header, who.rows)
     files += [f"{name}.csv" for name in ("means", "contrasts", "sessions") if results[name]]
 
@@ -94,7 +94,9 @@ def write_group_report(
         checks,
         [
             *sections,
-            Section("Observers", tables=[_concerns(observers, opposed), who], links=links),
+            Section(
+                "Observers", tables=[_concerns(observers, opposed), who, *measured], links=links
+            ),
             methods_section(methods, [*files, "results.json"]),
         ],
     )

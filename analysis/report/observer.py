@@ -278,6 +278,7 @@ def _conduct(observer: _Observer, figures: Figures) -> list[Section]:
     timing = quality.frame_timing(trials)
     untimed = [] if timing.rows else ["No window was opened, so no frame was timed."]
     record = [provenance.session_table(sessions), provenance.sitting_table(sessions)]
+    record += provenance.measured_tables(sessions)
     return [
         Section(RESPONSE_TIMES, pictures=[figures.picture(c) for c in charts], tables=[times]),
         Section(TIMING, untimed, tables=[timing, quality.trial_counts(trials)]),

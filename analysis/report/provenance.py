@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ..logs.sessions import Session
-from ..results import Table
+from ..results import Estimate, Table
 from .quality import sittings
 
 
@@ -38,6 +38,34 @@ def session_table(sessions: Iterable[Session]) -> Table:
     ]
     header = ["subject", "session", "mode", "started", "tasks", "trials", "status"]
     return Table("Sessions", header, rows)
+
+
+def measured_values(sessions: Iterable[Session]) -> list[dict[str, Any]]:
+    """Each estimate that a block followed, with the values that it gave."""
+    return [
+        {**each, "subject": session.subject, "session": session.label, "source": each["session"]}
+        for session in sessions
+        for log in session.logs
+        for each in log.record.get("measured", ())
+    ]
+
+
+def measured_tables(sessions: Iterable[Session]) -> list[Table]:
+    rows = [
+        [
+            each["subject"],
+            each["session"],
+            str(each["config_block"]),
+            each["name"],
+            f"not used: {each['unused']}"
+            if each["unused"]
+            else f"{Estimate.of(each['value'], *each['ci'])} in session {each['source']}",
+            ", ".join(dict.fromkeys(f"{use['value']:.4g}" for use in each["values"])),
+        ]
+        for each in measured_values(sessions)
+    ]
+    header = ["subject", "session", "block", "measured", "estimate [95% interval]", "value used"]
+    return [Table("Measured values", header, rows)] if rows else []
 
 
 def sitting_table(sessions: Sequence[Session]) -> Table:

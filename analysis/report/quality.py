@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..inference.result import many_lapses
 from ..jobs import Fit, condition_title, group_name
-from ..logs.format import DROPPED_FRAME, PRECISE, TOO_SLOW, Sitting
+from ..logs.format import DROPPED_FRAME, PRECISE, TOO_EARLY, TOO_SLOW, Sitting
 from ..logs.pooling import NUMBERED, settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
@@ -229,7 +229,9 @@ def _responding(trials: pd.DataFrame) -> Check:
     parts = [f"Median time {times.median():.2f} s"] * (not times.empty)
     parts += [f"{early:,} came within {ANTICIPATION_S * 1000:.0f} ms of onset"] * bool(early)
     parts += [f"{slow:,} missed the deadline"] * bool(slow)
-    passed = max(early, slow) <= TOLERATED_SHARE * len(real)
+    hasty = int((real["excluded_reason"] == TOO_EARLY).sum())
+    parts += [f"{hasty:,} came before the target"] * bool(hasty)
+    passed = max(early + hasty, slow) <= TOLERATED_SHARE * len(real)
     return Check(
         "Responses", passed, "; ".join(parts) + ".", "odd responses", section=RESPONSE_TIMES
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rig
 
-from psybooth.analysis import InputError, fit_psychometric, read_session
+from psybooth.analysis import InputError, analyse, fit_psychometric, read_session
 from psybooth.analysis.logs.pooling import pools
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.scene import Composer
@@ -153,3 +153,19 @@ def test_a_mistake_in_a_measured_value_names_its_line(tmp_path, use, change, mes
     path.write_text(f'{{"blocks": [\n{json.dumps(DETECT)},\n{block}]}}')
     with pytest.raises(InputError, match=rf"study.yaml:[34]: blocks\[1\].*{message}"):
         load_experiment(path)
+
+
+def test_a_groups_report_has_one_condition_and_each_observers_value(tmp_path):
+    block, _ = USES["a setting"]
+    for seed in (1, 2, 3):
+        simulated(tmp_path, DETECT, block | {"repeats": 15}, seed=seed, subject=f"0{seed}")
+    analysis = analyse(tmp_path, jobs=1)
+    results, page = analysis.to_dict(), analysis.path.read_text("utf-8")
+    used = {each["subject"]: each["values"][0]["value"] for each in results["measured"]}
+    assert used == read_session(tmp_path).groupby("subject")["contrast"].max().to_dict()
+    assert all(f"{value:.4g}" in page for value in used.values()) and not any(
+        "variant" in each["group"] for each in results["results"]
+    )
+    assert (
+        "contrast was 3 times each observer's own threshold in their latest" in results["methods"]
+    )

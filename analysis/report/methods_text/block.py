@@ -14,6 +14,7 @@ from .facts import (
     Facts,
     by_path,
     in_unit,
+    is_measured,
     is_random,
     joined,
     name_and_unit,
@@ -51,13 +52,17 @@ class StoredBlock:
     def log10(self) -> bool:
         return self.take("level_scale") == "log10"
 
-    def level(self, written: float) -> str:
-        return words(float(f"{10**written:.3g}") if self.log10 else written)
+    def level(self, written: Any) -> str:
+        in_logs = self.log10 and not is_measured(written)
+        return words(float(f"{10**written:.3g}") if in_logs else written)
 
     def levels(self, written: Sequence[float]) -> str:
         """In linear units, however they were written."""
-        even = len(written) > 3 and np.allclose(np.diff(written), written[1] - written[0])
-        if not even and len(written) <= _MOST_LEVELS_LISTED:
+        numbers = not any(map(is_measured, written))
+        even = (
+            numbers and len(written) > 3 and np.allclose(np.diff(written), written[1] - written[0])
+        )
+        if not numbers or (not even and len(written) <= _MOST_LEVELS_LISTED):
             values = "the values" if len(written) > 1 else "the value"
             return f"{values} {series(map(self.level, written))}{self.unit}"
         low, high = self.level(min(written)), self.level(max(written))
@@ -111,6 +116,8 @@ class StoredBlock:
         """The paths for which the block's own value, if any, was never shown."""
         paths = {*self.crossed, *self.random, *_seen(self.settings.get("dimensions") or {})}
         paths |= set(self.varied)
+        for question in [self.settings, *(self.settings.get("then") or ())]:
+            paths |= set(_seen({question["adjust"]["path"]: 0}) if question.get("adjust") else ())
         for listed in self.conditions, self.named_changes("alternatives"):
             if listed:
                 paths |= set.intersection(*(set(by_path(each)) for each in listed.values()))
@@ -167,7 +174,11 @@ def stimuli(block: StoredBlock) -> list[str]:
                 "({first_duration_ms} ms on the first trial after any pause)",
                 "and followed by a blank of {blank_ms!s} ms",
             ],
-            "with": ["with each presentation, adding to it in contrast"],
+            "with": [
+                "while an answer was awaited"
+                if facts.take("during") == "answer"
+                else "with each presentation, adding to it in contrast"
+            ],
             "after": [
                 "after each presentation",
                 "and a blank of {blank_ms!s} ms",
@@ -222,5 +233,8 @@ def timing(block: StoredBlock, two_intervals: bool) -> list[str]:
         joined([shown, ramps], ", including ") if shown else ramps and f"presentations had {ramps}",
         facts.say("the two presentations were {between_ms} ms apart", when=two_intervals),
         "brackets marked each presentation" if block.take("mark_intervals") else "",
+        "an answer ended the stimulus, and a trial with a press before the target was repeated"
+        if facts.take("answer_ends_stimulus")
+        else "",
         facts.say("the answer was due {deadline_ms} ms after the onset of the last target"),
     ]

@@ -80,7 +80,12 @@ def by_path(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_random(value: Any) -> bool:
-    return isinstance(value, dict) and bool(_DISTRIBUTIONS & set(value))
+    """Or measured: either way, it has no one value."""
+    return is_measured(value) or (isinstance(value, dict) and bool(_DISTRIBUTIONS & set(value)))
+
+
+def is_measured(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("measured"), str)
 
 
 def words(value: Any) -> str:
@@ -89,6 +94,8 @@ def words(value: Any) -> str:
         return "on" if value else "off"
     if isinstance(value, int | float):
         return f"{value:z.10g}".replace("-", "−", value < 0)
+    if is_measured(value):
+        return _measured(value)
     if is_random(value):
         return _distribution(value)
     if isinstance(value, dict):
@@ -96,6 +103,20 @@ def words(value: Any) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(words, value))})"
     return "none" if value is None else str(value)
+
+
+def _measured(value: Mapping[str, Any]) -> str:
+    block, _, quantity = value["measured"].rpartition(".")
+    quantity = quantity.upper() if quantity in ("pse", "jnd", "sd") else quantity
+    times = f"{words(value['times'])} times " if value.get("times", 1) != 1 else ""
+    condition = f" for “{value['condition']}”" if value.get("condition") else ""
+    plus = f", plus {words(value['plus'])}" if value.get("plus") else ""
+    otherwise = "" if value.get("otherwise") is None else f", and else {words(value['otherwise'])}"
+    within = "if that lay from {} to {}".format(*map(words, value["within"]))
+    return (
+        f"{times}each observer's own {quantity}{condition} in their latest block “{block}”{plus} "
+        f"({within}{otherwise})"
+    )
 
 
 def _distribution(random: Mapping[str, Any]) -> str:

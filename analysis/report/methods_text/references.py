@@ -24,6 +24,9 @@ _WORKS = {
     "method. Perception & Psychophysics, 49(3), 227–229.",
     ("Maloney & Yang", 2003): "Maloney, L. T., & Yang, J. N. (2003). Maximum likelihood difference "
     "scaling. Journal of Vision, 3(8), 573–585.",
+    ("Maniscalco & Lau", 2012): "Maniscalco, B., & Lau, H. (2012). A signal detection theoretic "
+    "approach for estimating metacognitive sensitivity from confidence ratings. Consciousness and "
+    "Cognition, 21(1), 422–430.",
     ("Peirce et al.", 2019): "Peirce, J., Gray, J. R., Simpson, S., MacAskill, M., Höchenberger, "
     "R., Sogo, H., Kastman, E., & Lindeløv, J. K. (2019). PsychoPy2: Experiments in behavior made "
     "easy. Behavior Research Methods, 51(1), 195–203.",

@@ -137,6 +137,7 @@ def _shape(facts: Facts) -> list[str]:
         facts.say("“{letter}”", "{polarity}", "Weber contrast {contrast}", "size {size_deg}°"),
         facts.say("stroke {stroke_deg}°") or "stroke a fifth of the size" * stroked,
         facts.say("font {font}") or "font DejaVu Sans" * (shape == "letter"),
+        facts.say("slant {slant_deg!s}°"),
         facts.say("turned {orientation_deg!s}° clockwise", "flickering at {flicker_hz!s} Hz"),
     ]
 

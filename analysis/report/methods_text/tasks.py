@@ -11,6 +11,7 @@ from ...tables.selection import counted
 from . import block as shown
 from .block import StoredBlock
 from .facts import Facts, joined, name_and_unit, sentences, series, settings_in_words, words
+from .questions import adjustment, further_questions
 
 # They name the block, or serve the analysis or the model observer.
 _NOT_SEEN = "task", "name", "observer", "curve"
@@ -34,7 +35,7 @@ def title(settings: Mapping[str, Any]) -> str:
         forced = "2-IFC" if settings["layout"] == "sequential" else "2AFC"
         return {"2afc": forced}.get(answers, answers)
     names = {"mlds": "MLDS", "mlcm": "MLCM", "yes-no": "yes/no", "classify": "classification"}
-    return names.get(task, task)
+    return (names | {"adjust": "adjustment"}).get(task, task)
 
 
 def paragraph(block: StoredBlock, scored: bool) -> str:
@@ -44,6 +45,7 @@ def paragraph(block: StoredBlock, scored: bool) -> str:
         *shown.stimuli(block),
         *shown.conditions(block),
         *own,
+        *further_questions(block),
         *shown.timing(block, block.take("layout") == "sequential"),
         *_conduct(block, scored),
         *_instructions(block),
@@ -212,6 +214,17 @@ def _choice(block: StoredBlock) -> list[str]:
     ]
 
 
+def _adjust(block: StoredBlock) -> list[str]:
+    how, levels = adjustment(block.take("adjust"), block.settings["keys"]), block.take("levels")
+    most = "up to " if block.settings.get("stop") else ""
+    settings = f"{most}{counted(block.take('repeats'), 'setting')}{_in_each(block)}"
+    return [
+        f"the observer {how}",
+        levels and f"the {_quantity(block)} of the reference took {block.levels(levels)}",
+        f"each level had {settings}, in random order" if levels else f"there were {settings}",
+    ]
+
+
 _TASKS: dict[str, Callable[[StoredBlock], list[str]]] = {
     "mlds": _mlds,
     "mlcm": _mlcm,
@@ -220,6 +233,7 @@ _TASKS: dict[str, Callable[[StoredBlock], list[str]]] = {
     "rating": _rating,
     "classify": _classify,
     "choice": _choice,
+    "adjust": _adjust,
 }
 
 
@@ -248,6 +262,8 @@ def _placement(
         return f"one model of all standards chose {pairs}{start}"
     easier = ", the lower levels being the easier" if adaptive.get("easier") == "lower" else ""
     tracks = f"{length}{f', one for each {by}' if by else ''}{_in_each(block)}{easier}"
+    if adaptive.get("start") is not None:
+        tracks += f", starting from {block.level(adaptive['start'])}"
     if adaptive["method"] == "quest":
         return f"QUEST+ (Watson, 2017) chose among these levels, in runs of {tracks}"
     step, down, ratio = block.distance(adaptive["step_up"]), adaptive["down"], adaptive["ratio"]
@@ -335,7 +351,6 @@ def _instructions(block: StoredBlock) -> list[str]:
     if isinstance(block.settings.get("keys"), list):
         answered = f"from the lowest rating up, the keys were {series(keys.values())}"
     elif keys:
-        answered = (
-            f"the keys were {series(f'[{key}] for “{answer}”' for answer, key in keys.items())}"
-        )
+        each = (f"[{key}] for “{answer}”" for answer, key in keys.items())
+        answered = f"the keys were {series(each)}".replace("[none]", "no key before the deadline")
     return [answered, instructions and f"the instructions were: {_quoted(block, instructions)}"]
