@@ -114,8 +114,8 @@ class Cells:
     counts: NDArray
 
     @classmethod
-    def of(cls, answers: Answers, series: NDArray) -> Cells:
-        cell, n = answers.cells(series), answers.trials
+    def of(cls, answers: Answers, series: NDArray, cell: NDArray | None = None) -> Cells:
+        cell, n = answers.cells(series) if cell is None else cell, answers.trials
         first = np.zeros(cell.max() + 1, int)
         first[cell] = np.arange(len(cell))
         counts = np.column_stack([np.bincount(cell, each) for each in answers.counts.T])

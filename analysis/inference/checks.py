@@ -19,10 +19,14 @@ FAILURES = {
     "series": "Some thresholds depart from the model by more than chance",
     "time": "The first and second halves of the trials differ by more than chance, as after "
     "learning or fatigue",
+    "balance": "One answer is given more often than the model explains, as when the observer "
+    "sometimes picks the most extreme stimulus",
 }
 # A cell's variance is taken to be at least this, so that one stray answer where the model expects
 # none does not outweigh every other cell.
 _LEAST_VARIANCE = 0.5
+# The same for a trial, in the check of balance. Easy trials weigh most there.
+_EASY = 0.02
 
 
 def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, Check]:
@@ -61,6 +65,8 @@ def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, 
         sums["series"] = (shift / p).reshape(-1, 1) * own
     if half.any():
         sums["time"] = half.repeat(kinds)[:, None] * score
+    if draws.observer.model.checks_balance:
+        sums["balance"] = ([0, 1] / (p * (1 - p) + _EASY)).reshape(-1, 1)
     weights = np.hstack(list(sums.values()))
     response = moved.reshape(p.size, -1).T @ weights
     parts = np.cumsum([0, *(each.shape[1] for each in sums.values())])[:-1]
@@ -77,7 +83,8 @@ def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, 
         return statistics(residual @ weights - step @ response)
 
     observed = statistics((counts - n * p).ravel() @ weights)
-    return compare(observed, simulate_in_batches(refitted, simulations, 500))
+    at_once = min(500, 8 + 2_000_000 // p.size)
+    return compare(observed, simulate_in_batches(refitted, simulations, at_once))
 
 
 def _by_place(draws: Draws, p: NDArray) -> NDArray:

@@ -147,7 +147,7 @@ def infer(
         each = (Draws.of(Observer(model, given, held or {})) for model in models)
         return max(each, key=lambda d: d.log_evidence + d.observer.model.log_prior_odds)
 
-    cells = shown = Cells.of(answers, series)
+    cells = shown = Cells.of(answers, series, first.cells(answers.stimuli))
     contradiction, doubt, remarks = None, None, []
     if patterns.only_below_chance(first, cells):
         rate = cells.counts[:, 1].sum() / cells.counts.sum()
@@ -170,4 +170,7 @@ def infer(
                 and best(answers.exchanged()).log_evidence > unchanging + _EVIDENCE_OF_SWAP
             ):
                 contradiction = f"the answers run against the direction of the model; {SWAPPED}"
+    kept = ~draws.observer.model.swapped(draws.z[: draws.observer.model.size])
+    if not doubt and np.average(kept, weights=draws.weight) < np.exp(-_EVIDENCE_OF_SWAP):
+        contradiction = contradiction or f"the scale falls where it should rise; {SWAPPED}"
     return Inference(draws, shown, contradiction, doubt, remarks, simulations, seed)

@@ -65,6 +65,10 @@ class Model(ABC):
     """Whether the higher answers only rise, or only fall, along each series."""
     log_prior_odds: float = 0.0
     """Against the other models that are offered with it."""
+    ordered: bool = True
+    """False if it is arbitrary which of two answers is the higher, so that neither can prevail."""
+    checks_balance: bool = False
+    """Whether to check that errors on easy trials go to the two answers equally, as lapses do."""
 
     @property
     @abstractmethod
@@ -81,6 +85,11 @@ class Model(ABC):
         """Whether its readings mean nothing unless the answers change with the level."""
         return self.monotonic
 
+    @property
+    def shrinkage(self) -> NDArray | None:
+        """Contrasts of `z` that the prior draws towards 0, as in `shrinkage.py`."""
+        return None
+
     @abstractmethod
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         """The probability of each answer, (row, answer, draw).
@@ -92,6 +101,20 @@ class Model(ABC):
     @abstractmethod
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
         """`lapse` is each draw's share of random answers."""
+
+    def quick_log_probabilities(
+        self, z: NDArray, stimuli: NDArray, bias: Bias, lapse: NDArray
+    ) -> NDArray | None:
+        """A faster way to ln `attentive` with lapses, to single precision, for a large design."""
+        return None
+
+    def swapped(self, z: NDArray) -> NDArray:
+        """For a model that can follow swapped keys: whether each draw does."""
+        return np.zeros(z.shape[1], bool)
+
+    def cells(self, stimuli: NDArray) -> NDArray | None:
+        """Which rows the checks sum, numbered from 0. By default, neighbours in a series."""
+        return None
 
     def random(self, answers: int) -> NDArray:
         """The probability of each answer on a lapse, or the density of a random setting."""

@@ -101,8 +101,15 @@ class Observer:
 
     def probabilities(self, z: NDArray) -> NDArray:
         """(row, answer, draw)"""
-        bias = self._leads(z)[0][self._contexts[1]] if self.favours or self.repeats else None
-        return self.with_lapses(z, self.answers.stimuli, bias)
+        return self.with_lapses(z, self.answers.stimuli, self._bias(z))
+
+    def log_probabilities(self, z: NDArray) -> NDArray:
+        own, stimuli, bias = z[: self.model.size], self.answers.stimuli, self._bias(z)
+        quick = self.model.quick_log_probabilities(own, stimuli, bias, self.lapse(z))
+        return np.log(self.with_lapses(z, stimuli, bias)) if quick is None else quick
+
+    def _bias(self, z: NDArray) -> Bias:
+        return self._leads(z)[0][self._contexts[1]] if self.favours or self.repeats else None
 
     def with_lapses(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         """The same for any stimuli."""

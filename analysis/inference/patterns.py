@@ -27,6 +27,7 @@ class _Unchanging(Model):
     answers: int
     series_count: int
     alternatives: int | None
+    ordered: bool = True
 
     @property
     def size(self) -> int:
@@ -34,6 +35,8 @@ class _Unchanging(Model):
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         steps = z.reshape(self.series_count, self.answers - 1, -1)[stimuli[:, 0].astype(int)]
+        if not self.ordered:
+            return two_answers(0 * steps[:, 0], bias)
         if self.alternatives:
             # Most such observers are at chance or at ceiling.
             chance = 1 / self.alternatives
@@ -58,7 +61,8 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
         return draws.log_evidence - best
     rivals = []
     for own in [0 * series, series][: 1 + series.any()]:
-        model = _Unchanging(counts.shape[1], own.max() + 1, observer.model.alternatives)
+        kind = observer.model.alternatives, observer.model.ordered
+        model = _Unchanging(counts.shape[1], own.max() + 1, *kind)
         rival = Observer(model, replace(answers, stimuli=own[:, None]), observer.held)
         rivals.append(Draws.of(rival).log_evidence)
     return draws.log_evidence - max(rivals)

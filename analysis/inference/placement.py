@@ -50,6 +50,11 @@ class Placement:
         chance = (gain / gain.max()) ** _GREED
         return int(rng.choice(len(chance), p=chance / chance.sum()))
 
+    def restart(self, counts: NDArray) -> None:
+        """Take these counts (row, answer) in place of all the answers so far."""
+        self._answers.counts[:] = counts
+        self._peak = self._likelihood.peak(0 * self._peak.at)
+
     def update(self, row: int, answer: int) -> None:
         self._answers.counts[row, answer] += 1
         self._peak = self._likelihood.peak(self._peak.at, steps=2, tolerance=0.01)

@@ -14,6 +14,7 @@ from ..numerics.ascent import Peak, ascend, beside, derivatives
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..numerics.sampling import even_points, normalised, representatives, sample
 from .observer import Observer
+from .shrinkage import sample_shrunk
 
 # A block of n trials may vary 1 + (n − 1) η² times as much as a steady observer's does. This is
 # the prior of that overdispersion η. Most observers are steady.
@@ -44,7 +45,7 @@ class Likelihood:
         step = max(16, _AT_ONCE // counts.shape[1])
         for first in range(0, z.shape[1], step):
             part = z[:, first : first + step]
-            found = counts @ np.log(observer.probabilities(part)).reshape(counts.shape[1], -1)
+            found = counts @ observer.log_probabilities(part).reshape(counts.shape[1], -1)
             if observer.errors is not None:
                 found += np.tensordot(observer.errors, np.log(observer.error_shares(part)))
             heights[:, first : first + step] = found
@@ -140,13 +141,16 @@ class Draws:
     def of(cls, observer: Observer) -> Draws:
         likelihood = Likelihood(observer)
         peak = likelihood.peak()
-        found = sample(
-            lambda points, _: likelihood.log_density(points[0])[None],
-            peak.at,
-            np.linalg.inv(peak.information),
-            enough=_ENOUGH + _ENOUGH_PER_PARAMETER * observer.size,
-            most=2**14,
-        )
+        draws = {"enough": _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, "most": 2**14}
+        if (contrasts := observer.model.shrinkage) is not None:
+            found = sample_shrunk(likelihood.log_density, peak, contrasts, **draws)
+        else:
+            found = sample(
+                lambda points, _: likelihood.log_density(points[0])[None],
+                peak.at,
+                np.linalg.inv(peak.information),
+                **draws,
+            )
         weight = found.weight[0]
         kept = weight > 1e-4 * weight.mean()
         z = found.points[0][:, kept]

@@ -1,5 +1,6 @@
 """What holds for every model. Each has its experiment in tests/support/designs.py."""
 
+import inspect
 import json
 
 import numpy as np
@@ -32,16 +33,21 @@ def is_finding(design, result):
     return estimate.grade == "measured" and not estimate.ci[0] < 0 < estimate.ci[1]
 
 
+def models(base=Model):
+    every = {each for kind in base.__subclasses__() for each in (kind, *models(kind))}
+    return {kind for kind in every if not inspect.isabstract(kind)}
+
+
 def test_every_model_has_an_experiment(monkeypatch, rng):
     fitted = set()
-    for kind in Model.__subclasses__():
+    for kind in models():
         original = kind.readings
         monkeypatch.setattr(
             kind, "readings", lambda self, *a, f=original: fitted.add(type(self)) or f(self, *a)
         )
     for design in DESIGNS.values():
         design.fit(design.answered(rng)).quantities()
-    ours = (kind for kind in Model.__subclasses__() if kind.__module__.startswith("psybooth"))
+    ours = (kind for kind in models() if kind.__module__.startswith("psybooth"))
     assert {kind for kind in ours if not kind.__name__.startswith("_")} <= fitted
 
 
