@@ -90,7 +90,7 @@ class ContrastSensitivity(Curve):
         peak, frequency, bandwidth, truncation, _ = self.values(points)
         octaves = np.log2(x[:, None] / frequency)
         fall = np.log10(2) * (2 * octaves / bandwidth) ** 2
-        return 10 ** np.minimum(fall, np.where(octaves < 0, truncation, 30)) / peak
+        return 10 ** np.minimum(fall, np.where(octaves < 0, truncation.clip(max=30), 30)) / peak
 
 
 class PowerLaw(Curve):

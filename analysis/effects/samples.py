@@ -29,7 +29,8 @@ class Sample:
         reasons = {fit.observer: fit.error for fit in failed}
         values, doubtful = {}, []
         for fit, q in cell:
-            if fit.left_out or q.estimate.grade != "measured":
+            # A trusted fit's estimate may be rough only because it names an assumption.
+            if fit.left_out or q.estimate.value is None or (q.estimate.reason and not fit.trusted):
                 reasons[fit.observer] = fit.left_out or q.estimate.reason
             if (value := entering_value(fit, q)) is not None:
                 values[fit.observer] = value

@@ -41,7 +41,7 @@ def checked_bounds(bounds: ByName | None) -> dict[str, tuple[float, float]]:
 def _rescaled(name: str, value: float, data: Data) -> float:
     if name in ("alpha", "pse"):
         return (value - data.origin) / data.span
-    return value / data.span if name == "beta" else value
+    return value / abs(data.span) if name == "beta" else value
 
 
 def rescaled_bounds(bounds: ByName, data: Data) -> dict[str, tuple[float, float]]:

@@ -15,7 +15,7 @@ from ..results import Chart
 from .goodness import pooled, pools
 from .likelihood import SHIFT
 from .model import DECISION_SD, RESPONSES
-from .result import DL, IndecisionResult
+from .result import DL, IndecisionEstimates
 from .summary import standard_name
 from .table import BLANK
 
@@ -30,7 +30,7 @@ _POSITIONS = (("test first", "-"), ("test second", "--"))
 _PANELS_IN_A_ROW = 3
 
 
-def charts(result: IndecisionResult) -> list[Chart]:
+def charts(result: IndecisionEstimates) -> list[Chart]:
     rows, columns = _grid(result)
     responses = Chart(
         "responses",
@@ -49,12 +49,12 @@ def charts(result: IndecisionResult) -> list[Chart]:
     return [responses, Chart("model", caption, partial(_draw_model, result), (8.7, 3.0))]
 
 
-def _grid(result: IndecisionResult) -> tuple[int, int]:
+def _grid(result: IndecisionEstimates) -> tuple[int, int]:
     rows = math.ceil(len(result.by_standard) / _PANELS_IN_A_ROW)
     return rows, math.ceil(len(result.by_standard) / rows)
 
 
-def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
+def _shown(result: IndecisionEstimates) -> list[tuple[int, int, str]]:
     """(order, response, its name). Of two responses that add up to 1, only one is drawn."""
     names = RESPONSES[result.data.design.format]
     return [
@@ -65,23 +65,23 @@ def _shown(result: IndecisionResult) -> list[tuple[int, int, str]]:
     ]
 
 
-def _levels(result: IndecisionResult, at: int) -> NDArray:
+def _levels(result: IndecisionEstimates, at: int) -> NDArray:
     tested = result.data.tested(at)
     low, high = (tested.min(), tested.max()) if len(tested) else (0, 1)
     return result.data.level(np.linspace(low - 0.01, high + 0.01, 150))
 
 
-def _given(result: IndecisionResult, levels: ArrayLike) -> NDArray:
+def _given(result: IndecisionEstimates, levels: ArrayLike) -> NDArray:
     return np.power(10.0, levels) if result.log_levels else np.asarray(levels)
 
 
-def _level_axis(result: IndecisionResult, axes: Axes) -> None:
+def _level_axis(result: IndecisionEstimates, axes: Axes) -> None:
     axes.set_xlabel(result.axis_label)
     if result.log_levels:
         log_axis(axes)
 
 
-def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
+def _draw_responses(result: IndecisionEstimates, figure: Figure) -> None:
     from matplotlib.lines import Line2D
 
     data, design = result.data, result.data.design
@@ -122,7 +122,7 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
         if result.space.free_pse:
             marks["PSE"] = (each.pse.value, "-")
         for name, (level, line) in marks.items():
-            if level is not None and levels[0] <= level <= levels[-1]:
+            if level is not None and levels.min() <= level <= levels.max():
                 x = _given(result, level).item()
                 keys[name] = axes.axvline(x, color=GREY, ls=line, linewidth=0.9, zorder=0)
         _level_axis(result, axes)
@@ -137,7 +137,7 @@ def _draw_responses(result: IndecisionResult, figure: Figure) -> None:
     figure.legend(handles, names, loc="outside upper center", ncols=columns, handlelength=2.6)
 
 
-def _draw_model(result: IndecisionResult, figure: Figure) -> None:
+def _draw_model(result: IndecisionEstimates, figure: Figure) -> None:
     left, middle, right = figure.subplots(1, 3)
     _draw_function(result, left)
     if result.joint:
@@ -155,7 +155,7 @@ def _draw_model(result: IndecisionResult, figure: Figure) -> None:
     right.set_title("Test first (solid), second (dashed)")
 
 
-def _draw_function(result: IndecisionResult, axes: Axes) -> None:
+def _draw_function(result: IndecisionEstimates, axes: Axes) -> None:
     data, theta = result.data, result.theta
     standards = data.design.standards[np.isfinite(data.design.standards)]
     span = np.linspace(min(0, *standards, 0), max(1, *standards, 1), 150)
@@ -182,7 +182,7 @@ def _draw_function(result: IndecisionResult, axes: Axes) -> None:
     axes.set(ylabel=label, title=", ".join(known))
 
 
-def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
+def _draw_decision_space(result: IndecisionEstimates, axes: Axes) -> None:
     delta1, delta2 = (float(each[0]) for each in result.data.design.boundaries(result.theta))
     reach = max(5.0, abs(delta1) + 1.5, abs(delta2) + 1.5)
     edges = [-reach, delta1, delta2, reach]
@@ -205,7 +205,7 @@ def _draw_decision_space(result: IndecisionResult, axes: Axes) -> None:
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 
-def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
+def _draw_boundaries(result: IndecisionEstimates, axes: Axes) -> None:
     places = list(range(len(result.by_standard)))
     draw_estimates(
         axes, places, [each.delta2 for each in result.by_standard], color=VERMILION, label="δ2"
@@ -222,7 +222,7 @@ def _draw_boundaries(result: IndecisionResult, axes: Axes) -> None:
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
 
 
-def _draw_limens(result: IndecisionResult, axes: Axes) -> None:
+def _draw_limens(result: IndecisionEstimates, axes: Axes) -> None:
     limens = [quantity for quantity in result.quantities() if quantity.kind == DL]
     places = range(len(limens))
     draw_estimates(axes, places, [each.estimate for each in limens], color=BLACK)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from ..inference.fit import Inference
 from ..results import Estimate
 from .choice import Candidate, RatioTest, shows_indecision
 from .likelihood import BEND, SHIFT, SLOPE
 from .model import JUDGMENTS
-from .posterior import Belief
 from .profile import Interval, intervals
 from .space import LIMITS, Space
 from .table import BLANK, Data
@@ -24,15 +24,8 @@ Key = tuple[str, int]
 LINEAR = "no tested level is near the detection threshold, so it cannot be estimated"
 CONFOUNDED = "2AFC data confound it with guessing biases"
 SWAPPED = "the test was chosen less often as its level rose; keys or positions may be swapped"
-FALLING = (
-    "the test was easier to detect at lower levels, and this model needs higher levels to be easier"
-)
-_FALLING_OR_SWAPPED = f"either the keys were swapped, or {FALLING}"
-_WIDE = {"alpha": 0.5, "threshold": 0.5, "pse": 0.5, "beta": 1.4, "dl": 1.4}
-"""Half of the tested range, or a factor of 4. The boundaries take 3 SDs."""
-_RARELY_DECIDED = (
-    "the observer was nearly always undecided at the lowest levels, so one end of the interval "
-    "depends on the prior"
+_FALLING_OR_SWAPPED = (
+    "either the keys were swapped, or lower levels are easier (--direction falling)"
 )
 _NO_INDECISION = (
     "these 2AFC data show no sign of indecision, so guessing could mimic any sensitivity; "
@@ -62,7 +55,7 @@ class AtStandard:
 def obstacle(space: Space, data: Data, best: Candidate) -> str | None:
     """Why nothing at all can be estimated, if so."""
     design, counts = data.design, data.counts[0]
-    null = trend = variance = lead = decided = 0.0
+    null = trend = variance = 0.0
     for order, standard in np.ndindex(2, len(design.standards)):
         rows = (design.standard_of_row[order] == standard) & counts[order].any(0)
         if not rows.any():
@@ -74,17 +67,14 @@ def obstacle(space: Space, data: Data, best: Candidate) -> str | None:
         score = np.linspace(1, -1, len(cells)) * (1 - 2 * order)
         if design.format == "same-different":
             score = np.array([-1.0, 1.0])
-        lead, decided = lead + score @ totals, decided + score**2 @ totals
         score -= np.average(score, weights=totals)
         rank = np.arange(len(trials)) - np.average(np.arange(len(trials)), weights=trials)
-        trend += score @ cells @ rank
+        trend += np.sign(data.span) * score @ cells @ rank
         variance += np.average(score**2, weights=totals) * (trials @ rank**2)
     if trend < -_CLEAR_Z * math.sqrt(variance) - 1e-9:
-        detection = data.standards == [None]
         if design.format != "same-different":
-            # With swapped keys, the blank would be chosen more often than the test.
-            return FALLING if detection and lead > _CLEAR_Z * math.sqrt(decided) else SWAPPED
-        if detection:
+            return SWAPPED
+        if data.standards == [None]:
             return _FALLING_OR_SWAPPED
     if not RatioTest.of(null - best.value, 3).rejects():
         return _UNRELATED
@@ -100,71 +90,59 @@ def assumption(space: Space, data: Data) -> str | None:
     return None
 
 
-def _unobtainable(space: Space, data: Data, best: Candidate, key: Key) -> str | None:
+def assumed(space: Space, data: Data, best: Candidate, key: Key) -> Estimate | None:
+    """What stands for a measure that this design or model does not estimate."""
     name, at = key
     if name in ("alpha", "threshold"):
-        return None if best.curved and not space.design.free_bend else LINEAR
+        return None if best.curved and not space.design.free_bend else Estimate.missing(LINEAR)
     if name in ("pse", "dl") and data.standards[at] is None:
-        return "not defined in detection"
-    if name == "pse" and space.free_pse and space.design.guesses and not space.never_undecided:
-        return CONFOUNDED
+        return Estimate.missing("not defined in detection")
+    if name == "pse" and not space.free_pse:
+        return Estimate(data.standards[at], reason="the standard, assuming μt = μs")
+    if name == "pse" and space.design.guesses and not space.never_undecided:
+        return Estimate.missing(CONFOUNDED)
+    if name == "pse" and not data.counts[0].any((1, 2)).all():
+        return Estimate.missing("with the test in one position only, a bias can mimic any PSE")
     return None
 
 
-def estimates(
-    space: Space,
-    data: Data,
-    best: Candidate,
-    belief: Belief | None,
-    blocked: str | None,
-    caveat: str | None,
+def graded(
+    space: Space, data: Data, best: Candidate, fit: Inference
 ) -> tuple[dict[Key, Estimate], dict[Key, Estimate]]:
-    """Every measure, and what the posterior says of those that are withheld for weak data.
-
-    `blocked` withholds them all, and `caveat` is attached to them all.
-    """
-    design = space.design
-    found: dict[Key, Estimate] = {}
-    columns, unchecked = {}, {}
-    for column, key in enumerate(design.measure_names):
-        if reason := _unobtainable(space, data, best, key):
-            found[key] = Estimate.missing(reason)
-        elif key[0] == "pse" and not space.free_pse:
-            found[key] = Estimate(data.standards[key[1]], reason="the standard, assuming μt = μs")
-        else:
-            found[key], columns[key] = Estimate.missing(blocked or ""), column
-    if belief:
-        values, ends = belief.measures, belief.intervals
-    elif blocked:
-        return found, {}
-    else:
-        values = design.measures(best.theta)
-        ends = intervals(space, data.counts, best, list(columns.values()))
-    if belief and data.standards[0] is not None and _extrapolated(data, values, "threshold", 0):
+    """Every measure from the posterior, and the medians of those that are withheld."""
+    read = {(q.name, int(q.level)): q for q in fit.quantities if q.level is not None}
+    found = {
+        key: assumed(space, data, best, key) or read[key].estimate
+        for key in space.design.measure_names
+    }
+    if data.standards[0] is not None and found["threshold", 0].reason:
         # With no trials on the foot of μ, the prior on its height would set these.
-        for key in columns.keys() & {("alpha", 0), ("threshold", 0)}:
-            found[key] = Estimate.missing(LINEAR)
-            del columns[key]
+        found["alpha", 0] = found["threshold", 0] = Estimate.missing(LINEAR)
+        read = {key: q for key, q in read.items() if key[0] not in ("alpha", "threshold")}
+    if caveat := assumption(space, data):
+        found |= {key: replace(e, reason=e.reason or caveat) for key, e in found.items()}
+    return found, {key: q.median for key, q in read.items() if q.median}
+
+
+def estimates(
+    space: Space, data: Data, best: Candidate, blocked: str | None, caveat: str | None
+) -> dict[Key, Estimate]:
+    """Every measure by maximum likelihood. `blocked` withholds them all, and all get `caveat`."""
+    design, found, columns = space.design, {}, {}
+    for column, key in enumerate(design.measure_names):
+        if not (own := assumed(space, data, best, key)):
+            columns[key] = column
+        found[key] = own or Estimate.missing(blocked or "")
+    if blocked:
+        return found
+    values = design.measures(best.theta)
+    ends = intervals(space, data.counts, best, list(columns.values()))
     for (name, at), column in columns.items():
-        value, interval = float(values[column]), ends[column]
+        confounded = name.startswith("delta") and design.guesses and not space.never_undecided
         caveats = [caveat, _extrapolated(data, values, name, at)]
-        if name.startswith("delta") and design.guesses and not space.never_undecided:
-            caveats.append(CONFOUNDED)
-        else:
-            caveats.append(assumption(space, data))
-        if belief and data.standards[0] is None and at == 0 and name != "beta":
-            caveats.append(_RARELY_DECIDED if belief.rarely_decided else None)
-        elif belief and interval.high - interval.low > _WIDE.get(name, 3):
-            # The other priors are too vague to stand in for data.
-            unset = belief.set_by_prior[:, column]
-            low, high = np.where(unset, [-np.inf, np.inf], [interval.low, interval.high])
-            interval = Interval(low, high, bool(unset.any()))
-        if not blocked:
-            found[name, at] = _estimate(data, name, value, interval, caveats)
-        backwards = blocked in (SWAPPED, FALLING, _FALLING_OR_SWAPPED)
-        if belief and found[name, at].value is None and not backwards:
-            unchecked[name, at] = _estimate(data, name, value, ends[column], [])
-    return found, unchecked
+        caveats.append(CONFOUNDED if confounded else assumption(space, data))
+        found[name, at] = _estimate(data, name, float(values[column]), ends[column], caveats)
+    return found
 
 
 def _extrapolated(data: Data, values: NDArray, name: str, at: int) -> str | None:
@@ -190,9 +168,11 @@ def _estimate(
     numbers = np.array([value, min(interval.low, value), max(interval.high, value)])
     is_open = np.isinf(numbers[1:])
     if name in ("beta", "dl"):
-        numbers = data.span * np.exp(np.minimum(numbers, 700))
+        numbers = abs(data.span) * np.exp(np.minimum(numbers, 700))
     elif name in ("alpha", "threshold", "pse"):
         numbers = data.level(numbers)
+        if data.span < 0:
+            numbers, is_open = numbers[[0, 2, 1]], is_open[::-1]
     estimate = Estimate.of(numbers[0], *np.where(is_open, np.nan, numbers[1:]))
     if is_open.all() and interval.flat:
         return Estimate.missing("not identifiable from these data")

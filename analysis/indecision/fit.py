@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inference.fit import Inference, infer
 from ..options import takes
-from ..results import Estimate
+from ..results import Chart, Estimate, Summary
 from ..tables.columns import numbers
 from .bounds import checked_bounds, rescaled_bounds, rescaled_starts
+from .charts import charts
 from .choice import (
     Choice,
     ErrorRule,
@@ -24,13 +26,24 @@ from .choice import (
     test_equal_functions,
     with_suitable_function,
 )
-from .estimates import assumption, bounds_reached, by_standard, error_rates, estimates, obstacle
+from .estimates import (
+    Key,
+    assumed,
+    assumption,
+    bounds_reached,
+    by_standard,
+    error_rates,
+    estimates,
+    graded,
+    obstacle,
+)
 from .goodness import assess
 from .model import RESPONSES
 from .options import IndecisionOptions, JointOptions
-from .posterior import believe
-from .result import IndecisionResult
+from .posterior import IndecisionModel, answers_of
+from .result import IndecisionEstimates
 from .space import Space
+from .summary import summarise
 from .table import Data, from_paper_table, read
 
 if TYPE_CHECKING:
@@ -47,7 +60,17 @@ _NAMED: dict[str, ErrorRule] = {
     "best-bic": "best-bic",
     "best-likelihood": "best-likelihood",
 }
+# With boundaries this far out, about one blank in 700 gets a decision.
+_FAR_OUT = 4.5
 _SHAPES = {"auto": [False, True], "linear": [False], "curved": [True]}
+
+
+class IndecisionResult(IndecisionEstimates):
+    def summary(self) -> Summary:
+        return summarise(self)
+
+    def charts(self) -> list[Chart]:
+        return charts(self)
 
 
 @takes(IndecisionOptions)
@@ -81,7 +104,7 @@ def _fit(
     rule, limits = _error_rule(options.errors), checked_bounds(options.bounds)
     never_undecided, starts = options.never_undecided, options.starts
     error_cap = limits.pop("epsilon", (0, 0.5))[1]
-    data = read(table, standards, options.format, error_cap, options.log10)
+    data = read(table, standards, options, error_cap)
     if never_undecided and data.design.format != "2afc":
         raise InputError(f"never-undecided (δ1 = δ2) is for 2AFC data, not {data.design.format}")
     if not free_pse and "pse" in {*limits, *(starts or ())}:
@@ -100,34 +123,39 @@ def _fit(
         shapes = _SHAPES["auto"] if space.design.free_bend else shapes
     choice = choose(space, data.counts, rule, shapes)
     best = choice.best
-    belief = believe(space, data.counts, choice.richest, shapes[-1]) if bayesian else None
-    theta = belief.theta if belief else best.theta
-    blocked = obstacle(space, data, best)
-    goodness = assess(
-        data.design, data.counts, best.theta, best.box, options.bootstrap, options.seed
-    )
+    refits = 0 if bayesian else options.bootstrap
+    goodness = assess(data.design, data.counts, best.theta, best.box, refits, options.seed)
+    fit, theta, medians = None, best.theta, {}
+    if bayesian:
+        fit, theta = _infer(space, data, choice, shapes[-1], options)
+        goodness = replace(goodness, bootstrap_p=fit.misfit_p, bootstrap=options.bootstrap)
+        blocked, (found, medians) = fit.problem, graded(space, data, best, fit)
+    else:
+        blocked = obstacle(space, data, best)
+        caveat = "the model fits poorly" if goodness.poor else None
+        found = estimates(space, data, best, blocked, caveat)
     untestable = blocked or _why_untestable(space, data)
     equal_functions = _equal_functions(space, data, choice, untestable)
-    caveat = "the model fits poorly" if goodness.poor else None
-    found, unchecked = estimates(space, data, best, belief, blocked, caveat)
     lapse = Estimate.missing(blocked or "this fit has error rates instead")
-    if belief and belief.lapse is not None and not blocked:
-        lapse = Estimate.of(*belief.lapse)
+    if fit and "lapse" not in fit.observer.held:
+        lapse = fit.estimate("lapse") or lapse
     return IndecisionResult(
         alpha=found["alpha", 0],
         beta=found["beta", 0],
         threshold=found["threshold", 0],
         by_standard=by_standard(data, theta, found),
         lapse=lapse,
-        unchecked=unchecked,
-        estimator="bayes" if belief else "ml",
+        medians=medians,
+        inference=fit,
         theta=theta,
         error_rates=error_rates(data, best, theta),
         bounds_reached=bounds_reached(space, best),
         goodness=goodness,
         equal_functions=equal_functions,
         untestable=untestable,
-        warnings=data.notes + _warnings(space, data, choice, equal_functions),
+        warnings=data.notes
+        + _warnings(space, data, choice, equal_functions)
+        + _remarks(found, data, fit),
         obstacle=blocked,
         error_rule=rule,
         choice=choice,
@@ -135,6 +163,42 @@ def _fit(
         data=data,
         axis_label=options.axis_label,
     )
+
+
+def _infer(
+    space: Space, data: Data, choice: Choice, may_curve: bool, options: JointOptions
+) -> tuple[Inference, NDArray]:
+    """The posterior, and the parameters at its medians.
+
+    μ may bend wherever it may, so that the intervals allow for that.
+    """
+    design, separate = data.design, choice.richest.errors == (1, 1)
+    wanted = [key for key in design.measure_names if not assumed(space, data, choice.best, key)]
+    monotonic = design.format == "ternary" or data.standards == [None]
+    model = IndecisionModel(
+        space, data, separate, may_curve, choice.richest.optima, wanted, monotonic
+    )
+    # The boundaries are the model's own bias towards an interval.
+    held = {"interval_bias": 0.0} | ({"lapse": 0.0} if separate else {})
+    answers = answers_of(*data.rows)
+    fit = infer(model, answers, held=held, simulations=options.bootstrap, seed=options.seed)
+    z = fit.draws.quantiles(fit.draws.z)[0, :, None]
+    theta = model.theta(z[: model.size])[0]
+    # A random key is the right one now and then.
+    theta[design.common] = fit.observer.lapse(z)[0] * (1 - 1 / len(RESPONSES[design.format]))
+    return fit, theta
+
+
+def _remarks(found: dict[Key, Estimate], data: Data, fit: Inference | None) -> list[str]:
+    if fit and fit.contradiction and data.design.format != "ternary" and data.standards == [None]:
+        return ["If the lower levels were the easier ones, add --direction falling."]
+    first, second = found["delta1", 0].ci[0], found["delta2", 0].ci[1]
+    if not fit or data.standards[0] is not None or (second or 0) - (first or 0) < 2 * _FAR_OUT:
+        return []
+    return [
+        "The observer was nearly always undecided at the hardest levels, so one end of the "
+        "threshold's interval depends on the prior."
+    ]
 
 
 def _may_extend(options: JointOptions, data: Data) -> bool:

@@ -17,16 +17,19 @@ from ..jobs import (
     per_standard,
 )
 from ..logs.format import PLACED_JOINTLY
+from ..logs.keys import PREVIOUS_RESPONSE
+from ..psychometric.method import PERFORMANCE
+from ..results import Result
 from .options import IndecisionOptions
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pandas import DataFrame
 
-    from .result import IndecisionResult
+    from .fit import IndecisionResult
 
 
-_COLUMNS = ["level", "test_position", "response"]
+_COLUMNS = ["level", "test_position", "response", PREVIOUS_RESPONSE]
 _ASSUMPTIONS = {"guesses when undecided": False, "never undecided (δ1 = δ2)": True}
 
 
@@ -40,6 +43,12 @@ def _fit_joint(table: DataFrame, **options: Any) -> IndecisionResult:
     from .fit import fit_joint
 
     return fit_joint(table, **options)
+
+
+def _fit_levels(table: DataFrame, **options: Any) -> Result:
+    from .performance import fit_levels
+
+    return fit_levels(table, **options)
 
 
 SINGLE = FitKind("indecision", "Indecision model", "indecision", _fit)
@@ -87,7 +96,15 @@ def _plan_pool(pool: Pool, given: Given) -> Iterator[Job]:
         yield _joint_job(pool, pool.rows, options)
     else:
         for standard, rows in per_standard(pool.rows, options):
-            yield _job(pool, standard, rows, options)
+            alone = pool.format != "2afc" and len(set(rows["level"])) == 1
+            yield (_levels_job if alone else _job)(pool, standard, rows, options)
+
+
+def _levels_job(pool: Pool, standard: float | None, rows: DataFrame, options: Given) -> Job:
+    own = {"format": pool.format, "standard": standard, "bootstrap": options.get("bootstrap", 500)}
+    own["scored"] = not pool.free_pse
+    job = pool.job(replace(PERFORMANCE, compute=_fit_levels), rows, own, standard=standard)
+    return replace(job, kind=PERFORMANCE)
 
 
 def _plan_support(pool: Pool) -> Iterator[Job]:
@@ -106,6 +123,9 @@ def _plan_across(pools: Sequence[Pool], _: Sequence[Fit]) -> Iterator[Job]:
 
     alike: dict[tuple[str, ...], list[Pool]] = {}
     for pool in pools:
+        for standard, rows in per_standard(pool.rows, {}):
+            if len(set(rows["level"])) == 2:
+                yield replace(_levels_job(pool, standard, rows, {}), supporting=True)
         if not pool.free_pse:
             key = pool.group["mode"], pool.format, pool.stimulus_id, pool.presentation_id
             alike.setdefault(key, []).append(pool)
@@ -122,8 +142,9 @@ def _job(pool: Pool, standard: float | None, rows: DataFrame, options: Given) ->
     if options.get("format", pool.format) != pool.format:
         raise InputError(f"{pool.group['condition']} was logged in the {pool.format} format")
     design = {"format": pool.format, "log10": pool.log_axis, "free_pse": pool.free_pse, **options}
+    design.setdefault("direction", "either" if pool.varies else "auto")
     design |= {"detection": standard is None, "standard": standard}
-    return pool.job(SINGLE, rows[_COLUMNS], design, standard=standard)
+    return pool.job(SINGLE, rows.filter(_COLUMNS), design, standard=standard)
 
 
 def _joint_job(pool: Pool, rows: DataFrame, options: Given, **labels: Any) -> Job:
@@ -133,7 +154,7 @@ def _joint_job(pool: Pool, rows: DataFrame, options: Given, **labels: Any) -> Jo
             "is no joint fit; leave out --joint"
         )
     design = {"format": pool.format, "log10": pool.log_axis, **options}
-    return pool.job(JOINT, rows[["standard", *_COLUMNS]], design, **labels)
+    return pool.job(JOINT, rows.filter(["standard", *_COLUMNS]), design, **labels)
 
 
 def _from_array(array: NDArray) -> DataFrame:

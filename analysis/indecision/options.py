@@ -19,6 +19,9 @@ class JointOptions(Options):
     method: Literal["bayes", "ml"] | None = None
     """The posterior, or maximum likelihood. Default: ml for 2AFC, and with errors, bounds or
     starts; otherwise bayes."""
+    direction: Literal["auto", "rising", "falling", "either"] = "auto"
+    """In detection: whether higher or lower levels are easier. auto lets the data decide, except in
+    a same-different task, where swapped keys look the same; either lets them decide there too."""
     never_undecided: bool = False
     """In 2AFC, assume δ1 = δ2."""
     errors: Annotated[str | Sequence[int], Shown("RULE")] = "auto"

@@ -1,27 +1,26 @@
-"""The posterior of the indecision model, for ternary and same-different responses.
+"""The indecision model for the inference engine, for ternary and same-different responses.
 
-The sampler works on coordinates with independent normal priors. They are chosen to be what the data
-measure most directly, so that the posterior is nearly normal too. Levels span 0 to 1.
+Its coordinates are what the data measure most directly, so that the posterior is nearly normal.
+Levels span 0 to 1. A stimulus is the level, the standard's number and the order, 0 or 1.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
-from ..inference.observer import lapse_rate
-from ..numerics.ascent import ascend, beside, derivatives
-from ..numerics.sampling import Posterior, sample
-from .choice import Candidate
-from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, minus2_loglik
-from .model import RESPONSES
-from .profile import Interval
+from ..inference.answers import UNKNOWN, Answers
+from ..inference.model import Bias, Model, Reading
+from ..results import Kind
+from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE
+from .model import DECISION_SD, bent_line, psychophysical_function
 from .space import Space
+from .table import BLANK, Data
 
 # The means and SDs of the priors. A coordinate has the position of the parameter that it sets.
 _RISE = 0.5, 1.0
@@ -33,51 +32,85 @@ _BEND = 0.0, 1.5
 _LOG_SLOPE = math.log(12), 1.5
 """Of μ: far above threshold in detection, and otherwise at the standard."""
 _SHIFT = 0.0, 1.0
-_MIDDLE = 0.0, 2.0
+MIDDLE = 0.0, 2.0
 """(δ1 + δ2)/2"""
-_HALF_WIDTH = 2.0, 4.0
+HALF_WIDTH = 2.0, 4.0
 """(δ2 − δ1)/2 is the softplus of this."""
 _HALF_WIDTH_IN_DETECTION = 1.5, 1.7
 """Beyond 3 or so, decisions about blanks are as rare as lapses, and the data say little more. So
 this prior matters: 93% of it is under 4, and the paper's simulated observers have 2 to 4."""
-_LOG_UNDECIDED_RATIO = 0.0, 0.5
-"""How much more often a U judgment is misreported than an F or S judgment."""
 _LOGIT_ERROR = -3.0, 1.5
 """Of each separate error rate, as a share of its limit."""
 
-# With boundaries this far out, about one blank in 700 gets a decision.
-_FAR_OUT = 4.5
-_CELLS_AT_ONCE = 60_000
-# Beyond an end that the data set, the mean log likelihood is 2.3 below that of all the draws.
-_LEAST_FALL = 0.8
+
+def judged(
+    difference: NDArray, boundaries: NDArray, order: NDArray, bias: Bias, ternary: bool
+) -> NDArray:
+    """(row, judgment, draw): for the standard, undecided, and for the test.
+
+    `boundaries` is (δ1 or δ2, row, draw). A bias favours the test or, if the answers are not
+    `ternary`, both decisions at once.
+    """
+    low, high = np.where(order[:, None] == 1, boundaries, -boundaries[::-1]) - difference
+    low, high = low / DECISION_SD, high / DECISION_SD
+    if bias is not None:
+        middle, low, high = (low + high) / 2, low - bias * (1 if ternary else -1), high - bias
+        low, high = (low, high) if ternary else (np.minimum(low, middle), np.maximum(high, middle))
+    first, last = ndtr(low), ndtr(-high)
+    return np.stack([first, np.maximum(1 - first - last, 0), last], axis=1)
 
 
-@dataclass(frozen=True)
-class Belief:
-    """The posterior's summary."""
-
-    theta: NDArray
-    """The parameters at the medians of the coordinates."""
-    measures: NDArray
-    """The median of each of `Design.measures`."""
-    intervals: dict[int, Interval]
-    set_by_prior: NDArray
-    """(low or high, measure): whether the data alone would not end the interval there."""
-    rarely_decided: bool
-    """Whether the first standard's boundaries may lie where only the prior limits them."""
-    lapse: NDArray | None
-    """The share of random keys, and its interval. `None` where each error has its own rate."""
+def responses(judgments: NDArray, ternary: bool) -> NDArray:
+    """Without misreports. The two answers of a same-different task are "same" and "different"."""
+    return judgments if ternary else np.stack([judgments[:, 1], 1 - judgments[:, 1]], axis=1)
 
 
-@dataclass(frozen=True)
-class _Coordinates:
+def answers_of(stimuli: NDArray, counts: NDArray, previous: NDArray | None) -> Answers:
+    """`counts` has "first", "undecided" and "second", or "same" and "different", for each row.
+
+    The last column of `stimuli` is the order. `previous` has the column of each trial's previous
+    answer, or −1.
+    """
+    order, ternary = stimuli[:, -1].astype(int), counts.shape[1] == 3
+    target = order if ternary else 1
+    if ternary:
+        counts = np.where(order[:, None] == 1, counts, counts[:, ::-1])
+    if counts.sum(1).max() > 1:
+        return Answers.of_counts(stimuli, counts, target=target)
+    if previous is not None and ternary:
+        previous = np.array([0, UNKNOWN, 1, UNKNOWN])[previous]
+    answer, kinds = counts.argmax(1), counts.shape[1]
+    return Answers.of_trials(stimuli, answer, kinds, target=target, previous=previous)
+
+
+@dataclass(frozen=True, eq=False)
+class IndecisionModel(Model):
     space: Space
+    data: Data
     separate_errors: bool
+    """If so, each misreport has a rate of its own, and there is no other lapse."""
     curved: bool
+    optima: NDArray
+    """Of the likelihood, near which the search begins."""
+    wanted: list[tuple[str, int]]
+    """The measures to be read, of `Design.measure_names`."""
+    monotonic: bool = True
 
     @cached_property
     def blank(self) -> NDArray:
         return np.isnan(self.space.design.standards)
+
+    @property
+    def ternary(self) -> bool:
+        return self.space.design.format == "ternary"
+
+    @property
+    def needs_change(self) -> bool:
+        return True
+
+    @property
+    def size(self) -> int:
+        return len(self.free)
 
     @cached_property
     def prior(self) -> NDArray:
@@ -90,12 +123,10 @@ class _Coordinates:
             prior[ALPHA] = _RISE if self.blank[0] else _HEIGHT
         if self.space.free_pse:
             prior[SHIFT] = _SHIFT
-        prior[SLOPE], prior[design.delta1] = _LOG_SLOPE, _MIDDLE
-        prior[design.width] = np.where(self.blank[:, None], _HALF_WIDTH_IN_DETECTION, _HALF_WIDTH)
+        prior[SLOPE], prior[design.delta1] = _LOG_SLOPE, MIDDLE
+        prior[design.width] = np.where(self.blank[:, None], _HALF_WIDTH_IN_DETECTION, HALF_WIDTH)
         if self.separate_errors:
             prior[design.separate :] = _LOGIT_ERROR
-        else:
-            prior[design.common], prior[design.decided] = (0, 1), _LOG_UNDECIDED_RATIO
         return prior.T
 
     @cached_property
@@ -103,10 +134,10 @@ class _Coordinates:
         return np.flatnonzero(self.prior[1])
 
     def theta(self, z: NDArray) -> NDArray:
-        """The parameters, for rows of the free coordinates in prior SDs from their means."""
+        """The parameters of `Design`, as (draw, parameter)."""
         design, (mean, sd) = self.space.design, self.prior
-        u = np.tile(mean, (len(z), 1))
-        u[:, self.free] += sd[self.free] * z.clip(-8, 8)
+        u = np.tile(mean, (z.shape[1], 1))
+        u[:, self.free] += sd[self.free] * z.T.clip(-8, 8)
         theta, half = u.copy(), np.logaddexp(0, u[:, design.width])
         theta[:, design.delta1], theta[:, design.width] = u[:, design.delta1] - half, 2 * half
         theta[:, SLOPE] = np.exp(u[:, SLOPE])
@@ -121,16 +152,11 @@ class _Coordinates:
         if self.separate_errors:
             limits = self.space.box((1, 1), True)[1, design.separate :]
             theta[:, design.separate :] = limits * expit(u[:, design.separate :])
-        else:
-            # A random key is the right one now and then.
-            wrong = lapse_rate(u[:, design.common]) * (1 - 1 / len(RESPONSES[design.format]))
-            undecided = np.minimum(wrong * np.exp(u[:, design.decided]), design.error_cap)
-            theta[:, design.common], theta[:, design.decided] = undecided, wrong - undecided
         return theta
 
-    def near(self, theta: NDArray) -> NDArray:
-        """Starting points from maximum-likelihood optima, drawn in to where the prior has mass."""
-        design, (mean, sd) = self.space.design, self.prior
+    def guesses(self) -> NDArray:
+        """The optima, drawn in to where the prior has mass."""
+        design, (mean, sd), theta = self.space.design, self.prior, self.optima
         u, half = np.tile(mean, (len(theta), 1)), theta[:, design.width].clip(0.1) / 2
         u[:, SLOPE], u[:, SHIFT] = np.log(theta[:, SLOPE]), theta[:, SHIFT]
         u[:, design.delta1] = theta[:, design.delta1] + half
@@ -145,52 +171,55 @@ class _Coordinates:
             u[:, SLOPE] += np.log(expit(u[:, ALPHA]))
         if self.separate_errors:
             u[:, design.separate :] = logit(theta[:, design.separate :].clip(0.01, 0.9))
-        return ((u - mean)[:, self.free] / sd[self.free]).clip(-3, 3)
+        return ((u - mean)[:, self.free] / sd[self.free]).clip(-3, 3).T
 
+    def _effect(self, theta: NDArray, level: NDArray) -> NDArray:
+        """μ, as (row, draw)."""
+        design = self.space.design
+        if design.free_bend:
+            c = design.curvature(theta[:, BEND])[0]
+            return theta[:, SLOPE] * bent_line(level - design.standards[0], c)[0]
+        if not self.curved:
+            return theta[:, SLOPE] * level
+        return psychophysical_function(level, theta[:, ALPHA], 1 / theta[:, SLOPE])
 
-def believe(space: Space, counts: NDArray, best: Candidate, may_curve: bool) -> Belief:
-    """Sample the posterior. μ may bend wherever it may, so that the intervals allow for that."""
-    coordinates = _Coordinates(space, best.errors == (1, 1), may_curve)
-    posterior = _sample(coordinates, counts, best.optima)
-    z = posterior.points[0].T
-    draws = space.design.measures(coordinates.theta(z)).T
-    median, low, high = posterior.quantiles(draws[None])[:, 0]
-    loglik, weight = posterior.log_density[0] + (z**2).sum(1) / 2, posterior.weight[0]
-    beyond = weight * np.array([draws <= low[:, None], draws >= high[:, None]])
-    set_by_prior = beyond @ loglik / beyond.sum(-1) > weight @ loglik - _LEAST_FALL
-    centre = posterior.quantiles(posterior.points)[:, 0]
-    lapse = lapse_rate(centre[:, np.searchsorted(coordinates.free, space.design.common)])
-    return Belief(
-        coordinates.theta(centre[:1])[0],
-        median,
-        {at: Interval(*ends, False) for at, ends in enumerate(zip(low, high, strict=True))},
-        set_by_prior,
-        bool(coordinates.theta(centre)[2, space.design.width.start] / 2 > _FAR_OUT),
-        None if coordinates.separate_errors else lapse,
-    )
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        design, theta = self.space.design, self.theta(z)
+        standard, order = stimuli[:, 1:].T.astype(int)
+        levels, level = np.unique(stimuli[:, 0].clip(BLANK), return_inverse=True)
+        anchors = self._effect(theta, np.nan_to_num(design.standards)[:, None] + theta[:, SHIFT])
+        anchors *= ~self.blank[:, None]
+        difference = self._effect(theta, levels[:, None])[level] - anchors[standard]
+        boundaries = np.swapaxes(design.boundaries(theta), 1, 2)[:, standard]
+        found = judged(difference, boundaries, order, bias, self.ternary)
+        if not self.separate_errors:
+            return responses(found, self.ternary)
+        # The confusions are of "first" and "second", which swap places when the test is first.
+        confusion = design.confusion(theta).copy()
+        confusion[:, 0] = confusion[:, 0, ::-1, :: -1 if self.ternary else 1]
+        p = np.empty((len(order), confusion.shape[-1], len(theta)))
+        for each in 0, 1:
+            p[order == each] = np.einsum("rjd,dja->rad", found[order == each], confusion[:, each])
+        return p
 
+    def level(self, stimuli: NDArray) -> NDArray:
+        return self.data.level(stimuli[:, 0])
 
-def _sample(coordinates: _Coordinates, counts: NDArray, optima: NDArray) -> Posterior:
-    design, free = coordinates.space.design, coordinates.free
-
-    def objective(z: NDArray, _: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-        nearby = beside(z).swapaxes(1, 2)
-        theta = coordinates.theta(nearby.reshape(-1, len(free))).reshape(*nearby.shape[:2], -1)
-        slopes = derivatives(theta.swapaxes(1, 2)[:, free])
-        value, gradient, hessian = design.derivatives(theta[:, 0], counts, free)
-        information = slopes.swapaxes(1, 2) @ hessian @ slopes / 2 + np.eye(len(free))
-        return (
-            -(value + (z**2).sum(1)) / 2,
-            -(gradient[:, None] @ slopes)[:, 0] / 2 - z,
-            information,
-        )
-
-    def log_density(points: NDArray, _: NDArray) -> NDArray:
-        z = points[0].T
-        parts = np.array_split(coordinates.theta(z), -(-len(z) * counts.size // _CELLS_AT_ONCE))
-        value = np.concatenate([minus2_loglik(counts, design.probabilities(p)) for p in parts])
-        return -(value + (z**2).sum(1))[None] / 2
-
-    peak = ascend(objective, coordinates.near(optima), tolerance=1e-3, longest_step=1)
-    top = [int(peak.height.argmax())]
-    return sample(log_density, peak.at[top], np.linalg.inv(peak.information[top]))
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        data, design, found = self.data, self.space.design, []
+        measures = dict(zip(design.measure_names, design.measures(self.theta(z)).T, strict=True))
+        for name, at in self.wanted:
+            reading = Reading.of(Kind(name, name), measures[name, at], level=at)
+            if name in ("alpha", "threshold", "pse"):
+                tested = None if name == "alpha" else (0.0, 1.0)
+                reading = replace(reading, tested=tested, to_level=data.level)
+            elif name in ("beta", "dl"):
+                reading = replace(reading, to_level=lambda x: abs(data.span) * np.exp(x))
+            if name == "dl":
+                # Levels on either side of the standard show how fast μ rises.
+                levels = np.unique(np.append(data.tested(at), design.standards[at]))
+                reach = np.abs(levels - design.standards[at]).max()
+                tested = np.log(np.diff(levels).min(initial=reach) / 8), np.log(reach)
+                reading = replace(reading, tested=tested if reach else None)
+            found.append(reading)
+        return found

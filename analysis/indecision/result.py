@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..inference.fit import Inference
 from ..numerics.intervals import ends
 from ..results import (
     LAPSE,
     LEVEL,
     PSE,
     THRESHOLD,
-    Chart,
     Estimate,
     Kind,
     Quantity,
     Result,
-    Summary,
     plain,
 )
 from .choice import Choice, ErrorRule, RatioTest, test_decisional_bias
@@ -39,7 +37,7 @@ DL = Kind("dl", "DL", LEVEL, "log")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class IndecisionResult(Result):
+class IndecisionEstimates(Result):
     """Estimates are on the fitted axis. `quantities` has them in the units that were given."""
 
     alpha: Estimate
@@ -48,10 +46,10 @@ class IndecisionResult(Result):
     by_standard: list[AtStandard]
     lapse: Estimate
     """The share of trials that got a random key."""
-    unchecked: dict[Key, Estimate]
+    medians: dict[Key, Estimate]
     """The posterior's summary of what is withheld because the data are weak."""
-    estimator: str
-    """"bayes" or "ml"."""
+    inference: Inference | None
+    """`None` for a fit by maximum likelihood."""
     theta: NDArray
     """The parameters of the curves that are drawn."""
     error_rates: dict[str, float | None]
@@ -68,6 +66,10 @@ class IndecisionResult(Result):
     space: Space
     data: Data
     axis_label: str
+
+    @property
+    def estimator(self) -> str:
+        return "bayes" if self.inference else "ml"
 
     @cached_property
     def decisional_bias(self) -> RatioTest:
@@ -155,7 +157,7 @@ class IndecisionResult(Result):
         return {
             "alpha": float(data.level(theta[ALPHA])) if has_alpha else None,
             "curvature": None if curvature is None else float(curvature),
-            "beta": data.span / float(theta[SLOPE]),
+            "beta": abs(data.span) / float(theta[SLOPE]),
             "pse_shift": data.span * float(theta[SHIFT]),
             "delta1": delta1.tolist(),
             "delta2": delta2.tolist(),
@@ -165,7 +167,7 @@ class IndecisionResult(Result):
     def _bounds(self) -> dict[str, Any]:
         bounds = {name: np.array(ends) for name, ends in (LIMITS | dict(self.space.bounds)).items()}
         levels = {name: self.data.level(bounds[name]) for name in ("alpha", "pse")}
-        scaled = {"beta": bounds["beta"] * self.data.span}
+        scaled = {"beta": bounds["beta"] * abs(self.data.span)}
         return bounds | levels | scaled | {"epsilon": [0.0, self.data.design.error_cap]}
 
     def to_dict(self) -> dict[str, Any]:
@@ -184,6 +186,7 @@ class IndecisionResult(Result):
             {
                 "method": "indecision",
                 "estimator": self.estimator,
+                "direction": "falling" if self.data.span < 0 else "rising",
                 "log10": self.log_levels,
                 "format": self.data.design.format,
                 "joint": self.joint,
@@ -205,6 +208,8 @@ class IndecisionResult(Result):
                 **{name: self._single(name) for name in singles},
                 "by_standard": self.by_standard,
                 "lapse": self.lapse,
+                "previous_bias": self.inference and self.inference.estimate("previous_bias"),
+                "checks": self.inference.checks if self.inference else {},
                 "error_rates": self.error_rates,
                 "goodness_of_fit": self.goodness,
                 "tests": {
@@ -232,24 +237,19 @@ class IndecisionResult(Result):
     def level_as_given(self, level: float | None) -> float | None:
         return float(f"{10**level:.12g}") if self.log_levels and level is not None else level
 
-    def summary(self) -> Summary:
-        return import_module("..summary", __name__).summarise(self)
-
-    def charts(self) -> list[Chart]:
-        return import_module("..charts", __name__).charts(self)
-
     def quantities(self) -> list[Quantity]:
         def read(kind: Kind, at: int, performance: str | None = None, **more: Any) -> Quantity:
             each = self.by_standard[at]
             found = getattr(each if hasattr(each, kind.name) else self, kind.name)
-            both = found, self.unchecked.get((kind.name, at))
+            both = found, self.medians.get((kind.name, at))
             if kind.unit == LEVEL and kind.name != "beta":
                 # Without a PSE, the standard is the nearest thing to one.
                 start = each.pse if each.pse.value is not None else Estimate(each.standard)
                 both = [e and self.as_given(e, start if kind == DL else None) for e in both]
             own = kind.name in ("pse", "dl", "delta1", "delta2") or not self.joint
             level = self.level_as_given(each.standard) if own else None
-            more["positive"] = kind == THRESHOLD and self.data.origin >= 0
+            more["positive"] = kind == THRESHOLD and self.data.level([0, 1]).min() >= 0
+            more["falling"] = self.data.span < 0
             return Quantity(kind, both[0] or found, level, performance, median=both[1], **more)
 
         listed = [read(_BETA_IN_LOG10 if self.log_levels else _BETA, 0)]

@@ -2,60 +2,61 @@
 
 from __future__ import annotations
 
-from ..inference.result import many_lapses
+from ..inference.result import habits, methods
 from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
-from .result import IndecisionResult
+from .result import IndecisionEstimates
 from .space import ErrorModel
 
 _FORMATS = {"ternary": "ternary", "2afc": "2AFC", "same-different": "same-different"}
 _MODELS_SHOWN = 8
 
 
-def standard_name(result: IndecisionResult, at: int) -> str:
+def standard_name(result: IndecisionEstimates, at: int) -> str:
     standard = result.level_as_given(result.data.standards[at])
     return "detection" if standard is None else f"standard {standard:.4g}"
 
 
-def summarise(result: IndecisionResult) -> Summary:
+def summarise(result: IndecisionEstimates) -> Summary:
     task = "joint fit" if result.joint else standard_name(result, 0)
     parts = ["Indecision model", _FORMATS[result.data.design.format], task]
     if result.data.design.format == "2afc":
         parts.append("δ1 = δ2" if result.space.never_undecided else "δ1 ≠ δ2")
     main = [quantity.estimate for quantity in result.quantities() if quantity.main]
-    headline = (
-        f"Nothing is obtainable: {result.obstacle}." if result.obstacle else result.headline()
-    )
+    headline = f"Nothing was measured: {result.obstacle}." if result.obstacle else result.headline()
     tables = [_estimates(result), _tests(result), _goodness(result), _errors(result)]
     if result.choice.compared:
         tables.append(_compared(result))
-    known = all(each.value is not None and None not in each.ci for each in main)
-    careless = ""
-    if many_lapses(result.lapse):
-        careless = f" About {result.lapse.value:.0%} of the answers seem to be random."
-    doubts = [result.goodness.poor, _wrongly_equal(result), _forced(result), careless]
+    if result.inference:
+        known = 2 * sum(each.grade == "measured" for each in main) > len(main) - (len(main) > 2)
+    else:
+        known = all(each.value is not None and None not in each.ci for each in main)
+    verdict = _verdict(result)
+    if not (known or result.obstacle or _forced(result)) and result.inference:
+        verdict = f"A main estimate was not measured: {next(e.reason for e in main if e.reason)}."
+    doubts = [result.goodness.poor, _wrongly_equal(result), _forced(result)]
     return Summary(
         title=", ".join(parts),
         headline=headline,
-        verdict=_verdict(result) + careless,
+        verdict=" ".join([verdict, *(habits(result.inference) if result.inference else ())]),
         trusted=known and not any(doubts),
         tables=tables,
         methods=_methods(result),
-        misfit_p=None if not known or careless or _forced(result) else _misfit_p(result),
+        misfit_p=None if not known or _forced(result) else _misfit_p(result),
     )
 
 
-def _misfit_p(result: IndecisionResult) -> float | None:
+def _misfit_p(result: IndecisionEstimates) -> float | None:
     tests = [result.goodness.bootstrap_p] + [result.equal_functions.p] * _wrongly_equal(result)
     return min((p for p in tests if p is not None), default=None)
 
 
-def _wrongly_equal(result: IndecisionResult) -> bool:
+def _wrongly_equal(result: IndecisionEstimates) -> bool:
     return result.equal_functions.rejects() and not result.space.free_pse
 
 
-def _forced(result: IndecisionResult) -> bool:
+def _forced(result: IndecisionEstimates) -> bool:
     """Whether an observer who was offered "undecided" answered as in 2AFC."""
     return result.data.design.format == "ternary" and bool(assumption(result.space, result.data))
 
@@ -64,7 +65,7 @@ def _p(p: float | None) -> str:
     return "not obtainable" if p is None else f"{p:.2g}"
 
 
-def _verdict(result: IndecisionResult) -> str:
+def _verdict(result: IndecisionEstimates) -> str:
     goodness = result.goodness
     if result.obstacle:
         return f"The model cannot be used on these data: {result.obstacle}."
@@ -93,7 +94,7 @@ def _verdict(result: IndecisionResult) -> str:
     return f"The data agree with the model ({evidence})."
 
 
-def _estimates(result: IndecisionResult) -> Table:
+def _estimates(result: IndecisionEstimates) -> Table:
     notes = Notes()
     rows = []
     for q in result.quantities():
@@ -105,7 +106,7 @@ def _estimates(result: IndecisionResult) -> Table:
     return Table("Estimates", header, rows, notes.lines())
 
 
-def _tests(result: IndecisionResult) -> Table:
+def _tests(result: IndecisionEstimates) -> Table:
     def outcome(test: RatioTest) -> str:
         if test.p is None:
             return f"not obtainable ({test.reason})"
@@ -117,7 +118,7 @@ def _tests(result: IndecisionResult) -> Table:
     return Table("Likelihood-ratio tests", ["Hypothesis", "Outcome"], rows)
 
 
-def _goodness(result: IndecisionResult) -> Table:
+def _goodness(result: IndecisionEstimates) -> Table:
     fit = result.goodness
     bootstrap = f"{_p(fit.bootstrap_p)} ({fit.bootstrap} draws)" if fit.bootstrap else "not run"
     rows = [
@@ -147,7 +148,7 @@ def _model_name(errors: ErrorModel) -> str:
     return "one common rate" + " for F and S judgments" * (errors == "common-decided")
 
 
-def _errors(result: IndecisionResult) -> Table:
+def _errors(result: IndecisionEstimates) -> Table:
     rates = result.error_rates
     rows = [
         [
@@ -162,7 +163,7 @@ def _errors(result: IndecisionResult) -> Table:
     return Table(title, ["Parameter", "Test first", "Test second"], rows)
 
 
-def _compared(result: IndecisionResult) -> Table:
+def _compared(result: IndecisionEstimates) -> Table:
     rows = [
         [
             _model_name(each.errors),
@@ -176,7 +177,7 @@ def _compared(result: IndecisionResult) -> Table:
     return Table(title, ["Errors", "Parameters", "−2logL", "BIC"], rows)
 
 
-def _function(result: IndecisionResult) -> str:
+def _function(result: IndecisionEstimates) -> str:
     axis = "the logarithm of the level" if result.log_levels else "the level"
     standard = "lowest standard" if result.joint else "standard"
     if result.data.design.free_bend and (result.estimator == "bayes" or result.shape != "linear"):
@@ -189,7 +190,7 @@ def _function(result: IndecisionResult) -> str:
     return f"μ(x) = ln(1 + 2 exp((x − α)/β)), x being {axis}"
 
 
-def _methods(result: IndecisionResult) -> str:
+def _methods(result: IndecisionEstimates) -> str:
     design, best, bayesian = result.data.design, result.choice.best, result.estimator == "bayes"
     sentences = [
         "The indecision model (García-Pérez & Alcalá-Quintana, 2017) was fitted to the "
@@ -211,15 +212,11 @@ def _methods(result: IndecisionResult) -> str:
         "best-bic": ", which had the lowest BIC",
         "best-likelihood": ", the simplest with the highest likelihood",
     }.get(str(result.error_rule), "")
-    if bayesian and best.errors == "common":
-        sentences.append("A share of the responses, which was estimated, were taken to be random.")
-    else:
+    if not bayesian or best.errors != "common":
         sentences.append(f"Response errors followed {_model_name(best.errors)}{chosen}.")
-    sentences.append(
-        "Estimates are posterior medians under weak priors, with equal-tailed 95% intervals."
-        if bayesian
-        else "Estimates are by maximum likelihood, with 95% profile-likelihood intervals."
-    )
+    if result.inference:
+        return " ".join([*sentences, methods(result.inference)])
+    sentences.append("Estimates are by maximum likelihood, with 95% profile-likelihood intervals.")
     if result.goodness.bootstrap:
         sentences.append(
             "Goodness of fit was judged by G², with sparse neighbouring levels pooled, against "

@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..inference.patterns import trend
+from ..logs.keys import PREVIOUS_RESPONSE, key_numbers
 from ..tables.columns import numbers, require, whole_numbers
 from .likelihood import Design
 from .model import RESPONSES
+from .options import JointOptions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,6 +23,11 @@ COUNTS = ("n_first", "n_undecided", "n_second")
 MOST_ROWS, MOST_STANDARDS = 5_000, 16
 BLANK = -1000.0
 """A rescaled level at which μ is 0, for a test of level −∞ (the logarithm of no contrast)."""
+
+# Where lower levels are easier, the rescaled level of a logarithm of 0.
+_EASIEST = 2.0
+# As z of the trend. Most functions rise, and a short adaptive run of one may fall by chance.
+_CLEAR_FALL = -2
 
 _COLUMN_OF = {"first": 0, "undecided": 1, "second": 2, "same": 1, "different": 2}
 _COLUMNS_OF = {"ternary": [0, 1, 2], "2afc": [0, 2], "same-different": [1, 2]}
@@ -32,11 +40,14 @@ class Data:
     """A batch of one."""
     origin: float
     span: float
+    """Negative where lower levels are the easier ones."""
     standards: list[float | None]
     """In the user's units. `None` is detection, and comes first."""
     notes: list[str]
     log10: bool
     """Whether the levels here are the logarithms of those that were given."""
+    rows: tuple[NDArray, NDArray, NDArray | None]
+    """The table's own rows, as `posterior.answers_of` takes them."""
 
     def level(self, rescaled: ArrayLike) -> NDArray:
         return self.origin + self.span * np.asarray(rescaled)
@@ -83,6 +94,32 @@ def _responses(table: DataFrame) -> tuple[NDArray, set[str]]:
     return np.eye(3)[[_COLUMN_OF[word] for word in words]], set(words.tolist())
 
 
+def read_responses(table: DataFrame, format: str) -> tuple[NDArray, NDArray | None]:
+    """The counts of the format's answers, and the column of each previous one if a log tells it."""
+    known = PREVIOUS_RESPONSE in table
+    previous = key_numbers(table, PREVIOUS_RESPONSE, RESPONSES[format]) if known else None
+    return _responses(table)[0][:, _COLUMNS_OF[format]], previous
+
+
+def _falls(
+    level: NDArray, position: NDArray, responses: NDArray, format: str, varied: bool
+) -> bool:
+    """Whether the test was detected better at lower levels, as when the level is a mask's.
+
+    Swapped keys do the same, but then the blank is chosen more often than the test. A
+    same-different task cannot show that, so there the level must be known to be `varied` so.
+    """
+    first, _, second = responses.T
+    hits, misses = np.where(position == 1, [first, second], [second, first])
+    index = np.unique(level, return_inverse=True)[1]
+    k, n = (
+        np.bincount(index, x)
+        for x in (second if format == "same-different" else hits, responses.sum(1))
+    )
+    plausible = varied if format == "same-different" else hits.sum() > misses.sum()
+    return bool(plausible and trend(k, n) < _CLEAR_FALL)
+
+
 def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, list[str]]:
     if given is None:
         if words & {"same", "different"} or (not words and not totals[0] and totals[1]):
@@ -99,10 +136,9 @@ def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, l
     return format, [f"No format was given; the responses look like {format}."] * guessed
 
 
-def read(
-    table: DataFrame, standard: NDArray, format: str | None, error_cap: float, log10: bool
-) -> Data:
+def read(table: DataFrame, standard: NDArray, options: JointOptions, error_cap: float) -> Data:
     """`standard` has a value for each row, NaN in detection."""
+    format, log10 = options.format, options.log10
     level, position = numbers(table, "level", finite=False), numbers(table, "test_position")
     responses, words = _responses(table)
     if log10:
@@ -124,6 +160,13 @@ def read(
         raise InputError(f"a fit needs trials at two or more levels, and there are {len(tested)}")
     origin, span = float(tested[0]), float(tested[-1] - tested[0])
     standards = np.unique(keys[:, 1])
+    direction, detection = options.direction, np.isnan(standard).all()
+    if direction == "falling" and not detection:
+        raise InputError("only in detection can the lower levels be the easier ones")
+    if detection and direction != "rising":
+        seen = level[run], position[run], responses[run]
+        if direction == "falling" or _falls(*seen, format, direction == "either"):
+            origin, span = origin + span, -span
     rows, row_of = np.unique(keys, axis=0, return_inverse=True)
     if len(rows) > MOST_ROWS or len(standards) > MOST_STANDARDS:
         raise InputError(
@@ -143,7 +186,7 @@ def read(
     levels, standard_of_row = np.zeros((2, longest)), np.zeros((2, longest), int)
     counts = np.zeros((1, 2, len(RESPONSES[format]), longest))
     for at, order in enumerate(orders):
-        levels[at, : order.sum()] = np.maximum(rescale(rows[order, 2]), BLANK)
+        levels[at, : order.sum()] = rescale(rows[order, 2]).clip(BLANK, _EASIEST)
         standard_of_row[at, : order.sum()] = np.searchsorted(standards, rows[order, 1])
         counts[0, at, :, : order.sum()] = summed[order][:, _COLUMNS_OF[format]].T
     standards[np.isinf(standards)] = np.nan
@@ -154,4 +197,7 @@ def read(
         )
     design = Design(format, levels, rescale(standards), standard_of_row, error_cap)
     named = [None if np.isnan(each) else float(each) for each in standards]
-    return Data(design, counts, origin, span, named, notes, log10)
+    own, previous = read_responses(table.loc[run], format)
+    number = np.unique(keys[:, 1], return_inverse=True)[1]
+    stimuli = np.column_stack([rescale(keys[:, 2]).clip(max=_EASIEST), number, keys[:, 0] - 1])
+    return Data(design, counts, origin, span, named, notes, log10, (stimuli, own, previous))

@@ -14,6 +14,8 @@ from .posterior import Draws
 POOR_FIT_P = 0.01
 """For all the checks of one fit. A report has several fits, and should seldom doubt an observer who
 obeys the model."""
+OVERALL = "overall"
+"""The check of the worst of the others, which allows for their number."""
 FAILURES = {
     "stimuli": "The data depart from the model by more than chance",
     "series": "Some thresholds depart from the model by more than chance",
@@ -83,8 +85,12 @@ def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, 
         return statistics(residual @ weights - step @ response)
 
     observed = statistics((counts - n * p).ravel() @ weights)
-    at_once = min(500, 8 + 2_000_000 // p.size)
-    return compare(observed, simulate_in_batches(refitted, simulations, at_once))
+    simulated = simulate_in_batches(refitted, simulations, min(500, 8 + 2_000_000 // p.size))
+    # The cube root of a sum of squares is nearly normal, which puts the checks on one scale.
+    roots = np.cbrt([np.append(simulated[name], observed[name]) for name in sums])
+    usual = roots[:, :-1]
+    worst = ((roots.T - usual.mean(1)) / (usual.std(1) + 1e-12)).max(1)
+    return compare(observed | {OVERALL: worst[-1]}, simulated | {OVERALL: worst[:-1]})
 
 
 def _by_place(draws: Draws, p: NDArray) -> NDArray:

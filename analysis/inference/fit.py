@@ -13,7 +13,7 @@ from ..numerics.refit_test import Check
 from ..results import Estimate, Quantity
 from . import patterns
 from .answers import Answers, Cells
-from .checks import POOR_FIT_P, check
+from .checks import OVERALL, POOR_FIT_P, check
 from .grades import graded
 from .model import Model, Reading
 from .observer import HABITS, Observer
@@ -23,7 +23,6 @@ LEAST_TRIALS = 15
 """With fewer, a posterior is little more than its prior."""
 LEAST_EVIDENCE = 1.2
 """The log Bayes factor that a model must reach against answers that ignore the level."""
-SWAPPED = "the keys or the coding of the answers may be swapped"
 MISSED = "most thresholds were not measured within the levels tested"
 ONE_SIDED = "the data do not limit it on both sides, so its interval depends on the prior"
 # In log evidence. Keys are seldom swapped, and to say so wrongly is an accusation.
@@ -119,9 +118,7 @@ class Inference:
 
     @property
     def misfit_p(self) -> float | None:
-        """Of the worst check, allowing for their number."""
-        each = [found.p for found in self.checks.values()]
-        return min(1, len(each) * min(each)) if each else None
+        return self.checks[OVERALL].p if self.checks else None
 
     @property
     def fits(self) -> bool:
@@ -148,11 +145,8 @@ def infer(
         return max(each, key=lambda d: d.log_evidence + d.observer.model.log_prior_odds)
 
     cells = shown = Cells.of(answers, series, first.cells(answers.stimuli))
-    contradiction, doubt, remarks = None, None, []
-    if patterns.only_below_chance(first, cells):
-        rate = cells.counts[:, 1].sum() / cells.counts.sum()
-        contradiction = f"performance is below chance, {rate:.0%} correct; {SWAPPED}"
-    elif (below := patterns.below_chance(first, cells)).any():
+    contradiction, doubt, remarks = patterns.only_below_chance(first, cells), None, []
+    if not contradiction and (below := patterns.below_chance(first, cells)).any():
         remarks.append(patterns.reversal_in_words(first, cells, below))
         answers = patterns.at_chance(first, answers, below[cells.of_row])
         cells = Cells.of(answers, series)
@@ -169,8 +163,10 @@ def infer(
                 not first.alternatives
                 and best(answers.exchanged()).log_evidence > unchanging + _EVIDENCE_OF_SWAP
             ):
-                contradiction = f"the answers run against the direction of the model; {SWAPPED}"
+                contradiction = (
+                    f"the answers run against the direction of the model; {patterns.SWAPPED}"
+                )
     kept = ~draws.observer.model.swapped(draws.z[: draws.observer.model.size])
     if not doubt and np.average(kept, weights=draws.weight) < np.exp(-_EVIDENCE_OF_SWAP):
-        contradiction = contradiction or f"the scale falls where it should rise; {SWAPPED}"
+        contradiction = contradiction or f"the scale falls where it should rise; {patterns.SWAPPED}"
     return Inference(draws, shown, contradiction, doubt, remarks, simulations, seed)

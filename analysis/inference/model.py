@@ -90,6 +90,10 @@ class Model(ABC):
         """Contrasts of `z` that the prior draws towards 0, as in `shrinkage.py`."""
         return None
 
+    def guesses(self) -> NDArray | None:
+        """Points (parameter, point) from which to seek the peak, in place of the prior's draws."""
+        return None
+
     @abstractmethod
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         """The probability of each answer, (row, answer, draw).

@@ -27,8 +27,9 @@ MOST_KEYS = 40
 """Among more alternatives, none gets enough answers to show that it is favoured."""
 
 # The SDs of the priors, in SDs of the decision variable. The first is of all the keys' biases
-# together. With two intervals it is a d′ of 1.
-_FAVOUR_SD, _PREVIOUS_SD = np.sqrt(0.5), 0.35
+# together. With wider priors, the doubt that a short run leaves about its biases would pass for
+# noise in the answers, and lower every threshold.
+_FAVOUR_SD, _PREVIOUS_SD = 0.5, 0.25
 # Among the keys that are not the target, the log odds grow by this much for each SD of evidence.
 _LOG_ODDS_PER_SD = 1.7
 _TINY = 1e-12
@@ -61,8 +62,8 @@ class Observer:
 
     @cached_property
     def favours(self) -> bool:
-        target = self.answers.target
-        return self.keys <= MOST_KEYS and bool(target.min() < target.max())
+        target, none = self.answers.target, self.held.get("interval_bias") == 0
+        return self.keys <= MOST_KEYS and bool(target.min() < target.max()) and not none
 
     @cached_property
     def repeats(self) -> bool:

@@ -14,6 +14,7 @@ from .model import Bias, Model, Reading, numbered, two_answers
 from .observer import Observer
 from .posterior import Draws
 
+SWAPPED = "the keys or the coding of the answers may be swapped"
 LOG_ODDS_RISING = 2.0
 """Most functions rise, and a short adaptive run of one often shows a slight fall by chance."""
 # Each claim about a pattern is one of several that could be made, so it needs this much.
@@ -128,13 +129,20 @@ def turn(model: Model, cells: Cells) -> str | None:
     return None
 
 
-def only_below_chance(model: Model, cells: Cells) -> bool:
+def swapped_keys(correct: float, trials: float, chance: float) -> str | None:
+    """The reason to give, if clearly fewer answers are correct than guessing would make."""
+    if bdtr(int(correct), round(trials), chance) >= _CLEAR_P:
+        return None
+    return f"performance is below chance, {correct / trials:.0%} correct; {SWAPPED}"
+
+
+def only_below_chance(model: Model, cells: Cells) -> str | None:
     """With swapped keys, no level is above chance. With reversed perception, strong ones are."""
     if not model.alternatives:
-        return False
+        return None
     chance, k, n = 1 / model.alternatives, cells.counts[:, 1], cells.trials
     above = (k - chance * n) / np.sqrt(n * chance * (1 - chance)) > _CLEAR_Z
-    return bool(bdtr(k.sum(), round(n.sum()), chance) < _CLEAR_P and not above.any())
+    return None if above.any() else swapped_keys(k.sum(), n.sum(), chance)
 
 
 def below_chance(model: Model, cells: Cells) -> NDArray:

@@ -99,7 +99,9 @@ class Likelihood:
                 information = information + slopes.swapaxes(1, 2) * weight[:, None] @ slopes
             return height, gradient, information
 
-        if start is None:
+        if start is None and (guesses := observer.model.guesses()) is not None:
+            start = np.pad(guesses.T, ((0, 0), (0, size - len(guesses))))
+        elif start is None:
             tries = observer.model.starts
             points = np.zeros((size, 64 if tries == 1 else 1024))
             own = prior_draws(observer.model.size, points.shape[1])

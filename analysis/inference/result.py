@@ -34,7 +34,9 @@ def why_unmeasured(fit: Inference) -> str | None:
 def verdict(fit: Inference) -> str:
     said = why_unmeasured(fit)
     if said is None and fit.misfit_p is not None:
-        worst = min(fit.checks, key=lambda name: fit.checks[name].p)
+        worst = min(
+            (name for name in fit.checks if name in FAILURES), key=lambda name: fit.checks[name].p
+        )
         outcome = "The model describes the data" if fit.fits else FAILURES[worst]
         said = f"{outcome} (simulated p = {fit.misfit_p:.2g})."
     return " ".join([said or "The fit was not tested.", *fit.remarks, *habits(fit)])

@@ -29,8 +29,8 @@ NO_FALSE_ALARMS = "d′ needs a false-alarm rate above 0 from trials at level 0"
 # The prior of ln w: the usual width as a share of the range of levels, and the SD.
 _USUAL_WIDTH, _LOG_WIDTH_SD = 0.9, 0.8
 # For a strength on a logarithmic axis, the width is known whatever the range. This one is that of
-# a d′ which grows as the square of the level, and exponents from 0.7 to 6 are within two SDs.
-_STRENGTH_WIDTH, _LOG_STRENGTH_WIDTH_SD = 1.75, 0.55
+# a d′ which grows as the square of the level, and exponents from 0.8 to 6 are within two SDs.
+_STRENGTH_WIDTH, _LOG_STRENGTH_WIDTH_SD = 1.6, 0.5
 # The prior of m is centred on the levels. Its SD has this share of their range, and this of w:
 # levels that lie close together are somewhere on the function, but need not be at its middle.
 _OF_THE_RANGE, _OF_THE_WIDTH = 0.6, 0.35

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..drawing import draw_estimates
+from ..inference.answers import Answers
 from ..inference.fit import infer
 from ..inference.model import Bias, Model, Reading, two_answers
+from ..inference.patterns import swapped_keys
 from ..inference.result import ModelResult
 from ..numerics.dprime import z_correct
 from ..numerics.intervals import wilson
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-_MORE = Kind("proportion_more", "Proportion judged more", scale="bounded")
+MORE = Kind("proportion_more", "Proportion judged more", scale="bounded")
 # Of the prior of each d′, which is centred on 1 where answers can be correct, and otherwise on 0.
 _DPRIME_SD = 2.0
 
@@ -67,6 +70,11 @@ class PerformanceResult(ModelResult):
     """As they were observed."""
     trials: list[int]
     confusions: Confusions | None = None
+
+    def unless_below_chance(self, correct: float) -> PerformanceResult:
+        """For a task that is no forced choice, but in which guessing gets half of them right."""
+        why = swapped_keys(correct, self.n_trials, 0.5)
+        return replace(self, inference=replace(self.inference, contradiction=why)) if why else self
 
     def quantities(self) -> list[Quantity]:
         return [*self.proportions, *(q for q in self.inference.quantities if q.name != "lapse")]
@@ -120,25 +128,41 @@ def fit_performance(
     else:
         answers = read_answers(table, ordered=True)
     levels, index = np.unique(answers.stimuli[:, 0], return_inverse=True)
-    k, n = np.bincount(index, answers.counts[:, 1]), np.bincount(index, answers.trials)
+    k = np.bincount(index, answers.counts[:, 1])
     if scored := "scored" in table and bool(table["scored"].notna().to_numpy().all()):
         k = np.bincount(distinct(numbers(table, "level"))[1], numbers(table, "scored"))
-    kind = PROPORTION_CORRECT if afc or scored else _MORE
+    kind = PROPORTION_CORRECT if afc or scored else MORE
     model = LevelsModel(levels, 1 + ("test_position" in table), afc)
+    result = performance_of(model, answers, kind, k, axis_label, diagnostics, seed)
+    result = result.unless_below_chance(k.sum()) if scored else result
+    confusions = None if choices is None else Confusions.of(choices, result.inference)
+    return replace(result, confusions=confusions)
+
+
+def performance_of(
+    model: LevelsModel,
+    answers: Answers,
+    kind: Kind,
+    successes: NDArray,
+    axis_label: str,
+    simulations: int,
+    seed: int = 0,
+    held: Mapping[str, float] | None = None,
+) -> PerformanceResult:
+    """`successes` has, for each level, the number of answers whose proportion is of that `kind`."""
+    trials = np.bincount(model.levels.searchsorted(answers.stimuli[:, 0]), answers.trials)
     # Random answers can be told from low sensitivity only on easy trials.
-    held = {"lapse": 0.0, "overdispersion": 0.0}
-    fit = infer(model, answers, held=held, simulations=diagnostics, seed=seed)
+    held = {"lapse": 0.0, "overdispersion": 0.0, **(held or {})}
     return PerformanceResult(
-        inference=fit,
-        confusions=None if choices is None else Confusions.of(choices, fit),
+        inference=infer(model, answers, held=held, simulations=simulations, seed=seed),
         title="Performance at each level",
         description="Proportions have Wilson's intervals. Each level's d′ is that of an observer "
         "with equal Gaussian noise and no lapses.",
         proportions=[
-            Quantity(kind, wilson(right, total), level, main=True)
-            for level, right, total in zip(levels.tolist(), k, n, strict=True)
+            Quantity(kind, wilson(k, n), level, main=True)
+            for level, k, n in zip(model.levels.tolist(), successes, trials, strict=True)
         ],
-        trials=n.astype(int).tolist(),
+        trials=trials.astype(int).tolist(),
         axis_label=axis_label,
         warnings=[],
     )

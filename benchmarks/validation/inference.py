@@ -62,7 +62,7 @@ def track(rule: str, trials: int, viewer: Viewer, rng: Rng) -> pd.DataFrame:
     running, rows = RULES[rule](), []
     for position in rng.permutation(np.resize([1, 2], trials)):
         level = running.level
-        correct = viewer.chooses_test(np.zeros(1), 10 ** np.array([level]), position, rng)[0]
+        correct = viewer.chooses_test(np.zeros(1), 10.0 ** np.array([level]), position, rng)[0]
         running.update(level, "correct" if correct else "wrong")
         rows.append((10**level, int(correct), position))
     return pd.DataFrame(rows, columns=["level", "correct", "test_position"])
@@ -94,7 +94,7 @@ def short_tracks(runs: int, rng: Rng) -> Table:
         guesser = Viewer(lambda c: 0 * c)
         steady = Viewer(lambda c: HALFWAY * (c > 0))
         flat = (
-            (of_track(track(rule, 40, each, rng)).summary().trusted for _ in range(runs))
+            [of_track(track(rule, 40, each, rng)).summary().trusted for _ in range(runs)]
             for each in (guesser, steady)
         )
         shares = _shares(*(grades == grade for grade in ("measured", "rough", "outside")))
@@ -148,7 +148,7 @@ def flat_data(runs: int, rng: Rng) -> Table:
         for levels, trials in (5, 8), (7, 32), (6, 200):
             x = np.geomspace(1, 10, levels).repeat(trials)
             results = (
-                (fitting(x, rng.random(len(x)) < p).summary().trusted for _ in range(runs))
+                [fitting(x, rng.random(len(x)) < p).summary().trusted for _ in range(runs)]
                 for p in rates
             )
             rows.append([name, f"{levels} × {trials}", *_shares(*results)])

@@ -10,6 +10,8 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
+from psybooth.analysis.indecision.fit import fit as fit_undecided
+from psybooth.analysis.indecision.performance import fit_levels
 from psybooth.analysis.psychometric.fit import fit as fit_function
 from psybooth.analysis.psychometric.performance import fit_performance
 from psybooth.analysis.sdt.fit import fit as fit_detection
@@ -92,6 +94,17 @@ def rating(rows, gain):
     return np.diff(below, prepend=0, append=1)
 
 
+def undecided(effect, boundaries=(-1.2, 1.6), same_different=False):
+    def attentive(rows, gain):
+        mean = gain * effect(rows.level) * (2 * rows.test_position - 3)
+        below = ndtr((np.array(boundaries) - mean.to_numpy()[:, None]) / np.sqrt(2))
+        p = np.diff(below, prepend=0, append=1)
+        return np.column_stack([p[:, 1], 1 - p[:, 1]]) if same_different else p
+
+    return attentive
+
+
+TERNARY = {"column": "response", "codes": ("first", "undecided", "second")}
 CONTRASTS = np.geomspace(0.004, 0.025, 6)
 HALFWAY = np.sqrt(2) * ndtri(0.75)
 _pairs = crossed(12, standard=[4, 9], level=[-1.6, -1, -0.4, 0.4, 1, 1.6], test_position=[1, 2])
@@ -151,6 +164,32 @@ DESIGNS = {
         levels=(),
         in_levels=False,
         locates=False,
+    ),
+    "ternary detection": Design(
+        crossed(25, level=np.linspace(-2.4, -1.7, 6), test_position=[1, 2]),
+        undecided(lambda x: np.log1p(2 * np.exp((x + 2) / 0.08))),
+        partial(fit_undecided, detection=True, format="ternary"),
+        -2 + 0.08 * np.log(np.expm1(np.sqrt(2) * ndtri(0.84)) / 2),
+        **TERNARY,
+    ),
+    "same-different": Design(
+        crossed(25, standard=[10], level=np.linspace(4, 16, 7), test_position=[1, 2]),
+        undecided(lambda x: 0.8 * (x - 10), same_different=True),
+        partial(fit_undecided, format="same-different"),
+        HALFWAY / 0.8,
+        column="response",
+        codes=("same", "different"),
+        levels=("level", "standard"),
+    ),
+    "one ternary level": Design(
+        crossed(60, level=[0.01], test_position=[1, 2]),
+        undecided(lambda x: 150 * x),
+        partial(fit_levels, format="ternary", standard=None, axis_label="Contrast"),
+        1.5,
+        name="dprime",
+        in_levels=False,
+        locates=False,
+        **TERNARY,
     ),
     "one level": Design(
         crossed(60, level=[0.01], test_position=[1, 2]),

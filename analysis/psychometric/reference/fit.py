@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, gammaln
+from scipy.special import gammaln
 
 from ...errors import InputError
-from ...inference.fit import SWAPPED
-from ...inference.patterns import LOG_ODDS_RISING, trend, turning_point
+from ...inference.patterns import LOG_ODDS_RISING, swapped_keys, trend, turning_point
 from ...numerics.sampling import effective_draws
 from ...results import Estimate
 from ..design import below_chance, checked_design
@@ -162,8 +161,8 @@ def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> Fi
 def _contradiction(fitted: FittedFunctions, afc: int | None, rows: Rows) -> str | None:
     """Why no function of this kind can describe the data."""
     model, (level, k, n, _) = fitted.model, rows
-    if afc and bdtr(k.sum(), int(n.sum()), 1 / afc) < 0.001:
-        return f"performance is below chance, {k.sum() / n.sum():.0%} correct; {SWAPPED}"
+    if afc and (swapped := swapped_keys(k.sum(), n.sum(), 1 / afc)):
+        return swapped
     catch = np.isneginf(fitted.counts.position[0])
     if "guess" in model.free and not model.falling and k[catch].sum() > n[catch].sum() / 2:
         return "over half of the catch trials got a yes, which is more than the model allows"

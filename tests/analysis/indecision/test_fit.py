@@ -121,7 +121,7 @@ def test_intervals_and_tests_agree_with_a_separate_scipy_profile(simulate):
 def test_intervals_cover_and_the_bootstrap_p_is_spread_evenly(simulate):
     results = [fit(simulate(-1, lapse=0.02, seed=seed), bootstrap=39) for seed in range(60)]
     assert sum(each.dl.ci[0] < true_dl(-1) < each.dl.ci[1] for each in results) >= 52
-    assert 0.38 < np.mean([each.goodness.bootstrap_p for each in results]) < 0.62
+    assert 0.38 < np.mean([each.inference.checks["stimuli"].p for each in results]) < 0.62
 
 
 def test_a_misfit_is_seen_even_with_one_trial_a_level(simulate):
@@ -178,7 +178,7 @@ def test_2afc_estimates_carry_their_assumption_and_give_no_pse_or_tests(simulate
 
 def test_an_observer_who_never_said_first_has_a_dl_but_no_delta1(simulate):
     result = fit(simulate(-1, delta1=-30), format="ternary", bootstrap=0)
-    assert result.delta1.value is None
+    assert result.delta1.grade == "rough"
     assert result.dl.ci[0] < true_dl(-1) < result.dl.ci[1]
     assert "never answered “first”" in result.warnings[0]
 
@@ -195,7 +195,7 @@ def test_one_order_cannot_tell_a_pse_shift_from_a_bias(simulate):
 
 def test_a_step_between_two_levels_bounds_the_dl_from_above_only(simulate):
     dl = fit(simulate(-1, beta=0.002), bootstrap=0).dl
-    assert dl.value is dl.ci[0] is None
+    assert dl.grade != "measured"
     assert dl.ci[1] < 0.05
 
 
@@ -301,5 +301,7 @@ def test_a_missing_task_an_unknown_word_and_a_misshapen_table_are_refused(simula
 def test_levels_that_get_harder_as_they_rise_are_not_taken_for_swapped_keys(simulate, answers):
     table = simulate(None, answers=answers)
     result = fit(table.assign(level=-table.level), format=answers, bootstrap=0)
-    assert "needs higher levels to be easier" in result.obstacle and not result.median
-    assert ("swapped" in result.obstacle) == (answers == "same-different")
+    if answers == "same-different":
+        assert "swapped" in result.obstacle and "--direction falling" in result.warnings[-1]
+        result = fit(table.assign(level=-table.level), format=answers, direction="falling")
+    assert result.to_dict()["direction"] == "falling" and "swapped" not in repr(result)

@@ -14,7 +14,7 @@ def test_the_threshold_s_interval_equals_that_of_a_separate_metropolis_sampler(s
     table = simulate(None, repeats=20, lapse=0.04, delta1=-2.5)
     x, sign = table.level.to_numpy() + 2.5, 2 * table.test_position.to_numpy() - 3
     counts, rng = table[COUNTS].to_numpy().T, np.random.default_rng(0)
-    mean, sd = np.array([[0.5, np.log(12), 0, 1.5, 0, 0], [1, 1.5, 2, 1.7, 1, 0.5]])[..., None]
+    mean, sd = np.array([[0.5, np.log(12), 0, 1.5, 0], [1, 1.5, 2, 1.7, 1]])[..., None]
 
     def examine(u):
         rise, slope, middle, half = u[0], np.exp(u[1]), u[2], np.log1p(np.exp(u[3]))
@@ -23,13 +23,13 @@ def test_the_threshold_s_interval_equals_that_of_a_separate_metropolis_sampler(s
         d = sign[:, None] * np.log1p(2 * np.exp((x[:, None] - alpha) * slope))
         below = stats.norm.cdf((np.array([middle - half, middle + half])[:, None] - d) / 2**0.5)
         judged = np.diff(below, axis=0, prepend=0, append=1)
-        lost = judged * np.array([wrong, wrong * np.exp(u[5]), wrong])[:, None]
+        lost = judged * wrong
         p = judged - 1.5 * lost + lost.sum(0) / 2
         height = np.einsum("rl,rlc->c", counts, np.log(p)) - (((u - mean) / sd) ** 2).sum(0) / 2
         return height, alpha + (TRUE_THRESHOLD + 2) / 0.08 / slope - 2.5
 
-    steps = np.array([[0.01], [0.06], [0.12], [0.2], [0.3], [0.25]])
-    u = np.array([[0.72], [2.5], [0.2], [2.7], [0.3], [0]]) + steps * rng.normal(size=(6, 300))
+    steps = np.array([[0.01], [0.06], [0.12], [0.2], [0.3]])
+    u = np.array([[0.72], [2.5], [0.2], [2.7], [0.3]]) + steps * rng.normal(size=(5, 300))
     (height, threshold), kept = examine(u), []
     for _ in range(500):
         tried = u + steps * rng.normal(size=u.shape)
@@ -44,10 +44,19 @@ def test_the_threshold_s_interval_equals_that_of_a_separate_metropolis_sampler(s
 
 def test_a_cautious_observer_with_lapses_gets_a_bounded_threshold_that_says_so(simulate):
     table = simulate(None, seed=None, repeats=200, lapse=0.05, delta1=-4.5, delta2=4.5)
-    threshold = fit(table, bootstrap=0).threshold
-    assert threshold.ci[0] < TRUE_THRESHOLD < threshold.ci[1]
-    assert "prior" in threshold.reason
-    assert fit(simulate(None, repeats=200, delta2=2), bootstrap=0).threshold.reason is None
+    result = fit(table, bootstrap=0)
+    assert result.threshold.ci[0] < TRUE_THRESHOLD < result.threshold.ci[1]
+    assert "prior" in result.warnings[0]
+    assert not fit(simulate(None, repeats=200, delta2=2), bootstrap=0).warnings
+
+
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+def test_detection_works_where_lower_levels_are_easier(simulate, method):
+    table = simulate(None)
+    rising, falling = (fit(table.assign(level=s * table.level), method=method) for s in (1, -1))
+    mirrored = [-rising.threshold.value, *-np.flip(rising.threshold.ci)]
+    assert [falling.threshold.value, *falling.threshold.ci] == pytest.approx(mirrored)
+    assert falling.beta.value == pytest.approx(rising.beta.value) and falling.summary().trusted
 
 
 def test_the_share_of_random_keys_is_a_result(simulate):
