@@ -104,4 +104,7 @@ def _by_place(draws: Draws, p: NDArray) -> NDArray:
 def _simulated(trials: NDArray, p: NDArray, size: int, rng: np.random.Generator) -> NDArray:
     """(simulation, row, answer). Row by row, so that numpy sets up each distribution once."""
     p = p / p.sum(1, keepdims=True)
+    if p.shape[1] == 2:
+        second = rng.binomial(trials[:, None], p[:, 1:], (len(p), size)).T
+        return np.stack([trials - second, second], axis=2)
     return rng.multinomial(trials[:, None], p[:, None], (len(p), size)).swapaxes(0, 1)

@@ -107,9 +107,9 @@ class Inference:
 
     def mean(self, reading: Reading) -> float:
         """The posterior mean on the model's axis, in the user's units."""
-        draws = np.broadcast_to(reading.draws, len(self.draws.weight) + _PRIOR_DRAWS)
-        mean = np.average(draws[:-_PRIOR_DRAWS], weights=self.draws.weight)
-        return float(reading.to_level(np.asarray(mean)))
+        if not isinstance(reading.draws, np.ndarray):
+            return reading.draws
+        return float(reading.to_level(reading.draws[:-_PRIOR_DRAWS] @ self.draws.weight))
 
     @cached_property
     def checks(self) -> dict[str, Check]:
@@ -167,6 +167,6 @@ def infer(
                     f"the answers run against the direction of the model; {patterns.SWAPPED}"
                 )
     kept = ~draws.observer.model.swapped(draws.z[: draws.observer.model.size])
-    if not doubt and np.average(kept, weights=draws.weight) < np.exp(-_EVIDENCE_OF_SWAP):
+    if not doubt and kept @ draws.weight < np.exp(-_EVIDENCE_OF_SWAP):
         contradiction = contradiction or f"the scale falls where it should rise; {patterns.SWAPPED}"
     return Inference(draws, shown, contradiction, doubt, remarks, simulations, seed)

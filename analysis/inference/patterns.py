@@ -57,7 +57,7 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
     counts = np.column_stack([np.bincount(group, each) for each in answers.counts.T])
     best = xlogy(counts, counts / counts.sum(1, keepdims=True)).sum()
     # Scatter can raise a rival's evidence above its steady best, but not if the model needs none.
-    steady = draws.likelihood.by_scatter(draws.peak.at.T)[:, 0].argmax() == 0
+    steady = not draws.overdispersion[0]
     if steady and observer.errors is None and draws.log_evidence - best > enough + 1:
         return draws.log_evidence - best
     rivals = []

@@ -77,7 +77,7 @@ class Likelihood:
         shape = self.observer.answers.counts.shape
         return p.reshape(shape), slopes.reshape(*shape, -1)
 
-    def peak(self, start: NDArray | None = None, steps: int = 60, tolerance: float = 1e-3) -> Peak:
+    def peak(self, start: NDArray | None = None, steps: int = 60, tolerance: float = 0.01) -> Peak:
         """The highest point for a steady observer, by Fisher scoring. Its arrays have one entry.
 
         With no `start`, the climbs begin at the best of many draws of the prior.
@@ -151,13 +151,21 @@ class Draws:
                 lambda points, _: likelihood.log_density(points[0])[None],
                 peak.at,
                 np.linalg.inv(peak.information),
+                least_rounds=1,
                 **draws,
             )
         weight = found.weight[0]
         kept = weight > 1e-4 * weight.mean()
         z = found.points[0][:, kept]
         log_likelihood = found.log_density[0, kept] + (z * z).sum(0) / 2
-        return cls(likelihood, peak, z, weight[kept], log_likelihood, found.log_evidence[0])
+        return cls(
+            likelihood,
+            peak,
+            z,
+            weight[kept] / weight[kept].sum(),
+            log_likelihood,
+            found.log_evidence[0],
+        )
 
     @property
     def observer(self) -> Observer:
@@ -170,14 +178,15 @@ class Draws:
     def limit(self, values: NDArray, low: float, high: float) -> bool:
         """Whether the data, and not the prior alone, end an interval of `values` on both sides."""
         beyond = self.weight * np.array([values <= low, values >= high])
-        usual = np.average(self.log_likelihood, weights=self.weight)
+        usual = self.log_likelihood @ self.weight
         return bool((beyond @ self.log_likelihood < usual * beyond.sum(1)).all())
 
     def typical(self, size: int) -> NDArray:
         """Fewer draws of `z`, with equal weights."""
         return self.z[:, representatives(self.weight[None], size)[0]]
 
+    @cached_property
     def overdispersion(self) -> NDArray:
         """The median and interval of η."""
-        chance = normalised(self.likelihood.by_scatter(self.typical(128)).T).mean(0)
+        chance = normalised(self.likelihood.by_scatter(self.typical(64)).T).mean(0)
         return self.likelihood.scatter[0][chance.cumsum()[:-1].searchsorted((0.5, *TAILS))]

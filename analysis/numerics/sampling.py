@@ -69,6 +69,7 @@ def sample(
     *,
     enough: float = 1000,
     most: int = 2**15,
+    least_rounds: int = 2,
 ) -> Posterior:
     """Sample around a mode (data set, parameter), given the inverse curvature there.
 
@@ -80,7 +81,9 @@ def sample(
     # In many dimensions, a few hundred draws estimate the covariance worse than the curvature does.
     worth = size * (size + 1) / 2
     trial = max(256, _power_of_2(24 * size))
-    centre, scale = adapt(log_density, centre, np.linalg.cholesky(covariance), trial, worth, (2, 8))
+    centre, scale = adapt(
+        log_density, centre, np.linalg.cholesky(covariance), trial, worth, (least_rounds, 8)
+    )
     draws, active, parts = min(most, _power_of_2(1.5 * enough)), np.arange(sets), []
     while True:
         part = weigh(log_density, centre[active], scale[active], draws, active)

@@ -83,11 +83,14 @@ class SigmoidModel(Model):
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         (middle, width, guess), sigmoid = self.parameters(z), self.sigmoid
-        place, row = np.unique(stimuli[:, 0], return_inverse=True)
+        # Rows that differ only in their bias share the costly part.
+        place, row = (
+            (stimuli[:, 0], ...) if bias is None else np.unique(stimuli[:, 0], return_inverse=True)
+        )
         risen = sigmoid.cdf((place[:, None] - middle) * (sigmoid.span / width) + sigmoid.median)
         p = guess + (1 - guess) * (1 - risen if self.falling else risen)
         if bias is None:
-            return either(p[row])
+            return either(p)
         return two_answers(ndtri(p.clip(1e-15, 1 - 1e-15))[row], bias)
 
     def level(self, stimuli: NDArray) -> NDArray:

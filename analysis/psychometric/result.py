@@ -157,7 +157,7 @@ class FunctionResult(PsychometricResult, ModelResult):
         halfway, *others = (q for q in fit.quantities if q.kind == THRESHOLD)
         percents = [*design.percents, *[None] * len(design.dprimes)]
         threshold, held = halfway.estimate, fit.observer.held
-        scatter = Estimate.of(*fit.draws.overdispersion())
+        scatter = Estimate.of(*fit.draws.overdispersion)
         remark = f"No threshold: {threshold.reason}." if threshold.value is None else None
         found: dict[str, Any] = {n: fit.estimate(n) for n in ("width", "slope", "pse", "jnd")}
         return cls(

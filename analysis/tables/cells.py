@@ -61,7 +61,9 @@ def numbers(
     stored = np.zeros(len(texts), bool)
     if Numeral in set(map(type, texts)):
         stored = np.array([type(text) is Numeral for text in texts], bool)
-    values = _written_numbers(sheet, name, np.where(stored, "", texts), decimal, counts)
+    values = np.empty(len(texts))
+    if not stored.all():
+        values = _written_numbers(sheet, name, np.where(stored, "", texts), decimal, counts)
     values[stored] = each(float, texts[stored], float)
     if (endless := np.isinf(values)).any():
         raise InputError(f"{sheet.place(int(endless.argmax()))}: {name} is infinite")

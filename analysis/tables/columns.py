@@ -71,7 +71,7 @@ def whole_numbers(table: DataFrame, name: str) -> NDArray:
 def distinct(level: NDArray) -> tuple[NDArray, NDArray]:
     """The levels, and each value's index among them. 0.3 and 0.1 + 0.2 are one level."""
     levels, index = np.unique(level, return_inverse=True)
-    noise = 1e-12 * np.maximum(np.abs(levels[1:]), np.median(np.abs(levels)))
+    noise = 1e-12 * np.maximum(np.abs(levels[1:]), np.sort(np.abs(levels))[len(levels) // 2])
     new = np.append(True, np.diff(levels) > noise)
     return levels[new], (new.cumsum() - 1)[index]
 

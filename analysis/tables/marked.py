@@ -42,7 +42,7 @@ def without_marked_rows(sheet: Sheet, asked: set[str], notes: list[str]) -> Shee
             marks = each(_as_mark, sheet.column(name), float)
             if np.isin(marks[~np.isnan(marks)], (0, 1)).all():
                 sheet = leave_out(sheet, marks == 1, "marked as practice", notes)
-        elif any(map(_is_practice, sheet.values(name, FEW_VALUES))):
+        elif sheet.has_words(name) and any(map(_is_practice, sheet.values(name, FEW_VALUES))):
             practice = each(_is_practice, sheet.column(name), bool)
             sheet = leave_out(sheet, practice, f"that {name} calls practice", notes)
     return sheet

@@ -80,6 +80,11 @@ class Sheet:
     def has_once(self, name: str) -> bool:
         return self.has(name) and len(self._positions(name)) < 2
 
+    def has_words(self, name: str) -> bool:
+        """False only for a column that is stored as numbers."""
+        positions = [] if name_key(name) in self.added else self._positions(name)
+        return not (positions and self.cells[positions[0]].dtype.kind in "biuf")
+
     def column(self, name: str) -> NDArray:
         """The named column, as trimmed text."""
         if name_key(name) in self.added:

@@ -64,14 +64,14 @@ def test_an_observer_who_changes_halfway_fails_the_check_of_time():
     assert fit.checks["time"].p < 0.005 and not fit.fits
 
 
-def test_scattered_blocks_widen_the_interval_and_show_their_overdispersion():
+def test_scattered_blocks_widen_the_interval_and_show_their_overdispersion:
     rng, p = np.random.default_rng(0), ndtr(X)
     steady, scattered = (
         infer(Line(), counted(rng.binomial(200, each), 200))
         for each in (p, rng.beta(24 * p, 24 * (1 - p)))
     )
-    assert steady.draws.overdispersion()[0] == 0
-    assert scattered.draws.overdispersion()[1] <= 0.2 <= scattered.draws.overdispersion()[2]
+    assert steady.draws.overdispersion[0] == 0
+    assert scattered.draws.overdispersion[1] <= 0.2 <= scattered.draws.overdispersion[2]
     assert np.ptp(scattered.estimate("slope").ci) > 2 * np.ptp(steady.estimate("slope").ci)
 
 
