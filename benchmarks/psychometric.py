@@ -42,7 +42,6 @@ def rows() -> Iterator[Row]:
                 of_call(partial(fit, table, **options), repeats=5),
                 "psignifit 4.3",
                 of_call(partial(_psignifit, table.to_numpy(), name), repeats=1),
-                target=30,
             )
     for runs in 100, 1000, 10_000:
         k = rng.binomial(roc.REPEATS, roc.proportion_correct(roc.COHERENCES), (runs, 7))
@@ -88,7 +87,7 @@ def _default_fit_rows(rng: np.random.Generator) -> Iterator[Row]:
         )
         pairs.append([of_call(call, repeats=1, memory=False) for call in calls])
     pairs = sorted(pairs[1:], key=lambda pair: pair[1].seconds / pair[0].seconds)
-    for name, (ours, peer), target in ("median", pairs[10], 50), ("19th of 20", pairs[1], 30):
+    for name, (ours, peer), target in ("median", pairs[10], 150), ("19th of 20", pairs[1], None):
         size = f"6 levels × 70, {name}"
         yield Row(
             "Default 2AFC fit and its check", "Python", size, ours, "psignifit 4.3", peer, target

@@ -48,6 +48,13 @@ DESIGNS: dict[str, dict[str, Any]] = {
         "adaptive": _QUEST,
         "observer": _WEAK | {"delta1": 0.3, "delta2": 0.3},
     },
+    "2-IFC, QUEST+, steep": _CONTRAST
+    | {
+        "task": "two-presentation",
+        "adaptive": _QUEST | {"trials": 1000},
+        "observer": {"scale": {"kind": "power", "exponent": 2.5, "top": 0.017}, "lapse": 0.02},
+        "stop": {"precision": 0.08},
+    },
     "4AFC, staircase": _CONTRAST
     | {
         "task": "choice",

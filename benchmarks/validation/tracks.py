@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from psybooth.analysis.psychometric.reference.counts import Counts
-from psybooth.analysis.psychometric.reference.estimation import fit_bayes
+from psybooth.analysis.psychometric.fit import fit
 from psybooth.analysis.psychometric.reference.model import Model, Parameters
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
@@ -83,9 +83,13 @@ def _quest_run(
 
 
 def _rmse(model: Model, levels: NDArray, k: NDArray, n: NDArray, true: NDArray) -> float:
-    counts = Counts.of(model.sigmoid, levels, k, n)
-    parts = np.array_split(np.arange(len(counts)), 10)
-    found = np.vstack([fit_bayes(model, counts[part], 512).estimate.threshold for part in parts])
+    design = {"afc": 2} if model.guess else {"yes_no": True}
+    tables = (
+        pd.DataFrame({"level": levels, "n_correct": right, "n_trials": total})
+        for right, total in zip(k, np.broadcast_to(n, k.shape), strict=True)
+    )
+    main = (fit(t, sigmoid="gumbel", direction="rising", **design).quantities()[0] for t in tables)
+    found = np.array([[(q.median or q.estimate).value] for q in main])
     return float(np.sqrt(np.mean((found - true) ** 2)))
 
 

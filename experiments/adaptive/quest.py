@@ -21,6 +21,8 @@ from .staircase import Outcome, check_outcome
 FALSE_ALARM_RATES = 0.02, 0.1, 0.2, 0.35
 # The share of random answers that is assumed in choosing trials for a curve.
 _RANDOM = 0.04
+# In choosing a stimulus, so many sets of parameters stay within this log probability of the best.
+_RIVALS, _MOST_FALL = 8, 8.0
 _MOST_SETS, _MOST_CELLS = 2**14, 10**7
 
 
@@ -39,12 +41,20 @@ class Quest:
         return normalised(self._log_posterior)
 
     @property
+    def _open_posterior(self) -> NDArray:
+        """A long run leaves one point of the grid, about which no stimulus could tell more. So the
+        posterior is widened until its neighbours count too."""
+        heights, rank = self._log_posterior, min(_RIVALS, len(self._log_posterior))
+        fall = heights.max() - np.partition(heights, -rank)[-rank]
+        return normalised(heights * (_MOST_FALL / max(fall, _MOST_FALL)))
+
+    @property
     def best(self) -> int:
         """The stimulus that leaves the least expected entropy.
 
         That is the one with the most mutual information, H(E p) − E H(p).
         """
-        weight = self.posterior
+        weight = self._open_posterior
         live = np.flatnonzero(weight > np.finfo(self.table.dtype).eps * weight.max())
         # Most sets are soon ruled out, and picking the rest is then faster than reading them all.
         rows = live if 4 * len(live) < len(weight) else slice(None)
@@ -105,8 +115,14 @@ class QuestPlus(Quest):
         sigmoid: str = "normal",
         thresholds: ArrayLike | None = None,
         widths: ArrayLike | None = None,
+        only_threshold: bool = False,
     ) -> None:
-        """`thresholds` and `widths` are the grid, on the sigmoid's axis."""
+        """`thresholds` and `widths` are the grid, on the sigmoid's axis.
+
+        With `only_threshold`, each level is the one that most lowers the threshold's expected
+        variance, and no trials are spent on the width for its own sake.
+        """
+        self._only_threshold = only_threshold
         self._model = Model(sigmoid_named(sigmoid))
         self._levels = np.unique(np.asarray(levels, float))
         position = self._model.sigmoid.to_axis(self._levels)
@@ -128,7 +144,13 @@ class QuestPlus(Quest):
     @property
     def level(self) -> float:
         """The level for the next trial."""
-        return float(self._levels[self.best])
+        if not self._only_threshold:
+            return float(self._levels[self.best])
+        weight, threshold = self._open_posterior, self._grid.threshold
+        p, shared = [weight, weight * (threshold - weight @ threshold)] @ self.table
+        gain = shared**2 / (p * (1 - p))
+        # Rounding settles near ties alike on any machine.
+        return float(self._levels[np.round(gain / (gain.max() or 1), 9).argmax()])
 
     @property
     def threshold(self) -> float:

@@ -35,6 +35,8 @@ class TrackLevels:
     may_be_undecided: bool = False
     strength_of: Callable[[float], float] = float
     """Of a level as the config writes it."""
+    stops: bool = False
+    """Whether the block ends once this track's threshold is precise."""
 
     @classmethod
     def to_threshold(
@@ -42,7 +44,8 @@ class TrackLevels:
     ) -> TrackLevels:
         sign = -1 if getattr(settings, "easier", None) == "lower" else 1
         level_at = partial(_level_at, block, levels, 0, sign)
-        return cls([sign * x for x in levels], level_at, guess, strength_of=partial(mul, sign))
+        own: dict[str, Any] = {"strength_of": partial(mul, sign), "stops": bool(block.stop)}
+        return cls([sign * x for x in levels], level_at, guess, **own)
 
     @classmethod
     def to_pse(cls, block: Block, levels: Sequence[float]) -> TrackLevels:
@@ -59,7 +62,11 @@ class TrackLevels:
                 level_at = partial(_level_at, block, side, standard, sign)
                 far = [sign * (x - standard) for x in side]
                 sides[f"{word} {standard:g}"] = cls(
-                    far, level_at, guess, strength_of=partial(_distance, standard)
+                    far,
+                    level_at,
+                    guess,
+                    strength_of=partial(_distance, standard),
+                    stops=bool(block.stop),
                 )
         return sides
 
@@ -135,7 +142,9 @@ class QuestSettings(_TrackSettings):
         from ..adaptive.quest import QuestPlus
 
         strength_of = {levels.level_at(strength): strength for strength in levels.strengths}
-        rule = QuestPlus(levels=sorted(levels.strengths), guess=levels.guess)
+        # The indecision model reads its threshold from the whole shape of the function.
+        alone = levels.stops and not levels.may_be_undecided
+        rule = QuestPlus(levels=sorted(levels.strengths), guess=levels.guess, only_threshold=alone)
         if (first := self.first_strength(levels)) is not None:
             first = min(levels.strengths, key=lambda each, wanted=first: abs(each - wanted))
         return Track(levels, rule, strength_of.__getitem__, first)

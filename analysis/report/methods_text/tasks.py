@@ -265,7 +265,10 @@ def _placement(
     if adaptive.get("start") is not None:
         tracks += f", starting from {block.level(adaptive['start'])}"
     if adaptive["method"] == "quest":
-        return f"QUEST+ (Watson, 2017) chose among these levels, in runs of {tracks}"
+        alone = ", so as to lower the threshold's variance" * bool(
+            most and not (to_pse or undecided)
+        )
+        return f"QUEST+ (Watson, 2017) chose among these levels{alone}, in runs of {tracks}"
     step, down, ratio = block.distance(adaptive["step_up"]), adaptive["down"], adaptive["ratio"]
     if to_pse:
         rule = f"1-up/1-down staircases with steps of {step}"

@@ -48,3 +48,12 @@ def test_two_undecided_answers_weigh_as_one_correct_and_one_wrong_even_at_an_unl
         decided.update(0.123, outcome)
     assert hesitant.threshold == pytest.approx(decided.threshold)
     assert hesitant.threshold > 0.2
+
+
+@pytest.mark.parametrize("only_threshold", [False, True])
+def test_a_long_run_stays_near_the_threshold(only_threshold):
+    quest, levels = QuestPlus(levels=LEVELS, guess=0.02, only_threshold=only_threshold), []
+    for chance in np.random.default_rng(0).random(8000):
+        levels.append(level := quest.level)
+        quest.update(level, "correct" if chance < norm.cdf(level, 0, 0.3) else "wrong")
+    assert np.abs(levels[200:]).max() < 0.7
