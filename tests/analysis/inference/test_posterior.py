@@ -64,7 +64,7 @@ def test_an_observer_who_changes_halfway_fails_the_check_of_time():
     assert fit.checks["time"].p < 0.005 and not fit.fits
 
 
-def test_scattered_blocks_widen_the_interval_and_show_their_overdispersion:
+def test_scattered_blocks_widen_the_interval_and_show_their_overdispersion():
     rng, p = np.random.default_rng(0), ndtr(X)
     steady, scattered = (
         infer(Line(), counted(rng.binomial(200, each), 200))
