@@ -4,11 +4,13 @@ from .errors import InputError as InputError
 from .fitting import read_session as read_session
 from .grouped import Grouped as Grouped
 from .indecision.fit import fit_joint as fit_joint
+from .methods import fit_confidence as fit_confidence
 from .methods import fit_indecision as fit_indecision
 from .methods import fit_mlcm as fit_mlcm
 from .methods import fit_mlds as fit_mlds
 from .methods import fit_psychometric as fit_psychometric
 from .methods import fit_sdt as fit_sdt
+from .methods import fit_settings as fit_settings
 from .psychometric.difference import difference as difference
 from .psychometric.discrimination import fit_discrimination as fit_discrimination
 from .report.run import analyse as analyse

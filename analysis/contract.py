@@ -80,6 +80,10 @@ class Method(Generic[P, R]):
     """Options for repeated fits, which leave out work that changes no main estimate."""
     for_planning: Given = field(default_factory=dict)
     """Further options for `simulate`, which leave out estimates that it does not report."""
+    from_all_groups: Callable[[Sequence[DataFrame]], Given] = lambda _: {}
+    """Defaults of its options that all the groups of another program's table decide together."""
+    further: Callable[[Pool], bool] = lambda _: False
+    """Whether it fits a further question that this pool's trials asked. `analyse` then adds it."""
     plan_support: Callable[[Pool], Iterable[Job]] = lambda _: ()
     """What `analyse` adds for a pool that has another method as its default."""
     plan_across: Across = lambda *_: ()

@@ -40,6 +40,7 @@ def fit(
         read = sources.read_sources(data, method, choices, notes)
         tables = role_tables(read.sheets, method, choices, notes) if read.sheets else None
     if tables:
+        given = {**method.from_all_groups([table for _, table in tables.groups]), **given}
         jobs = [
             job
             for group, table in tables.groups

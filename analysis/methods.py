@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate
 
 from .comparison.method import plan_threshold_comparisons
+from .confidence.method import CONFIDENCE
 from .contract import Across, Comparison, Method, P, R
 from .curves.method import plan_curves
 from .indecision.method import INDECISION
@@ -14,6 +15,7 @@ from .mlds.method import MLDS
 from .options import TableOptions, takes
 from .psychometric.method import PSYCHOMETRIC, plan_differences
 from .sdt.method import SDT, plan_area_comparisons
+from .settings.method import SETTINGS
 
 if TYPE_CHECKING:
     from .grouped import Grouped
@@ -52,3 +54,5 @@ fit_mlcm = register(MLCM)
 fit_psychometric = register(PSYCHOMETRIC)
 fit_indecision = register(INDECISION)
 fit_sdt = register(SDT)
+fit_settings = register(SETTINGS)
+fit_confidence = register(CONFIDENCE)

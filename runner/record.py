@@ -78,7 +78,8 @@ def record(
                 new_subject=request.new_subject,
             )
         )
-        sequence = _resumed(wanted.as_begun(log.record), log)
+        earlier = sum(place.counts and place.label < log.record["session"] for place in others)
+        sequence = _resumed(wanted.as_begun(log.record).after(earlier), log)
         measurer = Measurer(experiment, log, others)
         measurer.supply(sequence)
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)

@@ -11,6 +11,7 @@ coverage that is exact across the row, and sampled only down it.
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,20 +89,26 @@ def footprints(
     screen: Screen, *, slant_deg: float, tilt_deg: float, aperture_deg: float
 ) -> tuple[NDArray, Footprints]:
     """Which pixels are in the aperture, and what each sees, in degrees at a slant of 0."""
-    inside = aperture_coverage(screen, aperture_deg) > 1e-9
-    (rows, columns), (height, width) = np.nonzero(inside), inside.shape
-    pitch = np.array(screen.pitch_mm)
-    x_mm, y_mm = (columns + 0.5 - width / 2) * pitch[0], (height / 2 - rows - 0.5) * pitch[1]
-    pixels = np.stack([x_mm, y_mm, np.ones(len(rows))])
+    inside, pixels = _pixels_inside(screen, aperture_deg)
     across, along, scale = _projection(screen, slant_deg, tilt_deg, 1)
     mm_per_deg = scale @ pixels
 
     def place_and_size(axis: NDArray) -> tuple[NDArray, NDArray]:
         place = axis @ pixels / mm_per_deg
-        return place, np.hypot(*((axis[:2] - place[:, None] * scale[:2]) * pitch).T) / mm_per_deg
+        x, y = ((axis[i] - place * scale[i]) * screen.pitch_mm[i] for i in (0, 1))
+        return place, np.sqrt(x * x + y * y) / mm_per_deg
 
     (u, width), (v, length) = place_and_size(across), place_and_size(along)
     return inside, Footprints(u, v, width, length)
+
+
+@lru_cache(maxsize=4)
+def _pixels_inside(screen: Screen, aperture_deg: float) -> tuple[NDArray, NDArray]:
+    """Which they are, and their (x, y, 1) in mm. A slant that is adjusted needs them each frame."""
+    inside = aperture_coverage(screen, aperture_deg) > 1e-9
+    (rows, columns), (height, width), pitch = np.nonzero(inside), inside.shape, screen.pitch_mm
+    x_mm, y_mm = (columns + 0.5 - width / 2) * pitch[0], (height / 2 - rows - 0.5) * pitch[1]
+    return inside, np.stack([x_mm, y_mm, np.ones(len(rows))])
 
 
 def _projection(

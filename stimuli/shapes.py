@@ -45,24 +45,29 @@ def gauge(
     """A slanted ring, and a normal as long as its radius, in parallel projection (Koenderink, van
     Doorn & Kappers, 1992). The stroke keeps its width on the screen."""
     radius, slant = (size_deg - stroke_deg) / 2, math.radians(slant_deg)
-    across, up = np.abs(x_deg), np.abs(y_deg)
-    height = max(radius * math.cos(slant), 1e-6 * radius)
+    across, up = np.abs(x_deg, dtype=np.float32), np.abs(y_deg, dtype=np.float32)
+    height = max(radius * math.cos(slant), 1e-3 * radius)
     # The nearest point of the ellipse, found through its centres of curvature.
     cosine = sine = np.full_like(across, math.sqrt(0.5))
     for _ in range(3):
         squares = radius**2 - height**2
-        x, y = squares * cosine**3 / radius, -squares * sine**3 / height
-        share = np.hypot(radius * cosine - x, height * sine - y) / (
-            np.hypot(across - x, up - y) + 1e-12
+        x, y = squares / radius * cosine**2 * cosine, -squares / height * sine**2 * sine
+        share = _length(radius * cosine - x, height * sine - y) / (
+            _length(across - x, up - y) + 1e-12
         )
         cosine = np.clip(((across - x) * share + x) / radius, 0, 1)
         sine = np.clip(((up - y) * share + y) / height, 0, 1)
-        length = np.hypot(cosine, sine) + 1e-12
+        length = _length(cosine, sine) + 1e-12
         cosine, sine = cosine / length, sine / length
-    to_ring = np.hypot(across - radius * cosine, up - height * sine)
+    to_ring = _length(across - radius * cosine, up - height * sine)
     tip = radius * math.sin(slant)
-    to_stick = np.hypot(x_deg, y_deg - np.clip(y_deg, min(tip, 0), max(tip, 0)))
+    to_stick = _length(x_deg, y_deg - np.clip(y_deg, min(tip, 0), max(tip, 0)))
     return edge((stroke_deg / 2 - np.minimum(to_ring, to_stick)) / pixel_size(x_deg))
+
+
+def _length(x: NDArray, y: NDArray) -> NDArray:
+    """Several times as fast as `hypot`, which matters between two frames."""
+    return np.sqrt(x * x + y * y)
 
 
 def letters(x_deg: NDArray, y_deg: NDArray, size_deg: float, text: str, font: Path) -> NDArray:

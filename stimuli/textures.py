@@ -43,16 +43,25 @@ class NoiseTile:
     texel: float
 
     def seen(self, seen: Footprints) -> NDArray:
-        from scipy.ndimage import map_coordinates
-
         # The mean over one texel is the same as interpolating between texels.
         width, length = (np.maximum(side / self.texel, 1) for side in (seen.width, seen.length))
         u, v, total = seen.u / self.texel, seen.v / self.texel, np.zeros(seen.u.shape)
-        for right, far in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
-            rows = (v + far * length / 2) % (self.sums.shape[0] - 1)
-            columns = (u + right * width / 2) % (self.sums.shape[1] - 1)
-            total += right * far * map_coordinates(self.sums, [rows, columns], order=1)
+        (height, across), sums = self.sums.shape, self.sums.ravel()
+        sides = {right: _split(u + right * width / 2, across - 1) for right in (1, -1)}
+        for far in (1, -1):
+            row, down = _split(v + far * length / 2, height - 1)
+            for right, (column, along) in sides.items():
+                at = row * across + column
+                a, b, c, d = (sums[step:].take(at) for step in (0, 1, across, across + 1))
+                near = a + along * (b - a)
+                total += right * far * (near + down * (c + along * (d - c) - near))
         return total / (width * length)
+
+
+def _split(place: NDArray, period: int) -> tuple[NDArray, NDArray]:
+    """The texel of a periodic texture, and the share of the way to the next."""
+    whole = np.floor(place)
+    return whole.astype(np.intp) % period, place - whole
 
 
 def one_over_f(

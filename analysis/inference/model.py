@@ -63,6 +63,8 @@ class Model(ABC):
     """In a forced choice, their number. Answer 1 is then the correct one, and 0 any other."""
     monotonic: bool = True
     """Whether the higher answers only rise, or only fall, along each series."""
+    lapse_prior: tuple[float, float] = (0.75, 20)
+    """A Beta distribution. In this one, three in four are under 5%, and one in twenty over 12%."""
     log_prior_odds: float = 0.0
     """Against the other models that are offered with it."""
     ordered: bool = True

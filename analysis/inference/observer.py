@@ -35,16 +35,15 @@ _LOG_ODDS_PER_SD = 1.7
 _TINY = 1e-12
 
 
-def lapse_rate(z: NDArray) -> NDArray:
-    """The share of random answers. For a standard normal z it is Beta(0.75, 20): three in
-    four are under 5%, and one in twenty is over 12%."""
-    return np.exp(np.interp(z, *_log_lapse_table()))
+def lapse_rate(z: NDArray, prior: tuple[float, float] = Model.lapse_prior) -> NDArray:
+    """The share of random answers. For a standard normal z it has this Beta distribution."""
+    return np.exp(np.interp(z, *_log_lapse_table(*prior)))
 
 
 @cache
-def _log_lapse_table() -> tuple[NDArray, NDArray]:
+def _log_lapse_table(a: float, b: float) -> tuple[NDArray, NDArray]:
     z = np.linspace(-8, 8, 161)
-    return z, np.log(betaincinv(0.75, 20, ndtr(z)))
+    return z, np.log(betaincinv(a, b, ndtr(z)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +75,7 @@ class Observer:
     def lapse(self, z: NDArray) -> NDArray:
         if "lapse" in self.held:
             return np.full(z.shape[1], self.held["lapse"])
-        return lapse_rate(z[self.model.size])
+        return lapse_rate(z[self.model.size], self.model.lapse_prior)
 
     def favour(self, z: NDArray) -> NDArray:
         """Each key's own evidence, (key, draw). It sums to 0."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..logs.format import in_a_sentence
+from ..numerics.wald import value_and_ends
 from ..results import Chart, Estimate, Notes, Quantity, Result, Summary, Table, plain
 from .chart import draw_fit
 from .checks import FAILURES
 from .fit import Inference
+from .model import Reading
 
 # Shares of random answers: the most of an attentive observer, and one that is worth a remark.
 _ATTENTIVE, _MANY = 0.05, 0.15
@@ -95,6 +97,18 @@ def methods(fit: Inference) -> str:
     return allowed * bool(fitted) + (
         f"Estimates are posterior medians with equal-tailed 95% credible intervals{unbiased}."
     )
+
+
+def at_maximum(readings: Sequence[Reading], doubt: str | None = None) -> list[Quantity]:
+    """For `--method ml`: the readings of a model at the `points` of a `Maximum`."""
+    found = []
+    for reading in readings:
+        estimate = reading.quantity.estimate
+        if isinstance(reading.draws, np.ndarray):
+            value, *ends = reading.to_level(value_and_ends(reading.draws))
+            estimate = replace(Estimate.of(value, *sorted(ends)), reason=doubt)
+        found.append(replace(reading.quantity, estimate=estimate))
+    return found
 
 
 def estimates_table(quantities: Sequence[Quantity], trials: int) -> Table:

@@ -56,6 +56,7 @@ AS_BEFORE: dict[str, Any] = {
     "observer.interaction": 0.0,
     "observer.response_time_slope_ms": 0.0,
     "observer.decision_time_ms": 0.0,
+    "observer.learning": None,
     "observer.confidence_sd": 0.0,
     "observer.further_accuracy": 0.8,
 }

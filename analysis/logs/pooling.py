@@ -117,7 +117,7 @@ def logged_jobs(
         raise InputError("there are no trials to fit, apart from practice and excluded ones")
     suited, unsuited = [], {}
     for pool in every:
-        if method.name in format_named(pool.format).methods:
+        if method.name in format_named(pool.format).methods or method.further(pool):
             suited.append(pool)
         else:
             unsuited[pool.format] = f"{pool.format} (fit {default_method(pool)})"

@@ -211,3 +211,30 @@ CHOICE = register(
         marks=["alternative", "level"],
     )
 )
+
+ADJUST = register(
+    LoggedTask(
+        "adjust",
+        {
+            "level": Column(float, "Level of the reference, if there is one.", LEVEL, "column"),
+            "reference": Column(
+                str,
+                "Whether the level is the same kind of setting as the response, or another.",
+                need="column",
+                allowed=("same", "other"),
+            ),
+            "dial_low": needed(Column(float, "The least possible setting.")),
+            "dial_high": needed(Column(float, "The greatest possible setting.")),
+            "dial_steps": needed(Column(int, "How many steps lie between them.")),
+            "dial_scale": needed(
+                Column(str, "Whether steps are equal differences or ratios, or go round a circle."),
+                *("linear", "log10", "circular"),
+            ),
+            "start": needed(Column(float, "The first setting.")),
+            "response": needed(Column(float, "The setting that was last on the screen.")),
+            "stimulus_duration": DURATION,
+        },
+        {"adjust": Format(None, ["settings"])},
+        marks=["start", "dial_scale"],
+    )
+)

@@ -38,6 +38,8 @@ def observer_fits(
     few = sum(map(bool, second_looks)) <= _SECOND_LOOKS_UP_TO
     for pool, (default, *_), more in zip(every, methods, second_looks, strict=True):
         planned += default.plan_pool(pool, default.quick if depth == "quick" else {})
+        for method in (each for each in METHODS.values() if each.further(pool)):
+            planned += method.plan_pool(pool, method.quick if depth == "quick" else {})
         planned += more if few else []
     if depth == "quick":
         return [job.attempt() for job in planned]

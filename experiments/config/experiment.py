@@ -8,7 +8,14 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ...analysis.errors import InputError
 from ...analysis.logs.format import Condition
@@ -95,6 +102,7 @@ class Experiment(SettingsWithFiles):
     font: File | None = None
     """A TrueType or OpenType file, for scripts that DejaVu Sans lacks."""
     texts: Texts = Texts()
+    _earlier: int = PrivateAttr(0)
 
     @field_validator("blocks")
     @classmethod
@@ -160,7 +168,15 @@ class Experiment(SettingsWithFiles):
         shown = shown or block.variants[0]
         setup = shown.setup if isinstance(shown, Variant) else shown
         pedestal = setup.stimulus.base_level if block.varies_own_axis else 0
-        return block.as_observed(observer.varied(setup.observer).above(pedestal))
+        return block.as_observed(
+            observer.varied(setup.observer).after(self._earlier).above(pedestal)
+        )
+
+    def after(self, sessions: int) -> Experiment:
+        """With model observers who have had the practice of so many sessions."""
+        copy = self.model_copy()
+        copy._earlier = sessions
+        return copy
 
     def logged_trial(self, row: Row, seed: int) -> Trial:
         """The trial that a row of the log records, from which any of its frames can be redrawn."""

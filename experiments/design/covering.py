@@ -95,6 +95,9 @@ def _check_all_apply(block: Block) -> None:
     for path in level:
         drawn = [p for each in block.variants for p in each.setup.random]
         if path in changed or any(is_within(path, p) for p in drawn) or _is_fixed(block, path):
+            if any(dial.path == path for dial in block.dials):
+                mend = "the observer adjusts this; remove it, or write it as `adjust.start`"
+                raise Mistake(mend, *block.place_of(path))
             raise Mistake(
                 "the level sets this, so nothing else can; remove it, or `vary` another setting",
                 *(["vary"] if path in changed else block.place_of(path)),

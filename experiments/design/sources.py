@@ -67,7 +67,7 @@ def objection(estimate: Estimate, uses: Sequence[Measured]) -> str | None:
     """Why an estimate must not be used, if it must not."""
     if estimate.value is None:
         return f"is missing: {estimate.reason}"
-    if estimate.reason or None in estimate.ci:
+    if estimate.grade == "rough":
         return f"is only rough: {estimate}"
     for use in uses:
         value, (low, high) = use.value({use.column: estimate.value}), use.within

@@ -6,6 +6,7 @@ a study of thousands of sessions use the same code.
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Annotated, Literal, Self
 
@@ -77,6 +78,15 @@ Scale = Annotated[
 ]
 
 
+class Learning(Settings):
+    """The sensory SD falls from one of a subject's simulated sessions to the next."""
+
+    final: PositiveFloat
+    """The SD after many sessions, as a share of that in the first."""
+    sessions: PositiveFloat
+    """The time constant of its exponential approach."""
+
+
 class ModelObserver(Settings):
     """Answers in `demo`, `run --simulate` and `simulate`."""
 
@@ -114,6 +124,7 @@ class ModelObserver(Settings):
     """Added, in sensory SDs, to the criteria of yes/no and rating tasks."""
     lapse: float = Field(default=0.0, ge=0, le=1)
     """Share of trials answered with a random key."""
+    learning: Learning | None = None
     response_time_ms: PositiveFloat = 600.0
     """Median time to answer, before the next two are added."""
     response_time_slope_ms: float = 0.0
@@ -137,6 +148,16 @@ class ModelObserver(Settings):
         if not base_level:
             return self
         return self.model_copy(update={"scale": partial(_raised, self.scale, base_level)})
+
+    def after(self, sessions: int) -> ModelObserver:
+        """The same observer, with the practice of so many earlier sessions."""
+        if not self.learning:
+            return self
+        final = self.learning.final
+        share = final + (1 - final) * math.exp(-sessions / self.learning.sessions)
+        at_top = self.sensory_sd_at_top and share * self.sensory_sd_at_top
+        sds = {"sensory_sd": share * self.sensory_sd, "sensory_sd_at_top": at_top}
+        return self.model_copy(update=sds)
 
     def sd(self, level: ArrayLike) -> NDArray:
         at_top = self.sensory_sd_at_top or self.sensory_sd

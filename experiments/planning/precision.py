@@ -19,7 +19,7 @@ from ...analysis.results import LEVEL
 from ..config import Experiment
 from ..design.sequence import Sequence
 from ..observer import ModelObserver
-from ..simulation import draw_key, seconds_per_trial
+from ..simulation import own_answer, seconds_per_trial
 from ..stopping import as_session
 from ..tasks.block import Block
 from .study import Workers, chunks
@@ -188,7 +188,7 @@ def _simulate(
     truths, sessions, known = truths_of(experiment, observers), [], {}
     whole: list[Pool] = []
     for _ in range(runs):
-        if whole and not getattr(block, "adaptive", None):
+        if whole and block.responses and not getattr(block, "adaptive", None):
             # The trials do not depend on the answers, and drawing only those is much quicker.
             whole = [_answered_again(pool, block, rng) for pool in whole]
         else:
@@ -235,7 +235,8 @@ def session(
         if shown not in known:
             chances = block.probabilities(observers[condition], trial.fields)
             known[shown] = chances, [block.correct(trial.fields, each) for each in block.responses]
-        row = sequence.row(trial, draw_key(block, known[shown][0], rng))
+        given = own_answer(block, observers[condition], trial.fields, known[shown][0], rng)
+        row = sequence.row(trial, given) | (trial.settings() if trial.question.dial else {})
         row["outcomes"] = known[shown]
         rows.append({**row, **sequence.precision_with(trial, row)})
         sequence.update(rows[-1])

@@ -81,7 +81,7 @@ class Aids:
                     "make them smaller"
                 )
         at_once = phase.kind == "target" or (phase.question and clear)
-        return patches, 0 if at_once else MASKING_MS
+        return patches, 0 if at_once or not patches else MASKING_MS
 
     def _circles(self, trial: Trial) -> list[Patch]:
         """Round each place, just outside the largest target if a click there still counts."""

@@ -22,6 +22,7 @@ from ..config import Experiment
 from ..config.mistakes import did_you_mean
 from ..design.conditions import Variant
 from ..design.covering import covering_trials
+from ..design.dial import Dial
 from ..design.trial import Trial
 from ..monitor import Monitor
 from ..scene import Composer
@@ -51,11 +52,22 @@ class _Example:
 
     @property
     def by_level(self) -> dict[float, Trial]:
+        """With no levels, by a few values of the dial."""
         trials: dict[float, Trial] = {}
+        if dial := self.dial:
+            first = next(covering_trials(self.block, self.variant))
+            turned = {value: {dial.path: value} for value in dial.spread(MOST_LEVELS)}
+            return {value: replace(first, dialled=each) for value, each in turned.items()}
         for trial in covering_trials(self.block, self.variant):
             for shown in filter(_is_tested, itertools.chain(*trial.intervals)):
                 trials.setdefault(shown.level, trial)
         return dict(sorted(trials.items()))
+
+    @property
+    def dial(self) -> Dial | None:
+        """The task's own, if it takes the place of levels."""
+        dial = self.block.questions[0].dial
+        return dial if dial and dial.path in self.block.varied_paths else None
 
     def strip(self, composer: Composer) -> Strip:
         """Of the highest level, with random settings drawn as in a session."""
@@ -112,7 +124,7 @@ def _levels(example: _Example, composer: Composer) -> Iterator[tuple[str, Scene,
     chosen, panels = np.unique(np.linspace(0, len(by_level) - 1, MOST_LEVELS).round()), []
     owner, _ = example.variant.setup.split(example.block.varied_paths[0])
     for level, trial in (list(by_level.items())[int(index)] for index in chosen):
-        scene, box = _showing(level, owner, trial, composer)
+        scene, box = _showing(0 if example.dial else level, owner, trial, composer)
         bare = Scene(scene.background_cd_m2, scene.beneath, scene.pictures)
         panels.append((f"{level:.3g} {axis['unit']}".strip(), bare, box.grown(box.width // 10)))
     side = max(max(box.width, box.height) for *_, box in panels)

@@ -39,6 +39,7 @@ class Strip:
         width, height = self.monitor.width_px, self.monitor.height_px
         end = -1 if self.monitor.photodiode else None
         boxes = [each.box for _, s in self.phases for each in (*s.pictures, *s.above[:end])]
+        boxes += [each.box for _, scene in self.phases for each in scene.aids]
         box = reduce(Box.joined, boxes, Box(width // 2, height // 2, 1, 1))
         side = max(box.width, box.height)
         # Not so flat or so tall that a frame of the strip would be a sliver.
@@ -100,7 +101,8 @@ class Strip:
             if moves(scene) or len(set(scene.envelope)) > 1:
                 yield from ((self.image(scene, frame), 1) for frame in range(length))
             else:
-                yield self.image(scene, 0), length
+                yield from [(self.image(scene, 0), scene.aids_from)] * bool(scene.aids_from)
+                yield self.image(scene, scene.aids_from), length - scene.aids_from
 
 
 def moves(scene: Scene) -> bool:
@@ -118,11 +120,12 @@ def strongest_frame(scene: Scene) -> int:
 def _telling_frames(scene: Scene, count: int) -> list[int]:
     """A quarter of a cycle apart, or one image of a film, so that the motion can be followed."""
     if not scene.pictures:
-        return [(scene.frames or 0) // 2]
+        return [(scene.frames or 0) // 2 + scene.aids_from]
     rate = max(abs(layer.drift) + layer.flicker for layer in scene.pictures)
     held = max(layer.frames_per_image for layer in scene.pictures)
     step = max(round(0.25 / rate), 1) if rate else held
-    frames = [strongest_frame(scene) + step * n for n in range(count if moves(scene) else 1)]
+    first = max(strongest_frame(scene), scene.aids_from)
+    frames = [first + step * n for n in range(count if moves(scene) else 1)]
     return [frame for frame in frames if frame < (scene.frames or frame + 1)]
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from .adjust import AdjustBlock
 from .choice import ChoiceBlock
 from .classify import ClassifyBlock
 from .mlcm import MlcmBlock
@@ -19,6 +20,7 @@ AnyBlock = Annotated[
     | RatingBlock
     | ClassifyBlock
     | ChoiceBlock
-    | MlcmBlock,
+    | MlcmBlock
+    | AdjustBlock,
     Field(discriminator="task"),
 ]

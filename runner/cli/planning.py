@@ -54,6 +54,7 @@ def simulate(
     """Find how precise a design's estimates would be. Also gives their bias and coverage."""
     from ...analysis.report.files import make_folder
     from ...experiments.config import load_experiment
+    from ...experiments.planning.carried import carried
     from ...experiments.planning.pilot import Pilot
     from ...experiments.planning.precision import FEWEST_AT_OTHER_SIZES, simulate_block
     from ...experiments.planning.precision_report import precision_report
@@ -63,8 +64,8 @@ def simulate(
 
     experiment, at = load_experiment(config), _numbers(standards)
     pilot = Pilot(_sessions(observer)) if observer else None
-    cases = []
-    for number, block in enumerate(experiment.blocks, 1):
+    cases, (written, measured) = [], carried(experiment, seed)
+    for number, block in enumerate(written, 1):
         name = f"block {number} ({block.name or block.format})"
         model = pilot.observer if pilot else experiment.model_observer
         models = [model(block, variant) for variant in block.variants]
@@ -85,7 +86,7 @@ def simulate(
         for name, block, models in cases
         if block.stop
     ]
-    assumed = pilot.notes if pilot else []
+    assumed = [*(pilot.notes if pilot else ()), *measured]
     study = replace(study, answers=[*lengths, *study.answers], warnings=[*assumed, *study.warnings])
     write_study(study, folder)
 

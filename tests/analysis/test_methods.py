@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import rig
 import typer
 
 import psybooth.analysis
@@ -22,6 +23,14 @@ from psybooth.experiments.planning.precision import simulate_block
 from psybooth.experiments.planning.study import Workers
 from psybooth.runner.cli.fit import app
 from psybooth.runner.record import record_simulated
+
+OWN_CONFIGS = {
+    "settings": rig.adjust(repeats=10),
+    "confidence": rig.two_intervals(
+        levels=[0.1], repeats=200, then=[{"name": "confidence", "scale": 4}]
+    ),
+}
+"""For methods whose presets have several conditions or blocks."""
 
 
 @pytest.fixture(scope="module", params=list(METHODS))
@@ -42,6 +51,8 @@ def every_preset():
 @pytest.fixture(scope="module")
 def config(method, every_preset):
     """The shortest preset of one condition that has this method as its default."""
+    if method.name in OWN_CONFIGS:
+        return rig.experiment(OWN_CONFIGS[method.name])
     suited = [
         config
         for config in every_preset

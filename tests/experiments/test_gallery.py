@@ -10,7 +10,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from psybooth.analysis import fit_psychometric
+from psybooth.analysis import fit_confidence, fit_psychometric, fit_settings, read_session
 from psybooth.experiments.config import load_experiment, presets
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.profiles import load_monitor
@@ -18,6 +18,9 @@ from psybooth.runner.record import record_simulated
 
 PAGE = (Path(__file__).parents[2] / "docs/gallery.md").read_text("utf-8")
 GALLERY = re.findall(r"images/gallery/([\w-]+)\.png", PAGE)
+ASKING = ["contrast-adjustment", "slant-gauge", "orientation-memory"]
+ASKING += ["confidence", "posner-cueing", "learning"]
+"""Their effects are not those of one psychometric function, so each has a test of its own."""
 WIDER = 1.75
 """A 95% interval that is widened so much misses about once in 1,500. Some fifty are tested."""
 
@@ -65,9 +68,9 @@ def truth(preset):
     return "Threshold", thresholds(config, len(config["blocks"][0].get("alternatives", "12")))
 
 
-def test_the_gallery_has_14_presets_of_at_most_60_lines_that_name_no_code():
+def test_the_gallery_has_20_presets_of_at_most_60_lines_that_name_no_code():
     texts = [presets()[preset].read_text("utf-8") for preset in set(GALLERY)]
-    assert len(texts) == 14
+    assert len(texts) == 20
     assert all(len(text.splitlines()) <= 60 and "kind: function" not in text for text in texts)
 
 
@@ -76,7 +79,7 @@ def test_the_gallery_can_be_shown_at_120_hz_too():
         check_displayable(load_experiment(preset), load_monitor(None).changed(refresh_hz=120))
 
 
-@pytest.mark.parametrize("preset", GALLERY)
+@pytest.mark.parametrize("preset", [each for each in GALLERY if each not in ASKING])
 def test_a_simulated_session_recovers_the_planted_effect(preset, tmp_path):
     title, values = truth(preset)
     session = record_simulated(load_experiment(preset), subject="01", data=tmp_path, seed=1)
@@ -95,3 +98,56 @@ def test_a_simulated_session_recovers_the_planted_effect(preset, tmp_path):
     least, most = min(values, key=values.get), max(values, key=values.get)
     effect = scale(values[most]) - scale(values[least])
     assert found[most] - found[least] == pytest.approx(effect, rel=0.6)
+
+
+def simulated(preset, data, seed=1):
+    return record_simulated(load_experiment(preset), subject="01", data=data, seed=seed)
+
+
+def holds(estimate, true):
+    low, high = estimate.value + WIDER * (np.array(estimate.ci) - estimate.value)
+    return low < true < high
+
+
+@pytest.mark.parametrize(
+    ("preset", "quantity", "setting"),
+    [
+        ("contrast-adjustment", "mean", "observer.pse"),
+        ("slant-gauge", "bias", "observer.pse"),
+        ("orientation-memory", "sd", "observer.sensory_sd"),
+    ],
+)
+def test_a_session_of_settings_recovers_the_planted_effect(preset, quantity, setting, tmp_path):
+    values = planted(YAML(typ="safe").load(presets()[preset]), lambda set_: set_[setting])
+    fits = fit_settings(simulated(preset, tmp_path))
+    found = {group["condition"]: getattr(fit, quantity) for group, fit in fits}
+    assert found.keys() == values.keys() and all(holds(found[c], values[c]) for c in values)
+    assert found[min(values, key=values.get)].ci[1] < found[max(values, key=values.get)].ci[0]
+
+
+def test_confidence_is_rated_near_threshold_and_its_noise_lowers_meta_dprime(tmp_path):
+    for seed in range(6):
+        simulated("confidence", tmp_path, seed)
+    rated = read_session(tmp_path).query("config_block == 2")
+    assert rated["level"].nunique() == 6 and 0.7 < rated["correct"].mean() < 0.88
+    found = fit_confidence(tmp_path)
+    assert found.n_trials == 2400 and found.m_ratio.value > 0.3 and found.m_ratio.ci[1] < 1
+
+
+def test_a_valid_cue_speeds_the_answer_and_catch_trials_get_none(tmp_path):
+    trials = read_session(simulated("posner-cueing", tmp_path)).query("practice == 0")
+    times = trials.query("signal == 1").groupby("condition")["response_time"].median()
+    assert times.to_dict() == pytest.approx({"valid": 0.3, "invalid": 0.36}, rel=0.13)
+    assert times["valid"] < times["invalid"]
+    assert trials.query("signal == 0")["response_time"].isna().mean() > 0.8
+
+
+def test_thresholds_fall_over_days_and_each_day_starts_from_the_last(tmp_path):
+    days = [simulated("learning", tmp_path, seed) for seed in range(4)]
+    found = [fit_psychometric(day).threshold for day in days]
+    for day, estimate in enumerate(found):
+        sd = 0.4 + 0.6 * np.exp(-day / 1.5)
+        assert holds(estimate, 0.2 * (sd * halfway_dprime(2)) ** (1 / 1.5))
+    starts = [read_session(day)["level"].iloc[0] for day in days]
+    assert starts == pytest.approx([0.8, *(2 * each.value for each in found[:-1])], rel=1e-4)
+    assert found[-1].ci[1] < found[0].value

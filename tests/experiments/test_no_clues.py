@@ -20,6 +20,7 @@ VARIED = {
     "place": (DISC, "position_deg.y", [-3, 0.2, 2, 3]),
     "aperture": (PLANE, "aperture_deg", [2, 3, 4, 5]),
 }
+PROBE = {"stimulus": DISC | {"position_deg": [8, 0]}, "during": "answer"}
 SIDES = {"west": {"position_deg.x": -6}, "middle": {"position_deg.x": 0}}
 
 
@@ -35,6 +36,8 @@ def tasks(path, levels):
         "classify": {"task": "classify", "levels": levels},
         "choice": {"task": "choice", "levels": levels, "alternatives": SIDES}
         | {"keys": {"west": "w", "middle": "m"}},
+        "adjust": {"task": "adjust", "levels": levels, "with": {"probe": PROBE}}
+        | {"adjust": {"path": "probe.size_deg", "range": [0.5, 3], "step": 0.5}},
         "triads": {"task": "mlds", "levels": levels},
         "conjoint": conjoint | {"vary": None},
         "conjoint in intervals": conjoint | {"vary": None, "layout": "sequential"},
@@ -52,7 +55,8 @@ def without_stimuli(block):
             for scene in [composer.gap(trial), *composer.scenes(trial)]
         )
         yield np.array([flatten(scene, SCREEN, scene.aids_from)[..., 0] for scene in bare])
-        sequence.update(sequence.row(trial, next(iter(trial.task.answer_keys.values()))))
+        given = 1 if trial.question.dial else trial.question.ending_keys[0]
+        sequence.update(sequence.row(trial, given))
 
 
 @pytest.mark.parametrize("keep_fixation", [False, True])

@@ -341,3 +341,140 @@ def test_the_cue_comes_100_ms_before_an_e_of_the_logged_size_place_and_direction
         assert [len(each) for each in cues] == [0, 1, 1, 1, 0, 0, 0]
         expected = place if trial.row["condition"] == "cued" else 0
         assert centre_of(cues[1][0]) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.fixture
+def film(booth, tmp_path):
+    """Record a preset as `change` shortens it. Each trial has the frames that follow its onset."""
+
+    def record(preset, change, presentations=1):
+        config = YAML(typ="safe").load(presets()[preset])
+        for block in config["blocks"]:
+            for waiting in ("practice", "feedback", "break_every"):
+                block.pop(waiting, None)
+            block["timing"] = block.get("timing", {}) | {"gap_ms": 0, "fixation_ms": 0}
+        config["observer"]["response_time_ms"] = 60
+        change(config, config["blocks"][-1])
+        window = FilmedQuickly(booth.display)
+        window.reset_pointer = booth.display.reset_pointer
+        profile = rig.monitor(photodiode={"size_mm": 3})
+        outcome = rig.record_on(
+            window, Experiment.model_validate(config), tmp_path, profile=profile
+        )
+        lit = ndimage.label([frame[-1, -1, 0] == 255 for frame in window.frames])[0]
+        runs = [range(each.start, each.stop) for (each,) in ndimage.find_objects(lit)]
+        rows = rig.rows(outcome.folder)
+        rows = [row for row in rows if row["config_block"] == str(len(config["blocks"]))]
+        runs = runs[-presentations * len(rows) :]
+        assert len(runs) == presentations * len(rows) and len(rows) >= 4
+        return [
+            Seen(row, window.frames, runs[presentations * i :][:presentations])
+            for i, row in enumerate(rows)
+        ]
+
+    return record
+
+
+CLOSE = _mm / np.abs(_mm) * np.degrees(np.arctan(np.abs(_mm) / 600))
+"""As `PLACE`, from half as far."""
+
+
+def axis_of(weights):
+    """The centre of some ink, and the clockwise tilt of its long axis."""
+    centre = np.average(CLOSE, weights=weights)
+    twice = np.average((CLOSE - centre) ** 2, weights=weights)
+    return centre, (90 - np.angle(twice, deg=True) / 2) % 180
+
+
+def test_the_contrast_that_is_logged_is_the_last_on_the_screen(film):
+    def shorter(_config, block):
+        block |= {"repeats": 2, "conditions": block["conditions"][:2]}
+
+    for trial in film("contrast-adjustment", shorter):
+        template = gabor(CLOSE, 1, trial["frequency_cpd"], 0, 0, 0.75) * (np.abs(CLOSE) < 3)
+        frames = trial.shown()
+        flicker = np.cos(2 * np.pi * (len(frames) - 1) / HZ)
+        expected = [trial["start"], trial["response"] * flicker]
+        assert amount(frames[[0, -1]], template) == pytest.approx(expected, rel=0.02, abs=0.001)
+
+
+def test_the_gauges_ring_is_foreshortened_by_the_logged_slant(film):
+    def shorter(_config, block):
+        block |= {"repeats": 1, "levels": [35, 45, 55, 65], "conditions": block["conditions"][:1]}
+
+    for trial in film("slant-gauge", shorter):
+        light = (rig.CURVE[trial.greys[trial.presentations[0][-1]][..., 1]] - 10).clip(0)
+        # The lower half has the ring alone, and its lowest point is in the middle.
+        column = light * (np.abs(CLOSE.real - 5) < 0.1) * (CLOSE.imag < -0.2) * (CLOSE.imag > -2.3)
+        height = -np.average(CLOSE.imag, weights=column * (column > 1))
+        assert np.degrees(np.arccos(height / 1.95)) == pytest.approx(trial["response"], abs=1.5)
+
+
+def test_the_remembered_gabor_is_gone_before_the_bar_that_is_left_at_the_logged_tilt(film):
+    def shorter(_config, block):
+        block |= {"repeats": 1, "levels": [20, 70, 110, 160], "conditions": block["conditions"][:1]}
+
+    for trial in film("orientation-memory", shorter):
+        spectrum = np.abs(np.fft.fft2(trial.shown()[0] * (np.abs(CLOSE - 6) < 2))) ** 2
+        wave = np.fft.fftfreq(640) - 1j * np.fft.fftfreq(400)[:, None]
+        tilt = -np.angle((wave**2 * spectrum * (np.abs(wave) < 0.2)).sum(), deg=True) / 2 % 180
+        assert tilt == pytest.approx(trial["level"], abs=1.5)
+        # A blank of 18 frames and a mask of 12 come first.
+        probe = range(trial.presentations[0].stop + 30, len(trial.greys))
+        inked = (
+            f for f in probe if trial.contrast(f)[np.abs(np.abs(CLOSE) - 1) < 0.2].min() > -0.3
+        )
+        last = trial.contrast(next(inked) - 1)
+        ink = -last * (np.abs(CLOSE) < 2) * (last < -0.05)
+        assert (axis_of(ink)[1] - trial["response"] + 90) % 180 == pytest.approx(90, abs=0.5)
+        assert np.abs(last[np.abs(CLOSE - 6) < 2]).max() < 0.03
+
+
+def test_confidence_is_asked_after_a_patch_at_the_measured_contrast(film):
+    def shorter(config, block):
+        brief = {"gap_ms": 0, "stimulus_ms": 16.7, "between_ms": 16.7}
+        config["blocks"][0] |= {"timing": brief, "adaptive": {"method": "quest", "trials": 50}}
+        config["observer"] |= {"scale": {"kind": "power", "exponent": 4, "top": 0.05}}
+        config["observer"]["response_time_ms"] = 5
+        block |= {"repeats": 4, "timing": brief}
+
+    template = gabor(CLOSE, 1, 2, 0, 0, 0.5) * (np.abs(CLOSE) < 2)
+    for trial in film("confidence", shorter, presentations=2):
+        test, blank = (amount(frames[0], template) for frames in trial.test_and_blank())
+        assert [test, blank] == pytest.approx([1.1 * trial["detect.threshold"], 0], abs=0.002)
+        after = (trial.contrast(trial.presentations[1].stop + frame) for frame in range(2))
+        words = np.min(list(after), axis=0)[:-10] < -0.3
+        assert words.sum() > 50 and np.abs(CLOSE[:-10][words]).min() > 3.5
+
+
+def test_a_cue_is_on_its_conditions_side_100_ms_before_a_dot_that_the_answer_ends(film):
+    def shorter(_config, block):
+        block |= {"repeats": 2, "signal_probability": 0.7}
+        block["timing"]["deadline_ms"] = 600
+
+    for trial in film("posner-cueing", shorter):
+        onset, aside = trial.presentations[0].start, np.abs(np.abs(CLOSE) - 6) < 2
+        ink = [-trial.contrast(onset + f) * aside for f in range(-7, 1)]
+        assert [each.max() > 0.3 for each in ink] == [0, 1, 1, 1, 0, 0, 0, trial["signal"]]
+        side = -1 if "-6" in trial.row["position_deg"] else 1
+        cued = side if trial.row["condition"] == "valid" else -side
+        assert axis_of(ink[1] * (ink[1] > 0.05))[0] == pytest.approx(6 * cued, abs=0.03)
+        if trial["signal"]:
+            assert axis_of(ink[-1] * (ink[-1] > 0.05))[0] == pytest.approx(6 * side, abs=0.03)
+        assert 0 < len(trial.presentations[0]) / HZ - trial["duration"] < 2.01 / HZ
+
+
+def test_the_first_days_dots_move_as_the_staircases_start_and_answer_say(film):
+    def shorter(_config, block):
+        block["adaptive"]["trials"] = 4
+
+    trials = film("learning", shorter)
+    assert trials[0]["level"] == 0.8
+    for trial in trials:
+        frames = trial.shown() * (np.abs(CLOSE) < 2.5)
+        step = 5 / HZ / np.degrees(1 / PX_PER_MM / 600)
+        right, left = (
+            (ndimage.shift(frames[:-1], (0, 0, way * step), order=1) * frames[1:]).sum()
+            for way in (1, -1)
+        )
+        assert (right > left) == (trial.row["alternative"] == "right") and len(frames) == 24

@@ -10,6 +10,7 @@ import rig
 from psybooth.analysis import InputError, analyse, fit_psychometric, read_session
 from psybooth.analysis.logs.pooling import pools
 from psybooth.experiments.config import load_experiment
+from psybooth.experiments.planning.carried import carried
 from psybooth.experiments.scene import Composer
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.record import Request, record, record_simulated
@@ -94,6 +95,7 @@ def test_tomorrows_track_starts_from_todays_threshold(tmp_path, method):
     rule = {"method": method, "trials": 80, "start": start}
     rule |= {"step_up": 0.03, "per_order": False} if method == "staircase" else {}
     block = DETECT | {"repeats": None, "adaptive": rule}
+    block["observer"] = {"scale": {"kind": "power", "exponent": 2, "top": 0.1}}
     simulated(tmp_path, block, subject="02", seed=9)
     days = [simulated(tmp_path, block, seed=seed) for seed in (1, 2, 3)]
     expected = [0.2, *(threshold(day).value for day in days[:2])]
@@ -111,7 +113,9 @@ def test_another_stimulus_with_the_same_name_is_no_source(tmp_path):
 
 
 def test_a_threshold_that_the_trials_do_not_fix_stops_the_run(tmp_path):
-    with pytest.raises(InputError, match=r"(?s)before block 2.*measure detect again"):
+    with pytest.raises(
+        InputError, match=r"(?s)before block 2.*(missing|rough).*measure detect again"
+    ):
         simulated(tmp_path, DETECT | {"levels": [0.001, 0.002, 0.003]}, USES["a level"][0])
     assert len(rig.rows(tmp_path)) == 48
 
@@ -169,3 +173,10 @@ def test_a_groups_report_has_one_condition_and_each_observers_value(tmp_path):
     assert (
         "contrast was 3 times each observer's own threshold in their latest" in results["methods"]
     )
+
+
+def test_simulate_runs_a_block_at_the_model_observers_threshold(tmp_path):
+    block = rig.yes_no(levels=[THRICE | {"times": 2}], repeats=40)
+    (_, later), (note,) = carried(rig.experiment(DETECT, block), seed=0)
+    # In two intervals, 75% are correct at a d′ of 0.954.
+    assert later.levels == pytest.approx([2 * 0.0954], rel=0.15) and "detect.threshold" in note

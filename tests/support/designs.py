@@ -10,11 +10,13 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
+from psybooth.analysis.confidence.fit import fit as fit_meta_dprime
 from psybooth.analysis.indecision.fit import fit as fit_undecided
 from psybooth.analysis.indecision.performance import fit_levels
 from psybooth.analysis.psychometric.fit import fit as fit_function
 from psybooth.analysis.psychometric.performance import fit_performance
 from psybooth.analysis.sdt.fit import fit as fit_detection
+from psybooth.analysis.settings.fit import fit as fit_scatter
 
 LAPSE = 0.02
 
@@ -105,6 +107,33 @@ def undecided(effect, boundaries=(-1.2, 1.6), same_different=False):
 
 
 TERNARY = {"column": "response", "codes": ("first", "undecided", "second")}
+
+
+def matching(rows, gain):
+    """Settings from 0 to 99, which are 2 too high."""
+    weight = np.exp(-((gain * (np.arange(100) - rows.level.to_numpy()[:, None] - 2) / 4) ** 2) / 2)
+    return weight / weight.sum(1, keepdims=True)
+
+
+def reproducing(rows, gain):
+    """Orientations from 0 to 179, with wrapped normal errors of 12° round 3°."""
+    error = (np.arange(180) - rows.level.to_numpy()[:, None] - 3 + 90) % 180 - 90
+    weight = np.exp(-((gain * error / 12) ** 2) / 2)
+    return weight / weight.sum(1, keepdims=True)
+
+
+def being_sure(rows, gain):
+    """Answer and confidence come from one sensory draw, so meta-d′ is d′."""
+    cuts = np.array([-1.3, -0.8, -0.3, 0.1, 0.6, 1.0, 1.6])
+    below = ndtr(cuts - 1.6 * gain * (rows.signal.to_numpy()[:, None] - 0.5))
+    return np.diff(below, prepend=0, append=1)
+
+
+def fit_signed_ratings(table):
+    answers = {"response": (table.response > 0) * 1, "confidence": table.response.abs()}
+    return fit_meta_dprime(table.assign(**answers))
+
+
 CONTRASTS = np.geomspace(0.004, 0.025, 6)
 HALFWAY = np.sqrt(2) * ndtri(0.75)
 _pairs = crossed(12, standard=[4, 9], level=[-1.6, -1, -0.4, 0.4, 1, 1.6], test_position=[1, 2])
@@ -190,6 +219,40 @@ DESIGNS = {
         in_levels=False,
         locates=False,
         **TERNARY,
+    ),
+    "settings on a line": Design(
+        crossed(12, level=[20, 35, 50, 65, 80]),
+        matching,
+        fit_scatter,
+        2,
+        column="response",
+        codes=tuple(range(100)),
+        levels=("level", "response"),
+        locates=False,
+        directed=False,
+    ),
+    "settings on a circle": Design(
+        crossed(10, level=range(0, 180, 20)),
+        reproducing,
+        partial(fit_scatter, period=180),
+        3,
+        column="response",
+        codes=tuple(range(180)),
+        levels=(),
+        locates=False,
+        directed=False,
+    ),
+    "confidence": Design(
+        crossed(150, signal=[0, 1]),
+        being_sure,
+        fit_signed_ratings,
+        1,
+        name="m_ratio",
+        column="response",
+        codes=(-4, -3, -2, -1, 1, 2, 3, 4),
+        levels=(),
+        in_levels=False,
+        locates=False,
     ),
     "one level": Design(
         crossed(60, level=[0.01], test_position=[1, 2]),

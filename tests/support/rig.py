@@ -90,6 +90,22 @@ def choice(**changes):
     } | changes
 
 
+def adjust(**changes):
+    """An orientation is reproduced from memory."""
+    bar = {"kind": "shape", "shape": "bar", "contrast": 0.5, "size_deg": 3}
+    return {
+        "task": "adjust",
+        "stimulus": GABOR | {"contrast": 0.3},
+        "vary": "orientation_deg",
+        "levels": [0, 45, 90, 135],
+        "repeats": 2,
+        "with": {"probe": {"stimulus": bar, "during": "answer"}},
+        "adjust": {"path": "probe.orientation_deg", "range": [0, 180], "step": 1},
+        "observer": {"sensory_sd": 8, "pse": 3, "response_time_ms": 100},
+        "timing": BRIEF,
+    } | changes
+
+
 def every_task():
     """Each task, stimulus and adaptive rule."""
     staircase = {"method": "staircase", "trials": 8, "step_up": 0.04}

@@ -217,6 +217,7 @@ def _choice(block: StoredBlock) -> list[str]:
 def _adjust(block: StoredBlock) -> list[str]:
     how, levels = adjustment(block.take("adjust"), block.settings["keys"]), block.take("levels")
     most = "up to " if block.settings.get("stop") else ""
+    block.take("level_scale")
     settings = f"{most}{counted(block.take('repeats'), 'setting')}{_in_each(block)}"
     return [
         f"the observer {how}",

@@ -24,6 +24,7 @@ EXAMPLES = {
     "rating": rig.rating(repeats=40),
     "classify": rig.classify(repeats=20),
     "choice": rig.choice(repeats=21),
+    "adjust": rig.adjust(repeats=12),
     "mlcm": {
         "task": "mlcm",
         "stimulus": rig.classify()["stimulus"],
@@ -54,11 +55,12 @@ def test_every_task_has_a_record_and_an_example():
 def test_a_session_with_companions_and_conditions_can_be_shown_resumed_and_reported(
     task, load, tmp_path
 ):
-    timing = EXAMPLES[task]["timing"] | {"stimulus_ms": 50}
-    config = load(EXAMPLES[task] | EXTRAS | {"timing": timing}, sitting_limit_min=0.25)
+    block = EXAMPLES[task] | EXTRAS | {"timing": EXAMPLES[task]["timing"] | {"stimulus_ms": 50}}
+    block["with"] = EXAMPLES[task].get("with", {}) | EXTRAS["with"]
+    config = load(block, sitting_limit_min=0.25)
     check_displayable(config, rig.monitor())
     folder = record_simulated(config, subject="01", data=tmp_path / "resumed", seed=1)
-    whole = load(EXAMPLES[task] | EXTRAS | {"timing": timing})
+    whole = load(block)
     unbroken = record_simulated(whole, subject="01", data=tmp_path / "unbroken", seed=1)
     assert rig.rows(folder, rig.MEASURED) == rig.rows(unbroken, rig.MEASURED)
 
@@ -79,7 +81,7 @@ def test_a_session_with_companions_and_conditions_can_be_shown_resumed_and_repor
         read_session(folder)
 
 
-@every_task
+@pytest.mark.parametrize("task", sorted(EXAMPLES.keys() - {"adjust"}))
 def test_each_key_has_a_response_and_the_model_observer_a_chance_for_each(task, load):
     config = load(EXAMPLES[task])
     (block,), sequence = config.blocks, Sequence(config, 0)

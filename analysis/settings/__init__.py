@@ -1,0 +1,1 @@
+"""Settings that an observer made: their bias, their SD and their lapses."""

@@ -1,0 +1,57 @@
+"""Charts of settings."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..plotting import BLUE, GREY, VERMILION
+from .model import SettingsModel
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_POINTS = 2000
+
+
+def draw_matches(model: SettingsModel, z: NDArray, axis_label: str, figure: Figure) -> None:
+    data, axes = model.data, figure.subplots()
+    assert data.level is not None
+    levels, shown = np.unique(data.level), slice(None, None, len(data.level) // _MOST_POINTS + 1)
+    mean, x = model.mean(z, levels)[:, 0], data.to_user if data.matches else np.asarray
+    # On a circle, each setting is drawn at the turn that is nearest to its level.
+    setting = data.level + data.error if data.matches else data.setting
+    axes.plot(x(data.level[shown]), data.to_user(setting[shown]), ".", color=BLUE, alpha=0.35)
+    axes.plot(x(levels), data.to_user(mean + levels * data.matches), color=VERMILION, label="mean")
+    if data.matches:
+        axes.plot(x(levels), x(levels), ":", color=GREY, label="an exact match")
+        axes.legend()
+    if data.in_ratios:
+        axes.set(yscale="log", xscale="log" if data.matches else "linear")
+    axes.set(xlabel=axis_label, ylabel="Setting")
+
+
+def draw_errors(
+    model: SettingsModel, z: NDArray, axis_label: str, lapse: float, figure: Figure
+) -> None:
+    """With a level, each error is moved to the middle one, so that one curve serves for all."""
+    data, axes = model.data, figure.subplots()
+    level = 0 * data.setting if data.level is None else data.level
+    middle = np.sort(level)[[len(level) // 2]]
+    centre = model.mean(z, middle).item()
+    error = centre + data.wrapped(data.error - model.mean(z, level)[:, 0])
+    # Bins hold whole steps, or their counts would beat against them.
+    width = data.step * np.ceil(max(np.ptp(error), data.step) / 30 / data.step)
+    edges = np.arange(error.min() - data.step / 2, error.max() + width, width)
+    axes.hist(error, edges.tolist(), color=BLUE, alpha=0.5)
+    grid = np.linspace(edges[0], edges[-1], 300)
+    density = model.attentive(z, np.column_stack([middle.repeat(300), grid, 0 * grid]), None)
+    density = (1 - lapse) * density.ravel() + lapse * model.random(1)
+    axes.plot(grid, density * width * len(error), color=VERMILION)
+    words = axis_label if data.level is None else "Setting, moved to the middle level"
+    if data.matches:
+        words = f"Setting minus level, {axis_label}"
+        axes.axvline(0, color=GREY, linestyle=":")
+    axes.set(xlabel=words + " in log10 units" * data.in_ratios, ylabel="Settings")

@@ -1,0 +1,93 @@
+"""Fit settings: by the inference engine, or by maximum likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import fdtrc
+
+from ..inference.answers import Answers
+from ..inference.fit import infer
+from ..inference.model import Reading
+from ..inference.result import at_maximum, methods
+from ..numerics.wald import Maximum
+from ..options import takes
+from ..results import LAPSE
+from .data import Settings
+from .model import SettingsModel
+from .options import SettingsOptions
+from .result import SettingsResult
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_ML = "Estimates are those of maximum likelihood, with 95% intervals from its curvature."
+# A remark is one of several that could be made, so it needs this much.
+_CLEAR_P = 0.001
+
+
+@takes(SettingsOptions)
+def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
+    data = Settings.of(table, options)
+    model, doubt, loglik = SettingsModel(data), data.doubt(), None
+    if options.method == "ml":
+        found = _maximum(model)
+        z, lapse, loglik = found.points[:-1], np.sin(found.points[-1]) ** 2, found.loglik
+        estimates = at_maximum([*model.readings(z, lapse), Reading.of(LAPSE, lapse)], doubt)
+        typical, how = z[:, :1], _ML
+    else:
+        inference = infer(model, Answers.of_trials(model.stimuli(), 0 * data.end, answers=1))
+        inference = replace(inference, doubt=doubt or inference.doubt)
+        estimates, how, doubt = inference.quantities, methods(inference), inference.doubt
+        typical = inference.draws.peak.at.T[: model.size]
+    remarks = _remarks(model, typical)
+    label = options.axis_label
+    return SettingsResult(model, typical, estimates, doubt, remarks, how, loglik, label, [])
+
+
+def _maximum(model: SettingsModel) -> Maximum:
+    """The lapse rate is the squared sine of the last parameter, so that 0 is no edge."""
+    stimuli, counts = np.unique(model.stimuli(exact=True), axis=0, return_counts=True)
+
+    def loglik(points: NDArray) -> NDArray:
+        lapse, density = np.sin(points[-1]) ** 2, model.attentive(points[:-1], stimuli, None)[:, 0]
+        return counts @ np.log((1 - lapse) * density + lapse * model.random(1))
+
+    starts = np.zeros((3, model.size + 1))
+    starts[:, -2:] = [[0, 0.15], [-0.4, 0.5], [-0.8, 0.9]]
+    return Maximum.of(loglik, starts)
+
+
+def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
+    """What the errors follow that the model leaves out, and so counts in their SD."""
+    data, said = model.data, []
+    level = 0 * data.setting if data.level is None else data.level
+    mean = model.mean(z, level)[:, 0]
+    residual = data.wrapped(data.error - mean)
+    kept = (np.abs(residual) < 5 * np.median(np.abs(residual))) & (data.end == 0)
+    levels, number = np.unique(level[kept], return_inverse=True)
+    if data.matches and 2 < len(levels) <= min(kept.sum() / 3, 100):
+        means = np.bincount(number, residual[kept]) / np.bincount(number)
+        if _is_clear(residual[kept], means[number], len(levels) - 1):
+            said.append("The bias differs between levels, which adds to the SD. Fit it by level.")
+    if data.start is not None and kept.any():
+        away = data.wrapped(data.start - (data.setting - residual))[kept]
+        away, own = away - away.mean(), residual[kept] - residual[kept].mean()
+        if np.ptp(away) and _is_clear(own, (pull := away @ own / (away @ away)) * away, 1):
+            way = "towards" if pull > 0 else "away from"
+            said.append(
+                f"Settings were drawn {way} their start, by {abs(pull):.0%} of its distance."
+            )
+    return said
+
+
+def _is_clear(residual: NDArray, explained: NDArray, parameters: int) -> bool:
+    """By an F test."""
+    left, free = ((residual - explained) ** 2).sum(), len(residual) - parameters - 1
+    gained = ((residual - residual.mean()) ** 2).sum() - left
+    return bool(
+        left and free > 0 and fdtrc(parameters, free, gained / parameters / left * free) < _CLEAR_P
+    )

@@ -1,0 +1,157 @@
+"""Settings scatter round a mean: normally on a line, and as von Mises errors on a circle.
+
+A setting at an end of the range says only that the observer wanted that much or more.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import i0e, i1e, ndtr
+
+from ..inference.model import Bias, Model, Reading
+from ..results import LEVEL, AsCurve, Kind
+from .data import Settings
+
+MEAN = Kind("mean", "Mean setting", LEVEL, LEVEL)
+MATCH = Kind("mean", "Mean setting", curve=AsCurve())
+GAIN = Kind("gain", "Slope of setting on level")
+MOST_LEVELS = 12
+"""With more, the mean setting is a cubic in the level, and not free at each."""
+# Priors are set by the data's own spread, so that no unit matters. They are far wider than it.
+_MEAN_SPREADS, _LOG_SD = 4.0, 1.2
+_MAD_TO_SD = 1.4826
+# Beyond so many settings, errors are counted in bins of a thirtieth of their spread.
+_MOST_ROWS, _BINS = 1500, 30
+
+
+@dataclass(frozen=True, eq=False)
+class SettingsModel(Model):
+    """The columns of `stimuli` are the level, the error, and the end that the setting is at."""
+
+    data: Settings
+    monotonic = False
+    # A lapse is plain to see in a setting, and in a task of memory most trials may be guesses.
+    lapse_prior = (0.5, 3.0)
+
+    @property
+    def size(self) -> int:
+        return len(self._centres) + 1
+
+    @property
+    def starts(self) -> int:
+        return 3
+
+    def stimuli(self, exact: bool = False) -> NDArray:
+        data = self.data
+        level, error = self._level, data.error
+        if data.period and data.matches:
+            level = 0 * level
+        if len(error) > _MOST_ROWS and not exact:
+            width = self._spread / _BINS
+            error = np.round(error / width) * width
+            if len(self._levels) > MOST_LEVELS:
+                width = np.ptp(self._levels) / _BINS
+                level = np.round(level / width) * width
+        return np.column_stack([level, error, data.end])
+
+    def series(self, stimuli: NDArray) -> NDArray:
+        return np.zeros(len(stimuli), int)
+
+    def random(self, answers: int) -> NDArray:
+        data = self.data
+        return np.array([1 / (data.period or data.high - data.low + data.step)])
+
+    def mean(self, z: NDArray, level: NDArray) -> NDArray:
+        """Of the error, as (level, draw)."""
+        reach = min(_MEAN_SPREADS * self._spread, (self.data.period or np.inf) / 4)
+        return self._design(level) @ (self._centres[:, None] + reach * z[:-1])
+
+    def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
+        data, (level, error, end) = self.data, stimuli.T
+        excess, variance = error[:, None] - self.mean(z, level), self._variance(z)
+        # A setting is rounded to the nearest step, which adds to its variance.
+        rounded = variance + data.step**2 / 12
+        if data.period:
+            kappa = (data.period / (2 * np.pi)) ** 2 / rounded
+            cosine = np.cos(2 * np.pi / data.period * excess)
+            return (np.exp(kappa * (cosine - 1)) / (data.period * i0e(kappa)))[:, None]
+        density = np.exp(excess**2 / (-2 * rounded)) / np.sqrt(2 * np.pi * rounded)
+        at_end = end != 0
+        beyond = data.step / 2 - end[at_end, None] * excess[at_end]
+        density[at_end] = ndtr(beyond / np.sqrt(variance)) / data.step
+        return density[:, None]
+
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        data, levels = self.data, self._levels
+        unit = "log10" if data.in_ratios else LEVEL if data.matches or data.level is None else ""
+        sd = Reading.of(Kind("sd", "SD", unit, "log"), self._sd(z), main=True)
+        if data.level is None:
+            (mean,) = self.mean(z, levels)
+            return [Reading.of(MEAN, mean, to_level=data.to_user, main=True), sd]
+        if not data.matches:
+            shown = levels if self._is_free else np.linspace(levels[0], levels[-1], 5)
+            means = zip(shown.tolist(), self.mean(z, shown), strict=True)
+            each = (Reading.of(MATCH, m, None, data.to_user, level=x, main=True) for x, m in means)
+            return [*each, sd]
+        bias, further = self.mean(z, self._level.mean() + np.array([0, 1]))
+        found = [Reading.of(Kind("bias", "Bias", unit), bias, main=True), sd]
+        return found + [Reading.of(GAIN, 1 + further - bias)] * (len(self._centres) > 1)
+
+    def _variance(self, z: NDArray) -> NDArray:
+        return self._spread**2 * np.exp(2 * _LOG_SD * z[-1].clip(-20, 20))
+
+    def _sd(self, z: NDArray) -> NDArray:
+        if not self.data.period:
+            return np.sqrt(self._variance(z))
+        radius = self.data.period / (2 * np.pi)
+        kappa = radius**2 / self._variance(z)
+        return radius * np.sqrt(-2 * np.log(i1e(kappa) / i0e(kappa)))
+
+    @cached_property
+    def _level(self) -> NDArray:
+        return 0 * self.data.setting if self.data.level is None else self.data.level
+
+    @cached_property
+    def _levels(self) -> NDArray:
+        return np.unique(self._level)
+
+    @property
+    def _is_free(self) -> bool:
+        return not self.data.matches and len(self._levels) <= MOST_LEVELS
+
+    def _design(self, level: NDArray) -> NDArray:
+        """A match on a line has a bias and a slope, and one on a circle only a bias."""
+        if self._is_free:
+            return (level[:, None] == self._levels).astype(float)
+        if len(self._levels) == 1 or (self.data.matches and self.data.period):
+            return np.ones((len(level), 1))
+        middle, sd = self._moments
+        return ((level[:, None] - middle) / sd) ** np.arange(2 if self.data.matches else 4)
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        return self._level.mean(), self._level.std()
+
+    @cached_property
+    def _centres(self) -> NDArray:
+        """Of the means' priors: a rough fit that a few lapses do not move."""
+        data, design = self.data, self._design(self._level)
+        if self._is_free or design.shape[1] == 1:
+            centres = np.array([data.centre(data.error[own == 1]) for own in design.T])
+            turned = data.period and not data.matches
+            return (centres - data.low) % data.period + data.low if turned else centres  # pyright: ignore[reportOperatorIssue]
+        kept, centres = np.ones(len(design), bool), np.zeros(design.shape[1])
+        for _ in range(3):
+            centres = np.linalg.lstsq(design[kept], data.error[kept])[0]
+            off = np.abs(data.error - design @ centres)
+            kept = off <= 3 * _MAD_TO_SD * np.median(off)
+        return centres
+
+    @cached_property
+    def _spread(self) -> float:
+        off = np.abs(self.data.wrapped(self.data.error - self._design(self._level) @ self._centres))
+        return max(_MAD_TO_SD * float(np.median(off)), float(off.mean()) / 4, self.data.step / 2)

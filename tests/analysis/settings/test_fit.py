@@ -1,0 +1,122 @@
+"""Settings on a line and on a circle."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from psybooth.analysis import InputError, fit_settings
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def holds(estimate, truth):
+    return estimate.grade == "measured" and estimate.ci[0] < truth < estimate.ci[1]
+
+
+def test_maximum_likelihood_agrees_with_scipy_on_colours_reproduced_from_memory(reference):
+    expected = json.loads((reference / "settings/expected.json").read_text())["fits"]
+    table = pd.read_csv(reference / "settings/bays_2009.csv").rename(columns={"target": "level"})
+    higher = []
+    for each in expected:
+        own = table.query(f"id == {each['id']} and set_size == {each['set_size']}")
+        found = fit_settings(own[["level", "response"]], period=2 * np.pi, method="ml")
+        if found.loglik > each["loglik"] + 1e-3:
+            higher.append((each["id"], each["set_size"]))
+            continue
+        for name in ("bias", "sd", "lapse"):
+            assert getattr(found, name).value == pytest.approx(each[name], abs=2e-4), each
+    # At set size 1 these are still at scipy's start: ln κ 3, lapse 0.1 and bias 0. The other is
+    # on a lower peak.
+    assert len(expected) == 48 and higher == [(4, 1), (5, 6), (6, 1), (10, 1), (12, 1)]
+
+
+def test_with_no_lapses_maximum_likelihood_gives_the_mean_and_the_sd():
+    settings = stats.norm.ppf(np.arange(0.5, 200) / 200, 7, 2)
+    found = fit_settings(pd.DataFrame({"response": settings}), method="ml", range=[-50, 50])
+    assert (found.mean.value, found.sd.value) == pytest.approx((7, settings.std()), rel=1e-3)
+    assert np.diff(found.mean.ci) == pytest.approx(2 * 1.96 * settings.std() / 200**0.5, rel=0.03)
+    assert found.to_dict()["bias"] == found.to_dict()["mean"]
+
+
+@pytest.mark.parametrize("lapse", [0, 0.5])
+def test_errors_that_cross_the_end_of_a_circle_are_small(rng, lapse):
+    level = rng.choice([0, 2, 178], 600)
+    response = np.where(rng.random(600) < lapse, rng.uniform(0, 180, 600), rng.normal(level - 4, 9))
+    found = fit_settings(pd.DataFrame({"level": level, "response": response % 180}), period=180)
+    assert holds(found.bias, -4) and holds(found.sd, 9)
+    assert found.lapse.value == pytest.approx(lapse, abs=0.06)
+
+
+def test_a_few_settings_at_an_end_count_as_at_least_that_much(rng):
+    response = np.clip(rng.normal(8.7, 1, 2000).round(1), 0, 10)
+    found = fit_settings(pd.DataFrame({"response": response}), range=[0, 10])
+    assert holds(found.mean, 8.7) and holds(found.sd, 1) and response.std() < found.sd.ci[0]
+
+
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+@pytest.mark.parametrize(
+    ("case", "options", "reason"),
+    [
+        ("piled", {"range": [0, 10]}, "at an end of the range"),
+        ("piled", {}, "at an end of the range"),
+        ("all at the end", {"range": [0, 10]}, "every setting is the same"),
+        ("fixed start", {}, "never left their start"),
+        ("random start", {}, "never left their start"),
+        ("guesses", {"period": 10}, "as guesses would be"),
+        ("reversed", {}, "do not rise with the level"),
+    ],
+)
+def test_settings_that_show_no_precision_do_not_pass_as_precise(rng, method, case, options, reason):
+    start, own, lazy = rng.uniform(0, 10, 60), rng.normal(5, 1, 60), np.arange(60) % 2 == 0
+    table = {
+        "piled": {"response": np.clip(own + 5.3, 0, 10)},
+        "all at the end": {"response": np.full(60, 10)},
+        "fixed start": {"start": 5.2, "response": np.where(lazy, 5.2, own)},
+        "random start": {"start": start, "response": np.where(lazy, start, own)},
+        "guesses": {"response": start},
+        "reversed": {"level": start, "response": own - start},
+    }[case]
+    found = fit_settings(pd.DataFrame(table), method=method, **options)
+    assert reason in found.sd.reason and found.bias.grade != "measured"
+    assert not found.summary().trusted and reason in found.summary().verdict
+
+
+def test_a_setting_of_another_kind_gets_a_matching_function(rng):
+    level = np.repeat([1, 2, 4, 8], 30)
+    table = pd.DataFrame(
+        {"level": level, "response": 3 * level**0.5 * 10 ** rng.normal(0, 0.05, 120)}
+    )
+    found = fit_settings(table, level_kind="other", scale="log10")
+    means = {q.level: q.estimate.value for q in found.quantities() if q.name == "mean"}
+    assert means == pytest.approx({x: 3 * x**0.5 for x in (1, 2, 4, 8)}, rel=0.07)
+    assert holds(found.sd, 0.05) and found.bias is None
+
+
+def test_a_slope_is_no_part_of_the_sd_and_a_pull_to_the_start_is_named(rng):
+    level, start = np.tile([10, 30, 50, 70], 50), rng.uniform(0, 90, 200)
+    table = pd.DataFrame({"level": level, "start": start, "response": rng.normal(0.6 * level, 3)})
+    found = fit_settings(table)
+    assert holds(found.gain, 0.6) and holds(found.sd, 3) and holds(found.bias, -16)
+    assert "start" not in found.summary().verdict
+    pulled = fit_settings(table.assign(response=0.85 * table["response"] + 0.15 * start))
+    assert "drawn towards their start" in pulled.summary().verdict
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"period": np.pi}, "more than two periods"),
+        ({"range": [0, 50]}, "in the range, 0 to 50"),
+        ({"range": [5]}, "least possible setting"),
+        ({"scale": "log10"}, "above 0"),
+    ],
+)
+def test_options_that_contradict_the_settings_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        fit_settings(pd.DataFrame({"response": [0, 40, 80, 170]}), **options)
