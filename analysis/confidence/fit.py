@@ -11,7 +11,8 @@ from scipy.special import ndtri
 
 from ..errors import InputError
 from ..inference.answers import Answers
-from ..inference.fit import SWAPPED, infer
+from ..inference.fit import infer
+from ..inference.patterns import SWAPPED
 from ..inference.result import at_maximum, methods, verdict
 from ..numerics.wald import Maximum
 from ..options import takes

@@ -54,7 +54,7 @@ def _plan(pool: Pool, options: Given) -> Iterator[Job]:
     apart = [
         name
         for name in ("standard", "criterion_block")
-        if name in rated and rated[name].count() > 0
+        if name in rated and any(rated[name].notna())
     ]
     groups: Any = rated.groupby(apart, dropna=False) if apart else [((), rated)]
     for values, rows in groups:
