@@ -173,7 +173,10 @@ def _check_response(experiment: Experiment, row: Row) -> None:
     """This finds an edit in rows that no checksum covers yet, as after a crash."""
     for block in experiment.blocks[row["config_block"] - 1 : row["config_block"]]:
         meant = dict(zip(block.answer_keys.values(), block.responses, strict=False))
-        if meant.get(row["key"], row["response"]) != row["response"]:
+        if (
+            row["response"] is not None
+            and meant.get(row["key"], row["response"]) != row["response"]
+        ):
             raise InputError(f"the response in trial {row['trial_id']} is not that of its key")
 
 

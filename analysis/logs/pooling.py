@@ -19,6 +19,7 @@ from ..jobs import Given, Job, Pool, per_standard
 from ..tables.selection import counted, split
 from ..tables.sheets import from_frame, listing
 from .experiments import experiment_numbers
+from .format import LEVELS_IN
 from .keys import PREVIOUS_RESPONSE, previous_responses
 from .sessions import DEFINITION, SAME_AS_TEST, used
 from .tasks import format_named
@@ -85,12 +86,23 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
             rows = rows.assign(
                 standard=standard.mask((standard == 0) & (rows["axis_scale"] == "log10"))
             )
+        rows = _in_multiples(rows)
         first = rows.iloc[0]
         identity = first["format"], first["stimulus_id"], first["presentation_id"]
         free_pse, log_axis = first["standard_id"] != SAME_AS_TEST, first["axis_scale"] == "log10"
         pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, settings_of(rows))
         found.append(replace(pool, varies=first.get("varied") not in ("", None, np.nan)))
     return found
+
+
+def _in_multiples(rows: pd.DataFrame) -> pd.DataFrame:
+    """Levels that were measured afresh for each session are alike as multiples of the estimate."""
+    first = rows.iloc[0]
+    if not isinstance(unit := first.get(LEVELS_IN), str) or unit not in rows:
+        return rows
+    multiples = rows["level"].to_numpy(float) / rows[unit].to_numpy(float)
+    levels = [float(f"{each:.4g}") for each in multiples]
+    return rows.assign(level=levels, axis=f"{first['axis']}, in multiples of {unit}")
 
 
 def settings_of(rows: pd.DataFrame) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
-from .format import PRECISE, Condition, Sitting
+from .format import LEVELS_IN, PRECISE, Condition, Sitting
 from .keys import PREVIOUS_RESPONSE, previous_responses
 from .reading import Log, missing_trials, read_log
 from .setup import setup_changes
@@ -224,6 +224,9 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     blocks = dict(enumerate(log.record.get("config", {}).get("blocks", ()), 1))
     designs = {number: _design_id(block) for number, block in blocks.items()}
     numbers = trials["config_block"].tolist()
+    units = {name: c["presentation"].get(LEVELS_IN) for name, c in conditions}
+    if any(units.values()):
+        trials[LEVELS_IN] = [units[name] for name in names]
     return trials.assign(
         block_name=[blocks.get(number, {}).get("name") or "" for number in numbers],
         design_id=[designs.get(number, "") for number in numbers],

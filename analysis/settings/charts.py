@@ -43,7 +43,8 @@ def draw_errors(
     centre = model.mean(z, middle).item()
     error = centre + data.wrapped(data.error - model.mean(z, level)[:, 0])
     # Bins hold whole steps, or their counts would beat against them.
-    width = data.step * np.ceil(max(np.ptp(error), data.step) / 30 / data.step)
+    bins = min(3 * len(error) ** 0.5, 60) if data.period else min(2 * len(error) ** 0.5, 40)
+    width = data.step * np.ceil(max(np.ptp(error), data.step) / bins / data.step)
     edges = np.arange(error.min() - data.step / 2, error.max() + width, width)
     axes.hist(error, edges.tolist(), color=BLUE, alpha=0.5)
     grid = np.linspace(edges[0], edges[-1], 300)

@@ -64,6 +64,9 @@ class Settings:
         step = options.step or max(gaps.min(initial=np.inf), np.ptp(setting) / 1e6)
         step = step if np.isfinite(step) else max(abs(setting[0]), 1) / 1e6
         low, high, end = setting.min(), setting.max(), _piled(setting)
+        if period:
+            low = 0 if low >= 0 else -period / 2
+            high = low + period
         if options.range is not None:
             ends = np.array(options.range, float)
             if len(ends) != 2 or ends[0] >= ends[1] or (in_ratios and ends[0] <= 0):

@@ -23,6 +23,8 @@ MOST_LEVELS = 12
 """With more, the mean setting is a cubic in the level, and not free at each."""
 # Priors are set by the data's own spread, so that no unit matters. They are far wider than it.
 _MEAN_SPREADS, _LOG_SD = 4.0, 1.2
+# A mean of 179° is given as −1°, so that it can be averaged with another observer's 1°.
+_UNDER_THE_RANGE = 1 / 16
 _MAD_TO_SD = 1.4826
 # Beyond so many settings, errors are counted in bins of a thirtieth of their spread.
 _MOST_ROWS, _BINS = 1500, 30
@@ -142,8 +144,10 @@ class SettingsModel(Model):
         data, design = self.data, self._design(self._level)
         if self._is_free or design.shape[1] == 1:
             centres = np.array([data.centre(data.error[own == 1]) for own in design.T])
-            turned = data.period and not data.matches
-            return (centres - data.low) % data.period + data.low if turned else centres  # pyright: ignore[reportOperatorIssue]
+            if not data.period or data.matches:
+                return centres
+            lowest = data.low - _UNDER_THE_RANGE * data.period
+            return (centres - lowest) % data.period + lowest
         kept, centres = np.ones(len(design), bool), np.zeros(design.shape[1])
         for _ in range(3):
             centres = np.linalg.lstsq(design[kept], data.error[kept])[0]

@@ -11,6 +11,7 @@ from ...analysis.report.methods_text.stimuli import stimulus_in_words
 from ..config.settings import with_path
 from ..tasks.block import Block
 from .conditions import Variant, each_condition
+from .measured import Measured
 from .paths import STIMULUS, Setup
 
 
@@ -45,6 +46,7 @@ def _settings(block: Block, variant: Variant) -> dict[str, Any]:
     name, written, _ = list(each_condition(block.conditions))[index]
     written = {setup.checked_path(path): value for path, value in written.items()}
     settings = {path: written.get(path, setup.value(path)) for path in block.condition_paths}
+    settings |= {p: use.words for p, value in settings.items() if (use := Measured.at(value, ()))}
     if isinstance(block.conditions, dict):
         return to_jsonable_python(settings)
     # In a list, the model observer's settings are no part of the design, and the name says enough.

@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
+from unicodedata import normalize
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from ..config.mistakes import Mistake, Where
 from ..config.settings import Settings
@@ -18,6 +19,8 @@ from .levels import as_logged, whole_if_it_is
 
 Estimates = Mapping[str, float | None]
 """By their columns. `None` where there was none to use, and `otherwise` stands in."""
+_Named = Annotated[str, AfterValidator(lambda text: normalize("NFC", text))]
+"""As names are kept, however their accents were typed."""
 _WRITTEN_AS_LEVELS = ("levels", "standards", "adaptive")
 _OF_THE_TASK = (*_WRITTEN_AS_LEVELS, "adjust", "then")
 
@@ -29,10 +32,10 @@ class Measured(Settings):
     shared: ClassVar[None] = None
     one_of: ClassVar[None] = None
 
-    measured: str
+    measured: _Named
     """A block's name and one of its estimates, as in `detect.threshold`. It comes from this session
     if that block is an earlier one, and else from the subject's latest session that has it."""
-    condition: str | None = None
+    condition: _Named | None = None
     """Which of that block's conditions, if it has several."""
     times: float = 1.0
     """The estimate is multiplied by this."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import PositiveFloat
 
-from ...analysis.logs.format import Column
+from ...analysis.logs.format import LEVELS_IN, Column
 from ..config.settings import Settings
 from ..design.conditions import Variant
 from ..design.measured import Estimates
@@ -68,7 +68,23 @@ class Block(BlockQuestions, BlockObserver):
         own = self.model_dump(include={"adaptation_s", "spacing_deg", "feedback"})
         own["interval_tones"] = bool(self.tones and self.tones.intervals)
         own["then"] = [question.definition() for question in self.questions[1:]]
+        own |= {LEVELS_IN: self._unit_of_levels} if self._unit_of_levels else {}
         return variant.setup.timing.model_dump(exclude=unseen) | own
+
+    @property
+    def _unit_of_levels(self) -> str | None:
+        """The estimate of which all its levels are multiples, if they are too few for a function.
+
+        Performance at such levels is pooled and averaged by the multiple.
+        """
+        uses = [use for where, use in self.measured.uses.items() if where[0] == "levels"]
+        plain = all(not use.plus and use.otherwise is None and min(use.within) > 0 for use in uses)
+        alone = not (getattr(self, "standards", None) or getattr(self, "blank_level", None))
+        whole = len(uses) == len(getattr(self, "levels", None) or ()) < 3
+        if whole and plain and alone and not (self.estimates or self.questions[0].dial):
+            columns = {use.column for use in uses}
+            return columns.pop() if len(columns) == 1 else None
+        return None
 
     @property
     def label(self) -> str:

@@ -49,6 +49,7 @@ _DESCRIBING = (
     "varied",
     "curve",
     "after_pause",
+    "levels_in",
 )
 """Columns that the readers of a log add."""
 

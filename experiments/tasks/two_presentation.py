@@ -151,7 +151,9 @@ class TwoPresentationBlock(CurveBlock):
     def estimates(self) -> tuple[str, ...]:
         if self.answers != "2afc" or len(self._series) > 1:
             return ()
-        return ("threshold",) if self.levels else ("pse", "jnd") if self.standard_stimulus else ()
+        if self.levels:
+            return ("threshold",) if len(self.levels) > 2 else ()
+        return ("pse", "jnd") if self.standard_stimulus else ()
 
     def default_instructions(self) -> str:
         if self.answers == "same-different":

@@ -213,3 +213,14 @@ def test_what_cannot_be_adjusted_or_asked_is_refused_with_its_line(
     block["adjust"] |= adjust
     with pytest.raises(InputError, match=rf"study.yaml:\d+: blocks\[0\].*{message}"):
         load_experiment(rig.write_yaml(tmp_path / "study.yaml", {"blocks": [block]}))
+
+
+def test_in_a_window_another_process_decides_when_a_block_of_settings_is_precise(tmp_path):
+    class Patient(rig.FakeDisplay):
+        def load(self, scenes):
+            time.sleep(0.04)  # In place of the observer's seconds, in which a fit is made.
+            return super().load(scenes)
+
+    block = rig.adjust(repeats=300, stop={"precision": 4})
+    rows = rig.rows(rig.record_on(Patient(), rig.experiment(block), tmp_path).folder)
+    assert rows[-1]["precise"] == "1" and float(rows[-1]["precision_reached"]) <= 4

@@ -180,3 +180,15 @@ def test_simulate_runs_a_block_at_the_model_observers_threshold(tmp_path):
     (_, later), (note,) = carried(rig.experiment(DETECT, block), seed=0)
     # In two intervals, 75% are correct at a d′ of 0.954.
     assert later.levels == pytest.approx([2 * 0.0954], rel=0.15) and "detect.threshold" in note
+
+
+@pytest.mark.parametrize("task", [rig.two_intervals, rig.yes_no])
+def test_performance_at_a_measured_level_pools_and_is_averaged_as_a_multiple(tmp_path, task):
+    block = task(name="own", levels=[THRICE | {"times": 1.5}], repeats=60)
+    for seed, subject in enumerate(["01", "01", "02", "03"]):
+        simulated(tmp_path, DETECT, block, seed=seed, subject=subject)
+    means = analyse(tmp_path, jobs=1).to_dict()["means"]
+    (mean,) = (each for each in means if each["quantity"] == "dprime" and each["level"])
+    assert (mean["level"], mean["observers"]) == (1.5, 3)
+    trials = read_session(tmp_path / "sub-01").query("config_block == 2")
+    assert trials["level"].max() < 0.5 and max(pools(trials)[0].rows["level"]) == 1.5

@@ -119,7 +119,10 @@ def test_a_press_before_the_target_is_too_early_and_the_trial_comes_again(
             return super().press(keys, since, now, trial)
 
     block = rig.classify(timing=SPEEDED | {"fixation_ms": fixation_ms})
-    (early, *rows), _, outcome = run(tmp_path, block, Hasty, attempts=1)
+    assert not run(tmp_path, block, Hasty, attempts=1, sitting_limit_min=0.001)[2].finished
+    while not (found := run(tmp_path, block, attempts=1, sitting_limit_min=0.001))[2].finished:
+        pass
+    (early, *rows), _, outcome = found
     seen = [early[name] for name in ("excluded_reason", "key", "response", "response_time")]
     assert seen == ["too early", "left", "n/a", "n/a"]
     assert (rows[-1]["trial_id"], rows[-1]["attempt"], len(rows)) == ("1", "2", 8)

@@ -120,3 +120,9 @@ def test_a_slope_is_no_part_of_the_sd_and_a_pull_to_the_start_is_named(rng):
 def test_options_that_contradict_the_settings_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         fit_settings(pd.DataFrame({"response": [0, 40, 80, 170]}), **options)
+
+
+def test_means_on_either_side_of_a_circles_end_can_be_averaged(rng):
+    tables = (pd.DataFrame({"response": rng.normal(at, 1, 50) % 180}) for at in (177, 3, 90, 135))
+    means = [fit_settings(table, period=180).mean.value for table in tables]
+    assert means == pytest.approx([-3, 3, 90, 135], abs=0.5)
