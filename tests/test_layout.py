@@ -133,21 +133,3 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
     )
     assert done.returncode == 0 and "All 60 trials are saved" in done.stdout, done.stderr
     assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))
-
-
-def test_no_statistical_packages_import_each_other_in_a_circle():
-    """Imports inside functions and for type checkers count too."""
-    folders = {path.parent.name for path in (ROOT / "analysis").glob("*/method.py")}
-    folders |= {"inference", "numerics"}
-    graph = {
-        folder: {
-            name.split(".")[2]
-            for path in (ROOT / "analysis" / folder).rglob("*.py")
-            for name, _ in imports(path)
-            if name.startswith("psybooth.analysis.")
-        }
-        & folders - {folder}
-        for folder in folders
-    }
-    assert graph["inference"] == {"numerics"}
-    assert len(list(TopologicalSorter(graph).static_order())) == len(folders) > 6

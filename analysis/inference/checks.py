@@ -84,12 +84,14 @@ def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, 
         step = residual @ score + rng.standard_normal((size, len(root))) @ root
         return statistics(residual @ weights - step @ response)
 
-    observed = statistics((counts - n * p).ravel() @ weights)
+    # The climb ends a little short of the peak.
+    observed = statistics((counts - n * p).ravel() @ weights - peak.gradient[0] @ root @ response)
     simulated = simulate_in_batches(refitted, simulations, min(500, 8 + 2_000_000 // p.size))
-    # The cube root of a sum of squares is nearly normal, which puts the checks on one scale.
-    roots = np.cbrt([np.append(simulated[name], observed[name]) for name in sums])
+    # The cube root of a sum of squares is nearly normal, which puts the checks on one scale. A
+    # sum that the parameters can all but cancel varies little, and must not count for much.
+    roots = np.cbrt([np.append(simulated[name], observed[name]) + 0.5 for name in sums])
     usual = roots[:, :-1]
-    worst = ((roots.T - usual.mean(1)) / (usual.std(1) + 1e-12)).max(1)
+    worst = ((roots.T - usual.mean(1)) / usual.std(1).clip(0.1)).max(1)
     return compare(observed | {OVERALL: worst[-1]}, simulated | {OVERALL: worst[:-1]})
 
 

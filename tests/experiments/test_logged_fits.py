@@ -47,7 +47,7 @@ def test_ternary_detection_works_where_lower_levels_are_easier(load, logged):
     result = fit_indecision(logged(load(block)))
     true = np.interp(np.sqrt(2) * ndtri(0.84), [0.8, 2], [0.4, 0.3])
     assert result.threshold.grade == "measured"
-    assert result.threshold.value == pytest.approx(true, abs=0.04)
+    assert 10**result.threshold.value == pytest.approx(true, abs=0.04)
 
 
 def test_the_previous_answer_is_that_of_any_condition(load, logged):
