@@ -23,10 +23,25 @@ from .showing.timeline import length_ms
 from .tasks.block import Block, Row
 
 
+def trial_observer(experiment: Experiment, trial: Trial) -> ModelObserver:
+    """The model observer as the trial's condition, level and random draws leave it."""
+    return experiment.model_observer(trial.task, trial.setups[0][0])
+
+
+def observer_varies(block: Block) -> bool:
+    """Whether `trial_observer` can differ between two trials of one condition."""
+    for variant in block.variants:
+        setups = [variant.setup, *(t.setups[0][0] for t in covering_trials(block, variant))]
+        pedestals = {each.stimulus.base_level for each in setups if block.varies_own_axis}
+        if len(pedestals) > 1 or any(each.observer != variant.setup.observer for each in setups):
+            return True
+    return False
+
+
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[Given, float]:
     """To the question that is being asked, with its time in seconds. Both are fixed by seed, trial
     and attempt."""
-    observer = experiment.model_observer(trial.task, trial.setups[0][0])
+    observer = trial_observer(experiment, trial)
     rng, block = trial.rng(Stream.OBSERVER), trial.task
     chances = block.probabilities(observer, trial.fields)
     given = own_answer(block, observer, trial.fields, chances, rng)

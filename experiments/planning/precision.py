@@ -19,17 +19,19 @@ from ...analysis.results import LEVEL
 from ..config import Experiment
 from ..design.sequence import Sequence
 from ..observer import ModelObserver
-from ..simulation import own_answer, seconds_per_trial
+from ..simulation import observer_varies, own_answer, seconds_per_trial, trial_observer
 from ..stopping import as_session
 from ..tasks.block import Block
 from .study import Workers, chunks
 from .targets import Target, estimates
-from .truth import truths_of
+from .truth import Truth, truths_of
 
 SHARES = np.array([0.25, 0.5, 1, 2])
 """Of the design's own number of trials."""
 AS_WRITTEN = 2
 MOST_FAILURES = 0.05
+LONG_RUN = 20_000
+"""Trials, for the true values of an observer who has no closed form."""
 FEWEST_AT_OTHER_SIZES = 50
 """With no precision to aim for, the other sizes only show a trend. They get a quarter of the runs,
 but at least so many."""
@@ -115,7 +117,7 @@ def simulate_block(
     standards: list[float] | None = None,
     at_every_size: int | None = None,
 ) -> BlockPrecision:
-    """`observers` has one for each condition."""
+    """`observers` has one for each condition, as in `session`."""
     method = METHODS[block.main_method]
     takes: Any = method.options
     options = {
@@ -124,10 +126,13 @@ def simulate_block(
         **({"standards": standards} if "standards" in takes.model_fields else {}),
     }
     changes: dict[str, Any] = {"practice": None, "stop": None}
-    if all(each == observers[0] for each in observers) and not getattr(block, "curve", None):
+    alike = all(each == observers[0] for each in observers) and not _varies(block)
+    if alike and not getattr(block, "curve", None):
         # To this observer the conditions are alike, so one stands for all.
         changes["conditions"], observers = {}, observers[:1]
-    simulate = partial(_simulate, _changed(block, changes), observers, method.name, options)
+    alone = _changed(block, changes)
+    truths = true_values(alone, observers, options, seed)
+    simulate = partial(_simulate, alone, observers, truths, method.name, options)
     first = min(runs, at_every_size or runs)
     size = 4 if getattr(block, "adaptive", None) else 10
     work = chunks(partial(simulate, True), runs=first, chunk=size, seed=seed)
@@ -148,6 +153,39 @@ def simulate_block(
     trials = np.rint(SHARES * _changed(block, {"practice": None}).trial_count()).astype(int)
     minutes = trials * seconds_per_trial(block, observers[0]) / 60
     return BlockPrecision(name, block, trials, minutes, precisions)
+
+
+def answered_by(block: Block, observer: ModelObserver | None) -> Block:
+    """With the observer whom its settings change, or with none where a pilot's observers answer."""
+    return _changed(block, {"observer": observer})
+
+
+def true_values(
+    block: Block, observers: list[ModelObserver], options: Mapping[str, Any], seed: list[int]
+) -> dict[str, Truth]:
+    """An observer who changes from trial to trial has no closed form. The true values are then
+    those that a very long session gives."""
+    experiment = Experiment.model_construct(blocks=[_changed(block, {"stop": None})])
+    truths = truths_of(experiment, observers)
+    if not _varies(block):
+        return truths
+    rng, count = np.random.default_rng([*seed, 2]), -(-LONG_RUN // block.trial_count())
+    trials = pd.concat([session(experiment, observers, {}, rng) for _ in range(count)])
+    for pool in pools(trials):
+        jobs = METHODS[block.main_method].plan_pool(pool, options)
+        found = {
+            (job.group.get("standard"), q.key): q.estimate.value
+            for job in jobs
+            for q in job.attempt().quantities()
+            if q.estimate.grade == "measured"
+        }
+        name = pool.group["condition"]
+        truths[name] = replace(truths[name], long_run=found)
+    return truths
+
+
+def _varies(block: Block) -> bool:
+    return block.observer is not None and observer_varies(block)
 
 
 def _in_log10(precision: Precision) -> Precision:
@@ -178,6 +216,7 @@ def _doubled(block: Any) -> Block:
 def _simulate(
     block: Block,
     observers: list[ModelObserver],
+    truths: Mapping[str, Truth],
     method: str,
     options: Mapping[str, Any],
     every_size: bool,
@@ -185,10 +224,11 @@ def _simulate(
     rng: np.random.Generator,
 ) -> list[list[dict[Target, tuple]]]:
     experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
-    truths, sessions, known = truths_of(experiment, observers), [], {}
+    sessions, known = [], {}
+    fixed = block.responses and not getattr(block, "adaptive", None) and not _varies(block)
     whole: list[Pool] = []
     for _ in range(runs):
-        if whole and block.responses and not getattr(block, "adaptive", None):
+        if whole and fixed:
             # The trials do not depend on the answers, and drawing only those is much quicker.
             whole = [_answered_again(pool, block, rng) for pool in whole]
         else:
@@ -219,23 +259,27 @@ def session(
     known: dict,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Of one block, with an observer for each condition.
+    """Of one block, with an observer for each condition. If the block's own `observer` varies
+    within a condition, each trial gets its own instead, as in `run --simulate`.
 
     `known`, and the column "outcomes", keep each answer's probability and whether it is correct.
     """
     (block,), rows = experiment.blocks, []
     sequence = Sequence(experiment, int(rng.integers(2**32)))
+    if "varies" not in known:
+        known["varies"] = _varies(block)
     while not sequence.finished:
         trial = sequence.next_trial()
         condition = block.variants.index(trial.variant)
+        observer = trial_observer(experiment, trial) if known["varies"] else observers[condition]
         shown = (
             condition,
             *(cell for name, cell in trial.fields.items() if name not in FIRST_COLUMNS),
         )
-        if shown not in known:
-            chances = block.probabilities(observers[condition], trial.fields)
+        if known["varies"] or shown not in known:
+            chances = block.probabilities(observer, trial.fields)
             known[shown] = chances, [block.correct(trial.fields, each) for each in block.responses]
-        given = own_answer(block, observers[condition], trial.fields, known[shown][0], rng)
+        given = own_answer(block, observer, trial.fields, known[shown][0], rng)
         row = sequence.row(trial, given) | (trial.settings() if trial.question.dial else {})
         row["outcomes"] = known[shown]
         rows.append({**row, **sequence.precision_with(trial, row)})

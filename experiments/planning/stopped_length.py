@@ -15,10 +15,10 @@ from ..config import Experiment
 from ..observer import ModelObserver
 from ..simulation import seconds_per_trial
 from ..tasks.block import Block
-from .precision import session
+from .precision import session, true_values
 from .study import Workers
 from .targets import estimates
-from .truth import truths_of
+from .truth import Truth
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def stopped_runs(
     """`observers` has one for each condition."""
     settings = {name: getattr(block, name) for name in type(block).model_fields}
     alone = type(block).model_construct(**settings | {"practice": None})
-    simulate = partial(_simulate, Experiment.model_construct(blocks=[alone]), observers)
+    truths = true_values(alone, observers, METHODS[block.main_method].quick, seed)
+    simulate = partial(_simulate, Experiment.model_construct(blocks=[alone]), observers, truths)
     label = "Simulating when to stop"
     chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=label)
     return [each for chunk in chunks for each in chunk]
@@ -59,10 +60,14 @@ def length_table(name: str, block: Block, observer: ModelObserver, runs: list[St
 
 
 def _simulate(
-    experiment: Experiment, observers: list[ModelObserver], runs: int, rng: np.random.Generator
+    experiment: Experiment,
+    observers: list[ModelObserver],
+    truths: dict[str, Truth],
+    runs: int,
+    rng: np.random.Generator,
 ) -> list[Stopped]:
     (block,), known, found = experiment.blocks, {}, []
-    method, truths = METHODS[block.main_method], truths_of(experiment, observers)
+    method = METHODS[block.main_method]
     series = len(block.part_instructions()) * (
         len(observers) if block.condition_order == "blocked" else 1
     )

@@ -33,9 +33,17 @@ class Truth:
     """What the condition set."""
     adaptive: bool = False
     """If so, which levels get a d′ of their own differs from one session to the next."""
+    long_run: Mapping[tuple, Any] | None = None
+    """For an observer who varies from trial to trial: the values, by standard and quantity."""
 
     def of(self, quantity: Quantity, standard: float | None) -> float:
         """NaN for a quantity that the observer does not define. `standard` is that of the fit."""
+        true = self._closed_form(quantity, standard)
+        if self.long_run is None or np.isnan(true):
+            return true
+        return self.long_run.get((standard, quantity.key), np.nan)
+
+    def _closed_form(self, quantity: Quantity, standard: float | None) -> float:
         name, observer = quantity.kind.name, self.observer
         if self.own and np.isfinite(true := self.own(observer, quantity)):
             return true

@@ -56,7 +56,7 @@ def simulate(
     from ...experiments.config import load_experiment
     from ...experiments.planning.carried import carried
     from ...experiments.planning.pilot import Pilot
-    from ...experiments.planning.precision import FEWEST_AT_OTHER_SIZES, simulate_block
+    from ...experiments.planning.precision import FEWEST_AT_OTHER_SIZES, answered_by, simulate_block
     from ...experiments.planning.precision_report import precision_report
     from ...experiments.planning.stopped_length import length_table, stopped_runs
     from ...experiments.planning.study import Workers
@@ -69,7 +69,8 @@ def simulate(
         name = f"block {number} ({block.name or block.format})"
         model = pilot.observer if pilot else experiment.model_observer
         models = [model(block, variant) for variant in block.variants]
-        cases.append((name, block, models))
+        own = None if pilot else block.observer or experiment.observer
+        cases.append((name, answered_by(block, own), models))
     folder = make_folder(output or Path(f"simulate-{Path(config).stem}"))
     shared = {"runs": runs, "workers": Workers(jobs or -1, track)}
     every = runs if precision else min(runs, max(runs // 4, FEWEST_AT_OTHER_SIZES))

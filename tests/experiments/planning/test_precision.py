@@ -205,3 +205,16 @@ def test_follow_up_puts_comparisons_at_the_observers_dprimes_and_simulate_answer
         ]
     assert len(answers) == 2 and all("min" in answer for answer in answers)
     assert list((tmp_path / "out").rglob("*.png"))
+
+
+def test_an_observer_who_varies_from_trial_to_trial_is_simulated_as_in_a_run(load, monkeypatch):
+    monkeypatch.setattr("psybooth.experiments.planning.precision.LONG_RUN", 4000)
+    observer = {"sensory_sd": 1, "pse": {"normal": [0, 3]}}
+    config = load(rig.classify(levels=[-6, -4, -2, 0, 2, 4, 6], repeats=40, observer=observer))
+    (block,) = config.blocks
+    options = {"name": "a", "runs": 10, "seed": [0], "workers": Workers(1), "at_every_size": 0}
+    found = simulate_block(block, [config.model_observer(block)], **options).precisions
+    (jnd,) = (each for each in found if each.target.kind.name == "jnd")
+    # The noise and the wandering PSE add as variances.
+    assert jnd.target.truth == pytest.approx(0.6745 * np.sqrt(10), rel=0.1)
+    assert abs(jnd.bias[2]) < 0.3
