@@ -53,7 +53,7 @@ def role_tables(
                 f"{sheets[0].source} has {listing(tables[0])} but {sheet.source} has"
                 f" {listing(table)}; fit them apart"
             )
-    whole = pd.concat(tables)
+    whole = tables[0] if len(tables) == 1 else pd.concat(tables)
     whole.index = _places(sheets)
     if "signal" in method.roles.names:
         role = "response" if "response" in whole else "rating"

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from psybooth.analysis.indecision.fit import fit, fit_joint
+from psybooth.analysis.indecision.fit import IndecisionResult, fit, fit_joint
 from psybooth.analysis.indecision.likelihood import SLOPE
 from psybooth.analysis.indecision.model import (
     DL_EFFECT,
@@ -21,7 +21,6 @@ from psybooth.analysis.indecision.model import (
     level_with_effect,
     psychophysical_function,
 )
-from psybooth.analysis.indecision.result import IndecisionResult
 from psybooth.analysis.indecision.scenarios import SCENARIOS, Scenario
 from psybooth.analysis.indecision.search import descend_in_rounds, search
 from psybooth.analysis.indecision.space import ErrorModel, Space
