@@ -121,10 +121,10 @@ def flat(runs: int, rng: np.random.Generator) -> Table:
     for rate in 0.5, 0.6, 0.7, 0.85, 0.97:
         answers = rng.binomial(1, rate, (runs, len(table)))
         results = [fit_discrimination(table.assign(correct=each)) for each in answers]
-        given = np.mean([t.estimate.value is not None for r in results for t in r.thresholds])
+        given = np.mean([t.estimate.grade == "measured" for r in results for t in r.thresholds])
         doubted = np.mean([not result.summary().trusted for result in results])
         rows.append([f"{rate:.0%}", f"{given:.1%}", f"{doubted:.1%}"])
-    return Table("One rate at all distances", ["correct", "thresholds given", "concern"], rows)
+    return Table("One rate at all distances", ["correct", "thresholds measured", "concern"], rows)
 
 
 def factor(runs: int, rng: np.random.Generator) -> Table:
