@@ -287,6 +287,10 @@ class Result(ABC):
         """Whether its thresholds are best averaged as logarithms, as those of a Weibull are."""
         return False
 
+    def possible_lapses(self) -> list[Estimate]:
+        """The shares of random answers that its errors on easy trials may stand for."""
+        return [q.estimate for q in self.quantities() if q.kind == LAPSE]
+
     def headline(self) -> str:
         """The main quantities and their 95% intervals, as small tables."""
         rows = [({}, q, "") for q in self.quantities() if q.main]

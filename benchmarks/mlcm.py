@@ -50,6 +50,7 @@ def rows() -> Iterator[Row]:
             ours = of_call(partial(fit, table, method="ml", bootstrap=BOOTSTRAP, **options))
             yield Row(feature, "Python", name, ours, peer, Cost(seconds) if seconds else None, 100)
         theirs = Cost(additive + full) if full else None
-        yield Row(
-            "MLCM, all defaults", "Python", name, of_call(partial(fit, table)), peer, theirs, 100
-        )
+        for feature, in_order in ("MLCM, all defaults", False), ("MLCM, in order", True):
+            # The checks are made when the result is first read.
+            ours = of_call(lambda t=table, known=in_order: fit(t, in_order=known).summary())
+            yield Row(feature, "Python", name, ours, peer, theirs, 150)

@@ -70,7 +70,8 @@ def rows() -> Iterator[Row]:
         bootstrap = _in_r(table, "bootstrap", BOOTSTRAP, share)
         plain = {"method": "ml", "bootstrap": 0, "diagnostics": 0}
         jobs = {
-            "MLDS, all defaults": ({}, bootstrap, 100),
+            "MLDS, all defaults": ({}, bootstrap, 150),
+            "MLDS, all defaults, in order": ({"in_order": True}, bootstrap, 150),
             f"MLDS, ml and {BOOTSTRAP:,} bootstraps": (
                 plain | {"bootstrap": BOOTSTRAP},
                 bootstrap,

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ..mlds.charts import MARKERS, draw_scale
+from ..drawing import MARKERS
+from ..mlds.charts import draw_scale
 from ..numerics.dprime import area_from_dprime
 from ..plotting import BLACK, BLUE, GREY, VERMILION
 from ..results import Chart
 from .agreement import ThresholdPair, band
+from .compared import Compared
 from .factor import THEORETICAL, rises
-from .result import ComparisonResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _COLUMNS, _MOST_PANELS = 4, 12
 
 
-def charts(result: ComparisonResult) -> list[Chart]:
+def charts(result: Compared) -> list[Chart]:
     found = []
     if result.factor.estimate.value is not None:
         caption = (
@@ -59,7 +60,7 @@ def _points(axes: Axes, pairs: list[ThresholdPair], xy: NDArray, sizes: list[flo
         axes.plot(x, y, marker, color=colour, markerfacecolor=colour if pair.agrees else "white")
 
 
-def _sizes(result: ComparisonResult) -> list[float]:
+def _sizes(result: Compared) -> list[float]:
     return sorted({abs(pair.dprime) for pair in result.compared})
 
 
@@ -74,7 +75,7 @@ def _legend(figure: Figure, sizes: list[float], columns: int) -> None:
     figure.legend(handles=keys, loc="outside upper center", ncols=columns, columnspacing=1)
 
 
-def _thresholds(result: ComparisonResult, standards: list[float], figure: Figure) -> None:
+def _thresholds(result: Compared, standards: list[float], figure: Figure) -> None:
     columns, sizes = min(len(standards), _COLUMNS), _sizes(result)
     for i, standard in enumerate(standards):
         axes = figure.add_subplot(-(-len(standards) // columns), columns, i + 1)
@@ -95,7 +96,7 @@ def _thresholds(result: ComparisonResult, standards: list[float], figure: Figure
     _legend(figure, sizes, 7)
 
 
-def _widths(result: ComparisonResult, figure: Figure) -> None:
+def _widths(result: Compared, figure: Figure) -> None:
     pairs = [pair for pair in result.compared if np.isfinite(pair.widths).all()]
     widths, label = np.array([pair.widths for pair in pairs]), result.mlds.axis_label
     axes, span = figure.add_subplot(), (0, 1.08 * widths.max())
@@ -106,7 +107,7 @@ def _widths(result: ComparisonResult, figure: Figure) -> None:
     _legend(figure, _sizes(result), 5)
 
 
-def _factor(result: ComparisonResult, figure: Figure) -> None:
+def _factor(result: Compared, figure: Figure) -> None:
     factor, counts, scale = result.factor, result.counts.pooled(), result.mlds.posterior
     assert scale is not None
     rise = rises(counts.standard, counts.level, scale.spline) @ scale.estimate
@@ -129,7 +130,7 @@ def _factor(result: ComparisonResult, figure: Figure) -> None:
     axes.legend(loc="lower right")
 
 
-def _readout(result: ComparisonResult, figure: Figure) -> None:
+def _readout(result: Compared, figure: Figure) -> None:
     mlds = result.mlds
     draw_scale(mlds, figure)
     axes = figure.axes[0]

@@ -84,7 +84,7 @@ class _FactorModel(Model):
 def estimate_factor(scale: ScalePosterior, pairs: Pairs) -> Factor:
     if not len(pairs.level):
         return Factor(Estimate.missing("no 2-IFC pair lies within the range of the scale"))
-    draws = np.column_stack([np.log(scale.scale[:, -1]), scale.shape[:, 1:]])
+    draws = np.column_stack([np.log(np.abs(scale.scale[:, scale.model.top])), scale.shape[:, 1:]])
     variances, axes = np.linalg.eigh(np.cov(draws.T, aweights=scale.weight, ddof=0))
     mean, root = (scale.weight @ draws)[:, None], axes * np.sqrt(variances.clip(0))
     answers = Answers.of_counts(

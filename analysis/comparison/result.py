@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from ..inference.checks import POOR_FIT_P
-from ..mlds.result import MldsResult, dprime_label
-from ..psychometric.discrimination.pairs import Pairs
-from ..psychometric.discrimination.result import DiscriminationResult
+from ..mlds.result import dprime_label
 from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
-from .agreement import ThresholdPair
-from .factor import Factor
+from .charts import charts
+from .compared import Compared
 
 _MISSING = {
     (True, False): "mlds_missing",
@@ -33,19 +30,7 @@ _AGREEMENT = Kind("agreement", "Agreement", scale="bounded")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ComparisonResult(Result):
-    pairs: list[ThresholdPair]
-    factor: Factor
-    counts: Pairs
-    """The 2-IFC trials behind the factor."""
-    mlds: MldsResult
-    discrimination: DiscriminationResult
-    warnings: list[str]
-
-    @property
-    def compared(self) -> list[ThresholdPair]:
-        return [pair for pair in self.pairs if pair.agrees is not None]
-
+class ComparisonResult(Compared, Result):
     def tally(self) -> dict[str, int]:
         gaps = Counter((p.mlds.value is None, p.two_ifc.value is None) for p in self.pairs)
         return {
@@ -72,7 +57,7 @@ class ComparisonResult(Result):
         )
 
     def charts(self) -> list[Chart]:
-        return import_module("..charts", __name__).charts(self)
+        return charts(self)
 
     def quantities(self) -> list[Quantity]:
         factor = Quantity(_FACTOR, self.factor.estimate, main=True)

@@ -104,7 +104,7 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
 def _behind_mean(condition: Condition, fit: Estimates, q: Quantity) -> _Point:
     if fit.left_out:
         return _Point(condition, q, fit.observer, "left out")
-    if q.estimate.value is not None:
+    if q.estimate.value is not None and (fit.trusted or not q.estimate.reason):
         return _Point(condition, q, fit.observer)
     best = replace(q, estimate=Estimate(entering_value(fit, q)))
     return _Point(condition, best, fit.observer, "weak")

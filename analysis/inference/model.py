@@ -67,6 +67,8 @@ class Model(ABC):
     """A Beta distribution. In this one, three in four are under 5%, and one in twenty over 12%."""
     log_prior_odds: float = 0.0
     """Against the other models that are offered with it."""
+    least_draws: int = 0
+    """Effective ones, for a posterior with a long tail."""
     ordered: bool = True
     """False if it is arbitrary which of two answers is the higher, so that neither can prevail."""
     checks_balance: bool = False

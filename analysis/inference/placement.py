@@ -25,9 +25,20 @@ class Placement:
     """It works at the posterior's peak, which each answer moves a little."""
 
     def __init__(
-        self, model: Model, stimuli: NDArray, target: ArrayLike, wanted: Wanted, answers: int = 2
+        self,
+        model: Model,
+        stimuli: NDArray,
+        target: ArrayLike,
+        wanted: Wanted,
+        answers: int = 2,
+        least_lapse: float = -np.inf,
     ) -> None:
-        """`stimuli` are the rows to choose from, and `target` is as in `Answers`."""
+        """`stimuli` are the rows to choose from, and `target` is as in `Answers`.
+
+        A lapse rate that seems to be near 0 is never looked for, so it can be taken to be at least
+        that of the normal score `least_lapse`.
+        """
+        self._least_lapse = least_lapse
         keys = np.broadcast_to(target, len(stimuli)), np.full(len(stimuli), UNKNOWN)
         self._answers = Answers(stimuli, np.zeros((len(stimuli), answers)), *keys)
         observer = Observer(model, self._answers)
@@ -36,9 +47,12 @@ class Placement:
 
     def gains(self) -> NDArray:
         """With covariance C and a trial's information jj′, C falls by Cjj′C / (1 + j′Cj)."""
-        at, covariance = self._peak.at, np.linalg.inv(self._peak.information[0])
+        at = self._peak.at.copy()
+        at[0, self._size] = max(at[0, self._size], self._least_lapse)
         p, slopes = self._likelihood.slopes(at[0])
         j = slopes / np.sqrt(p)[..., None]
+        seen = (j * np.sqrt(self._answers.trials)[:, None, None]).reshape(p.size, -1)
+        covariance = np.linalg.inv(seen.T @ seen + np.eye(at.size))
         values, weight = self._wanted(beside(at)[0, : self._size])
         moved = j @ covariance
         falls = ((moved @ (weight[:, None] * derivatives(values)).T) ** 2).sum((1, 2))

@@ -143,7 +143,8 @@ class Draws:
     def of(cls, observer: Observer) -> Draws:
         likelihood = Likelihood(observer)
         peak = likelihood.peak()
-        draws = {"enough": _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, "most": 2**14}
+        enough = max(_ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, observer.model.least_draws)
+        draws = {"enough": enough, "most": 2**14}
         if (contrasts := observer.model.shrinkage) is not None:
             found = sample_shrunk(likelihood.log_density, peak, contrasts, **draws)
         else:

@@ -14,7 +14,7 @@ from ..logs.format import in_a_sentence
 from ..numerics.wald import value_and_ends
 from ..results import Chart, Estimate, Notes, Quantity, Result, Summary, Table, plain
 from .chart import draw_fit
-from .checks import FAILURES
+from .checks import FAILURES, POOR_FIT_P
 from .fit import Inference
 from .model import Reading
 
@@ -35,6 +35,8 @@ def why_unmeasured(fit: Inference) -> str | None:
 
 def verdict(fit: Inference) -> str:
     said = why_unmeasured(fit)
+    if said is None and fit.checks and (fit.simulations + 1) * POOR_FIT_P <= 1:
+        said = f"{fit.simulations} simulations are too few to judge the fit; use 250 or more."
     if said is None and fit.misfit_p is not None:
         worst = min(
             (name for name in fit.checks if name in FAILURES), key=lambda name: fit.checks[name].p

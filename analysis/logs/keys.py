@@ -26,6 +26,7 @@ def previous_responses(trials: DataFrame) -> NDArray:
 
 def key_numbers(rows: DataFrame, column: str, answers: Sequence[object]) -> NDArray:
     """Each value's place among `answers`, or −1 if it has none there or the column is missing."""
-    number = {answer: i for i, answer in enumerate(answers)}
+    # A session that was read as a table has its added columns as text.
+    number = {name: i for i, answer in enumerate(answers) for name in (answer, str(answer))}
     values = rows[column].tolist() if column in rows else [None] * len(rows)
     return np.array([number.get(value, -1) for value in values], int)

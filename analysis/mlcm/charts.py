@@ -10,8 +10,7 @@ import numpy as np
 from ..drawing import OPEN_ENDS, draw_estimates, series_style
 from ..plotting import BLUE, GREY
 from ..results import Chart
-from .models import Model
-from .result import MlcmResult
+from .scales import Fitted, Scales
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 _SCALE = "Scale ψ (decision noise 1)"
 
 
-def charts(result: MlcmResult) -> list[Chart]:
+def charts(result: Scales) -> list[Chart]:
     caption = "What each dimension adds to the judged attribute, with 95% intervals."
     wide = (2.9 * len(result.levels) + 0.6, 3.4)
     found = [Chart("scales", caption, partial(_scales, result), wide)]
@@ -35,7 +34,7 @@ def charts(result: MlcmResult) -> list[Chart]:
     return [*found, Chart("choices", caption, partial(_choices, result), (5.6, 4.6))]
 
 
-def _scales(result: MlcmResult, figure: Figure) -> None:
+def _scales(result: Scales, figure: Figure) -> None:
     panels = figure.subplots(1, len(result.levels), sharey=True)
     scales = result.by_dimension(result.estimates(result.additive))
     for axes, (name, scale) in zip(panels, scales.items(), strict=True):
@@ -45,7 +44,7 @@ def _scales(result: MlcmResult, figure: Figure) -> None:
     panels[0].set_ylabel(_SCALE)
 
 
-def _interaction(result: MlcmResult, full: Model, figure: Figure) -> None:
+def _interaction(result: Scales, full: Fitted, figure: Figure) -> None:
     """The main dimension along x, a series for each level of the next, and panels for a third."""
     grid, names = result.pairs.grid, list(result.levels)
     order = sorted(range(len(names)), key=lambda d: (names[d] != result.main, -grid.shape[d]))
@@ -72,7 +71,7 @@ def _interaction(result: MlcmResult, full: Model, figure: Figure) -> None:
     figure.legend(*panels[0].get_legend_handles_labels(), title=series, loc="outside right upper")
 
 
-def _choices(result: MlcmResult, figure: Figure) -> None:
+def _choices(result: Scales, figure: Figure) -> None:
     pairs, names = result.pairs, list(result.levels)
     # The main dimension runs slowest, so that its levels make the large squares.
     order = np.argsort(pairs.grid.ranks[names.index(result.main)], kind="stable")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..contract import BINARY, Method, Roles, layout
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool
+from ..logs.keys import PREVIOUS_RESPONSE
 from .options import MlcmOptions
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     ):
         raise InputError(f"give --dimensions, with two or three of these: {','.join(logged)}")
     columns = {f"{name}_{side}": f"{name}{side}" for name in names for side in "12"}
-    table = rows.loc[:, [*columns, "response"]].rename(columns=columns)
+    table = rows.filter([*columns, "response", PREVIOUS_RESPONSE]).rename(columns=columns)
     known = {"axis_label": "Level", "judged": _judged(pool, stated, names)}
     yield pool.job(SCALES, table, {**known, **options, "dimensions": names})
 
@@ -70,5 +71,5 @@ MLCM = Method(
     roles_for=_roles,
     plan_pool=_plan_pool,
     plan_table=lambda table, options, group: [SCALES.job(table, options, group)],
-    quick={"additive_only": True},
+    quick={"additive_only": True, "diagnostics": 0},
 )

@@ -24,11 +24,15 @@ class MlcmOptions(TableOptions):
     """The dimension that the observer judged, if it is one. Its scale must then rise."""
     method: Literal["bayes", "ml"] = "bayes"
     """bayes allows for lapses. ml is the plain fit of R's MLCM, with a bootstrap."""
+    in_order: bool = False
+    """Each row is the trial after the one above, so allow for a bias towards the last answer."""
     link: Literal["probit", "logit", "cauchit"] = "probit"
     """The distribution of the decision noise."""
     bootstrap: Annotated[int, none_or(40, 200_000)] | None = None
     """For ml: bootstrap draws; 0 for none. Default: 10,000, or 1,000 for a large design."""
     scale_interval: Literal["bca", "percentile"] = "bca"
     """For ml: how the intervals come from the bootstrap."""
+    diagnostics: Annotated[int, none_or(20, 20_000)] = 500
+    """For bayes: simulations for the checks of the fit; 0 for none."""
     additive_only: bool = False
     """Leave out the full model, which has a value for every stimulus and takes longest."""

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inference.answers import Answers
+from ..inference.scaling import previous_keys
 from ..numerics.design_matrix import DesignMatrix
 from ..tables.columns import distinct, numbers, zeros_and_ones
 
@@ -18,9 +20,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_STIMULI, MAX_TRIALS = 216, 200_000
-# A dimension's scale is a straight line plus a random walk, with these SDs over its whole range.
-# The observers of Ho, Landy & Maloney (2008) span 5 on the dimension that they judge.
-_LINE_SD, _WALK_SD = 8.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -41,25 +40,11 @@ class Grid:
             [0, *sizes[:-1]]
         )
 
-    def prior(self, kept: Sequence[int]) -> NDArray:
-        """The covariance of those scales' values before the data."""
-        dimension = np.repeat(kept, [self.shape[d] for d in kept])
-        t = np.concatenate([np.linspace(0, 1, self.shape[d]) for d in kept])
-        within = _LINE_SD**2 * np.outer(t, t) + _WALK_SD**2 * np.minimum.outer(t, t)
-        return within * (dimension[:, None] == dimension)
-
-    def full_prior(self, interaction_sd: float) -> NDArray:
-        """The same for each stimulus's value less the first's, when each strays from the sum."""
-        every = range(len(self.shape))
-        sums = self.additive(every)[0]
-        own = interaction_sd**2 * (np.eye(len(sums)) + 1)
-        return (sums @ self.prior(every) @ sums.T + own)[1:, 1:]
-
     def best_sum(self) -> NDArray:
-        """The map from the stimuli's free values to those of the additive scales nearest them."""
+        """The map from the stimuli's values to those of the additive scales nearest them."""
         sums, anchors = self.additive(range(len(self.shape)))
         return np.linalg.pinv(np.column_stack([np.delete(sums, anchors, 1), np.ones(len(sums))]))[
-            :-1, 1:
+            :-1
         ]
 
     def interactions(self) -> NDArray:
@@ -87,7 +72,19 @@ class Pairs:
     """Each trial's two stimuli, the one with the higher number first."""
     response: NDArray
     """True where that one was chosen."""
-    one_key: bool
+    higher_key: NDArray
+    """0 where that one came first, and 1 where it came second."""
+    previous: NDArray | None
+    """The key before each trial, numbered in the same way, if their order is known."""
+
+    @property
+    def one_key(self) -> bool:
+        return not np.ptp((self.response == self.higher_key) * 1)
+
+    @cached_property
+    def answers(self) -> Answers:
+        keys = {"target": self.higher_key, "previous": self.previous}
+        return Answers.of_trials(self.shown, self.response, 2, **keys)
 
     @cached_property
     def grid(self) -> Grid:
@@ -106,7 +103,7 @@ class Pairs:
         return Counts(DesignMatrix(rows, list(anchors)), chosen, np.bincount(row), row)
 
 
-def read_pairs(table: DataFrame, names: Sequence[str]) -> Pairs:
+def read_pairs(table: DataFrame, names: Sequence[str], in_order: bool = False) -> Pairs:
     """Check NAME1 and NAME2 for each dimension, and response (1: the first has more)."""
     if len(table) > MAX_TRIALS:
         raise InputError(f"MLCM takes at most {MAX_TRIALS:,} trials; there are {len(table):,}")
@@ -125,9 +122,8 @@ def read_pairs(table: DataFrame, names: Sequence[str]) -> Pairs:
     first = zeros_and_ones(table, "response", "1 (the first stimulus has more) or 0") == 1
     shown = np.asarray(np.ravel_multi_index(tuple(ranks), shape))
     swapped = shown[:, 0] < shown[:, 1]
-    pairs = Pairs(
-        levels, np.sort(shown)[:, ::-1], first ^ swapped, bool(first.all() or not first.any())
-    )
+    previous = previous_keys(table, ~first, in_order, responses=(1, 0))
+    pairs = Pairs(levels, np.sort(shown)[:, ::-1], first ^ swapped, swapped * 1, previous)
     counts = pairs.counts(range(len(names)))
     if len(loose := counts.design.unfixed(counts.trials)):
         owners = dict.fromkeys(np.repeat(names, shape)[loose])

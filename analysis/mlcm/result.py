@@ -1,103 +1,32 @@
-"""What a conjoint measurement fit returns."""
+"""A conjoint measurement result in words, tables and JSON."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from importlib import import_module
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..results import LAPSE, Chart, Estimate, Kind, Quantity, Result, Summary, plain
-from .models import Model, Test
-from .options import MlcmOptions
-from .pairs import Pairs
-
-SCALE = Kind("additive_scale", "Additive scale")
-CONTRIBUTION = Kind("contribution", "Contribution")
-_CLEAR_P = 0.01
-_MOSTLY = 0.6
-"""A scale that falls by less of its whole extent turns back, and so has no one direction."""
+from ..results import Chart, Result, Summary, Table, plain
+from .charts import charts
+from .scales import SIGNIFICANT, Fitted, Scales
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class MlcmResult(Result):
-    pairs: Pairs
-    options: MlcmOptions
-    alone: dict[str, Model]
-    """The independent model of each dimension."""
-    additive: Model
-    full: Model | None
-    guessing: Test
-    """Of answers at random, against the additive model."""
-    effects: dict[str, Test]
-    """Of the additive model without each dimension."""
-    others: Test
-    """Of the main dimension alone, against the additive model."""
-    interaction: Test | None
-    """Of the additive model against the full one."""
-    split_half: Test
-    """Of the additive model against one for each half of the trials."""
-    bootstrap: int
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def levels(self) -> dict[str, NDArray]:
-        return self.pairs.levels
-
-    @property
-    def n_trials(self) -> int:
-        return len(self.pairs.response)
-
-    @property
-    def main(self) -> str:
-        """The dimension that alone explains the answers best."""
-        return max(self.alone, key=lambda name: self.alone[name].loglik)
-
-    @property
-    def scales(self) -> dict[str, NDArray]:
-        """The additive model's: 0 at each dimension's lowest level, with decision noise 1."""
-        return self.by_dimension(self.additive.values)
-
-    @property
-    def unusable(self) -> str | None:
-        if self.pairs.one_key:
-            return "the answer never varied"
-        return "the answers cannot be told from guessing" if self.guessing.p > 0.05 else None
-
-    @property
-    def judged_falls(self) -> bool:
-        """Whether the dimension that was judged clearly falls, which it cannot truly do."""
-        name = self.options.judged
-        if name is None or self.effects[name].p >= _CLEAR_P:
-            return False
-        return self._direction(name) < 0
-
-    def _direction(self, name: str) -> int:
-        scale = self.scales[name]
-        return int(np.sign(scale[-1])) if abs(scale[-1]) > _MOSTLY * np.ptp(scale) else 0
-
-    def by_dimension(self, values: NDArray) -> dict[str, NDArray]:
-        parts = np.split(values, np.cumsum(self.pairs.grid.shape)[:-1])
-        return dict(zip(self.levels, parts, strict=True))
-
-    def estimates(self, model: Model) -> NDArray:
-        """An array of estimates, one for each of the model's values."""
-        ends = np.full((len(model.values), 2), np.nan) if model.ci is None else model.ci
-        return np.array([Estimate.of(v, *ci) for v, ci in zip(model.values, ends, strict=True)])
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class MlcmResult(Scales, Result):
+    """What the default fit and the plain one have in common."""
 
     def to_dict(self) -> dict[str, Any]:
-        def described(model: Model, key: str, arranged: Any) -> dict[str, Any]:
-            size = len(model.peak) - (self.options.method == "ml")
+        def described(model: Fitted, key: str, arranged: Any) -> dict[str, Any]:
             return {
                 key: arranged(model.values),
                 f"{key}_se": arranged(model.se),
                 f"{key}_ci": None if model.ci is None else arranged(model.ci),
                 "lapse": model.lapse,
                 "loglik": model.loglik,
-                "n_parameters": size,
-                "aic": 2 * (size - model.loglik),
+                "n_parameters": model.n_parameters,
+                "aic": 2 * (model.n_parameters - model.loglik),
                 "separated": model.separated,
                 "separated_draws": model.separated_draws,
             }
@@ -128,7 +57,6 @@ class MlcmResult(Result):
                 "goodness_of_fit": {
                     "verdict": summary.verdict,
                     "trusted": summary.trusted,
-                    "split_half": self.split_half,
                 },
                 "bootstrap": {"draws": self.bootstrap},
                 "seed": self.options.seed,
@@ -136,35 +64,55 @@ class MlcmResult(Result):
             }
         )
 
-    def summary(self) -> Summary:
-        return import_module("..summary", __name__).summarise(self)
-
     def charts(self) -> list[Chart]:
-        return import_module("..charts", __name__).charts(self)
+        return charts(self)
 
-    def quantities(self) -> list[Quantity]:
-        def read(kind: Kind, estimate: Estimate, **more: Any) -> Quantity:
-            if self.judged_falls:
-                return Quantity(kind, Estimate.missing("the keys seem to be swapped"), **more)
-            if not self.unusable:
-                return Quantity(kind, estimate, **more)
-            # Guessing shows that the scales are nearly flat, but one key shows nothing.
-            best = None if self.pairs.one_key else estimate
-            return Quantity(kind, Estimate.missing(self.unusable), median=best, **more)
-
-        found = []
-        for name, scale in self.by_dimension(self.estimates(self.additive)).items():
-            levels = self.levels[name].tolist()
-            whole = read(
-                CONTRIBUTION, scale[-1], part=name, main=True, span=(levels[0], levels[-1])
-            )
-            # People truly differ in the sign of a minor dimension.
-            tells = self.options.judged is None and name == self.main and self._direction(name)
-            found.append(replace(whole, reversible=bool(tells)))
-            found += [
-                read(SCALE, estimate, level=level, part=name, span=(levels[0], None))
-                for estimate, level in zip(scale, levels, strict=True)
-            ]
-        return (
-            found if self.options.method == "ml" else [*found, Quantity(LAPSE, self.additive.lapse)]
+    @property
+    def finding(self) -> str:
+        others = [n for n, test in self.effects.items() if n != self.main and test.p < SIGNIFICANT]
+        text = f"The answers depend most on {self.main}, and "
+        text += (
+            f"also on {' and '.join(others)}." if others else "on no other dimension at p < 0.05."
         )
+        if self.interaction and self.interaction.p < SIGNIFICANT:
+            return f"{text} The dimensions interact, so the additive scales are only averages."
+        return f"{text} There is no evidence that the dimensions interact." if self.full else text
+
+    def summarised(
+        self, verdict: str, trusted: bool, fitted: str, misfit_p: float | None = None
+    ) -> Summary:
+        """`fitted` ends the first sentence of the methods."""
+        shape = " × ".join(map(str, self.pairs.grid.shape))
+        methods = (
+            f"Conjoint measurement models (Ho, Landy & Maloney, 2008) of {shape} levels were "
+            f"fitted to {self.n_trials:,} paired comparisons with a {self.options.link} link, "
+            f"{fitted}"
+        )
+        title = "Conjoint measurement (MLCM)"
+        tables = [_scale_table(self), _model_table(self), _test_table(self)]
+        return Summary(title, self.headline(), verdict, trusted, tables, methods, misfit_p)
+
+
+def _scale_table(result: MlcmResult) -> Table:
+    rows = [
+        [name, f"{level:g}", estimate.figures]
+        for name, scale in result.by_dimension(result.estimates(result.additive)).items()
+        for level, estimate in zip(result.levels[name], scale, strict=True)
+    ]
+    return Table("Additive scales", ["Dimension", "Level", "ψ (noise 1)"], rows)
+
+
+def _model_table(result: MlcmResult) -> Table:
+    models = {f"Independent ({name} alone)": model for name, model in result.alone.items()}
+    models |= {"Additive": result.additive} | ({"Full": result.full} if result.full else {})
+    header = ["Model", "Free values", "Log-likelihood", "Lapse rate"]
+    rows = [[n, str(m.free), f"{m.loglik:.2f}", m.lapse.figures] for n, m in models.items()]
+    width = 3 if result.options.method == "ml" else 4
+    return Table("Models", header[:width], [row[:width] for row in rows])
+
+
+def _test_table(result: MlcmResult) -> Table:
+    tests = {f"Does {name} matter?": test for name, test in result.effects.items()}
+    tests |= {"Do the dimensions interact?": result.interaction} if result.interaction else {}
+    rows = [[name, f"{t.statistic:.1f}", str(t.df), f"{t.p:.2g}"] for name, t in tests.items()]
+    return Table("Tests", ["Question", "χ²", "df", "p"], rows)

@@ -7,44 +7,29 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..drawing import MARKERS, OPEN_ENDS, draw_intervals, log_axis
-from ..plotting import BLACK, BLUE, GREEN, GREY, SKY, VERMILION
+from ..inference.fit import Inference
+from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
 from ..results import Chart
-from .diagnostics import Diagnostics
-from .refits import power_base, power_curve
+from .model import power_base, power_curve
 from .result import MldsResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_ESTIMATORS = {
-    "posterior": "Posterior estimate",
-    "firth": "Firth's estimate",
-    "maximum likelihood": "Maximum likelihood",
-}
 
-
-def charts(result: MldsResult) -> list[Chart]:
+def charts(result: MldsResult, label: str) -> list[Chart]:
     caption = "The perceptual scale with its 95% intervals and interpolating spline."
     open_ends = f" {OPEN_ENDS}"
-    if result.separated and not result.sampled:
+    if result.scale_ci is not None and np.isinf(result.scale_ci).any():
         caption += open_ends
-    found = [Chart("scale", caption, partial(draw_scale, result))]
+    found = [Chart("scale", caption, partial(draw_scale, result, label=label))]
     if any(each.estimate.value is not None for each in result.thresholds or ()):
         caption = "Thresholds as distances from the standard, with 95% intervals."
         found.append(Chart("thresholds", caption + open_ends, partial(_thresholds, result)))
-    if result.diagnostics:
-        caption = (
-            "Left: sorted deviance residuals within the pointwise 95% envelope of refitted "
-            "simulations. Right: their sign changes; too few would mean a systematic misfit."
-        )
-        found.append(Chart("diagnostics", caption, partial(_residuals, result.diagnostics), (7, 3)))
-        if result.diagnostics.half_scales is not None or result.lapse_refit:
-            caption = "The scale refitted to each half of the trials"
-            caption += ", and with guesses and lapses." if result.lapse_refit else "."
-            found.append(Chart("refits", caption, partial(_refits, result)))
     return found
 
 
@@ -60,7 +45,7 @@ def _scale_axes(figure: Figure, result: MldsResult) -> tuple[Axes, float]:
     return _level_axes(figure, result, f"Perceptual scale ({result.link} units)"), 1
 
 
-def draw_scale(result: MldsResult, figure: Figure) -> None:
+def draw_scale(result: MldsResult, figure: Figure, label: str = "Scale") -> None:
     axes, factor = _scale_axes(figure, result)
     scale, position = factor * result.scale, np.linspace(0, 1, 200)
     level = result.spline.level(position)
@@ -68,7 +53,6 @@ def draw_scale(result: MldsResult, figure: Figure) -> None:
     if result.scale_ci is not None:
         estimates = result.estimates("scale_dprime") or result.estimates("scale")
         draw_intervals(axes, result.levels.tolist(), estimates, BLUE)
-    label = _ESTIMATORS[result.estimator]
     axes.plot(result.levels, scale, "o", color=BLUE, label=label)
     power = result.power
     if power and power.exponent.value and power.sigma.value:
@@ -103,37 +87,38 @@ def _thresholds(result: MldsResult, figure: Figure) -> None:
         log_axis(axes)
 
 
-def _residuals(diagnostics: Diagnostics, figure: Figure) -> None:
-    envelope, runs = diagnostics.envelope, diagnostics.checks["runs"]
-    left = figure.add_subplot(121, xlabel="Deviance residual", ylabel="Cumulative share of trials")
-    left.fill_betweenx(
-        envelope.quantile, envelope.low, envelope.high, color=SKY, linewidth=0, label="Simulated"
-    )
-    left.plot(envelope.observed, envelope.quantile, color=BLACK, linewidth=1, label="Observed")
-    left.legend(loc="upper left")
-    right = figure.add_subplot(122, xlabel="Sign changes", ylabel="Simulations")
-    # The sequence mostly starts with one answer and ends with the other, so most counts are odd.
-    low, high = diagnostics.simulated_runs.min(), diagnostics.simulated_runs.max()
-    width = 2 * max(1, (high - low) // 40)
-    edges = np.arange(low - 0.5, high + width, width)
-    right.stairs(np.histogram(diagnostics.simulated_runs, edges)[0], edges, fill=True, color=SKY)
-    right.axvline(runs.statistic, color=BLACK, linewidth=1)
-    right.set_title(f"Observed {runs.statistic:.0f}, p = {runs.p:.2g}")
+def predictions(fit: Inference) -> Chart:
+    def draw(figure: Figure) -> None:
+        cells, trials = fit.cells, fit.observer.answers.trials
+        p = fit.observer.probabilities(fit.draws.peak.at.T)[:, 1, 0]
+        predicted = np.bincount(cells.of_row, trials * p) / cells.trials
+        axes = figure.add_subplot(xlabel="Predicted share", ylabel="Observed share")
+        axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
+        area = 4 + 20 * cells.trials / cells.trials.max()
+        axes.scatter(predicted, cells.counts[:, 1] / cells.trials, area, color=BLUE, alpha=0.6)
+
+    caption = "How often the higher pair of each set of stimuli was chosen, against the fit."
+    return Chart("diagnostics", caption, draw)
 
 
-def _refits(result: MldsResult, figure: Figure) -> None:
-    axes, factor = _scale_axes(figure, result)
-    lines = [("All trials", result.scale, BLACK, "o-")]
-    if result.diagnostics and (halves := result.diagnostics.half_scales) is not None:
-        lines += [
-            ("First half", halves[0], BLUE, "<:"),
-            ("Second half", halves[1], VERMILION, ">:"),
-        ]
-    if (lapses := result.lapse_refit) and lapses.scale is not None:
-        label = f"With γ = {lapses.guess:.3f}, λ = {lapses.lapse:.3f}"
-        lines.append((label, lapses.scale, GREEN, "x--"))
-    for label, scale, colour, style in lines:
-        axes.plot(result.levels, factor * scale, style, color=colour, linewidth=1, label=label)
-    axes.legend(loc="upper left")
-    if result.spline.log:
-        log_axis(axes)
+def refits(
+    result: MldsResult, halves: NDArray | None, with_lapses: tuple[str, NDArray] | None = None
+) -> list[Chart]:
+    lines, ways = [("All trials", result.scale, BLACK, "o-")], []
+    if halves is not None:
+        lines.append(("First half", halves[0], BLUE, "<:"))
+        lines.append(("Second half", halves[1], VERMILION, ">:"))
+        ways.append("to each half of the trials")
+    if with_lapses:
+        lines.append((*with_lapses, GREEN, "x--"))
+        ways.append("with guesses and lapses")
+
+    def draw(figure: Figure) -> None:
+        axes, factor = _scale_axes(figure, result)
+        for label, scale, colour, style in lines:
+            axes.plot(result.levels, factor * scale, style, color=colour, linewidth=1, label=label)
+        axes.legend(loc="upper left")
+        if result.spline.log:
+            log_axis(axes)
+
+    return [Chart("refits", f"The scale refitted {', and '.join(ways)}.", draw)] if ways else []

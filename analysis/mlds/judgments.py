@@ -11,6 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inference.answers import Answers
+from ..inference.scaling import ONE_KEY, previous_keys
+from ..numerics.binomial import maximise
+from ..numerics.design_matrix import DesignMatrix
 from ..tables.columns import (
     distinct,
     given,
@@ -27,6 +31,9 @@ if TYPE_CHECKING:
 
 MAX_LEVELS = 100
 MAX_TRIALS = 200_000
+# The paper's observer chooses the higher pair on 77% of triads, and one who lapses on 30% of trials
+# but otherwise always chooses it on 85%.
+_ONE_SIDED = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +46,15 @@ class Judgments:
     """Each trial's row of the design, in session order."""
     response: NDArray
     """True where the higher pair was chosen."""
-    one_key: bool
-    """Whether every trial got the same answer as listed, whichever pair was the higher."""
+    higher_key: NDArray
+    """The response that chooses the higher pair: 1 if that is listed second."""
+    previous: NDArray | None
+    """The response before each trial, if their order is known."""
+
+    @cached_property
+    def answers(self) -> Answers:
+        keys = {"target": self.higher_key, "previous": self.previous}
+        return Answers.of_trials(self.design.pairs[self.row], self.response, 2, **keys)
 
     @cached_property
     def trials(self) -> NDArray:
@@ -65,8 +79,28 @@ class Judgments:
     def kind(self) -> str:
         return "triads" if self.size == 3 else "quadruples"
 
+    def task_ignored(self, best_loglik: float) -> str | None:
+        """What the observer did instead, if a simple rule fits as well as the best scale does."""
+        share = self.response.mean()
+        if len(self.row) >= 10 and not np.ptp((self.response == self.higher_key) * 1):
+            return ONE_KEY
+        if len(self.row) < 10 or max(share, 1 - share) < _ONE_SIDED:
+            return None
+        # A steep scale favours one end too, but then the levels between the two ends matter. The
+        # rule errs less often the further the ends lie apart.
+        span = self.design.pairs[:, 3] - self.design.pairs[:, 0]
+        rule = DesignMatrix(np.column_stack([np.ones(len(span)), span]), anchors=[])
+        loglik = maximise(rule, self.chosen[None], self.trials).loglik[0]
+        # Akaike's criterion.
+        if loglik - 2 < best_loglik - len(self.design.free):
+            return None
+        end = "highest" if share > 0.5 else "lowest"
+        return f"the observer chose the pair with the {end} level, whatever the differences"
 
-def read_judgments(table: DataFrame, levels: Sequence[float] | None = None) -> Judgments:
+
+def read_judgments(
+    table: DataFrame, levels: Sequence[float] | None = None, in_order: bool = False
+) -> Judgments:
     """Check the columns s1, s2, s3[, s4] and response. `levels` gives the values of ranks."""
     if len(table) > MAX_TRIALS:
         raise InputError(f"MLDS takes at most {MAX_TRIALS:,} trials; there are {len(table):,}")
@@ -90,8 +124,8 @@ def read_judgments(table: DataFrame, levels: Sequence[float] | None = None) -> J
     key = np.sort(codes, axis=1) @ [len(values) ** 2, 1]
     _, first, row = np.unique(key, return_index=True, return_inverse=True)
     design = Design(len(values), pairs[first].reshape(-1, 4))
-    one_key = bool(np.ptp(response) == 0)
-    judgments = Judgments(values, design, len(names), row, (response == 1) ^ flipped, one_key)
+    keys = 1 - flipped, previous_keys(table, response, in_order)
+    judgments = Judgments(values, design, len(names), row, (response == 1) ^ flipped, *keys)
     _require_fixed_scale(judgments)
     return judgments
 

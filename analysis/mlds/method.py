@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Roles, layout
 from ..jobs import FitKind, Given, Job, Pool
+from ..logs.keys import PREVIOUS_RESPONSE
 from .options import MldsOptions
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ SCALE = FitKind("mlds", "Difference scale", "mlds", _fit)
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     stimuli = ["s1", "s2", "s3", "s4"] if pool.format == "quadruples" else ["s1", "s2", "s3"]
-    yield pool.job(SCALE, pool.rows[[*stimuli, "response"]], options)
+    yield pool.job(SCALE, pool.rows.filter([*stimuli, "response", PREVIOUS_RESPONSE]), options)
 
 
 MLDS = Method(

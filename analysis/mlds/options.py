@@ -10,6 +10,8 @@ from ..options import Numbers, TableOptions, none_or
 class MldsOptions(TableOptions):
     method: Literal["bayes", "ml"] = "bayes"
     """bayes allows for lapses. ml is the plain fit of R's MLDS, with a bootstrap."""
+    in_order: bool = False
+    """Each row is the trial after the one above, so allow for a bias towards the last answer."""
     standards: Numbers | None = None
     """Give thresholds at these levels. Default: up to six of the inner tested levels."""
     dprimes: Numbers = (0.5, 1, 2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,21 +72,23 @@ class ThresholdRequest:
     def readout(self, steps: int = COARSE) -> Readout:
         return Readout(self.spline, self.inside, self.dprimes, self.factor, steps)
 
-    def read(self, scale: NDArray, ends: NDArray, unusable: str | None) -> list[Threshold]:
-        """Every threshold of one scale, with the intervals `ends`."""
+    def read(
+        self, scale: NDArray, ends: NDArray, withheld: str | None, doubt: str | None
+    ) -> list[Threshold]:
+        """Every threshold of one scale, with the intervals `ends`. A `doubt` makes them rough."""
         values = self.readout(FINE).thresholds(scale[None])[0]
         both = np.concatenate([values[..., None], ends], axis=-1)
         rows = dict(zip(self.inside.tolist(), both, strict=True))
         low, high = self.spline.levels[[0, -1]]
 
         def estimate(standard: float, column: int) -> Estimate:
-            if unusable:
-                return Estimate.missing(unusable)
+            if withheld:
+                return Estimate.missing(withheld)
             if standard not in rows:
                 return Estimate.missing(f"the standard is outside the tested {low:g} to {high:g}")
             found = Estimate.of(*rows[standard][column])
             if found.value is not None:
-                return found
+                return replace(found, reason=doubt)
             end, level = ("lowest", low) if self.dprimes[column] < 0 else ("highest", high)
             return Estimate(None, found.ci, f"this d′ is not reached by the {end} level, {level:g}")
 

@@ -2,43 +2,40 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..numerics.binomial import log_likelihood
-from ..numerics.lapses import NO_LAPSES
-from ..numerics.links import LINKS
+from ..inference.scaling import NO_LAPSES
 from ..results import (
-    LAPSE,
     THRESHOLD,
     AsCurve,
-    Chart,
     Estimate,
     Kind,
     Quantity,
     Result,
-    Summary,
     plain,
 )
-from .diagnostics import Diagnostics
 from .judgments import Judgments
+from .model import EXPONENT, SIGMA
 from .options import MldsOptions
-from .posterior import ScalePosterior, sample_scale
+from .posterior import ScalePosterior
 from .request import Threshold, ThresholdRequest
 from .spline import Spline
+from .thresholds import Readout
 
-SIGMA = Kind("sigma", "σ", scale="log")
 SCALE = Kind("scale", "Scale ψ")
 SCALE_NORMALISED = Kind("scale_normalised", "Normalised scale", curve=AsCurve())
 SCALE_DPRIME = Kind("scale_dprime", "Scale (d′)", curve=AsCurve())
-EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
+HOW_TO_SWAP = (
+    "1 must mean that the second pair differs more. To exchange the two answers, refit with --map "
+    "response:0=1 --map response:1=0."
+)
 _NO_POWER_P = 0.01
 
 
@@ -54,20 +51,6 @@ class PowerScale:
 
 
 @dataclass(frozen=True)
-class LapseRefit:
-    """P = γ + (1 − γ − λ) F(η)."""
-
-    guess: float
-    lapse: float
-    loglik: float
-    p: float | None
-    """Of the likelihood-ratio test of γ = λ = 0; `None` with too few trials for it to hold."""
-    scale: NDArray | None
-    """`None` if the errors explain so much that the scale has no finite estimate."""
-    thresholds: list[Threshold] | None
-
-
-@dataclass(frozen=True)
 class Verdict:
     text: str
     trusted: bool
@@ -78,8 +61,10 @@ class Verdict:
 UNCHECKED = Verdict("Goodness of fit was not checked.", True, [])
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class MldsResult(Result):
+    """What the default fit and the plain one have in common."""
+
     judgments: Judgments
     options: MldsOptions
     scale: NDArray
@@ -89,32 +74,43 @@ class MldsResult(Result):
     """A direction in which the plain likelihood rises for ever; zeros if it has a maximum."""
     spline: Spline
     unusable: str | None
-    """Why nothing is derived from this scale, if it is flat, falls, or ignores the task."""
-    sampled: ScalePosterior | None = None
-    """The posterior, if the estimate comes from it."""
-    unchecked: MldsResult | None = None
-    """For group means: the posterior's scale, where the answers cannot be told from guessing."""
-    lapse: Estimate = NO_LAPSES
-    """The share of answers that are random."""
+    """Why nothing counts as measured, if the scale is flat, falls, or ignores the task."""
+    contradicted: bool
+    """Whether it is then kept out of group means too."""
+    size_doubt: str | None = None
+    """Why the scale's size is rough."""
+    top: int = -1
+    """The level whose value is that size: the last, unless the scale turns back."""
     scale_ci: NDArray | None = None
     """Low and high for each level, infinite where unbounded."""
     normalised_ci: NDArray | None = None
     thresholds: list[Threshold] | None = None
     """`None` unless the link is probit."""
     power: PowerScale | None = None
-    lapse_refit: LapseRefit | None = None
-    diagnostics: Diagnostics | None = None
     verdict: Verdict = UNCHECKED
-    bootstrap: int = 0
-    separated_draws: int = 0
     warnings: list[str] = field(default_factory=list)
 
-    @cached_property
+    @property
+    @abstractmethod
+    def estimator(self) -> str: ...
+
+    @property
+    @abstractmethod
     def posterior(self) -> ScalePosterior | None:
         """Weighted draws of the scale and the lapse rate, whichever method made the estimate."""
-        if self.sampled or self.unusable:
-            return None if self.unusable else self.sampled
-        return sample_scale(self.judgments, LINKS[self.link], self.spline, self.scale)
+
+    @property
+    @abstractmethod
+    def loglik(self) -> float: ...
+
+    @abstractmethod
+    def threshold_ends(self, readout: Readout) -> NDArray:
+        """The intervals by inversion, (standards, d′s, 2)."""
+
+    @property
+    def lapse(self) -> Estimate:
+        """The share of answers that are random."""
+        return NO_LAPSES
 
     @property
     def link(self) -> str:
@@ -127,15 +123,6 @@ class MldsResult(Result):
     @property
     def axis_label(self) -> str:
         return self.options.axis_label
-
-    @property
-    def estimator(self) -> str:
-        return "posterior" if self.sampled else "firth" if self.separated else "maximum likelihood"
-
-    @property
-    def loglik(self) -> float:
-        data, link = self.judgments, LINKS[self.link].with_lapses(self.lapse.value or 0)
-        return float(log_likelihood(data.design.eta(self.scale), data.chosen, data.trials, link))
 
     @property
     def misclassified(self) -> float:
@@ -166,21 +153,22 @@ class MldsResult(Result):
 
     @property
     def scale_normalised(self) -> NDArray | None:
-        return None if self.unusable else self.scale / self.scale[-1]
+        return None if self.unusable else self.scale / abs(self.scale[self.top])
 
     @property
     def sigma(self) -> float | None:
         """The decision noise on the normalised scale: twice a model observer's sensory SD."""
-        return self.sigma_estimate.value
+        return None if self.unusable else self.sigma_estimate.value
 
     @property
     def sigma_estimate(self) -> Estimate:
-        if self.unusable:
+        if self.unusable and self.contradicted:
             return Estimate.missing(self.unusable)
-        if self.scale_ci is None:
-            return Estimate.of(1 / self.scale[-1])
+        size = self.scale[self.top]
+        ends = [] if self.scale_ci is None else np.sort(np.sign(size) * self.scale_ci[self.top])
         with np.errstate(divide="ignore"):
-            return Estimate.of(1 / self.scale[-1], *1 / self.scale_ci[-1, ::-1].clip(0))
+            found = Estimate.of(1 / abs(size), *1 / np.clip(ends[::-1], 0, None))
+        return replace(found, reason=self.size_doubt)
 
     @property
     def deviance_explained(self) -> float:
@@ -192,22 +180,21 @@ class MldsResult(Result):
         """More thresholds from the same scale, with intervals by inversion."""
         if self.link != "probit":
             raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
-        return self.read(ThresholdRequest.of(self.spline, standards, dprimes, self.factor)) or []
+        return self.read(standards, dprimes) or []
 
     def read(
-        self, request: ThresholdRequest, ends: NDArray | None = None
+        self,
+        standards: Sequence[float] | None,
+        dprimes: Sequence[float],
+        ends: NDArray | None = None,
     ) -> list[Threshold] | None:
         """Thresholds with the intervals `ends`, or else with those by inversion."""
+        request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
         if self.link != "probit":
             return None
-        readout, draws = request.readout(), self.sampled
-        if draws:
-            ends = readout.posterior_intervals(self.scale, draws.typical, draws.corners)
-        elif ends is None:
-            ends = readout.wald_intervals(
-                self.scale[None], self.covariance[None], self.escape[None]
-            )[0]
-        return request.read(self.scale, np.asarray(ends), self.unusable)
+        ends = self.threshold_ends(request.readout()) if ends is None else ends
+        withheld = self.unusable if self.contradicted else None
+        return request.read(self.scale, ends, withheld, self.unusable)
 
     def estimates(self, kind: str) -> list[Estimate]:
         """The scale at each level: "scale", "scale_dprime" or "scale_normalised"."""
@@ -243,22 +230,16 @@ class MldsResult(Result):
                 else None,
                 "factor": self.factor,
                 "sigma": self.sigma,
-                "sigma_ci": self.sigma_estimate.ci,
+                "sigma_ci": (None, None) if self.unusable else self.sigma_estimate.ci,
                 "lapse": self.lapse,
                 "loglik": self.loglik,
-                "aic": 2 * (len(self.levels) - 1 + bool(self.sampled) - self.loglik),
+                "aic": 2 * (len(self.levels) - 1 - self.loglik),
                 "thresholds": self.thresholds,
-                "threshold_interval": "inversion"
-                if self.sampled
-                else self.options.threshold_interval,
+                "threshold_interval": "inversion",
                 "spline_axis": "log" if self.spline.log else "linear",
                 "spline_power": self.spline.power,
                 "power": self.power,
-                "bootstrap": {
-                    "draws": self.bootstrap,
-                    "separated_draws": self.separated_draws,
-                    "interval": None if self.sampled else self.options.scale_interval,
-                },
+                "bootstrap": {"draws": 0, "separated_draws": 0, "interval": None},
                 "goodness_of_fit": self._goodness_of_fit(),
                 "seed": self.options.seed,
                 "warnings": self.warnings,
@@ -266,52 +247,28 @@ class MldsResult(Result):
         )
 
     def _goodness_of_fit(self) -> dict[str, Any]:
-        found = self.diagnostics
-        checks = found.checks if found else {}
+        checks = "runs envelope deviance six_point split_half one_end"
         return {
             "verdict": self.verdict.text,
             "trusted": self.verdict.trusted,
             "failed": self.verdict.failed,
             "misclassified": self.misclassified,
             "deviance_explained": self.deviance_explained,
-            "simulations": found.simulations if found else 0,
-            **{
-                name: checks.get(name)
-                for name in ("runs", "envelope", "deviance", "six_point", "split_half", "one_end")
-            },
-            "six_point_conditions": found.six_point_conditions if found else None,
-            "half_scales": found.half_scales if found else None,
-            "lapse_refit": self.lapse_refit,
+            "simulations": 0,
+            **dict.fromkeys(f"{checks} six_point_conditions half_scales lapse_refit".split()),
         }
-
-    def summary(self) -> Summary:
-        return import_module("..summary", __name__).summarise(self)
-
-    def charts(self) -> list[Chart]:
-        return import_module("..charts", __name__).charts(self)
 
     def quantities(self) -> list[Quantity]:
-        found = self._own_quantities()
-        if not self.unchecked:
-            return found
-        # Such answers show that the scale is small. Its shape would come from the prior alone.
-        best = {
-            q.key: q.median or q.estimate
-            for q in self.unchecked.quantities()
-            if q.kind != SCALE_NORMALISED
-        }
-        return [replace(q, median=best.get(q.key)) for q in found]
-
-    def _own_quantities(self) -> list[Quantity]:
         levels = self.levels.tolist()
         whole, from_lowest = (levels[0], levels[-1]), (levels[0], None)
         found = [Quantity(SIGMA, self.sigma_estimate, main=True, span=whole)]
         spans = {SCALE: from_lowest, SCALE_NORMALISED: whole}
         spans |= {SCALE_DPRIME: from_lowest} if self.link == "probit" else {}
         for kind, span in spans.items():
-            estimates = self.estimates(kind.name)
-            # A scale from swapped keys must not enter a group's mean.
-            if self.unusable:
+            doubt = None if kind == SCALE_NORMALISED else self.size_doubt
+            estimates = [replace(each, reason=doubt) for each in self.estimates(kind.name)]
+            # A group's mean takes the small scale of a guesser, but not its shape.
+            if self.unusable and (self.contradicted or kind == SCALE_NORMALISED):
                 estimates = [Estimate.missing(self.unusable)] * len(levels)
             found += [Quantity(kind, *e, span=span) for e in zip(estimates, levels, strict=True)]
         sizes = [abs(each.dprime) for each in self.thresholds or ()]
@@ -335,13 +292,18 @@ class MldsResult(Result):
                 exponent = replace(exponent, reason="a power function does not describe this scale")
             # The power is of the distance from 0, or from the lowest level if that is negative.
             found.append(Quantity(EXPONENT, exponent, main=True, span=(min(levels[0], 0), None)))
-        return [*found, Quantity(LAPSE, self.lapse)] if self.sampled else found
+        return found
 
     def _beyond_range(self, threshold: Threshold) -> Estimate | None:
         """For group means: where a d′ is reached if the scale goes on at its mean slope."""
         end, levels = int(threshold.dprime > 0), self.levels
         inside = levels[0] <= threshold.standard <= levels[-1]
-        if self.unusable or threshold.estimate.value is not None or not inside:
+        if (
+            self.contradicted
+            or self.top != -1
+            or threshold.estimate.value is not None
+            or not inside
+        ):
             return None
         rise = (
             self.scale[-end]

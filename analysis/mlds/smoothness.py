@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..inference.shrinkage import LOG_SPREAD_SD
 from ..numerics.sampling import normalised
 from .spline import Spline
 
 # A typical normalised scale is a parabola plus two random curves, whose third and second
 # derivatives are white noise of these sizes. They were chosen on power and S-shaped scales.
 _THIRD, _SECOND = 4.0, 0.2
-ROUGHNESS_SD = 1.5
-"""The SD of the logarithm of a scale's roughness, relative to the typical one."""
-_LOG_ROUGHNESS = ROUGHNESS_SD * np.linspace(-3, 4, 15)
+_LOG_ROUGHNESS = LOG_SPREAD_SD * np.linspace(-3, 4, 15)
 # Before the data, a scale has a corner with this chance, and its slope changes there by this much.
 _CORNER_CHANCE, _CORNER_SD = 0.5, 1.5
 
@@ -63,7 +62,7 @@ class Corners:
         seen, bends = scale[:, None] @ contrasts.swapaxes(1, 2), contrasts @ shapes.T
         precision = 1 / (noise.clip(0)[:, None] + size**2 * np.exp(2 * _LOG_ROUGHNESS)[:, None])
         plain = (np.log(precision) - precision * seen**2).sum(axis=2, keepdims=True) / 2
-        plain -= (_LOG_ROUGHNESS[:, None] / ROUGHNESS_SD) ** 2 / 2
+        plain -= (_LOG_ROUGHNESS[:, None] / LOG_SPREAD_SD) ** 2 / 2
         overlap, prior = precision * seen @ bends, (_CORNER_SD * size) ** -2
         certainty = precision @ bends**2 + prior
         turn = overlap / certainty

@@ -21,15 +21,6 @@ class Link:
     tail: Callable[[NDArray], tuple[NDArray, NDArray, NDArray]]
     """u to the tail F(−u), the density f(u), and f′(u)/f(u)."""
 
-    def with_lapses(self, lapse: float) -> Link:
-        """λ/2 + (1 − λ) F: a share λ of the answers are random."""
-
-        def tail(u: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-            attentive, density, slope = self.tail(u)
-            return lapse / 2 + (1 - lapse) * attentive, (1 - lapse) * density, slope
-
-        return Link(self.name, tail)
-
     def probability(self, eta: NDArray) -> NDArray:
         tail = self.tail(np.abs(eta))[0]
         return np.where(eta > 0, 1 - tail, tail)

@@ -17,7 +17,7 @@ from ..logs.pooling import NUMBERED, settings_of
 from ..logs.sessions import Session, used
 from ..logs.setup import setup_changes
 from ..plotting import COLOURS
-from ..results import LAPSE, Chart, Summary, Table
+from ..results import Chart, Summary, Table
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
@@ -70,7 +70,7 @@ def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
 
 def lapse_checks(fits: Sequence[Fit]) -> list[Check]:
     """A fit cannot tell a hard task from an inattentive observer, but whoever ran it may."""
-    lapses = ((fit, q.estimate) for fit in fits for q in fit.quantities() if q.kind == LAPSE)
+    lapses = ((fit, each) for fit in fits if fit.result for each in fit.result.possible_lapses())
     if not (many := [(fit, lapse) for fit, lapse in lapses if many_lapses(lapse)]):
         return []
     text = (

@@ -1,6 +1,6 @@
 """Simulations behind docs/validation/mlcm.md.
 
-python -m benchmarks.validation.mlcm accuracy [--runs N] [--seed N]
+python -m benchmarks.validation.mlcm accuracy|flat [--runs N] [--seed N]
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ def accuracy(runs: int, rng: np.random.Generator) -> Rows:
                     (model.ci[:, 0] <= true) & (true <= model.ci[:, 1])
                     for model, true in ((result.additive, truth), (result.full, effects.ravel()))
                 )
-                free = result.additive.counts.design.free
+                free = np.delete(np.arange(len(truth)), [0, len(judged)])
                 tests = result.effects["B"].p < 0.05, result.interaction.p < 0.05
                 held = sums[free].mean(), sums[len(judged) - 1], cells[1:].mean()
                 shares.append([*held, *tests, not result.summary().trusted])
@@ -43,5 +43,14 @@ def accuracy(runs: int, rng: np.random.Generator) -> Rows:
             yield [name, f"{100 * lapse:g}", f"{ours / theirs:.2f}", *percent]
 
 
+def flat(runs: int, rng: np.random.Generator) -> Rows:
+    """The share of a guesser's fits that are trusted."""
+    yield ["trials", "trusted"]
+    for n in 40, 105, 420, 4200:
+        tables = (conjoint_session(np.zeros((5, 3)), 40, 0, rng)[:n] for _ in range(runs))
+        fits = (fit(table, additive_only=True, diagnostics=0) for table in tables)
+        yield [str(n), f"{100 * np.mean([each.summary().trusted for each in fits]):.0f}"]
+
+
 if __name__ == "__main__":
-    main({"accuracy": (accuracy, 100)}, __doc__)
+    main({"accuracy": (accuracy, 100), "flat": (flat, 100)}, __doc__)

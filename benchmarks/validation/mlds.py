@@ -15,13 +15,12 @@ import pandas as pd
 from scipy.special import ndtr
 
 from psybooth.analysis import fit_mlds
-from psybooth.analysis.mlds.design import Design
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.mlds.judgments import read_judgments
 from psybooth.analysis.mlds.spline import Spline
 from psybooth.analysis.mlds.thresholds import Readout
 from psybooth.analysis.numerics.binomial import fit_finite
-from psybooth.experiments.adaptive.triads import scaling_rule
+from psybooth.experiments.adaptive.triads import AdaptiveTriads
 
 from .scaling_observers import DPRIMES, SHAPES, STANDARDS, Observer, table_of, uneven
 
@@ -33,14 +32,15 @@ _SCORES = ["scale RMSE", "threshold RMSE", "scale", "σ", "thresholds", "worst t
 def adaptive_sessions(
     observer: Observer, trials: int, runs: int, rng: np.random.Generator
 ) -> list[pd.DataFrame]:
-    design = Design.complete(len(observer.levels))
-    rule, fits, shown, answers = scaling_rule(design, runs), None, [], []
-    for _ in range(trials):
-        rows, fits = rule.propose(rng, fits)
-        shown.append(observer.levels[design.pairs[rows][:, [0, 1, 3]]])
-        answers.append(observer.answers(shown[-1], rng))
-        rule.update(rows, answers[-1])
-    return list(map(table_of, np.swapaxes(shown, 0, 1), np.transpose(answers)))
+    tables = []
+    for _ in range(runs):
+        rule, shown, answers = AdaptiveTriads(len(observer.levels)), [], []
+        for _ in range(trials):
+            shown.append(observer.levels[list(ranks := rule.propose(rng))])
+            answers.append(observer.answers(shown[-1][None], rng)[0])
+            rule.update(ranks, answers[-1])
+        tables.append(table_of(np.array(shown), np.array(answers)))
+    return tables
 
 
 def _scores(
@@ -51,7 +51,7 @@ def _scores(
     exists, ours, held, plain = np.isfinite(truth), [], [], []
     for table in tables:
         result = fit(table, standards=STANDARDS, diagnostics=0)
-        if result.unusable or len(result.scale) < len(scale):
+        if result.contradicted or len(result.scale) < len(scale):
             continue
         found = np.array([[t.estimate.value, *t.estimate.ci] for t in result.thresholds], float)
         value, low, high = found.T.reshape(3, *truth.shape)
@@ -111,6 +111,24 @@ def adaptive(runs: int, rng: np.random.Generator) -> Rows:
         yield [shape, f"{100 * lapse:g}", *_scores(observer, tables, classical)]
 
 
+def flat(runs: int, rng: np.random.Generator) -> Rows:
+    """The share of trusted fits, if the higher pair or the second key is chosen at a fixed rate."""
+    lengths = 30, 56, 168, 840, 5000
+    yield ["observer", *(f"{n} triads" for n in lengths)]
+    for name, higher, second in ("guesses", 0.5, 0), ("higher pair", 0.7, 0), ("one key", 0.5, 0.4):
+        shares = []
+        for n in lengths:
+            trusted = []
+            while len(trusted) < runs:
+                shown = Observer().session(n, rng).to_numpy()[:, :3]
+                turned = rng.random(n) < 0.5
+                answers = (rng.random(n) < higher) ^ turned | (rng.random(n) < second)
+                table = table_of(np.where(turned[:, None], shown[:, ::-1], shown), answers)
+                trusted.append(fit(table, standards=[], diagnostics=0).verdict.trusted)
+            shares.append(f"{100 * np.mean(trusted):.0f}")
+        yield [name, *shares]
+
+
 def held_out(table: pd.DataFrame, rng: np.random.Generator, folds: int = 10) -> tuple[float, float]:
     """The default fit's gain in held-out log-likelihood over the plain fit's, and its SE."""
     fold, gains = rng.permutation(len(table)) % folds, []
@@ -157,6 +175,6 @@ def main(studies: Mapping[str, tuple[Callable, int]], about: str | None) -> None
 
 
 if __name__ == "__main__":
-    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100}
+    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100, flat: 100}
     named = {study.__name__: (study, runs) for study, runs in simulations.items()}
     main(named | {"held-out": (cross_validation, ())}, __doc__)

@@ -1,15 +1,26 @@
-"""Adaptive triads or quadruples: one full pass, then those that say most about the scale."""
+"""Adaptive trials for a scale: a random opening, then those that say most about the scale."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ...analysis.inference.model import Reading
+from ...analysis.inference.placement import Placement
+from ...analysis.inference.scales import ScaleModel
 from ...analysis.mlds.design import Design
+from ...analysis.mlds.model import DifferenceModel
 from ...analysis.mlds.smoothness import roughness
-from .informative import InformativeTrials
+from ...analysis.numerics.links import PROBIT
 
+SPACING = 4
+"""A trial is not repeated within this many, or a quarter of the design if that is fewer."""
+# The fit starts afresh at such intervals, so a resumed session replays only the trials since.
+_RESTART = 32
+# As a normal score. It is 4%, so that a few easy trials tell lapses from sensory noise.
+_LEAST_LAPSE = 0.5
 # The rule's prior: ψ is a random walk with this SD over the whole range, and about three times as
 # rough as a typical scale that spans 7.
 _SIZE_SD, _ROUGHNESS = 10.0, 20.0
@@ -18,29 +29,71 @@ _SIZE_SD, _ROUGHNESS = 10.0, 20.0
 _SIZE_WEIGHT = 2.0
 
 
-def scaling_rule(design: Design, sessions: int = 1) -> InformativeTrials:
-    """It makes the steps between levels precise, since thresholds are read from them."""
-    n = design.n_levels
-    steps = np.diff(np.eye(n), axis=0)[:, 1:]
-    bends = roughness(np.linspace(0, 1, n))[:, 1:]
-    precision = steps.T @ steps * (n - 1) / _SIZE_SD**2 + bends.T @ bends / _ROUGHNESS**2
-    wanted = np.vstack([steps, np.sqrt(_SIZE_WEIGHT * (n - 1)) * steps.mean(axis=0)])
-    return InformativeTrials(design, precision, wanted, len(design), sessions)
+class ScalingTrials:
+    """Lowers the summed variance of `wanted` @ the scale's values, after an `opening` number of
+    trials that are random and all different. Its choices depend only on the answers so far."""
+
+    def __init__(self, model: ScaleModel, stimuli: NDArray, wanted: NDArray, opening: int) -> None:
+        def read(z: NDArray) -> tuple[NDArray, NDArray]:
+            return wanted @ model.values(z), np.ones(len(wanted))
+
+        self._rule = Placement(model, stimuli, 1, read, least_lapse=_LEAST_LAPSE)
+        self._opening, self._rows, self._fitted = opening, len(stimuli), 0
+        self._log: list[tuple[int, int]] = []
+
+    def update(self, row: int, answer: int) -> None:
+        self._log.append((row, int(answer)))
+
+    def propose(self, rng: np.random.Generator) -> int:
+        log, allowed = np.array(self._log, int).reshape(-1, 2), np.ones(self._rows, bool)
+        if len(np.unique(log[:, 0])) < self._opening:
+            allowed[log[:, 0]] = False
+            return int(rng.choice(np.flatnonzero(allowed)))
+        if self._fitted < (start := len(log) // _RESTART * _RESTART):
+            counts = np.bincount(log[:start] @ [2, 1], minlength=2 * self._rows)
+            self._rule.restart(counts.reshape(-1, 2))
+        for row, answer in self._log[max(self._fitted, start) :]:
+            self._rule.update(row, answer)
+        self._fitted = len(log)
+        allowed[log[::-1, 0][: min(SPACING, self._rows // 4)]] = False
+        return self._rule.propose(rng, allowed)
+
+
+class _AnyScale(ScaleModel):
+    """It may rise, fall or turn, so that every observer gets trials that suit them."""
+
+    signs, link = DifferenceModel.signs, PROBIT
+
+    def __init__(self, n: int) -> None:
+        steps, bends = np.diff(np.eye(n), axis=0)[:, 1:], roughness(np.linspace(0, 1, n))[:, 1:]
+        precision = steps.T @ steps * (n - 1) / _SIZE_SD**2 + bends.T @ bends / _ROUGHNESS**2
+        self._root = np.pad(np.linalg.cholesky(np.linalg.inv(precision)), ((1, 0), (0, 0)))
+
+    @property
+    def size(self) -> int:
+        return self._root.shape[1]
+
+    def values(self, z: NDArray) -> NDArray:
+        return self._root @ z
+
+    def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
+        return []
 
 
 class AdaptiveTriads:
-    """The rule for one session, in ranks."""
+    """In ranks. It makes the steps between levels precise, since thresholds are read from them."""
 
     def __init__(self, n_levels: int, size: int = 3) -> None:
-        design = Design.complete(n_levels, size)
-        ranks = design.pairs if size == 4 else design.pairs[:, [0, 1, 3]]
-        self._rule, self._ranks = scaling_rule(design), [tuple(row) for row in ranks.tolist()]
+        pairs, steps = Design.complete(n_levels, size).pairs, np.diff(np.eye(n_levels), axis=0)
+        self._ranks = [tuple(row) for row in (pairs if size == 4 else pairs[:, [0, 1, 3]]).tolist()]
         self._rows = {ranks: row for row, ranks in enumerate(self._ranks)}
+        wanted = np.vstack([steps, np.sqrt(_SIZE_WEIGHT * len(steps)) * steps.mean(axis=0)])
+        self._rule = ScalingTrials(_AnyScale(n_levels), pairs, wanted, opening=len(pairs))
 
     def propose(self, rng: np.random.Generator) -> tuple[int, ...]:
-        """The next trial's ranks, from 0 and ascending. This changes no state."""
-        return self._ranks[self._rule.propose(rng)[0][0]]
+        """The next trial's ranks, from 0 and ascending."""
+        return self._ranks[self._rule.propose(rng)]
 
     def update(self, ranks: Sequence[int], response: int) -> None:
         """Count an answer to ascending `ranks`: 1 if the higher pair was judged more different."""
-        self._rule.update(np.array([self._rows[tuple(ranks)]]), np.array([response]))
+        self._rule.update(self._rows[tuple(ranks)], response)

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ...analysis.mlds.bootstrap import threshold_intervals
 from ...analysis.mlds.comparisons import place_distances
 from ...analysis.mlds.design import Design
+from ...analysis.mlds.reference.bootstrap import threshold_intervals
 from ...analysis.mlds.spline import Spline
 from ...analysis.mlds.thresholds import Readout
 from ...analysis.numerics.binomial import Fits, covariance, fit_finite

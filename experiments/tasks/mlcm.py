@@ -17,7 +17,6 @@ from ...analysis.errors import InputError
 from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import MLCM, LoggedTask
 from ...analysis.mlcm.pairs import MAX_STIMULI, Grid
-from ...analysis.numerics.design_matrix import DesignMatrix
 from ...analysis.results import Quantity
 from ..config.mistakes import Mistake, located
 from ..config.settings import Name, Settings
@@ -27,9 +26,6 @@ from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Block, Count, Repeats, Row, Target
 from .shown_settings import check_levels, checked_vary
-
-# How far the adaptive rule expects a stimulus to stray from the sum, in units of decision noise.
-_INTERACTION_SD = 0.3
 
 
 class MlcmKeys(AnswerKeys):
@@ -211,20 +207,20 @@ class MlcmBlock(Block):
 
 class _AdaptiveConjoint:
     def __init__(self, block: MlcmBlock) -> None:
-        from ..adaptive.informative import InformativeTrials
+        from ...analysis.mlcm.model import INTERACTION_SD, ConjointModel
+        from ..adaptive.triads import ScalingTrials
 
-        grid, unit = Grid(tuple(map(len, block.dimensions.values()))), np.eye(len(block.stimuli))
-        first, second = np.triu_indices(len(unit), 1)
+        grid, count = Grid(tuple(map(len, block.dimensions.values()))), len(block.stimuli)
         self._block, self._pairs = block, list(itertools.combinations(block.stimuli, 2))
         self._rows = {pair: row for row, pair in enumerate(self._pairs)}
-        precision = np.linalg.inv(grid.full_prior(_INTERACTION_SD))
-        design = DesignMatrix(unit[first] - unit[second])
-        self._rule = InformativeTrials(design, precision, grid.best_sum(), opening=len(unit))
+        model = ConjointModel(grid, range(len(grid.shape)), interaction_sd=INTERACTION_SD)
+        pairs = np.column_stack(np.triu_indices(count, 1))
+        self._rule = ScalingTrials(model, pairs, grid.best_sum(), opening=count)
 
     def place(self, fields: Row, rng: np.random.Generator) -> Row:
-        return self._block.either_way(self._pairs[self._rule.propose(rng)[0][0]], rng)
+        return self._block.either_way(self._pairs[self._rule.propose(rng)], rng)
 
     def update(self, row: Row) -> None:
         first, second = self._block.pair_in(row)
         found = self._rows[min(first, second), max(first, second)]
-        self._rule.update(np.array([found]), np.array([row["response"] ^ (first > second)]))
+        self._rule.update(found, row["response"] ^ (first > second))

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from designs_scales import SCALES
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
@@ -38,6 +39,8 @@ class Design:
     """Whether the true value is in that unit."""
     locates: bool = True
     """Whether it finds a place among the levels. If not, it measures a d′, which may be 0."""
+    extrapolates: bool = True
+    """Whether that place can lie beyond them. A scale is measured between its ends."""
     directed: bool = True
     """Whether the fit knows which way the answers should run."""
     random: tuple | None = None
@@ -264,3 +267,4 @@ DESIGNS = {
         locates=False,
     ),
 }
+DESIGNS |= {name: Design(**fields) for name, fields in SCALES.items()}

@@ -115,7 +115,7 @@ def test_a_group_report_flags_swapped_keys_and_the_log_alone_names_them(tmp_path
     trials = pd.read_csv(log, sep="\t", dtype=str, keep_default_na=False)
     trials["response"] = trials["response"].map({"0": "1", "1": "0"})
     trials.to_csv(log, sep="\t", index=False)
-    assert "contrast was judged, but its scale falls" in fit_mlcm(session).summary().verdict
+    assert "contrast was judged, but the scale falls" in fit_mlcm(session).summary().verdict
     results = json.loads(
         analyse(session.parents[1]).path.with_name("results.json").read_text("utf-8")
     )

@@ -94,7 +94,7 @@ def test_swapped_keys_are_named_and_give_no_finding(design, rng):
     assert not any(q.main and q.median for q in result.quantities())
 
 
-@those(lambda design: design.locates)
+@those(lambda design: design.locates and design.extrapolates)
 def test_a_threshold_beyond_the_levels_is_not_measured_but_enters_a_group(design, rng):
     trials = design.trials.iloc[np.tile(np.arange(len(design.trials)), 8)]
     if design.beyond:

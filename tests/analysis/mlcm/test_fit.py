@@ -7,7 +7,10 @@ import pytest
 
 from benchmarks.validation.scaling_observers import conjoint_session
 from psybooth.analysis import InputError, fit_mlcm
+from psybooth.analysis.mlcm.fit import fit
+from psybooth.analysis.mlcm.method import SCALES
 from psybooth.analysis.plotting import save
+from psybooth.analysis.report.quality import lapse_checks
 
 A, B, C = np.array([0, 1, 1.8, 3.5]), np.array([0, -0.4, -0.7]), np.array([0, 0.5])
 SUM = A[:, None] + B
@@ -62,15 +65,34 @@ def test_the_side_of_each_stimulus_and_the_units_of_levels_change_nothing(option
     table = session()
     other = table.rename(columns={"A1": "A2", "A2": "A1", "B1": "B2", "B2": "B1"})
     other = other.assign(response=1 - table.response, A1=other.A1**2 / 10, A2=other.A2**2 / 10)
-    one, two = (fit_mlcm(each, **options).to_dict()["models"] for each in (table, other))
-    assert one == two
+    one, two = (fit_mlcm(each, **options) for each in (table, other))
+    # The favoured key changes sides, so the posterior's fixed points fall elsewhere.
+    close = 0.05 if options["method"] == "bayes" else 0
+    assert one.additive.values == pytest.approx(two.additive.values, abs=close)
+    assert one.full.values == pytest.approx(two.full.values, abs=close)
+    assert one.interaction.p == pytest.approx(two.interaction.p, rel=1e-3)
+
+
+def test_a_favoured_key_and_a_repeated_one_are_estimated():
+    table, rng, first = session(repeats=80), np.random.default_rng(1), [0]
+    lead = SUM[table.A1 - 1, table.B1 - 1] - SUM[table.A2 - 1, table.B2 - 1]
+    for evidence in lead + rng.normal(size=len(lead)):
+        first.append(int(evidence + 0.3 + 0.5 * (2 * first[-1] - 1) > 0))
+    table = table.assign(response=first[1:])
+    found = fit_mlcm(table, in_order=True).to_dict()
+    assert found["previous_bias"]["value"] == pytest.approx(0.5, abs=0.08)
+    assert found["interval_bias"]["value"] == pytest.approx(0.3 * np.sqrt(2), abs=0.1)
+    logged = fit(table.assign(previous_response=[np.nan, *first[1:-1]]))
+    assert logged.to_dict()["previous_bias"] == found["previous_bias"]
 
 
 @pytest.mark.parametrize("options", METHODS)
 def test_separated_data_get_finite_scales_and_say_so(options):
     result = fit_mlcm(session(SUM * [[40], [40], [40], [40]], 3), **options)
     assert np.abs(result.additive.values).max() < 50 and not result.summary().trusted
-    assert "additive model (the data are separated)" in result.warnings[0]
+    plain = options["method"] == "ml"
+    assert ("data are separated" if plain else "depends on the prior") in repr(result)
+    assert result.additive.separated
     assert np.isinf(result.additive.ci[3, 1]) == (options["method"] == "ml")
     json.dumps(result.to_dict(), allow_nan=False)
 
@@ -80,13 +102,17 @@ def test_separated_data_get_finite_scales_and_say_so(options):
     [
         (lambda t: t.assign(response=1), "never varied"),
         (lambda t: session(lapse=1), "guessing"),
-        (lambda t: session(lapse=0.4), "random"),
-        (lambda t: pd.concat([t, session(SUM / 3)]), "two halves"),
+        (lambda t: pd.concat([t, session(SUM / 3)]), "halves"),
     ],
 )
 def test_an_observer_who_ignores_the_task_is_not_trusted(change, cause):
-    summary = fit_mlcm(change(session()), additive_only=True).summary()
+    summary = fit_mlcm(change(session()), additive_only=True, in_order=True).summary()
     assert cause in summary.verdict and not summary.trusted
+
+
+def test_random_answers_are_a_remark_of_the_fit_and_a_concern_of_the_report():
+    found = SCALES.job(session(lapse=0.4), {}, {}).attempt()
+    assert "random" in found.result.summary().verdict and lapse_checks([found])
 
 
 def test_a_falling_main_scale_names_swapped_keys():

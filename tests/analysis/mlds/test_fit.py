@@ -146,11 +146,11 @@ def test_a_change_of_scale_halfway_fails_the_split_half_check(session):
     assert result.diagnostics.half_scales[0] == pytest.approx(first.scale, abs=1e-6)
 
 
-def test_triads_judged_against_the_scale_fail_the_deviance_check(session):
+def test_triads_judged_against_the_scale_fail_the_check_of_the_stimuli(session):
     table = session()
     odd = np.isclose(table.s3 - table.s1, 3 / 7) & (table.s1 < 0.3)
     result = fit(table.assign(response=np.where(odd, 1 - table.response, table.response)))
-    assert "deviance" in result.verdict.failed and not result.summary().trusted
+    assert "stimuli" in result.verdict.failed and not result.summary().trusted
 
 
 def test_too_few_simulations_do_not_pass_for_a_good_fit(session):
@@ -237,9 +237,10 @@ def test_columns_out_of_order_are_named(session):
 @pytest.mark.parametrize(
     ("observer", "options", "names"),
     [
-        ({}, {}, ["scale", "thresholds", "diagnostics", "refits"]),
+        ({}, {"method": "ml"}, ["scale", "thresholds", "diagnostics", "refits"]),
+        ({}, {"in_order": True}, ["scale", "thresholds", "diagnostics", "refits"]),
         ({"sensory_sd": 1e-4}, {"method": "ml"}, ["scale", "thresholds"]),
-        ({"lapse": 1}, {"link": "cauchit", "bootstrap": 0}, ["scale"]),
+        ({"lapse": 1}, {"link": "cauchit", "bootstrap": 0}, ["scale", "diagnostics"]),
     ],
 )
 def test_every_chart_draws_with_the_axis_label(session, observer, options, names):

@@ -3,9 +3,9 @@ import pytest
 from scipy.interpolate import CubicSpline
 
 from psybooth.analysis.errors import InputError
-from psybooth.analysis.mlds.bootstrap import threshold_intervals
 from psybooth.analysis.mlds.comparisons import place_distances, suggest_comparisons
 from psybooth.analysis.mlds.fit import fit
+from psybooth.analysis.mlds.reference.bootstrap import threshold_intervals
 from psybooth.analysis.mlds.spline import Spline
 from psybooth.analysis.mlds.thresholds import FINE, Readout
 from psybooth.analysis.numerics.binomial import Fits

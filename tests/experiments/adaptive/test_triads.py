@@ -8,12 +8,10 @@ from scipy.special import ndtr
 
 from psybooth.analysis.mlds.design import Design
 from psybooth.analysis.mlds.fit import fit
-from psybooth.analysis.numerics.binomial import fit_finite
-from psybooth.experiments.adaptive.informative import SPACING
-from psybooth.experiments.adaptive.triads import AdaptiveTriads, scaling_rule
+from psybooth.analysis.numerics.binomial import covariance
+from psybooth.experiments.adaptive.triads import SPACING, AdaptiveTriads
 
 SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
-TRIADS = Design.complete(8)
 
 
 def observer(ranks, rng):
@@ -28,14 +26,6 @@ def sit(rule, trials, answer=observer, seed=0):
         log.append((ranks, answer(ranks, rng)))
         rule.update(*log[-1])
     return log
-
-
-def simulate_sessions(design, p, trials, runs, rng):
-    rule, fits = scaling_rule(design, runs), None
-    for _ in range(trials):
-        rows, fits = rule.propose(rng, fits)
-        rule.update(rows, rng.random(runs) < p[rows])
-    return rule.chosen, rule.trials
 
 
 @pytest.fixture(scope="module")
@@ -91,21 +81,15 @@ def test_an_observer_who_ignores_the_task_still_gets_varied_trials(levels, answe
     assert len(set(shown[-60:])) >= levels - 1
 
 
-def test_the_batched_simulation_makes_the_choices_of_the_class(log):
-    p, rng = ndtr(TRIADS.eta(SCALE)), np.random.default_rng(0)
-    _, trials = simulate_sessions(TRIADS, p, 100, 1, rng)
-    shown = Counter(ranks for ranks, _ in log[:100])
-    assert trials[0].tolist() == [shown[ranks] for ranks in combinations(range(8), 3)]
-
-
 @pytest.mark.parametrize(("size", "blocks"), [(3, 5), (4, 4)])
 def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, blocks):
-    design, rng = Design.complete(8, size), np.random.default_rng(0)
-    p, classical = ndtr(design.eta(SCALE)), np.full(len(design), blocks)
-    adaptive = simulate_sessions(design, p, 280, 150, rng)
+    design, rows = Design.complete(8, size), list(combinations(range(8), size))
+    logs = (sit(AdaptiveTriads(8, size), 280, seed=seed) for seed in range(4))
+    adaptive = [[Counter(ranks for ranks, _ in log)[row] for row in rows] for log in logs]
+    # The precision that each set of trials allows, which a few sessions are enough to show.
     ours, theirs = (
-        np.sqrt(np.mean((fit_finite(design, *counts).values - SCALE) ** 2))
-        for counts in (adaptive, (rng.binomial(classical, p, (3000, len(p))), classical))
+        np.sqrt(covariance(design, SCALE[None], np.array(trials)).diagonal(0, 1, 2).mean())
+        for trials in (adaptive, [[blocks] * len(rows)])
     )
     assert ours < 0.8 * theirs
 

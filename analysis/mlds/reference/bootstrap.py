@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.binomial import batches
-from ..numerics.bootstrap import Bootstrap
-from .thresholds import Readout
+from ...numerics.binomial import batches
+from ...numerics.bootstrap import Bootstrap
+from ..thresholds import Readout
 
 
 def normalised_intervals(bootstrap: Bootstrap, method: str) -> NDArray:

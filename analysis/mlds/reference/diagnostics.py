@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ..numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise, scoring_step
-from ..numerics.links import Link
-from ..numerics.refit_test import Check, compare, simulate_in_batches
-from .design import Design
-from .judgments import Judgments
+from ...numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise
+from ...numerics.links import Link
+from ...numerics.refit_test import Check, compare, simulate_in_batches
+from ..design import Design
+from ..judgments import Judgments
 
 _ENVELOPE_POINTS = 1000
 # A preference for one end shows most on easy trials. This stops one lapse outweighing the rest.
@@ -49,17 +49,13 @@ def diagnose(
     judgments: Judgments,
     link: Link,
     scale: NDArray,
-    lapse: float | None,
     simulations: int,
     rng: np.random.Generator,
 ) -> Diagnostics:
-    """`lapse` is `None` for the plain fit, which has none."""
-    design, link = judgments.design, link if lapse is None else link.with_lapses(lapse)
+    design = judgments.design
 
     def refit(chosen: NDArray, trials: NDArray) -> NDArray:
-        if lapse is None:
-            return maximise(design, chosen, trials, link, start=scale, tolerance=ROUGH).values
-        return scoring_step(design, chosen, trials, link, scale)
+        return maximise(design, chosen, trials, link, start=scale, tolerance=ROUGH).values
 
     layout = _Layout(judgments, link, refit)
     answers = judgments.response[layout.order][None]
@@ -76,14 +72,8 @@ def diagnose(
     for statistics, curves in ((observed, residuals), (simulated, cloud)):
         statistics["envelope"] = ((curves < low) | (curves > high)).mean(axis=1)
 
-    halves = []
-    for half in layout.halves:
-        counts = layout.count(answers & half), layout.count(half)
-        if lapse is None:
-            halves.append(fit_finite(design, *counts, link).values[0])
-        else:
-            # Only the chart shows these, and two steps are near enough for the eye.
-            halves.append(scoring_step(design, *counts, link, refit(*counts)[0])[0])
+    counts = ((layout.count(answers & half), layout.count(half)) for half in layout.halves)
+    halves = [fit_finite(design, *each, link).values[0] for each in counts]
     return Diagnostics(
         simulations,
         compare(observed, simulated, small_is_bad=("runs", "six_point")),

@@ -8,15 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ..numerics.binomial import maximise
-from ..numerics.design_matrix import DesignMatrix
-from ..numerics.lapses import OFTEN_WRONG, often_wrong_when_easy
-from ..numerics.links import LINKS
-from .judgments import Judgments
-from .result import UNCHECKED, MldsResult, Verdict
+from ..judgments import Judgments
+from ..result import HOW_TO_SWAP, UNCHECKED, Verdict
+from .result import FALSE_ALARMS, PlainResult
 
 _FAILURES = {
-    "random": OFTEN_WRONG,
     "lapses": "there are errors on easy trials, which make this plain fit too shallow and its "
     "thresholds too large (the default method, bayes, allows for them)",
     "split_half": "the two halves of the trials give different scales, as after learning or "
@@ -28,16 +24,6 @@ _FAILURES = {
     "envelope": "the residuals are not those of the assumed noise",
     "six_point": "intervals do not add up (six-point test)",
 }
-FALSE_ALARMS = 0.03
-"""Over all the simulated checks. A report has other checks too, and all share 10%."""
-# The paper's observer chooses the higher pair on 77% of triads, and one who lapses on 30% of trials
-# but otherwise always chooses it on 85%.
-_ONE_SIDED = 0.8
-ERROR_FREE = (
-    "The answers are too few or too consistent to set an upper limit on the scale's size. That "
-    "size, and the upper ends of the intervals, therefore depend on the prior. Run more trials, or "
-    "use closer levels."
-)
 SEPARATED = (
     "The answers are too few or too consistent to set an upper limit on the scale's size (the data "
     "are separated), so there is no maximum-likelihood estimate. Firth's penalised estimate is "
@@ -65,19 +51,8 @@ NO_RISE = Fault(
 
 def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Fault | None:
     n = len(judgments.row)
-    if n >= 10 and judgments.one_key:
-        return Fault(
-            "the answer never varied",
-            "The same key was pressed on every trial, so the answers say nothing about "
-            "differences. The observer may have misunderstood the task.",
-        )
-    if n >= 10 and (end := _favoured_end(judgments, best_loglik)):
-        return Fault(
-            f"the observer chose the pair with the {end} level",
-            f"The observer nearly always chose the pair with the {end} level, such as the most or "
-            "the least slanted surface, whatever the differences. Explain the task again: which "
-            "pair differs more, not which pair has the most extreme stimulus.",
-        )
+    if habit := judgments.task_ignored(best_loglik):
+        return Fault(habit, f"The task may have been misunderstood: {habit}.")
     p = chdtrc(len(scale) - 1, max(0, 2 * (best_loglik + n * np.log(2))))
     if p > 0.05:
         return Fault(
@@ -92,37 +67,16 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Faul
         return Fault(
             "the scale falls, as when the keys are swapped",
             "The scale falls as the level rises. Most likely the response keys were swapped, or "
-            "the observer chose the more similar pair: 1 must mean that the second pair differs "
-            "more. If so, refit with the two answers exchanged by --map, as in --map response:0=1 "
-            "--map response:1=0.",
+            f"the observer chose the more similar pair. {HOW_TO_SWAP}",
         )
     return NO_RISE
 
 
-def _favoured_end(judgments: Judgments, best_loglik: float) -> str | None:
-    """The end of the range that was chosen, if that rule fits the answers as well as a scale does.
-
-    A steep scale favours one end too, but then the levels between the two ends matter.
-    """
-    share, design = judgments.response.mean(), judgments.design
-    if max(share, 1 - share) < _ONE_SIDED:
-        return None
-    # The rule errs less often the further the ends lie apart.
-    span = design.pairs[:, 3] - design.pairs[:, 0]
-    rule = DesignMatrix(np.column_stack([np.ones(len(span)), span]), anchors=[])
-    loglik = maximise(rule, judgments.chosen[None], judgments.trials).loglik[0]
-    # Akaike's criterion.
-    if loglik - 2 < best_loglik - len(design.free):
-        return None
-    return "highest" if share > 0.5 else "lowest"
-
-
-def judge(result: MldsResult) -> Verdict:
+def judge(result: PlainResult) -> Verdict:
     judgments, diagnostics, lapses = result.judgments, result.diagnostics, result.lapse_refit
     if result.unusable:
         return Verdict(f"No usable scale: {result.unusable}.", False, [])
-    # In a short session that is common, and the posterior's wide intervals allow for it.
-    if result.separated and not (result.sampled and judgments.few):
+    if result.separated:
         text = "The answers are too few or too consistent to determine the size of the scale"
         return Verdict(f"{text}, so take it as a rough shape.", False, [])
     p = {name: check.p for name, check in diagnostics.checks.items()} if diagnostics else {}
@@ -131,10 +85,6 @@ def judge(result: MldsResult) -> Verdict:
     # Bonferroni's bound.
     bound = FALSE_ALARMS / max(len(p), 1)
     failing = {name for name in p if p[name] < bound}
-    if (draws := result.sampled) and often_wrong_when_easy(
-        judgments.design, LINKS[result.link], draws.scale, draws.lapse, draws.weight
-    ):
-        failing.add("random")
     if failed := [name for name in _FAILURES if name in failing]:
         causes = "; ".join(_FAILURES[name] for name in failed)
         return Verdict(f"The model does not describe the data well: {causes}.", False, failed)

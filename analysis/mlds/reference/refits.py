@@ -8,46 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ..numerics.binomial import log_likelihood
-from ..numerics.links import Link
-from ..numerics.scoring import Maximum, fit_binary
-from .design import Design
-from .judgments import Judgments
+from ...numerics.binomial import log_likelihood
+from ...numerics.links import Link
+from ...numerics.scoring import Maximum, fit_binary
+from ..design import Design
+from ..judgments import Judgments
+from ..model import power_base, power_curve
 
 EXPONENT_RANGE = (0.02, 50.0)
 _MAX_ERROR_RATE = 0.45
 
 
-def power_base(levels: NDArray) -> NDArray:
-    """s / s_max, or the share of the range if there are negative levels."""
-    origin = min(levels[0], 0)
-    return (levels - origin) / (levels[-1] - origin)
-
-
-def power_curve(base: NDArray, exponent: float) -> NDArray:
-    """The normalised power scale: 0 at the first value of `base`, 1 where it is 1."""
-    return (base**exponent - base[0] ** exponent) / (1 - base[0] ** exponent)
-
-
-def fit_power(judgments: Judgments, link: Link, scale: NDArray, lapse: float | None) -> Maximum:
-    """ψ = power_curve / σ. The parameters are ln exponent, ln σ and λ, which is 0 for `None`."""
+def fit_power(judgments: Judgments, link: Link, scale: NDArray) -> Maximum:
+    """ψ = power_curve / σ. The parameters are ln exponent and ln σ."""
     base, design = power_base(judgments.levels), judgments.design
 
     def model(parameters: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-        (exponent, sigma), noise = np.exp(parameters[:2]), link.with_lapses(parameters[2])
+        exponent, sigma = np.exp(parameters)
         eta, up, down = (
             design.eta(power_curve(base, exponent * np.exp(nudge)) / sigma)
             for nudge in (0, 1e-5, -1e-5)
         )
-        slopes = noise.density(eta)[:, None] * np.column_stack([(up - down) / 2e-5, -eta])
-        jacobian = np.column_stack([slopes, 0.5 - link.probability(eta)])
-        return noise.probability(eta), noise.probability(-eta), jacobian
+        slopes = link.density(eta)[:, None] * np.column_stack([(up - down) / 2e-5, -eta])
+        return link.probability(eta), link.probability(-eta), slopes
 
     exponents = np.geomspace(*EXPONENT_RANGE, 41)[1:-1]
     misses = [np.var(power_curve(base, exponent) - scale / scale[-1]) for exponent in exponents]
-    start = np.append(np.log([exponents[np.argmin(misses)], 1 / scale[-1]]), lapse or 0)
-    most = 0 if lapse is None else 2 * _MAX_ERROR_RATE
-    low, high = np.vstack([np.log([EXPONENT_RANGE, (1e-4, 1e4)]), (0, most)]).T
+    start = np.log([exponents[np.argmin(misses)], 1 / scale[-1]])
+    low, high = np.log([EXPONENT_RANGE, (1e-4, 1e4)]).T
     return fit_binary(model, judgments.chosen, judgments.trials, start[None], low, high)
 
 

@@ -1,0 +1,1 @@
+"""The procedure of R's MLCM package: maximum likelihood, its tests and its bootstrap."""

@@ -1,0 +1,1 @@
+"""The procedure of R's MLDS package: maximum likelihood, its bootstrap and its diagnostics."""
