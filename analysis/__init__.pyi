@@ -6,6 +6,7 @@ from .grouped import Grouped as Grouped
 from .indecision.fit import fit_joint as fit_joint
 from .methods import fit_confidence as fit_confidence
 from .methods import fit_indecision as fit_indecision
+from .methods import fit_means as fit_means
 from .methods import fit_mlcm as fit_mlcm
 from .methods import fit_mlds as fit_mlds
 from .methods import fit_psychometric as fit_psychometric

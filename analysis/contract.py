@@ -46,6 +46,8 @@ class Roles:
     """Names the columns of an array, where another program has a fixed order for them."""
     advice: str = ""
     """For the user whose table lacks them."""
+    lenient: Sequence[str] = ()
+    """Roles of 1 and 0 that only add to a result. Any other cell is NaN, and its row stays."""
 
     @property
     def names(self) -> list[str]:
@@ -76,6 +78,10 @@ class Method(Generic[P, R]):
     """The fits of one group of another program's table, given that group's labels."""
     roles_for: Callable[[Any], Roles] | None = None
     """The roles for given options, if they depend on them."""
+    settled: Callable[[Any], Any] = lambda options: options
+    """Its options, once it has taken over those for reading that it applies itself."""
+    plan_log: Callable[[Sequence[Pool], Given], Iterable[Job]] | None = None
+    """For a method that suits every task: what `fit` makes of all the pools together."""
     quick: Given = field(default_factory=dict)
     """Options for repeated fits, which leave out work that changes no main estimate."""
     for_planning: Given = field(default_factory=dict)

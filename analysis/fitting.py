@@ -30,6 +30,7 @@ def fit(
     method: Method[..., R], data: Any, options: TableOptions, track: Track = untracked
 ) -> R | Grouped:
     """Read, select and group `data`, and fit each group."""
+    options = method.settled(options)
     if method.roles_for:
         method = replace(method, roles=method.roles_for(options))
     choices, notes = Choices.of(method, options), []

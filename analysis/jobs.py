@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from math import isclose, isnan
 from typing import TYPE_CHECKING, Any
 
@@ -105,6 +106,12 @@ class Pool:
     def name(self) -> str:
         return group_name({k: v for k, v in self.group.items() if k in ("condition", "variant")})
 
+    @cached_property
+    def reporting(self) -> dict[str, Any]:
+        """What its blocks ask of a report. The latest word counts for earlier sessions too."""
+        texts = self.rows["reporting"].dropna().unique() if "reporting" in self.rows else ()
+        return {k: v for text in texts if text for k, v in json.loads(text).items()}
+
     @property
     def detection(self) -> DataFrame:
         return self.rows.loc[self.rows["standard"].isna()]
@@ -123,6 +130,23 @@ class Pool:
         group = {key: self.group[key] for key in ("subject", "mode")}
         group["condition"] = " and ".join(dict.fromkeys([self.name, other.name]))
         return Job(kind, group | labels, compute, self.axis, self.log_axis, sources=(self, other))
+
+
+def series_over(pools: Sequence[Pool], over: str) -> Iterator[tuple[dict[str, Any], list[Pool]]]:
+    """Settings that are crossed with `over` make series of their own. Yoked ones do not."""
+    settings = [pool.settings | {"variant": pool.group.get("variant")} for pool in pools]
+
+    def varies_with_it(names: Sequence[str]) -> int:
+        return len({repr([own.get(name) for name in (over, *names)]) for own in settings})
+
+    crossed = [k for k in settings[0] if k != "name" and varies_with_it([k]) > varies_with_it([])]
+    # A condition's own name counts only if its settings do not tell it from the others.
+    crossed += ["name"] * (varies_with_it([*crossed, "name"]) > varies_with_it(crossed))
+    found: dict[str, tuple[dict[str, Any], list[Pool]]] = {}
+    for pool, own in zip(pools, settings, strict=True):
+        labels = {name: own.get(name) for name in crossed}
+        found.setdefault(str(labels), (labels, []))[1].append(pool)
+    yield from found.values()
 
 
 def per_standard(rows: DataFrame, options: Given) -> list[tuple[float | None, DataFrame]]:
@@ -156,6 +180,10 @@ class Job:
     """Where its trials came from, if from a log."""
     sources: Sequence[Pool] = field(default=(), repr=False)
     """The conditions that it rests on: its own, those on a curve, or two that it compares."""
+    asked: bool = False
+    """True if a block's `analyse:` asks for it. A report shows such fits only together."""
+    kept: Callable[[list[Quantity]], list[Quantity]] = field(default=list, repr=False)
+    """Chooses among its result's quantities."""
 
     @property
     def spans_conditions(self) -> bool:
@@ -182,7 +210,10 @@ class Job:
     def attempt(self) -> Fit:
         """Fit, and keep a failure as its reason, so that it cannot stop the other fits."""
         try:
-            return Fit(self, self.compute())
+            result = self.compute()
+            if self.asked:
+                self.kept(result.quantities())
+            return Fit(self, result)
         except Exception as error:
             return Fit(self, None, reason(error))
 
@@ -202,11 +233,12 @@ class Fit:
     def quantities(self) -> list[Quantity]:
         """Those of a fit about a standard have that standard as their level."""
         standard = None if self.job.kind.comparison else self.job.group.get("standard")
-        found = self.result.quantities() if self.result else []
+        found = self.job.kept(self.result.quantities()) if self.result else []
         return [replace(q, level=standard) if q.level is None else q for q in found]
 
     def to_dict(self) -> dict[str, Any]:
         outcome = self.result.to_dict() if self.result else {"error": self.error, "warnings": []}
+        outcome |= {"result": self.job.kind.title} if self.job.asked else {}
         return {"analysis": self.job.kind.name, "group": plain(self.job.group), **outcome}
 
 

@@ -10,6 +10,7 @@ from .confidence.method import CONFIDENCE
 from .contract import Across, Comparison, Method, P, R
 from .curves.method import plan_curves
 from .indecision.method import INDECISION
+from .means.method import MEANS
 from .mlcm.method import MLCM
 from .mlds.method import MLDS
 from .options import TableOptions, takes
@@ -27,6 +28,16 @@ COMPARISONS: list[Comparison] = [
     plan_threshold_comparisons,
     plan_area_comparisons,
 ]
+QUANTITIES = {
+    "psychometric": "threshold pse jnd width slope lapse dprime proportion_correct interval_bias",
+    "sdt": "threshold dprime criterion hit_rate false_alarm_rate auc az d_a",
+    "indecision": "threshold pse dl alpha beta delta1 delta2",
+    "mlds": "threshold sigma power_exponent scale_normalised scale_dprime",
+    "mlcm": "contribution additive_scale",
+    "settings": "bias sd mean lapse",
+    "confidence": "dprime meta_dprime m_ratio",
+}
+"""Those of each method that a block's `analyse:` may name. `check` must know them before a fit."""
 _DATA = """`data` is a DataFrame, a file, a session's folder, or a list of these. Several groups,
 conditions or standards give a `Grouped` result."""
 
@@ -49,6 +60,7 @@ def register(method: Method[P, R]) -> Callable[Concatenate[Any, P], R | Grouped]
     return takes(method.options)(fit_method)
 
 
+fit_means = register(MEANS)
 fit_mlds = register(MLDS)
 fit_mlcm = register(MLCM)
 fit_psychometric = register(PSYCHOMETRIC)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..jobs import Fit, FitKind, Job, Pool
+from ..jobs import Fit, FitKind, Job, Pool, series_over
 from ..psychometric.logged import logged_table
 from ..results import THRESHOLD, Estimate, Result
 
@@ -41,7 +41,7 @@ def plan_curves(pools: Sequence[Pool], fits: Sequence[Fit] = ()) -> Iterator[Job
         about |= {"block": int(number)} if shared else {}
         planned = sorted({value for _, curve in members for value in curve["at"]})
         latest: dict[str, Any] = members[-1][1] | {"at": planned}
-        for labels, series in _series([pool for pool, _ in members], latest["over"]):
+        for labels, series in series_over([pool for pool, _ in members], latest["over"]):
             yield _job(series, latest, about | labels, separate)
 
 
@@ -54,22 +54,6 @@ def _named(pool: Pool) -> dict[str, Any] | None:
     """The latest, so that a curve which was added to a config takes in earlier sessions too."""
     named = pool.rows["curve"].dropna().unique() if "curve" in pool.rows else ()
     return next((json.loads(text) for text in named[::-1] if text), None)
-
-
-def _series(pools: list[Pool], over: str) -> Iterator[tuple[dict[str, Any], list[Pool]]]:
-    """Settings that are crossed with `over` make curves of their own. Yoked ones do not."""
-    settings = [pool.settings | {"variant": pool.group.get("variant")} for pool in pools]
-    values = {own[over] for own in settings}
-    crossed = [
-        name
-        for name in settings[0]
-        if len({(own[over], str(own.get(name))) for own in settings}) > len(values)
-    ]
-    found: dict[str, tuple[dict[str, Any], list[Pool]]] = {}
-    for pool, own in zip(pools, settings, strict=True):
-        labels = {name: own.get(name) for name in crossed}
-        found.setdefault(str(labels), (labels, []))[1].append(pool)
-    yield from found.values()
 
 
 def _job(

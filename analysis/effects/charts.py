@@ -97,7 +97,12 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
             rows = _rows(own)
             lines = sum(_wrapped(name).count("\n") + 1.4 for name in rows)
             draw, size = partial(_draw_rows, family, rows), (5.2, max(1.7, 0.8 + _LINE_IN * lines))
-        name = [family.kind.name, kind.name, *group_name(family.experiment).split(), "together"]
+        name = [
+            family.kind.title if family.asked else family.kind.name,
+            kind.name,
+            *group_name(family.experiment).split(),
+            "together",
+        ]
         yield Chart("-".join(name), caption, draw, size)
 
 

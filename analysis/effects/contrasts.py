@@ -54,7 +54,7 @@ class Contrast:
         fit = self.condition.fits[0]
         of = "ratio of distances" if self.scaling.origin else "ratio"
         return plain(
-            {"analysis": fit.kind.name, "axis": fit.axis_label, **fit.experiment}
+            {"analysis": fit.kind.name, "axis": fit.axis_label, **fit.experiment, **fit.result}
             | {"condition": self.condition.name, "reference": self.reference.name}
             | {"contrast": of if self.scaling.log else "difference", **self.quantity.to_row()}
             | (asdict(self.test) if self.test else dict.fromkeys(Test.__annotations__))

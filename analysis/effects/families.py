@@ -39,6 +39,7 @@ class Estimates:
     """Why it enters no mean or effect of its group, whatever its estimates."""
     experiments: tuple[int, ...] = ()
     """Those that its trials came from, where several have its axis and method."""
+    asked: bool = False
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,13 +54,18 @@ class Estimates:
         who = None if observer is None else str(job.group[observer])
         log_axis = job.log_axis or bool(fit.result and fit.result.log_levels)
         about = job.kind, job.group, who, factors, job.axis_label, log_axis, job.supporting
-        found = fit.quantities(), trusted, fit.error, methods, job.spans_conditions
-        return cls(*about, *found, experiments=experiments_of(job))
+        found = fit.quantities(), trusted, fit.error, methods, job.spans_conditions or job.asked
+        return cls(*about, *found, experiments=experiments_of(job), asked=job.asked)
 
     @property
     def experiment(self) -> dict[str, int]:
         """Its label for the rows of a file, if it needs one."""
         return {name: value for name, value in self.group.items() if name == "experiment"}
+
+    @property
+    def result(self) -> dict[str, str]:
+        """Which of the results of `analyse:` it belongs to, for the rows of a file."""
+        return {"result": self.kind.title} if self.asked else {}
 
     @property
     def family(self) -> tuple:
@@ -113,6 +119,10 @@ class Family:
     @property
     def kind(self) -> FitKind:
         return self.fits[0].kind
+
+    @property
+    def asked(self) -> bool:
+        return self.fits[0].asked
 
     @property
     def axis_label(self) -> str:

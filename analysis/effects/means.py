@@ -48,7 +48,7 @@ class Mean:
             group["standard"] = q.level if q.level in standards else None
         return plain(
             {"group": group, "settings": fit.settings, "analysis": fit.kind.name}
-            | {"axis": fit.axis_label, **q.to_row()}
+            | {"axis": fit.axis_label, **fit.result, **q.to_row()}
             | {
                 "mean": "geometric" if self.geometric else "arithmetic",
                 "observers": self.observers,

@@ -34,6 +34,7 @@ AS_BEFORE: dict[str, Any] = {
     "blocks.after": {},
     "blocks.vary": None,
     "blocks.curve": None,
+    "blocks.analyse": [],
     "blocks.tones": None,
     "blocks.stop": None,
     "adaptive.easier": "higher",

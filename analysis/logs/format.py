@@ -49,6 +49,8 @@ class Column:
 
 
 LEVEL = "level"
+PREVIOUS = "previous."
+"""Before a column's name, it makes a factor of that column's value on the trial before."""
 PLACED_BY_CURVE = "curve"
 """The `track` of a trial whose condition and level were chosen together."""
 PLACED_JOINTLY = "joint"
@@ -118,6 +120,10 @@ class _Names(TypedDict, total=False):
     """The name that the user gave each criterion block, by its name in the log."""
     curve: dict[str, Any] | None
     """The curve that the block names, as options of `fit_curve`."""
+    titles: dict[str, str]
+    """By path, the words and unit of each numeric setting in `settings`."""
+    level_paths: list[str]
+    """What the level sets."""
 
 
 class Condition(_Names):

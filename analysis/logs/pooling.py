@@ -17,8 +17,9 @@ from ..contract import Method
 from ..errors import InputError
 from ..jobs import Given, Job, Pool, per_standard
 from ..tables.selection import counted, split
-from ..tables.sheets import from_frame, listing
+from ..tables.sheets import listing
 from .experiments import experiment_numbers
+from .factors import column, left_out
 from .format import LEVELS_IN
 from .keys import PREVIOUS_RESPONSE, previous_responses
 from .sessions import DEFINITION, SAME_AS_TEST, used
@@ -76,9 +77,11 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
     if trials.empty:
         return []
     keys = {name: trials[name] for name in ("subject", "mode", "condition", "format", *NUMBERED)}
-    keys |= {name: from_frame(trials).column(name) for name in by if name not in keys}
+    keys |= {name: column(trials, name) for name in by if name not in keys}
     found = []
     for group, rows in split(trials, keys):
+        if any(group[name] == "" for name in by):
+            continue
         group |= {name: number for name in NUMBERED if (number := int(group.pop(name)))}
         if "standard" in rows:
             # A blank that can be seen is a standard, and a standard of no contrast is a blank.
@@ -127,6 +130,11 @@ def logged_jobs(
     """What `fit` does with our logs."""
     if not (every := pools(trials, by)):
         raise InputError("there are no trials to fit, apart from practice and excluded ones")
+    notes += left_out(trials, by)
+    if method.plan_log:
+        if left := exclusions(trials):
+            notes.append(f"Left out {' and '.join(left)}.")
+        return list(method.plan_log(every, options))
     suited, unsuited = [], {}
     for pool in every:
         if method.name in format_named(pool.format).methods or method.further(pool):

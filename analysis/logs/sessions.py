@@ -227,6 +227,10 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
     units = {name: c["presentation"].get(LEVELS_IN) for name, c in conditions}
     if any(units.values()):
         trials[LEVELS_IN] = [units[name] for name in names]
+    reporting = {
+        (number, name): _reporting(blocks.get(number, {}), log.record["conditions"][name])
+        for number, name in set(zip(numbers, names, strict=True))
+    }
     return trials.assign(
         block_name=[blocks.get(number, {}).get("name") or "" for number in numbers],
         design_id=[designs.get(number, "") for number in numbers],
@@ -234,7 +238,16 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
         settings=[settings[name] for name in names],
         varied=[varied[name] for name in names],
         curve=[curves[name] for name in names],
+        reporting=[reporting[pair] for pair in zip(numbers, names, strict=True)],
         **{PREVIOUS_RESPONSE: previous_responses(trials)},
+    )
+
+
+def _reporting(block: dict[str, Any], condition: Condition) -> str:
+    """What a block asks of its report, with the names that this needs."""
+    asked = {name: block[name] for name in ("analyse", "labels", "reference") if block.get(name)}
+    return json.dumps(
+        asked | {k: v for k, v in condition.items() if k in ("titles", "level_paths")}
     )
 
 

@@ -65,3 +65,15 @@ def interval_holding(value: NDArray, draws: NDArray, weight: NDArray) -> NDArray
     first = np.where(np.isnan(value), TAILS[0], np.clip(TAILS[0], under - 0.95, under))
     low, high = weighted_quantiles(draws, weight, [first, first + 0.95])
     return np.array([np.fmin(low, value), np.fmax(high, value)])
+
+
+def weighted_sum(bands: NDArray, weights: ArrayLike) -> NDArray:
+    """Value, low and high of a sum of independent estimates, each a row of `ends`.
+
+    Each side combines the sides of the estimates that push that way (Zou & Donner, 2008).
+    """
+    weights = np.asarray(weights, float)
+    bands, weights = bands[weights != 0], weights[weights != 0]
+    moves = weights[:, None] * (bands[:, 1:] - bands[:, :1])
+    down, up = np.sqrt((np.where(weights[:, None] > 0, moves, moves[:, ::-1]) ** 2).sum(0))
+    return weights @ bands[:, 0] + np.array([0, -down, up])

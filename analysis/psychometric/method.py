@@ -243,6 +243,12 @@ PSYCHOMETRIC = Method(
     roles=Roles(
         [
             layout("level n_correct n_trials", n_trials=_TRIALS),
+            layout(
+                "level n_correct n_trials",
+                level="StimLevels",
+                n_correct="NumPos",
+                n_trials="OutOfNum",
+            ),
             layout("level n_correct n_incorrect", n_correct="correct", n_incorrect="incorrect"),
             layout("level percent n_trials", percent="percent_correct pct", n_trials=_TRIALS),
             layout(

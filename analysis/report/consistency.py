@@ -16,6 +16,7 @@ from ..numerics.intervals import Z95, ends
 from ..results import LEVEL, Estimate, Quantity
 from .check import Check
 
+DIFFER = "sessions differ"
 ALPHA = 0.01
 """Over all of an observer's estimates."""
 
@@ -37,7 +38,7 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
     if not tests:
         return []
     if not (failed := [test for test in tests if test[0] < ALPHA / len(tests)]):
-        return [Check("Sessions", True, "The sessions' own results agree.", "sessions differ")]
+        return [Check("Sessions", True, "The sessions' own results agree.", DIFFER)]
     _, pool, estimates = min(failed, key=lambda test: test[0])
     first = next(iter(estimates.values()))
     at = "" if first.level is None else f" at {first.level:.4g}"
@@ -45,10 +46,10 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
     text = (
         "The sessions differ by more than chance, as after learning or a change in the booth, so "
         f"the pooled result describes none of them. In {pool.name}, {first.heading(pool.axis)}{at} "
-        f"is {values}. Analyse each session by itself."
+        f"is {values}. `analyse --by session` shows each."
     )
     conditions = tuple(dict.fromkeys(pool.group["condition"] for _, pool, _ in failed))
-    return [Check("Sessions", False, text, "sessions differ", conditions=conditions)]
+    return [Check("Sessions", False, text, DIFFER, conditions=conditions)]
 
 
 def _by_session(pool: Pool) -> Iterator[Estimates]:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import pandas as pd
 
 from ..contract import Presentations
 from ..effects.families import experiments_of
 from ..jobs import Fit, Pool, Track
+from ..logs.factors import with_previous
 from ..logs.pooling import default_method, pools
 from ..logs.tasks import format_named
+from ..means.asked import asked_columns, asked_jobs
 from ..methods import ACROSS, COMPARISONS, METHODS
 from ..tables.selection import natural
 
@@ -27,9 +31,34 @@ def observer_fits(
     written: list[str],
     track: Track,
     depth: Depth,
+    by: Sequence[str] = (),
 ) -> list[Fit]:
-    """`written` names the conditions in the order of their configs."""
-    every, planned = sorted(pools(trials), key=lambda pool: _order(pool, written)), []
+    """`written` names the conditions in the order of their configs. `by` names further factors."""
+    trials = with_previous(trials, [*by, *asked_columns(trials)])
+    parts: dict[tuple, list[Pool]] = {}
+    for pool in sorted(pools(trials, by), key=lambda pool: _order(pool, written)):
+        parts.setdefault(tuple((name, pool.group[name]) for name in by), []).append(pool)
+    fits = [
+        replace(fit, job=replace(fit.job, group=dict(fit.job.group, **_new(labels, fit))))
+        for labels, own in parts.items()
+        for fit in _task_fits(own, presentations, track, depth if not by else _at_most_brief(depth))
+    ]
+    asked = list(asked_jobs([pool for own in parts.values() for pool in own]))
+    return fits + [job.attempt() for job in track(asked, len(asked), "Measuring")]
+
+
+def _new(labels: Iterable[tuple[str, Any]], fit: Fit) -> dict[str, Any]:
+    return {name: value for name, value in labels if name not in fit.job.group}
+
+
+def _at_most_brief(depth: Depth) -> Depth:
+    return "brief" if depth == "full" else depth
+
+
+def _task_fits(
+    every: Sequence[Pool], presentations: Presentations, track: Track, depth: Depth
+) -> list[Fit]:
+    planned = []
     methods = [[METHODS[name] for name in format_named(pool.format).methods] for pool in every]
     second_looks = [
         [job for other in others for job in other.plan_support(pool) if depth == "full"]

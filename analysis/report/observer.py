@@ -19,7 +19,7 @@ from ..results import Chart, Summary, Table, quantity_tables
 from . import provenance, quality
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
-from .consistency import consistency_checks
+from .consistency import DIFFER, consistency_checks
 from .files import write_json
 from .fits import Depth, observer_fits
 from .methods_text.text import MethodsText, methods_text, variant_description
@@ -69,8 +69,9 @@ def write_observer_report(
     notices: Sequence[str],
     track: Track,
     depth: Depth = "full",
+    by: Sequence[str] = (),
 ) -> Report:
-    observer = _examine(sessions, trials, track, depth)
+    observer = _examine(sessions, trials, track, depth, by)
     estimates = [each.estimates for each in observer.fits]
     fits = [each.results for each in observer.fits]
     results = results_of(sessions, observer.checks, observer.methods, fits, observer.found)
@@ -93,18 +94,23 @@ def observer_page(sessions: Sequence[Session], trials: pd.DataFrame) -> Page:
 
 
 def _examine(
-    sessions: Sequence[Session], trials: pd.DataFrame, track: Track, depth: Depth
+    sessions: Sequence[Session],
+    trials: pd.DataFrame,
+    track: Track,
+    depth: Depth,
+    by: Sequence[str] = (),
 ) -> _Observer:
     conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
     presentations = {definition(c)[2]: c["presentation"] for c in conditions}
     written = [name for s in sessions for log in s.logs for name in log.record["conditions"]]
-    fits = observer_fits(trials, presentations, written, track, depth)
+    fits = observer_fits(trials, presentations, written, track, depth, by)
     described = _allowing_for_chance(list(map(_describe, fits, _titles(fits))))
-    main = [each for each in described if not each.fit.job.supporting]
+    main = [each for each in described if not (each.fit.job.supporting or each.fit.job.asked)]
     # A running session is looked at again and again, which this test does not allow for.
     alike = [] if depth == "quick" else consistency_checks([each.fit for each in main])
     # Quick fits are not tested, so they can fail but cannot pass.
     of_fits = [check for check in _fit_checks(main) if depth != "quick" or not check.passed]
+    of_fits += _measure_checks([each for each in described if each.fit.job.asked])
     of_fits += quality.lapse_checks([each.fit for each in main])
     checks = [*of_fits, *alike, *quality.session_checks(sessions, trials, depth == "quick")]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
@@ -136,7 +142,7 @@ def _describe(fit: Fit, title: str) -> _Described:
         try:
             summary = fit.result.summary()
             estimates = Estimates.of(fit, "subject", summary.trusted, summary.methods)
-            charts = [] if fit.job.supporting else fit.result.charts()
+            charts = [] if fit.job.supporting or fit.job.asked else fit.result.charts()
             return _Described(fit, title, summary, charts, fit.to_dict(), estimates)
         except Exception as error:
             fit = Fit(fit.job, None, reason(error))
@@ -156,12 +162,14 @@ def _allowing_for_chance(fits: list[_Described]) -> list[_Described]:
 
 def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[_Described]:
     """A result is in doubt if its answers are, or if it compares a fit that is."""
-    named = {condition for check in concerns for condition in check.conditions}
+    named = {name for c in concerns if c.flag != DIFFER for name in c.conditions}
+    unsteady = {name for c in concerns if c.flag == DIFFER for name in c.conditions}
     everything = any(check.unusable and not check.conditions for check in concerns)
     poor = [f.fit.job.pool for f in fits if not (f.summary.trusted or f.fit.job.supporting)]
 
     def doubtful(job: Job) -> bool:
-        answers = everything or any(pool.group["condition"] in named for pool in job.sources)
+        own = named if "session" in job.group else named | unsteady
+        answers = everything or any(pool.group["condition"] in own for pool in job.sources)
         return answers or (job.kind.comparison and any(pool in poor for pool in job.sources))
 
     return [
@@ -186,6 +194,11 @@ def _fit_checks(main: Sequence[_Described]) -> list[Check]:
     return checks
 
 
+def _measure_checks(asked: Sequence[_Described]) -> list[Check]:
+    errors = {each.fit.job.kind.title: each.fit.error for each in asked if each.fit.error}
+    return [Check("Fit", False, f"{title}: {why}.", POOR_FIT) for title, why in errors.items()]
+
+
 def _page(
     observer: _Observer,
     figures: Figures,
@@ -197,10 +210,13 @@ def _page(
     conditions = (condition for each in observer.found for condition in each.family.conditions)
     ordered = (fit for condition in conditions for fit in condition.fits)
     main = [each for fit in ordered for each in observer.fits if each.estimates is fit]
+    asked = [each for each in main if each.fit.job.asked]
+    main = [each for each in main if not each.fit.job.asked]
     drawn = [
         (each, _section(each, observer, figures)) for each in track(main, len(main), "Drawing")
     ]
     sections = [
+        *_measures(observer.found, asked, figures),
         *(section for each, section in drawn if each.estimates.leads),
         *_together(observer.found, main, figures),
         *(section for each, section in drawn if not each.estimates.leads),
@@ -247,7 +263,7 @@ def _together(
     """A section for each experiment."""
     parts: dict[str, tuple[list[Chart], list[Table]]] = {}
     for each in found:
-        if len(each.family.fits) > 1:
+        if len(each.family.fits) > 1 and not each.family.asked:
             fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
             title = ": ".join(filter(None, [_COMPARED, group_name(each.family.experiment)]))
             charts, tables = parts.setdefault(title, ([], []))
@@ -258,6 +274,20 @@ def _together(
         for title, (charts, tables) in parts.items()
         if charts or tables
     ]
+
+
+def _measures(
+    found: Sequence[findings.Findings], asked: Sequence[_Described], figures: Figures
+) -> list[Section]:
+    """A section for each result of `analyse:`."""
+    sections = []
+    for each in (each for each in found if each.family.asked):
+        verdicts = {id(one.estimates): one.summary.verdict for one in asked}
+        rows = [[c.name, verdicts[id(fit)]] for c in each.family.conditions for fit in c.fits]
+        tables = [*each.effects(), Table("Each condition", ["condition", "remarks"], rows)]
+        pictures = [figures.picture(chart) for chart in each.charts()]
+        sections.append(Section(each.family.title, pictures=pictures, tables=tables))
+    return sections
 
 
 def _supporting(fits: Sequence[_Described]) -> list[Section]:

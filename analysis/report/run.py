@@ -15,6 +15,7 @@ import pandas as pd
 from ..errors import InputError
 from ..jobs import Track, reason, untracked
 from ..logs.catalogue import as_filed, catalogue
+from ..logs.factors import check_factors
 from ..logs.format import DERIVATIVES, Mode
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
@@ -62,20 +63,22 @@ def analyse(
     *,
     figure_format: str | None = None,
     output: Path | str | None = None,
+    by: Iterable[str] | str = (),
     jobs: int = -1,
     track: Track = untracked,
 ) -> Analysis:
     """Fit sessions, subjects or data sets, and write their reports. Logs are only ever read.
 
     Files go under the data set's derivatives/psybooth, or else under `output`. `figure_format`
-    ("svg", "pdf" or "png") also saves each chart as a file. Observers are spread over `jobs`
-    processes, by default one for each core.
+    ("svg", "pdf" or "png") also saves each chart as a file. `by` names further factors: `session`,
+    or a logged column. Observers are spread over `jobs` processes, by default one for each core.
     """
     if figure_format not in (None, *FIGURE_FORMATS):
         raise InputError(f"figures can be {', '.join(FIGURE_FORMATS)}, not {figure_format!r}")
     given = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
     if not given:
         raise InputError("name a session, a subject or a data set")
+    by = list(dict.fromkeys([by] if isinstance(by, str) else by))
     places = find_sessions(given)
     sessions = [read_place(place) for place in track(places, len(places), "Reading")]
     roots = list(dict.fromkeys(place.root for place in places))
@@ -90,7 +93,7 @@ def analyse(
         top = root / DERIVATIVES if output is None else Path(output)
         scope = _scope([place for place, _ in here], [as_filed(path) for path in given])
         own = [session for _, session in here]
-        reports += _data_set(own, top, scope, damage, figure_format, jobs, track)
+        reports += _data_set(own, top, scope, damage, figure_format, by, jobs, track)
     if not reports:
         raise InputError("\n".join(damage))
     return Analysis(reports)
@@ -116,6 +119,7 @@ def _data_set(
     scope: Path | None,
     notices: Sequence[str],
     figure_format: str | None,
+    by: Sequence[str],
     jobs: int,
     track: Track,
 ) -> Iterator[Report]:
@@ -140,14 +144,15 @@ def _data_set(
             folder /= mode
         own = [session for session in sessions if (session.mode or modes[0]) == mode]
         trials = with_variants(all_trials(own))
+        notes += check_factors(trials, by)
         if scope:
             yield write_observer_report(
-                own, trials, folder, figure_format=figure_format, notices=notes, track=track
+                own, trials, folder, figure_format=figure_format, notices=notes, track=track, by=by
             )
         else:
             from .group import write_group_report
 
-            observers = _observers(own, trials, folder, figure_format, jobs, track)
+            observers = _observers(own, trials, folder, figure_format, by, jobs, track)
             yield write_group_report(
                 own, trials, observers, folder, figure_format=figure_format, notices=notes
             )
@@ -160,6 +165,7 @@ def _observers(
     trials: pd.DataFrame,
     top: Path,
     figure_format: str | None,
+    by: Sequence[str],
     jobs: int,
     track: Track,
 ) -> dict[str, Report | str]:
@@ -169,7 +175,7 @@ def _observers(
     depth = "full" if len(by_subject) < _LARGE_GROUP else "brief"
     rows = trials.groupby("subject").indices
     work = [
-        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, depth)
+        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, depth, by)
         for subject, own in by_subject.items()
     ]
     done = in_processes(work, jobs) if len(work) >= _WORTH_PROCESSES else (task() for task in work)
@@ -182,6 +188,7 @@ def _observer(
     top: Path,
     figure_format: str | None,
     depth: Depth,
+    by: Sequence[str],
 ) -> Report | str:
     """One observer's report, or why there is none: nothing here may stop the others'."""
     if not any(session.logs for session in sessions):
@@ -196,6 +203,7 @@ def _observer(
             notices=[],
             track=untracked,
             depth=depth,
+            by=by,
         )
     except Exception as error:
         return reason(error)

@@ -23,7 +23,12 @@ def rows_of(fit: Estimates) -> Iterator[dict[str, Any]]:
     labels |= {"analysis": fit.kind.name, "axis": fit.axis_label}
     for q in fit.quantities or [Quantity(Kind("", ""), Estimate(None, reason=fit.error))]:
         row = labels | q.to_row() | {"trusted": int(fit.trusted), "note": q.estimate.reason}
-        yield _with_settings(row | fit.experiment, fit.settings)
+        yield _with_settings(row | fit.result, _further(fit.group) | fit.settings)
+
+
+def _further(group: dict[str, Any]) -> dict[str, Any]:
+    """Labels that only some fits have, such as the factors of `by`."""
+    return {name: value for name, value in group.items() if name not in _LABELS}
 
 
 def _with_settings(row: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
@@ -54,9 +59,8 @@ def write_means(path: Path, means: Sequence[dict[str, Any]]) -> None:
     rows = [
         _with_settings(
             {name: mean["group"].get(name) for name in _LABELS[1:]}
-            | {name: value for name, value in mean.items() if name not in ("group", "settings")}
-            | {name: value for name, value in mean["group"].items() if name == "experiment"},
-            mean["settings"],
+            | {name: value for name, value in mean.items() if name not in ("group", "settings")},
+            _further(mean["group"]) | mean["settings"],
         )
         for mean in means
     ]

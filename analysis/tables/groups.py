@@ -24,7 +24,7 @@ _OBSERVER_NAMES = [
     re.compile("[ps]?id|s|ss|sn|name|initials|runid"),
 ]
 """Names that surely mean the observer, and names that do where a table has none of those."""
-ANSWERS = ("response", "correct")
+ANSWERS = ("value", "time", "response", "correct")
 FEW_VALUES = 60
 """A column with more values than this is a measurement, and not a set of groups."""
 

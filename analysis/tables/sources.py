@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..contract import Method
 from ..errors import InputError
+from ..logs.factors import with_previous
 from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
 from ..logs.sessions import (
     DESCRIBED,
@@ -190,6 +191,7 @@ def _chosen(
         raise InputError(
             "a psybooth log takes no --column or --derive, and --map only for response"
         )
+    trials = with_previous(trials, [*choices.by, *choices.where])
     [sheet] = keep_where([from_frame(trials)], choices.where, notes)
     trials = trials.iloc[sheet.kept]
     if choices.maps:

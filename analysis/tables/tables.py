@@ -142,7 +142,7 @@ def _roles(
     leave_out(sheet, empty, "that held no trial", notes)
     for role, gap in gaps.items():
         # A row with no standard is one of detection.
-        if role != "standard":
+        if role not in ("standard", *method.roles.lenient):
             leave_out(sheet, gap & ~empty, f"with no value for {names[role]}", notes)
             empty = empty | gap
     sheet = sheet.only(~empty)
@@ -181,6 +181,9 @@ def mapped(texts: NDArray, role: str, changes: Sequence[tuple[str, str]]) -> NDA
 def _values(
     sheet: Sheet, method: Method, role: str, name: str, texts: NDArray, choices: Choices
 ) -> NDArray:
+    if role in method.roles.lenient:
+        values = each(number, texts, float)
+        return np.where(np.isin(values, (0, 1)), values, np.nan)
     if role in method.roles.codes:
         codes, sense = method.roles.codes[role]
         allowed = {meaning(code): int(code) if code.isdigit() else code for code in codes}

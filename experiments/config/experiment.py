@@ -26,6 +26,7 @@ from ..design.covering import check_block, check_shared_timings, covering_trials
 from ..design.definition import definition
 from ..design.measured import Estimates
 from ..design.paths import Setup
+from ..design.reporting import check_reporting
 from ..design.sources import check_sources
 from ..design.trial import Trial
 from ..keys import CLICK, MOUSE_BUTTONS
@@ -109,6 +110,7 @@ class Experiment(SettingsWithFiles):
     def _agree(cls, blocks: list[Block]) -> list[Block]:
         if (count := sum(block.trial_count() for block in blocks)) > MAX_TRIALS:
             raise ValueError(f"these make {count:,} trials; a session holds at most {MAX_TRIALS:,}")
+        check_reporting(blocks)
         check_shared_timings(blocks)
         check_shared_questions(blocks)
         check_sources(blocks)

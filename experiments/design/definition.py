@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from ...analysis.logs.format import Condition
 from ...analysis.report.methods_text.stimuli import stimulus_in_words
+from ...analysis.words import with_unit
 from ..config.settings import with_path
 from ..tasks.block import Block
 from .conditions import Variant, each_condition
@@ -36,8 +38,20 @@ def definition(block: Block, variant: Variant) -> Condition:
         settings=_settings(block, variant),
         parts=block.part_names(),
         curve=block.named_curve(),
+        titles=_titles(block),
+        level_paths=block.varied_paths,
         description=f"The stimuli were {stimulus}.",
     )
+
+
+def _titles(block: Block) -> dict[str, str]:
+    """Words and a unit for each numeric setting of the conditions."""
+    found = {}
+    for path in block.condition_paths:
+        with suppress(ValueError):
+            axis = block.variants[0].setup.axis_of(path)
+            found[path] = with_unit(axis["name"], axis["unit"])
+    return found
 
 
 def _settings(block: Block, variant: Variant) -> dict[str, Any]:

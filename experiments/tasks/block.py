@@ -14,6 +14,7 @@ from ..design.measured import Estimates
 from .block_design import MAX_TRIALS, AdaptiveRule, Count, Repeats, Row, Target
 from .block_observer import BlockObserver
 from .block_questions import BlockQuestions
+from .block_reporting import BlockReporting
 
 __all__ = ["MAX_TRIALS", "AdaptiveRule", "Block", "Count", "Repeats", "Row", "Target"]
 
@@ -26,7 +27,7 @@ class Stop(Settings):
     estimate, in the units in which the levels are written."""
 
 
-class Block(BlockQuestions, BlockObserver):
+class Block(BlockReporting, BlockQuestions, BlockObserver):
     stop: Stop | None = None
 
     @property

@@ -48,6 +48,7 @@ _DESCRIBING = (
     "settings",
     "varied",
     "curve",
+    "reporting",
     "after_pause",
     "levels_in",
 )

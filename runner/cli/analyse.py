@@ -37,11 +37,18 @@ def analyse(
             help="The folder for the results. Default: the data set's derivatives/psybooth.",
         ),
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A further factor: session, a logged column, or a column of participants.tsv.",
+        ),
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Fit sessions and write their report. The estimates go to CSV and JSON files too."""
     analyse_and_print(
-        paths, figure_format=figures and figures.value, output=output, jobs=jobs or -1
+        paths, figure_format=figures and figures.value, output=output, by=by or (), jobs=jobs or -1
     )
 
 

@@ -33,7 +33,7 @@ OWN_CONFIGS = {
 """For methods whose presets have several conditions or blocks."""
 
 
-@pytest.fixture(scope="module", params=list(METHODS))
+@pytest.fixture(scope="module", params=[n for n, each in METHODS.items() if not each.plan_log])
 def method(request):
     return METHODS[request.param]
 

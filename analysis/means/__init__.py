@@ -1,0 +1,1 @@
+"""Means and medians of any column, and their slopes."""

@@ -1,0 +1,150 @@
+"""One observer's mean, median or slope in one condition."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from pandas import DataFrame
+
+from ..errors import InputError
+from ..logs.format import in_a_sentence
+from ..numerics.intervals import ends, weighted_sum
+from ..options import takes
+from ..results import LEVEL, AsCurve, Estimate, Kind, Quantity
+from ..tables.columns import distinct, numbers, require
+from ..words import split_unit, with_unit
+from . import statistics
+from .options import MeansOptions
+from .result import MeansResult
+
+_ACCURACY = Kind("accuracy", "Proportion correct", scale="bounded")
+_MOST_POINTS = 20
+"""A column with more values is a measurement. It is drawn in bins."""
+_BINS = 8
+_NO_TRIALS = Estimate.missing("no trial is left")
+_ONE_VALUE = Estimate.missing("a slope needs trials at two values or more")
+Average = Callable[[NDArray], Estimate]
+_INTERVALS: dict[Average, str] = {
+    statistics.mean: "means, with Student's 95% intervals",
+    statistics.median: "medians, with 95% intervals from interpolated order statistics",
+    statistics.proportion: "proportions, with Wilson's 95% intervals",
+}
+
+
+@takes(MeansOptions)
+def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
+    """`table` has `value`, and may have `correct`, and `along` for a slope."""
+    values = numbers(table, "value", finite=False)
+    correct = numbers(table, "correct", finite=False) if "correct" in table else None
+    x = numbers(table, "along", finite=False) if options.slope else None
+    kept, left_out = _kept(values, correct, x, options)
+    average, kind = _statistic(table, values, options)
+    whole = average(values[kept]) if kept.any() else _NO_TRIALS
+    found = [Quantity(kind, whole, main=x is None)]
+    along = options.slope and (options.slope_label or options.slope)
+    if x is not None and along:
+        points = _points(x[kept], values[kept], average)
+        if len(points) < 2:
+            line = [_ONE_VALUE] * 2
+        elif average is statistics.median:
+            line = line_through(points)
+        else:
+            line = statistics.line(x[kept], values[kept])
+        found = [*line_quantities(kind, along, line, points), *found]
+    if correct is not None and not options.proportion and (scored := np.isfinite(correct)).any():
+        found.append(Quantity(_ACCURACY, statistics.proportion(correct[scored]), main=True))
+        if x is not None:
+            curve = replace(_ACCURACY, name="accuracy_at", curve=AsCurve(False, along))
+            scored &= np.isfinite(x)
+            at = _points(x[scored], correct[scored], statistics.proportion)
+            found += [Quantity(curve, estimate, place) for place, estimate in at.items()]
+    label = with_unit(options.axis_label, options.unit)
+    about = int(kept.sum()), left_out, _methods(options, average, along), [], values[kept]
+    return MeansResult(found, label, along, options.statistic, *about)
+
+
+def _kept(
+    values: NDArray, correct: NDArray | None, x: NDArray | None, options: MeansOptions
+) -> tuple[NDArray, dict[str, int]]:
+    """Each trial that is left out is counted under the first rule that it fails."""
+    rules = {"with no value": np.isfinite(values)}
+    if x is not None:
+        rules[f"with no {options.slope}"] = np.isfinite(x)
+    if options.answers != "all":
+        if correct is None:
+            raise InputError(
+                f"to keep the {options.answers} answers, a column of 1 and 0 must say which they"
+                " are; name it with --column correct=NAME"
+            )
+        rules[f"not {options.answers}"] = correct == (options.answers == "correct")
+    if options.within:
+        low, high = options.within
+        rules[f"outside {low:g} to {high:g}"] = (values >= low) & (values <= high)
+    kept, counts = np.ones(len(values), bool), {}
+    for why, passes in rules.items():
+        if count := int((kept & ~passes).sum()):
+            counts[why] = count
+        kept &= passes
+    return kept, counts
+
+
+def _statistic(table: DataFrame, values: NDArray, options: MeansOptions) -> tuple[Average, Kind]:
+    kind = Kind("mean", options.axis_label, options.unit)
+    if options.statistic == "median":
+        return statistics.median, kind
+    if not options.proportion:
+        return statistics.mean, kind
+    require(table, "value", np.isnan(values) | np.isin(values, (0, 1)), "0 or 1 in a proportion")
+    return statistics.proportion, replace(kind, scale="bounded")
+
+
+def _points(x: NDArray, y: NDArray, average: Average) -> dict[float, Estimate]:
+    if not len(x):
+        return {}
+    places, index = distinct(x)
+    if len(places) > _MOST_POINTS:
+        index = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
+        return {float(np.median(x[index == i])): average(y[index == i]) for i in np.unique(index)}
+    return {float(place): average(y[index == i]) for i, place in enumerate(places)}
+
+
+def line_through(points: Mapping[float, Estimate]) -> list[Estimate]:
+    """The slope and the intercept of the least-squares line through independent estimates."""
+    if len(points) < 2:
+        return [_ONE_VALUE] * 2
+    if lacking := [f"{x:g}" for x, each in points.items() if each.value is None]:
+        return [Estimate.missing(f"there is no estimate at {', '.join(lacking)}")] * 2
+    bands = np.array([ends(each) for each in points.values()])
+    reason = next((each.reason for each in points.values() if each.reason), None)
+    weights = statistics.line_weights(np.array(list(points)))
+    return [replace(Estimate.of(*weighted_sum(bands, each)), reason=reason) for each in weights]
+
+
+def line_quantities(
+    kind: Kind, along: str, line: Sequence[Estimate], points: Mapping[float, Estimate]
+) -> list[Quantity]:
+    name, step = split_unit(along)
+    step = step or ("item" if name.casefold() in ("count", "set size") else "")
+    per = f"{kind.unit} per {step}".strip() if step and kind.unit != LEVEL else ""
+    slope = Kind("slope", f"Slope over {in_a_sentence(name)}", per or kind.unit)
+    at = replace(kind, name="point", curve=AsCurve(along=along))
+    return [
+        Quantity(slope, line[0], main=True),
+        Quantity(Kind("intercept", "Intercept", kind.unit), line[1], main=True),
+        *(Quantity(at, estimate, place) for place, estimate in points.items()),
+    ]
+
+
+def _methods(options: MeansOptions, average: Average, along: str | None) -> str:
+    which = "" if options.answers == "all" else f" on trials with {options.answers} answers"
+    text = f"For {in_a_sentence(options.axis_label)}{which}, we took {_INTERVALS[average]}."
+    if options.within:
+        limits = f"{options.within[0]:g} to {options.within[1]:g} {options.unit}".strip()
+        text += f" Values outside {limits} were left out."
+    if along:
+        to = "the medians" if average is statistics.median else "the trials, with HC2 errors"
+        text += f" A line over {in_a_sentence(along)} was fitted by least squares to {to}."
+    return text

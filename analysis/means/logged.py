@@ -1,0 +1,92 @@
+"""The columns of our own logs, as tables for a mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..jobs import FitKind, Given, Job, Pool, group_name, series_over
+from ..logs.factors import column, divided
+from ..tables.cells import each, number
+from ..tables.sheets import listing
+from ..words import label_of, split_unit
+
+_TITLES = {"correct": "Proportion correct", "pse": "PSE", "jnd": "JND", "dprime": "d′"}
+
+
+def column_jobs(
+    kind: FitKind, pools: Sequence[Pool], options: Given, by: Sequence[str] = ()
+) -> Iterator[Job]:
+    """A mean for each pool and each value of `by`. A slope joins the pools along it."""
+    name, slope = options.get("measure") or "response_time", options.get("slope")
+    pools = [p for p in pools if name in p.rows and p.rows[name].notna().to_numpy().any()] or pools
+    timed = name == "time" or name.endswith("_time")
+    words, unit = split_unit(title_of(pools[0], name))
+    # A further question's time goes with its own accuracy.
+    scored = "correct" if name == "response_time" else name.removesuffix("time") + "correct"
+    scored = scored if timed else "correct" if options.get("answers", "all") != "all" else ""
+    binary = not timed and all(set(column(p.rows, name)) <= {"0", "1", ""} for p in pools)
+    given = {"axis_label": words, "unit": "ms" if timed else unit, "proportion": binary}
+    given |= {"slope_label": title_of(pools[0], slope)} if slope else {}
+    given |= options
+    kind = replace(kind, title=given["axis_label"])
+    for pool in parts(pools, slope, by):
+        table = {"value": numbers(pool, name) * (1000 if timed else 1)}
+        table |= {"along": numbers(pool, slope)} if slope else {}
+        table |= {"correct": numbers(pool, scored)} if scored in pool.rows else {}
+        yield replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
+
+
+def parts(pools: Sequence[Pool], slope: str | None, by: Sequence[str]) -> Iterator[Pool]:
+    for pool in _joined(pools, slope) if slope else pools:
+        own = [name for name in by if name not in pool.settings | pool.group and name != slope]
+        named = pool.rows.assign(**{n: pool.rows[c] for n in own if (c := _column(pool, n)) != n})
+        for labels, rows in divided(named, own):
+            yield replace(pool, group=pool.group | labels, rows=rows)
+
+
+def _joined(pools: Sequence[Pool], slope: str) -> Iterator[Pool]:
+    """Where the slope is over a setting of the conditions, the conditions along it become one."""
+    blocks: dict[str, list[Pool]] = {}
+    for pool in pools:
+        if slope not in pool.settings:
+            yield pool
+            continue
+        labels = {k: v for k, v in pool.group.items() if k not in ("condition", "variant")}
+        blocks.setdefault(repr([labels, pool.settings["condition"], pool.axis]), []).append(pool)
+    for members in blocks.values():
+        for labels, series in series_over(members, slope):
+            first = series[0]
+            settings = {"condition": first.settings["condition"], **labels}
+            rows = pd.concat(p.rows.assign(**{slope: p.settings[slope]}) for p in series)
+            group = {k: v for k, v in first.group.items() if k != "variant"}
+            group["condition"] = group_name(settings)
+            yield replace(first, group=group, settings=settings, rows=rows)
+
+
+def _column(pool: Pool, name: str) -> str:
+    """The path that the levels set stands for the level."""
+    own = name in pool.reporting.get("level_paths", ()) and name not in pool.rows
+    return "level" if own else name
+
+
+def texts_of(pool: Pool, name: str) -> np.ndarray:
+    return column(pool.rows, _column(pool, name))
+
+
+def numbers(pool: Pool, name: str) -> np.ndarray:
+    texts = texts_of(pool, name)
+    values = each(number, texts, float)
+    if (words := np.isnan(values) & (texts != "")).any():
+        raise InputError(f"{name} must hold numbers, but it has {listing(pd.unique(texts[words]))}")
+    return values
+
+
+def title_of(pool: Pool, name: str) -> str:
+    if _column(pool, name) == "level":
+        return pool.axis
+    return pool.reporting.get("titles", {}).get(name) or _TITLES.get(name) or label_of(name)

@@ -1,0 +1,24 @@
+"""Names of columns and settings, as words and units for readers."""
+
+from __future__ import annotations
+
+import re
+
+from .logs.format import UNITS
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def split_unit(label: str) -> tuple[str, str]:
+    """The reverse of `with_unit`."""
+    found = re.fullmatch(r"(.+) \(([^()]+)\)", label)
+    return (found[1], found[2]) if found else (label, "")
+
+
+def label_of(name: str) -> str:
+    """As "Surround orientation (deg)" for `surround.orientation_deg`."""
+    end = next((end for end in UNITS if name.endswith(end)), "")
+    words = " ".join(re.sub(r"_|(?<![0-9])\.", " ", name.removesuffix(end)).split()) or name
+    return with_unit(words[:1].upper() + words[1:], UNITS.get(end, ""))

@@ -1,0 +1,101 @@
+"""A block's `analyse:`, and `analyse --by`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from psybooth.analysis import InputError, analyse, fit_means, read_session
+from psybooth.experiments.config import load_experiment
+from psybooth.runner.record import record_simulated
+
+CONFIG = """\
+blocks:
+  - task: choice
+    stimulus: {kind: gabor}
+    alternatives:
+      - {name: left, set: {orientation_deg: -45}}
+      - {name: right, set: {orientation_deg: 45}}
+    keys: {left: left, right: right}
+    levels: [0.005, 0.01, 0.02, 0.04, 0.08]
+    repeats: 10
+    conditions: {frequency_cpd: [1, 2, 4]}
+    timing: {stimulus_ms: 100}
+    analyse:
+%s
+observer: {sensory_sd: 0.015}
+"""
+ASKED = """\
+      - {measure: response_time, by: alternative, where: {correct: 1}, slope: frequency_cpd}
+      - {measure: threshold, by: session}
+      - {measure: correct, by: previous.correct, label: Seen}
+      - {measure: threshold, slope: frequency_cpd}
+      - {measure: response_time, statistic: median, slope: contrast}"""
+
+
+def load(folder, asked):
+    (folder / "config.yaml").write_text(CONFIG % asked)
+    return load_experiment(folder / "config.yaml")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("measures")
+    config = load(folder, ASKED)
+    for seed in (1, 2):
+        record_simulated(config, subject="01", data=folder / "data", seed=seed)
+    return folder / "data"
+
+
+@pytest.fixture(scope="module")
+def rows(data):
+    analysis = analyse(data / "sub-01")
+    page = analysis.path.read_text("utf-8")
+    assert "fault in psybooth" not in page and "was not drawn" not in page
+    assert "Not fitted" not in page
+    return pd.read_csv(analysis.path.with_name("measures.csv"))
+
+
+def test_a_slope_joins_the_conditions_along_it_and_is_in_ms(data, rows):
+    trials = read_session(data).query("alternative == 'left'")
+    right = trials.query("correct == 1")
+    own = rows.query("alternative == 'left'").set_index("quantity")["value"]
+    slope = np.polyfit(right.frequency_cpd, 1000 * right.response_time, 1)[0]
+    assert own["slope"] == pytest.approx(slope)
+    assert own["accuracy"] == pytest.approx(trials.correct.mean())
+
+
+def test_the_previous_trial_is_the_one_last_shown_in_any_condition(data, rows):
+    trials = read_session(data)
+    before = trials.groupby(["session", "block"]).correct.shift()
+    wanted = trials.correct[(before == 0) & (trials.frequency_cpd == 2)].mean()
+    found = rows.query("result == 'Seen' and frequency_cpd == 2 and `previous.correct` == 0")
+    assert found["value"].tolist() == pytest.approx([wanted])
+    fitted = fit_means(data, measure="correct", by="previous.correct", where={"frequency_cpd": 2})
+    assert fitted["0"].mean.value == pytest.approx(wanted)
+
+
+def test_a_threshold_by_session_is_that_of_analysing_by_session(data, rows, tmp_path):
+    apart = analyse(data / "sub-01", by="session", output=tmp_path).tidy()
+    apart = apart[apart.result.isna() & (apart.quantity == "threshold")]
+    asked = rows.query("result == 'Threshold by session'")
+    assert len(asked) == 6 and set(asked.session) == {1, 2}
+    assert np.isin(asked["value"].round(9), apart["value"].astype(float).round(9)).all()
+    with pytest.raises(InputError, match="did you mean session"):
+        analyse(data, by="sesion", output=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ("{measure: respons_time}", 'did you mean "response_time"'),
+        ("{measure: correct, by: colour}", "no 'colour'"),
+        ("{measure: correct, by: previous.respnse}", "previous.response"),
+        ("{measure: correct, where: {alternative: up}}", "no 'up'"),
+        ("{measure: correct, slope: alternative}", "needs numbers"),
+        ("{measure: sigma}", "no 'sigma'"),
+        ("{measure: threshold, statistic: median}", "logged column"),
+    ],
+)
+def test_what_cannot_be_analysed_is_refused_with_its_line(tmp_path, asked, message):
+    with pytest.raises(InputError, match=rf"config.yaml:13: .*{message}"):
+        load(tmp_path, f"      - {asked}")
