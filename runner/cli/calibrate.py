@@ -210,7 +210,7 @@ def timing(
     ] = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Check a booth with real stimuli at full size, and write one page of verdicts and cures."""
+    """Check a booth with real stimuli. It writes one page of verdicts and cures."""
     from ...experiments.config import load_experiment
     from ...experiments.showing.displayable import check_displayable
     from ..calibration.survey import page, survey

@@ -203,7 +203,7 @@ def test_escape_signals_a_kill_and_a_lost_display_all_resume_to_the_same_trials(
     [
         (
             {"width_px": 320, "height_px": 200},
-            "a second, but the profile of test says a steady 20 Hz",
+            "a second, but the profile says a steady 20 Hz",
         ),
         ({"width_px": 320, "height_px": 200, "screen": 1}, "screen 1 has 400 × 250 pixels"),
         ({"width_px": 320, "height_px": 200, "screen": 2}, "asks for screen 2"),
