@@ -20,6 +20,8 @@ blocks:
       step_up: 0.15
       # On the first day there is no threshold yet.
       start: {measured: training.threshold, times: 2, within: [0.01, 1], otherwise: 0.8}
+    analyse:
+      - {measure: threshold, by: session}
     feedback: true
     break_every: 60
     timing: {gap_ms: 500, fixation_ms: 500, stimulus_ms: 400}

@@ -27,6 +27,8 @@ blocks:
         set:
           cue.position_deg: {one_of: [[6, 0], [-6, 0]], per: trial, shared: side}
           observer.response_time_ms: 360
+    analyse:
+      - {measure: response_time, where: {signal: 1, correct: 1}, label: Response time of hits}
     practice: {trials: 12}
     break_every: 50
     timing:

@@ -10,7 +10,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from psybooth.analysis import fit_confidence, fit_psychometric, fit_settings, read_session
+from psybooth.analysis import analyse, fit_confidence, fit_psychometric, fit_settings, read_session
 from psybooth.experiments.config import load_experiment, presets
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.profiles import load_monitor
@@ -138,7 +138,9 @@ def test_a_valid_cue_speeds_the_answer_and_catch_trials_get_none(tmp_path):
     trials = read_session(simulated("posner-cueing", tmp_path)).query("practice == 0")
     times = trials.query("signal == 1").groupby("condition")["response_time"].median()
     assert times.to_dict() == pytest.approx({"valid": 0.3, "invalid": 0.36}, rel=0.13)
-    assert times["valid"] < times["invalid"]
+    contrasts = analyse(tmp_path / "sub-01").to_dict()["contrasts"]
+    effect = contrasts[0]
+    assert 0 < effect["ci_low"] < 63 < effect["ci_high"], effect
     assert trials.query("signal == 0")["response_time"].isna().mean() > 0.8
 
 
@@ -151,3 +153,4 @@ def test_thresholds_fall_over_days_and_each_day_starts_from_the_last(tmp_path):
     starts = [read_session(day)["level"].iloc[0] for day in days]
     assert starts == pytest.approx([0.8, *(2 * each.value for each in found[:-1])], rel=1e-4)
     assert found[-1].ci[1] < found[0].value
+    assert "Threshold by session" in analyse(tmp_path / "sub-01").path.read_text("utf-8")

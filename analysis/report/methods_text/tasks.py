@@ -14,7 +14,7 @@ from .facts import Facts, joined, name_and_unit, sentences, series, settings_in_
 from .questions import adjustment, further_questions
 
 # They name the block, or serve the analysis or the model observer.
-_NOT_SEEN = "task", "name", "observer", "curve"
+_NOT_SEEN = "task", "name", "observer", "curve", "analyse"
 _ANSWERS = {
     "2afc": ("first", "second"),
     "ternary": ("first", "undecided", "second"),

@@ -55,7 +55,7 @@ def test_each_number_that_reaches_the_observer_changes_its_task_s_paragraph(pres
             overridden = (
                 f"{last}'" in str(stored["conditions"]) and way[0] != "conditions" if way else False
             )
-            if overridden or re.search("observer|scale|curve", str([*way, last])):
+            if overridden or re.search("observer|scale|curve|analyse", str([*way, last])):
                 continue
             changed = section = copy.deepcopy(stored)
             for step in way:
