@@ -26,7 +26,7 @@ from .posterior import ScalePosterior
 from .result import HOW_TO_SWAP, MldsResult, PowerScale, Verdict
 from .thresholds import Readout
 
-_BAND_DRAWS = 1000
+_BAND_DRAWS, _SIMULATIONS = 1000, 500
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -114,7 +114,8 @@ class PosteriorResult(MldsResult):
 
 
 def fit_posterior(judgments: Judgments, options: MldsOptions) -> PosteriorResult:
-    sampled = ScalePosterior.of(judgments, LINKS[options.link], options.diagnostics, options.seed)
+    simulations = _SIMULATIONS if options.diagnostics is None else options.diagnostics
+    sampled = ScalePosterior.of(judgments, LINKS[options.link], simulations, options.seed)
     fit, top = sampled.inference, sampled.model.top
     if top != -1 and not fit.problem:
         fit = replace(fit, remarks=[*fit.remarks, _turn_in_words(sampled)])

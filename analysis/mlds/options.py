@@ -26,7 +26,7 @@ class MldsOptions(TableOptions):
     """For ml: how the thresholds' intervals are found."""
     bootstrap: Annotated[int, none_or(40, 200_000)] | None = None
     """For ml: bootstrap draws; 0 for none. Default: 10,000, or 2,000 for a large design."""
-    diagnostics: Annotated[int, none_or(20, 20_000)] = 1000
-    """Simulations for the goodness-of-fit checks; 0 for none."""
+    diagnostics: Annotated[int, none_or(20, 20_000)] | None = None
+    """Simulations for the checks of the fit; 0 for none. Default: 500, or 1,000 for ml."""
     no_power_scale: bool = False
     """Leave out the fit of a power scale."""

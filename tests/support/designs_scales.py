@@ -36,7 +36,7 @@ SCALES = {
     "MLDS": {
         "trials": pd.DataFrame(5 * _triads, columns=["s1", "s2", "s3"]),
         "attentive": scaling,
-        "fit": partial(fit_mlds, standards=[40], diagnostics=500),
+        "fit": partial(fit_mlds, standards=[40]),
         "truth": 1 / 6,
         "levels": ("s1", "s2", "s3"),
         **_shared,

@@ -25,6 +25,7 @@ from .result import LapseRefit, PlainResult
 from .verdict import SEPARATED, find_fault, judge
 
 _MANY_ROWS, _MANY_LEVELS = 1000, 15
+_SIMULATIONS = 1000
 
 
 def fit_plain(judgments: Judgments, options: MldsOptions) -> PlainResult:
@@ -47,8 +48,9 @@ def fit_plain(judgments: Judgments, options: MldsOptions) -> PlainResult:
     result = _with_bootstrap(result, bootstrap_rng)
     if not (result.unusable or options.no_power_scale):
         result = replace(result, power=_power_scale(result, float(found.loglik[0])))
-    if options.diagnostics and not (result.unusable or result.separated):
-        checked = diagnose(judgments, link, result.scale, options.diagnostics, diagnostics_rng)
+    simulations = _SIMULATIONS if options.diagnostics is None else options.diagnostics
+    if simulations and not (result.unusable or result.separated):
+        checked = diagnose(judgments, link, result.scale, simulations, diagnostics_rng)
         result = replace(result, diagnostics=checked, lapse_refit=_lapse_refit(result))
     verdict = judge(result)
     warnings = [fault.explanation] if fault else []
