@@ -43,6 +43,8 @@ class Inference:
     """What the answers show that the model does not."""
     simulations: int
     seed: int
+    limited: bool = False
+    """True if the likelihood is known to fall off on every side, so `Draws.limit` is not asked."""
 
     @property
     def observer(self) -> Observer:
@@ -81,7 +83,7 @@ class Inference:
             for reading, middle, prior in (one for one in each if not one[0].tested):
                 doubt = None
                 if reading.quantity.kind not in HABITS:
-                    limited = self.draws.limit(
+                    limited = self.limited or self.draws.limit(
                         np.asarray(reading.draws)[:-_PRIOR_DRAWS], *middle[1:]
                     )
                     doubt = self.doubt or off or (None if limited else ONE_SIDED)

@@ -62,7 +62,9 @@ def fit_posterior(pairs: Pairs, options: MlcmOptions) -> PosteriorResult:
     every, checks = range(len(names)), (options.diagnostics, options.seed)
     judged = None if options.judged is None else names.index(options.judged)
     model = ConjointModel(pairs.grid, every, link, judged, names)
-    fit = infer_scale([model], answers, ONE_KEY if pairs.one_key else None, *checks)
+    counts = pairs.counts(every)
+    separated = bool(maximise(counts.design, counts.chosen[None], counts.trials, link).separated[0])
+    fit = infer_scale([model], answers, ONE_KEY if pairs.one_key else None, separated, *checks)
     if fit.contradiction and not pairs.one_key:
         fit = replace(fit, contradiction=f"{options.judged} was judged, but {fit.contradiction}")
 
@@ -78,20 +80,18 @@ def fit_posterior(pairs: Pairs, options: MlcmOptions) -> PosteriorResult:
         larger = model.full(spread)
         interaction, found = (
             _score_test(fit.observer, larger),
-            infer_scale([larger], answers, None, *checks),
+            infer_scale([larger], answers, None, separated, *checks),
         )
         full = _fitted(found.draws)
         if interaction.p < SIGNIFICANT and not found.problem:
             checked = found
-    counts = pairs.counts(every)
-    escape = maximise(counts.design, counts.chosen[None], counts.trials, link).escape[0]
     result = PosteriorResult(
         pairs=pairs,
         options=options,
         inference=fit,
         checked=checked,
         alone=alone,
-        additive=replace(_fitted(fit.draws), separated=bool(escape.any())),
+        additive=replace(_fitted(fit.draws), separated=separated),
         full=full,
         effects={name: _score_test(o, model) for name, o in zip(names, without, strict=True)},
         others=_score_test(only([main]), model),

@@ -54,7 +54,7 @@ class ScalePosterior:
             spline.knots if len(knots) >= _LEVELS_TO_STRAIGHTEN else knots, link
         )
         models, fault = model.with_rival(plain.values[0]), judgments.task_ignored(plain.loglik[0])
-        inference = infer_scale(models, answers, fault, simulations, seed)
+        inference = infer_scale(models, answers, fault, bool(plain.separated[0]), simulations, seed)
         kept = next(each for each in models if each is inference.model)
         return cls(inference, kept, spline, corners, plain.escape[0])
 

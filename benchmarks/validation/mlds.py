@@ -113,7 +113,7 @@ def adaptive(runs: int, rng: np.random.Generator) -> Rows:
 
 def flat(runs: int, rng: np.random.Generator) -> Rows:
     """The share of trusted fits, if the higher pair or the second key is chosen at a fixed rate."""
-    lengths = 30, 56, 168, 840, 5000
+    lengths = 30, 56, 168, 840, 2800
     yield ["observer", *(f"{n} triads" for n in lengths)]
     for name, higher, second in ("guesses", 0.5, 0), ("higher pair", 0.7, 0), ("one key", 0.5, 0.4):
         shares = []

@@ -58,3 +58,7 @@ def test_bootstrap_intervals_of_the_weak_dimension_are_as_wide_as_those_of_r(cas
     widths = np.diff(result.by_dimension(result.additive.ci)[weak][1:]).ravel()
     sds = [sd for name, sd in r["additive"]["bootstrap"]["sd"].items() if name[0] == weak]
     assert widths / 3.92 == pytest.approx(sds, rel=0.1)
+
+
+def test_the_default_fit_measures_and_trusts_the_scales_of_real_observers(case):
+    assert case[0]().summary().trusted

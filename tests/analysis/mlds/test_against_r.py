@@ -105,6 +105,11 @@ def test_power_scale_equals_that_of_r(case, name):
     assert r["loglik"] - 1e-7 <= power.loglik <= r["loglik"] + 1e-4
 
 
+@pytest.mark.parametrize("name", [*OBSERVERS, "kk1", "kk2", "kk3", "rotation_img1"])
+def test_the_default_fit_measures_the_scales_of_real_observers(case, name):
+    assert fit(case(name)[0], standards=[], diagnostics=0).sigma_estimate.grade == "measured"
+
+
 def test_a_real_observer_with_swapped_keys_is_told_so(case):
     result = fit(case("numerosity_b")[0], bootstrap=200)
     assert "swapped" in result.warnings[0] and not result.summary().trusted
