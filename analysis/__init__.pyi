@@ -1,10 +1,10 @@
 from .comparison.thresholds import compare_thresholds as compare_thresholds
-from .curves.fit import fit_curve as fit_curve
 from .errors import InputError as InputError
 from .fitting import read_session as read_session
 from .grouped import Grouped as Grouped
 from .indecision.fit import fit_joint as fit_joint
 from .methods import fit_confidence as fit_confidence
+from .methods import fit_curve as fit_curve
 from .methods import fit_indecision as fit_indecision
 from .methods import fit_means as fit_means
 from .methods import fit_mlcm as fit_mlcm

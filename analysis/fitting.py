@@ -15,11 +15,12 @@ import pandas as pd
 from .contract import Method, R
 from .errors import InputError
 from .grouped import Grouped
-from .jobs import Track, untracked
-from .logs.pooling import logged_jobs
+from .jobs import Job, Track, untracked
+from .logs.pooling import logged_jobs, with_variants
 from .options import Options, TableOptions
+from .replicates import replicated
 from .tables import sources
-from .tables.choices import Choices
+from .tables.choices import Choices, references
 from .tables.columns import require, values_of_ranks
 from .tables.tables import role_tables
 
@@ -42,11 +43,13 @@ def fit(
         tables = role_tables(read.sheets, method, choices, notes) if read.sheets else None
     if tables:
         given = {**method.from_all_groups([table for _, table in tables.groups]), **given}
-        jobs = [
-            job
-            for group, table in tables.groups
-            for job in method.plan_table(_with_levels(table, levels), given, group)
-        ]
+
+    def plan_groups(groups: Sequence[tuple[dict[str, str], pd.DataFrame]]) -> list[Job]:
+        tabled = ((_with_levels(table, levels), group) for group, table in groups)
+        return [job for table, group in tabled for job in method.plan_table(table, given, group)]
+
+    if tables:
+        jobs = plan_groups(tables.groups)
     elif levels is not None:
         raise InputError("a psybooth log holds the levels themselves, so it takes no --levels")
     else:
@@ -54,14 +57,24 @@ def fit(
         jobs = logged_jobs(read.trials, method, choices.by, given, notes)
     if not jobs:
         raise InputError("no trials have that standard")
-    if len(jobs) == 1 and not choices.by:
+    if len(jobs) == 1 and not (choices.by or options.reference):
         result: Any = jobs[0].compute()
         return replace(result, warnings=[*notes, *result.warnings])
     fits = [job.attempt() for job in track(jobs, len(jobs), "Fitting")]
     if not any(done.result for done in fits):
         raise InputError(str(fits[0].error))
     observer, listed = (tables.observer, tables.listed) if tables else ("subject", read.listed)
-    grouped = Grouped(fits, notes, observer, listed)
+    if tables:
+        fits = replicated(fits, tables.sessions, lambda s: plan_groups(tables.sessions[s]))
+    elif (trials := read.trials) is not None and len(set(trials["subject"])) == 1:
+        trials, label = with_variants(trials), trials["session"].to_numpy()
+        fits = replicated(
+            fits,
+            pd.unique(label),
+            lambda s: logged_jobs(trials.loc[label == s], method, choices.by, given, []),
+        )
+    grouped = Grouped(fits, notes, observer, listed, references(options.reference))
+    grouped.check_reference()
     failed = zip(grouped.names, fits, strict=True)
     notes += [f"{name} was not fitted: {done.error}" for name, done in failed if done.error]
     return grouped

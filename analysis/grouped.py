@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from .effects import directions, findings
 from .effects.charts import own_charts
+from .effects.design import check_reference
 from .effects.families import Estimates, Listed
 from .effects.tables import estimate_tables
 from .errors import InputError
@@ -25,6 +26,7 @@ class Grouped(Result):
     observer: str | None = None
     """The label over which means and paired contrasts are taken. With none, it is one observer."""
     listed: Listed = field(default_factory=dict)
+    reference: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.fits)
@@ -54,7 +56,7 @@ class Grouped(Result):
         return {
             "groups": [fit.to_dict() for fit in self.fits],
             "means": [mean.to_dict() for each in groups for mean in each.means],
-            "contrasts": [one.to_dict() for each in self._found for one in each.contrasts],
+            **findings.rows(self._found),
             "warnings": self.warnings,
         }
 
@@ -62,8 +64,11 @@ class Grouped(Result):
         return "\n\n".join(str(table) for each in self._found for table in each.headline())
 
     def summary(self) -> Summary:
-        pairs = zip(self.names, self._estimates, strict=True)
-        doubtful = [name for name, each in pairs if not each.trusted]
+        pairs = list(zip(self.names, self._estimates, strict=True))
+        doubtful = [name for name, each in pairs if each.failed]
+        weak = [name for name, each in pairs if not (each.trusted or each.failed)]
+        verdict = f"Look closely at: {'; '.join(doubtful)}." if doubtful else "No fit is in doubt."
+        verdict += f" Not measured within the levels tested: {'; '.join(weak)}." * bool(weak)
         groups = [each.family for each in self._found if len(each.family.observers) > 1]
         tables = [table for each in self._found for table in each.effects()]
         tables += [table for each in groups for table in estimate_tables(each, "Each observer")]
@@ -71,10 +76,8 @@ class Grouped(Result):
         return Summary(
             title=f"{len(self._named())} of {len(self.fits)} groups were fitted.",
             headline=self.headline(),
-            verdict=f"Look closely at: {'; '.join(doubtful)}."
-            if doubtful
-            else "No fit is in doubt.",
-            trusted=not doubtful,
+            verdict=verdict,
+            trusted=not doubtful and 2 * len(weak) <= len(pairs) * bool(groups),
             tables=tables,
             methods=" ".join(filter(None, dict.fromkeys(methods))),
         )
@@ -93,18 +96,15 @@ class Grouped(Result):
 
     @cached_property
     def _estimates(self) -> list[Estimates]:
-        summaries = [fit.result.summary() if fit.result else None for fit in self.fits]
-        each = [
-            Estimates.of(
-                fit, self.observer, bool(told and told.trusted), told.methods if told else ""
-            )
-            for fit, told in zip(self.fits, summaries, strict=True)
-        ]
-        return directions.checked(each)
+        return directions.checked([Estimates.of(fit, self.observer) for fit in self.fits])
 
     @cached_property
     def _found(self) -> list[findings.Findings]:
-        return findings.findings(self._estimates, listed=self.listed)
+        return findings.findings(self._estimates, listed=self.listed, reference=self.reference)
+
+    def check_reference(self) -> None:
+        if self.reference:
+            check_reference([each.family for each in self._found], self.reference)
 
     def quantities(self) -> list[Quantity]:
         return [

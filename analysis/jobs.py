@@ -10,6 +10,7 @@ from math import isclose, isnan
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
+from .logs.format import PLACED_BY_CURVE
 from .results import Chart, Quantity, Result, plain
 
 if TYPE_CHECKING:
@@ -113,6 +114,10 @@ class Pool:
         return {k: v for text in texts if text for k, v in json.loads(text).items()}
 
     @property
+    def placed_by_curve(self) -> bool:
+        return "track" in self.rows and bool((self.rows["track"] == PLACED_BY_CURVE).all())
+
+    @property
     def detection(self) -> DataFrame:
         return self.rows.loc[self.rows["standard"].isna()]
 
@@ -187,8 +192,14 @@ class Job:
 
     @property
     def spans_conditions(self) -> bool:
-        """Such a fit, like a curve, is the study's result, so reports lead with it."""
+        """As a curve does."""
         return len(self.sources) > 1 and not self.kind.comparison
+
+    @property
+    def leads(self) -> bool:
+        """A curve is a summary. It comes first only if its conditions have no fits of their own."""
+        sparse = all(pool.placed_by_curve for pool in self.sources)
+        return self.asked or (self.spans_conditions and sparse)
 
     @property
     def factors(self) -> dict[str, Any]:
@@ -229,6 +240,8 @@ class Fit:
     job: Job
     result: Result | None
     error: str | None = None
+    sessions: Mapping[str, Fit] = field(default_factory=dict, repr=False)
+    """The same fit of each session alone, if other conditions were run in other sessions."""
 
     def quantities(self) -> list[Quantity]:
         """Those of a fit about a standard have that standard as their level."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate
 from .comparison.method import plan_threshold_comparisons
 from .confidence.method import CONFIDENCE
 from .contract import Across, Comparison, Method, P, R
-from .curves.method import plan_curves
+from .curves.method import CURVE, plan_curves
 from .indecision.method import INDECISION
 from .means.method import MEANS
 from .mlcm.method import MLCM
@@ -60,6 +60,7 @@ def register(method: Method[P, R]) -> Callable[Concatenate[Any, P], R | Grouped]
     return takes(method.options)(fit_method)
 
 
+fit_curve = register(CURVE)
 fit_means = register(MEANS)
 fit_mlds = register(MLDS)
 fit_mlcm = register(MLCM)

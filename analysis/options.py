@@ -88,6 +88,10 @@ class Options(BaseModel):
             near = get_close_matches(name, cls.model_fields, 1)
             hint = f"; did you mean {near[0]}?" if near else ""
             raise InputError(f"this fit has no option {name}{hint}")
+        if first["type"] == "missing":
+            raise InputError(
+                f"this fit needs the option {name}: {cls.model_fields[name].description}"
+            )
         if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
             raise cause
         rule = first["msg"].removeprefix("Input ").replace("should", "must")
@@ -113,6 +117,8 @@ class TableOptions(Options):
     """Keep only these rows."""
     by: Annotated[Iterable[str] | str | None, SkipValidation, Shown("NAME")] = None
     """Fit each value of this column apart."""
+    reference: Annotated[Pairs, SkipValidation, Shown("NAME=VALUE")] = None
+    """Compare the other conditions with this one. Default: the first."""
     observer: Annotated[str | None, Shown("NAME")] = None
     """The column that says who answered, where its name does not show that."""
     pool_observers: bool = False
@@ -137,7 +143,7 @@ def takes(
             return function(table, kind.checked(given))
 
         keywords = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=f.default, annotation=f.annotation)
+            Parameter(name, Parameter.KEYWORD_ONLY, default=_default(f), annotation=f.annotation)
             for name, f in fields_in_order(kind).items()
         ]
         shown: Any = with_keywords
@@ -145,6 +151,10 @@ def takes(
         return shown
 
     return decorate
+
+
+def _default(field: Any) -> Any:
+    return Parameter.empty if field.is_required() else field.default
 
 
 def fields_in_order(options: type[Options]) -> dict[str, Any]:

@@ -27,6 +27,8 @@ class Estimate:
     ci: tuple[float | None, float | None] = (None, None)
     reason: str | None = None
     """Why the value is missing, or why it must not be taken as a finding."""
+    null: float = field(default=0.0, compare=False, repr=False)
+    """The value that means no effect, which is 1 for a ratio."""
 
     @property
     def grade(self) -> Grade:
@@ -56,10 +58,19 @@ class Estimate:
         if not (width := sum(abs(end - self.value) for end in ends) * (3 - len(ends))):
             return _rounded(self.value, abs(self.value) / 10 or 1, trim=True)
         if min(ends) > 0:
-            # A small lower end must not be printed as 0.
             width = min(width, max(10 * min(ends), width / 100))
-        low, high = ("unbounded" if end is None else _rounded(end, width) for end in self.ci)
+        # An end that is rounded to no effect would hide on which side it lies.
+        gaps = [abs(end - self.null) for end in ends if end != self.null]
+        for _ in range(2 * (min(ends) < 0 or bool(self.null))):
+            width /= 10 if any(float(_rounded(gap, width)) == 0 for gap in gaps) else 1
+        low, high = ("unbounded" if end is None else self._end(end, width) for end in self.ci)
         return f"{_rounded(self.value, width)} [{low}, {high}]"
+
+    def _end(self, end: float, width: float) -> str:
+        text, gap = _rounded(end, width), end - self.null
+        if float(text) != self.null or not gap:
+            return text
+        return _rounded(end, 10 * abs(gap)) if self.null else f"{end:.1g}"
 
     def __str__(self) -> str:
         return f"{self.figures} ({self.reason})" if self.reason else self.figures
@@ -144,6 +155,8 @@ class Kind:
     curve: AsCurve | None = field(default=None, compare=False)
     pooled: bool = field(default=False, compare=False)
     """Whether to pool sessions that differ in it, as in a criterion, biases the main results."""
+    harmonic: bool = field(default=False, compare=False)
+    """Whether its reciprocal is averaged, because the value itself has no limit for a guesser."""
 
 
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)
@@ -179,6 +192,9 @@ class Quantity:
     """Whether it is read from a function that falls as the level rises."""
     if_reversed: Estimate | None = None
     """Where the data are too weak to show even that: `median`, for the other direction."""
+    otherwise: Estimate | None = None
+    """The same under another assumption, which the data cannot rule out. An effect must hold under
+    both."""
     span: Span | None = None
     """The range of levels on which it depends. It is averaged and compared only over one range."""
     positive: bool = False
@@ -200,7 +216,8 @@ class Quantity:
     @property
     def place(self) -> str:
         """The word for its `level`."""
-        return "standard" if self.kind.unit == LEVEL else "level"
+        along = self.kind.curve and self.kind.curve.along
+        return along or ("standard" if self.kind.unit == LEVEL else "level")
 
     def to_row(self) -> dict[str, Any]:
         """Its columns in the CSV files."""
@@ -290,6 +307,11 @@ class Result(ABC):
     def possible_lapses(self) -> list[Estimate]:
         """The shares of random answers that its errors on easy trials may stand for."""
         return [q.estimate for q in self.quantities() if q.kind == LAPSE]
+
+    @property
+    def inferences(self) -> Sequence[Any]:
+        """The engine's fits behind it, whose draws a group can weight anew."""
+        return [own] if (own := getattr(self, "inference", None)) else []
 
     def headline(self) -> str:
         """The main quantities and their 95% intervals, as small tables."""

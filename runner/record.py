@@ -47,6 +47,7 @@ class Request:
     new_setup: bool = False
     eye: str | None = None
     notes: str | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def record(
                 wanted,
                 new_session=request.new_session,
                 new_subject=request.new_subject,
+                group=request.group,
             )
         )
         earlier = sum(place.counts and place.label < log.record["session"] for place in others)

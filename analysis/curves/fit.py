@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..inference.fit import infer
@@ -18,9 +19,10 @@ from ..psychometric.fit import fit as fit_function
 from ..psychometric.table import read_answers
 from ..results import Estimate
 from ..tables.columns import numbers, require
-from .model import ON_CURVE, CurveModel
+from .model import ON_CURVE, CurveModel, JndCurveModel
 from .options import CurveOptions
-from .result import ConditionThreshold, CurveResult
+from .result import CurveResult
+from .shape_checks import ConditionThreshold
 from .shapes import CURVES
 
 if TYPE_CHECKING:
@@ -36,25 +38,23 @@ def fit_curve(table: DataFrame, options: CurveOptions) -> CurveResult:
 
     Levels are linear, and higher ones are easier. Counts serve as they do for `fit_psychometric`.
     """
-    return fit_beside(table, options, partial(_separate, table, options))
+    return replace(fit_beside(table, options, partial(_separate, table, options)), alone=True)
 
 
 def fit_beside(
     table: DataFrame, options: CurveOptions, separate: Callable[[float], Estimate]
 ) -> CurveResult:
     """`separate` gives the threshold of one value of `over`, as fitted by itself."""
-    condition, afc = numbers(table, options.over), options.afc
-    require(table, "level", numbers(table, "level") >= 0, "0 or more, in linear units")
+    condition = numbers(table, options.over)
     if len(values := np.union1d(condition, options.at)) > MOST_VALUES:
         raise InputError(f"{len(values)} conditions are more than the {MOST_VALUES} allowed")
-    answers = read_answers(table, afc == 2, series=condition)
+    answers = read_answers(table, options.afc == 2, series=condition)
+    model = (_of_jnds if options.equal_asymptotes else _of_thresholds)(table, options, values)
     level, x = answers.stimuli.T
-    if not level.any():
-        raise InputError("a curve needs levels above 0")
-    curve = CURVES[options.kind](values, level, halfway_dprime(afc))
-    with np.errstate(divide="ignore"):
-        answers = replace(answers, stimuli=np.column_stack([np.log(level), x]))
-    model = CurveModel(curve, values, afc)
+    if options.log_levels or not options.equal_asymptotes:
+        with np.errstate(divide="ignore"):
+            answers = replace(answers, stimuli=np.column_stack([np.log(level), x]))
+    curve = model.curve
     fit = infer(model, answers, simulations=options.diagnostics, seed=options.seed)
     on_curve = (q.estimate for q in fit.quantities if q.kind == ON_CURVE)
     over = (options.over_name or options.over).lower()
@@ -62,7 +62,7 @@ def fit_beside(
         inference=fit,
         title=curve.title,
         description=f"One curve over {over} was fitted to the trials of all conditions. "
-        + curve.formula,
+        + (curve.jnd_formula if options.equal_asymptotes else curve.formula),
         options=options,
         curve=curve,
         thresholds=[
@@ -74,11 +74,42 @@ def fit_beside(
     )
 
 
+def _of_thresholds(table: DataFrame, options: CurveOptions, values: NDArray) -> CurveModel:
+    require(table, "level", (level := numbers(table, "level")) >= 0, "0 or more, in linear units")
+    if not level.any():
+        raise InputError("a curve needs levels above 0")
+    curve = CURVES[options.kind](values, level, halfway_dprime(options.afc))
+    return CurveModel(curve, values, options.afc)
+
+
+def _of_jnds(table: DataFrame, options: CurveOptions, values: NDArray) -> JndCurveModel:
+    if options.kind == "dipper":
+        raise InputError("a dipper is a curve of forced choices, and not of less or more")
+    level, x = numbers(table, "level"), numbers(table, options.over)
+    require(table, "level", (level > 0) | (not options.log_levels), "above 0 on a logarithmic axis")
+    tested = np.unique(x)
+    ranges = np.array([(level[x == each].min(), level[x == each].max()) for each in tested])
+    if not (spans := np.diff(ranges)).all():
+        raise InputError(f"each value of {options.over} needs two levels or more")
+    # A JND is usually between a twentieth and a half of the range of its levels.
+    curve = CURVES[options.kind](values, spans * [0.05, 0.5], 1)
+    places = np.log(ranges) if options.log_levels else ranges
+    return JndCurveModel(curve, values, tested, places, options.log_levels)
+
+
 def _separate(every: DataFrame, options: CurveOptions, value: float) -> Estimate:
     if not len(table := every.loc[numbers(every, options.over) == value]):
         return NO_TRIALS
+    own: dict[str, Any] = {"afc": options.afc, "sigmoid": "weibull"}
+    if options.equal_asymptotes:
+        own = {
+            "equal_asymptotes": True,
+            "sigmoid": "log-normal" if options.log_levels else "normal",
+        }
     try:
-        own = {"afc": options.afc, "sigmoid": "weibull", "direction": "rising"}
-        return fit_function(table, **own, dprimes=(), percent_correct=()).threshold
+        found = fit_function(
+            table, **own, direction="rising", dprimes=(), percent_correct=(), diagnostics=0
+        )
     except TooFewLevels as error:
         return Estimate.missing(str(error))
+    return found.jnd or found.threshold

@@ -6,24 +6,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..inference.result import ModelResult
-from ..results import LEVEL, AsCurve, Chart, Estimate, Notes, Quantity, Table, plain
+from ..results import (
+    LEVEL,
+    AsCurve,
+    Chart,
+    Estimate,
+    Kind,
+    Notes,
+    Quantity,
+    Summary,
+    Table,
+    plain,
+    quantity_tables,
+)
 from .charts import SENSITIVITY, draw_curve
 from .model import ON_CURVE
 from .options import CurveOptions
-from .shapes import OVER, ContrastSensitivity, Curve
+from .shape_checks import ConditionThreshold, claimed_dip, dip, missed
+from .shapes import OVER, ContrastSensitivity, Curve, Dipper
 
-
-@dataclass(frozen=True)
-class ConditionThreshold:
-    x: float
-    estimate: Estimate
-    """Read from the curve."""
-    separate: Estimate
-    """From a Weibull fitted to this condition alone."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return plain({"x": self.x, "curve": self.estimate, "separate": self.separate})
+DIP = Kind("dip", "Threshold in the dip, as a share of the first", scale="log")
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -31,6 +36,44 @@ class CurveResult(ModelResult):
     options: CurveOptions
     curve: Curve
     thresholds: list[ConditionThreshold]
+    alone: bool = False
+    """True unless a report has each condition's own fit beside it."""
+
+    @property
+    def misses(self) -> list[float]:
+        """The values of the condition whose own thresholds the curve clearly misses."""
+        return [each.x for each in missed(self.thresholds)]
+
+    @property
+    def dip(self) -> Estimate | None:
+        """Of a dipper: the separate thresholds in its dip, over that at the lowest pedestal."""
+        return dip(self.thresholds) if isinstance(self.curve, Dipper) else None
+
+    def _objections(self) -> list[str]:
+        said = []
+        if far := missed(self.thresholds):
+            gaps = (20 * (each.bands[0, 0] - each.bands[1, 0]) / np.log(10) for each in far)
+            at = ", ".join(f"{t.x:g} (by {gap:+.1f} dB)" for t, gap in zip(far, gaps, strict=True))
+            said.append(f"The curve misses the separate thresholds at {at}: use those.")
+        if (own := self.dip) and claimed_dip(self.thresholds) and not (own.ci[1] or 1) < 1:
+            seen = own.reason or f"there they are {own.figures} of the first"
+            said.append(
+                f"The separate thresholds do not show the curve's dip ({seen}). The formula ties"
+                " the dip to the steepness of the psychometric functions, so it is no finding."
+            )
+        return said
+
+    def summary(self) -> Summary:
+        found = super().summary()
+        if self.problem or not (said := self._objections()):
+            return found
+        verdict = " ".join([*said, *[found.verdict] * (not found.trusted)])
+        return replace(found, verdict=verdict, trusted=False, misfit_p=None)
+
+    def headline(self) -> str:
+        rows = [({}, q, "") for q in self.quantities() if q.main and q.level is None]
+        tables = quantity_tables("The curve", rows, self.axis_label)
+        return "\n\n".join(map(str, [self._thresholds(), *tables]))
 
     @property
     def over_label(self) -> str:
@@ -47,45 +90,53 @@ class CurveResult(ModelResult):
 
     @property
     def parameters(self) -> dict[str, Estimate]:
-        return {q.name: q.estimate for q in self.quantities()[: len(self.curve.parameters)]}
+        names = {kind.name for kind in self.curve.parameters}
+        return {q.name: q.estimate for q in self.inference.quantities if q.name in names}
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("performance", "parameters", "thresholds")}
-        shared = {k: v for k, v in super().to_dict().items() if k not in self.parameters}
+        names = "performance", "thresholds", "parameters", "misses", "dip"
+        own = {name: getattr(self, name) for name in names} | {"trusted": self.summary().trusted}
+        shared = {k: v for k, v in super().to_dict().items() if k not in {*self.parameters, *own}}
         return {"curve": self.options.kind, "over": self.options.over, **plain(own), **shared}
 
     def quantities(self) -> list[Quantity]:
         reciprocal = SENSITIVITY if isinstance(self.curve, ContrastSensitivity) else None
-        kinds = {ON_CURVE: replace(ON_CURVE, curve=AsCurve(True, self.over_label, reciprocal))}
+        drawn = AsCurve(True, self.over_label, reciprocal)
+        # Thresholds that do not assume the shape come first, if most conditions have one.
+        own = self.alone and 2 * sum(t.testable for t in self.thresholds) > len(self.thresholds)
+        kinds = {ON_CURVE: replace(ON_CURVE, curve=replace(drawn, leads=not own))}
         over = (kind for kind in self.curve.parameters if kind.unit == OVER)
         kinds |= {kind: replace(kind, unit=self.options.over_unit) for kind in over}
         found = (replace(q, kind=kinds.get(q.kind, q.kind)) for q in self.inference.quantities)
-        return sorted(found, key=lambda q: q.kind == ON_CURVE)
+        *others, last = sorted(found, key=lambda q: q.kind == ON_CURVE)
+        apart = Kind("threshold", "Threshold", LEVEL, "log", drawn)
+        separate = [
+            Quantity(apart, t.separate, t.x, last.performance, main=True) for t in self.thresholds
+        ]
+        dips = [Quantity(DIP, self.dip)] if self.dip else []
+        return [*separate * own, *others, last, *dips]
 
     def tables(self) -> list[Table]:
-        notes, own = Notes(), Notes()
+        notes = Notes()
         parameters = [
             [q.kind.title, notes.cell(q.estimate), "" if q.kind.unit == LEVEL else q.kind.unit]
             for q in self.quantities()
-            if q.kind != ON_CURVE
+            if q.level is None
         ]
-        thresholds = [
-            [f"{t.x:g}", own.cell(t.estimate), own.cell(t.separate)] for t in self.thresholds
+        header = ["quantity", "estimate [95% interval]", "unit"]
+        own = Table(f"Estimates from {self.n_trials} trials", header, parameters, notes.lines())
+        return [*[self._thresholds()] * (not self.alone), own]
+
+    def _thresholds(self) -> Table:
+        notes, misses = Notes(), self.misses
+        rows = [
+            [f"{t.x:g}", notes.cell(t.separate), notes.cell(t.estimate, "missed" * (t.x in misses))]
+            for t in self.thresholds
         ]
-        return [
-            Table(
-                f"Estimates from {self.n_trials} trials",
-                ["quantity", "estimate [95% interval]", "unit"],
-                parameters,
-                notes.lines(),
-            ),
-            Table(
-                f"Thresholds ({self.performance}): {self.axis_label}",
-                [self.over_label, "on the curve", "fitted separately"],
-                thresholds,
-                own.lines(),
-            ),
-        ]
+        header = [self.over_label, "fitted separately", "on the curve"]
+        return Table(
+            f"Thresholds ({self.performance}): {self.axis_label}", header, rows, notes.lines()
+        )
 
     def charts(self) -> list[Chart]:
         caption = (

@@ -7,7 +7,7 @@ Points are (parameter, draw), and every parameter's prior is a standard normal. 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..results import LEVEL, Kind
 
-CurveName = Literal["contrast-sensitivity", "dipper", "power-law"]
 OVER = "condition"
 """As a unit: that of the condition."""
 _STEEPNESS = Kind("dprime_exponent", "Exponent of d′ against the level", scale="log")
@@ -38,6 +37,11 @@ class Curve(ABC):
         self.threshold_dprime = dprime
         self.log_x = np.log([x[x > 0].min(), x.max()])
         self.log_level = np.log([level[level > 0].min(), level.max()])
+
+    @property
+    def jnd_formula(self) -> str:
+        shape = self.formula.rpartition(", and d′")[0]
+        return f"{shape}. Thresholds were the JNDs of normal functions, each with its own PSE."
 
     @classmethod
     def check(cls, x: NDArray) -> None:
@@ -114,6 +118,28 @@ class PowerLaw(Curve):
         return coefficient * x[:, None] ** power
 
 
+class EquivalentNoise(Curve):
+    title = "Equivalent noise"
+    formula = (
+        "The threshold was t √(1 + (x/e)²), where x is the external noise and e the equivalent "
+        "noise, and d′ was a power of the level."
+    )
+    parameters = (
+        Kind("equivalent_noise", "Equivalent noise e", OVER, "log"),
+        Kind("noiseless_threshold", "Threshold without noise t", LEVEL, "log"),
+        _STEEPNESS,
+    )
+    main, least_values, allows_zero = 2, 3, True
+
+    def values(self, points: NDArray) -> list[NDArray]:
+        noise, low = np.exp(self.log_x.mean()), np.exp(self.log_level @ [0.7, 0.3])
+        return self._log_normal(points, (noise, 1.5), (low, 1.5), (1.4, 0.5))
+
+    def threshold(self, points: NDArray, x: NDArray) -> NDArray:
+        noise, noiseless, _ = self.values(points)
+        return noiseless * np.hypot(1, x[:, None] / noise)
+
+
 class Dipper(Curve):
     title = "Dipper function"
     formula = (
@@ -159,5 +185,6 @@ class Dipper(Curve):
 CURVES: dict[str, type[Curve]] = {
     "contrast-sensitivity": ContrastSensitivity,
     "dipper": Dipper,
+    "equivalent-noise": EquivalentNoise,
     "power-law": PowerLaw,
 }

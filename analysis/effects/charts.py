@@ -15,7 +15,7 @@ from ..drawing import OPEN_ENDS, draw_estimates, draw_intervals, log_axis, serie
 from ..jobs import Fit, distinguishing, group_name
 from ..numerics.intervals import ends
 from ..plotting import BLACK, BLUE, GREY
-from ..results import LEVEL, Chart, Estimate, Kind, Quantity
+from ..results import LEVEL, PSE, Chart, Estimate, Kind, Quantity
 from .families import Condition, Estimates, Family, as_number, experiments_of
 from .means import Mean
 from .samples import entering_value, span_in_words, why_incomparable
@@ -57,7 +57,8 @@ def own_charts(fits: Sequence[Fit]) -> list[Chart]:
         return []
     if len({(fit.job.axis_label, experiments_of(fit.job)) for fit in done}) > 1:
         return []
-    names = map(group_name, distinguishing([fit.job.labels for fit in done]))
+    family = Family([Estimates.of(done[0], None)])
+    names = map(family.in_words, distinguishing([fit.job.labels for fit in done]))
     return together(dict(zip(names, (fit.result for fit in done), strict=True)))
 
 
@@ -92,13 +93,13 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
         if any(p.quantity.estimate.ci.count(None) == 1 and not p.observer for p in own):
             caption += f" {OPEN_ENDS}"
         if len({p.quantity.level for p in own} - {None}) > 1 or family.numeric_factor:
-            draw, size = partial(_draw_curves, family, own), (5.6, 3.4)
+            draw, size = partial(_draw_curves, family, own), (4.8, 3.6)
         else:
-            rows = _rows(own)
+            rows = _rows(family, own)
             lines = sum(_wrapped(name).count("\n") + 1.4 for name in rows)
             draw, size = partial(_draw_rows, family, rows), (5.2, max(1.7, 0.8 + _LINE_IN * lines))
         name = [
-            family.kind.title if family.asked else family.kind.name,
+            family.chart_name,
             kind.name,
             *group_name(family.experiment).split(),
             "together",
@@ -143,14 +144,16 @@ def _wrapped(name: str) -> str:
     return textwrap.fill(name, 30, max_lines=5)
 
 
-def _names(points: Sequence[_Point], without: str | None) -> list[str]:
+def _names(family: Family, points: Sequence[_Point], without: str | None) -> list[str]:
     """What tells each point from the others, apart from its observer and one axis."""
     mixed = _on_different_ranges(points)
     labels = [
         {
-            "condition": group_name({k: v for k, v in p.condition.factors.items() if k != without})
-            if without in p.condition.factors
-            else p.condition.name,
+            "condition": family.in_words(
+                {k: v for k, v in p.condition.factors.items() if k != without}
+                if without in p.condition.factors
+                else p.condition.naming
+            ),
             "part": p.quantity.part,
             "level": None
             if without == LEVEL or p.quantity.level is None
@@ -181,6 +184,18 @@ def _scale_of_values(
     positive = all(n is None or n > 0 for n in numbers)
     if positive and (scale == "log" or (scale == LEVEL and family.log_axis)):
         log_axis(axes, which)
+    if (null := _no_effect(family, points)) is not None:
+        line = axes.axvline if which == "x" else axes.axhline
+        line(null, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
+
+
+def _no_effect(family: Family, points: Sequence[_Point]) -> float | None:
+    """Where a PSE, a bias or a slope would lie if there were none."""
+    name, levels = points[0].quantity.kind.name, {p.quantity.level for p in points}
+    if name == PSE.name and levels != {None}:
+        return levels.pop() if len(levels) == 1 else None
+    signed = name == PSE.name and any(fit.signed for fit in family.fits)
+    return 0 if signed or name in ("bias", "slope", "criterion") else None
 
 
 def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> None:
@@ -192,7 +207,7 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
         as_number(p.condition.factors[factor]) if factor else p.quantity.level for p in points
     ]
     lines: dict[str, dict[str | None, list]] = {}
-    for name, x, p in zip(_names(points, factor or LEVEL), places, points, strict=True):
+    for name, x, p in zip(_names(family, points, factor or LEVEL), places, points, strict=True):
         lines.setdefault(name, {}).setdefault(p.observer, []).append((x, p))
     for i, (name, by_observer) in enumerate(lines.items()):
         style = series_style(i)
@@ -205,7 +220,7 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
         behind = [[(x, p.quantity.estimate.value, p) for x, p in line] for line in ordered.values()]
         _draw_observers(axes, behind, style["color"])
     kind = points[0].quantity.kind
-    along = factor or (kind.curve and kind.curve.along)
+    along = family.label(factor) if factor else kind.curve and kind.curve.along
     at = "Standard: " if kind.unit == LEVEL else ""
     axes.set(
         xlabel=along or at + family.axis_label, ylabel=textwrap.fill(_label(family, points), 40)
@@ -213,7 +228,9 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
     _scale_of_values(axes, "y", family, points)
     _scale_of_places(axes, np.unique(np.array(places, float)), bool(along), family.log_axis)
     if len(lines) > 1:
-        figure.legend(loc="outside right upper", fontsize="small")
+        # Beside the axes it would leave them too narrow, above all on a phone.
+        columns = min(len(lines), max(1, 70 // (8 + min(30, max(map(len, lines))))))
+        figure.legend(loc="outside upper center", ncols=columns, fontsize="small")
     _explain_symbols(figure, points)
 
 
@@ -243,6 +260,8 @@ def _scale_of_places(axes: Axes, places: np.ndarray, of_factor: bool, log_levels
     wide = len(positive) > 2 and positive[-1] >= _WIDE_RANGE * positive[0]
     # Even steps, such as 0, 10, … 90, are wide too, but belong on a linear axis.
     growing = wide and np.diff(positive)[-1] > 2 * np.diff(positive)[0]
+    ratios = positive[1:] / positive[:-1]
+    growing = growing or (len(ratios) > 1 and ratios.min() > 1.3 and np.ptp(np.log(ratios)) < 0.1)
     if places[0] >= 0 and len(positive) and (growing if of_factor else log_levels):
         if places[0] > 0:
             log_axis(axes)
@@ -255,9 +274,9 @@ def _scale_of_places(axes: Axes, places: np.ndarray, of_factor: bool, log_levels
         axes.autoscale_view()
 
 
-def _rows(points: Sequence[_Point]) -> dict[str, list[_Point]]:
+def _rows(family: Family, points: Sequence[_Point]) -> dict[str, list[_Point]]:
     """A row for each condition; or, if there is only one, for each observer and the mean."""
-    names = _names(points, None)
+    names = _names(family, points, None)
     if len(set(names)) == 1:
         points = sorted(points, key=lambda point: point.observer is None)
         return {p.observer or "mean": [replace(p, observer=None)] for p in points}

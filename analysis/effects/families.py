@@ -3,18 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan
-from typing import Any
+from typing import Any, Literal
 
-from ..jobs import Fit, FitKind, Job, distinguishing, group_name
-from ..results import Quantity
-from ..tables.cells import number
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jobs import Fit, FitKind, Job, distinguishing, group_name, in_words
+from ..results import LAPSE, Quantity, Result, Summary
+from ..tables.cells import meaning, number
 from ..tables.selection import natural
+from ..words import label_of, split_unit
 
 _NO_FACTORS = ("mode", "standard")
 _NAMES = ("condition", "name", "format", "variant")
+
+
+Fault = Literal["weak", "unsteady", "misfit", "other"]
+"""Why a fit is not trusted. A weak one is from an observer too good or too poor for the levels, and
+an unsteady one pools sessions that differ. Neither has failed a check."""
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Weighted draws of a fit's lapse rate and main quantities."""
+
+    prior: tuple[float, float]
+    lapse: NDArray
+    weight: NDArray
+    keys: Sequence[tuple]
+    values: NDArray
+    """(quantity, draw)"""
+
+    @classmethod
+    def of(cls, result: Result, quantities: Sequence[Quantity]) -> Posterior | None:
+        if len(result.inferences) != 1 or "lapse" in (fit := result.inferences[0]).observer.held:
+            return None
+        own = {id(q.estimate): each for q, each in zip(fit.quantities, fit.readings, strict=True)}
+        kept = [q for q in quantities if (q.main or q.kind == LAPSE) and id(q.estimate) in own]
+        if fit.contradiction or not kept:
+            return None
+        values = np.array([fit.values(own[id(q.estimate)]) for q in kept])
+        lapse, keys = fit.observer.lapse(fit.draws.z), [q.key for q in kept]
+        return cls(fit.model.lapse_prior, lapse, fit.draws.weight, keys, values)
 
 
 @dataclass(frozen=True)
@@ -40,6 +73,34 @@ class Estimates:
     experiments: tuple[int, ...] = ()
     """Those that its trials came from, where several have its axis and method."""
     asked: bool = False
+    fault: Fault = "other"
+    """It counts only if the fit is not trusted."""
+    sessions: Mapping[str, Estimates] = field(default_factory=dict)
+    """Each session's own, if other conditions were run in other sessions."""
+    posterior: Posterior | None = None
+    in_group: Mapping[tuple, float] = field(default_factory=dict)
+    """By their keys, the values that its quantities have with their group's prior."""
+    reporting: Mapping[str, Any] = field(default_factory=dict)
+    """What its block asks of a report."""
+    signed: bool = False
+    """Whether the levels lay on both sides of 0."""
+
+    @property
+    def failed(self) -> bool:
+        return not self.trusted and self.fault in ("misfit", "other")
+
+    @property
+    def fault_in_effects(self) -> Fault | None:
+        """Effects allow for sessions that differ. If only their pool misfits, that is why."""
+        if self.trusted or self.fault == "unsteady":
+            return None
+        alone = len(self.sessions) > 1 and not any(one.failed for one in self.sessions.values())
+        return None if self.fault == "misfit" and alone else self.fault
+
+    @property
+    def reference(self) -> dict[str, Any]:
+        named = self.reporting.get("reference") or {}
+        return {"name": named} if isinstance(named, str) else named
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -47,15 +108,30 @@ class Estimates:
         return {name: value for name, value in self.factors.items() if name not in self.group}
 
     @classmethod
-    def of(cls, fit: Fit, observer: str | None, trusted: bool, methods: str = "") -> Estimates:
-        """`observer` is the label that says who answered."""
-        job = fit.job
+    def of(cls, fit: Fit, observer: str | None, summary: Summary | None = None) -> Estimates:
+        """`observer` is the label that says who answered. `summary` saves working it out again."""
+        job, summary = fit.job, summary or (fit.result.summary() if fit.result else None)
+        reporting = job.sources[-1].reporting if job.sources else {}
+        quantities = fit.quantities()
         factors = {k: v for k, v in job.factors.items() if k not in (observer, *_NO_FACTORS)}
         who = None if observer is None else str(job.group[observer])
         log_axis = job.log_axis or bool(fit.result and fit.result.log_levels)
         about = job.kind, job.group, who, factors, job.axis_label, log_axis, job.supporting
-        found = fit.quantities(), trusted, fit.error, methods, job.spans_conditions or job.asked
-        return cls(*about, *found, experiments=experiments_of(job), asked=job.asked)
+        trusted, methods = (summary.trusted, summary.methods) if summary else (False, "")
+        labelled = [_labelled(q, reporting.get("labels", {})) for q in quantities]
+        inferences = fit.result.inferences if fit.result else ()
+        levels = [each.model.level(each.observer.answers.stimuli) for each in inferences]
+        return cls(
+            *about,
+            *(labelled, trusted, fit.error, methods, job.leads),
+            experiments=experiments_of(job),
+            asked=job.asked,
+            fault=_fault(summary, quantities),
+            sessions={label: cls.of(one, observer) for label, one in fit.sessions.items()},
+            posterior=fit.result and Posterior.of(fit.result, quantities),
+            reporting=reporting,
+            signed=any(each.min() < 0 < each.max() for each in levels),
+        )
 
     @property
     def experiment(self) -> dict[str, int]:
@@ -72,6 +148,19 @@ class Estimates:
         """Equal for fits that may share a chart, a mean or an effect."""
         mode = self.group.get("mode")
         return self.kind.name, self.kind.title, self.axis_label, mode, self.experiments
+
+
+def _fault(summary: Summary | None, quantities: Sequence[Quantity]) -> Fault:
+    if summary and summary.misfit_p is not None:
+        return "misfit"
+    main = [q for q in quantities if q.main]
+    usable = any((q.median or q.estimate).value is not None for q in main)
+    return "weak" if usable and any(q.estimate.reason for q in main) else "other"
+
+
+def _labelled(q: Quantity, labels: Mapping[str, Any]) -> Quantity:
+    label = labels.get(q.kind.name)
+    return replace(q, kind=replace(q.kind, title=label)) if isinstance(label, str) else q
 
 
 def experiments_of(job: Job) -> tuple[int, ...]:
@@ -95,10 +184,14 @@ class Condition:
 
     @property
     def name(self) -> str:
-        """The user's own name for it, where the config lists its conditions by name."""
-        if "name" in self.labels:
-            return group_name({k: v for k, v in self.labels.items() if k in _NAMES})
-        return group_name(self.factors)
+        return group_name(self.naming)
+
+    @property
+    def naming(self) -> dict[str, Any]:
+        """The user's own name stands for its settings, where the config lists it by name."""
+        if "name" not in self.labels:
+            return self.factors
+        return {k: v for k, v in self.labels.items() if k in (*_NAMES, *self.fits[0].group)}
 
     @cached_property
     def cells(self) -> dict[tuple, Cell]:
@@ -115,6 +208,40 @@ class Family:
 
     fits: Sequence[Estimates]
     listed: Listed = field(default_factory=dict)
+    reference: Mapping[str, Any] = field(default_factory=dict)
+    """Values of factors with which the others are compared."""
+
+    @cached_property
+    def labels(self) -> dict[str, Any]:
+        """The user's own words for a factor, or for each of its values."""
+        return {k: v for fit in self.fits for k, v in fit.reporting.get("labels", {}).items()}
+
+    def label(self, factor: str) -> str:
+        """In words, with its unit."""
+        titles = (fit.reporting.get("titles", {}).get(factor) for fit in self.fits)
+        own = self.labels.get(factor)
+        return own if isinstance(own, str) else next(filter(None, titles), label_of(factor))
+
+    def value_label(self, factor: str, value: Any) -> str | None:
+        own = self.labels.get(factor)
+        named = own.items() if isinstance(own, Mapping) else ()
+        return next((text for k, text in named if meaning(k) == meaning(in_words(value))), None)
+
+    def in_words(self, factors: Mapping[str, Any], everything: bool = True) -> str:
+        """As "Surround orientation 90 deg". Unless for `everything`, only by the user's labels."""
+
+        def words(name: str, value: Any) -> str:
+            plain = group_name({name: value})
+            if plain == in_words(value) or not (everything or name in self.labels):
+                return self.value_label(name, value) or plain
+            title, unit = split_unit(self.label(name))
+            return self.value_label(name, value) or f"{title} {in_words(value)} {unit}".strip()
+
+        return ", ".join(words(name, value) for name, value in factors.items())
+
+    @property
+    def chart_name(self) -> str:
+        return "-".join(self.kind.title.lower().split()) if self.asked else self.kind.name
 
     @property
     def kind(self) -> FitKind:
@@ -174,7 +301,8 @@ class Family:
         counts = {}
         for name in self.conditions[0].factors:
             values = [as_number(each.factors.get(name)) for each in self.conditions]
-            if None not in values and name != "variant":
+            named = isinstance(self.labels.get(name), Mapping)
+            if None not in values and name != "variant" and not named:
                 counts[name] = len(set(values))
         return max(counts, key=lambda name: counts[name], default=None)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
@@ -22,6 +22,8 @@ METHODS = (
     " were too weak for an estimate of their own entered with the model's best value. No mean was"
     " taken where most observers had no estimate of their own."
 )
+HARMONIC_METHODS = "σ was averaged as 1/σ, which stays bounded where an observer guesses."
+_USUAL: tuple[Literal["arithmetic"], Literal["geometric"]] = "arithmetic", "geometric"
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,13 @@ class Mean:
     condition: Condition
     quantity: Quantity
     """Its estimate is the mean."""
-    geometric: bool
+    kind: Literal["arithmetic", "geometric", "harmonic"]
     observers: int
     """How many are in the mean: none, if it is withheld."""
     not_obtainable: int
     """Observers who did this condition, but have no value at all."""
     doubtful: Sequence[str | None]
-    """Observers among the mean whose fit is in doubt."""
+    """Observers among the mean whose fit failed a check."""
     unflagged: Estimate
     """The mean without the flagged observers."""
     unflagged_observers: int
@@ -50,7 +52,7 @@ class Mean:
             {"group": group, "settings": fit.settings, "analysis": fit.kind.name}
             | {"axis": fit.axis_label, **fit.result, **q.to_row()}
             | {
-                "mean": "geometric" if self.geometric else "arithmetic",
+                "mean": self.kind,
                 "observers": self.observers,
                 "not_obtainable": self.not_obtainable,
                 "unflagged_value": self.unflagged.value,
@@ -92,7 +94,7 @@ def _of_sample(
     return Mean(
         condition,
         replace(q, estimate=estimate, median=None),
-        scaling.log,
+        "harmonic" if scaling.log and q.kind.harmonic else _USUAL[scaling.log],
         len(values),
         len(sample.absent),
         [] if withheld else sample.doubtful,
@@ -106,8 +108,11 @@ def _mean(values: Sequence[float], q: Quantity, scaling: Scaling) -> Estimate:
         return Estimate(None)
     if len(values) == 1:
         return Estimate.of(values[0])
-    x = scaling.onto(values)
+    harmonic = scaling.log and q.kind.harmonic
+    x = 1 / np.asarray(values) if harmonic else scaling.onto(values)
     mean, half = x.mean(), stdtrit(len(x) - 1, 0.975) * x.std(ddof=1) / np.sqrt(len(x))
+    if harmonic:
+        return Estimate.of(*np.exp(np.array([0, -half, half]) / mean) / mean)
     if q.kind.scale == "bounded" and 0 < mean < 1:
         # On the logit of the mean, by the delta method, so that the interval stays within 0 and 1.
         return Estimate.of(mean, *expit(logit(mean) + np.array([-half, half]) / (mean - mean**2)))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isfinite
 
 from ..results import Quantity, Span
 from ..tables.sheets import listing
@@ -19,10 +20,11 @@ class Sample:
     reasons: dict[str | None, str | None]
     """Why an observer has no measured estimate. Weak ones have a value all the same."""
     doubtful: list[str | None]
-    """The observers who have a value from a fit that is in doubt."""
+    """The observers who have a value from a fit that failed a check."""
 
     @classmethod
-    def of(cls, condition: Condition, key: tuple) -> Sample:
+    def of(cls, condition: Condition, key: tuple, otherwise: bool = False) -> Sample:
+        """`otherwise` takes the values under the other assumption, where there is one."""
         cell = condition.cells[key]
         standards = None, cell[0][1].level
         failed = (f for f in condition.fits if f.error and f.group.get("standard") in standards)
@@ -33,9 +35,14 @@ class Sample:
             if fit.left_out or q.estimate.value is None or (q.estimate.reason and not fit.trusted):
                 reasons[fit.observer] = fit.left_out or q.estimate.reason
             if (value := entering_value(fit, q)) is not None:
-                values[fit.observer] = value
-                doubtful += [] if fit.trusted else [fit.observer]
+                other = q.otherwise.value if otherwise and q.otherwise else None
+                values[fit.observer] = value if other is None else other
+                doubtful += [fit.observer] if fit.failed else []
         return cls([q for _, q in cell], values, reasons, doubtful)
+
+    def without_doubtful(self) -> Sample:
+        values = {who: value for who, value in self.values.items() if who not in self.doubtful}
+        return replace(self, values=values, doubtful=[])
 
     @property
     def everyone(self) -> set[str | None]:
@@ -64,9 +71,10 @@ def entering_value(fit: Estimates, q: Quantity) -> float | None:
     """Weak observers count too. Leaving out those whose own value is withheld biases a mean."""
     if fit.left_out:
         return None
-    if q.estimate.value is not None or not q.median or q.median.value is None:
-        return q.estimate.value
-    return max(q.median.value, 0) if q.positive else q.median.value
+    value = (q.median if q.median and q.estimate.value is None else q.estimate).value
+    if value is not None and isfinite(learnt := fit.in_group.get(q.key, value)):
+        value = learnt
+    return max(value, 0) if q.positive and value is not None else value
 
 
 def share(count: int, everyone: int) -> str:

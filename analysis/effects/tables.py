@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from ..jobs import group_name, in_words
+from ..jobs import in_words
 from ..results import Notes, Quantity, Table, quantity_tables
-from .contrasts import Contrast
+from .contrasts import ALPHA, SESSIONS, Contrast
 from .families import Condition, Estimates, Family
 from .means import Mean
 
+_ROWS_AT_THE_TOP = 6
+"""More would push the other results off the first screen."""
 _DOUBTFUL = "Doubtful: it rests on a fit that failed a check."
 
 
@@ -23,7 +27,8 @@ def estimate_tables(
     for condition, fit in sorted(fits, key=lambda pair: family.observers.index(pair[1].observer)):
         who = {"observer": str(fit.observer)} if len(family.observers) > 1 else {}
         labels = who | _labels(family, condition) | {"flags": ", ".join(flags(fit))}
-        rows += [(labels, q, "" if fit.trusted else "doubtful") for q in fit.quantities if q.main]
+        doubt = "" if fit.trusted or fit.fault == "weak" else "doubtful"
+        rows += [(labels, q, doubt) for q in fit.quantities if q.main]
         if fit.error:
             where = "".join(f"{text}: " for text in [*who.values(), condition.name] if text)
             failures.append(f"{where}Not fitted: {fit.error}.")
@@ -60,7 +65,7 @@ def all_means(family: Family, means: Sequence[Mean]) -> Table:
             "condition": m.condition.name,
             "quantity": _quantity(m.quantity, family.axis_label),
             "mean [95% interval]": notes.cell(m.quantity.estimate, _doubt(family, len(m.doubtful))),
-            "kind of mean": "geometric" if m.geometric else "arithmetic",
+            "kind of mean": m.kind,
             "n": str(m.observers),
             "without flagged observers": f"{m.unflagged.figures}, n = {m.unflagged_observers}"
             if flagged and m.unflagged_observers
@@ -74,56 +79,89 @@ def all_means(family: Family, means: Sequence[Mean]) -> Table:
 
 
 def brief_contrast_tables(family: Family, contrasts: Sequence[Contrast]) -> list[Table]:
-    """Without the tests."""
-    rows = [(_compared(each), _effect(each), _doubt(family, each.doubtful)) for each in contrasts]
-    tables = quantity_tables(family.titled("effects"), rows, family.axis_label)
-    return _noted("", tables, [], _any_doubtful(contrasts))
+    """Without the tests. Of many, those that matter most, with a count of the rest."""
+    name, shown = _set_name(contrasts), contrasts
+    pairs = list(dict.fromkeys(_row(each) for each in contrasts))
+    notes = _remarks(family, contrasts)
+    if len(pairs) > _ROWS_AT_THE_TOP:
+        clear = {_row(each) for each in contrasts if each.clear}
+        kept = sorted(pairs, key=lambda row: row not in clear)[:_ROWS_AT_THE_TOP]
+        shown = [each for each in contrasts if _row(each) in kept]
+        rest = [each for each in contrasts if _row(each) not in kept]
+        file = "interactions" if contrasts[0].comparison.factors else "contrasts"
+        notes.append(
+            f"{len(rest)} more are in the report and in {file}.csv; the intervals of"
+            f" {sum(each.clear for each in rest)} of those leave out no effect."
+        )
+    words = partial(family.in_words, everything=False)
+    rows = [(compared(each, words), effect(each), _mark(family, each)) for each in shown]
+    return _noted("", quantity_tables(family.titled(name), rows, family.axis_label), notes)
 
 
 def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
-    notes, rows = Notes(), []
+    notes, rows, in_group = Notes(), [], len(family.observers) > 1
     for each in contrasts:
         # The columns keep this order, although the first effect may hold at no level.
-        row = dict.fromkeys(["condition", "against", "standard", "level"], "") | _compared(each)
-        row |= {
-            "effect": _quantity(_effect(each), family.axis_label),
-            "size [95% interval]": notes.cell(
-                each.quantity.estimate, _doubt(family, each.doubtful)
-            ),
-        }
-        if test := each.test:
+        row = dict.fromkeys(["factors", "condition", "against", "standard", "level"], "")
+        row |= compared(each, partial(family.in_words, everything=False))
+        row["factors"] = " × ".join(each.comparison.factors)
+        row["effect"] = _quantity(effect(each), family.axis_label)
+        row["size [95% interval]"] = notes.cell(
+            each.quantity.estimate, "doubtful" * bool(each.doubt)
+        )
+        if (test := each.test) and in_group:
             row |= {"t": f"{test.t:.2f}", "df": f"{test.df:.3g}", "p": _p(test.p)}
             row["corrected p"] = _p(test.p_holm) if len(contrasts) > 1 else ""
             row["Cohen's d"] = f"{test.effect_size:.2f}"
         rows.append(row)
-    lines = notes.lines() + [_DOUBTFUL] * _any_doubtful(contrasts)
-    if tests := dict.fromkeys(each.test.test for each in contrasts if each.test):
+    lines = notes.lines() + _remarks(family, contrasts)
+    if in_group and (tests := dict.fromkeys(each.test.test for each in contrasts if each.test)):
         lines.append(f"These are {' and '.join(tests)} t tests.")
         lines += ["The correction is Holm's, over this table."] * (len(contrasts) > 1)
-    return _table(family.titled("all effects"), rows, lines)
+    return _table(family.titled(f"all {_set_name(contrasts)}"), rows, lines)
 
 
-def _any_doubtful(contrasts: Sequence[Contrast]) -> bool:
-    return any(each.doubtful and each.quantity.estimate.value is not None for each in contrasts)
+def _set_name(contrasts: Sequence[Contrast]) -> str:
+    return "interactions" if contrasts[0].comparison.factors else "effects"
 
 
-def _compared(contrast: Contrast) -> dict[str, str]:
+def _row(contrast: Contrast) -> tuple:
+    return id(contrast.comparison), contrast.quantity.level
+
+
+def _mark(family: Family, contrast: Contrast) -> str:
+    if contrast.doubt:
+        return "doubtful"
+    chance = contrast.clear and contrast.test and contrast.test.p_holm >= ALPHA
+    return "not after correction" if chance and len(family.observers) > 1 else ""
+
+
+def _remarks(family: Family, contrasts: Sequence[Contrast]) -> list[str]:
+    given = [each for each in contrasts if each.quantity.estimate.value is not None]
+    lines = [f"Doubtful: {why}." for why in dict.fromkeys(each.doubt for each in given) if why]
+    if any(each.confidence > 1 - ALPHA for each in given):
+        lines.append(f"The {len(contrasts)} intervals are widened so that they hold together.")
+    if any(each.test and each.test.test == SESSIONS for each in given):
+        lines.append("The intervals allow for how the sessions differ.")
+    if any(fit.in_group for fit in family.fits):
+        lines.append("The conditions differ in their lapses, and the effects allow for that.")
+    return lines
+
+
+def compared(contrast: Contrast, words: Callable[[Mapping[str, Any]], str]) -> dict[str, str]:
     """What the two conditions share is said once."""
-    own, other = contrast.condition.factors, contrast.reference.factors
+    own, other = contrast.condition.naming, contrast.reference.naming
     differing = {name: value for name, value in other.items() if own.get(name, []) != value}
-    against = (
-        contrast.reference.name if "name" in contrast.reference.labels else group_name(differing)
-    )
     q = contrast.quantity
     at = {q.place: f"{q.level:.4g}"} if q.level is not None else {}
-    return {"condition": contrast.condition.name, "against": against, **at}
+    return {"condition": words(own), "against": words(differing), **at}
 
 
-def _effect(contrast: Contrast) -> Quantity:
-    q, scaling = contrast.quantity, contrast.scaling
-    of = "ratio of distances" if scaling.origin else "ratio" if scaling.log else "difference"
-    unit = "" if scaling.log else q.kind.unit
-    return replace(q, kind=replace(q.kind, title=f"{q.kind.title}: {of}", unit=unit), level=None)
+def effect(contrast: Contrast) -> Quantity:
+    q = contrast.quantity
+    unit = "" if contrast.scaling.log else q.kind.unit
+    kind = replace(q.kind, title=f"{q.kind.title}: {contrast.of}", unit=unit)
+    return replace(q, kind=kind, level=None)
 
 
 def _doubt(family: Family, fits: int) -> str:
@@ -141,7 +179,12 @@ def _quantity(q: Quantity, axis_label: str) -> str:
 
 def _labels(family: Family, condition: Condition) -> dict[str, str]:
     if "name" not in condition.labels:
-        return {name: in_words(value) for name, value in condition.labels.items()}
+        return {
+            own if isinstance(own := family.labels.get(name), str) else name: (
+                family.value_label(name, value) or in_words(value)
+            )
+            for name, value in condition.labels.items()
+        }
     number = {k: in_words(v) for k, v in condition.labels.items() if k == family.numeric_factor}
     return {"condition": condition.name, **number}
 

@@ -35,6 +35,8 @@ AS_BEFORE: dict[str, Any] = {
     "blocks.vary": None,
     "blocks.curve": None,
     "blocks.analyse": [],
+    "blocks.labels": {},
+    "blocks.reference": None,
     "blocks.tones": None,
     "blocks.stop": None,
     "adaptive.easier": "higher",

@@ -49,6 +49,8 @@ class Column:
 
 
 LEVEL = "level"
+REPORTING = ("analyse", "labels", "reference")
+"""The settings of a block that concern only its report."""
 PREVIOUS = "previous."
 """Before a column's name, it makes a factor of that column's value on the trial before."""
 PLACED_BY_CURVE = "curve"

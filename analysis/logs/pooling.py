@@ -94,6 +94,7 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
         identity = first["format"], first["stimulus_id"], first["presentation_id"]
         free_pse, log_axis = first["standard_id"] != SAME_AS_TEST, first["axis_scale"] == "log10"
         pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, settings_of(rows))
+        pool = replace(pool, axis=pool.reporting.get("labels", {}).get("level", pool.axis))
         found.append(replace(pool, varies=first.get("varied") not in ("", None, np.nan)))
     return found
 

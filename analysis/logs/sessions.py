@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
-from .format import LEVELS_IN, PRECISE, Condition, Sitting
+from .format import LEVELS_IN, PRECISE, REPORTING, Condition, Sitting
 from .keys import PREVIOUS_RESPONSE, previous_responses
 from .reading import Log, missing_trials, read_log
 from .setup import setup_changes
@@ -245,7 +245,7 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
 
 def _reporting(block: dict[str, Any], condition: Condition) -> str:
     """What a block asks of its report, with the names that this needs."""
-    asked = {name: block[name] for name in ("analyse", "labels", "reference") if block.get(name)}
+    asked = {name: block[name] for name in REPORTING if block.get(name)}
     return json.dumps(
         asked | {k: v for k, v in condition.items() if k in ("titles", "level_paths")}
     )

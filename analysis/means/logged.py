@@ -89,4 +89,6 @@ def numbers(pool: Pool, name: str) -> np.ndarray:
 def title_of(pool: Pool, name: str) -> str:
     if _column(pool, name) == "level":
         return pool.axis
+    if isinstance(own := pool.reporting.get("labels", {}).get(name), str):
+        return own
     return pool.reporting.get("titles", {}).get(name) or _TITLES.get(name) or label_of(name)

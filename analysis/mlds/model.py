@@ -17,7 +17,7 @@ from ..numerics.links import PROBIT, Link
 from ..results import Kind
 from .smoothness import roughness
 
-SIGMA = Kind("sigma", "σ", scale="log")
+SIGMA = Kind("sigma", "σ", scale="log", harmonic=True)
 EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
 # The slant paper's observer has A = 7, and published scales run from 3 to 17.
 _SIZE, _LOG_SIZE_SD = 5.0, 1.0

@@ -20,7 +20,6 @@ from ..jobs import (
     group_name,
     per_standard,
 )
-from ..logs.format import PLACED_BY_CURVE
 from ..plotting import COLOURS
 from ..results import Chart, Result
 from .logged import logged_table
@@ -118,8 +117,7 @@ def _for_discrimination(options: Given) -> Given:
 
 def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     """Where a curve placed the trials, a condition has too few to be judged by itself."""
-    sparse = "track" in pool.rows and bool((pool.rows["track"] == PLACED_BY_CURVE).all())
-    return (replace(job, supporting=sparse) for job in _plan_task(pool, options))
+    return (replace(job, supporting=pool.placed_by_curve) for job in _plan_task(pool, options))
 
 
 def _plan_across(pools: Sequence[Pool], fits: Sequence[Fit]) -> Iterator[Job]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..effects.families import Estimates
-from ..effects.findings import Findings
+from ..effects.findings import Findings, rows
 from ..logs.sessions import Session
 from ..results import Table, plain
 from ..tables.selection import counted
@@ -19,8 +19,6 @@ from .page import Section
 from .quality import MODE_NOTICES
 
 RESULTS_VERSION = 1
-_EFFECTS_AT_THE_TOP = 6
-"""More rows than this would push the other results off the first screen."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def answers_of(found: Sequence[Findings], notes: Mapping[str, Sequence[str]]) ->
         if own := each.headline():
             more = notes.get(each.family.kind.name, ())
             tables += [*own[:-1], replace(own[-1], notes=[*own[-1].notes, *more])]
-        tables += [t for t in each.brief_effects() if len(t.rows) <= _EFFECTS_AT_THE_TOP]
+        tables += each.brief_effects()
     return tables
 
 
@@ -78,7 +76,7 @@ def results_of(
         "software": provenance.versions(),
         "mode": next((session.mode for session in sessions if session.mode), None),
         "results": fits,
-        "contrasts": [contrast.to_dict() for each in found for contrast in each.contrasts],
+        **rows(found),
         "checks": [{"topic": c.topic, "passed": c.passed, "text": c.text} for c in checks],
         "warnings": [*mode_notices(sessions), *(c.text for c in checks if c.passed is False)],
         "sessions": plain(list(sessions)),

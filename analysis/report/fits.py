@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,12 +10,13 @@ import pandas as pd
 
 from ..contract import Presentations
 from ..effects.families import experiments_of
-from ..jobs import Fit, Pool, Track
+from ..jobs import Fit, Job, Pool, Track
 from ..logs.factors import with_previous
 from ..logs.pooling import default_method, pools
 from ..logs.tasks import format_named
 from ..means.asked import asked_columns, asked_jobs
 from ..methods import ACROSS, COMPARISONS, METHODS
+from ..replicates import in_session, replicated, session_labels
 from ..tables.selection import natural
 
 Depth = Literal["full", "brief", "quick"]
@@ -38,21 +39,32 @@ def observer_fits(
     parts: dict[tuple, list[Pool]] = {}
     for pool in sorted(pools(trials, by), key=lambda pool: _order(pool, written)):
         parts.setdefault(tuple((name, pool.group[name]) for name in by), []).append(pool)
+    depth = "brief" if len(parts) > 1 and depth == "full" else depth
     fits = [
-        replace(fit, job=replace(fit.job, group=dict(fit.job.group, **_new(labels, fit))))
+        replace(fit, job=_labelled(fit.job, labels))
         for labels, own in parts.items()
-        for fit in _task_fits(own, presentations, track, depth if not by else _at_most_brief(depth))
+        for fit in _task_fits(own, presentations, track, depth)
     ]
-    asked = list(asked_jobs([pool for own in parts.values() for pool in own]))
-    return fits + [job.attempt() for job in track(asked, len(asked), "Measuring")]
+    every = [pool for own in parts.values() for pool in own]
+    asked = list(asked_jobs(every))
+    fits += [job.attempt() for job in track(asked, len(asked), "Measuring")]
+
+    def plan(session: str) -> Iterator[Job]:
+        yield from asked_jobs(list(in_session(every, session)))
+        for labels, part in parts.items():
+            own = list(in_session(part, session))
+            jobs = [job for p in own for job in METHODS[default_method(p)].plan_pool(p, {})]
+            jobs += [
+                j for p in own for m in METHODS.values() if m.further(p) for j in m.plan_pool(p, {})
+            ]
+            jobs += [job for across in ACROSS for job in across(own, [])]
+            yield from (_labelled(job, labels) for job in jobs)
+
+    return fits if depth == "quick" else replicated(fits, session_labels(every), plan)
 
 
-def _new(labels: Iterable[tuple[str, Any]], fit: Fit) -> dict[str, Any]:
-    return {name: value for name, value in labels if name not in fit.job.group}
-
-
-def _at_most_brief(depth: Depth) -> Depth:
-    return "brief" if depth == "full" else depth
+def _labelled(job: Job, labels: Iterable[tuple[str, Any]]) -> Job:
+    return replace(job, group=job.group | {k: v for k, v in labels if k not in job.group})
 
 
 def _task_fits(

@@ -20,8 +20,8 @@ from .common import Report, answers_of, methods_section, mode_notices, results_o
 from .files import write_csv, write_json
 from .methods_text.text import methods_text, variant_description
 from .page import Figures, Page, Section
-from .quality import POOR_FIT
-from .tidy import write_means, write_rows, write_tidy
+from .quality import NOT_MEASURED, POOR_FIT
+from .tidy import write_effects, write_means, write_tidy
 
 _NOT_ANALYSED, _OPPOSITE = "not analysed", "opposite scales"
 _PROBLEMS_SHOWN = 10
@@ -32,14 +32,14 @@ def write_group_report(
     trials: pd.DataFrame,
     observers: Mapping[str, Report | str],
     folder: Path,
-    *,
     figure_format: str | None,
     notices: Sequence[str],
+    reference: Mapping[str, str],
 ) -> Report:
     """`observers` has each subject's report, or the reason why there is none."""
     reports = {subject: r for subject, r in observers.items() if isinstance(r, Report)}
     flags = {
-        subject: list(dict.fromkeys(c.flag for c in each.checks if c.passed is False))
+        subject: list(dict.fromkeys(c.flag for c in each.checks if _counts(c)))
         if isinstance(each, Report)
         else [_NOT_ANALYSED]
         for subject, each in observers.items()
@@ -55,7 +55,7 @@ def write_group_report(
         return [*shared, _OPPOSITE] if fit.left_out else shared
 
     found = findings.findings(
-        estimates, lambda fit: flags_of(fit) or not fit.trusted, listed_settings(sessions)
+        estimates, lambda fit: flags_of(fit) or fit.failed, listed_settings(sessions), reference
     )
     checks = [*_checks(observers, flags), *_left_out(sessions)]
     main = [fit for fit in estimates if not fit.supporting]
@@ -66,10 +66,9 @@ def write_group_report(
     write_json(folder / "results.json", results)
     files = write_tidy(folder, estimates)
     write_means(folder / "means.csv", means)
-    write_rows(folder / "contrasts.csv", results["contrasts"])
     who, measured = provenance.session_table(sessions), provenance.measured_tables(sessions)
     write_csv(folder / "sessions.csv", who.header, who.rows)
-    files += [f"{name}.csv" for name in ("means", "contrasts", "sessions") if results[name]]
+    files += [*["means.csv"] * bool(means), *write_effects(folder, results), "sessions.csv"]
 
     figures = Figures(folder / "figures", [figure_format] if figure_format else [])
     sections = [
@@ -103,6 +102,11 @@ def write_group_report(
     return Report(page.write(folder / "report.html"), str(page), checks, results, estimates)
 
 
+def _counts(check: Check) -> bool:
+    """An observer who is too good or too weak for the levels has not failed a check."""
+    return check.passed is False and check.flag != NOT_MEASURED
+
+
 def _variants(
     found: findings.Findings, sessions: Sequence[Session], trials: pd.DataFrame
 ) -> list[str]:
@@ -123,6 +127,11 @@ def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]
             topics[check.flag] = check.topic
             measured |= {check.flag} if check.passed is not None else set()
     checks = []
+    if topics.pop(NOT_MEASURED, None):
+        reports = ((s, r) for s, r in observers.items() if isinstance(r, Report))
+        weak = [f"sub-{s}" for s, r in reports if any(c.flag == NOT_MEASURED for c in r.checks)]
+        text = f"Not measured within the levels tested, but in the means: {listing(weak, 12)}."
+        checks.append(Check("Range", None, text, NOT_MEASURED, section="Observers"))
     for flag, topic in topics.items():
         if failed := [f"sub-{subject}" for subject, own in flags.items() if flag in own]:
             text = f"{flag.capitalize()}: {listing(failed, 12)}."

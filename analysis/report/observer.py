@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,8 @@ from .files import write_json
 from .fits import Depth, observer_fits
 from .methods_text.text import MethodsText, methods_text, variant_description
 from .page import Figures, Page, Section
-from .quality import HOW_RUN, POOR_FIT, RESPONSE_TIMES, TIMING
-from .tidy import write_rows, write_tidy
+from .quality import HOW_RUN, NOT_MEASURED, POOR_FIT, RESPONSE_TIMES, TIMING
+from .tidy import write_effects, write_tidy
 
 _BRIEF = " · a short report; analyse this observer's own folder for every chart"
 _COMPARED = "Conditions compared"
@@ -70,16 +70,16 @@ def write_observer_report(
     track: Track,
     depth: Depth = "full",
     by: Sequence[str] = (),
+    reference: Mapping[str, str] | None = None,
 ) -> Report:
-    observer = _examine(sessions, trials, track, depth, by)
+    observer = _examine(sessions, trials, track, depth, by, reference)
     estimates = [each.estimates for each in observer.fits]
     fits = [each.results for each in observer.fits]
     results = results_of(sessions, observer.checks, observer.methods, fits, observer.found)
     # The numbers are safe on disk before anything is drawn.
     write_json(folder / "results.json", results)
     files = write_tidy(folder, estimates)
-    write_rows(folder / "contrasts.csv", results["contrasts"])
-    files += ["contrasts.csv"] if results["contrasts"] else []
+    files += write_effects(folder, results)
 
     figures = Figures(folder / "figures", [figure_format] if figure_format else [])
     page = _page(observer, figures, notices, [*files, "results.json"], track)
@@ -99,6 +99,7 @@ def _examine(
     track: Track,
     depth: Depth,
     by: Sequence[str] = (),
+    reference: Mapping[str, str] | None = None,
 ) -> _Observer:
     conditions = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
     presentations = {definition(c)[2]: c["presentation"] for c in conditions}
@@ -115,7 +116,7 @@ def _examine(
     checks = [*of_fits, *alike, *quality.session_checks(sessions, trials, depth == "quick")]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]
-    found = findings.findings(estimates)
+    found = findings.findings(estimates, reference=reference)
     methods = methods_text(sessions, trials, estimates, findings.methods(found))
     return _Observer(sessions, trials, described, checks, found, methods, depth)
 
@@ -141,13 +142,13 @@ def _describe(fit: Fit, title: str) -> _Described:
     if fit.result:
         try:
             summary = fit.result.summary()
-            estimates = Estimates.of(fit, "subject", summary.trusted, summary.methods)
+            estimates = Estimates.of(fit, "subject", summary)
             charts = [] if fit.job.supporting or fit.job.asked else fit.result.charts()
             return _Described(fit, title, summary, charts, fit.to_dict(), estimates)
         except Exception as error:
             fit = Fit(fit.job, None, reason(error))
     summary = Summary(title, "", f"Not fitted: {fit.error}.", False, [], "")
-    return _Described(fit, title, summary, [], fit.to_dict(), Estimates.of(fit, "subject", False))
+    return _Described(fit, title, summary, [], fit.to_dict(), Estimates.of(fit, "subject"))
 
 
 def _allowing_for_chance(fits: list[_Described]) -> list[_Described]:
@@ -167,15 +168,15 @@ def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[
     everything = any(check.unusable and not check.conditions for check in concerns)
     poor = [f.fit.job.pool for f in fits if not (f.summary.trusted or f.fit.job.supporting)]
 
-    def doubtful(job: Job) -> bool:
-        own = named if "session" in job.group else named | unsteady
-        answers = everything or any(pool.group["condition"] in own for pool in job.sources)
-        return answers or (job.kind.comparison and any(pool in poor for pool in job.sources))
+    def judged(job: Job, estimates: Estimates) -> Estimates:
+        own = {pool.group["condition"] for pool in job.sources}
+        if everything or own & named or (job.kind.comparison and set(job.sources) & set(poor)):
+            return replace(estimates, trusted=False, fault="other")
+        if own & unsteady and "session" not in job.group and estimates.trusted:
+            return replace(estimates, trusted=False, fault="unsteady")
+        return estimates
 
-    return [
-        replace(f, estimates=replace(f.estimates, trusted=False)) if doubtful(f.fit.job) else f
-        for f in fits
-    ]
+    return [replace(each, estimates=judged(each.fit.job, each.estimates)) for each in fits]
 
 
 def _fit_checks(main: Sequence[_Described]) -> list[Check]:
@@ -187,7 +188,9 @@ def _fit_checks(main: Sequence[_Described]) -> list[Check]:
         if not each.summary.trusted:
             verdict = " ".join([verdict, *(w for w in each.warnings[:1] if w not in verdict)])
         text = verdict if len(fits) == 1 else f"{each.title}. {verdict}"
-        checks.append(Check("Fit", each.summary.trusted, text, POOR_FIT, section=each.title))
+        flag = NOT_MEASURED if each.estimates.fault == "weak" else POOR_FIT
+        flag = POOR_FIT if each.summary.trusted else flag
+        checks.append(Check("Fit", each.summary.trusted, text, flag, section=each.title))
     if rest := len(fits) - len(shown):
         which = f"the other {rest}" if shown else f"the {rest}"
         checks.append(Check("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
@@ -217,9 +220,9 @@ def _page(
     ]
     sections = [
         *_measures(observer.found, asked, figures),
-        *(section for each, section in drawn if each.estimates.leads),
+        *(section for each, section in drawn if each.fit.job.spans_conditions),
         *_together(observer.found, main, figures),
-        *(section for each, section in drawn if not each.estimates.leads),
+        *(section for each, section in drawn if not each.fit.job.spans_conditions),
         *_supporting([each for each in observer.fits if each.fit.job.supporting]),
         *_conduct(observer, figures),
         methods_section(observer.methods, files),

@@ -35,7 +35,7 @@ HOW_RUN, TIMING, RESPONSE_TIMES = "How it was run", "Timing and exclusions", "Re
 """The titles of the sections to which checks link."""
 FALSE_ALARMS = 0.02
 """How often a report may doubt any of its fits of a right model."""
-POOR_FIT = "poor fit"
+POOR_FIT, NOT_MEASURED = "poor fit", "not measured"
 FLIP_TIMERS = {
     "driver": "the graphics driver",
     "clock": "the computer's clock, after each swap",

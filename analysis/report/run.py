@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from os import PathLike
@@ -12,14 +12,19 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from ..effects.design import check_reference
+from ..effects.families import families
 from ..errors import InputError
 from ..jobs import Track, reason, untracked
 from ..logs.catalogue import as_filed, catalogue
 from ..logs.factors import check_factors
 from ..logs.format import DERIVATIVES, Mode
+from ..logs.participants import usual_groups, with_participants
 from ..logs.pooling import with_variants
 from ..logs.sessions import Place, Session, all_trials, find_sessions, read_place
+from ..options import Pairs
 from ..processes import in_processes
+from ..tables.choices import references
 from .common import Report
 from .files import write_json
 from .fits import Depth
@@ -58,12 +63,20 @@ class Analysis:
         return "\n\n".join(f"{report.text}\n\nReport: {report.path}" for report in self.reports)
 
 
+@dataclass(frozen=True)
+class _Asked:
+    figure_format: str | None
+    by: Sequence[str]
+    reference: Mapping[str, str]
+
+
 def analyse(
     paths: Iterable[Path | str] | Path | str,
     *,
     figure_format: str | None = None,
     output: Path | str | None = None,
     by: Iterable[str] | str = (),
+    reference: Pairs = None,
     jobs: int = -1,
     track: Track = untracked,
 ) -> Analysis:
@@ -71,7 +84,8 @@ def analyse(
 
     Files go under the data set's derivatives/psybooth, or else under `output`. `figure_format`
     ("svg", "pdf" or "png") also saves each chart as a file. `by` names further factors: `session`,
-    or a logged column. Observers are spread over `jobs` processes, by default one for each core.
+    a logged column or one of participants.tsv. `reference` has the values with which the others are
+    compared. Observers are spread over `jobs` processes, by default one for each core.
     """
     if figure_format not in (None, *FIGURE_FORMATS):
         raise InputError(f"figures can be {', '.join(FIGURE_FORMATS)}, not {figure_format!r}")
@@ -79,6 +93,7 @@ def analyse(
     if not given:
         raise InputError("name a session, a subject or a data set")
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
+    asked = _Asked(figure_format, by, references(reference))
     places = find_sessions(given)
     sessions = [read_place(place) for place in track(places, len(places), "Reading")]
     roots = list(dict.fromkeys(place.root for place in places))
@@ -93,7 +108,7 @@ def analyse(
         top = root / DERIVATIVES if output is None else Path(output)
         scope = _scope([place for place, _ in here], [as_filed(path) for path in given])
         own = [session for _, session in here]
-        reports += _data_set(own, top, scope, damage, figure_format, by, jobs, track)
+        reports += _data_set(own, top, scope, damage, asked, jobs, track)
     if not reports:
         raise InputError("\n".join(damage))
     return Analysis(reports)
@@ -118,8 +133,7 @@ def _data_set(
     top: Path,
     scope: Path | None,
     notices: Sequence[str],
-    figure_format: str | None,
-    by: Sequence[str],
+    asked: _Asked,
     jobs: int,
     track: Track,
 ) -> Iterator[Report]:
@@ -144,18 +158,21 @@ def _data_set(
             folder /= mode
         own = [session for session in sessions if (session.mode or modes[0]) == mode]
         trials = with_variants(all_trials(own))
+        trials = with_participants(trials, root, asked.by, notes)
+        by = list(dict.fromkeys([*asked.by, *usual_groups(trials, notes)]))
         notes += check_factors(trials, by)
         if scope:
-            yield write_observer_report(
-                own, trials, folder, figure_format=figure_format, notices=notes, track=track, by=by
+            report = write_observer_report(
+                own, trials, folder, notices=notes, track=track, **vars(asked)
             )
         else:
             from .group import write_group_report
 
-            observers = _observers(own, trials, folder, figure_format, by, jobs, track)
-            yield write_group_report(
-                own, trials, observers, folder, figure_format=figure_format, notices=notes
-            )
+            observers = _observers(own, trials, folder, replace(asked, by=by), jobs, track)
+            wanted = asked.figure_format, notes, asked.reference
+            report = write_group_report(own, trials, observers, folder, *wanted)
+        check_reference(families(report.estimates), asked.reference)
+        yield report
         places = [place for place in counted if place.record and place.record["mode"] == mode]
         link_pages(top, places, "" if mode == modes[0] else mode)
 
@@ -164,8 +181,7 @@ def _observers(
     sessions: Sequence[Session],
     trials: pd.DataFrame,
     top: Path,
-    figure_format: str | None,
-    by: Sequence[str],
+    asked: _Asked,
     jobs: int,
     track: Track,
 ) -> dict[str, Report | str]:
@@ -175,7 +191,7 @@ def _observers(
     depth = "full" if len(by_subject) < _LARGE_GROUP else "brief"
     rows = trials.groupby("subject").indices
     work = [
-        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, figure_format, depth, by)
+        partial(_observer, own, trials.iloc[rows.get(subject, [])], top, asked, depth)
         for subject, own in by_subject.items()
     ]
     done = in_processes(work, jobs) if len(work) >= _WORTH_PROCESSES else (task() for task in work)
@@ -186,9 +202,8 @@ def _observer(
     sessions: Sequence[Session],
     trials: pd.DataFrame,
     top: Path,
-    figure_format: str | None,
+    asked: _Asked,
     depth: Depth,
-    by: Sequence[str],
 ) -> Report | str:
     """One observer's report, or why there is none: nothing here may stop the others'."""
     if not any(session.logs for session in sessions):
@@ -199,11 +214,10 @@ def _observer(
             sessions,
             trials,
             folder,
-            figure_format=figure_format,
             notices=[],
             track=untracked,
             depth=depth,
-            by=by,
+            **vars(asked),
         )
     except Exception as error:
         return reason(error)

@@ -67,6 +67,15 @@ def write_means(path: Path, means: Sequence[dict[str, Any]]) -> None:
     write_rows(path, rows)
 
 
+def write_effects(folder: Path, results: dict[str, Any]) -> list[str]:
+    """Returns the files' names."""
+    crossed = [row | {"factors": " × ".join(row["factors"])} for row in results["interactions"]]
+    files = {"contrasts.csv": results["contrasts"], "interactions.csv": crossed}
+    for name, rows in files.items():
+        write_rows(folder / name, rows)
+    return [name for name, rows in files.items() if rows]
+
+
 def write_rows(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     """With no rows there is no file, not even that of an earlier analysis."""
     if header := list(dict.fromkeys(name for row in rows for name in row)):

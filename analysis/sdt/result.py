@@ -33,7 +33,7 @@ from .ratings import AZ, D_A
 from .roc import Roc, name_of
 from .thresholds import DetectionThreshold, Function
 from .trials import Category
-from .yes_no import OperatingPoint
+from .yes_no import OperatingPoint, at_usual_criterion
 
 _MOST_CATEGORIES_SHOWN = 20
 # An attentive observer's random keys make at most half of a rate this far from 0 and 1.
@@ -82,6 +82,11 @@ class SdtResult(Result):
         return {each.criterion_block: each.function for each in self.thresholds[::-1]}
 
     @property
+    def _yes_no(self) -> bool:
+        """Whether there is one criterion, which cannot show the signal's variance."""
+        return self.format == "yes-no" and len({p.criterion_block for p in self.points}) == 1
+
+    @property
     def _has_threshold(self) -> bool:
         return any(each.threshold.grade == "measured" for each in self.thresholds)
 
@@ -101,7 +106,9 @@ class SdtResult(Result):
                 # One point gives no ROC.
                 main = kind in (DPRIME, _CRITERION)
             estimate, part = getattr(source, kind.name), block and f"block {block}"
-            return Quantity(kind, estimate, source.level, part=part, main=main)
+            one_point = kind == DPRIME and self._yes_no
+            other = at_usual_criterion(estimate, self.points[0]) if one_point else None
+            return Quantity(kind, estimate, source.level, part=part, main=main, otherwise=other)
 
         rows = [read(kind, roc, roc.criterion_block) for roc in self.rocs for kind in _OF_A_ROC]
         if len({point.criterion_block for point in self.points}) > 1:
@@ -131,7 +138,7 @@ class SdtResult(Result):
 
     def summary(self) -> Summary:
         verdict, fits = self._verdict()
-        said = dict.fromkeys(text for fit in self._inferences for text in habits(fit))
+        said = dict.fromkeys(text for fit in self.inferences for text in habits(fit))
         found = [roc for roc in self.rocs if roc.dprime.value is not None]
         reversed_keys = any(roc.is_reversed for roc in found)
         bounded = any(None not in r.dprime.ci for r in found) or self._has_threshold
@@ -152,7 +159,7 @@ class SdtResult(Result):
         )
 
     @property
-    def _inferences(self) -> list[Inference]:
+    def inferences(self) -> list[Inference]:
         rated = [roc.lapsing.inference for roc in self.rocs if roc.lapsing]
         return rated + [each.inference for each in self.thresholds]
 
@@ -287,7 +294,7 @@ class SdtResult(Result):
                 "criterion block, with one criterion. d′ was a power of the distance from the "
                 "level of the noise trials, with a term that lets it bend."
             )
-        sentences += map(engine_methods, self._inferences[:1])
+        sentences += map(engine_methods, self.inferences[:1])
         return " ".join(sentences)
 
 

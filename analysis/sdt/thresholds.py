@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..results import Estimate, Quantity, plain
 from .options import SdtOptions
 from .transducer import CRITERION, WIDTH, Axis, Transducer
 from .trials import Trials
+from .yes_no import criterion_gain
 
 LEAST_LEVELS = 3
 # More levels are rounded to a grid of this many steps, which keeps a long adaptive run quick.
@@ -72,11 +74,20 @@ class DetectionThreshold:
 
     def quantities(self) -> list[Quantity]:
         part = self.criterion_block and f"block {self.criterion_block}"
+        first, *others = self.inference.quantities
         return [
             replace(q, part=part, performance=q.performance or self.performance)
-            for q in self.inference.quantities
+            for q in (replace(first, otherwise=self._at_usual_criterion), *others)
             if q.kind != WIDTH
         ]
+
+    @cached_property
+    def _at_usual_criterion(self) -> Estimate:
+        draws, model = self.inference.draws, self.model
+        with np.errstate(divide="ignore"):
+            place = model.place(draws.z, criterion_gain(model.parameters(draws.z)[1]))
+        value, *both = model.axis.level(draws.quantiles(place))
+        return Estimate.of(value, *sorted(both))
 
     def to_dict(self) -> dict[str, Any]:
         names = "criterion_block", "performance", "threshold", "criterion", "lapse"

@@ -93,14 +93,18 @@ class Transducer(Model):
     def level(self, stimuli: NDArray) -> NDArray:
         return self.axis.level(stimuli[:, 0])
 
+    def place(self, z: NDArray, dprime: NDArray) -> NDArray:
+        """Where each draw reaches its d′."""
+        (threshold, _, exponent, bend), log_dprime = self.parameters(z), np.log(dprime)
+        bent = np.log1p((bend * log_dprime).clip(-1)) / np.where(bend == 0, 1, bend)
+        return threshold + np.where(bend == 0, log_dprime, bent) / exponent
+
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
-        (threshold, criterion, exponent, bend), axis = self.parameters(z), self.axis
+        (threshold, criterion, *_), axis = self.parameters(z), self.axis
 
         def place(share: float) -> NDArray:
             """Where P(yes) has risen by this share of the way from the false-alarm rate to 1."""
-            log_dprime = np.log(criterion - ndtri((1 - share) * ndtr(criterion)))
-            bent = np.log1p((bend * log_dprime).clip(-1)) / np.where(bend == 0, 1, bend)
-            return threshold + np.where(bend == 0, log_dprime, bent) / exponent
+            return self.place(z, criterion - ndtri((1 - share) * ndtr(criterion)))
 
         tested = (self.low, self.high), axis.level
         about: dict[str, Any] = {

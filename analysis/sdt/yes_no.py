@@ -38,6 +38,22 @@ class OperatingPoint:
     corrected: bool
 
 
+def criterion_gain(criterion: ArrayLike) -> NDArray:
+    """How z(H) − z(F) grows with the criterion, in SDs above the noise, where the signal's SD is
+    1 + mean/3. It is 1 at a criterion of 1.
+
+    People have about 1 + mean/4. The margin is needed because a fit takes part of such a spread
+    for lapses.
+    """
+    return (3 + np.maximum(criterion, -2)) / 4
+
+
+def at_usual_criterion(dprime: Estimate, point: OperatingPoint) -> Estimate:
+    """The d′ that such an observer would have shown at a criterion of 1."""
+    rate = (point.false_alarms + 0.5) / (point.false_alarms + point.correct_rejections + 1)
+    return Estimate.of(*ends(dprime) / criterion_gain(-ndtri(rate)))
+
+
 def with_two_trials(counts: NDArray) -> NDArray:
     """Add two trials to (noise or signal, ..., response), evenly over the responses.
 

@@ -83,6 +83,13 @@ class Choices:
         return cls(columns, maps, kept, names, decimal, derive, *observers, list(_words(options)))
 
 
+def references(given: Pairs) -> dict[str, str]:
+    pairs = _pairs(given, "=", "--reference NAME=VALUE")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("--reference names two values of one factor")
+    return {name: cell_text(value) for name, value in pairs}
+
+
 def _words(options: TableOptions) -> Iterator[str]:
     def text(value: Any) -> str:
         return ",".join(map(cell_text, _several(value)))
@@ -93,6 +100,8 @@ def _words(options: TableOptions) -> Iterator[str]:
             continue
         if isinstance(value, Mapping):
             yield from (word for k, v in value.items() for word in (flag, f"{k}={text(v)}"))
+        elif name == "reference":
+            yield from (word for each in _several(value) for word in (flag, each))
         else:
             yield from [flag] if value is True else [flag, text(value)]
 

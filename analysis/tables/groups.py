@@ -24,6 +24,7 @@ _OBSERVER_NAMES = [
     re.compile("[ps]?id|s|ss|sn|name|initials|runid"),
 ]
 """Names that surely mean the observer, and names that do where a table has none of those."""
+_SESSION_NAMES = re.compile(f"(session|sess|ses|day|visit|date)({_LABEL})?")
 ANSWERS = ("value", "time", "response", "correct")
 FEW_VALUES = 60
 """A column with more values than this is a measurement, and not a set of groups."""
@@ -46,6 +47,12 @@ def observer_column(sheets: Sequence[Sheet], table: pd.DataFrame, used: set[str]
         if found:
             return max(found, key=lambda name: len(pd.unique(labels(sheets, name))))
     return None
+
+
+def session_column(sheets: Sequence[Sheet], used: set[str]) -> str | None:
+    """The column that says on which occasion a trial was run."""
+    names = (n for n in shared_columns(sheets, used) if _SESSION_NAMES.fullmatch(name_key(n)))
+    return next((n for n in names if 1 < len(set(labels(sheets, n))) <= FEW_VALUES), None)
 
 
 def require_observers(sheets: Sequence[Sheet], name: str) -> None:

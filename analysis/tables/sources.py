@@ -14,6 +14,7 @@ import pandas as pd
 from ..contract import Method
 from ..errors import InputError
 from ..logs.factors import with_previous
+from ..logs.participants import with_participants
 from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
 from ..logs.sessions import (
     DESCRIBED,
@@ -77,7 +78,9 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
                 logs.append(_without_sidecar(sheet, notes))
     sessions = read_together(stored, notes) if stored else []
     if stored:
-        logs.append(all_trials(sessions))
+        for root in dict.fromkeys(session.place.root for session in sessions if session.logs):
+            trials = all_trials(session for session in sessions if session.place.root == root)
+            logs.append(with_participants(trials, root, [*choices.by, *choices.where], notes))
     if bool(sheets) == bool(logs):
         raise InputError("give either psybooth's logs or other programs' tables")
     trials = _chosen(logs, method, choices, notes) if logs else None

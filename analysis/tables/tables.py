@@ -32,6 +32,8 @@ class RoleTables:
     """The label that tells observers apart, where there are several."""
     listed: dict[str, list[str]]
     """The values of each label, in the order in which the table first has them."""
+    sessions: dict[str, list[tuple[dict[str, str], pd.DataFrame]]]
+    """The groups of each session, if one observer's table has a column for that."""
 
 
 def role_tables(
@@ -71,7 +73,11 @@ def role_tables(
     for name, labels in (keys | {r: whole[r].to_numpy() for r in TEXT_ROLES if r in whole}).items():
         note_lookalikes(name, pd.unique(labels), notes)
     listed = {name: pd.unique(labels).tolist() for name, labels in keys.items()}
-    return RoleTables(list(split(whole, keys)), observer, listed)
+    sessions: dict[str, list] = {}
+    if by and observer is None and (column := groups.session_column(sheets, used)):
+        for labels, rows in split(whole, keys | {column: groups.labels(sheets, column)}):
+            sessions.setdefault(labels.pop(column), []).append((labels, rows))
+    return RoleTables(list(split(whole, keys)), observer, listed, sessions)
 
 
 def _places(sheets: Sequence[Sheet]) -> pd.MultiIndex:

@@ -78,7 +78,7 @@ class Case:
         table = self.observe(noise * EFFECT**second, LAPSES[who % len(LAPSES)], rng)
         method, labels = METHODS[self.method], {"who": who, "second": second}
         [job] = method.plan_table(table, {**method.quick, **self.options}, labels)
-        return Estimates.of(job.attempt(), "who", True)
+        return Estimates.of(job.attempt(), "who")
 
 
 CASES = [
@@ -138,7 +138,7 @@ def unusual_observers(observers: int, rng: Rng) -> Table:
         table = pd.DataFrame({"level": level, "n_correct": rng.binomial(40, p), "n_trials": 40})
         method, labels = METHODS["psychometric"], {"who": 0, "second": second}
         [job] = method.plan_table(table, {**method.quick, "afc": 2}, labels)
-        return Estimates.of(job.attempt(), "who", True)
+        return Estimates.of(job.attempt(), "who")
 
     for first, second, eta in (0.02, 0.12, 0), (0.02, 0.2, 0), (0.04, 0.04, 0.1), (0.04, 0.04, 0.2):
         pairs = ([fitted(first, eta, False), fitted(second, eta, True)] for _ in range(observers))

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from ...analysis.jobs import in_words
 from ...analysis.logs.format import PREVIOUS, Column
 from ...analysis.logs.tasks import columns
 from ..config.mistakes import Mistake, did_you_mean, located
 from ..tasks.block import Block
 from ..tasks.block_reporting import Analysis
 from .covering import setting_columns
+from .definition import definition
 
 
 def check_reporting(blocks: Sequence[Block]) -> None:
     for index, block in enumerate(blocks):
         logged = columns(block.kind, setting_columns([block])) if block.analyse else {}
+        with located(index):
+            _check_names(block)
         for number, asked in enumerate(block.analyse):
             with located(index, "analyse", number):
                 _check(block, asked, logged)
@@ -22,11 +26,34 @@ def check_reporting(blocks: Sequence[Block]) -> None:
                     raise Mistake("another result has this label", "label")
 
 
-def _check(block: Block, asked: Analysis, logged: dict[str, Column]) -> None:
+def _quantities(block: Block) -> list[str]:
     from ...analysis.methods import QUANTITIES
 
     methods = [block.main_method, *({q.name for q in block.then} & set(QUANTITIES))]
-    fitted = [name for method in methods for name in QUANTITIES.get(method, "").split()]
+    return [name for method in methods for name in QUANTITIES.get(method, "").split()]
+
+
+def _check_names(block: Block) -> None:
+    if not (block.labels or block.reference):
+        return
+    settings = [definition(block, variant).get("settings", {}) for variant in block.variants]
+    values = {name: [in_words(own.get(name)) for own in settings] for s in settings for name in s}
+    further = ["session", "group", *(name for asked in block.analyse for name in asked.by)]
+    for name, label in block.labels.items():
+        wholes = ["level", *_quantities(block)] if isinstance(label, str) else []
+        _require(name, [*values, *further, *wholes], "labels", name)
+        for value in label if isinstance(label, dict) and name in values else ():
+            _require(in_words(value), values[name], "labels", name)
+    if isinstance(block.reference, str):
+        _require(block.reference, values.get("name", ()), "reference")
+    for name, value in block.reference.items() if isinstance(block.reference, dict) else ():
+        _require(name, [*values, *further], "reference", name)
+        if name in values:
+            _require(in_words(value), values[name], "reference", name)
+
+
+def _check(block: Block, asked: Analysis, logged: dict[str, Column]) -> None:
+    fitted = _quantities(block)
     words = {name for name, column in logged.items() if column.kind is str}
     _require(asked.measure, [*logged, *fitted], "measure")
     if asked.measure not in logged and (asked.within or asked.statistic != "mean"):
@@ -67,5 +94,5 @@ def _is_numbered(block: Block, name: str, logged: dict[str, Column]) -> bool:
 def _require(name: str, known: Collection[str], *where: str | int) -> None:
     if name not in known:
         shown = ", ".join(each for each in known if not each.startswith(PREVIOUS))
-        hint = did_you_mean(name, known) or f"it has {shown}"
+        hint = did_you_mean(name, known) or f"it has {shown or 'none'}"
         raise Mistake(f"this block has no {name!r}; {hint}", *where)

@@ -83,7 +83,7 @@ class Pilot:
     @cached_property
     def _sources(self) -> list[_Source]:
         every, found = pools(all_trials(self._sessions)), []
-        for job in plan_curves(every):
+        for job in plan_curves([pool for pool in every if pool.format != "classify"]):
             fit, first = job.attempt(), job.sources[0]
             # Where a curve placed the trials, a condition has too few of its own, or none.
             sparse = "track" in first.rows and set(first.rows["track"]) == {PLACED_BY_CURVE}

@@ -62,7 +62,9 @@ def precision_report(
         f" In {block.name}, the curve's parameters have no true values, because the observer's "
         "thresholds within the tested levels do not lie on one such curve."
         for block in blocks
-        if block.block.named_curve() and all(map(_aimed_at, block.precisions))
+        if block.block.named_curve()
+        and block.block.kind != "classify"
+        and all(map(_aimed_at, block.precisions))
     )
     charts = [
         Chart(

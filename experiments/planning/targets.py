@@ -60,7 +60,7 @@ def _of_conditions(
 
 def _of_curves(every: list[Pool], truths: Mapping[str, Truth]) -> Iterator[tuple[Target, Quantity]]:
     """The main parameters, and the threshold of each condition, which may have had no trial."""
-    for job in plan_curves(every):
+    for job in plan_curves([pool for pool in every if pool.format != "classify"]):
         curve = json.loads(every[0].rows["curve"].iloc[0])
         series = (
             {k: v for k, v in job.pool.settings.items() if k != "condition"} if job.pool else {}

@@ -51,3 +51,9 @@ class Analysis(Settings):
 class BlockReporting(Settings):
     analyse: list[Analysis] = Field([], max_length=50)
     """Further results, such as response times. They change nothing that is shown."""
+    labels: dict[str, Label | dict[Value, Label]] = {}
+    """Words for tables and charts: for `level`, a quantity such as `threshold`, or a path that the
+    conditions set. A path may instead have a word for each of its values."""
+    reference: str | dict[str, Value] | None = None
+    """What the other conditions are compared with: a listed condition's name, or a value for each
+    of some factors. By default it is the first."""

@@ -18,6 +18,7 @@ from ..design.levels import Levels
 from ..keys import AnswerKeys, Key
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Block, Repeats, Row
+from .joint import Curve
 from .shown_settings import check_levels
 from .tracks import Adaptive, InterleavedTracks, StaircaseSettings, TrackLevels, check_tracks
 
@@ -69,6 +70,8 @@ class ClassifyBlock(Block):
     feedback: bool = False
     """Say right or wrong after each trial. It needs a boundary."""
     keys: ClassifyKeys = ClassifyKeys()
+    curve: Curve | None = None
+    """Fit one curve to the JNDs of all the conditions."""
 
     @field_validator("levels")
     @classmethod
@@ -84,7 +87,14 @@ class ClassifyBlock(Block):
             raise Mistake("it must lie between the lowest and the highest level", "boundary")
         if self.adaptive:
             check_tracks(self.adaptive, self._tracks)
+        if self.curve:
+            if self.curve.kind == "dipper":
+                raise Mistake("a dipper needs a forced choice; choose another kind", "curve")
+            self.curve.check_values(self)
         return self
+
+    def named_curve(self) -> dict[str, Any] | None:
+        return self.curve and self.curve.as_options(self)
 
     @property
     def answer_keys(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from ...analysis.curves.options import CurveName
 from ...analysis.errors import InputError
 from ..config.mistakes import Mistake
 from ..config.settings import Settings
@@ -21,7 +22,7 @@ MAX_STIMULI = 4000
 class CurveSettings(Settings):
     """Thresholds as a curve over a numeric condition. `curve: KIND` is short for this."""
 
-    kind: Literal["contrast-sensitivity", "dipper", "power-law"]
+    kind: CurveName
     """Its shape."""
     over: str | None = None
     """The path that the conditions set. By default `frequency_cpd` for contrast sensitivity,
@@ -45,14 +46,24 @@ class CurveSettings(Settings):
             raise Mistake(f"every condition must set {path} to a number", "curve")
         return values
 
-    def check(self, block: Block, levels: Sequence[float], adaptive: Any) -> None:
+    def check_values(self, block: Block) -> None:
         from ...analysis.curves.shapes import CURVES
 
-        values, linear = self.values(block), [block.logged(level) for level in levels]
         try:
-            CURVES[self.kind].check(np.array(values, float))
+            CURVES[self.kind].check(np.array(self.values(block), float))
         except InputError as error:
             raise Mistake(f"over {self.path(block)}, {error}", "curve") from None
+
+    def as_options(self, block: Block) -> dict[str, Any]:
+        """Those of `fit_curve`."""
+        over, values = self.path(block), sorted(set(self.values(block)))
+        axis = block.variants[0].setup.axis_of(over)
+        named = {"over": over, "over_name": axis["name"], "over_unit": axis["unit"]}
+        return {"kind": self.kind, **named, "at": values}
+
+    def check(self, block: Block, levels: Sequence[float], adaptive: Any) -> None:
+        self.check_values(block)
+        values, linear = self.values(block), [block.logged(level) for level in levels]
         if min(linear) < 0 or max(linear) == 0 or getattr(adaptive, "easier", "") == "lower":
             raise Mistake("a curve needs levels from 0 up, the higher ones being easier", "curve")
         if isinstance(adaptive, JointSettings) and len(set(values)) < len(values):
@@ -67,8 +78,7 @@ Curve = Annotated[
     CurveSettings,
     BeforeValidator(
         lambda written: {"kind": written} if isinstance(written, str) else written,
-        json_schema_input_type=CurveSettings
-        | Literal["contrast-sensitivity", "dipper", "power-law"],
+        json_schema_input_type=CurveSettings | CurveName,
     ),
 ]
 
@@ -114,12 +124,7 @@ class CurveBlock(Block):
         return bool(self.curve) and isinstance(self.adaptive, JointSettings)
 
     def named_curve(self) -> dict[str, Any] | None:
-        if not self.curve:
-            return None
-        over, values = self.curve.path(self), sorted(set(self.curve.values(self)))
-        axis = self.variants[0].setup.axis_of(over)
-        named = {"over": over, "over_name": axis["name"], "over_unit": axis["unit"]}
-        return {"kind": self.curve.kind, **named, "at": values}
+        return self.curve and self.curve.as_options(self)
 
     def check_curve(self, levels: Sequence[float]) -> None:
         if self.curve:

@@ -44,11 +44,20 @@ def analyse(
             help="A further factor: session, a logged column, or a column of participants.tsv.",
         ),
     ] = None,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Compare the other conditions with this one."),
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Fit sessions and write their report. The estimates go to CSV and JSON files too."""
     analyse_and_print(
-        paths, figure_format=figures and figures.value, output=output, by=by or (), jobs=jobs or -1
+        paths,
+        figure_format=figures and figures.value,
+        output=output,
+        by=by or (),
+        reference=reference,
+        jobs=jobs or -1,
     )
 
 

@@ -77,7 +77,9 @@ class _Flag:
         shown += ["|".join(each) for each in choices]
         shown.append("N" if int in self.parts else "X" if float in self.parts else "TEXT")
         kind = bool if bool in self.parts else list[str] if self.repeated else str
-        if default is not None and kind is str:
+        if self.field.is_required():
+            text += " Required."
+        elif default not in (None, (), "") and kind is str:
             listed = default if isinstance(default, tuple) else [default]
             text += f" Default: {','.join(map(str, listed))}."
         metavar = None if kind is bool else shown[0]

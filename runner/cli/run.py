@@ -81,6 +81,10 @@ def run(
         Eye | None, typer.Option(help="Which eye is used. It is saved with the data.")
     ] = None,
     notes: Annotated[str | None, typer.Option(help="Any text. It is saved with the data.")] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The observer's group, such as control or patient."),
+    ] = None,
     allow_code: AllowCode = False,
 ) -> None:
     """Run an experiment, then analyse it. Run the same command again to resume."""
@@ -102,6 +106,7 @@ def run(
             new_setup=new_setup,
             eye=eye.value if eye else None,
             notes=notes,
+            group=group,
         )
     )
 

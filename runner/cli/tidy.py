@@ -42,8 +42,12 @@ def move(
 def export(
     data: Annotated[Path, typer.Argument(help="A data set's folder.", metavar="DATA")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")],
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A further column of participants.tsv to share."),
+    ] = None,
 ) -> None:
     """Write a BIDS copy to share. It has no notes, local paths or times of day."""
     from ..storage.export import export
 
-    print_text("\n".join(export(data, output, track)))
+    print_text("\n".join(export(data, output, track, keep or ())))

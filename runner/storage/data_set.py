@@ -16,7 +16,7 @@ from ...analysis.errors import InputError
 from ...analysis.logs.catalogue import Place, catalogue, task_label
 from ...analysis.logs.format import FORMAT_VERSION, LABEL, Mode, Record, label_key
 from ...experiments.config import Experiment
-from . import durable
+from . import durable, participants
 from .resuming import Wanted, check_elsewhere, remember, sessions_of, to_resume
 from .sidecar import dataset_description, encoded
 from .trial_log import TrialLog
@@ -69,7 +69,13 @@ def locked(root: Path, subject: str, mode: str) -> Iterator[Path]:
 
 @contextmanager
 def open_session(
-    root: Path, subject: str, wanted: Wanted, *, new_session: bool, new_subject: bool
+    root: Path,
+    subject: str,
+    wanted: Wanted,
+    *,
+    new_session: bool,
+    new_subject: bool,
+    group: str | None = None,
 ) -> Iterator[tuple[TrialLog, list[Place]]]:
     """Give the log to resume or to begin, and the subject's other sessions."""
     subject, labels = checked_label(root, subject), _subjects(root)
@@ -79,6 +85,8 @@ def open_session(
             f"sub-{subject} would be a new subject, but {root} already has sub-{similar[0]}.\n"
             f"If that is the same person, use --subject {similar[0]}. If not, add --new-subject."
         )
+    if group is not None:
+        participants.check_group(root, subject, group)
     if not new_session:
         check_elsewhere(root, subject, wanted)
     with locked(root, subject, wanted.mode) as scratch:
@@ -99,6 +107,7 @@ def open_session(
             if similar and subject not in labels:
                 shared["confirmed_label"] = True
             records = _new_records(wanted.experiment, shared)
+        participants.enrol(root, subject, group)
         yield TrialLog(root, scratch, wanted.experiment, records), known
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path, PureWindowsPath
@@ -14,15 +14,19 @@ from typing import Any
 from ...analysis.errors import InputError
 from ...analysis.jobs import Track, untracked
 from ...analysis.logs.catalogue import task_label
-from ...analysis.logs.format import events_path, line
+from ...analysis.logs.format import events_path
+from ...analysis.logs.participants import FILE, read_participants
 from ...analysis.logs.reading import Log, table_bytes
 from ...analysis.logs.sessions import FILE_SETTINGS, Session, find_sessions, read_place
 from ...analysis.tables.selection import counted
+from ...analysis.tables.sheets import listing, name_key
+from . import participants
 from .sidecar import dataset_description, encoded, sidecar, software
 
 _PATH = re.compile(r"(/|~[/\\]|\.\.[/\\]|\\\\|[A-Za-z]:[/\\]).+[/\\.].+|.+[/\\].+\.[A-Za-z]\w*")
 """Only a lab's own function knows which of its parameters are files, so those go by their look."""
 _TIME = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\d\d[\d:.+Z-]*$")
+_USUAL_COLUMNS = ("group", "age", "sex", "handedness")
 _PARTICIPANTS = {
     "sessions": {"Description": "How many sessions the data set has of this observer."},
     "trials": {"Description": "How many trials those have, practice included."},
@@ -30,8 +34,13 @@ _PARTICIPANTS = {
 }
 
 
-def export(data: Path, output: Path, track: Track = untracked) -> list[str]:
-    """Write the copy, whole or not at all. Gives what there is to say of it."""
+def export(
+    data: Path, output: Path, track: Track = untracked, keep: Sequence[str] = ()
+) -> list[str]:
+    """Write the copy, whole or not at all. Gives what there is to say of it.
+
+    `keep` names further columns of participants.tsv to share.
+    """
     places = find_sessions([data])
     if len(roots := sorted({str(place.root) for place in places})) > 1:
         raise InputError(f"{data} holds several data sets; name one of {', '.join(roots)}")
@@ -43,7 +52,8 @@ def export(data: Path, output: Path, track: Track = untracked) -> list[str]:
     if not (shared := [session for session in sessions if session.logs]):
         raise InputError(" ".join(session.why_unused for session in sessions))
 
-    files = dict(_about(places[0].root, sessions))
+    columns, private = _columns(places[0].root, keep)
+    files = dict(_about(places[0].root, sessions, columns))
     names = _file_names(log.record for session in shared for log in session.logs)
     for session in track(shared, len(shared), "Copying"):
         for log in session.logs:
@@ -58,12 +68,23 @@ def export(data: Path, output: Path, track: Track = untracked) -> list[str]:
         output.rmdir()
     draft.rename(output)
     notes = [" ".join(each.problems) if each.logs else each.why_unused for each in sessions]
+    if private:
+        notes.append(f"Left out of {FILE}: {listing(private, 20)}. To share one, add --keep NAME.")
     return [
         *filter(None, notes),
         f"Exported {_size(shared)} to {output}.",
         "Before you share it, add the authors and a licence to dataset_description.json, and see"
         " that no subject label is a name.",
     ]
+
+
+def _columns(root: Path, keep: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Those of participants.tsv that are shared, and the rest, which may hold names or notes."""
+    names = list(dict.fromkeys(name for row in read_participants(root).values() for name in row))
+    if unknown := set(keep) - set(names):
+        raise InputError(f"{root / FILE} has no column {listing(unknown)}")
+    shared = [name for name in names if name in keep or name_key(name) in _USUAL_COLUMNS]
+    return shared, [name for name in names if name not in (*shared, *_PARTICIPANTS)]
 
 
 def _shareable(session: Session, log: Log, names: dict[str, str]) -> tuple[bytes, bytes]:
@@ -158,17 +179,29 @@ def _instructions(log: Log) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, [config.get("instructions"), *texts])))
 
 
-def _about(root: Path, sessions: Sequence[Session]) -> Iterator[tuple[Path, bytes]]:
+def _about(
+    root: Path, sessions: Sequence[Session], columns: Collection[str]
+) -> Iterator[tuple[Path, bytes]]:
     shared = [session for session in sessions if session.logs]
     by_subject: dict[str, list[Session]] = {}
     for session in shared:
         by_subject.setdefault(session.subject, []).append(session)
-    rows = [
-        [f"sub-{subject}", len(own), sum(session.done for session in own), _modes(own)]
-        for subject, own in by_subject.items()
-    ]
-    yield Path("participants.tsv"), b"".join(map(line, [["participant_id", *_PARTICIPANTS], *rows]))
-    yield Path("participants.json"), encoded(_PARTICIPANTS)
+    known = read_participants(root)
+    sizes = (
+        (len(own), sum(session.done for session in own), _modes(own)) for own in by_subject.values()
+    )
+    rows = {
+        subject: {name: value for name, value in known.get(subject, {}).items() if name in columns}
+        | dict(zip(_PARTICIPANTS, map(str, own), strict=True))
+        for subject, own in zip(by_subject, sizes, strict=True)
+    }
+    yield Path(FILE), participants.table(rows)
+    named = (name for row in rows.values() for name in row)
+    described = {name: {"Description": f"The observer's {name}."} for name in named}
+    with suppress(OSError, ValueError, AttributeError):
+        written = json.loads((root / "participants.json").read_bytes())
+        described |= {name: about for name, about in written.items() if name in described}
+    yield Path("participants.json"), encoded(described | _PARTICIPANTS)
 
     description = dataset_description(_modes(shared))
     with suppress(OSError, ValueError):

@@ -15,7 +15,7 @@ from platformdirs import user_state_path
 
 from ...analysis.errors import InputError
 from ...analysis.logs.catalogue import Place, as_filed, catalogue, command, has_other_rows
-from ...analysis.logs.format import Mode, Record
+from ...analysis.logs.format import REPORTING, Mode, Record
 from ...analysis.logs.sidecars import read_record
 from ...analysis.logs.upgrade import comparable
 from ...experiments.config import Experiment, presets
@@ -57,6 +57,8 @@ class Wanted:
             config["texts"] = {name: config["texts"].get(name) for name in own_texts}
             if self.mode != "simulated" or self.is_preset:
                 config["observer"] = None
+            # What a block asks of its report changes no trial.
+            config["blocks"] = [block | dict.fromkeys(REPORTING) for block in config["blocks"]]
             if self.mode != "simulated":
                 config["blocks"] = [block | {"observer": None} for block in config["blocks"]]
             return comparable(config, "experiment") | {key: each[key] for key in keys}

@@ -12,8 +12,9 @@ from typing import Any
 from ...analysis.errors import InputError
 from ...analysis.logs.catalogue import NAME, Place, as_filed, catalogue, command, task_label
 from ...analysis.logs.format import events_path, session_folder
+from ...analysis.logs.participants import read_participants
 from ...analysis.logs.sidecars import read_record
-from . import durable
+from . import durable, participants
 from .data_set import checked_label, locked, next_session
 from .resuming import sessions_of
 from .sidecar import encoded, timestamp
@@ -67,6 +68,8 @@ def move(path: Path, subject: str, data: Path | None) -> Iterator[str]:
         raise InputError(f"{path} is not in a data set; name the one to bring it into with --data")
     root = places[0].root if data is None else as_filed(data)
     subject = checked_label(root, subject)
+    for each in {root, places[0].root}:
+        read_participants(each)  # Refuses one that is damaged, before anything has moved.
     for place in places:
         for table in place.tables:
             read_record(table.with_suffix(".json"))  # Refuses one that is damaged.
@@ -75,7 +78,9 @@ def move(path: Path, subject: str, data: Path | None) -> Iterator[str]:
             stack.enter_context(locked(root, subject, place.records[place.tables[0]]["mode"]))
             if place.root == root and place.subject != subject:
                 _lock(stack, place)
-            yield _move(place, root, subject)
+            said = _move(place, root, subject)
+            participants.moved(place.root, place.filed_under, root, subject)
+            yield said
 
 
 def _named(path: Path) -> list[Place]:

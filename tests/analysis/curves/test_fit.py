@@ -4,13 +4,19 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import rig
 from scipy.optimize import brentq
 from scipy.stats import norm
+from typer.testing import CliRunner
 
+import psybooth.analysis
+from psybooth.analysis import analyse
 from psybooth.analysis.curves.fit import fit_curve
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.plotting import save
 from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
+from psybooth.runner.cli.fit import app
+from psybooth.runner.record import record_simulated
 
 AT_75 = 2**0.5 * norm.ppf(0.75)
 FREQUENCIES = np.array([0.25, 0.5, 2, 4, 8, 16])
@@ -126,3 +132,58 @@ def test_bad_input_is_refused_with_its_cause(change, cause):
         fit_curve(
             detection(FREQUENCIES, CSF).assign(**change), kind="contrast-sensitivity", over="x"
         )
+
+
+def test_a_missed_threshold_is_named():
+    table = detection(FREQUENCIES, CSF * np.where(FREQUENCIES == 4, 2, 1), 200)
+    result = fit_curve(table, kind="contrast-sensitivity", over="x")
+    assert 4 in result.misses and "misses the separate thresholds" in result.summary().verdict
+    assert result.quantities()[3].estimate.value == pytest.approx(2 * CSF[3], rel=0.05)
+
+
+def test_a_dip_that_only_the_formula_has_is_not_trusted():
+    x = np.array([0, 0.005, 0.01, 0.02, 0.05, 0.2])
+    table = detection(x, 0.01 * np.maximum(1, (x / 0.02) ** 0.6), 16)
+    result = fit_curve(table, kind="dipper", over="x")
+    assert result.dip.ci[0] < 1 < result.dip.ci[1]
+    assert "no finding" in result.summary().verdict and not result.summary().trusted
+
+
+def test_equivalent_noise_is_found_in_thresholds_and_in_jnds():
+    x = np.array([0, 2, 4, 8, 16, 32])
+    true = 1.5 * np.hypot(1, x / 6)
+    result = fit_curve(detection(x, true), kind="equivalent-noise", over="x")
+    assert values(result) == pytest.approx([6, 1.5, 2], rel=0.03)
+    steps = np.linspace(-4, 4, 7)
+    level, k = 20 + np.outer(true, steps + 0.5), (2000 * norm.cdf(steps * norm.ppf(0.75))).round()
+    table = pd.DataFrame({"x": x.repeat(7), "level": level.ravel(), "n_correct": np.tile(k, 6)})
+    options = {"kind": "equivalent-noise", "over": "x", "equal_asymptotes": True}
+    result = fit_curve(table.assign(n_trials=2000), **options)
+    assert values(result) == pytest.approx([6, 1.5], rel=0.03) and result.summary().trusted
+    save(result.charts()[0], io.BytesIO(), "svg")
+
+
+def test_the_command_fits_a_file_as_the_function_fits_a_table(tmp_path):
+    table = detection(FREQUENCIES, CSF, 100)
+    table.rename(columns={"level": "c"}).to_csv(path := tmp_path / "csf.csv", index=False)
+    words = ["curve", str(path), "--kind", "contrast-sensitivity", "--over", "x", "--json"]
+    printed = json.loads(CliRunner().invoke(app, [*words, "--column", "level=c"]).stdout)
+    own = fit_curve(table, kind="contrast-sensitivity", over="x").parameters["bandwidth"]
+    assert printed["parameters"]["bandwidth"]["value"] == pytest.approx(own.value)
+    assert "needs the option kind" in str(CliRunner().invoke(app, words[:2]).exception)
+
+
+def test_a_classify_block_gets_its_curve_in_the_report_and_from_the_command(tmp_path):
+    sizes = [
+        {"name": f"sd {n}", "set": {"sd_deg": n / 4, "observer.sensory_sd": 4 / n}}
+        for n in (1, 2, 4)
+    ]
+    block = {"task": "classify", "stimulus": {"kind": "gabor", "contrast": 0.5}, "repeats": 30}
+    block |= {"vary": "orientation_deg", "levels": [-6, -3, -1, 1, 3, 6], "conditions": sizes}
+    config = rig.experiment(block | {"curve": "power-law"}, observer={"sensory_sd": 1})
+    session = record_simulated(config, subject="01", data=tmp_path, seed=0)
+    (curve,) = (r for r in analyse(session).to_dict()["results"] if r["analysis"] == "curve")
+    low, high = curve["parameters"]["power"]["ci"]
+    assert low < -1 < high < -0.6 and curve["trusted"]
+    again = psybooth.analysis.fit_curve(session, kind="power-law", over="sd_deg")
+    assert again.parameters["power"].ci == pytest.approx((low, high))

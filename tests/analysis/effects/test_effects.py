@@ -174,7 +174,8 @@ def test_one_observers_contrast_is_exact_for_normal_estimates_and_keeps_an_open_
         [found] = findings(fit("1", {"x": x}, Quantity(kind, Estimate.of(*e))) for x, e in pairs)
         return found.contrasts[0].quantity.estimate
 
-    assert contrast(DPRIME, (1, -2, 4), (3, -1, 7)) == Estimate(2, (-3, 7))
+    difference = contrast(DPRIME, (1, -2, 4), (3, -1, 7))
+    assert (difference.value, *difference.ci) == pytest.approx((2, -3, 7), abs=1e-12)
     ratio = contrast(POSITIVE, np.exp([1, -2, 4]), np.exp([3, -1, np.inf]))
     assert ratio.ci == (pytest.approx(np.exp(-3)), None)
 

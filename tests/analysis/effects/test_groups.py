@@ -171,7 +171,8 @@ def test_a_guessing_observer_enters_an_mlds_mean_but_not_that_of_its_shape(rng, 
     result = fit_mlds(table, standards=[30], **QUICK, **options)
     assert result["C"].sigma is None
     [sigma], [exponent] = (rows(result, "means", name) for name in ("sigma", "power_exponent"))
-    assert sigma["observers"] == 3 and sigma["value"] > 0.2 and "1 of 3" in sigma["note"]
+    assert sigma["observers"] == 3 and "1 of 3" in sigma["note"]
+    assert sigma["value"] == pytest.approx(1.5 * 9 / 70, rel=0.1) and sigma["mean"] == "harmonic"
     assert all(mean["observers"] == 3 for mean in rows(result, "means", "threshold"))
     assert exponent["observers"] == 2 and "1 of 3 observers has no value" in exponent["note"]
 

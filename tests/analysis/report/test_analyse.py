@@ -237,7 +237,7 @@ def test_contrast_thresholds_are_averaged_as_logarithms_and_missing_ones_are_own
     analysis = analyse(tmp_path)
     a, b, blind = (each["threshold"]["value"] for each in fits(analysis, "psychometric"))
     mean = analysis.to_dict()["means"][0]
-    assert blind is None and "poor fit" in analysis.to_dict()["flags"]["blind"]
+    assert blind is None and analysis.to_dict()["flags"]["blind"] == ["guessing"]
     assert mean["mean"] == "geometric" and mean["doubtful"] + mean["not_obtainable"] == 1
     assert mean["unflagged_value"] == pytest.approx(np.sqrt(a * b))
 

@@ -44,13 +44,14 @@ def test_a_page_has_the_users_names_and_no_python(tmp_path):
     assert "block lax" in text and not re.search(r"lax-\w{4}|[{}]|=None|contrastyesno", text)
 
 
-def test_a_doubtful_fit_is_marked_in_every_table_that_rests_on_it(tmp_path):
+def test_a_doubtful_fit_is_marked_wherever_a_result_depends_on_it(tmp_path):
     block = YES_NO | {"conditions": {"sd_deg": [0.1, 0.2]}}
     for seed, top in enumerate([0.2, 0.2, -0.2]):
         scale = {"kind": "table", "points": {0: 0, 1: 3 / top}}
         simulate(tmp_path, block | {"observer": {"scale": scale}}, subject=f"{seed}", seed=seed)
     alone, group = analyse(tmp_path / "sub-2"), analyse(tmp_path)
-    assert not any(row["trusted"] for each in (alone, group) for row in each.to_dict()["contrasts"])
+    assert not any(row["trusted"] for row in alone.to_dict()["contrasts"])
     assert repr(alone).count("(doubtful") == 6
-    assert repr(group).count("(1 doubtful)") == 4 and repr(group).count("(2 doubtful)") == 2
-    assert text_of(group).count("(doubtful") == 4
+    assert repr(group).count("(1 doubtful)") == 4
+    # There is no effect, with that observer or without.
+    assert all(row["trusted"] for row in group.to_dict()["contrasts"])
