@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -192,9 +192,9 @@ class Quantity:
     """Whether it is read from a function that falls as the level rises."""
     if_reversed: Estimate | None = None
     """Where the data are too weak to show even that: `median`, for the other direction."""
-    otherwise: Estimate | None = None
-    """The same under another assumption, which the data cannot rule out. An effect must hold under
-    both."""
+    otherwise: Callable[[], Estimate] | None = field(default=None, compare=False, repr=False)
+    """Gives the same under another assumption, which the data cannot rule out. An effect must hold
+    under both."""
     span: Span | None = None
     """The range of levels on which it depends. It is averaged and compared only over one range."""
     positive: bool = False

@@ -46,7 +46,7 @@ OVERLAP_METHODS = (
 )
 VARIANCE_METHODS = (
     "A yes/no effect was taken as a finding only if it held both with equal variances and with a"
-    " signal SD of 1 + mean/3."
+    " signal SD of 1 + mean/4."
 )
 FAILED = "it rests on a fit that failed a check"
 DEPENDS = "its conclusion changes without the fits that failed a check"
@@ -222,7 +222,9 @@ def _in_one_observer(
 ) -> _Outcome | str:
     if any(q.estimate.value is None for _, q, _ in terms):
         return f"one of the {'two ' * (len(terms) == 2)}conditions has no estimate"
-    total = Sum.of(terms, scaling, lambda q: q.estimate if assumed else q.otherwise or q.estimate)
+    total = Sum.of(
+        terms, scaling, lambda q: q.estimate if assumed or not q.otherwise else q.otherwise()
+    )
     down, up = total.reach(alpha)
     how = (SESSIONS, 1, None, total.df) if total.replicated else (_IN_ONE, 1, None, None)
     test = None if (p := total.p) is None else Test(*how, p, p, None)

@@ -35,7 +35,7 @@ class Sample:
             if fit.left_out or q.estimate.value is None or (q.estimate.reason and not fit.trusted):
                 reasons[fit.observer] = fit.left_out or q.estimate.reason
             if (value := entering_value(fit, q)) is not None:
-                other = q.otherwise.value if otherwise and q.otherwise else None
+                other = q.otherwise().value if otherwise and q.otherwise else None
                 values[fit.observer] = value if other is None else other
                 doubtful += [fit.observer] if fit.failed else []
         return cls([q for _, q in cell], values, reasons, doubtful)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -107,7 +108,7 @@ class SdtResult(Result):
                 main = kind in (DPRIME, _CRITERION)
             estimate, part = getattr(source, kind.name), block and f"block {block}"
             one_point = kind == DPRIME and self._yes_no
-            other = at_usual_criterion(estimate, self.points[0]) if one_point else None
+            other = partial(at_usual_criterion, estimate, self.points[0]) if one_point else None
             return Quantity(kind, estimate, source.level, part=part, main=main, otherwise=other)
 
         rows = [read(kind, roc, roc.criterion_block) for roc in self.rocs for kind in _OF_A_ROC]

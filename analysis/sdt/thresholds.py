@@ -19,7 +19,7 @@ from ..results import Estimate, Quantity, plain
 from .options import SdtOptions
 from .transducer import CRITERION, WIDTH, Axis, Transducer
 from .trials import Trials
-from .yes_no import criterion_gain
+from .yes_no import SPREAD
 
 LEAST_LEVELS = 3
 # More levels are rounded to a grid of this many steps, which keeps a long adaptive run quick.
@@ -77,17 +77,17 @@ class DetectionThreshold:
         first, *others = self.inference.quantities
         return [
             replace(q, part=part, performance=q.performance or self.performance)
-            for q in (replace(first, otherwise=self._at_usual_criterion), *others)
+            for q in (replace(first, otherwise=self._with_spread), *others)
             if q.kind != WIDTH
         ]
 
+    def _with_spread(self) -> Estimate:
+        return self._spread_fit.median or self._spread_fit.estimate
+
     @cached_property
-    def _at_usual_criterion(self) -> Estimate:
-        draws, model = self.inference.draws, self.model
-        with np.errstate(divide="ignore"):
-            place = model.place(draws.z, criterion_gain(model.parameters(draws.z)[1]))
-        value, *both = model.axis.level(draws.quantiles(place))
-        return Estimate.of(value, *sorted(both))
+    def _spread_fit(self) -> Quantity:
+        model = replace(self.model, spread=SPREAD)
+        return infer(model, self.inference.observer.answers).quantities[0]
 
     def to_dict(self) -> dict[str, Any]:
         names = "criterion_block", "performance", "threshold", "criterion", "lapse"

@@ -60,6 +60,8 @@ class Transducer(Model):
     """The positions of the tested levels, which centre the priors."""
     falling: bool = False
     log_prior_odds: float = 0.0
+    spread: float = 0.0
+    """The signal's SD is 1 + spread × its mean, which then stands in the place of d′."""
 
     @property
     def size(self) -> int:
@@ -84,7 +86,9 @@ class Transducer(Model):
         (threshold, criterion, exponent, bend), signal = self.parameters(z), np.isfinite(stimuli)
         w = exponent * (np.where(signal, stimuli, self.low) - threshold)
         dprime = np.exp(np.minimum(w * exprel(np.minimum(bend * w, 50)), 5))
-        return two_answers(dprime * signal - criterion, bias)
+        evidence = dprime * signal - criterion
+        evidence = evidence / (1 + self.spread * dprime * signal) if self.spread else evidence
+        return two_answers(evidence, bias)
 
     def series(self, stimuli: NDArray) -> NDArray:
         """The noise is a series of its own."""
@@ -93,18 +97,14 @@ class Transducer(Model):
     def level(self, stimuli: NDArray) -> NDArray:
         return self.axis.level(stimuli[:, 0])
 
-    def place(self, z: NDArray, dprime: NDArray) -> NDArray:
-        """Where each draw reaches its d′."""
-        (threshold, _, exponent, bend), log_dprime = self.parameters(z), np.log(dprime)
-        bent = np.log1p((bend * log_dprime).clip(-1)) / np.where(bend == 0, 1, bend)
-        return threshold + np.where(bend == 0, log_dprime, bent) / exponent
-
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
-        (threshold, criterion, *_), axis = self.parameters(z), self.axis
+        (threshold, criterion, exponent, bend), axis = self.parameters(z), self.axis
 
         def place(share: float) -> NDArray:
             """Where P(yes) has risen by this share of the way from the false-alarm rate to 1."""
-            return self.place(z, criterion - ndtri((1 - share) * ndtr(criterion)))
+            log_dprime = np.log(criterion - ndtri((1 - share) * ndtr(criterion)))
+            bent = np.log1p((bend * log_dprime).clip(-1)) / np.where(bend == 0, 1, bend)
+            return threshold + np.where(bend == 0, log_dprime, bent) / exponent
 
         tested = (self.low, self.high), axis.level
         about: dict[str, Any] = {

@@ -11,6 +11,8 @@ from scipy.special import ndtri
 from ..numerics.intervals import ends, wald, wilson
 from ..results import Estimate
 
+SPREAD = 0.25
+"""In people, the signal's SD is about 1 + this share of its mean. One criterion cannot show it."""
 NEVER_VARIED = "the response never varied"
 CORRECTED = (
     "a hit or false-alarm rate was 0 or 1, so two imaginary trials were added to keep d′ finite"
@@ -38,20 +40,10 @@ class OperatingPoint:
     corrected: bool
 
 
-def criterion_gain(criterion: ArrayLike) -> NDArray:
-    """How z(H) − z(F) grows with the criterion, in SDs above the noise, where the signal's SD is
-    1 + mean/3. It is 1 at a criterion of 1.
-
-    People have about 1 + mean/4. The margin is needed because a fit takes part of such a spread
-    for lapses.
-    """
-    return (3 + np.maximum(criterion, -2)) / 4
-
-
 def at_usual_criterion(dprime: Estimate, point: OperatingPoint) -> Estimate:
-    """The d′ that such an observer would have shown at a criterion of 1."""
+    """The z(H) − z(F) that an observer with a person's `SPREAD` would show at a criterion of 1."""
     rate = (point.false_alarms + 0.5) / (point.false_alarms + point.correct_rejections + 1)
-    return Estimate.of(*ends(dprime) / criterion_gain(-ndtri(rate)))
+    return Estimate.of(*ends(dprime) * (1 + SPREAD) / (1 + SPREAD * max(-ndtri(rate), -3)))
 
 
 def with_two_trials(counts: NDArray) -> NDArray:
