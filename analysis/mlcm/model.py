@@ -24,7 +24,7 @@ CONTRIBUTION = Kind("contribution", "Contribution")
 _LINE_SD, _WALK_SD = 8.0, 3.0
 # A normal prior on many values has nearly all its mass on large scales, which lapses let the data
 # accept. So the scales are shrunk together, typically to this share, which leaves their size open.
-_SIZE = 0.25
+_SIZE = 0.05
 INTERACTION_SD = 0.3
 """How far a stimulus typically strays from the sum of the dimensions, in units of the noise."""
 _WIDEST_INTERACTION_SD = 2.0
