@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from ..stimuli.geometry import Screen
 from .config.settings import Settings
+from .stereo.settings import Stereo
 
 PROFILE_VERSION = 1
 SHORTEST_MM = 120
@@ -127,6 +128,8 @@ class Monitor(Settings):
     """From the eye to the screen's centre."""
     refresh_hz: float = Field(ge=20, le=1000)
     photodiode: Photodiode | None = None
+    stereo: Stereo | None = None
+    """How each eye gets its own picture. Every experiment is then drawn for two eyes."""
     allow_copied_frames: bool | None = None
     """`true` records even where X copies frames to the screen, so that they may tear."""
     calibrations: list[Calibration] = []
