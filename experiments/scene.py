@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from ..stimuli.envelopes import frame_count
 from ..stimuli.frames import Scene, extremes, under
@@ -13,7 +16,7 @@ from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
 from .config import Experiment, Texts
-from .design.trial import Notice, Stream, Trial
+from .design.trial import Notice, Trial
 from .monitor import Monitor
 from .showing.aids import LINES_ON_SCREEN, Aids
 from .showing.reach import Reach
@@ -47,16 +50,22 @@ class Composer:
     def gap(self, trial: Trial) -> Scene:
         """The screen before a trial."""
         blank = self.blank(trial.variant.test.background)
-        cross = self._cross(blank, ()) if trial.timing.keep_fixation else []
-        return Scene(blank.background_cd_m2, above=[*cross, *blank.above])
+        above = self._cross(blank, ()) if trial.timing.keep_fixation else []
+        first = trial.timeline()[0]
+        staying = [each for each in first.shown if each.lasts == "block"]
+        pictures = [self.layer(trial, first, each) for each in staying]
+        if any(layer.moves for layer in pictures):
+            raise NotDisplayableError("what lasts through the block must stand still")
+        beneath, above = self.backdrops(staying), [*above, *blank.above]
+        return Scene(blank.background_cd_m2, beneath, pictures, above)
 
     def scenes(self, trial: Trial) -> list[Scene]:
         """One for each phase of the trial's timeline."""
-        hz, timeline = self.monitor.refresh_hz, trial.timeline()
-        blank, drawn = self.blank(trial.variant.test.background), []
-        for phase in timeline:
-            drawn.append(self._layers(trial, phase))
-            check_film_size(sum(layer.images_cd_m2.size for each in drawn for layer in each))
+        hz = self.monitor.refresh_hz
+        timeline = trial.timeline()
+        if trial.refresh_hz != hz and any(phase.timed for phase in timeline):
+            timeline = (trial := replace(trial, refresh_hz=hz)).timeline()
+        blank, drawn = self.blank(trial.variant.test.background), self._layers(trial, timeline)
         # Empty apertures stay through fixation and blanks, so that only the dots come and go.
         reach = Reach.of(trial, self.screen, hz)
         apertures = self.backdrops(trial.intervals[0])
@@ -93,10 +102,17 @@ class Composer:
         blank = self.blank(notice.background_cd_m2)
         width, height = self.screen.width_px, self.screen.height_px
         area, pictures = Box(width // 10, height // 20, width * 8 // 10, height * 9 // 10), []
-        beneath = self._cross(blank, ()) if notice.fixation else []
+        beneath, cross = [], self._cross(blank, ()) if notice.fixation else []
+        if notice.within:
+            staying = self.gap(notice.within)
+            beneath, pictures = [*staying.beneath], staying.pictures
         if notice.example:
             first = next(p for p in notice.example.timeline() if p.kind == "target")
-            beneath, pictures = self.backdrops(first.shown), self._layers(notice.example, first)
+            first = replace(first, shown=tuple(each for each in first.shown if not each.span))
+            beneath, pictures = (
+                self.backdrops(first.shown),
+                self._layers(notice.example, [first])[0],
+            )
             self.check_light(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
             top = max(picture.box.top + picture.box.height for picture in pictures)
             area = Box(area.left, top, area.width, height - top)
@@ -110,7 +126,7 @@ class Composer:
             font=self._font,
             luminance_cd_m2=ink,
         )
-        return Scene(blank.background_cd_m2, beneath, pictures, [text, *blank.above])
+        return Scene(blank.background_cd_m2, beneath, pictures, [*cross, text, *blank.above])
 
     def ink(self, ground_cd_m2: float) -> float:
         """A luminance that stands out on this ground: dark on light, light on dark."""
@@ -133,17 +149,42 @@ class Composer:
         frames = phase.frames(hz)
         if frames is None and deadline_ms and not phase.question and only is None:
             frames = frame_count(deadline_ms, hz) + FRAMES_PAST_DEADLINE
-        rng = trial.rng(Stream.PICTURE, shown.number)
+        envelope = shown.span and shown.span.gains(hz).tolist()
+        frames = len(envelope) if envelope is not None else None if shown.lasts else frames
+        rng = trial.picture_rng(shown)
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
         with blamed_on(shown):
-            return shown.stimulus.layer(self.screen, shown.position_deg, draw)
+            layer = shown.stimulus.layer(self.screen, shown.position_deg, draw)
+        if shown.span and (backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg)):
+            layer = layer.plus(np.asarray(backdrop.luminance_cd_m2) - shown.stimulus.background)
+        steady = shown.lasts is not None
+        return replace(layer, on_top=not shown.companion, steady=steady, envelope=envelope)
 
-    def _layers(self, trial: Trial, phase: Phase) -> list[Layer]:
-        if any(each.stimulus.background != trial.variant.test.background for each in phase.shown):
-            raise NotDisplayableError(
-                "all that a trial shows shares one background; only a condition can change it"
-            )
-        drawn = [(shown, self.layer(trial, phase, shown)) for shown in phase.shown]
+    def _layers(self, trial: Trial, timeline: Sequence[Phase]) -> list[list[Layer]]:
+        """What lasts through several phases is drawn once."""
+        hz, found, start, pixels = self.monitor.refresh_hz, [], 0, 0
+        once: dict[int, Layer] = {}
+        for phase in timeline:
+            found.append([])
+            for shown in phase.shown:
+                if shown.stimulus.background != trial.variant.test.background:
+                    raise NotDisplayableError(
+                        "all that a trial shows shares one background; only a condition can "
+                        "change it"
+                    )
+                if not (layer := once.get(shown.number)):
+                    layer = self.layer(trial, phase, shown)
+                    check_film_size(pixels := pixels + layer.images_cd_m2.size)
+                if shown.span or shown.lasts:
+                    once[shown.number] = layer
+                    onset = frame_count(shown.span.onset_ms, hz) if shown.span else 0
+                    layer = replace(layer, start=onset - start)
+                found[-1].append(layer)
+            self._check_apart(list(zip(phase.shown, found[-1], strict=True)))
+            start += phase.frames(hz) or 0
+        return found
+
+    def _check_apart(self, drawn: Sequence[tuple[Shown, Layer]]) -> None:
         targets = [layer.box for shown, layer in drawn if not shown.companion]
         corners = [patch.box for patch in self._photodiode(lit=False)]
         pairs = [*itertools.combinations(targets, 2)]
@@ -153,10 +194,11 @@ class Composer:
                 "a stimulus overlaps its neighbour or the photodiode patch; raise spacing_deg, "
                 "or make the stimulus smaller"
             )
-        return [layer for _, layer in drawn]
 
     def backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
-        backdrops = (each.stimulus.backdrop(self.screen, each.position_deg) for each in shown)
+        """One that comes and goes by itself is part of its stimulus's layer."""
+        still = (each for each in shown if not each.span)
+        backdrops = (each.stimulus.backdrop(self.screen, each.position_deg) for each in still)
         return [backdrop for backdrop in backdrops if backdrop]
 
     def _crosses(
@@ -166,12 +208,12 @@ class Composer:
         timing, box, found = trial.timing, cross[0].box, []
         for phase, layers in zip(trial.timeline(), drawn, strict=True):
             # A staircase can put a stimulus where no listed level does.
-            free = not any(layer.box.overlaps(box) for layer in layers)
+            free = not any(layer.box.overlaps(box) and not layer.steady for layer in layers)
             if timing.keep_fixation:
-                on = phase.kind == "before" or (free and not reach.covers(box, phase))
+                on = phase.kind == "before" or (free and not reach.hides_the_cross(box, phase))
             else:
                 # A cross that no stimulus lies under stays, to hold the gaze.
-                stays = timing.fixation_ms > 0 and free and not reach.covers(box)
+                stays = timing.fixation_ms > 0 and free and not reach.hides_the_cross(box)
                 on = stays or phase.kind == "fixation"
             found.append(cross if on else [])
         return found
@@ -197,10 +239,12 @@ class Composer:
     def check_light(self, scene: Scene, shown: Sequence[Shown], of: Sequence[int] = ()) -> None:
         """Under every picture, or under those that are at the places `of` among them."""
         boxes = [layer.box for layer in scene.pictures]
-        for box in dict.fromkeys([boxes[place] for place in of] or boxes):
-            there = (each for each, other in zip(shown, boxes, strict=True) if other.overlaps(box))
-            what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
-            self._check_range(what, *extremes(scene, box))
+        for on in scene.moments.values():
+            together = replace(scene, pictures=[scene.pictures[place] for place in on])
+            for box in dict.fromkeys(boxes[place] for place in on if place in of or not of):
+                there = (shown[place] for place in on if boxes[place].overlaps(box))
+                what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
+                self._check_range(what, *extremes(together, box))
 
     def _check_range(self, what: str, low: float, high: float) -> None:
         rounding = 1e-6 * self._white

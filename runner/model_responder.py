@@ -10,7 +10,7 @@ from ..experiments.config import Experiment
 from ..experiments.design.questions import NO_KEY
 from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import GO_ON
-from ..experiments.showing.timeline import first_answer_ends_ms, target_onsets_ms
+from ..experiments.showing.timeline import event_times_ms, first_answer_ends_ms, target_onsets_ms
 from ..experiments.simulation import model_answer
 from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
@@ -88,4 +88,6 @@ class NoWindow:
             for phase in timeline
             if phase.kind == "target"
         ]
-        return Presentation(trial, answers, onsets[-1] + seconds, onsets, durations)
+        happened = {event: (start + ms / 1000, None) for ms, event in event_times_ms(timeline)}
+        ended = onsets[-1] + seconds
+        return Presentation(trial, answers, ended, onsets, durations, happened=happened)

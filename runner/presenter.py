@@ -5,9 +5,9 @@ from __future__ import annotations
 import gc
 import itertools
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from ..experiments.config import Experiment
@@ -15,9 +15,10 @@ from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import ESCAPE, GO_ON, KEY_NAMES
 from ..experiments.scene import Composer
 from ..experiments.showing.adjusting import Adjusting
+from ..experiments.showing.timeline import Event
 from ..experiments.showing.tones import Tone
 from ..stimuli.envelopes import frame_count
-from .devices.display import Display, Press, Responder, Speaker
+from .devices.display import Display, Played, Press, Responder, Speaker
 from .flips import Flipper
 from .trial_run import Answer, Prepared, TrialRun
 
@@ -55,6 +56,8 @@ class Presentation:
     """Escape or a signal came after the stimulus was seen, and before the last answer."""
     early_key: str | None = None
     """Pressed before the target of a speeded trial."""
+    happened: Mapping[Event, tuple[float, float | None]] = field(default_factory=dict)
+    """The time of each event's frame, and by how many ms its tone followed that."""
 
     @property
     def given(self) -> list[Any]:
@@ -146,7 +149,8 @@ class Presenter:
         else:
             press = self._wait(loaded, (), since, self._last_frame(since, notice.duration_ms))
         if notice.blank_ms:
-            (blank,) = self._display.load([self._composer.blank(notice.background_cd_m2)])
+            empty = replace(notice, text="", fixation=False)
+            (blank,) = self._display.load([self._composer.notice(empty)])
             self._wait(
                 blank, (), 0, self._last_frame(self._flipper.flip(blank).time, notice.blank_ms)
             )
@@ -166,10 +170,12 @@ class Presenter:
                 scenes[index] = dials[index].at(trial.starts[question.name], 0)
         gap, *loaded = display.load([gap_scene, *scenes])
         prepared = [
-            Prepared(*each, dials.get(index))
+            Prepared(*each, timeline[index].events_by_frame(self._hz), dials.get(index))
             for index, each in enumerate(zip(timeline, scenes, loaded, strict=True))
             if each[1].frames != 0
         ]
+        if self._speaker:
+            self._speaker.prepare([e.tone for phase in timeline for e in phase.events if e.tone])
         run = TrialRun(trial, display, self._flipper, self._responder, self._poll, self._play)
         planned_start = self._blank_since + frame_count(timing.gap_ms, self._hz) / self._hz
         if self._uses_mouse:
@@ -212,6 +218,7 @@ class Presenter:
             late_start=max(shown[0].first.time - planned_start, 0) if shown else 0,
             interrupted=interrupted,
             early_key=run.early and run.early.key,
+            happened={e: (at, p.delay_ms if p else None) for e, (at, p) in run.happened.items()},
         )
 
     def _wait(
@@ -236,9 +243,8 @@ class Presenter:
             self._check_interrupt()
         return press
 
-    def _play(self, tone: Tone | None) -> None:
-        if tone and self._speaker:
-            self._speaker.play(tone)
+    def _play(self, tone: Tone | None) -> Played | None:
+        return self._speaker.play(tone) if tone and self._speaker else None
 
     def _last_frame(self, start: float, duration_ms: float) -> float:
         """A time just before the flip to the last frame of a period."""

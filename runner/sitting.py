@@ -9,6 +9,7 @@ from typing import Any
 
 from ..analysis.errors import InputError
 from ..analysis.logs.format import DROPPED_FRAME, INTERRUPTED, NOT_SHOWN, TOO_EARLY, TOO_SLOW
+from ..experiments.design.columns import DELAY, SHOWN_ONSET, later_columns
 from ..experiments.design.sequence import Sequence
 from ..experiments.design.trial import Notice, Row, Trial
 from ..experiments.showing.notices import farewell, feedback, notices_before, waiting
@@ -126,10 +127,14 @@ def _measured(shown: Presentation, shift_s: float) -> dict[str, Any]:
     }
     for question, answer in zip(shown.trial.task.questions, shown.answers, strict=False):
         seconds[question.column("time")] = answer.seconds
-    if len(shown.onsets) > 1:
-        seconds |= {
-            "second_onset": shown.onsets[1] + shift_s,
-            "second_duration": shown.durations[1],
-        }
-    rounded = {name: None if s is None else round(float(s), 4) for name, s in seconds.items()}
-    return rounded | {"dropped_frames": shown.dropped_frames}
+    for number, (onset, duration) in enumerate(zip(shown.onsets, shown.durations, strict=True), 1):
+        if number > 1:
+            seconds |= dict(zip(later_columns(number), (onset + shift_s, duration), strict=True))
+    cells = {name: None if s is None else round(float(s), 4) for name, s in seconds.items()}
+    for event, (time, delay_ms) in shown.happened.items():
+        if event.column and event.presentation < len(shown.onsets) and any(shown.durations):
+            onset_ms = 1000 * (time - shown.onsets[event.presentation]) + (delay_ms or 0)
+            cells[event.column.format(SHOWN_ONSET)] = round(onset_ms, 1)
+        if event.column and delay_ms is not None:
+            cells[event.column.format(DELAY)] = round(delay_ms, 1)
+    return cells | {"dropped_frames": shown.dropped_frames}

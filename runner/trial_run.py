@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import itertools
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +13,9 @@ from ..experiments.design.questions import NO_KEY, Given
 from ..experiments.design.trial import Trial
 from ..experiments.showing.adjusting import Adjusting
 from ..experiments.showing.timeline import Event, Phase
+from ..experiments.showing.tones import Tone
 from ..stimuli.frames import Scene
-from .devices.display import Display, Press, Responder
+from .devices.display import Display, Played, Press, Responder
 from .flips import Flip, Flipper
 
 Poll = Callable[[Collection[str], float, float, Trial | None], Press | None]
@@ -32,6 +33,8 @@ class Prepared:
     phase: Phase
     scene: Scene
     loaded: Any
+    events: Mapping[int, Sequence[Event]]
+    """By frame."""
     adjusting: Adjusting | None = None
 
 
@@ -60,11 +63,12 @@ class TrialRun:
     flipper: Flipper
     responder: Responder
     poll: Poll
-    start: Callable[[Event], None]
+    play: Callable[[Tone | None], Played | None]
 
     def __post_init__(self) -> None:
         self.shown: list[ShownPhase] = []
         self.answers: list[Answer] = []
+        self.happened: dict[Event, tuple[float, Played | None]] = {}
         self.early: Press | None = None
         self.ended: float | None = None
         """When the task's own question was answered, or its deadline passed."""
@@ -93,11 +97,14 @@ class TrialRun:
         phase, scene, loaded = prepared.phase, prepared.scene, prepared.loaded
         # A missed refresh cannot be seen in a picture that stands still.
         counted = scene.frames is not None or any(layer.moves for layer in scene.pictures)
+        last_change = max([*prepared.scene.moments, *prepared.events])
         for frame in itertools.count() if scene.frames is None else range(scene.frames):
             flip = self.flipper.flip(loaded, frame)
+            for event in prepared.events.get(frame, ()):
+                self.happened[event] = flip.time, self.play(event.tone)
             if not frame:
                 self._begin(phase, flip)
-            elif counted:
+            elif counted or frame <= last_change:
                 self.shown[-1].missed += flip.missed
             if self._is_too_early(phase):
                 break
@@ -129,8 +136,6 @@ class TrialRun:
 
     def _begin(self, phase: Phase, flip: Flip) -> None:
         self.shown.append(ShownPhase(phase, flip))
-        for event in phase.events:
-            self.start(event)
         self.is_committed |= phase.exact or phase.kind == "target"
         if phase.too_early and self._early_since is None:
             self._early_since = flip.time

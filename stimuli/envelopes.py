@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,13 @@ Shape = Literal["linear", "cosine", "gaussian"]
 
 def frame_count(duration_ms: float, refresh_hz: float) -> int:
     return int(duration_ms * refresh_hz / 1000 + 0.5)
+
+
+def on_a_frame(time_ms: float, refresh_hz: float | None) -> float:
+    """The nearest whole number of frames, in ms, if the refresh rate is known."""
+    if not refresh_hz:
+        return time_ms
+    return math.copysign(frame_count(abs(time_ms), refresh_hz) * 1000 / refresh_hz, time_ms)
 
 
 def frame_gains(frames: int, refresh_hz: float, shape: Shape, width_ms: float) -> NDArray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +29,32 @@ class Scene:
     """What helps to answer. It covers all else, from the frame `aids_from` on."""
     aids_from: int = 0
 
-    def gain(self, frame: int) -> float:
-        return self.envelope[frame % len(self.envelope)]
+    def gain(self, layer: Layer, frame: int) -> float:
+        """Of a picture that is on."""
+        if layer.envelope is not None:
+            return layer.envelope[frame - layer.start]
+        return 1.0 if layer.steady else self.envelope[frame % len(self.envelope)]
+
+    @cached_property
+    def moments(self) -> dict[int, list[int]]:
+        """By each frame on which a picture comes or goes, the places of those that are then on."""
+        switches: dict[int, list[int]] = {0: []}
+        for place, layer in enumerate(self.pictures):
+            ends = [] if layer.envelope is None else [layer.start + len(layer.envelope)]
+            for frame in [layer.start, *ends]:
+                switches.setdefault(max(frame, 0), []).append(place)
+        on: set[int] = set()
+        found = {}
+        for frame in sorted(f for f in switches if not f or self.frames is None or f < self.frames):
+            for place in switches[frame]:
+                on ^= {place}
+            found[frame] = sorted(on)
+        return found
+
+    def stacked(self, box: Box | None = None) -> list[Layer]:
+        """The pictures, or those in a box, from the lowest."""
+        there = (layer for layer in self.pictures if not box or layer.box.overlaps(box))
+        return sorted(there, key=lambda layer: layer.on_top)
 
 
 def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray:
@@ -38,9 +63,11 @@ def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray
     `boost` multiplies the pictures' contrast, for previews.
     """
     canvas = np.repeat(under(scene, box)[..., None], 3, axis=-1)
-    for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
-        added = np.atleast_3d(layer.at(frame)[layer.box.part_in(box)])
-        canvas[box.part_in(layer.box)] += boost * scene.gain(frame) * added
+    for layer in (layer for layer in scene.stacked(box) if layer.is_on(frame)):
+        part, below = layer.box.part_in(box), canvas[box.part_in(layer.box)]
+        if layer.opacity is not None:
+            below += layer.opacity[part][..., None] * (scene.background_cd_m2 - below)
+        below += boost * scene.gain(layer, frame) * np.atleast_3d(layer.at(frame)[part])
     aids = scene.aids if frame >= scene.aids_from else ()
     for channel in range(3):
         _cover(canvas[..., channel], box, [*scene.above, *aids])
@@ -51,10 +78,15 @@ def extremes(scene: Scene, box: Box) -> tuple[float, float]:
     """The least and the most light in a box, if every picture were at its extreme at once."""
     empty = under(scene, box)
     low, high = empty.copy(), empty.copy()
-    for layer in (layer for layer in scene.pictures if layer.box.overlaps(box)):
+    for layer in scene.stacked(box):
         least, most = (np.atleast_3d(each[layer.box.part_in(box)]) for each in layer.extremes())
-        low[box.part_in(layer.box)] += least.min(-1)
-        high[box.part_in(layer.box)] += most.max(-1)
+        part = box.part_in(layer.box)
+        if layer.opacity is None:
+            low[part] += least.min(-1)
+            high[part] += most.max(-1)
+        else:
+            low[part] = np.minimum(low[part], scene.background_cd_m2 + least.min(-1))
+            high[part] = np.maximum(high[part], scene.background_cd_m2 + most.max(-1))
     return min(low.min(), empty.min()), max(high.max(), empty.max())
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,16 @@ class Box:
         return Box(
             self.left - margin_px, self.top - margin_px, self.width + both, self.height + both
         )
+
+
+@dataclass(frozen=True)
+class HollowBox(Box):
+    """Nothing is ever drawn in its `hole`."""
+
+    hole: Box
+
+    def overlaps(self, other: Box) -> bool:
+        return super().overlaps(other) and self.hole.joined(other) != self.hole
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +116,11 @@ class Screen:
 
         The angles are those seen on looking at the centre, so they hold off-axis too.
         """
+        return _visual_angles(self, position_deg, width_deg, height_deg)
+
+    def _angles(
+        self, position_deg: Position, width_deg: float, height_deg: float
+    ) -> tuple[Box, NDArray, NDArray]:
         axes = _axes(position_deg)
         columns, rows = self.locate(position_deg, *(_OUTLINE * [width_deg, height_deg]).T)
         left, top = math.floor(columns.min()), math.floor(rows.min())
@@ -149,6 +165,7 @@ class Screen:
         return box
 
 
+_visual_angles = lru_cache(maxsize=16)(Screen._angles)
 _OUTLINE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,6 +37,19 @@ class Layer:
     """Of drift and of flicker, on frame 0."""
     is_of_a_film: bool = False
     """Whether it is one frame of a film, so that the next must be drawn afresh."""
+    opacity: NDArray | None = None
+    """If given, it first covers so much of what lies under each pixel with the background."""
+    on_top: bool = False
+    """Whether it comes after the other pictures of its scene. That matters only if one covers."""
+    steady: bool = False
+    """Whether it keeps its full contrast under its scene's envelope."""
+    envelope: Sequence[float] | None = None
+    """If given, its own share of full contrast on each frame. Before and after those it is off."""
+    start: int = 0
+    """The frame of its scene on which it comes on. It is negative if that was in an earlier one."""
+
+    def is_on(self, frame: int) -> bool:
+        return self.envelope is None or 0 <= frame - self.start < len(self.envelope)
 
     @property
     def moves(self) -> bool:
@@ -47,6 +61,7 @@ class Layer:
 
     def weights(self, frame: int) -> tuple[tuple[int, float], ...]:
         """The images that make up a frame, each with its gain."""
+        frame -= self.start
         gain = math.cos(math.tau * (self.flicker * frame + self.cycles[1]))
         if self.drift:
             angle = math.tau * (self.drift * frame + self.cycles[0])
@@ -60,9 +75,10 @@ class Layer:
 
     def continuing(self, before: Layer, frame: int) -> Layer:
         """With the phases that another layer has on this frame, so a new rate makes no jump."""
+        frame -= before.start
         drift = before.cycles[0] + (before.drift - self.drift) * frame
         flicker = before.cycles[1] + (before.flicker - self.flicker) * frame
-        return replace(self, cycles=(drift, flicker if self.flicker else 0.0))
+        return replace(self, start=before.start, cycles=(drift, flicker if self.flicker else 0.0))
 
     def plus(self, still_cd_m2: NDArray) -> Layer:
         """A still picture, with more light."""

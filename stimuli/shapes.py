@@ -39,6 +39,35 @@ def tumbling_e(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: floa
     return spine + limbs * stripe(x_deg - stroke_deg / 2, size_deg - stroke_deg)
 
 
+def letter_t(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    """A square T. It has the same two strokes as the L and the cross, and as much ink."""
+    return _two_strokes(
+        x_deg, y_deg - (size_deg - stroke_deg) / 2, x_deg, y_deg, size_deg, stroke_deg
+    )
+
+
+def letter_l(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    aside = (size_deg - stroke_deg) / 2
+    return _two_strokes(x_deg + aside, y_deg + aside, x_deg, y_deg, size_deg, stroke_deg)
+
+
+def cross(x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float) -> NDArray:
+    return _two_strokes(x_deg, y_deg, x_deg, y_deg, size_deg, stroke_deg)
+
+
+def _two_strokes(
+    from_upright: NDArray, from_level: NDArray, x: NDArray, y: NDArray, size: float, stroke: float
+) -> NDArray:
+    upright, level = stripe(from_upright, stroke), stripe(from_level, stroke)
+    return upright * stripe(y, size) + level * stripe(x, size) - upright * level
+
+
+def dot_pair(x_deg: NDArray, y_deg: NDArray, size_deg: float, dot_deg: float) -> NDArray:
+    """One above the other. `size_deg` is from end to end."""
+    aside = (size_deg - dot_deg) / 2
+    return round_window(x_deg, y_deg - aside, dot_deg) + round_window(x_deg, y_deg + aside, dot_deg)
+
+
 def gauge(
     x_deg: NDArray, y_deg: NDArray, size_deg: float, stroke_deg: float, slant_deg: float
 ) -> NDArray:

@@ -21,8 +21,9 @@ from ...analysis.errors import InputError
 from ...analysis.logs.format import Condition
 from ...analysis.logs.upgrade import must_agree
 from ..design.answerable import check_shared_questions
+from ..design.columns import setting_columns
 from ..design.conditions import Variant
-from ..design.covering import check_block, check_shared_timings, covering_trials, setting_columns
+from ..design.covering import check_block, check_shared_timings, covering_trials
 from ..design.definition import definition
 from ..design.measured import Estimates
 from ..design.paths import Setup
@@ -32,6 +33,7 @@ from ..design.trial import Trial
 from ..keys import CLICK, MOUSE_BUTTONS
 from ..observer import ModelObserver
 from ..showing.tones import Tone
+from ..stimulus_settings.sound import Sound
 from ..tasks.block import MAX_TRIALS, Block, Row
 from ..tasks.registry import AnyBlock
 from .mistakes import Mistake, did_you_mean
@@ -130,8 +132,13 @@ class Experiment(SettingsWithFiles):
 
     @property
     def tones(self) -> list[Tone]:
-        """All that may be played."""
-        return [tone for block in self.blocks if block.tones for tone in block.tones.played]
+        """Those of feedback and intervals, and one for each condition that has its own."""
+        tones = [tone for block in self.blocks if block.tones for tone in block.tones.played]
+        for block in self.blocks:
+            for setup in (variant.setup for variant in block.variants):
+                sounds = [each for each in setup.stimuli.values() if isinstance(each, Sound)]
+                tones += [Tone(each.frequency_hz, 100, each.volume) for each in sounds[:1]]
+        return tones
 
     @property
     def uses_mouse(self) -> bool:

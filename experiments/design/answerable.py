@@ -92,7 +92,7 @@ def _check_visible(trial: Trial, dial: Dial, number: int) -> None:
     setup = trial.setups[0][0]
     owner, _ = setup.split(dial.path)
     phase = next(p for p in trial.timeline() if p.question == number and p.duration_ms is None)
-    if any((shown.companion or STIMULUS) == owner for shown in phase.shown):
+    if any((shown.companion or STIMULUS) == owner and not shown.span for shown in phase.shown):
         return
     mend = "adjust a companion under `with` that has `during: answer`"
     if not number and (owner == STIMULUS or isinstance(setup.companions[owner], With)):
@@ -105,8 +105,10 @@ def _check_right_answer(trial: Trial, question: Question, path: str, where: Wher
     first, *others = (setup.value(path) for setup in itertools.chain(*trial.setups))
     setup = trial.variant.setup
     apart = path in setup.random and setup.random[path].per != "trial"
+    owner = setup.companions.get(setup.split(path)[0])
+    several = (owner and owner.every_ms) or (others and setup.scope(path) != "trial")
     if any(other != first for other in others) or (
-        others and apart and setup.scope(path) != "trial"
+        apart and (several or path not in setup.undecided)
     ):
         raise Mistake("a trial has several values of this; draw it `per: trial`", *where)
     if question.dial and type(first) not in (int, float):

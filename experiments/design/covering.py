@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...analysis.logs.format import PRECISE, REACHED, Column
 from ..config.mistakes import Mistake
 from ..tasks.block import Block, Target
 from .answerable import check_answerable, check_questions
@@ -20,12 +19,6 @@ from .trial import Trial
 
 RANDOM_TRIALS = 16
 """Tried for each condition that has random settings, besides their extremes."""
-_AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
-_ESTIMATE = Column(float, "The estimate that measured values follow; n/a if they had none.")
-_OF_STOP = {
-    PRECISE: Column(int, "1 if the block ended here; 0 if a fit here was not precise enough."),
-    REACHED: Column(float, "The widest half of an interval in that fit, as levels are written."),
-}
 _BETWEEN = "timing.between_ms"
 _SHARED = {"presentation": "stimuli side by side", "trial": "all the presentations of a trial"}
 
@@ -176,6 +169,14 @@ def _is_fixed(block: Block, path: str) -> bool:
 
 
 def _check_trial(trial: Trial) -> None:
+    for name, companion in trial.variant.setup.companions.items():
+        changing = [*trial.task.varied_paths, *trial.task.alternative_paths]
+        changing += [*trial.variant.setup.random, *(dial.path for dial in trial.task.dials)]
+        for path in changing if getattr(companion, "during", None) == "block" else ():
+            if is_within(path, name):
+                raise Mistake(
+                    "this lasts through the block, so only a condition can change it", path
+                )
     for setup in (setup for interval in trial.setups for setup in interval):
         for owner, stimulus in setup.stimuli.items():
             try:
@@ -206,34 +207,3 @@ def _check_shared(setups: list[list[Setup]], path: str) -> None:
             "`conditions`, or give a companion `follow_target: true`",
             path,
         )
-
-
-def setting_columns(blocks: list[Block]) -> dict[str, Column]:
-    """The columns that the blocks of one log add to those of their task."""
-    columns: dict[str, Column] = {}
-    for block in blocks:
-        columns |= block.own_columns() | (_OF_STOP if block.stop else {})
-        columns |= dict.fromkeys(block.measured.by_column, _ESTIMATE)
-        for question in block.questions[1:]:
-            columns |= question.columns(block.setup)
-        trials = (trial for each in block.variants for trial in covering_trials(block, each))
-        for trial in trials:
-            for name, cell in trial.settings().items():
-                if block.has_column(name) and name != "after_pause":
-                    continue
-                if name not in columns or isinstance(cell, str):
-                    columns[name] = _column(trial, name, cell)
-    return columns
-
-
-def _column(trial: Trial, name: str, cell: Any) -> Column:
-    if name == "after_pause":
-        return _AFTER_PAUSE
-    stem, _, number = name.rpartition("_")
-    path, which = (stem, f" in stimulus or interval {number}") if number.isdigit() else (name, "")
-    try:
-        unit = trial.variant.setup.axis_of(path)["unit"]
-    except ValueError:
-        unit = ""
-    kind = str if isinstance(cell, str) else float
-    return Column(kind, f"The setting {path}{which}.", unit or None, need="column")

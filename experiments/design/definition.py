@@ -89,7 +89,7 @@ def _seen(block: Block, setup: Setup) -> dict[str, Any]:
             else:
                 inside = "parameters." if setting in settings.get("parameters", ()) else ""
                 settings = with_path(settings, inside + setting, value)
-        if own.get("duration_ms") == 0 and not own.get("first_duration_ms"):
+        if own.get("blank_ms") and own["duration_ms"] == 0 and not own.get("first_duration_ms"):
             own["blank_ms"] = 0.0
         if companion:
             # A list, since their order is that of the trial.

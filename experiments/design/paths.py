@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -17,7 +17,7 @@ from ..observer import ModelObserver
 from ..showing.companions import Before, Companion
 from ..showing.timing import OF_A_PRESENTATION, Timing
 from ..stimulus_settings.base import Stimulus
-from .random_settings import Undecided, take_out
+from .random_settings import Random, Undecided, take_out
 
 Changes = Mapping[str, Any]
 """Values by path."""
@@ -77,7 +77,43 @@ class Setup:
                 mistake = Mistake.of(error)
                 where = [path_of((owner, *mistake.where)).strip(".")] if mistake.where else []
                 raise Mistake(str(mistake), *where) from None
-        return setup
+        return setup.with_own_draws()
+
+    def with_own_draws(self) -> Setup:
+        """An array draws its elements' settings itself, so it is told their distributions."""
+        own: dict[str, dict[str, Any]] = {owner: {} for owner in self.stimuli}
+        for path in [path for path in self.random if path not in self.undecided]:
+            owner, setting = self.split(path)
+            own[owner][setting] = self.random[path]
+        stimuli = {owner: each.drawing(own[owner]) for owner, each in self.stimuli.items()}
+        if all(stimuli[owner] is each for owner, each in self.stimuli.items()):
+            return self
+        companions = {
+            name: each.model_copy(update={"stimulus": stimuli[name]})
+            for name, each in self.companions.items()
+        }
+        return replace(self, stimulus=stimuli[STIMULUS], companions=companions)
+
+    @cached_property
+    def undecided(self) -> dict[str, Undecided]:
+        """The part of `random` that the trial decides, and logs."""
+
+        def for_each_element(path: str, random: Undecided) -> bool:
+            owner, setting = self.split(path)
+            many = isinstance(random, Random) and random.per != "trial" and owner in self.stimuli
+            return many and self.stimuli[owner].draws_itself(setting)
+
+        return {
+            path: each for path, each in self.random.items() if not for_each_element(path, each)
+        }
+
+    def is_of_each_item(self, path: str, random: Random) -> bool:
+        """Whether a random setting is drawn for every item of a stream."""
+        owner, setting = self.split(path)
+        companion = self.companions.get(owner)
+        if not (companion and companion.every_ms) or random.per == "trial":
+            return False
+        return setting not in type(companion).model_fields
 
     def checked_path(self, written: str) -> str:
         path = path_of(tuple(written.split(".")))
@@ -103,10 +139,9 @@ class Setup:
         if owner == "observer":
             return self.observer.get(setting)
         found = self._holder(owner, setting).model_dump(mode="json")
-        found |= found.get("parameters", {})
         for key in setting.split("."):
-            inside = dict(zip("xy", found, strict=False)) if isinstance(found, list) else found
-            found = (inside or {}).get(key)
+            inside: Any = dict(zip("xy", found, strict=False)) if type(found) is list else found
+            found = ((inside or {}) | (inside or {}).get("parameters", {})).get(key)
         return found
 
     def axis_of(self, path: str) -> Axis:
@@ -131,6 +166,8 @@ class Setup:
         if owner == "observer" or isinstance(companion := self.companions[owner], Before):
             return "trial"
         own = companion.follow_target and self._holder(owner, setting) is companion.stimulus
+        if not own and getattr(companion, "during", None) in ("trial", "block"):
+            return "trial"
         return "target" if own else "presentation"
 
     @property
@@ -180,7 +217,7 @@ class Setup:
             return _paths_in(_SECTIONS[owner])
         stimulus, companion = self.stimuli[owner], self.companions.get(owner)
         own = [*_paths_in(type(stimulus)), "position_deg.x", "position_deg.y"]
-        own += getattr(stimulus, "parameters", ())
+        own += stimulus.further_paths()
         return own + (_paths_in(type(companion)) if companion else [])
 
     def _paths(self, owner: str) -> list[str]:

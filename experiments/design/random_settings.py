@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -29,13 +29,15 @@ class Random(Settings):
     """The least and the greatest value."""
     normal: _Pair | None = None
     """The mean and the SD. Draws stay within 4 SDs."""
-    one_of: list[Any] | None = Field(None, min_length=1, max_length=1000)
+    one_of: list[Any] | None = Field(default=None, min_length=1, max_length=1000)
     """Values that are equally likely."""
     per: Literal["presentation", "trial"] = "presentation"
     """Whether this setting is drawn again for each presentation, or once for the whole trial."""
     shared: Name | None = None
     """Settings with the same name here follow one draw for each trial, as the phases of a centre
     and its surround may. Without it, each setting has its own draw."""
+    distinct: bool = False
+    """With `one_of`: no value comes twice in a trial, in this or any other distinct setting."""
 
     @model_validator(mode="after")
     def _one_distribution(self) -> Self:
@@ -47,6 +49,10 @@ class Random(Settings):
             raise ValueError("normal takes the mean, and then an SD above 0")
         if take_out(self.one_of)[1]:
             raise ValueError("the values of one_of cannot themselves be random or measured")
+        if self.distinct and (self.shared or not self.one_of):
+            raise ValueError("only a `one_of` that is not shared can be distinct")
+        if self.distinct and len(set(map(as_text, self.one_of or ()))) < len(self.one_of or ()):
+            raise ValueError("list each value of a distinct draw once")
         if self.shared and self.per != "trial":
             raise ValueError("a shared draw is made once for each trial; add `per: trial`")
         return self
@@ -79,6 +85,13 @@ class Random(Settings):
             value = as_logged(rng.normal(mean, sd) if self.normal else rng.uniform(low, high))
             if low <= value <= high:
                 return value
+
+    def draws(self, count: int, rng: np.random.Generator, taken: Container[str] = ()) -> list[Any]:
+        """If they are distinct, none is among those `taken`, which are given `as_text`."""
+        if not self.distinct:
+            return [self.draw(rng) for _ in range(count)]
+        free = [value for value in self.one_of or () if as_text(value) not in taken]
+        return [free[index] for index in rng.permutation(len(free))[:count]]
 
     def written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -10,7 +10,7 @@ from ...analysis.logs.tasks import columns
 from ..config.mistakes import Mistake, did_you_mean, located
 from ..tasks.block import Block
 from ..tasks.block_reporting import Analysis
-from .covering import setting_columns
+from .columns import setting_columns
 from .definition import definition
 
 

@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ...stimuli.envelopes import frame_count
-from ..showing.timeline import Phase, Presented, Shown, phases
+from ...analysis.errors import InputError
+from ..showing.overlay import laid_over
+from ..showing.timeline import Phase, Presented, Shown, lasting, phases
 from ..showing.timing import Timing
 from ..showing.tones import Tone
+from ..stimulus_settings.array import Array
+from ..stimulus_settings.sound import Sound
 from ..tasks.block import Block, Row, Target
 from .conditions import Variant, cells
-from .levels import as_logged, whole_if_it_is
-from .measured import Measured
+from .draws import REPLACED, Draws
+from .levels import whole_if_it_is
 from .paths import Changes, Setup
 from .questions import Places, Question
-from .random_settings import Undecided
-
-_COUNTED_IN_FRAMES = (
-    "gap_ms",
-    "fixation_ms",
-    "stimulus_ms",
-    "between_ms",
-    "duration_ms",
-    "blank_ms",
-)
+from .random_settings import as_text
 
 
 class Stream(IntEnum):
@@ -72,10 +65,10 @@ class Trial:
     def targets(self) -> list[tuple[Target, ...]]:
         return self.task.intervals(self.variant, self.fields)
 
-    @property
+    @cached_property
     def setups(self) -> list[list[Setup]]:
         """For each target of each interval, with the level set and all random settings drawn."""
-        return self._drawn[0]
+        return [[each.setup for each in interval] for interval in self._drawn[0]]
 
     @property
     def timing(self) -> Timing:
@@ -112,18 +105,32 @@ class Trial:
         """From the end of the gap to the last answer."""
         return self._phases
 
+    def elements(self, shown: Shown | None = None) -> list[dict[str, Any]]:
+        """Each element's place and settings, in an array. By default, in the first target."""
+        shown = shown or self.intervals[0][0]
+        if not isinstance(shown.stimulus, Array):
+            raise InputError("only an array has elements")
+        return [element.row() for element in shown.stimulus.elements(self.picture_rng(shown))]
+
+    def picture_rng(self, shown: Shown) -> np.random.Generator:
+        if shown.lasts == "block":
+            name = zlib.crc32(str(shown.companion).encode())
+            return np.random.default_rng([self.seed, Stream.PICTURE, name])
+        return self.rng(Stream.PICTURE, shown.number)
+
     def samples(self) -> str | None:
         samples = {each.number: each.sample for phase in self._phases for each in phase.shown}
         return "|".join(str(s + 1) for _, s in sorted(samples.items()) if s is not None) or None
 
     def settings(self) -> dict[str, Any]:
         """The log's columns for the settings that are varied, drawn or set by a condition."""
-        logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1]
+        logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1].values
         columns = {
             self.task.column_for(name): cell
             for path, value in logged.items()
             for name, cell in cells(path, value).items()
         }
+        columns |= {self.task.column_for(name): cell for name, cell in self._stream_cells()}
         first = (
             getattr(c, "first_duration_ms", None) for c in self.setups[0][0].companions.values()
         )
@@ -147,54 +154,33 @@ class Trial:
     def _after_pause(self) -> bool:
         return self.after_pause or self.fields.get("after_pause") == 1
 
-    @cached_property
-    def _drawn(self) -> tuple[list[list[Setup]], dict[str, Any]]:
-        """The setups, and each draw by the name of its column."""
-        setups: list[list[Setup]] = [[] for _ in self.targets]
-        targets = [(i, target) for i, interval in enumerate(self.targets) for target in interval]
-        logged = {}
-        for number, (interval, target) in enumerate(targets):
-            setup, values = target.setup.changed({**target.changes, **self._dial_settings}), {}
-            for path, random in setup.random.items():
-                which, count = {
-                    "target": (number, len(targets)),
-                    "presentation": (interval, len(setups)),
-                    "trial": (0, 1),
-                }["trial" if random.per == "trial" else setup.scope(path)]
-                name = f"{path}_{which + 1}" if count > 1 else path
-                values[path] = logged[name] = self._draw(path, random, name, which)
-            setups[interval].append(setup.changed(values))
-        return setups, logged
+    def _stream_cells(self) -> Iterator[tuple[str, str]]:
+        """Each item's value, in order."""
+        if not (streams := self._drawn[1].streams):
+            return
+        seen = {(each.companion, each.item) for phase in self._phases for each in phase.shown}
+        for name, (owner, target, values) in streams.items():
+            heard = isinstance(self.setups[0][0].stimuli[owner], Sound)
+            there = (heard or (owner, (target, item)) in seen for item in range(len(values)))
+            texts = (as_text(v) if on else REPLACED for v, on in zip(values, there, strict=True))
+            yield name, "|".join(texts)
 
-    def _draw(self, path: str, random: Undecided, name: str, which: int) -> Any:
-        in_row = self.fields.get(self.task.column_for(name))
-        if isinstance(in_row, float) and math.isfinite(in_row):
-            return whole_if_it_is(in_row)
-        if (value := self.pinned.get(path, ...)) in random.extremes:
-            pass
-        elif isinstance(random, Measured):
-            value = random.value(self.fields)
-        else:
-            source = f"shared {random.shared}" if random.shared else path
-            value = random.draw(self.rng(Stream.SETTINGS, zlib.crc32(source.encode()), which))
-        # `check` holds listed durations to whole frames, as it does fixed ones.
-        counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
-        if self.refresh_hz and value and counted:
-            return as_logged(frame_count(value, self.refresh_hz) * 1000 / self.refresh_hz)
-        return value
+    @cached_property
+    def _drawn(self) -> tuple[list[list[Presented]], Draws]:
+        rng = partial(self.rng, Stream.SETTINGS)
+        draws = Draws(self.task, self.fields, self.pinned, self.refresh_hz, rng)
+        return draws.presented(self.targets, self._dial_settings), draws
 
     @cached_property
     def _phases(self) -> list[Phase]:
         spacing = self.task.spacing(self.variant) if len(self.targets[0]) > 1 else 0
         presented = [
-            [
-                Presented(setup, target.level, target.place * spacing, target.role)
-                for target, setup in zip(targets, setups, strict=True)
-            ]
-            for targets, setups in zip(self.targets, self.setups, strict=True)
+            [replace(each, right_deg=each.right_deg * spacing) for each in interval]
+            for interval in self._drawn[0]
         ]
         tone = self.task.tones.onset if self.task.tones else None
         found = phases(presented, self.task.questions, self._after_pause, tone)
+        found = laid_over(found, lasting(presented[0]), self.refresh_hz)
         everything = {id(each): each for phase in found for each in phase.shown}
         numbered = dict(self._numbered(list(everything.values())))
         return [replace(p, shown=tuple(numbered[id(each)] for each in p.shown)) for p in found]
@@ -204,7 +190,9 @@ class Trial:
         rng, used = self.rng(Stream.SAMPLES), set()
         for number, shown in enumerate(sorted(everything, key=lambda s: s.companion is not None)):
             versions, sample = shown.stimulus.versions(), None
-            if versions:
+            if versions and shown.lasts == "block":
+                sample = 0
+            elif versions:
                 free = [i for i, v in enumerate(versions) if v not in used] or range(len(versions))
                 sample = free[rng.integers(len(free))]
                 used.add(versions[sample])
@@ -231,3 +219,5 @@ class Notice:
     is_last: bool = False
     """If so, any key ends it."""
     tone: Tone | None = None
+    within: Trial | None = None
+    """If given, the companions that last through this trial's block stay on."""

@@ -3,25 +3,47 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, model_validator
 
 from ..config.measure import Measure
+from ..config.mistakes import Mistake
 from ..config.settings import Name, Settings
-from ..stimulus_settings.kinds import AnyStimulus
-from .timing import Milliseconds
+from ..stimulus_settings.kinds import StimulusOrTone
+from ..stimulus_settings.sound import Sound
+from .timing import Milliseconds, PositiveMilliseconds
 
 Duration = Annotated[Milliseconds, Measure(scale="log10")]
 Delay = Annotated[Milliseconds, Measure("Delay")]
+Onset = Annotated[float | None, Field(ge=-600_000, le=600_000), Measure("Onset")]
+MAX_ITEMS = 5000
 
 
 class Companion(Settings):
     section: ClassVar[str]
 
-    stimulus: AnyStimulus
+    stimulus: StimulusOrTone
     follow_target: bool = False
     """Show it at each target. Its `position_deg` is then an offset from the target."""
+    repeat: Annotated[int, Measure("Items")] = Field(1, ge=1, le=MAX_ITEMS)
+    """Makes it a stream of so many items, each with new random settings. An item is left out where
+    a target or another companion has its place and time."""
+    every_ms: Annotated[PositiveMilliseconds | None, Measure("Period", scale="log10")] = None
+    """In a stream, from one item's onset to the next."""
+
+    @model_validator(mode="after")
+    def _items_take_turns(self) -> Self:
+        if self.repeat > 1 and not self.every_ms:
+            raise Mistake("missing; a stream needs the time from one item to the next", "every_ms")
+        if isinstance(self.stimulus, Sound) and self.follow_target:
+            raise Mistake("cannot apply, because a tone has no place; remove it", "follow_target")
+        return self
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether it comes and goes by itself, and not with a phase of the trial."""
+        return self.every_ms is not None or isinstance(self.stimulus, Sound)
 
 
 class With(Companion):
@@ -29,8 +51,26 @@ class With(Companion):
 
     section: ClassVar[str] = "with"
 
-    during: Literal["target", "answer"] = "target"
-    """In each presentation's frames and under its envelope, or while an answer is awaited."""
+    during: Literal["target", "answer", "trial", "block"] = "target"
+    """With each presentation, while an answer is awaited, from fixation to the last answer, or
+    between trials too."""
+    onset_ms: Onset = None
+    """From each presentation's onset. It may be negative."""
+    duration_ms: Annotated[Milliseconds | None, Measure("Duration", scale="log10")] = None
+    """How long it is shown, at full contrast. 0 leaves it out. By default it has the target's
+    duration and envelope."""
+
+    @model_validator(mode="after")
+    def _has_one_timing(self) -> Self:
+        if self.is_timed and self.during != "target":
+            raise Mistake("a tone, a stream, an onset or a duration goes with the target", "during")
+        if self.during == "block" and self.follow_target:
+            raise Mistake("there is no target to follow between trials; remove it", "follow_target")
+        return self
+
+    @property
+    def is_timed(self) -> bool:
+        return super().is_timed or self.onset_ms is not None or self.duration_ms is not None
 
 
 class Before(Companion):

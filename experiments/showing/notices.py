@@ -52,6 +52,7 @@ def notices_before(sequence: Sequence, previous: Trial | None, trial: Trial) -> 
             duration_ms=block.adaptation_s * 1000,
             fixation=trial.timing.keep_fixation,
             out_of_the_way=True,
+            within=trial,
         )
 
 
@@ -82,6 +83,7 @@ def feedback(experiment: Experiment, trial: Trial, row: Row) -> Notice | None:
         duration_ms=trial.timing.feedback_ms,
         fixation=trial.timing.keep_fixation and not lines,
         tone=tone,
+        within=trial,
         blank_ms=max(MASKING_MS - timing.gap_ms - timing.fixation_ms, 0) if lines else 0,
     )
 

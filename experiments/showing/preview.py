@@ -49,16 +49,22 @@ class _Example:
 
     block: Block
     variant: Variant
+    seed: int
+    refresh_hz: float
 
     @property
     def by_level(self) -> dict[float, Trial]:
         """With no levels, by a few values of the dial."""
         trials: dict[float, Trial] = {}
+        covering = (
+            replace(trial, seed=self.seed, pinned={}, refresh_hz=self.refresh_hz)
+            for trial in covering_trials(self.block, self.variant)
+        )
         if dial := self.dial:
-            first = next(covering_trials(self.block, self.variant))
+            first = next(covering)
             turned = {value: {dial.path: value} for value in dial.spread(MOST_LEVELS)}
             return {value: replace(first, dialled=each) for value, each in turned.items()}
-        for trial in covering_trials(self.block, self.variant):
+        for trial in covering:
             for shown in filter(_is_tested, itertools.chain(*trial.intervals)):
                 trials.setdefault(shown.level, trial)
         return dict(sorted(trials.items()))
@@ -70,8 +76,8 @@ class _Example:
         return dial if dial and dial.path in self.block.varied_paths else None
 
     def strip(self, composer: Composer) -> Strip:
-        """Of the highest level, with random settings drawn as in a session."""
-        trial = replace([*self.by_level.values()][-1], pinned={})
+        """Of the highest level."""
+        trial = [*self.by_level.values()][-1]
         phases = zip(trial.timeline(), composer.scenes(trial), strict=True)
         return Strip(composer.monitor, [pair for pair in phases if pair[1].frames != 0])
 
@@ -81,8 +87,14 @@ def _is_tested(shown: Shown) -> bool:
     return shown.role in ("target", "test")
 
 
-def _examples(experiment: Experiment, condition: str | None) -> list[_Example]:
-    every = [_Example(block, variant) for block in experiment.blocks for variant in block.variants]
+def _examples(
+    experiment: Experiment, monitor: Monitor, condition: str | None, seed: int
+) -> list[_Example]:
+    every = [
+        _Example(block, variant, seed, monitor.refresh_hz)
+        for block in experiment.blocks
+        for variant in block.variants
+    ]
     chosen = [each for each in every if condition in (None, each.variant.name)]
     if not chosen:
         names = list(dict.fromkeys(each.variant.name for each in every))
@@ -91,8 +103,13 @@ def _examples(experiment: Experiment, condition: str | None) -> list[_Example]:
     return chosen
 
 
-def picture_sheet(experiment: Experiment, monitor: Monitor, condition: str | None = None) -> Chart:
-    composer, every = Composer.of(experiment, monitor), _examples(experiment, condition)
+def picture_sheet(
+    experiment: Experiment, monitor: Monitor, condition: str | None = None, seed: int = 0
+) -> Chart:
+    composer, every = (
+        Composer.of(experiment, monitor),
+        _examples(experiment, monitor, condition, seed),
+    )
     examples = every[:MOST_CONDITIONS]
 
     def draw(figure: Figure) -> None:
@@ -136,14 +153,17 @@ def _levels(example: _Example, composer: Composer) -> Iterator[tuple[str, Scene,
 def _showing(level: float, owner: str, trial: Trial, composer: Composer) -> tuple[Scene, Box]:
     """The scene of the target at this level, or of the companion whose setting the level is."""
     found = [
-        (each.companion == owner, phase, scene, layer.box)
+        (each.companion == owner, phase, scene, layer)
         for phase, scene in zip(trial.timeline(), composer.scenes(trial), strict=True)
         for each, layer in zip(phase.shown, scene.pictures, strict=True)
         if each.companion in (None, owner) and each.level == level and _is_tested(each)
     ]
-    _, phase, scene, box = max(found, key=lambda each: each[0])
+    _, phase, scene, own = max(found, key=lambda each: each[0])
+    frame = max(own.start, 0)
+    on = [replace(each, start=each.start - frame) for each in scene.pictures if each.is_on(frame)]
+    scene = replace(scene, pictures=on)
     if sum(not each.companion for each in phase.shown) > 1:
-        return scene, box
+        return scene, own.box
     return scene, reduce(Box.joined, (layer.box for layer in scene.pictures))
 
 
@@ -154,14 +174,18 @@ def _panel(axes: Axes, image: np.ndarray, title: str) -> None:
 
 
 def write_animation(
-    experiment: Experiment, monitor: Monitor, file: Path, condition: str | None = None
+    experiment: Experiment,
+    monitor: Monitor,
+    file: Path,
+    condition: str | None = None,
+    seed: int = 0,
 ) -> float:
     """A GIF of one trial of each condition, with every refresh. Gives its share of true speed."""
     composer, refresh_ms = Composer.of(experiment, monitor), 1000 / monitor.refresh_hz
     # A GIF counts time in hundredths of a second.
     frame_ms = max(10 * math.ceil(refresh_ms / 10), SHORTEST_GIF_FRAME_MS)
     images, durations_ms = [], []
-    for example in _examples(experiment, condition)[:MOST_CONDITIONS]:
+    for example in _examples(experiment, monitor, condition, seed)[:MOST_CONDITIONS]:
         strip = example.strip(composer)
         caption = example.variant.name + f" (contrast × {strip.boost})" * (strip.boost > 1)
         for pixels, refreshes in strip.film(round(ANIMATED_PHASE_S * monitor.refresh_hz)):

@@ -7,7 +7,7 @@ hand. Otherwise they would give its level or its right answer away.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -38,10 +38,16 @@ class Reach:
         fresh = cls(trial.task, trial.variant, screen, refresh_hz)
         return trial.variant.kept.setdefault((screen, refresh_hz), fresh)
 
-    def covers(self, box: Box, phase: Phase | None = None) -> bool:
-        """Whether anything, or anything that this phase shows, can lie on a box."""
-        names = [each.companion for each in phase.shown] if phase else self._boxes
-        return any(box.overlaps(each) for name in names for each in self._boxes.get(name, ()))
+    def covers(self, box: Box, names: Iterable[str | None] | None = None) -> bool:
+        """Whether anything, or any of these companions, can lie on a box."""
+        names = self._boxes if names is None else names
+        return any(each.overlaps(box) for name in names for each in self._boxes.get(name, ()))
+
+    def hides_the_cross(self, box: Box, phase: Phase | None = None) -> bool:
+        """In any phase, or in this one. The cross lies on top of what lasts through the trial."""
+        names = {each.companion for each in phase.shown} if phase else set(self._boxes)
+        lasting = {each.companion for each in self._trials[0].timeline()[0].shown}
+        return self.covers(box, names - lasting)
 
     @cached_property
     def places(self) -> list[tuple[Box, int]]:
@@ -50,10 +56,10 @@ class Reach:
         found: dict[int, set[Box]] = {}
         clearance_deg = 0.0
         for phase in (p for trial in self._trials for p in trial.timeline() if p.kind == "target"):
-            count = sum(each.companion is None for each in phase.shown)
-            for _, group in itertools.groupby(phase.shown, lambda each: each.companion):
-                # One companion that does not follow its target belongs to every place.
-                for place, shown in zip(range(count), itertools.cycle(group)):
+            targets = [each.target for each in phase.shown if each.companion is None]
+            for shown, (place, target) in itertools.product(phase.shown, enumerate(targets)):
+                # A companion that follows no target belongs to every place.
+                if shown.target in (None, target):
                     found.setdefault(place, set()).update(self._outlines(shown))
                     clearance_deg = max(clearance_deg, shown.stimulus.clearance_deg)
         boxes = [reduce(Box.joined, each) for each in found.values()]
@@ -116,7 +122,7 @@ class Reach:
         if backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg):
             yield backdrop.box
             return
-        draw = Draw(0, None, np.random.default_rng(0), self.refresh_hz, frames=1)
+        draw = Draw(0, None, np.random.default_rng(0), self.refresh_hz, frames=1, box_only=True)
         for sample in range(len(shown.stimulus.versions())) or [None]:
             each = replace(draw, sample=sample)
             yield shown.stimulus.layer(self.screen, shown.position_deg, each).box

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,8 +11,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ...stimuli.envelopes import frame_count
+from ...stimuli.envelopes import frame_count, on_a_frame
 from ...stimuli.geometry import NotDisplayableError, Position
+from ..config.mistakes import Mistake
 from ..design.paths import Setup
 from ..design.questions import Question
 from ..stimulus_settings.base import Stimulus
@@ -22,14 +24,43 @@ from .tones import Tone
 FAR_OFF = 0.1
 """A duration may be this far, as a share of itself, from a whole number of frames."""
 LEVEL_OFF = 0.01
-"""The same for a duration that is the level, which fits take at its word. It may also be rounded
-to the millisecond."""
+"""The same for an asynchrony, and for a duration that is the level, which fits take at its word.
+It may also be rounded to the millisecond."""
 EXACT_UNDER_MS = 1000
 """A dropped frame matters in a cue or a mask that is shorter than this, but not in an adaptor."""
 Role = Literal["target", "test", "standard", "no target"]
 """What a target is in its trial. All but the first are those of two presentations."""
-Event = Tone
-"""What can happen on a frame, besides its picture."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """What happens on a frame, besides its picture."""
+
+    after_ms: float
+    """From the start of its phase."""
+    tone: Tone | None = None
+    column: str | None = None
+    """If given, its time is logged under this name, in which {} stands for what was measured."""
+    presentation: int = 0
+    """The one from whose onset that time counts."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """When a stimulus is on, in ms from the end of the gap."""
+
+    onset_ms: float
+    end_ms: float
+    envelope: Timing | None = None
+
+    @property
+    def length_ms(self) -> float:
+        return self.end_ms - self.onset_ms
+
+    def gains(self, refresh_hz: float) -> NDArray:
+        if self.envelope:
+            return self.envelope.gains(refresh_hz)
+        return np.ones(frame_count(self.length_ms, refresh_hz))
 
 
 @dataclass(frozen=True)
@@ -43,6 +74,27 @@ class Shown:
     companion: str | None = None
     """Its name, unless it is a target."""
     role: Role = "target"
+    target: int | None = None
+    """The number of the target that it is, or follows."""
+    span: Span | None = None
+    """If it does not come and go with one phase."""
+    item: tuple[int, int] | None = None
+    """In a stream, the number of its presentation's first target, and its own number."""
+    lasts: Literal["trial", "block"] | None = None
+
+
+@dataclass(frozen=True)
+class Timed:
+    """A companion with its own timing, from the start of a phase."""
+
+    name: str
+    column: str
+    presentation: int
+    onset_ms: float
+    duration_ms: float
+    every_ms: float
+    envelope: Timing | None
+    items: Sequence[tuple[Shown, ...]]
 
 
 @contextmanager
@@ -61,7 +113,7 @@ class Phase:
 
     kind: Literal["fixation", "before", "target", "after", "blank", "response"]
     setting: str
-    """The setting that gives its duration."""
+    """The setting that gives its duration, if one does."""
     duration_ms: float | None
     """`None` lasts until the answer."""
     shown: tuple[Shown, ...] = ()
@@ -70,14 +122,21 @@ class Phase:
     exact: bool = False
     """Whether a dropped frame in it spoils the trial."""
     events: tuple[Event, ...] = ()
-    """They start with its first frame."""
     question: int | None = None
     """The number of the question whose answer ends it. It is left out if that has come already."""
     too_early: bool = False
     """Whether an answer in it spoils the trial."""
+    timed: tuple[Timed, ...] = ()
+    """Those that are timed from its start. `overlay` lays them over the phases."""
 
     def frames(self, refresh_hz: float) -> int | None:
         return None if self.duration_ms is None else frame_count(self.duration_ms, refresh_hz)
+
+    def events_by_frame(self, refresh_hz: float) -> dict[int, list[Event]]:
+        found: dict[int, list[Event]] = {}
+        for event in self.events:
+            found.setdefault(frame_count(event.after_ms, refresh_hz), []).append(event)
+        return found
 
     def gains(self, refresh_hz: float) -> NDArray:
         """The share of full contrast on each frame of a phase that has a duration."""
@@ -95,6 +154,9 @@ class Presented:
     right_deg: float
     """How far it lies to the right of its own position, in a row of stimuli."""
     role: Role
+    items: Mapping[str, Sequence[Stimulus]]
+    """By companion, the items of each stream that has random settings."""
+    number: int
 
     @property
     def position_deg(self) -> Position:
@@ -112,15 +174,20 @@ def phases(
     timing = intervals[0][0].setup.timing
     found = [Phase("fixation", "fixation_ms", timing.fixation_ms)]
     found += _companion_phases(intervals[0], Before, after_pause)
-    last_target, events = 0, (tone,) if tone else ()
+    last_target, events = 0, (Event(0, tone),) if tone else ()
     for index, targets in enumerate(intervals):
         if index:
             found.append(Phase("blank", "between_ms", timing.between_ms))
         own, last_target = targets[0].setup.timing, len(found)
-        shown = [Shown(t.setup.stimulus, t.level, t.position_deg, role=t.role) for t in targets]
+        shown = [
+            Shown(t.setup.stimulus, t.level, t.position_deg, role=t.role, target=t.number)
+            for t in targets
+        ]
         shown += _with(targets, "target")
-        found.append(Phase("target", "stimulus_ms", own.stimulus_ms, (*shown,), own, True, events))
-        found += _companion_phases(targets, After, after_pause)
+        which = index if len(intervals) > 1 else None
+        target = Phase("target", "stimulus_ms", own.stimulus_ms, (*shown,), own, True, events)
+        found.append(replace(target, timed=(*_timed_with(targets, which),)))
+        found += _companion_phases(targets, After, after_pause, which)
     if timing.answer_ends_stimulus:
         found[:last_target] = [replace(phase, too_early=True) for phase in found[:last_target]]
         found[last_target:] = [replace(phase, question=0) for phase in found[last_target:]]
@@ -145,13 +212,45 @@ def _with(targets: Sequence[Presented], during: str) -> list[Shown]:
     return [
         shown
         for name, companion in targets[0].setup.companions.items()
-        if isinstance(companion, With) and companion.during == during
+        if isinstance(companion, With) and companion.during == during and not companion.is_timed
         for shown in _companion(name, targets)
     ]
 
 
+def lasting(targets: Sequence[Presented]) -> list[Shown]:
+    """What stays through the whole trial, or the block."""
+    kinds: tuple[Literal["block", "trial"], ...] = "block", "trial"
+    return [replace(shown, lasts=kind) for kind in kinds for shown in _with(targets, kind)]
+
+
+def _timed_with(targets: Sequence[Presented], which: int | None) -> Iterator[Timed]:
+    timing = targets[0].setup.timing
+    for name, companion in targets[0].setup.companions.items():
+        if not (isinstance(companion, With) and companion.is_timed) or companion.duration_ms == 0:
+            continue
+        if not (duration_ms := companion.duration_ms or timing.stimulus_ms):
+            raise Mistake("missing, since the target has no duration", f"{name}.duration_ms")
+        timed = _timed(name, targets, duration_ms, which)
+        envelope = None if companion.duration_ms else timing
+        yield replace(timed, onset_ms=companion.onset_ms or 0, envelope=envelope)
+
+
+def _timed(name: str, targets: Sequence[Presented], duration_ms: float, which: int | None) -> Timed:
+    companion = targets[0].setup.companions[name]
+    every_ms = companion.every_ms or 0
+    if companion.repeat > 1 and duration_ms > every_ms:
+        mend = f"each item lasts {duration_ms:g} ms, so make this at least as long"
+        raise Mistake(mend, f"{name}.every_ms")
+    items = [_companion(name, targets, item) for item in range(companion.repeat)]
+    column = f"{name}.{{}}" + ("" if which is None else f"_{which + 1}")
+    return Timed(name, column, which or 0, 0, duration_ms, every_ms, None, items)
+
+
 def _companion_phases(
-    targets: Sequence[Presented], kind: type[Before | After], after_pause: bool
+    targets: Sequence[Presented],
+    kind: type[Before | After],
+    after_pause: bool,
+    which: int | None = None,
 ) -> Iterator[Phase]:
     for name, companion in targets[0].setup.companions.items():
         if not isinstance(companion, kind):
@@ -164,8 +263,11 @@ def _companion_phases(
             continue
         exact = duration_ms < EXACT_UNDER_MS
         section, shown = ("before" if kind is Before else "after"), _companion(name, targets)
+        own = Phase(section, f"{name}.{setting}", duration_ms, shown, exact=exact)
+        if companion.is_timed:
+            own = replace(own, shown=(), timed=(_timed(name, targets, duration_ms, which),))
         pair = [
-            Phase(section, f"{name}.{setting}", duration_ms, shown, exact=exact),
+            own,
             Phase("blank", f"{name}.blank_ms", companion.blank_ms, exact=exact or kind is After),
         ]
         yield from (
@@ -173,19 +275,35 @@ def _companion_phases(
         )
 
 
-def _companion(name: str, targets: Sequence[Presented]) -> tuple[Shown, ...]:
-    follows, shown = targets[0].setup.companions[name].follow_target, []
+def _companion(name: str, targets: Sequence[Presented], item: int = 0) -> tuple[Shown, ...]:
+    follows, found = targets[0].setup.companions[name].follow_target, []
     for target in targets if follows else targets[:1]:
-        stimulus = target.setup.companions[name].stimulus
+        items = target.items.get(name)
+        stimulus = items[item] if items else target.setup.companions[name].stimulus
         right, up = np.add(stimulus.position_deg, target.position_deg if follows else 0).tolist()
-        shown.append(Shown(stimulus, target.level, (right, up), companion=name, role=target.role))
-    return tuple(shown)
+        shown = Shown(stimulus, target.level, (right, up), companion=name, role=target.role)
+        own = target.number if follows else None
+        found.append(replace(shown, target=own, item=(target.number, item)))
+    return tuple(found)
+
+
+def starts_ms(timeline: Sequence[Phase], refresh_hz: float | None = None) -> list[float]:
+    """Of each phase, from the end of the gap."""
+    lengths = (on_a_frame(phase.duration_ms or 0, refresh_hz) for phase in timeline[:-1])
+    return [0.0, *itertools.accumulate(lengths)]
+
+
+def event_times_ms(
+    timeline: Sequence[Phase], refresh_hz: float | None = None
+) -> list[tuple[float, Event]]:
+    starts = zip(starts_ms(timeline, refresh_hz), timeline, strict=True)
+    return [(start + event.after_ms, event) for start, phase in starts for event in phase.events]
 
 
 def target_onsets_ms(timeline: Sequence[Phase]) -> list[float]:
-    """From the end of the gap. Response times and deadlines run from the last."""
-    starts = np.cumsum([0, *(phase.duration_ms or 0 for phase in timeline[:-1])]).tolist()
-    return [start for start, phase in zip(starts, timeline, strict=True) if phase.kind == "target"]
+    """Response times and deadlines run from the last."""
+    starts = zip(starts_ms(timeline), timeline, strict=True)
+    return [start for start, phase in starts if phase.kind == "target"]
 
 
 def first_answer_ends_ms(timeline: Sequence[Phase], response_time_ms: float) -> float:
@@ -212,9 +330,14 @@ class Duration:
 
 def durations(timeline: Sequence[Phase], refresh_hz: float) -> Iterator[Duration]:
     for phase in timeline:
-        if phase.duration_ms:
-            frames = frame_count(phase.duration_ms, refresh_hz)
-            yield Duration(phase.setting, phase.duration_ms, frames, frames * 1000 / refresh_hz)
+        asked = [(phase.setting, phase.duration_ms)] * bool(phase.setting)
+        for timed in phase.timed:
+            names = ["onset_ms", "duration_ms", "every_ms"]
+            asked += [(f"{timed.name}.{name}", getattr(timed, name)) for name in names]
+        for setting, ms in asked:
+            if ms:
+                shown_ms = on_a_frame(ms, refresh_hz)
+                yield Duration(setting, ms, round(shown_ms * refresh_hz / 1000), shown_ms)
 
 
 def timing_problems(
@@ -222,14 +345,20 @@ def timing_problems(
 ) -> Iterator[str]:
     frame_ms = 1000 / refresh_hz
     for duration in durations(timeline, refresh_hz):
-        allowed_ms = FAR_OFF * duration.asked_ms
-        if duration.name in (path.removeprefix("timing.") for path in varied):
-            allowed_ms = max(LEVEL_OFF * duration.asked_ms, 0.5)
+        allowed_ms = FAR_OFF * abs(duration.asked_ms)
+        is_level = duration.name in (path.removeprefix("timing.") for path in varied)
+        if is_level or duration.name.endswith(("onset_ms", "every_ms")):
+            allowed_ms = max(LEVEL_OFF * abs(duration.asked_ms), 0.5)
         if abs(duration.shown_ms - duration.asked_ms) > allowed_ms:
             yield (
                 f"{duration.name} of {duration.asked_ms:g} would last {duration.shown_ms:.1f} ms "
                 f"at {refresh_hz:g} Hz; use a multiple of {frame_ms:.1f}"
             )
+    events = event_times_ms(timeline, refresh_hz)
+    sounding = [(ms, event.tone.duration_ms) for ms, event in events if event.tone]
+    overlap = (a + lasts > b + 0.5 for (a, lasts), (b, _) in itertools.pairwise(sorted(sounding)))
+    if any(phase.timed for phase in timeline) and any(overlap):
+        yield "two tones would sound at once; change their onsets or durations"
     for envelope in (phase.envelope for phase in timeline if phase.envelope):
         if 0 < (envelope.sd_ms or envelope.ramp_ms) < (1 - FAR_OFF) * frame_ms:
             yield f"the envelope changes within one frame; give it at least {frame_ms:.1f} ms"

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -52,6 +51,8 @@ class Draw:
     is_adaptor: bool = False
     only: int | None = None
     """If given, a film is drawn on this one frame, as while the observer adjusts it."""
+    box_only: bool = False
+    """Whether nothing but the layer's box is wanted."""
 
     @property
     def repeats(self) -> bool:
@@ -103,6 +104,27 @@ class Stimulus(SettingsWithFiles):
     @abstractmethod
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         """What the stimulus adds to its backdrop or background, at full contrast."""
+
+    def as_element(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        """Its layer among the other elements of an array."""
+        return self.layer(screen, position_deg, draw)
+
+    @property
+    def covers(self) -> bool:
+        """Whether it hides the stimuli under it, and does not add to them."""
+        return False
+
+    def further_paths(self) -> list[str]:
+        """Those that its settings' names do not give."""
+        return []
+
+    def draws_itself(self, setting: str) -> bool:
+        """Whether it makes many draws of this setting in one presentation, if that is random."""
+        return False
+
+    def drawing(self, random: Mapping[str, Any]) -> Self:
+        """The same stimulus, knowing the distributions of those settings."""
+        return self
 
     @property
     def background(self) -> float:
@@ -160,13 +182,11 @@ class Stimulus(SettingsWithFiles):
         return self.model_dump(mode="json") | ({"sha256": hashes} if hashes else {})
 
     def on_background(self, background_cd_m2: float) -> Self:
-        """For a companion, which shares the screen with the block's stimulus."""
+        """For a companion or an element, which shares the screen with the block's stimulus."""
         name = self.background_setting
         if self.background == background_cd_m2:
             return self
-        self._refuse(
-            name, because=f"a companion is shown on the block's {background_cd_m2:g} cd/m²"
-        )
+        self._refuse(name, because=f"it is shown on the block's {background_cd_m2:g} cd/m²")
         return self.varied({name: background_cd_m2})
 
     def _refuse(self, *settings: str, because: str) -> None:
@@ -176,15 +196,12 @@ class Stimulus(SettingsWithFiles):
                 raise ValueError(f"`{name}` cannot apply, because {because}; remove it")
 
 
-visual_angles = lru_cache(maxsize=16)(Screen.visual_angles)
-
-
 def field_around(
     screen: Screen, position_deg: Position, width_deg: float, height_deg: float
 ) -> tuple[Box, NDArray, NDArray]:
     """Visual angles for a figure with hard edges, whose blur reaches a pixel beyond them."""
     margin = 2 * screen.pixel_deg
-    return visual_angles(screen, position_deg, width_deg + margin, height_deg + margin)
+    return screen.visual_angles(position_deg, width_deg + margin, height_deg + margin)
 
 
 def check_pixels(screen: Screen, what: str, size_deg: float, pixels: int = 1) -> None:

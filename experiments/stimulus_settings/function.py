@@ -23,7 +23,7 @@ from ...stimuli.geometry import NotDisplayableError, Position, Screen
 from ...stimuli.layers import Layer
 from ..config.measure import axis_named
 from ..config.settings import File
-from .base import Degrees, Draw, check_film_size, visual_angles
+from .base import Degrees, Draw, check_film_size
 from .own import OwnStimulus
 
 PERIOD_OFF = 0.005
@@ -58,6 +58,9 @@ class Function(OwnStimulus):
         name = path.removeprefix("parameters.")
         return axis_named(name) if name in self.parameters else super().axis_of(path)
 
+    def further_paths(self) -> list[str]:
+        return list(self.parameters)
+
     def is_linear_in(self, setting: str) -> bool:
         return False
 
@@ -68,7 +71,7 @@ class Function(OwnStimulus):
                 "if you trust that file, add --allow-code"
             )
         height_deg = self.height_deg or self.width_deg
-        box, x_deg, y_deg = visual_angles(screen, position_deg, self.width_deg, height_deg)
+        box, x_deg, y_deg = screen.visual_angles(position_deg, self.width_deg, height_deg)
         with self._failures_explained():
             moves = "t_s" in inspect.signature(self._load()).parameters
         if not moves or "t_s" in self.parameters:

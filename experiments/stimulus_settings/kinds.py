@@ -1,17 +1,12 @@
-"""Every stimulus that a config can name. A new one is added here."""
+"""Every stimulus that a config can name."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from .dots import Dots
-from .function import Function
-from .gabor import Gabor
-from .images import Images
-from .noise import Noise
-from .plane import Plane
-from .shape import Shape
+from .array import Array
+from .elements import Single
+from .sound import Sound
 
-AnyStimulus = Annotated[
-    Plane | Gabor | Noise | Dots | Shape | Images | Function, Field(discriminator="kind")
-]
+AnyStimulus = Annotated[Single | Array, Field(discriminator="kind")]
+StimulusOrTone = Annotated[Single | Array | Sound, Field(discriminator="kind")]

@@ -1,9 +1,10 @@
-"""Bars, discs, rings, Landolt Cs, tumbling Es, letters and gauges."""
+"""Bars, discs, rings, rectangles, optotypes, letters and gauges."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -17,7 +18,7 @@ from ...stimuli.text import default_font
 from ..config.measure import Measure
 from ..config.mistakes import Mistake
 from ..config.settings import File
-from .base import Degrees, Draw, check_pixels, field_around
+from .base import Degrees, Draw, Luminance, check_pixels, field_around
 from .figure import Figure
 
 STROKES_ACROSS = 5
@@ -28,6 +29,10 @@ _STROKED = {
     "landolt-c": (shapes.landolt_c, 1 / 2),
     "gauge": (shapes.gauge, 1 / 2),
     "tumbling-e": (shapes.tumbling_e, 1 / 3),
+    "t": (shapes.letter_t, 1),
+    "l": (shapes.letter_l, 1),
+    "cross": (shapes.cross, 1),
+    "dot-pair": (shapes.dot_pair, 1 / 2),
 }
 """How each is drawn, and the share of its size at which its strokes would meet."""
 _DIGITS_AS_TEXT = BeforeValidator(
@@ -43,13 +48,32 @@ class Shape(Figure):
     default_vary: ClassVar[str] = "contrast"
 
     kind: Literal["shape"]
-    shape: Literal["bar", "disc", "ring", "landolt-c", "tumbling-e", "letter", "gauge"]
-    """At orientation 0 a bar is vertical, and a C or an E opens to the right. A gauge is a ring
-    with a stick at right angles to it, which points up as the ring slants."""
+    shape: Literal[
+        "bar",
+        "disc",
+        "ring",
+        "square",
+        "rectangle",
+        "dot-pair",
+        "landolt-c",
+        "tumbling-e",
+        "t",
+        "l",
+        "cross",
+        "letter",
+        "gauge",
+    ]
+    """At orientation 0 a bar or a dot pair is vertical, and a C or an E opens to the right. A gauge
+    is a ring with a stick at right angles to it, which points up as the ring slants."""
+    luminance_cd_m2: Luminance | None = None
+    """In place of a contrast. The shape then covers what lies under it."""
     size_deg: Annotated[Degrees, Measure(scale="log10")] = 1.0
-    """A bar's length, a diameter, the side of an E, or the height of a capital letter."""
+    """A length, a diameter, a side, or the height of a rectangle or a capital letter."""
+    width_deg: Annotated[Degrees | None, Measure(scale="log10")] = None
+    """Of a rectangle."""
     stroke_deg: Annotated[Degrees | None, Measure("Stroke width", scale="log10")] = None
-    """The width of a bar, of a stroke, and of the C's gap. By default a fifth of the size."""
+    """The width of a bar, of a stroke, and of the C's gap. By default a fifth of the size. In a dot
+    pair it is each dot's diameter, and by default a third."""
     orientation_deg: float = 0.0
     """It grows clockwise: at 90 a C or an E opens downward."""
     slant_deg: float = Field(0.0, ge=-90, le=90)
@@ -69,8 +93,12 @@ class Shape(Figure):
             self._refuse("letter", "font", because="the `shape` is not a letter")
         if self.shape != "gauge":
             self._refuse("slant_deg", because="the `shape` is not a gauge")
+        if self.shape != "rectangle":
+            self._refuse("width_deg", because="the `shape` is not a rectangle")
+        if self.covers:
+            self._refuse("contrast", "polarity", because="the shape has a `luminance_cd_m2`")
         if self.shape not in _STROKED:
-            self._refuse("stroke_deg", because=f"a {self.shape} has only a size")
+            self._refuse("stroke_deg", because=f"a {self.shape} has no strokes")
         elif self._stroke_deg >= (most := _STROKED[self.shape][1] * self.size_deg):
             raise ValueError(f"the strokes would meet; keep `stroke_deg` under {most:.3g}")
         if self.shape in ("disc", "ring"):
@@ -78,7 +106,10 @@ class Shape(Figure):
         return self
 
     def check_complete(self) -> None:
-        super().check_complete()
+        if not self.covers:
+            super().check_complete()
+        if self.shape == "rectangle" and self.width_deg is None:
+            raise Mistake("missing; a rectangle needs `width_deg`", "width_deg")
         if self.shape == "letter" and self.letter is None:
             raise Mistake("missing; a shape that is a letter needs `letter`", "letter")
 
@@ -91,7 +122,13 @@ class Shape(Figure):
 
     @property
     def _stroke_deg(self) -> float:
-        return self.stroke_deg or self.size_deg / STROKES_ACROSS
+        return self.stroke_deg or self.size_deg / (
+            3 if self.shape == "dot-pair" else STROKES_ACROSS
+        )
+
+    @property
+    def covers(self) -> bool:
+        return self.luminance_cd_m2 is not None
 
     @property
     def _font(self) -> Path:
@@ -99,10 +136,10 @@ class Shape(Figure):
 
     @property
     def _size_on_screen_deg(self) -> tuple[float, float]:
-        width = height = self.size_deg
+        width, height = self.width_deg or self.size_deg, self.size_deg
         if self.shape in ("disc", "ring", "landolt-c", "gauge"):
             return width, height
-        if self.shape == "bar":
+        if self.shape in ("bar", "dot-pair"):
             width = self._stroke_deg
         elif self.letter:
             width, height = (
@@ -113,6 +150,14 @@ class Shape(Figure):
         return width * cosine + height * sine, width * sine + height * cosine
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        layer = self.as_element(screen, position_deg, draw)
+        if self.luminance_cd_m2 is None or layer.opacity is None:
+            return replace(layer, opacity=None)
+        step = (self.luminance_cd_m2 - self.background) * (layer.opacity > 0)
+        return replace(layer, limits_cd_m2=(step.clip(max=0), step.clip(min=0)))
+
+    def as_element(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        """Shapes that meet in an array lie on each other, as dots of ink do."""
         _, flicker = draw.cycles_per_frame(0, self.flicker_hz)
         if self.font:
             self.read(self.font)
@@ -121,12 +166,19 @@ class Shape(Figure):
         if self.shape == "disc":
             check_pixels(screen, "a disc", self.size_deg, 2)
             share = round_window(x, y, self.size_deg)
+        elif self.shape in ("square", "rectangle"):
+            width = self.width_deg or self.size_deg
+            check_pixels(screen, "a side", min(width, self.size_deg))
+            share = shapes.bar(x, y, self.size_deg, width)
         elif self.shape in _STROKED:
-            check_pixels(screen, "a stroke", min(self._stroke_deg, self.size_deg))
+            what, pixels = ("a dot", 2) if self.shape == "dot-pair" else ("a stroke", 1)
+            check_pixels(screen, what, min(self._stroke_deg, self.size_deg), pixels)
             slant = [self.slant_deg] * (self.shape == "gauge")
             share = _STROKED[self.shape][0](x, y, self.size_deg, self._stroke_deg, *slant)
         else:
             assert self.letter is not None
             check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)
             share = shapes.letters(x, y, self.size_deg, self.letter, self._font)
-        return Layer(box, self._step_cd_m2 * share[None], flicker=flicker)
+        luminance = self.luminance_cd_m2
+        step = self._step_cd_m2 if luminance is None else luminance - self.background
+        return Layer(box, step * share[None], flicker=flicker, opacity=share)

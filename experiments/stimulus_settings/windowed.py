@@ -19,7 +19,6 @@ from .base import (
     Stimulus,
     check_pixels,
     field_around,
-    visual_angles,
 )
 
 WindowShape = Literal["gaussian", "disc", "ring", "square"]
@@ -72,7 +71,7 @@ class Windowed(Stimulus):
     ) -> tuple[Box, NDArray, NDArray]:
         if self.size_deg is None:
             check_pixels(screen, "sd_deg", self.sd_deg)
-            return visual_angles(screen, position_deg, width_deg, height_deg)
+            return screen.visual_angles(position_deg, width_deg, height_deg)
         check_pixels(screen, "the window's width", self.size_deg - (self.hole_deg or 0), 2)
         return field_around(screen, position_deg, width_deg, height_deg)
 

@@ -183,7 +183,7 @@ class BlockDesign(ShownSettings):
                 for target in self.intervals(variant, fields)[0]
             )
             width = max(
-                setup.changed({p: pinned[p] for p in pinned if p in setup.random}).extent_deg
+                setup.changed({p: pinned[p] for p in pinned if p in setup.undecided}).extent_deg
                 for setup, pinned in setups
             )
             # The least gap leaves room for the fixation cross.
@@ -195,7 +195,7 @@ class BlockDesign(ShownSettings):
         for fields, extreme in self._covering:
             targets = itertools.chain(*self.intervals(variant, fields))
             setups = [target.setup.changed(target.changes) for target in targets]
-            randoms = (random for random, _ in itertools.groupby(setup.random for setup in setups))
+            randoms = (random for random, _ in itertools.groupby(s.undecided for s in setups))
             pins = [pinned for random in randoms for pinned in corners(random)]
             yield from ((fields, pinned) for pinned in (pins if extreme else pins[:1]))
 

@@ -217,7 +217,7 @@ def _setup(valid: Mapping[str, Any]) -> Setup:
                 raise Mistake(str(error), *where, "stimulus") from None
             companions[name] = companion.model_copy(update={"stimulus": shown})
     random = {path_of(where): each for where, each in valid["random"].items()}
-    return Setup(stimulus, valid.get("timing") or Timing(), companions, random)
+    return Setup(stimulus, valid.get("timing") or Timing(), companions, random).with_own_draws()
 
 
 def _setups_so_far(valid: Mapping[str, Any]) -> list[Setup]:

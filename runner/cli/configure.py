@@ -109,6 +109,7 @@ def preview(
     condition: Annotated[
         str | None, typer.Option(help="Show only the condition with this name.")
     ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other random draws.")] = 0,
     monitor: MonitorOption = None,
     allow_code: AllowCode = False,
 ) -> None:
@@ -127,8 +128,8 @@ def preview(
     with working("Drawing the trials"):
         check_displayable(experiment, profile)
         if file_format == "gif":
-            speed = write_animation(experiment, profile, output, condition)
+            speed = write_animation(experiment, profile, output, condition, seed)
             note = f" It plays at {speed:.0%} of the true speed."
         else:
-            save(picture_sheet(experiment, profile, condition), output, file_format)
+            save(picture_sheet(experiment, profile, condition, seed), output, file_format)
     console.print(f"Wrote {output}.{note}")

@@ -69,6 +69,12 @@ class Responder(Protocol):
         ...
 
 
+@dataclass
+class Played:
+    delay_ms: float | None = None
+    """From `play` until its first sample left the device. It is known once the tone has begun."""
+
+
 class Speaker(Protocol):
     name: str
     system: str
@@ -76,5 +82,9 @@ class Speaker(Protocol):
     delay_ms: float
     """From the stream to the device's output, as the sound system reports it."""
 
-    def play(self, tone: Tone) -> None:
+    def prepare(self, tones: Sequence[Tone]) -> None:
+        """Make a trial's tones ready, in place of the last trial's."""
+
+    def play(self, tone: Tone) -> Played:
         """Start it, and return at once."""
+        ...

@@ -49,12 +49,22 @@ void main() {{
 
 
 @dataclass(frozen=True)
+class _Picture:
+    """A layer's textures and display lists."""
+
+    images: Sequence[int]
+    rectangle: int
+    cover: tuple[int, int] | None
+    """The texture and the list that hide what lies under it."""
+
+
+@dataclass(frozen=True)
 class _Loaded:
     scene: Scene
     before: int
     """The display list of all that lies under the pictures."""
-    pictures: Sequence[tuple[Layer, Sequence[int], int]]
-    """Each with the textures of its images, and the display list of its rectangle."""
+    pictures: Sequence[tuple[Layer, _Picture]]
+    """From the lowest."""
     after: int
     aids: int
 
@@ -120,15 +130,23 @@ class Drawing:
         )
         textures = {patch: self._upload(self._rgba(patch)) for patch in patches}
         self._textures = list(textures.values())
-        loaded = [self._compile(scene, textures) for scene in scenes]
+        # A stimulus that lasts through several scenes is uploaded once.
+        pictures: dict[int, _Picture] = {}
+        for scene in scenes:
+            for layer in scene.pictures:
+                if id(layer.images_cd_m2) not in pictures:
+                    pictures[id(layer.images_cd_m2)] = self._picture(layer, scene)
+        loaded = [self._compile(scene, textures, pictures) for scene in scenes]
         # Drivers put off uploads until a texture is first drawn, which must not be a timed frame.
         for each in loaded:
             self.draw(each, each.scene.aids_from)
-            for layer, images, rectangle in each.pictures:
+            for layer, picture in each.pictures:
                 gl.glScissor(layer.box.left, self.size_px[1] - 1 - layer.box.top, 1, 1)
-                for image in images:
+                for image in picture.images:
                     gl.glBindTexture(gl.GL_TEXTURE_2D, image)
-                    gl.glCallList(rectangle)
+                    gl.glCallList(picture.rectangle)
+                if picture.cover:
+                    gl.glCallList(picture.cover[1])
         gl.glScissor(0, 0, *self.size_px)
         gl.glFinish()
         return loaded
@@ -136,26 +154,32 @@ class Drawing:
     def revise(self, loaded: _Loaded, scene: Scene) -> _Loaded:
         """Upload only the pictures whose images are new."""
         gl, pictures = self._gl, []
-        for (old, images, rectangle), layer in zip(loaded.pictures, scene.pictures, strict=True):
-            if layer.images_cd_m2 is old.images_cd_m2 and layer.box == old.box:
-                pictures.append((layer, images, rectangle))
-                continue
-            gl.glDeleteTextures(len(images), (gl.GLuint * len(images))(*images))
-            gl.glDeleteLists(rectangle, 1)
-            self._textures = [each for each in self._textures if each not in images]
-            self._lists.remove(rectangle)
-            pictures.append(self._picture(layer))
+        for (old, picture), layer in zip(loaded.pictures, scene.stacked(), strict=True):
+            if layer.images_cd_m2 is not old.images_cd_m2 or layer.box != old.box:
+                images = [*picture.images, *(picture.cover or ())[:1]]
+                gl.glDeleteTextures(len(images), (gl.GLuint * len(images))(*images))
+                self._textures = [each for each in self._textures if each not in images]
+                for display_list in (picture.rectangle, *(picture.cover or ())[1:]):
+                    gl.glDeleteLists(display_list, 1)
+                    self._lists.remove(display_list)
+                picture = self._picture(layer, scene)
+            pictures.append((layer, picture))
         return replace(loaded, scene=scene, pictures=pictures)
 
     def draw(self, loaded: _Loaded, frame: int) -> None:
         """`frame` counts from the scene's start. It only picks textures and sets their gains."""
-        gl, scale = self._gl, loaded.scene.gain(frame) / self._span
+        gl = self._gl
         gl.glCallList(loaded.before)
-        for layer, images, rectangle in loaded.pictures:
+        for layer, picture in loaded.pictures:
+            if not layer.is_on(frame):
+                continue
+            if picture.cover:
+                gl.glCallList(picture.cover[1])
+            scale = loaded.scene.gain(layer, frame) / self._span
             for index, gain in layer.weights(frame):
                 gl.glUniform1f(self._gain, scale * gain)
-                gl.glBindTexture(gl.GL_TEXTURE_2D, images[index])
-                gl.glCallList(rectangle)
+                gl.glBindTexture(gl.GL_TEXTURE_2D, picture.images[index])
+                gl.glCallList(picture.rectangle)
         gl.glCallList(loaded.after)
         if frame >= loaded.scene.aids_from and loaded.scene.aids:
             gl.glCallList(loaded.aids)
@@ -200,7 +224,9 @@ class Drawing:
         for setting in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, wrap)
 
-    def _compile(self, scene: Scene, textures: dict[Patch, int]) -> _Loaded:
+    def _compile(
+        self, scene: Scene, textures: dict[Patch, int], pictures: dict[int, _Picture]
+    ) -> _Loaded:
         gl = self._gl
         before, after, aids = (gl.glGenLists(1) for _ in range(3))
         self._lists += [before, after, aids]
@@ -229,10 +255,10 @@ class Drawing:
         gl.glNewList(aids, gl.GL_COMPILE)
         self._quads(scene.aids, textures)
         gl.glEndList()
-        pictures = [self._picture(layer) for layer in scene.pictures]
-        return _Loaded(scene, before, pictures, after, aids)
+        stacked = [(layer, pictures[id(layer.images_cd_m2)]) for layer in scene.stacked()]
+        return _Loaded(scene, before, stacked, after, aids)
 
-    def _picture(self, layer: Layer) -> tuple[Layer, list[int], int]:
+    def _picture(self, layer: Layer, scene: Scene) -> _Picture:
         gl, images = self._gl, [self._upload(image) for image in layer.images_cd_m2]
         rectangle = gl.glGenLists(1)
         self._textures += images
@@ -240,7 +266,19 @@ class Drawing:
         gl.glNewList(rectangle, gl.GL_COMPILE)
         self._rectangle(layer.box)
         gl.glEndList()
-        return layer, images, rectangle
+        if layer.opacity is None:
+            return _Picture(images, rectangle, None)
+        patch = Patch(layer.box, np.array(scene.background_cd_m2), layer.opacity)
+        texture, cover = self._upload(self._rgba(patch)), gl.glGenLists(1)
+        self._textures.append(texture)
+        self._lists.append(cover)
+        gl.glNewList(cover, gl.GL_COMPILE)
+        gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+        gl.glUniform1f(self._gain, 1)
+        self._quads([patch], {patch: texture})
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE)
+        gl.glEndList()
+        return _Picture(images, rectangle, (texture, cover))
 
     def _quads(self, patches: Sequence[Patch], textures: dict[Patch, int]) -> None:
         for patch in patches:

@@ -7,6 +7,7 @@ opens the stream itself, and keeps only PsychoPy's preference for a device.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...experiments.showing.tones import Tone
-from .display import Speaker
+from .display import Played, Speaker
 
 FAST_SYSTEM = "WASAPI"
 RAMP_S = 0.005
@@ -76,8 +77,9 @@ class _SoundCard:
             sounddevice.default.device[1],
         )
         self.name: str = device["name"]
-        self._samples = {tone: _samples(tone, device["default_samplerate"]) for tone in tones}
-        self._blocks: Iterator[NDArray] = iter(())
+        self._rate_hz = device["default_samplerate"]
+        self._always = self._samples = {tone: _samples(tone, self._rate_hz) for tone in tones}
+        self._playing: tuple[Iterator[NDArray], Played, float] = iter(()), Played(0), 0
         self._stream = sounddevice.OutputStream(
             samplerate=device["default_samplerate"],
             blocksize=BLOCK_SAMPLES,
@@ -92,15 +94,25 @@ class _SoundCard:
         latency_s: Any = self._stream.latency
         self.delay_ms = round(1000 * latency_s, 1)
 
-    def play(self, tone: Tone) -> None:
+    def prepare(self, tones: Sequence[Tone]) -> None:
+        own = {tone: _samples(tone, self._rate_hz) for tone in {*tones} - {*self._always}}
+        self._samples = self._always | own
+
+    def play(self, tone: Tone) -> Played:
         """It takes the place of any tone that is still sounding."""
-        self._blocks = iter(self._samples[tone])
+        self._playing = iter(self._samples[tone]), (played := Played()), time.perf_counter()
+        return played
 
     def close(self) -> None:
         self._stream.close()
 
-    def _fill(self, output: NDArray, *_timing: object) -> None:
-        output[:] = next(self._blocks, 0)
+    def _fill(self, output: NDArray, _frames: int, clock: Any, _status: object) -> None:
+        blocks, played, asked = self._playing
+        output[:] = next(blocks, 0)
+        if played.delay_ms is None:
+            # Some sound systems give no times, but only their usual delay.
+            ahead_ms = 1000 * max(clock.outputBufferDacTime - clock.currentTime, 0) or self.delay_ms
+            played.delay_ms = 1000 * (time.perf_counter() - asked) + ahead_ms
 
 
 def _samples(tone: Tone, rate_hz: float) -> NDArray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from ...logs.format import Axis
 from .facts import (
     Facts,
     by_path,
+    drawn_for,
     in_unit,
     is_measured,
     is_random,
@@ -25,6 +27,12 @@ from .facts import (
 )
 from .stimuli import stimulus_in_words
 
+_DURING = {
+    "target": "with each presentation",
+    "answer": "while an answer was awaited",
+    "trial": "from fixation to the answer",
+    "block": "throughout the block",
+}
 _COMPANIONS = "before", "with", "after"
 _MOST_LEVELS_LISTED = 24
 
@@ -175,9 +183,9 @@ def stimuli(block: StoredBlock) -> list[str]:
                 "and followed by a blank of {blank_ms!s} ms",
             ],
             "with": [
-                "while an answer was awaited"
-                if facts.take("during") == "answer"
-                else "with each presentation, adding to it in contrast"
+                _DURING[facts.take("during") or "target"],
+                "starting {onset_ms} ms after its onset",
+                "for {duration_ms} ms",
             ],
             "after": [
                 "after each presentation",
@@ -186,7 +194,11 @@ def stimuli(block: StoredBlock) -> list[str]:
             ],
         }[when]
         place = "placed relative to the target" if facts.take("follow_target") else ""
-        how = joined([facts.say(*timing, joint=" "), place, facts.rest()])
+        items = facts.is_unfixed("repeat") or (facts.take("repeat") or 1) > 1
+        stream = facts.say("as a stream of {repeat} items", "one every {every_ms} ms", when=items)
+        adds = when == "with" and not re.search(r"covering what|^tones", shown)
+        how = joined([facts.say(*timing, joint=" "), stream, "adding in contrast" * adds, place])
+        how = joined([how, facts.rest()])
         texts.append(f"a further stimulus, “{name}”, was shown {how}: {shown}")
     for path, factor in list(block.varied.items())[1:]:
         first, its_factor = next(iter(block.varied.items()))
@@ -194,7 +206,10 @@ def stimuli(block: StoredBlock) -> list[str]:
         texts.append(f"the {name_and_unit(path)[0]} was always {times}")
     for path, value in block.random.items():
         name, unit = name_and_unit(path)
-        texts.append(f"the {name}{in_unit(unit)} was {words(value)}")
+        streams = [f"{each}." for _, each, own in block.companions if own.get("every_ms")]
+        of_items = path.startswith(tuple(streams)) and not path.endswith(("_ms", ".repeat"))
+        each = "item" if of_items and drawn_for(path) != "element" else drawn_for(path)
+        texts.append(f"the {name}{in_unit(unit)} was {words(value, each)}")
     return texts
 
 

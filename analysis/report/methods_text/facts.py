@@ -6,6 +6,7 @@ described in full before anyone has written a word for it.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
@@ -88,8 +89,8 @@ def is_measured(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("measured"), str)
 
 
-def words(value: Any) -> str:
-    """A value as a paper would print it."""
+def words(value: Any, each: str = "presentation") -> str:
+    """A value as a paper would print it. `each` is what a random one is drawn for."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, int | float):
@@ -97,7 +98,7 @@ def words(value: Any) -> str:
     if is_measured(value):
         return _measured(value)
     if is_random(value):
-        return _distribution(value)
+        return _distribution(value, each)
     if isinstance(value, dict):
         return f"({settings_in_words(value)})"
     if isinstance(value, list):
@@ -119,7 +120,7 @@ def _measured(value: Mapping[str, Any]) -> str:
     )
 
 
-def _distribution(random: Mapping[str, Any]) -> str:
+def _distribution(random: Mapping[str, Any], each: str) -> str:
     if random.get("one_of"):
         source = f"from {series(map(words, random['one_of']))}"
     elif random.get("normal"):
@@ -128,8 +129,13 @@ def _distribution(random: Mapping[str, Any]) -> str:
     else:
         source = "uniformly from {} to {}".format(*map(words, random["uniform"]))
     shared = f" (by the shared draw “{random['shared']}”)" if random.get("shared") else ""
-    when = random.get("per", "presentation")
-    return f"drawn for each {when} {source}".removesuffix(",") + shared
+    when = "trial" if random.get("per") == "trial" else each
+    distinct = ", with no repeats in a trial" * bool(random.get("distinct"))
+    return f"drawn for each {when} {source}".removesuffix(",") + shared + distinct
+
+
+def drawn_for(path: str) -> str:
+    return "element" if re.search(r"(^|\.)(element|signal\.set)\.", path) else "presentation"
 
 
 def name_and_unit(path: str) -> tuple[str, str]:
@@ -137,6 +143,7 @@ def name_and_unit(path: str) -> tuple[str, str]:
     owner, _, setting = (
         path.removeprefix("timing.").replace("position_deg.", "position_").rpartition(".")
     )
+    owner = owner.replace("signal.set", "signal").replace("jitter_sd", "SD of each element's")
     path = joined([owner, _PLAINER.get(setting, setting)], " ")
     suffix = next((suffix for suffix in UNITS if path.endswith(suffix)), "")
     name = path.removesuffix(suffix).replace("_", " ").replace(".", " ")
@@ -156,7 +163,7 @@ def settings_in_words(settings: Mapping[str, Any]) -> str:
     for path, value in by_path(settings).items():
         name, unit = name_and_unit(path)
         if is_random(value):
-            phrases.append(f"{name}{in_unit(unit)} {words(value)}")
+            phrases.append(f"{name}{in_unit(unit)} {words(value, drawn_for(path))}")
         else:
             phrases.append(f"{name} {words(value)}{'' if value is None else unit}")
     return ", ".join(phrases)

@@ -13,6 +13,7 @@ _NOISE_DOTS = {
     "position": "noise dots taking a new random place on each frame",
 }
 _SHAPES = {"landolt-c": "Landolt Cs", "tumbling-e": "tumbling Es", None: "shapes"}
+_SHAPES |= {"t": "Ts", "l": "Ls", "cross": "crosses", "dot-pair": "dot pairs"}
 
 
 def stimulus_in_words(
@@ -20,6 +21,9 @@ def stimulus_in_words(
 ) -> str:
     """What completes "The stimuli were …". A companion has the target's background."""
     settings = {**settings, **(settings.get("parameters") or {}), "parameters": None}
+    if settings.get("kind") == "array":
+        own = [path.removeprefix("element.") for path in unfixed if path.startswith("element.")]
+        settings["element"] = stimulus_in_words(settings["element"], own, own_background=False)
     images = by_path({"images": settings.pop("images", None) or {}})
     facts = Facts(settings | {"files": _count(images.values())}, unfixed)
     kind = facts.take("kind")
@@ -131,11 +135,17 @@ def _dots(facts: Facts) -> list[str]:
 
 def _shape(facts: Facts) -> list[str]:
     shape = facts.take("shape")
-    stroked = shape not in ("disc", "letter") and not facts.is_unfixed("stroke_deg")
+    plain = ("disc", "letter", "square", "rectangle")
+    stroked = shape not in plain and not facts.is_unfixed("stroke_deg")
+    usual = "dots a third of the size" if shape == "dot-pair" else "stroke a fifth of the size"
+    covers = facts.is_unfixed("luminance_cd_m2") or facts.take("luminance_cd_m2") is not None
     return [
         _SHAPES.get(shape, f"{shape}s"),
-        facts.say("“{letter}”", "{polarity}", "Weber contrast {contrast}", "size {size_deg}°"),
-        facts.say("stroke {stroke_deg}°") or "stroke a fifth of the size" * stroked,
+        facts.say("“{letter}”", "luminance {luminance_cd_m2} cd/m²"),
+        facts.say("{polarity}", "Weber contrast {contrast}", when=not covers),
+        "covering what lay under them" * covers,
+        facts.say("size {size_deg}°", "width {width_deg}°"),
+        facts.say("stroke {stroke_deg}°") or usual * stroked,
         facts.say("font {font}") or "font DejaVu Sans" * (shape == "letter"),
         facts.say("slant {slant_deg!s}°"),
         facts.say("turned {orientation_deg!s}° clockwise", "flickering at {flicker_hz!s} Hz"),
@@ -156,6 +166,39 @@ def _function(facts: Facts) -> list[str]:
     ]
 
 
+def _tone(facts: Facts) -> list[str]:
+    return ["tones", facts.say("{frequency_hz} Hz", "at {volume} of full amplitude")]
+
+
+def _array(facts: Facts) -> list[str]:
+    layout = {
+        "scatter": [
+            "scattered at random over a disc of {layout.size_deg}°",
+            "outside its middle {layout.hole_deg!s}°",
+            "with centres at least {layout.min_spacing_deg!s}° apart",
+        ],
+        "grid": [
+            "in a grid of {layout.columns} columns and {layout.rows} rows",
+            "{layout.spacing_deg}° apart",
+            "each moved at random by up to {layout.jitter_deg!s}° in each direction",
+        ],
+        "ring": [
+            "on a circle of {layout.size_deg}°",
+            "at some of {layout.places} evenly spaced places",
+            "the first {layout.angle_deg}° clockwise from the top",
+        ],
+    }.get(facts.take("layout.kind"), [])
+    path = ["a path of {signal.layout.places} places", "turning by {signal.layout.turn_deg}°"]
+    on_path = facts.take("signal.layout.kind") and facts.say(*path, joint=" ")
+    return [
+        facts.say("arrays of {element}"),
+        facts.say("{count} elements", *layout),
+        facts.say("{signal.count} of them the signal", "a share of {signal.share} the signal"),
+        on_path and f"the signal on {on_path}, whose places every array had",
+        facts.say("the signal's orientation {signal.align}"),
+    ]
+
+
 _KINDS: dict[str, Callable[[Facts], list[str]]] = {
     "gabor": _gabor,
     "plane": _plane,
@@ -164,4 +207,6 @@ _KINDS: dict[str, Callable[[Facts], list[str]]] = {
     "shape": _shape,
     "images": _images,
     "function": _function,
+    "array": _array,
+    "tone": _tone,
 }

@@ -1,0 +1,137 @@
+"""The values that a trial's random and measured settings take."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...stimuli.envelopes import on_a_frame
+from ..config.mistakes import Mistake
+from ..showing.timeline import Presented
+from ..stimulus_settings.base import Stimulus
+from ..tasks.block import Block, Row, Target
+from .levels import as_logged, whole_if_it_is
+from .measured import Measured
+from .paths import Changes, Setup
+from .random_settings import Random, Undecided, as_text
+
+REPLACED = "_"
+"""In the log, for a stream's item whose place another stimulus took."""
+_COUNTED_IN_FRAMES = (
+    *("gap_ms", "fixation_ms", "stimulus_ms", "between_ms"),
+    *("duration_ms", "blank_ms", "onset_ms", "every_ms"),
+)
+
+
+@dataclass
+class Draws:
+    """Each setting has its own random stream, so adding one changes no other."""
+
+    block: Block
+    fields: Row
+    pinned: Changes
+    refresh_hz: float | None
+    rng: Callable[..., np.random.Generator]
+    values: dict[str, Any] = field(default_factory=dict)
+    """By the name of its column."""
+    streams: dict[str, tuple[str, int, list[Any]]] = field(default_factory=dict)
+    """By the name of its column: the companion, its first target's number, and each item's."""
+    _distinct: dict[str, tuple[set[str], int]] = field(default_factory=dict)
+    """What each distinct setting so far could take, and how many it took."""
+    _taken: set[str] = field(default_factory=set)
+
+    def presented(
+        self, intervals: Sequence[Sequence[Target]], changes: Changes
+    ) -> list[list[Presented]]:
+        targets = [(i, target) for i, interval in enumerate(intervals) for target in interval]
+        found: list[list[Presented]] = [[] for _ in intervals]
+        for number, (interval, target) in enumerate(targets):
+            setup = target.setup.changed({**target.changes, **changes})
+            shares = {
+                "target": (number, len(targets)),
+                "presentation": (interval, len(intervals)),
+                "trial": (0, 1),
+            }
+            values, of_items = {}, {}
+            # Distinct settings with few values come first, so that others leave them some.
+            for path, random in sorted(setup.undecided.items(), key=_choices):
+                which, count = shares["trial" if random.per == "trial" else setup.scope(path)]
+                name = f"{path}_{which + 1}" if count > 1 else path
+                if isinstance(random, Random) and setup.is_of_each_item(path, random):
+                    of_items[path] = random, name, which
+                    continue
+                if name not in self.values:
+                    self.values[name] = self._one(setup, path, random, name, which)
+                values[path] = self.values[name]
+            decided = setup.changed(values)
+            items: dict[str, dict[str, list[Any]]] = {}
+            for path, (random, name, which) in of_items.items():
+                owner = setup.split(path)[0]
+                if name not in self.streams:
+                    count = decided.companions[owner].repeat
+                    self.streams[name] = (
+                        owner,
+                        number,
+                        self._many(setup, path, random, which, count),
+                    )
+                items.setdefault(owner, {})[path] = self.streams[name][2]
+            streams = {owner: _stimuli(decided, owner, drawn) for owner, drawn in items.items()}
+            first = {path: each[0] for drawn in items.values() for path, each in drawn.items()}
+            shown = decided.changed(first), target.level, target.place, target.role
+            found[interval].append(Presented(*shown, streams, number))
+        return found
+
+    def _one(self, setup: Setup, path: str, random: Undecided, name: str, which: int) -> Any:
+        in_row = self.fields.get(self.block.column_for(name))
+        if isinstance(in_row, float) and math.isfinite(in_row):
+            self._taken.update([as_text(in_row)] * bool(getattr(random, "distinct", False)))
+            return whole_if_it_is(in_row)
+        if isinstance(random, Measured):
+            pinned = self.pinned.get(path, ...)
+            value = pinned if pinned in random.extremes else random.value(self.fields)
+        else:
+            (value,) = self._many(setup, path, random, which, 1)
+        # `check` holds listed durations to whole frames, as it does fixed ones.
+        counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
+        if self.refresh_hz and value and counted:
+            return as_logged(on_a_frame(value, self.refresh_hz))
+        return value
+
+    def _many(self, setup: Setup, path: str, random: Random, which: int, count: int) -> list[Any]:
+        if random.distinct:
+            self._make_room(setup, path, random, which, count)
+        if (pinned := self.pinned.get(path, ...)) in random.extremes:
+            return [pinned] * count
+        source = f"shared {random.shared}" if random.shared else path
+        drawn = random.draws(count, self.rng(zlib.crc32(source.encode()), which), self._taken)
+        self._taken.update(map(as_text, drawn if random.distinct else ()))
+        return drawn
+
+    def _make_room(self, setup: Setup, path: str, random: Random, which: int, count: int) -> None:
+        """Refuse a distinct setting that could ever run out of values."""
+        for other in self.block.alternative_paths:
+            if other.split(".")[-1] == path.split(".")[-1]:
+                self._taken.add(value := as_text(setup.value(other)))
+                self._distinct[f"{other}={value}"] = {value}, 1
+        own = set(map(as_text, random.one_of or ()))
+        needed = count + sum(min(len(own & its), many) for its, many in self._distinct.values())
+        if needed > len(own):
+            mend = f"a trial can need {needed} different values of these {len(own)}; list more"
+            raise Mistake(mend, path)
+        self._distinct[f"{path} {which}"] = own, count
+
+
+def _choices(entry: tuple[str, Undecided]) -> int:
+    return len(entry[1].one_of or ()) if getattr(entry[1], "distinct", False) else 0
+
+
+def _stimuli(setup: Setup, owner: str, drawn: dict[str, list[Any]]) -> list[Stimulus]:
+    each = [dict(zip(drawn, values, strict=True)) for values in zip(*drawn.values(), strict=True)]
+    different = {repr(changes): changes for changes in each}
+    made = {key: setup.changed(changes).stimuli[owner] for key, changes in different.items()}
+    return [made[repr(changes)] for changes in each]

@@ -1,0 +1,272 @@
+"""Arrays of elements: search displays, Glass patterns, contours, ensembles and dot clouds."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeFloat, PrivateAttr, ValidationError, model_validator
+
+from ...analysis.logs.format import Axis, in_a_sentence
+from ...stimuli.geometry import Position, Screen
+from ...stimuli.layers import Layer
+from ...stimuli.layouts import clockwise_deg
+from ..config.measure import Measure
+from ..config.mistakes import Mistake, located
+from ..config.settings import Settings
+from ..design.levels import as_logged
+from ..design.random_settings import NORMAL_REACH_SD, Random, corners
+from .array_picture import Element, array_layer
+from .base import CLEARANCE_DEG, Draw, Luminance, Stimulus
+from .elements import AnyElement
+from .layouts import MAX_ELEMENTS, AnyLayout, Contour, Scatter
+
+_ELEMENT, _SET, _JITTER = "element.", "signal.set.", "jitter_sd."
+_TURN = "orientation_deg"
+_OF_THE_ARRAY = ("position_deg", "kind")
+
+
+class Signal(Settings):
+    """Some of the elements, chosen at random, which differ from the rest."""
+
+    count: Annotated[int | None, Measure("Signal elements")] = Field(None, ge=0)
+    """How many."""
+    share: Annotated[float | None, Measure("Signal share")] = Field(None, ge=0, le=1)
+    """Or what share. If that is no whole number of elements, it is exact in the mean."""
+    set: dict[str, Any] = {}
+    """The settings in which they differ from `element`."""
+    align: Literal["radial", "tangential"] | None = None
+    """Adds to each one's orientation its direction from the centre, or a right angle to that.
+    On a path, `tangential` is along it and `radial` is across it."""
+    layout: Contour | None = None
+
+
+class Array(Stimulus):
+    """Many elements of one kind. Each presentation has new places and new random settings."""
+
+    label: ClassVar[str] = "array"
+    default_vary: ClassVar[str] = "count"
+
+    kind: Literal["array"]
+    count: Annotated[int | None, Measure("Number of elements")] = Field(None, ge=0, le=MAX_ELEMENTS)
+    """The signal's included. The level, unless `vary` names another setting."""
+    layout: AnyLayout
+    element: AnyElement
+    """Its random settings are drawn for each element, unless they are `per: trial`."""
+    jitter_sd: dict[str, NonNegativeFloat] = {}
+    """For settings of the element, the SD of a normal draw that is added for each one. Draws stay
+    within 4 SDs."""
+    signal: Signal | None = None
+    background_cd_m2: Luminance = Field(50.0, gt=0)
+    """L0, the luminance between the elements and of the rest of the screen."""
+    _random: Mapping[str, Random] = PrivateAttr({})
+
+    @model_validator(mode="after")
+    def _elements_can_be_made(self) -> Self:
+        element, changed = (
+            self.element,
+            {*self.jitter_sd, *(self.signal.set if self.signal else ())},
+        )
+        own = {*_OF_THE_ARRAY, element.background_setting}
+        for name in (
+            own & changed | {"position_deg"} if any(element.position_deg) else own & changed
+        ):
+            raise ValueError(f"an element has no `{name}` of its own; the array decides that")
+        if unknown := changed - set(self._element_settings):
+            raise ValueError(f"`{unknown.pop()}` is not a setting of the element")
+        if self.signal and self.signal.align and _TURN not in type(element).model_fields:
+            raise Mistake(f"{element.kind} have no orientation to align", "signal", "align")
+        if self.signal and None not in (self.signal.count, self.signal.share):
+            raise Mistake("give `count` or `share`, not both; the level may set one", "signal")
+        if (self.count or 0) > self.layout.capacity:
+            raise ValueError(
+                f"this layout holds at most {self.layout.capacity:,} elements, and not"
+                f" {self.count:,}; make it larger, or its spacing smaller"
+            )
+        return self
+
+    def check_complete(self) -> None:
+        super().check_complete()
+        count, signal = self.count or 0, self.signal
+        if signal and signal.count is None and signal.share is None:
+            raise Mistake("give `count` or `share`, or let the level set one", "signal")
+        most = math.ceil(self._signal_mean - 1e-9)
+        if most > count:
+            raise Mistake(f"the array has only {count} elements", "signal.count")
+        if signal and signal.layout:
+            with located("signal.layout"):
+                if not isinstance(self.layout, Scatter) or self.layout.hole_deg:
+                    raise ValueError("a path runs through a scatter that has no hole")
+                if most > signal.layout.places:
+                    raise ValueError(f"{most} signal elements need as many `places`; add that")
+                signal.layout.check_fits(self.layout, count)
+        for path, random in self._random.items():
+            if "per" in random.model_fields_set:
+                raise Mistake("each element has its own draw, unless it is `per: trial`", path)
+            if random.distinct and len(random.one_of or ()) < count:
+                raise Mistake(f"{count} elements need as many different values", path)
+        for element in self.extreme_elements:
+            try:
+                element.check_complete()
+            except Mistake as mistake:
+                raise Mistake(str(mistake), _ELEMENT + str(mistake.where[0])) from None
+
+    def draws_itself(self, setting: str) -> bool:
+        return setting.startswith((_ELEMENT, _SET))
+
+    def drawing(self, random: Mapping[str, Random]) -> Self:
+        if random == self._random:
+            return self
+        copy = self.model_construct(**dict(self))
+        copy._context, copy._random = self._context, random
+        return copy
+
+    def further_paths(self) -> list[str]:
+        named = [_ELEMENT + name for name in self.element.further_paths()]
+        return named + [
+            start + name for start in (_SET, _JITTER) for name in self._element_settings
+        ]
+
+    def full_path(self, path: str) -> str:
+        inner = path.removeprefix(_ELEMENT)
+        return path if inner == path else _ELEMENT + self.element.full_path(inner)
+
+    def axis_of(self, path: str) -> Axis:
+        for start, words in (_ELEMENT, "Element"), (_SET, "Signal"), (_JITTER, "SD of"):
+            if path.startswith(start):
+                axis = self.element.axis_of(path.removeprefix(start))
+                return {**axis, "name": f"{words} {in_a_sentence(axis['name'])}"}
+        return super().axis_of(path)
+
+    def is_linear_in(self, setting: str) -> bool:
+        inner = setting.removeprefix(_ELEMENT).removeprefix(_SET)
+        return inner != setting and self.element.is_linear_in(inner)
+
+    def files(self) -> Sequence[str]:
+        return list(dict.fromkeys(file for each in self.extreme_elements for file in each.files()))
+
+    @property
+    def extent_deg(self) -> float:
+        widest = max(each.extent_deg for each in self.extreme_elements)
+        return self.layout.sides_deg[0] + math.sqrt(2) * widest
+
+    @property
+    def clearance_deg(self) -> float:
+        return CLEARANCE_DEG
+
+    def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        elements = [] if draw.box_only else self.elements(draw.rng)
+        return array_layer(self.layout, elements, self.extreme_elements, screen, position_deg, draw)
+
+    def elements(self, rng: np.random.Generator) -> list[Element]:
+        """Places have their own stream, so that they depend on nothing but count and layout."""
+        places_rng, rng = rng.spawn(2)
+        places, along, is_signal = self._places(places_rng, int(self._signal_mean + rng.random()))
+        values = {path: random.draws(len(places), rng) for path, random in self._random.items()}
+        jitter = {
+            name: Random(normal=[0, sd]).draws(len(places), rng)
+            for name, sd in self.jitter_sd.items()
+            if sd
+        }
+        elements = []
+        for index, place in enumerate(places.tolist()):
+            kind, signal = self._kinds[int(is_signal[index])], bool(is_signal[index])
+            own = kind.settings({path: each[index] for path, each in values.items()})
+            added = {name: each[index] for name, each in jitter.items()}
+            if signal and self.signal and self.signal.align:
+                turn = along[index] - 90 * (self.signal.align == "radial")
+                added[_TURN] = added.get(_TURN, 0) + turn % 360
+            stimulus = kind.with_settings(own, added, checked=False)
+            elements.append(Element(place.real, place.imag, signal, stimulus))
+        return elements
+
+    @cached_property
+    def extreme_elements(self) -> list[Stimulus]:
+        """Elements with every extreme of what is drawn for each."""
+        found, aligned = {}, bool(self.signal and self.signal.align)
+        shifts = {n: Random(normal=[0, sd]) for n, sd in self.jitter_sd.items() if sd}
+        for kind, drawn in itertools.product(self._kinds, corners(self._random)):
+            own = kind.settings(drawn)
+            for added in corners(shifts):
+                added = {_TURN: 45.0} | added if aligned and kind is self._kinds[1] else added
+                try:
+                    found[repr((kind.element, own, added))] = kind.with_settings(own, added)
+                except ValidationError as error:
+                    reach = f" (at {NORMAL_REACH_SD} SDs of `jitter_sd`)" * bool(shifts)
+                    raise Mistake(f"{Mistake.of(error)}{reach}", "element") from None
+        return list(found.values())
+
+    @property
+    def _element_settings(self) -> list[str]:
+        return [*type(self.element).model_fields, *self.element.further_paths()]
+
+    @property
+    def _signal_mean(self) -> float:
+        if self.signal is None:
+            return 0
+        return self.signal.count or round((self.signal.share or 0) * (self.count or 0), 9)
+
+    def _places(self, rng: np.random.Generator, signals: int) -> tuple[NDArray, NDArray, NDArray]:
+        """Each element's place, its tangent's direction, and whether it is a signal."""
+        count, path = self.count or 0, self.signal and self.signal.layout
+        if path and isinstance(self.layout, Scatter):
+            first, along = path.drawn(self.layout, count, rng)
+            from_start = np.arange(count) - (path.places - signals) // 2
+            is_signal = (from_start >= 0) & (from_start < signals)
+            return self.layout.drawn(count, rng, first), along, is_signal
+        places = self.layout.drawn(count, rng)
+        return places, clockwise_deg(places) + 90, rng.permutation(count) < signals
+
+    @cached_property
+    def _kinds(self) -> list[_Kind]:
+        """Of the other elements, and of the signal if there is one."""
+        with located("element"):
+            element = self.element.on_background(self.background)
+        plain = {path: path.removeprefix(_ELEMENT) for path in self._random if _SET not in path}
+        if self.signal is None:
+            return [_Kind(element, plain)]
+        changes = dict(self.signal.set)
+        if self.signal.align and _TURN in plain.values():
+            changes = {_TURN: 0} | changes
+        drawn = {path: name for path, name in plain.items() if name.split(".")[0] not in changes}
+        drawn |= {path: path.removeprefix(_SET) for path in self._random if _SET in path}
+        try:
+            return [_Kind(element, plain), _Kind(element.varied(changes), drawn)]
+        except ValidationError as error:
+            raise Mistake(str(Mistake.of(error)), "signal.set") from None
+
+
+@dataclass(frozen=True)
+class _Kind:
+    element: Stimulus
+    drawn: Mapping[str, str]
+    """By its path in the array, each setting that is drawn for every such element."""
+
+    def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: values[path] for path, name in self.drawn.items()}
+
+    def with_settings(
+        self, own: Mapping[str, Any], added: Mapping[str, float], checked: bool = True
+    ) -> Stimulus:
+        """Plain numbers between extremes that have been checked need no check of their own."""
+        changes = dict(own) | dict(self._sums(own, added))
+        fields = type(self.element).model_fields
+        if checked or not all(n in fields and type(v) is float for n, v in changes.items()):
+            return self.element.varied(changes)
+        return self.element.model_copy(update=changes) if changes else self.element
+
+    def _sums(
+        self, own: Mapping[str, Any], added: Mapping[str, float]
+    ) -> Iterator[tuple[str, Any]]:
+        for name, more in added.items():
+            inside = getattr(self.element, "parameters", {})
+            value = own.get(name, inside.get(name, getattr(self.element, name, None)))
+            if type(value) not in (int, float):
+                raise Mistake(f"the element needs a number for `{name}`", _JITTER + name)
+            yield name, as_logged(value + more)
