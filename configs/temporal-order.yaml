@@ -12,7 +12,7 @@ blocks:
       upper:
         stimulus: {kind: shape, shape: disc, size_deg: 1, contrast: 0.8, position_deg: [0, 4]}
       cue:
-        onset_ms: -200
+        onset_ms: {uniform: [-300, -150]} # so that its lead does not give the order away
         duration_ms: 50
         stimulus: {kind: shape, shape: ring, size_deg: 2.5, stroke_deg: 0.1, contrast: 0.8}
     vary: upper.onset_ms

@@ -33,6 +33,8 @@ class Composer:
     def __init__(
         self, monitor: Monitor, font: Path | None = None, texts: Texts | None = None
     ) -> None:
+        self.only_checks = False
+        """If so, a picture whose limits hold for every draw need not be drawn."""
         self.monitor, self.screen = monitor, monitor.geometry
         self._black, self._white = monitor.curve_cd_m2[[0, -1]].tolist()
         self._font = font or default_font()
@@ -153,6 +155,7 @@ class Composer:
         frames = len(envelope) if envelope is not None else None if shown.lasts else frames
         rng = trial.picture_rng(shown)
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
+        draw = replace(draw, limits_only=self.only_checks)
         with blamed_on(shown):
             layer = shown.stimulus.layer(self.screen, shown.position_deg, draw)
         if shown.span and (backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg)):

@@ -103,16 +103,22 @@ def letters(x_deg: NDArray, y_deg: NDArray, size_deg: float, text: str, font: Pa
     """`size_deg` is the height of a capital."""
     from scipy import ndimage
 
-    ink, capital = _ink(text, font)
-    per_deg = capital / size_deg
-    blur = max(round(pixel_size(x_deg) * per_deg), 1)
-    ink = np.pad(ink, blur + 1)
-    # Two box filters make the triangle. The second undoes an even one's shift of half a texel.
-    for origin in (0, blur % 2 - 1):
-        ink = ndimage.uniform_filter(ink, blur, mode="constant", origin=origin)
+    per_deg = _ink(text, font)[1] / size_deg
+    ink = _blurred_ink(text, font, max(round(pixel_size(x_deg) * per_deg), 1))
     middle_row, middle_column = (np.array(ink.shape) - 1) / 2
     rows, columns = middle_row - y_deg * per_deg, middle_column + x_deg * per_deg
     return np.clip(ndimage.map_coordinates(ink, [rows, columns], order=1), 0, 1)
+
+
+@lru_cache(maxsize=64)
+def _blurred_ink(text: str, font: Path, blur: int) -> NDArray:
+    from scipy import ndimage
+
+    ink = np.pad(_ink(text, font)[0], blur + 1)
+    # Two box filters make the triangle. The second undoes an even one's shift of half a texel.
+    for origin in (0, blur % 2 - 1):
+        ink = ndimage.uniform_filter(ink, blur, mode="constant", origin=origin)
+    return ink
 
 
 def letters_size(text: str, font: Path) -> tuple[float, float]:

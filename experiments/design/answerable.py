@@ -92,7 +92,8 @@ def _check_visible(trial: Trial, dial: Dial, number: int) -> None:
     setup = trial.setups[0][0]
     owner, _ = setup.split(dial.path)
     phase = next(p for p in trial.timeline() if p.question == number and p.duration_ms is None)
-    if any((shown.companion or STIMULUS) == owner and not shown.span for shown in phase.shown):
+    there = (shown for shown in phase.shown if not (shown.span or shown.lasts))
+    if any((shown.companion or STIMULUS) == owner for shown in there):
         return
     mend = "adjust a companion under `with` that has `during: answer`"
     if not number and (owner == STIMULUS or isinstance(setup.companions[owner], With)):

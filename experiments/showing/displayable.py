@@ -21,6 +21,7 @@ from .timeline import timing_problems
 def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -> None:
     """Draw everything once, which also leaves the session's textures ready."""
     composer = Composer.of(experiment, monitor)
+    composer.only_checks = True
     problems = [
         f"blocks[{index}]: {problem}"
         for index, block in enumerate(experiment.blocks)
@@ -41,6 +42,7 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
         try:
             deciding = _deciding(trials)
             for trial in [*deciding, *at_random(deciding)]:
+                composer.gap(trial)
                 composer.scenes(trial)
                 for shown in (shown for phase in trial.timeline() for shown in phase.shown):
                     for sample, version in enumerate(shown.stimulus.versions()):

@@ -122,7 +122,7 @@ class Reach:
         if backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg):
             yield backdrop.box
             return
-        draw = Draw(0, None, np.random.default_rng(0), self.refresh_hz, frames=1, box_only=True)
+        draw = Draw(0, None, np.random.default_rng(0), self.refresh_hz, frames=1, limits_only=True)
         for sample in range(len(shown.stimulus.versions())) or [None]:
             each = replace(draw, sample=sample)
             yield shown.stimulus.layer(self.screen, shown.position_deg, each).box

@@ -161,8 +161,13 @@ class Array(Stimulus):
         return CLEARANCE_DEG
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
-        elements = [] if draw.box_only else self.elements(draw.rng)
-        return array_layer(self.layout, elements, self.extreme_elements, screen, position_deg, draw)
+        extremes = self.extreme_elements
+        if draw.limits_only:
+            elements = [Element(0, 0, False, each) for each in extremes]
+        else:
+            elements = self.elements(draw.rng)
+        count = self.count or 0
+        return array_layer(self.layout, count, elements, extremes, screen, position_deg, draw)
 
     def elements(self, rng: np.random.Generator) -> list[Element]:
         """Places have their own stream, so that they depend on nothing but count and layout."""

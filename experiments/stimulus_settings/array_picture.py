@@ -35,6 +35,7 @@ class Element:
 
 def array_layer(
     layout: AnyLayout,
+    count: int,
     elements: Sequence[Element],
     extremes: Sequence[Stimulus],
     screen: Screen,
@@ -62,7 +63,7 @@ def array_layer(
     whole = _joined(box, layers, draw, coloured=any(p.images_cd_m2.ndim == 4 for p in probes))
     if any(each.covers for each in extremes):
         whole = arrays.covering(whole, layers)
-    low, high, reach = _limits(probes, screen, layout.least_spacing_deg(len(elements)), len(layers))
+    low, high, reach = _limits(probes, screen, layout.least_spacing_deg(count), count)
     within = layout.distance_deg(x, y) <= reach
     hollow = _hollow(box, ~within, screen.box_at(position_deg, 1, 1))
     limits = np.float32(low) * within, np.float32(high) * within

@@ -51,8 +51,8 @@ class Draw:
     is_adaptor: bool = False
     only: int | None = None
     """If given, a film is drawn on this one frame, as while the observer adjusts it."""
-    box_only: bool = False
-    """Whether nothing but the layer's box is wanted."""
+    limits_only: bool = False
+    """Whether only the layer's box and its extremes are wanted, and not this draw's picture."""
 
     @property
     def repeats(self) -> bool:

@@ -79,6 +79,23 @@ def test_buttons_and_clicks_on_places_answer_and_tones_mark_intervals_and_give_f
         assert (duration_ms, amplitude) == pytest.approx((60, 0.25), rel=0.05)
 
 
+def test_a_tone_is_a_companion_whose_pitch_is_drawn_and_whose_delay_is_logged(tmp_path, outsider):
+    tone = {"kind": "tone", "frequency_hz": {"uniform": [300, 2000]}, "volume": 0.3}
+    block = rig.classify(stimulus=GABOR | {"contrast": 0.5}, vary="beep.onset_ms", timing=SLOW)
+    block |= {"with": {"beep": {"stimulus": tone, "duration_ms": 100}}, "levels": [-200, 200]}
+    person = outsider(*SIZE_PX)
+    listener = sound_card.Listener(person, tmp_path)
+    start(person, tmp_path, block | {"repeats": 1})
+    for _ in range(2):
+        answer(person, tmp_path, "key", "Left")
+    person.finish()
+    for row, (hz, lasted_ms, volume) in zip(rig.rows(tmp_path), listener.tones(), strict=True):
+        assert hz == pytest.approx(float(row["beep.frequency_hz"]), abs=1.5)
+        assert (lasted_ms, volume) == pytest.approx((100, 0.3), rel=0.03)
+        frame_ms = float(row["beep.measured_onset_ms"]) - float(row["beep.delay_ms"])
+        assert float(row["beep.delay_ms"]) > 0 and frame_ms / float(row["level"]) > 0.9
+
+
 def test_with_no_sound_device_an_experiment_with_tones_does_not_start(tmp_path, outsider):
     person = outsider(*SIZE_PX)
     sound_card.unplug(person, tmp_path)
