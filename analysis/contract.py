@@ -82,6 +82,8 @@ class Method(Generic[P, R]):
     """Its options, once it has taken over those for reading that it applies itself."""
     plan_log: Callable[[Sequence[Pool], Given], Iterable[Job]] | None = None
     """For a method that suits every task: what `fit` makes of all the pools together."""
+    most_groups: int = 1000
+    """Of another program's table. More would take too long to fit."""
     quick: Given = field(default_factory=dict)
     """Options for repeated fits, which leave out work that changes no main estimate."""
     for_planning: Given = field(default_factory=dict)

@@ -16,6 +16,8 @@ from .errors import InputError
 from .jobs import Fit, distinguishing, group_name
 from .results import Chart, Quantity, Result, Summary
 
+_EACH = "Each observer"
+
 
 @dataclass(frozen=True, repr=False)
 class Grouped(Result):
@@ -71,7 +73,7 @@ class Grouped(Result):
         verdict += f" Not measured within the levels tested: {'; '.join(weak)}." * bool(weak)
         groups = [each.family for each in self._found if len(each.family.observers) > 1]
         tables = [table for each in self._found for table in each.effects()]
-        tables += [table for each in groups for table in estimate_tables(each, "Each observer")]
+        tables += [table for each in groups for table in estimate_tables(each, _EACH)]
         methods = [*(each.methods for each in self._estimates), *findings.methods(self._found)]
         return Summary(
             title=f"{len(self._named())} of {len(self.fits)} groups were fitted.",
@@ -114,8 +116,12 @@ class Grouped(Result):
         ]
 
     def __repr__(self) -> str:
+        """The means and effects come last, where a terminal leaves them in view."""
         each = (f"── {name} ──\n{result!r}" for name, result in self._named())
-        return "\n\n".join([*each, super().__repr__()])
+        summary = self.summary()
+        own = [str(table) for table in summary.tables if table.title == _EACH]
+        others = [table for table in summary.tables if table.title != _EACH]
+        return "\n\n".join([*each, *own, self._text(replace(summary, tables=others))])
 
     def _named(self) -> list[tuple[str, Result]]:
         pairs = zip(self.names, self.fits, strict=True)

@@ -114,6 +114,14 @@ class Pool:
         return {k: v for text in texts if text for k, v in json.loads(text).items()}
 
     @property
+    def searches(self) -> bool:
+        """Whether its levels are set sizes, over which only logged columns are asked for."""
+        asked = self.reporting.get("analyse", ())
+        sloped = any(each["slope"] in ("count", "level") for each in asked)
+        logged = all(each["measure"] in self.rows for each in asked)
+        return self.reporting.get("level_paths") == ["count"] and sloped and logged
+
+    @property
     def placed_by_curve(self) -> bool:
         return "track" in self.rows and bool((self.rows["track"] == PLACED_BY_CURVE).all())
 

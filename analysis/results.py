@@ -334,8 +334,15 @@ class Result(ABC):
         names = ", ".join(chart.name for chart in charts) or "none"
         raise InputError(f"no chart {name or 'to draw'}; this result has: {names}")
 
+    @property
+    def trials_left_out(self) -> Mapping[str, int]:
+        """How many trials each of the fit's own rules left out."""
+        return {}
+
     def __repr__(self) -> str:
-        summary = self.summary()
+        return self._text(self.summary())
+
+    def _text(self, summary: Summary) -> str:
         parts = [f"{summary.title}\n{self.headline()}\n\n{summary.verdict}", *summary.tables]
         return "\n\n".join([*map(str, parts), *(f"Warning: {text}" for text in self.warnings)])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from .logs.format import UNITS
 
@@ -15,6 +16,10 @@ def split_unit(label: str) -> tuple[str, str]:
     """The reverse of `with_unit`."""
     found = re.fullmatch(r"(.+) \(([^()]+)\)", label)
     return (found[1], found[2]) if found else (label, "")
+
+
+def left_out_in_words(counts: Mapping[str, int]) -> str:
+    return f"Trials left out: {'; '.join(f'{count:,} {why}' for why, count in counts.items())}."
 
 
 def label_of(name: str) -> str:

@@ -14,7 +14,7 @@ from ..analysis.errors import InputError
 from .config import Experiment
 from .design.covering import covering_trials
 from .design.dial import Dial
-from .design.questions import Given
+from .design.questions import NO_KEY, Given
 from .design.random_settings import as_text
 from .design.trial import Stream, Trial
 from .observer import ModelObserver
@@ -41,13 +41,30 @@ def observer_varies(block: Block) -> bool:
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[Given, float]:
     """To the question that is being asked, with its time in seconds. Both are fixed by seed, trial
     and attempt."""
-    observer = trial_observer(experiment, trial)
+    return _answer(trial_observer(experiment, trial), trial, trial.asking)
+
+
+def timed_answers(observer: ModelObserver, trial: Trial) -> list[tuple[Given, float | None]]:
+    """To all of a trial's questions. There are none if the first comes too late."""
+    first = in_time(trial, *_answer(observer, trial, 0))
+    further = range(1, len(trial.task.questions) if first else 0)
+    return [*first, *(_answer(observer, trial, number) for number in further)]
+
+
+def in_time(trial: Trial, given: Given, seconds: float) -> list[tuple[Given, float | None]]:
+    """What the deadline leaves of the first answer: itself, one given by waiting, or none."""
+    if given != NO_KEY and seconds <= (trial.timing.deadline_ms or math.inf) / 1000:
+        return [(given, seconds)]
+    return [(NO_KEY, None)] if NO_KEY in trial.question.ending_keys else []
+
+
+def _answer(observer: ModelObserver, trial: Trial, asking: int) -> tuple[Given, float]:
     rng, block = trial.rng(Stream.OBSERVER), trial.task
     chances = block.probabilities(observer, trial.fields)
     given = own_answer(block, observer, trial.fields, chances, rng)
-    if not trial.asking:
+    if not asking:
         return given, response_time_s(observer, rng, trial.fields.get("level") or 0, chances)
-    question, rng = trial.question, trial.rng(Stream.OBSERVER, trial.asking)
+    question, rng = block.questions[asking], trial.rng(Stream.OBSERVER, asking)
     right: Any = question.correct and trial.setups[0][0].value(question.correct)
     if isinstance(question.input, Dial):
         further = _turned(question.input, observer, (right or 0) + observer.pse, rng)

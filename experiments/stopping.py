@@ -87,8 +87,13 @@ class PrecisionTest:
         return max(value - low, high - value)
 
 
-def as_session(task: str, conditions: Mapping[str, Any], rows: Sequence[Row]) -> DataFrame:
-    """Rows in memory, as `read_session` would give them once they were logged."""
+def as_session(
+    task: str, conditions: Mapping[str, Any], rows: Sequence[Row], **block: Any
+) -> DataFrame:
+    """Rows in memory, as `read_session` would give them once they were logged.
+
+    `block` has the settings of the config's first block that the fits need.
+    """
     import pandas as pd
 
     from ..analysis.logs.reading import Log
@@ -97,5 +102,6 @@ def as_session(task: str, conditions: Mapping[str, Any], rows: Sequence[Row]) ->
     table = pd.DataFrame(rows)
     table = table.reindex(columns=list(dict.fromkeys([*columns(task), *table])))
     table = table.astype({name: float for name in ("standard", "correct") if name in table})
-    record = cast(Record, {"mode": "simulated", "conditions": conditions})
+    config = {"blocks": [block] if block else []}
+    record = cast(Record, {"mode": "simulated", "conditions": conditions, "config": config})
     return described_trials(Log(Path(), record, table, []), "model", "01")

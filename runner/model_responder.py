@@ -11,7 +11,7 @@ from ..experiments.design.questions import NO_KEY
 from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import GO_ON
 from ..experiments.showing.timeline import event_times_ms, first_answer_ends_ms, target_onsets_ms
-from ..experiments.simulation import model_answer
+from ..experiments.simulation import in_time, model_answer
 from .devices.display import Press, Responder
 from .presenter import STOP_KEYS, Presentation
 from .trial_run import Answer
@@ -72,10 +72,9 @@ class NoWindow:
         given, seconds = model_answer(self._experiment, trial)
         if trial.question.dial:
             seconds += start + first_answer_ends_ms(timeline, 0) / 1000 - onsets[-1]
-        answers = [Answer(given, seconds)]
-        if given == NO_KEY or seconds > (timing.deadline_ms or math.inf) / 1000:
+        answers = [Answer(*each) for each in in_time(trial, given, seconds)]
+        if not answers or answers[0].seconds is None:
             seconds = (timing.deadline_ms or 0) / 1000
-            answers = [Answer(NO_KEY, None)] * (NO_KEY in trial.question.ending_keys)
         self._now = start + first_answer_ends_ms(timeline, seconds * 1000) / 1000
         for number in range(1, len(trial.task.questions) if answers else 0):
             answers.append(Answer(*model_answer(self._experiment, replace(trial, asking=number))))

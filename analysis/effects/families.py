@@ -84,6 +84,7 @@ class Estimates:
     """What its block asks of a report."""
     signed: bool = False
     """Whether the levels lay on both sides of 0."""
+    trials_left_out: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def failed(self) -> bool:
@@ -131,6 +132,7 @@ class Estimates:
             posterior=fit.result and Posterior.of(fit.result, quantities),
             reporting=reporting,
             signed=any(each.min() < 0 < each.max() for each in levels),
+            trials_left_out=fit.result.trials_left_out if fit.result else {},
         )
 
     @property

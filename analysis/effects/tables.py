@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 from ..jobs import in_words
 from ..results import Notes, Quantity, Table, quantity_tables
+from ..words import left_out_in_words
 from .contrasts import ALPHA, SESSIONS, Contrast
 from .families import Condition, Estimates, Family
 from .means import Mean
@@ -32,8 +34,9 @@ def estimate_tables(
         if fit.error:
             where = "".join(f"{text}: " for text in [*who.values(), condition.name] if text)
             failures.append(f"{where}Not fitted: {fit.error}.")
+    notes = failures + _trials_left_out(family)
     doubtful = any(doubt and q.estimate.value is not None for _, q, doubt in rows)
-    return _noted(title, quantity_tables(title, rows, family.axis_label), failures, doubtful)
+    return _noted(title, quantity_tables(title, rows, family.axis_label), notes, doubtful)
 
 
 def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
@@ -46,6 +49,7 @@ def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
     sizes = sorted({mean.observers for mean in main if mean.observers})
     size = " to ".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:])))
     notes = [f"Means of {size} observers, with 95% intervals."] if size else []
+    notes += _trials_left_out(family)
     if doubtful := {str(observer): 0 for mean in main for observer in mean.doubtful}:
         notes.append(f"Doubtful: fits that failed a check are included (of {', '.join(doubtful)}).")
     for condition in family.conditions:
@@ -90,11 +94,19 @@ def brief_contrast_tables(family: Family, contrasts: Sequence[Contrast]) -> list
         rest = [each for each in contrasts if _row(each) not in kept]
         file = "interactions" if contrasts[0].comparison.factors else "contrasts"
         notes.append(
-            f"{len(rest)} more are in the report and in {file}.csv; the intervals of"
-            f" {sum(each.clear for each in rest)} of those leave out no effect."
+            f"The report and {file}.csv have {len(rest)} more. Of those,"
+            f" {sum(each.clear for each in rest) or 'none'} showed a change."
         )
     words = partial(family.in_words, everything=False)
-    rows = [(compared(each, words), effect(each), _mark(family, each)) for each in shown]
+    several = len({tuple(each.comparison.factors) for each in contrasts}) > 1
+    rows = [
+        (
+            (_crossed(each) if several else {}) | compared(each, words),
+            effect(each),
+            _mark(family, each),
+        )
+        for each in shown
+    ]
     return _noted("", quantity_tables(family.titled(name), rows, family.axis_label), notes)
 
 
@@ -104,7 +116,7 @@ def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
         # The columns keep this order, although the first effect may hold at no level.
         row = dict.fromkeys(["factors", "condition", "against", "standard", "level"], "")
         row |= compared(each, partial(family.in_words, everything=False))
-        row["factors"] = " × ".join(each.comparison.factors)
+        row |= _crossed(each)
         row["effect"] = _quantity(effect(each), family.axis_label)
         row["size [95% interval]"] = notes.cell(
             each.quantity.estimate, "doubtful" * bool(each.doubt)
@@ -121,8 +133,17 @@ def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
     return _table(family.titled(f"all {_set_name(contrasts)}"), rows, lines)
 
 
+def _trials_left_out(family: Family) -> list[str]:
+    counts = sum((Counter(fit.trials_left_out) for fit in family.fits), Counter())
+    return [left_out_in_words(counts)] if counts else []
+
+
 def _set_name(contrasts: Sequence[Contrast]) -> str:
     return "interactions" if contrasts[0].comparison.factors else "effects"
+
+
+def _crossed(contrast: Contrast) -> dict[str, str]:
+    return {"factors": " × ".join(contrast.comparison.factors)}
 
 
 def _row(contrast: Contrast) -> tuple:

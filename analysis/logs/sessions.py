@@ -256,7 +256,11 @@ def listed_settings(sessions: Iterable[Session]) -> dict[str, list[Any]]:
     written = [c for s in sessions for log in s.logs for c in log.record["conditions"].values()]
     settings = [{"condition": each.get("block"), **each.get("settings", {})} for each in written]
     names = {name for each in settings for name in each}
-    return {name: [each.get(name) for each in settings] for name in names}
+    alternatives = [
+        name for each in written for name in each["presentation"].get("alternatives", ())
+    ]
+    listed = {name: [each.get(name) for each in settings] for name in names}
+    return listed | {"alternative": alternatives}
 
 
 def all_trials(sessions: Iterable[Session]) -> pd.DataFrame:

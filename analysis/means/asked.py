@@ -21,7 +21,7 @@ from ..tables.cells import each, meaning
 from ..tables.sheets import cell_text, listing
 from ..words import split_unit
 from .fit import line_quantities, line_through
-from .logged import column_jobs, numbers, parts, texts_of, title_of
+from .logged import SELECTED, column_jobs, numbers, parts, texts_of, title_of
 from .method import MEANS_KIND
 from .result import MeansResult
 
@@ -62,13 +62,16 @@ def _asked(pools: Sequence[Pool], asked: Given) -> Iterator[Job]:
     options = {"measure": measure, "statistic": asked["statistic"], "slope": slope}
     options |= {"within": asked["within"]} if asked["within"] else {}
     options |= {"axis_label": split_unit(asked["label"])[0]} if asked["label"] else {}
-    if measure == "response_time" and where.get("correct") in ([0], [1]):
-        options["answers"] = "correct" if where.pop("correct") == [1] else "wrong"
-    if not (pools := [p for pool in pools if len((p := _selected(pool, where)).rows)]):
+    if measure == "response_time" and (answers := _answers(where)):
+        # The fit then leaves them out itself, and so can show the accuracy too.
+        options["answers"] = answers
+    marked = (replace(p, rows=p.rows.assign(**{SELECTED: _selected(p, where)})) for p in pools)
+    if not (pools := [pool for pool in marked if pool.rows[SELECTED].to_numpy().any()]):
         raise InputError(f"no trial has {_rule(where)}")
     if not of_fit:
-        yield from column_jobs(MEANS_KIND, pools, options, asked["by"])
+        yield from column_jobs(MEANS_KIND, pools, options, asked["by"], _rule(where))
         return
+    pools = [replace(pool, rows=pool.rows.loc[pool.rows[SELECTED]]) for pool in pools]
     plan = partial(_quantity_jobs, measure, asked["label"])
     if not slope:
         yield from (job for part in parts(pools, None, asked["by"]) for job in plan(part))
@@ -114,7 +117,7 @@ def _trend(jobs: Mapping[float, Sequence[Job]], along: str, axis_label: str) -> 
     return MeansResult(quantities, q.heading(axis_label), along, "fit", trials, {}, methods, [])
 
 
-def _selected(pool: Pool, where: Mapping[str, Sequence[Any]]) -> Pool:
+def _selected(pool: Pool, where: Mapping[str, Sequence[Any]]) -> np.ndarray:
     keep = np.ones(len(pool.rows), bool)
     for name, values in where.items():
         wanted = {meaning(cell_text(value)) for value in values}
@@ -122,7 +125,14 @@ def _selected(pool: Pool, where: Mapping[str, Sequence[Any]]) -> Pool:
             keep &= meaning(cell_text(pool.settings[name])) in wanted
         else:
             keep &= each(wanted.__contains__, each(meaning, texts_of(pool, name)), bool)
-    return replace(pool, rows=pool.rows.loc[keep])
+    return keep
+
+
+def _answers(where: dict[str, Any]) -> str | None:
+    """Take a rule about correct or wrong answers out of `where`."""
+    if where.get("correct") not in ([0], [1]):
+        return None
+    return "correct" if where.pop("correct") == [1] else "wrong"
 
 
 def _rule(where: Mapping[str, Sequence[Any]]) -> str:
@@ -140,6 +150,9 @@ def _heading(pool: Pool, asked: Given) -> str:
     parts = [f"Median {words(asked['measure'])}" if asked["statistic"] == "median" else title]
     parts += [f"over {words(asked['slope'])}"] if asked["slope"] else []
     parts += [f"by {' and '.join(map(words, asked['by']))}"] if asked["by"] else []
-    rules = [f"with {_rule(asked['where'])}"] if asked["where"] else []
+    where = dict(asked["where"])
+    answers = _answers(where)
+    rules = [f"{answers} answers"] if answers else []
+    rules += [f"with {_rule(where)}"] if where else []
     rules += ["from {:g} to {:g}".format(*asked["within"])] if asked["within"] else []
     return " ".join(parts) + (f", {', '.join(rules)}" if rules else "")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +13,22 @@ import pandas as pd
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool, group_name, series_over
 from ..logs.factors import column, divided
+from ..results import Result
 from ..tables.cells import each, number
 from ..tables.sheets import listing
 from ..words import label_of, split_unit
 
+SELECTED = "selected by where"
 _TITLES = {"correct": "Proportion correct", "pse": "PSE", "jnd": "JND", "dprime": "d′"}
 
 
 def column_jobs(
-    kind: FitKind, pools: Sequence[Pool], options: Given, by: Sequence[str] = ()
+    kind: FitKind, pools: Sequence[Pool], options: Given, by: Sequence[str] = (), rule: str = ""
 ) -> Iterator[Job]:
-    """A mean for each pool and each value of `by`. A slope joins the pools along it."""
+    """A mean for each pool and each value of `by`. A slope joins the pools along it.
+
+    With a `rule`, only the rows that are `SELECTED` are used, and the others are counted.
+    """
     name, slope = options.get("measure") or "response_time", options.get("slope")
     pools = [p for p in pools if name in p.rows and p.rows[name].notna().to_numpy().any()] or pools
     timed = name == "time" or name.endswith("_time")
@@ -34,11 +41,22 @@ def column_jobs(
     given |= {"slope_label": title_of(pools[0], slope)} if slope else {}
     given |= options
     kind = replace(kind, title=given["axis_label"])
-    for pool in parts(pools, slope, by):
+    for whole in parts(pools, slope, by):
+        pool = replace(whole, rows=whole.rows.loc[whole.rows[SELECTED]]) if rule else whole
+        if not len(pool.rows):
+            continue
         table = {"value": numbers(pool, name) * (1000 if timed else 1)}
         table |= {"along": numbers(pool, slope)} if slope else {}
         table |= {"correct": numbers(pool, scored)} if scored in pool.rows else {}
-        yield replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
+        job = replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
+        if others := len(whole.rows) - len(pool.rows):
+            job = replace(job, compute=partial(_counting, job.compute, f"without {rule}", others))
+        yield job
+
+
+def _counting(compute: Callable[[], Any], why: str, count: int) -> Result:
+    result = compute()
+    return replace(result, left_out={why: count, **result.left_out})
 
 
 def parts(pools: Sequence[Pool], slope: str | None, by: Sequence[str]) -> Iterator[Pool]:

@@ -95,4 +95,5 @@ MEANS = Method(
     plan_log=_plan_log,
     plan_table=_plan_table,
     from_all_groups=_from_all_groups,
+    most_groups=10_000,
 )

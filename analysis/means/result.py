@@ -13,6 +13,7 @@ from ..drawing import draw_estimates
 from ..inference.result import estimates_table
 from ..plotting import BLUE, GREY
 from ..results import Chart, Estimate, Quantity, Result, Summary, plain
+from ..words import left_out_in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,6 +54,10 @@ class MeansResult(Result):
         """The proportion correct, before any trial was left out."""
         return self._named("accuracy")
 
+    @property
+    def trials_left_out(self) -> dict[str, int]:
+        return self.left_out
+
     def _named(self, name: str) -> Estimate | None:
         return next((q.estimate for q in self.found if q.name == name), None)
 
@@ -66,8 +71,7 @@ class MeansResult(Result):
 
     def summary(self) -> Summary:
         first = self.found[0].estimate
-        counts = [f"{count:,} {why}" for why, count in self.left_out.items()]
-        verdict = f"Trials left out: {'; '.join(counts)}." if counts else "No trial was left out."
+        verdict = left_out_in_words(self.left_out) if self.left_out else "No trial was left out."
         if first.reason:
             verdict = f"It was not measured: {first.reason}. {verdict}"
         table = estimates_table(self.found, self.n_trials)

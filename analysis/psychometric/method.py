@@ -132,9 +132,10 @@ def _plan_across(pools: Sequence[Pool], fits: Sequence[Fit]) -> Iterator[Job]:
 
 
 def _function(pool: Pool, table: DataFrame, options: Given, **labels: Any) -> Job:
-    """With too few levels for a function, each level gets its proportion and d′."""
+    """With too few levels for a function, or in a search, each gets its proportion and d′."""
     levels = set(table["level"]) - ({0} if options.get("sigmoid") == "weibull" else set())
-    if len(levels) >= _LEAST_LEVELS or "fixed" in options or options.get("yes_no"):
+    suited = len(levels) >= _LEAST_LEVELS and not pool.searches
+    if suited or "fixed" in options or options.get("yes_no"):
         return pool.job(FUNCTION, table, options, **labels)
     own = {name: options[name] for name in ("afc", "diagnostics", "seed") if name in options}
     if pool.format != "choice":

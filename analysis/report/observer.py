@@ -14,7 +14,7 @@ from ..effects import findings
 from ..effects.charts import own_charts
 from ..effects.families import Estimates
 from ..jobs import Fit, Job, Track, group_name, reason, untracked
-from ..logs.sessions import Session, definition
+from ..logs.sessions import Session, definition, listed_settings
 from ..results import Chart, Summary, Table, quantity_tables
 from . import provenance, quality
 from .check import Check
@@ -116,7 +116,7 @@ def _examine(
     checks = [*of_fits, *alike, *quality.session_checks(sessions, trials, depth == "quick")]
     described = _with_doubts(described, [check for check in checks if check.passed is False])
     estimates = [each.estimates for each in described if not each.fit.job.supporting]
-    found = findings.findings(estimates, reference=reference)
+    found = findings.findings(estimates, listed=listed_settings(sessions), reference=reference)
     methods = methods_text(sessions, trials, estimates, findings.methods(found))
     return _Observer(sessions, trials, described, checks, found, methods, depth)
 
@@ -186,7 +186,8 @@ def _fit_checks(main: Sequence[_Described]) -> list[Check]:
     for each in shown:
         verdict = each.summary.verdict
         if not each.summary.trusted:
-            verdict = " ".join([verdict, *(w for w in each.warnings[:1] if w not in verdict)])
+            new = (w for w in each.warnings[:1] if w.split(": ", 1)[-1] not in verdict)
+            verdict = " ".join([verdict, *new])
         text = verdict if len(fits) == 1 else f"{each.title}. {verdict}"
         flag = NOT_MEASURED if each.estimates.fault == "weak" else POOR_FIT
         flag = POOR_FIT if each.summary.trusted else flag

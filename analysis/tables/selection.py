@@ -79,7 +79,7 @@ def natural(label: Any) -> tuple:
 
 
 def split(
-    table: pd.DataFrame, keys: Mapping[str, Any]
+    table: pd.DataFrame, keys: Mapping[str, Any], most: int = MAX_GROUPS
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each combination of the keys' values, in natural order, with its rows."""
     if not keys:
@@ -91,10 +91,9 @@ def split(
         yield dict(zip(keys, (column[:1].tolist()[0] for column in columns), strict=True)), table
         return
     groups: Any = table.groupby(columns, sort=False, dropna=False)
-    if groups.ngroups > MAX_GROUPS:
+    if groups.ngroups > most:
         raise InputError(
-            f"{listing(keys)} split the rows into {groups.ngroups:,} groups;"
-            f" the limit is {MAX_GROUPS:,}"
+            f"{listing(keys)} split the rows into {groups.ngroups:,} groups; the limit is {most:,}"
         )
     parts = [(dict(zip(keys, values, strict=True)), rows) for values, rows in groups]
     yield from sorted(parts, key=lambda part: [natural(value) for value in part[0].values()])

@@ -77,7 +77,7 @@ def role_tables(
     if by and observer is None and (column := groups.session_column(sheets, used)):
         for labels, rows in split(whole, keys | {column: groups.labels(sheets, column)}):
             sessions.setdefault(labels.pop(column), []).append((labels, rows))
-    return RoleTables(list(split(whole, keys)), observer, listed, sessions)
+    return RoleTables(list(split(whole, keys, method.most_groups)), observer, listed, sessions)
 
 
 def _places(sheets: Sequence[Sheet]) -> pd.MultiIndex:

@@ -12,16 +12,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...analysis.jobs import Pool
+from ...analysis.logs.factors import with_previous
 from ...analysis.logs.format import FIRST_COLUMNS
 from ...analysis.logs.pooling import pools
+from ...analysis.means.asked import asked_columns
 from ...analysis.methods import METHODS
 from ...analysis.results import LEVEL
 from ..config import Experiment
 from ..design.sequence import Sequence
+from ..design.trial import Trial
 from ..observer import ModelObserver
-from ..simulation import observer_varies, own_answer, seconds_per_trial, trial_observer
+from ..simulation import (
+    observer_varies,
+    own_answer,
+    seconds_per_trial,
+    timed_answers,
+    trial_observer,
+)
 from ..stopping import as_session
 from ..tasks.block import Block
+from .measures import measures, planned, true_measures
 from .study import Workers, chunks
 from .targets import Target, estimates
 from .truth import Truth, truths_of
@@ -105,6 +115,14 @@ class BlockPrecision:
     minutes: NDArray
     precisions: list[Precision]
 
+    def aims_at(self, precision: Precision) -> bool:
+        """A wanted precision is in the units of the first quantity that `analyse:` asks for. Else
+        it is in those of thresholds, or of d′ where there are none."""
+        target, first = precision.target, self.precisions[0].target
+        if first.result:
+            return (target.result, target.kind) == (first.result, first.kind)
+        return target.is_level_or_dprime
+
 
 def simulate_block(
     block: Block,
@@ -127,18 +145,20 @@ def simulate_block(
     }
     changes: dict[str, Any] = {"practice": None, "stop": None}
     alike = all(each == observers[0] for each in observers) and not _varies(block)
-    if alike and not getattr(block, "curve", None):
+    if alike and not (getattr(block, "curve", None) or planned(block)):
         # To this observer the conditions are alike, so one stands for all.
         changes["conditions"], observers = {}, observers[:1]
     alone = _changed(block, changes)
-    truths = true_values(alone, observers, options, seed)
-    simulate = partial(_simulate, alone, observers, truths, method.name, options)
+    long = long_run(alone, observers, seed)
+    truths, asked = true_values(alone, observers, options, long), true_measures(long)
+    simulate = partial(_simulate, alone, observers, truths, asked, method.name, options)
     first = min(runs, at_every_size or runs)
     size = 4 if getattr(block, "adaptive", None) else 10
     work = chunks(partial(simulate, True), runs=first, chunk=size, seed=seed)
     work += chunks(partial(simulate, False), runs=runs - first, chunk=size, seed=[*seed, 1])
     sessions = [each for chunk in workers.do(work, f"Simulating {name}") for each in chunk]
-    targets = dict.fromkeys(target for sizes in sessions for size in sizes for target in size)
+    found = (target for sizes in sessions for size in sizes for target in size)
+    targets = dict.fromkeys([*asked.values(), *found])
     nothing = (np.nan,) * 3
     precisions = [
         Precision(
@@ -160,18 +180,27 @@ def answered_by(block: Block, observer: ModelObserver | None) -> Block:
     return _changed(block, {"observer": observer})
 
 
+def long_run(block: Block, observers: list[ModelObserver], seed: list[int]) -> list[Pool]:
+    """A very long session, if any true value needs one."""
+    if not (_varies(block) or planned(block)):
+        return []
+    experiment, known = Experiment.model_construct(blocks=[_changed(block, {"stop": None})]), {}
+    rng, count = np.random.default_rng([*seed, 2]), -(-LONG_RUN // block.trial_count())
+    sittings = (session(experiment, observers, known, rng).assign(sitting=i) for i in range(count))
+    return _pools(pd.concat(sittings, ignore_index=True))
+
+
+def _pools(trials: pd.DataFrame) -> list[Pool]:
+    return pools(with_previous(trials, asked_columns(trials)))
+
+
 def true_values(
-    block: Block, observers: list[ModelObserver], options: Mapping[str, Any], seed: list[int]
+    block: Block, observers: list[ModelObserver], options: Mapping[str, Any], long: list[Pool]
 ) -> dict[str, Truth]:
     """An observer who changes from trial to trial has no closed form. The true values are then
-    those that a very long session gives."""
-    experiment = Experiment.model_construct(blocks=[_changed(block, {"stop": None})])
-    truths = truths_of(experiment, observers)
-    if not _varies(block):
-        return truths
-    rng, count = np.random.default_rng([*seed, 2]), -(-LONG_RUN // block.trial_count())
-    trials = pd.concat([session(experiment, observers, {}, rng) for _ in range(count)])
-    for pool in pools(trials):
+    those of the `long_run`."""
+    truths = truths_of(Experiment.model_construct(blocks=[block]), observers)
+    for pool in long if _varies(block) else ():
         jobs = METHODS[block.main_method].plan_pool(pool, options)
         found = {
             (job.group.get("standard"), q.key): q.estimate.value
@@ -217,6 +246,7 @@ def _simulate(
     block: Block,
     observers: list[ModelObserver],
     truths: Mapping[str, Truth],
+    asked: Mapping[tuple, Target],
     method: str,
     options: Mapping[str, Any],
     every_size: bool,
@@ -225,7 +255,7 @@ def _simulate(
 ) -> list[list[dict[Target, tuple]]]:
     experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
     sessions, known = [], {}
-    fixed = block.responses and not getattr(block, "adaptive", None) and not _varies(block)
+    fixed = block.responses and not (getattr(block, "adaptive", None) or _varies(block) or asked)
     whole: list[Pool] = []
     for _ in range(runs):
         if whole and fixed:
@@ -236,12 +266,13 @@ def _simulate(
             apart = [name for name in ("condition", "criterion_block") if name in trials]
             parts = trials.groupby("mode" if block.chooses_conditions else apart, dropna=False)
             share = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
-            whole = pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
+            whole = _pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
         sizes: list[dict[Target, tuple]] = [{} for _ in SHARES]
         for i in range(len(SHARES)) if every_size else [AS_WRITTEN]:
             begun = (replace(p, rows=p.rows.loc[p.rows["share"] <= SHARES[i]]) for p in whole)
             used = [pool for pool in begun if len(pool.rows)]
             sizes[i] = dict(estimates(used, METHODS[method], options, truths))
+            sizes[i] |= measures(used, asked)
         sessions.append(sizes)
     return sessions
 
@@ -265,6 +296,7 @@ def session(
     `known`, and the column "outcomes", keep each answer's probability and whether it is correct.
     """
     (block,), rows = experiment.blocks, []
+    analyse = planned(block)
     sequence = Sequence(experiment, int(rng.integers(2**32)))
     if "varies" not in known:
         known["varies"] = _varies(block)
@@ -272,16 +304,36 @@ def session(
         trial = sequence.next_trial()
         condition = block.variants.index(trial.variant)
         observer = trial_observer(experiment, trial) if known["varies"] else observers[condition]
-        shown = (
-            condition,
-            *(cell for name, cell in trial.fields.items() if name not in FIRST_COLUMNS),
-        )
-        if known["varies"] or shown not in known:
-            chances = block.probabilities(observer, trial.fields)
-            known[shown] = chances, [block.correct(trial.fields, each) for each in block.responses]
-        given = own_answer(block, observer, trial.fields, known[shown][0], rng)
-        row = sequence.row(trial, given) | (trial.settings() if trial.question.dial else {})
-        row["outcomes"] = known[shown]
+        if analyse:
+            row = _whole_row(sequence, trial, observer)
+        else:
+            row = _own_row(sequence, trial, observer, known, rng)
         rows.append({**row, **sequence.precision_with(trial, row)})
         sequence.update(rows[-1])
-    return as_session(block.kind, experiment.conditions(block.label), rows)
+    return as_session(block.kind, experiment.conditions(block.label), rows, analyse=analyse)
+
+
+def _whole_row(sequence: Sequence, trial: Trial, observer: ModelObserver) -> dict[str, Any]:
+    """With every answer, its time and the settings, any of which `analyse:` may name."""
+    answers = timed_answers(observer, trial)
+    asked = zip(trial.task.questions, answers, strict=False)
+    times = {question.column("time"): seconds for question, (_, seconds) in asked}
+    return (
+        sequence.row(trial, *[given for given, _ in answers] or [None]) | times | trial.settings()
+    )
+
+
+def _own_row(
+    sequence: Sequence, trial: Trial, observer: ModelObserver, known: dict, rng: np.random.Generator
+) -> dict[str, Any]:
+    """With only what the task's own fit needs, which is much quicker."""
+    block, fields = trial.task, trial.fields
+    shown = (
+        block.variants.index(trial.variant),
+        *(cell for name, cell in fields.items() if name not in FIRST_COLUMNS),
+    )
+    if known["varies"] or shown not in known:
+        chances = block.probabilities(observer, fields)
+        known[shown] = chances, [block.correct(fields, each) for each in block.responses]
+    row = sequence.row(trial, own_answer(block, observer, fields, known[shown][0], rng))
+    return row | (trial.settings() if trial.question.dial else {}) | {"outcomes": known[shown]}

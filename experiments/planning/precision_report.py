@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...analysis.plotting import GREY, VERMILION
-from ...analysis.results import DPRIME, LEVEL, Chart, Table
+from ...analysis.results import LEVEL, Chart, Table
 from .precision import AS_WRITTEN, MOST_FAILURES, SHARES, BlockPrecision, Precision
 from .study import StudyResult
 
@@ -32,7 +32,7 @@ def precision_report(
         if wanted:
             header.append(f"trials for ±{wanted:g}")
             for row, precision in zip(rows, block.precisions, strict=True):
-                row.append(_needed(block, precision, wanted) if _aimed_at(precision) else "")
+                row.append(_needed(block, precision, wanted) if block.aims_at(precision) else "")
         size = f"{block.trials[AS_WRITTEN]} trials, {block.minutes[AS_WRITTEN]:.0f} min"
         as_written.append(Table(f"{block.name}, as written: {size}", header, rows))
         by_size += [
@@ -64,13 +64,13 @@ def precision_report(
         for block in blocks
         if block.block.named_curve()
         and block.block.kind != "classify"
-        and all(map(_aimed_at, block.precisions))
+        and all(p.target.result or p.target.is_level_or_dprime for p in block.precisions)
     )
     charts = [
         Chart(
             f"{block.name} {words}",
             f"{words}, in {block.name}. Dashed lines on the right are failed estimates.",
-            partial(_draw, block, group, wanted if _aimed_at(group[0]) else None),
+            partial(_draw, block, group, wanted if block.aims_at(group[0]) else None),
             (7.6, 3.1),
         )
         for block in blocks
@@ -94,7 +94,7 @@ def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -
     rows, notes = [], []
     for block in blocks:
         main = [p for p in block.precisions if p.target.main] or block.precisions
-        aimed = list(filter(_aimed_at, main)) or main
+        aimed = list(filter(block.aims_at, main)) or main
         size = f"{block.trials[AS_WRITTEN]:,} trials ({block.minutes[AS_WRITTEN]:.0f} min)"
         for number, (word, own) in enumerate(_families(block, main).items()):
             errors = [p.reach[AS_WRITTEN] for p in own if p.failed[AS_WRITTEN] <= MOST_FAILURES]
@@ -137,7 +137,9 @@ def _word(block: BlockPrecision, precision: Precision) -> str:
     target, unit = precision.target, precision.target.kind.unit
     if unit == LEVEL:
         unit = target.unit or block.block.axis(block.block.variants[0])["unit"]
-    return " ".join(filter(None, [target.kind.title, target.part, unit and f"({unit})"]))
+    results = {p.target.result for p in block.precisions if p.target.kind == target.kind}
+    of = target.result and len(results) > 1 and f"[{target.result}]"
+    return " ".join(filter(None, [target.kind.title, target.part, unit and f"({unit})", of]))
 
 
 def _where(precision: Precision) -> str:
@@ -150,13 +152,10 @@ def _label(block: BlockPrecision, precision: Precision) -> str:
     return f"{_word(block, precision)} {_where(precision)}".strip()
 
 
-def _aimed_at(precision: Precision) -> bool:
-    """A wanted precision is in the units of thresholds, or of d′ where there are none."""
-    return precision.target.kind.unit == LEVEL or precision.target.kind == DPRIME
-
-
 def _aimed_first(block: BlockPrecision) -> list[Precision]:
-    return sorted(block.precisions, key=lambda each: (not _aimed_at(each), not each.target.main))
+    return sorted(
+        block.precisions, key=lambda each: (not block.aims_at(each), not each.target.main)
+    )
 
 
 def _cells(precision: Precision, size: int) -> list[str]:

@@ -15,7 +15,7 @@ from ..config import Experiment
 from ..observer import ModelObserver
 from ..simulation import seconds_per_trial
 from ..tasks.block import Block
-from .precision import session, true_values
+from .precision import long_run, session, true_values
 from .study import Workers
 from .targets import estimates
 from .truth import Truth
@@ -38,7 +38,9 @@ def stopped_runs(
     """`observers` has one for each condition."""
     settings = {name: getattr(block, name) for name in type(block).model_fields}
     alone = type(block).model_construct(**settings | {"practice": None})
-    truths = true_values(alone, observers, METHODS[block.main_method].quick, seed)
+    truths = true_values(
+        alone, observers, METHODS[block.main_method].quick, long_run(alone, observers, seed)
+    )
     simulate = partial(_simulate, Experiment.model_construct(blocks=[alone]), observers, truths)
     label = "Simulating when to stop"
     chunks = workers.spread(simulate, runs=runs, chunk=4, seed=seed, label=label)

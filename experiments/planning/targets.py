@@ -13,7 +13,7 @@ from ...analysis.contract import Method
 from ...analysis.curves.method import plan_curves
 from ...analysis.curves.model import ON_CURVE
 from ...analysis.jobs import Pool, condition_title
-from ...analysis.results import Kind, Quantity
+from ...analysis.results import DPRIME, LEVEL, Kind, Quantity
 from .true_curve import true_parameters
 from .truth import Truth
 
@@ -32,6 +32,12 @@ class Target:
     """Where the block's conditions differ."""
     main: bool = field(default=False, compare=False)
     """Whether it is among the results that head a report."""
+    result: str = ""
+    """The title of the result of `analyse:` that it belongs to, if any."""
+
+    @property
+    def is_level_or_dprime(self) -> bool:
+        return self.kind.unit == LEVEL or self.kind == DPRIME
 
 
 def estimates(

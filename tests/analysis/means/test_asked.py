@@ -99,3 +99,12 @@ def test_a_threshold_by_session_is_that_of_analysing_by_session(data, rows, tmp_
 def test_what_cannot_be_analysed_is_refused_with_its_line(tmp_path, asked, message):
     with pytest.raises(InputError, match=rf"config.yaml:13: .*{message}"):
         load(tmp_path, f"      - {asked}")
+
+
+def test_trials_that_where_leaves_out_are_counted(tmp_path):
+    config = load(tmp_path, "      - {measure: response_time, where: {alternative: left}}")
+    session = record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
+    found = [each for each in analyse(session).to_dict()["results"] if "result" in each]
+    assert [(each["n_trials"], each["left_out"]) for each in found] == [
+        (25, {"without alternative left": 25})
+    ] * 3
