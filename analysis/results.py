@@ -137,6 +137,8 @@ class AsCurve:
     """The label of its levels, where they are the values of a condition."""
     reciprocal: str | None = None
     """The label of 1 / value, where that is what the field draws."""
+    straight: bool = False
+    """Whether a line was fitted over its levels, which a logarithmic axis would bend."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,15 @@ def _ratings(trials: int) -> pd.DataFrame:
     return pd.DataFrame({"signal": signal, "response": _draw(chances, rng) + 1})
 
 
+def _response_times(trials: int, observers: int) -> pd.DataFrame:
+    rng = np.random.default_rng(4)
+    values = {"cue": ["valid", "invalid"], "soa": [100, 400], "count": [4, 8, 16]}
+    table = pd.DataFrame({name: rng.choice(own, trials) for name, own in values.items()})
+    times = 400 + 20 * table["count"] + rng.exponential(100, trials)
+    subject, correct = np.arange(trials) * observers // trials, rng.binomial(1, 0.93, trials)
+    return table.assign(subject=subject, correct=correct, rt=times.round(1))
+
+
 def _tables() -> Iterator[tuple[str, str, pd.DataFrame, list[str]]]:
     """Each method on a small table, a usual one and one ten times larger."""
     designs = [(6, 3, 80), (8, 3, 840), (8, 3, 8400), (30, 3, 8400), (11, 4, 990)]
@@ -70,6 +79,8 @@ def _tables() -> Iterator[tuple[str, str, pd.DataFrame, list[str]]]:
         yield "indecision", size, ternary, ["--standard", "0.5"]
     for trials in (60, 400, 4000):
         yield "sdt", f"{trials:,} ratings", _ratings(trials), []
+    flags = ["--by", "cue", "--by", "soa", "--slope", "count", "--where", "correct=1"]
+    yield "means", "1,000,000 times, 200 observers", _response_times(1_000_000, 200), flags
 
 
 def beside_import(

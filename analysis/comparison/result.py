@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..inference.checks import POOR_FIT_P
 from ..mlds.result import dprime_label
-from ..results import Chart, Estimate, Kind, Quantity, Result, Summary, Table, plain
+from ..results import (
+    THRESHOLD,
+    AsCurve,
+    Chart,
+    Estimate,
+    Kind,
+    Quantity,
+    Result,
+    Summary,
+    Table,
+    plain,
+)
 from .charts import charts
 from .compared import Compared
 
@@ -27,6 +38,8 @@ _METHODS = (
 _WEAK_TEST = "Most thresholds agree even where the factor is far from 2, so judge by the factor."
 _FACTOR = Kind("factor", "Factor from the scale to d′", scale="log")
 _AGREEMENT = Kind("agreement", "Agreement", scale="bounded")
+_THRESHOLD = replace(THRESHOLD, curve=AsCurve())
+"""Both methods' at the same standards, which a group's page sets side by side."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,7 +74,21 @@ class ComparisonResult(Compared, Result):
 
     def quantities(self) -> list[Quantity]:
         factor = Quantity(_FACTOR, self.factor.estimate, main=True)
-        return [factor, Quantity(_AGREEMENT, self._agreement())]
+        positive = bool(self.mlds.levels[0] >= 0)
+        thresholds = [
+            Quantity(
+                _THRESHOLD,
+                estimate,
+                p.standard,
+                f"{method}, {dprime_label(p.dprime)}",
+                dprime=p.dprime,
+                positive=positive,
+            )
+            for p in self.pairs
+            if abs(p.dprime) == 1
+            for method, estimate in (("MLDS", p.mlds), ("2-IFC", p.two_ifc))
+        ]
+        return [factor, Quantity(_AGREEMENT, self._agreement()), *thresholds]
 
     def summary(self) -> Summary:
         tally, factor = self.tally(), self.factor

@@ -27,7 +27,7 @@ def draw_curve(
     labels: tuple[str, str],
     figure: Figure,
 ) -> None:
-    """`labels` are those of the condition and of the level."""
+    """`labels` are those of the condition and of the thresholds."""
     axes, sensitivity = figure.subplots(), isinstance(curve, ContrastSensitivity)
     sign, x = -1 if sensitivity else 1, np.array(list(separate))
     # A pedestal of 0 has no place on a logarithmic axis, so it stands apart on the left.
@@ -50,5 +50,5 @@ def draw_curve(
     if len(x) <= 8 or x[0] == 0:
         marked = x[:: -(-len(x) // 8)]
         axes.set_xticks(np.maximum(marked, zero), [f"{value:.3g}" for value in marked])
-    label = SENSITIVITY if sensitivity else f"Threshold: {labels[1]}"
+    label = SENSITIVITY if sensitivity else labels[1]
     axes.set(xlabel=labels[0], ylabel=label)

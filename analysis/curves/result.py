@@ -22,6 +22,7 @@ from ..results import (
     plain,
     quantity_tables,
 )
+from ..words import with_unit
 from .charts import SENSITIVITY, draw_curve
 from .model import ON_CURVE
 from .options import CurveOptions
@@ -77,8 +78,7 @@ class CurveResult(ModelResult):
 
     @property
     def over_label(self) -> str:
-        name, unit = self.options.over_name or self.options.over, self.options.over_unit
-        return f"{name} ({unit})" if unit else name
+        return with_unit(self.options.over_name or self.options.over, self.options.over_unit)
 
     @property
     def log_levels(self) -> bool:
@@ -144,6 +144,7 @@ class CurveResult(ModelResult):
             "the conditions that have enough trials to be fitted separately, with 95% intervals."
         )
         separate = {each.x: each.separate for each in self.thresholds}
-        labels = self.over_label, self.axis_label
+        what = "JND" if self.options.equal_asymptotes else "Threshold"
+        labels = self.over_label, f"{what}: {self.axis_label}"
         draw = partial(draw_curve, self.curve, self.inference, separate, labels)
         return [Chart("curve", caption, draw)]

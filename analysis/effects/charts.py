@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -21,12 +21,14 @@ from .means import Mean
 from .samples import entering_value, span_in_words, why_incomparable
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _WIDE_RANGE = 8
 """Positive numbers that span more than this ratio get a logarithmic axis."""
 _LINE_IN = 0.16
+_APART_POINTS = 3
 _Entry = Literal["own", "weak", "left out"]
 _SYMBOLS: dict[_Entry, dict[str, Any]] = {
     "own": {"marker": "o", "markersize": 2.5, "markeredgewidth": 0, "alpha": 0.5},
@@ -209,6 +211,10 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
     lines: dict[str, dict[str | None, list]] = {}
     for name, x, p in zip(_names(family, points, factor or LEVEL), places, points, strict=True):
         lines.setdefault(name, {}).setdefault(p.observer, []).append((x, p))
+    kind = points[0].quantity.kind
+    along = family.label(factor) if factor else kind.curve and kind.curve.along
+    # Against the level, the curves are steep, and a shift would look like a difference.
+    apart = min(_APART_POINTS, 4 * _APART_POINTS / len(lines)) if along else 0
     for i, (name, by_observer) in enumerate(lines.items()):
         style = series_style(i)
         axes.plot([], [], label=_wrapped(name), **style)
@@ -216,22 +222,35 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
         # A line between the means of different observers would show a step that nobody has.
         for _, part in groupby(ordered.pop(None, []), lambda at: at[1].observers):
             x, own = zip(*part, strict=True)
+            drawn = {*axes.lines, *axes.collections}
             draw_estimates(axes, x, [p.quantity.estimate for p in own], linestyle="-", **style)
+            new = {*axes.lines, *axes.collections} - drawn
+            _shift(figure, new, apart * (i - (len(lines) - 1) / 2))
         behind = [[(x, p.quantity.estimate.value, p) for x, p in line] for line in ordered.values()]
         _draw_observers(axes, behind, style["color"])
-    kind = points[0].quantity.kind
-    along = family.label(factor) if factor else kind.curve and kind.curve.along
     at = "Standard: " if kind.unit == LEVEL else ""
     axes.set(
         xlabel=along or at + family.axis_label, ylabel=textwrap.fill(_label(family, points), 40)
     )
     _scale_of_values(axes, "y", family, points)
-    _scale_of_places(axes, np.unique(np.array(places, float)), bool(along), family.log_axis)
+    straight = bool(kind.curve and kind.curve.straight)
+    _scale_of_places(
+        axes, np.unique(np.array(places, float)), bool(along), family.log_axis, straight
+    )
     if len(lines) > 1:
         # Beside the axes it would leave them too narrow, above all on a phone.
         columns = min(len(lines), max(1, 70 // (8 + min(30, max(map(len, lines))))))
         figure.legend(loc="outside upper center", ncols=columns, fontsize="small")
     _explain_symbols(figure, points)
+
+
+def _shift(figure: Figure, artists: Iterable[Artist], points: float) -> None:
+    """Series stand a little apart, so that their intervals do not hide each other."""
+    from matplotlib.transforms import ScaledTranslation
+
+    for artist in artists:
+        aside = ScaledTranslation(points / 72, 0, figure.dpi_scale_trans)
+        artist.set_transform(artist.get_transform() + aside)
 
 
 def _explain_symbols(figure: Figure, points: Sequence[_Point]) -> None:
@@ -255,14 +274,16 @@ def _draw_observers(axes: Axes, lines: Sequence[Sequence[tuple]], colour: str) -
             axes.plot(*np.transpose(places), linestyle="", color=colour, zorder=1.5, **symbol)
 
 
-def _scale_of_places(axes: Axes, places: np.ndarray, of_factor: bool, log_levels: bool) -> None:
+def _scale_of_places(
+    axes: Axes, places: np.ndarray, of_factor: bool, log_levels: bool, straight: bool
+) -> None:
     positive = places[places > 0]
     wide = len(positive) > 2 and positive[-1] >= _WIDE_RANGE * positive[0]
     # Even steps, such as 0, 10, … 90, are wide too, but belong on a linear axis.
     growing = wide and np.diff(positive)[-1] > 2 * np.diff(positive)[0]
     ratios = positive[1:] / positive[:-1]
     growing = growing or (len(ratios) > 1 and ratios.min() > 1.3 and np.ptp(np.log(ratios)) < 0.1)
-    if places[0] >= 0 and len(positive) and (growing if of_factor else log_levels):
+    if not straight and places[0] >= 0 and len(positive) and (growing if of_factor else log_levels):
         if places[0] > 0:
             log_axis(axes)
         else:

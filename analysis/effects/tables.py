@@ -40,8 +40,9 @@ def estimate_tables(
 
 
 def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
-    """The means of the main quantities."""
-    main = [mean for mean in means if mean.quantity.main]
+    """The means of the main quantities, and of the curves that a comparison sets side by side."""
+    compares = family.kind.comparison
+    main = [m for m in means if m.quantity.main or (compares and m.quantity.kind.curve)]
     rows = [
         (_labels(family, mean.condition), mean.quantity, _doubt(family, len(mean.doubtful)))
         for mean in main

@@ -24,6 +24,7 @@ _ACCURACY = Kind("accuracy", "Proportion correct", scale="bounded")
 _MOST_POINTS = 20
 """A column with more values is a measurement. It is drawn in bins."""
 _BINS = 8
+_SET_SIZES = ("count", "set size", "number of elements")
 _NO_TRIALS = Estimate.missing("no trial is left")
 _ONE_VALUE = Estimate.missing("a slope needs trials at two values or more")
 Average = Callable[[NDArray], Estimate]
@@ -57,7 +58,9 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
     if correct is not None and not options.proportion and (scored := np.isfinite(correct)).any():
         found.append(Quantity(_ACCURACY, statistics.proportion(correct[scored]), main=True))
         if x is not None:
-            curve = replace(_ACCURACY, name="accuracy_at", curve=AsCurve(False, along))
+            curve = replace(
+                _ACCURACY, name="accuracy_at", curve=AsCurve(False, along, straight=True)
+            )
             scored &= np.isfinite(x)
             at = _points(x[scored], correct[scored], statistics.proportion)
             found += [Quantity(curve, estimate, place) for place, estimate in at.items()]
@@ -127,10 +130,10 @@ def line_quantities(
     kind: Kind, along: str, line: Sequence[Estimate], points: Mapping[float, Estimate]
 ) -> list[Quantity]:
     name, step = split_unit(along)
-    step = step or ("item" if name.casefold() in ("count", "set size") else "")
+    step = step or ("item" if name.casefold() in _SET_SIZES else "")
     per = f"{kind.unit} per {step}".strip() if step and kind.unit != LEVEL else ""
     slope = Kind("slope", f"Slope over {in_a_sentence(name)}", per or kind.unit)
-    at = replace(kind, name="point", curve=AsCurve(along=along))
+    at = replace(kind, name="point", curve=AsCurve(along=along, straight=True))
     return [
         Quantity(slope, line[0], main=True),
         Quantity(Kind("intercept", "Intercept", kind.unit), line[1], main=True),

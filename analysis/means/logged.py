@@ -105,8 +105,8 @@ def numbers(pool: Pool, name: str) -> np.ndarray:
 
 
 def title_of(pool: Pool, name: str) -> str:
-    if _column(pool, name) == "level":
-        return pool.axis
     if isinstance(own := pool.reporting.get("labels", {}).get(name), str):
         return own
+    if _column(pool, name) == "level" or [name] == pool.reporting.get("level_paths"):
+        return pool.axis
     return pool.reporting.get("titles", {}).get(name) or _TITLES.get(name) or label_of(name)

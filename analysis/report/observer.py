@@ -287,7 +287,11 @@ def _measures(
     sections = []
     for each in (each for each in found if each.family.asked):
         verdicts = {id(one.estimates): one.summary.verdict for one in asked}
-        rows = [[c.name, verdicts[id(fit)]] for c in each.family.conditions for fit in c.fits]
+        rows = [
+            [each.family.in_words(c.naming, everything=False), verdicts[id(fit)]]
+            for c in each.family.conditions
+            for fit in c.fits
+        ]
         tables = [*each.effects(), Table("Each condition", ["condition", "remarks"], rows)]
         pictures = [figures.picture(chart) for chart in each.charts()]
         sections.append(Section(each.family.title, pictures=pictures, tables=tables))

@@ -36,6 +36,7 @@ class Picture:
     """A data URI; `None` if the chart could not be drawn."""
     stem: str = ""
     """The name under which it is saved."""
+    width_in: float = 0
 
 
 @dataclass
@@ -58,7 +59,9 @@ class Figures:
         for kind in self.formats:
             write(self.folder / f"{stem}.{kind}", drawn[kind])
         # As an image, an SVG can neither run scripts nor clash with another's ids.
-        return Picture(chart.caption, _data_uri("image/svg+xml", drawn["svg"]), stem)
+        return Picture(
+            chart.caption, _data_uri("image/svg+xml", drawn["svg"]), stem, chart.size_in[0]
+        )
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def test_groups_are_a_factor_with_their_interactions(tmp_path):
     assert {e["test"] for e in results["interactions"]} == {"mixed"}
     paired = {e["reference"] for e in results["contrasts"] if e["test"] == "paired"}
     assert paired == {f"orientation_deg 90, group {name}" for name in ("control", "patient")}
-    assert all(word in repr(analysis) for word in ("upright", "Sensitivity", "more are in"))
+    assert all(word in repr(analysis) for word in ("upright", "Sensitivity", "more. Of those"))
     assert "was not drawn" not in analysis.path.read_text("utf-8")
     assert fit_sdt(tmp_path, by="group").to_dict()["contrasts"] == results["contrasts"]
 
