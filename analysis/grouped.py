@@ -14,9 +14,7 @@ from .effects.families import Estimates, Listed
 from .effects.tables import estimate_tables
 from .errors import InputError
 from .jobs import Fit, distinguishing, group_name
-from .results import Chart, Quantity, Result, Summary
-
-_EACH = "Each observer"
+from .results import Chart, Quantity, Result, Summary, Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,16 +69,14 @@ class Grouped(Result):
         weak = [name for name, each in pairs if not (each.trusted or each.failed)]
         verdict = f"Look closely at: {'; '.join(doubtful)}." if doubtful else "No fit is in doubt."
         verdict += f" Not measured within the levels tested: {'; '.join(weak)}." * bool(weak)
-        groups = [each.family for each in self._found if len(each.family.observers) > 1]
-        tables = [table for each in self._found for table in each.effects()]
-        tables += [table for each in groups for table in estimate_tables(each, _EACH)]
+        in_group = any(len(each.family.observers) > 1 for each in self._found)
         methods = [*(each.methods for each in self._estimates), *findings.methods(self._found)]
         return Summary(
             title=f"{len(self._named())} of {len(self.fits)} groups were fitted.",
             headline=self.headline(),
             verdict=verdict,
-            trusted=not doubtful and 2 * len(weak) <= len(pairs) * bool(groups),
-            tables=tables,
+            trusted=not doubtful and 2 * len(weak) <= len(pairs) * in_group,
+            tables=[*self._effects, *self._each_observer],
             methods=" ".join(filter(None, dict.fromkeys(methods))),
         )
 
@@ -118,10 +114,17 @@ class Grouped(Result):
     def __repr__(self) -> str:
         """The means and effects come last, where a terminal leaves them in view."""
         each = (f"── {name} ──\n{result!r}" for name, result in self._named())
-        summary = self.summary()
-        own = [str(table) for table in summary.tables if table.title == _EACH]
-        others = [table for table in summary.tables if table.title != _EACH]
-        return "\n\n".join([*each, *own, self._text(replace(summary, tables=others))])
+        last = self._text(replace(self.summary(), tables=self._effects))
+        return "\n\n".join([*each, *map(str, self._each_observer), last])
+
+    @cached_property
+    def _effects(self) -> list[Table]:
+        return [table for each in self._found for table in each.effects()]
+
+    @cached_property
+    def _each_observer(self) -> list[Table]:
+        groups = (each.family for each in self._found if len(each.family.observers) > 1)
+        return [table for each in groups for table in estimate_tables(each, "Each observer")]
 
     def _named(self) -> list[tuple[str, Result]]:
         pairs = zip(self.names, self.fits, strict=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ..tables.selection import counted, split
 from ..tables.sheets import from_frame, listing
 from .format import PREVIOUS
+from .participants import FILE
 from .sessions import used
 
 MOST_VALUES = 100
@@ -52,8 +54,9 @@ def check_factors(trials: pd.DataFrame, by: Sequence[str]) -> list[str]:
     for name in by:
         if name.removeprefix(PREVIOUS) not in trials:
             near = get_close_matches(name.removeprefix(PREVIOUS), list(trials), 1)
-            hint = f"did you mean {near[0]}?" if near else f"they have {listing(trials, 40)}"
-            raise InputError(f"--by {name}: the logs have no such column; {hint}")
+            logged = listing(takewhile("subject".__ne__, trials), 40)
+            hint = f"did you mean {near[0]}?" if near else f"the logs have {logged}"
+            raise InputError(f"--by {name}: no log, nor {FILE}, has such a column; {hint}")
     trials = with_previous(trials, by)
     for name in by:
         if (count := len(set(column(trials, name)))) > MOST_VALUES:

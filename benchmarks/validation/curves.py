@@ -60,13 +60,21 @@ def _dipper(rng: np.random.Generator) -> pd.DataFrame:
 def recovery(runs: int, rng: np.random.Generator) -> Table:
     durations = np.array([20.0, 40, 80, 160, 320])
     notched = log_parabola(FREQUENCIES) * np.where(FREQUENCIES == 4, 2, 1)
+    noise = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.4])
     cases = {
         "log-parabola": (_detection(FREQUENCIES, log_parabola(FREQUENCIES)), [150, 3, 2.8]),
         "power law": (_detection(durations, 0.5 * durations**-0.7), [-0.7, 0.5]),
         "dipper": (_dipper, [0.02, 0.4, 2]),
         "log-parabola with a 6 dB notch": (_detection(FREQUENCIES, notched), []),
+        "equivalent noise": (_detection(noise, 0.01 * np.hypot(1, noise / 0.06)), [0.06, 0.01]),
     }
-    kinds = "contrast-sensitivity", "power-law", "dipper", "contrast-sensitivity"
+    kinds = (
+        "contrast-sensitivity",
+        "power-law",
+        "dipper",
+        "contrast-sensitivity",
+        "equivalent-noise",
+    )
     rows = []
     for kind, (name, (trials, truth)) in zip(kinds, cases.items(), strict=True):
         results = [fit_curve(trials(rng), kind=kind, over="x") for _ in range(runs)]

@@ -93,6 +93,6 @@ def _is_numbered(block: Block, name: str, logged: dict[str, Column]) -> bool:
 
 def _require(name: str, known: Collection[str], *where: str | int) -> None:
     if name not in known:
-        shown = ", ".join(each for each in known if not each.startswith(PREVIOUS))
+        shown = ", ".join(each for each in dict.fromkeys(known) if not each.startswith(PREVIOUS))
         hint = did_you_mean(name, known) or f"it has {shown or 'none'}"
         raise Mistake(f"this block has no {name!r}; {hint}", *where)
