@@ -46,7 +46,7 @@ OVERLAP_METHODS = (
 )
 VARIANCE_METHODS = (
     "A yes/no effect was taken as a finding only if it held both with equal variances and with a"
-    " signal SD of 1 + mean/4."
+    " signal SD of 1 + mean/4 and no lapses."
 )
 FAILED = "it rests on a fit that failed a check"
 DEPENDS = "its conclusion changes without the fits that failed a check"

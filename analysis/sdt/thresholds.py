@@ -86,8 +86,10 @@ class DetectionThreshold:
 
     @cached_property
     def _spread_fit(self) -> Quantity:
+        """With no lapses. A fit takes some of a strict criterion's few false alarms for lapses,
+        which lowers its threshold just as equal variances do."""
         model = replace(self.model, spread=SPREAD)
-        return infer(model, self.inference.observer.answers).quantities[0]
+        return infer(model, self.inference.observer.answers, held={"lapse": 0}).quantities[0]
 
     def to_dict(self) -> dict[str, Any]:
         names = "criterion_block", "performance", "threshold", "criterion", "lapse"

@@ -83,14 +83,17 @@ def _population(fit: Callable[[], Any], size: int) -> list[list[Estimates]]:
 
 def criteria(runs: int, rng: Rng) -> Rows:
     """Groups of 12, with 31% and 5% false alarms, and a signal SD of 1 + mean/4."""
-    level = np.repeat([0, 0, 0, 0.25, 0.5, 1, 2, 4], 50)
-    for strict, ratio in (1.64, 1), (1.64, 0.7), (1.64, 1.8), (0.5, 0.7):
+    usual, low = [0, 0, 0, 0.25, 0.5, 1, 2, 4], [0, 0, 0, 0.25, 0.5, 1, 1.5, 2]
+    cases = [(usual, 50, 0.02, *each) for each in ((1.64, 1), (1.64, 0.7), (1.64, 1.8), (0.5, 0.7))]
+    for case in [*cases, (usual, 50, 0.05, 1.64, 1), (low, 300, 0, 1.64, 1)]:
 
-        def observe(strict: float = strict, ratio: float = ratio) -> Any:
+        def observe(case: tuple = case) -> Any:
+            levels, n, lapse, strict, ratio = case
+            level = np.repeat(levels, n)
             mean, tables = level * np.exp(rng.normal(0, 0.2)), []
             for task, (criterion, own) in enumerate([(0.5, mean), (strict, mean / ratio)]):
                 yes = rng.normal(own, 1 + own / 4) > criterion
-                yes = np.where(rng.random(len(yes)) < 0.02, rng.random(len(yes)) < 0.5, yes)
+                yes = np.where(rng.random(len(yes)) < lapse, rng.random(len(yes)) < 0.5, yes)
                 trials = {"level": level, "signal": 1 * (level > 0), "response": 1 * yes}
                 tables.append(pd.DataFrame(trials).assign(task=task))
             return fit_sdt(pd.concat(tables), by="task", diagnostics=0)
@@ -99,7 +102,8 @@ def criteria(runs: int, rng: Rng) -> Rows:
         groups = (rng.choice(len(people), 12, replace=False) for _ in range(2 * runs))
         found = (findings(fit for who in group for fit in people[who]) for group in groups)
         share = np.mean([_found(each.contrasts[0].to_dict()) for [each] in found])
-        yield f"criteria 0.5 and {strict}, threshold ratio {ratio}", f"finding {share:.1%}"
+        name = "{} trials a level, lapses {:.0%}, criteria 0.5 and {}, threshold ratio {}"
+        yield name.format(*case[1:]), f"finding {share:.1%}"
 
 
 def dipper(runs: int, rng: Rng) -> Rows:

@@ -318,9 +318,8 @@ def _whole_row(sequence: Sequence, trial: Trial, observer: ModelObserver) -> dic
     answers = timed_answers(observer, trial)
     asked = zip(trial.task.questions, answers, strict=False)
     times = {question.column("time"): seconds for question, (_, seconds) in asked}
-    return (
-        sequence.row(trial, *[given for given, _ in answers] or [None]) | times | trial.settings()
-    )
+    given = [each for each, _ in answers]
+    return sequence.row(trial, next(iter(given), None), *given[1:]) | times | trial.settings()
 
 
 def _own_row(

@@ -138,7 +138,7 @@ def _word(block: BlockPrecision, precision: Precision) -> str:
     if unit == LEVEL:
         unit = target.unit or block.block.axis(block.block.variants[0])["unit"]
     results = {p.target.result for p in block.precisions if p.target.kind == target.kind}
-    of = target.result and len(results) > 1 and f"[{target.result}]"
+    of = f"[{target.result}]" if target.result and len(results) > 1 else ""
     return " ".join(filter(None, [target.kind.title, target.part, unit and f"({unit})", of]))
 
 

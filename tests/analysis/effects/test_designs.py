@@ -159,11 +159,14 @@ def test_one_observers_intervals_hold_together():
 
 @pytest.mark.parametrize(("gain", "found"), [(1, False), (2, True)])
 def test_a_change_of_criterion_is_no_change_of_threshold(gain, found):
-    rng, level = np.random.default_rng(0), np.repeat([0, 0, 0, 0.25, 0.5, 1, 1.5, 2], 300)
-    tables = []
-    for who in range(8):
-        for task, criterion, mean in ("lax", 0.5, level), ("strict", 1.64, gain * level):
-            yes = rng.normal(mean, 1 + mean / 4) > criterion
+    """The counts are the expected ones, and the observers' own effects average to none."""
+    level, tables = np.repeat([0, 0, 0, 0.25, 0.5, 1, 1.5, 2], 300), []
+    noise = stats.norm.ppf(np.resize((np.arange(300) + 0.5) / 300, len(level)))
+    order = np.random.default_rng(0).permutation(len(level))
+    level, noise = level[order], noise[order]
+    for who, own in enumerate(gain * np.exp(np.linspace(-0.07, 0.07, 8))):
+        for task, criterion, mean in ("lax", 0.5, level), ("strict", 1.64, own * level):
+            yes = mean + (1 + mean / 4) * noise > criterion
             trials = {"level": level, "signal": 1 * (level > 0), "response": 1 * yes}
             tables.append(pd.DataFrame(trials).assign(subject=who, task=task))
     (effect,) = rows(fit_sdt(pd.concat(tables), by="task", diagnostics=0), "contrasts", "threshold")
