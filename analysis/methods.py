@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate
 from .comparison.method import plan_threshold_comparisons
 from .confidence.method import CONFIDENCE
 from .contract import Across, Comparison, Method, P, R
+from .cues.method import plan_cues
 from .curves.method import CURVE, plan_curves
 from .indecision.method import INDECISION
 from .means.method import MEANS
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from .grouped import Grouped
 
 METHODS: dict[str, Method] = {}
-ACROSS: list[Across] = [plan_curves]
+ACROSS: list[Across] = [plan_curves, plan_cues]
 COMPARISONS: list[Comparison] = [
     plan_differences,
     plan_threshold_comparisons,

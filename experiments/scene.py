@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..stimuli.envelopes import frame_count
 from ..stimuli.frames import Scene, extremes, under
-from ..stimuli.geometry import Box, NotDisplayableError, Patch
+from ..stimuli.geometry import Box, NotDisplayableError, Patch, Screen
 from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
 from ..stimuli.text import default_font, text_patch
@@ -21,6 +21,8 @@ from .monitor import Monitor
 from .showing.aids import LINES_ON_SCREEN, Aids
 from .showing.reach import Reach
 from .showing.timeline import Phase, Shown, blamed_on
+from .stereo.booth import Eyes
+from .stereo.views import seen_backdrop, seen_layer
 from .stimulus_settings.base import Draw, check_film_size
 
 FRAMES_PAST_DEADLINE = 2
@@ -28,29 +30,60 @@ FRAMES_PAST_DEADLINE = 2
 
 
 class Composer:
-    """Refuses what the monitor cannot show. Nothing is clipped."""
+    """Refuses what the monitor cannot show. Nothing is clipped.
+
+    On a stereo monitor it has one of its own for each eye's `screen`, and joins their scenes.
+    """
 
     def __init__(
-        self, monitor: Monitor, font: Path | None = None, texts: Texts | None = None
+        self,
+        monitor: Monitor,
+        font: Path | None = None,
+        texts: Texts | None = None,
+        ipd_mm: float | None = None,
+        screen: Screen | None = None,
     ) -> None:
         self.only_checks = False
         """If so, a picture whose limits hold for every draw need not be drawn."""
-        self.monitor, self.screen = monitor, monitor.geometry
+        self.monitor, self.screen = monitor, screen or monitor.geometry
+        self.eyes = Eyes(monitor, ipd_mm) if monitor.stereo and not screen else None
+        screens = self.eyes.screens if self.eyes else ()
+        self.of_each_eye = [Composer(monitor, font, texts, screen=each) for each in screens]
         self._black, self._white = monitor.curve_cd_m2[[0, -1]].tolist()
         self._font = font or default_font()
         self._texts = texts or Texts()
 
     @classmethod
-    def of(cls, experiment: Experiment, monitor: Monitor) -> Composer:
+    def of(cls, experiment: Experiment, monitor: Monitor, ipd_mm: float | None = None) -> Composer:
         font = experiment.path(experiment.font) if experiment.font else None
-        return cls(monitor, font, experiment.texts)
+        return cls(monitor, font, experiment.texts, ipd_mm)
+
+    def joined(self, each_eye: Iterable[Sequence[Scene]], alike: bool = True) -> list[Scene]:
+        """From the scenes of the left eye, and those of the right."""
+        (left, right), eyes = each_eye, self.eyes
+        assert eyes is not None
+        return eyes.joined(left, right, self.ink(left[0].background_cd_m2), alike)
+
+    def nonius(self, notice: Notice) -> Scene:
+        """The lines with which the observer aligns the two pictures, over a notice."""
+        assert self.eyes is not None
+        lines = self.eyes.stereoscope.nonius(self.ink(notice.background_cd_m2))
+        scenes = zip(lines, self.notice(notice).eyes, strict=True)
+        ends = self._photodiode(lit=False)
+        return self.joined(
+            ([replace(s, above=[*own, *s.above, *ends])] for own, s in scenes), False
+        )[0]
 
     def blank(self, background_cd_m2: float) -> Scene:
+        if self.eyes:
+            return self.joined([each.blank(background_cd_m2)] for each in self.of_each_eye)[0]
         self._check_range("the background", background_cd_m2, background_cd_m2)
         return Scene(background_cd_m2, above=self._photodiode(lit=False))
 
     def gap(self, trial: Trial) -> Scene:
         """The screen before a trial."""
+        if self.eyes:
+            return self.joined([each.gap(trial)] for each in self.of_each_eye)[0]
         blank = self.blank(trial.variant.test.background)
         above = self._cross(blank, ()) if trial.timing.keep_fixation else []
         first = trial.timeline()[0]
@@ -63,6 +96,8 @@ class Composer:
 
     def scenes(self, trial: Trial) -> list[Scene]:
         """One for each phase of the trial's timeline."""
+        if self.eyes:
+            return self.joined(each.scenes(trial) for each in self.of_each_eye)
         hz = self.monitor.refresh_hz
         timeline = trial.timeline()
         if trial.refresh_hz != hz and any(phase.timed for phase in timeline):
@@ -101,6 +136,8 @@ class Composer:
         return scenes
 
     def notice(self, notice: Notice) -> Scene:
+        if self.eyes:
+            return self.joined([each.notice(notice)] for each in self.of_each_eye)[0]
         blank = self.blank(notice.background_cd_m2)
         width, height = self.screen.width_px, self.screen.height_px
         area, pictures = Box(width // 10, height // 20, width * 8 // 10, height * 9 // 10), []
@@ -157,8 +194,10 @@ class Composer:
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
         draw = replace(draw, limits_only=self.only_checks)
         with blamed_on(shown):
-            layer = shown.stimulus.layer(self.screen, shown.position_deg, draw)
-        if shown.span and (backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg)):
+            layer = seen_layer(shown.stimulus, self.screen, shown.position_deg, draw)
+        if shown.span and (
+            backdrop := seen_backdrop(shown.stimulus, self.screen, shown.position_deg)
+        ):
             layer = layer.plus(np.asarray(backdrop.luminance_cd_m2) - shown.stimulus.background)
         steady = shown.lasts is not None
         return replace(layer, on_top=not shown.companion, steady=steady, envelope=envelope)
@@ -189,7 +228,8 @@ class Composer:
 
     def _check_apart(self, drawn: Sequence[tuple[Shown, Layer]]) -> None:
         targets = [layer.box for shown, layer in drawn if not shown.companion]
-        corners = [patch.box for patch in self._photodiode(lit=False)]
+        # An eye's own screen keeps clear of the photodiode.
+        corners = [] if self.screen.side else [patch.box for patch in self._photodiode(lit=False)]
         pairs = [*itertools.combinations(targets, 2)]
         pairs += itertools.product([layer.box for _, layer in drawn], corners)
         if any(a.overlaps(b) for a, b in pairs):
@@ -201,7 +241,7 @@ class Composer:
     def backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
         """One that comes and goes by itself is part of its stimulus's layer."""
         still = (each for each in shown if not each.span)
-        backdrops = (each.stimulus.backdrop(self.screen, each.position_deg) for each in still)
+        backdrops = (seen_backdrop(each.stimulus, self.screen, each.position_deg) for each in still)
         return [backdrop for backdrop in backdrops if backdrop]
 
     def _crosses(
@@ -231,12 +271,12 @@ class Composer:
         return [mark for place in reach.places for mark in corner_marks(self.screen, *place, ink)]
 
     def _photodiode(self, lit: bool) -> list[Patch]:
-        patch = self.monitor.photodiode
+        patch, screen = self.monitor.photodiode, self.monitor.geometry
         if patch is None:
             return []
-        width, height = (max(round(patch.size_mm / pitch), 1) for pitch in self.screen.pitch_mm)
-        left = 0 if patch.corner.endswith("left") else self.screen.width_px - width
-        top = 0 if patch.corner.startswith("top") else self.screen.height_px - height
+        width, height = (max(round(patch.size_mm / pitch), 1) for pitch in screen.pitch_mm)
+        left = 0 if patch.corner.endswith("left") else screen.width_px - width
+        top = 0 if patch.corner.startswith("top") else screen.height_px - height
         return [filled(Box(left, top, width, height), self._white if lit else self._black)]
 
     def check_light(self, scene: Scene, shown: Sequence[Shown], of: Sequence[int] = ()) -> None:

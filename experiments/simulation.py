@@ -25,7 +25,7 @@ from .tasks.block import Block, Row
 
 def trial_observer(experiment: Experiment, trial: Trial) -> ModelObserver:
     """The model observer as the trial's condition, level and random draws leave it."""
-    return experiment.model_observer(trial.task, trial.setups[0][0])
+    return experiment.model_observer(trial.task, trial.setups[0][0], trial.variant)
 
 
 def observer_varies(block: Block) -> bool:

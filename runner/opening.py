@@ -15,12 +15,13 @@ from ..experiments.monitor import Monitor
 from ..experiments.scene import Composer, Scene
 from ..experiments.showing.displayable import check_displayable
 from ..experiments.showing.notices import notices_before
+from ..experiments.stereo.booth import Eyes
 from .devices import readiness
 from .devices.booth import Booth, measure_refresh
 from .devices.places import Places
 from .model_responder import ModelResponder, NoWindow
 from .presenter import AnyPresenter, Presenter
-from .profiles import load_monitor
+from .profiles import monitor_for
 from .sitting import deferred_signals
 
 OpenBooth = Callable[[int], AbstractContextManager[Booth]]
@@ -31,6 +32,8 @@ class Opened:
     presenter: AnyPresenter
     facts: dict[str, Any]
     """What the sidecar's `Sitting` says of the display."""
+    eyes: Eyes | None = None
+    """On a stereo monitor."""
 
 
 def check_request(
@@ -53,7 +56,11 @@ def check_request(
 
 @contextmanager
 def open_presenter(
-    sequence: Sequence, monitor: Monitor | None, mode: Mode, booth_at: OpenBooth | None
+    sequence: Sequence,
+    monitor: Monitor | None,
+    mode: Mode,
+    booth_at: OpenBooth | None,
+    ipd_mm: float | None = None,
 ) -> Iterator[Opened]:
     """With no `booth_at` there is no window."""
     experiment, seed = sequence.experiment, sequence.seed
@@ -64,22 +71,23 @@ def open_presenter(
             facts = {"monitor": None, "measured_refresh_hz": None}
             yield Opened(NoWindow(experiment, check_interrupt), facts)
         return
-    profile = monitor or load_monitor(None)
-    check_displayable(experiment, profile, seed)
+    profile = monitor or monitor_for(experiment, None)
+    check_displayable(experiment, profile, seed, ipd_mm)
     with booth_at(profile.screen) as booth, booth.open_speaker(experiment.tones) as speaker:
         if mode == "recorded":
             monitor, measured = profile, _checked_timing(sequence, profile, booth)
         else:
             monitor, measured = profile.fitted_to(*booth.display.size_px), {}
             if monitor is not profile:
-                check_displayable(experiment, monitor, seed)
+                check_displayable(experiment, monitor, seed, ipd_mm)
         keyboard = Places(booth.keyboard, monitor.geometry)
+        composer = Composer.of(experiment, monitor, ipd_mm)
         with deferred_signals() as check_interrupt:
             presenter = Presenter(
                 booth.display,
                 ModelResponder(experiment, keyboard) if mode == "simulated" else keyboard,
                 experiment,
-                Composer.of(experiment, monitor),
+                composer,
                 synchronised=mode == "recorded",
                 check_interrupt=check_interrupt,
                 speaker=speaker,
@@ -90,7 +98,9 @@ def open_presenter(
             if booth.key_layout and mode != "simulated":
                 keys = (keys for block in experiment.blocks for keys in block.key_sets)
                 facts["display"] = facts.get("display", {}) | booth.key_layout.facts(keys)
-            yield Opened(presenter, facts)
+            if composer.eyes:
+                facts["stereo"] = composer.eyes.for_log(aligned=False)
+            yield Opened(presenter, facts, composer.eyes)
 
 
 def _checked_timing(sequence: Sequence, monitor: Monitor, booth: Booth) -> dict[str, Any]:
@@ -99,7 +109,10 @@ def _checked_timing(sequence: Sequence, monitor: Monitor, booth: Booth) -> dict[
     if not sequence.finished:
         # The observer can read the first instructions while the refresh is timed.
         notice = next(notices_before(sequence, None, sequence.next_trial()))
-        scene = Composer.of(sequence.experiment, monitor).notice(notice)
+        composer = Composer.of(sequence.experiment, monitor)
+        scene = (
+            composer.blank(notice.background_cd_m2) if composer.eyes else composer.notice(notice)
+        )
     refresh = measure_refresh(booth.display, scene, frames=20)
     if readiness.refresh_rate(refresh, monitor).verdict == "fault":
         # A window that has just opened may need longer to settle.

@@ -14,7 +14,7 @@ from ..experiments.config import Experiment
 from ..experiments.design.trial import Notice, Trial
 from ..experiments.keys import ESCAPE, GO_ON, KEY_NAMES
 from ..experiments.scene import Composer
-from ..experiments.showing.adjusting import Adjusting
+from ..experiments.showing.adjusting import Adjusting, AdjustingBothEyes
 from ..experiments.showing.timeline import Event
 from ..experiments.showing.tones import Tone
 from ..stimuli.envelopes import frame_count
@@ -23,6 +23,7 @@ from .flips import Flipper
 from .trial_run import Answer, Prepared, TrialRun
 
 STOP_KEYS = ("y", "return")
+ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 LAST_NOTICE_S = 0.5
 """For so long no key ends the last notice, since it may be meant for a trial."""
 Result = TypeVar("Result")
@@ -114,6 +115,23 @@ class Presenter:
     def trial(self, trial: Trial) -> Presentation:
         return self._until_not_escaped(lambda: self._trial(trial), trial.variant.test.background)
 
+    def align(self, notice: Notice) -> None:
+        """Each arrow key moves the right eye's picture by a pixel against the left eye's."""
+        eyes = self._composer.eyes
+        assert eyes is not None
+
+        def until_aligned() -> None:
+            since = self.now()
+            while True:
+                (loaded,) = self._display.load([self._composer.nonius(notice)])
+                self._flipper.flip(loaded)
+                press = self._wait(loaded, {GO_ON, *ARROWS}, since)
+                if press is None or press.key == GO_ON:
+                    return
+                eyes.move(*ARROWS[press.key])
+
+        self._until_not_escaped(until_aligned, notice.background_cd_m2)
+
     def confirm_stop(self, trial: Trial) -> None:
         self._check_interrupt()
         self._ask_to_stop(trial.variant.test.background)
@@ -166,7 +184,8 @@ class Presenter:
         for index, phase in enumerate(timeline):
             question = trial.task.questions[phase.question or 0]
             if phase.duration_ms is None and question.dial:
-                dials[index] = Adjusting(self._composer, trial, index, scenes[index])
+                kind = AdjustingBothEyes if self._composer.eyes else Adjusting
+                dials[index] = kind(self._composer, trial, index, scenes[index])
                 scenes[index] = dials[index].at(trial.starts[question.name], 0)
         gap, *loaded = display.load([gap_scene, *scenes])
         prepared = [

@@ -10,9 +10,10 @@ from platformdirs import user_config_path
 from ruamel.yaml import YAML, CommentedMap
 
 from ..analysis.errors import InputError
-from ..experiments.config import presets
+from ..experiments.config import Experiment, presets
 from ..experiments.config.yaml_file import load_settings
 from ..experiments.monitor import Monitor
+from ..experiments.stereo.booth import needs_stereo
 from .storage import durable
 
 EXAMPLE = "monitor"
@@ -34,6 +35,14 @@ def load_monitor(monitor: str | Path | None) -> Monitor:
             f"{path}: no such monitor profile; `psybooth calibrate {monitor}` makes it"
         )
     return load_settings(Monitor, path)
+
+
+def monitor_for(experiment: Experiment, monitor: str | Path | None) -> Monitor:
+    """The same. The example gets a stereoscope, if the experiment needs one."""
+    profile = load_monitor(monitor)
+    if monitor is None and needs_stereo(experiment):
+        return profile.changed(stereo={"kind": "side-by-side"})
+    return profile
 
 
 def save_monitor(monitor: Monitor, path: Path) -> None:

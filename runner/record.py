@@ -17,6 +17,7 @@ from ..experiments.design.sequence import Sequence
 from ..experiments.design.trial import Row
 from ..experiments.monitor import Monitor
 from ..stimuli.geometry import NotDisplayableError
+from .aligning import align, check_eyes, measured_ipd_mm
 from .devices.booth import open_booth
 from .devices.readiness import calibration_note, check_same_booth
 from .measuring import Measurer
@@ -48,6 +49,7 @@ class Request:
     eye: str | None = None
     notes: str | None = None
     group: str | None = None
+    ipd_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def record(
     """`say` takes what is announced before the first trial, and a line at each break."""
     experiment, mode = request.experiment, request.mode
     check_request(experiment, request.monitor, mode, request.window)
+    check_eyes(experiment, request.eye)
     wanted = Wanted(experiment, mode, request.seed)
     with ExitStack() as stack:
         log, others = stack.enter_context(
@@ -85,6 +88,7 @@ def record(
         measurer = Measurer(experiment, log, others)
         measurer.supply(sequence)
         eye = request.eye or (log.sittings[-1]["eye"] if log.sittings else None)
+        ipd_mm = measured_ipd_mm(experiment, mode, request.ipd_mm, log, others)
         progress = Progress(log, sequence, say, request.window)
         progress.announce(others, eye)
         if say and mode == "recorded" and (note := calibration_note(request.monitor)):
@@ -93,7 +97,7 @@ def record(
         tests = (BackgroundTests if stops else PrecisionTests)(sequence)
         stack.callback(tests.close)
         booth = booth_at if request.window else None
-        opened = stack.enter_context(open_presenter(sequence, request.monitor, mode, booth))
+        opened = stack.enter_context(open_presenter(sequence, request.monitor, mode, booth, ipd_mm))
         sitting = Sitting(
             number=len(log.sittings) + 1,
             started=timestamp(),
@@ -119,6 +123,7 @@ def record(
         stack.callback(gc.unfreeze)
         reason, farewell = "finished", None
         try:
+            align(opened, sequence, log)
             farewell = run_sitting(
                 sequence,
                 opened.presenter,

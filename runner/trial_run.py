@@ -11,7 +11,7 @@ from typing import Any
 
 from ..experiments.design.questions import NO_KEY, Given
 from ..experiments.design.trial import Trial
-from ..experiments.showing.adjusting import Adjusting
+from ..experiments.showing.adjusting import Adjusting, AdjustingBothEyes
 from ..experiments.showing.timeline import Event, Phase
 from ..experiments.showing.tones import Tone
 from ..stimuli.frames import Scene
@@ -35,7 +35,7 @@ class Prepared:
     loaded: Any
     events: Mapping[int, Sequence[Event]]
     """By frame."""
-    adjusting: Adjusting | None = None
+    adjusting: Adjusting | AdjustingBothEyes | None = None
 
 
 @dataclass

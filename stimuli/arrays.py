@@ -29,10 +29,11 @@ class ArrayField:
         across, down = np.diff(self.x_deg[[0, -1]]), np.diff(self.y_deg[:, [0, -1]], axis=0)
         return float(min(np.abs(across).min(), np.abs(down).min()))
 
-    def parts(self, places: NDArray) -> list[Part]:
+    def parts(self, places: NDArray, shift_px: float = 0.0) -> list[Part]:
         columns, rows = self.screen.locate(self.position_deg, np.real(places), np.imag(places))
         at = zip(columns.tolist(), rows.tolist(), strict=True)
-        return [Part(**vars(self.screen), field=self, column=x, row=y) for x, y in at]
+        screen = vars(replace(self.screen, shift_px=shift_px))
+        return [Part(**screen, field=self, column=x, row=y) for x, y in at]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +56,23 @@ class Part(Screen):
         top = max(math.floor(self.row - down), whole.top)
         right = min(math.ceil(self.column + across), whole.left + whole.width)
         bottom = min(math.ceil(self.row + down), whole.top + whole.height)
-        box = Box(left, top, right - left, bottom - top)
+        box = self.slid(Box(left, top, right - left, bottom - top), position_deg)
         inside = whole.part_in(box)
         x, y = self.field.x_deg[inside], self.field.y_deg[inside]
+        if self.shift_px:
+            x, y = (each - self.shift_px * np.gradient(each, axis=1) for each in (x, y))
         return box, x - position_deg[0], y - position_deg[1]
 
     def locate(
         self, position_deg: Position, x_deg: NDArray, y_deg: NDArray
     ) -> tuple[NDArray, NDArray]:
         right, up = position_deg
-        return self.field.screen.locate(self.field.position_deg, x_deg + right, y_deg + up)
+        columns, rows = self.field.screen.locate(self.field.position_deg, x_deg + right, y_deg + up)
+        return columns + self.shift_px, rows
 
     def box_at(self, position_deg: Position, width_px: int, height_px: int) -> Box:
         left, top = round(self.column - width_px / 2), round(self.row - height_px / 2)
-        return Box(left, top, width_px, height_px)
+        return self.slid(Box(left, top, width_px, height_px), position_deg)
 
 
 def move_alike(layers: Sequence[Layer]) -> bool:

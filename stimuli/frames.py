@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,20 @@ class Scene:
     aids: Sequence[Patch] = ()
     """What helps to answer. It covers all else, from the frame `aids_from` on."""
     aids_from: int = 0
+    eyes: Sequence[Scene] = ()
+    """If it joins the scenes of the left and the right eye: those, each on the eye's own screen."""
+
+    @property
+    def is_grey(self) -> bool:
+        images = (layer.images_cd_m2 for layer in self.pictures)
+        return all(each.ndim == 3 or np.allclose(each, each[..., :1], atol=1e-3) for each in images)
+
+    def for_gun(self, gun: int) -> Scene:
+        """Of an anaglyph: the parts that reach one gun."""
+        parts = {name: getattr(self, name) for name in ("beneath", "pictures", "above", "aids")}
+        for name, own in parts.items():
+            parts[name] = [replace(p, guns=None) for p in own if not p.guns or p.guns[gun]]
+        return replace(self, **parts)
 
     def gain(self, layer: Layer, frame: int) -> float:
         """Of a picture that is on."""
@@ -62,6 +76,9 @@ def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray
 
     `boost` multiplies the pictures' contrast, for previews.
     """
+    if any(patch.guns for patch in scene.above):
+        each = [flatten(scene.for_gun(gun), box, frame, boost)[..., gun] for gun in range(3)]
+        return np.stack(each, axis=-1)
     canvas = np.repeat(under(scene, box)[..., None], 3, axis=-1)
     for layer in (layer for layer in scene.stacked(box) if layer.is_on(frame)):
         part, below = layer.box.part_in(box), canvas[box.part_in(layer.box)]

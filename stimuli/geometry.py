@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Position = tuple[float, float]
 """Degrees right and up. Its length is the eccentricity."""
+Guns = tuple[bool, bool, bool]
+"""Whether each of red, green and blue is drawn to, as for one eye of an anaglyph."""
 
 
 class NotDisplayableError(ValueError):
@@ -67,6 +69,7 @@ class Patch:
     box: Box
     luminance_cd_m2: NDArray
     opacity: NDArray | None = None
+    guns: Guns | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,21 @@ class Screen:
     width_mm: float
     height_mm: float
     distance_mm: float
+    _: KW_ONLY
+    eye_mm: float = 0.0
+    """If only one eye sees it: how far that eye lies to the right of the point between the two."""
+    shift_px: float = 0.0
+    """All that is placed on it lies so far to the right, which gives it a disparity."""
+
+    @property
+    def side(self) -> int:
+        """−1 for the left eye, 1 for the right, and 0 if both see it."""
+        return (self.eye_mm > 0) - (self.eye_mm < 0)
+
+    @property
+    def span_deg(self) -> tuple[float, ...]:
+        sides = self.width_mm, self.height_mm
+        return tuple(math.degrees(2 * math.atan(mm / 2 / self.distance_mm)) for mm in sides)
 
     @property
     def pitch_mm(self) -> tuple[float, float]:
@@ -99,7 +117,12 @@ class Screen:
         """A box of this size, centred to the nearest pixel."""
         column, row = map(float, self._pixels(_axes(position_deg)[2]))
         left, top = round(column - width_px / 2), round(row - height_px / 2)
-        return self._on_screen(Box(left, top, width_px, height_px), position_deg)
+        return self.slid(Box(left, top, width_px, height_px), position_deg)
+
+    def slid(self, box: Box, position_deg: Position) -> Box:
+        """Where a box is after the shift. One more column takes the fraction of a pixel."""
+        left, width = box.left + math.floor(self.shift_px), box.width + bool(self.shift_px)
+        return self._on_screen(Box(left, box.top, width, box.height), position_deg)
 
     def position_deg(self, column: float, row: float) -> Position:
         """Of a point that is given in pixels from the top left."""
@@ -122,12 +145,12 @@ class Screen:
         self, position_deg: Position, width_deg: float, height_deg: float
     ) -> tuple[Box, NDArray, NDArray]:
         axes = _axes(position_deg)
-        columns, rows = self.locate(position_deg, *(_OUTLINE * [width_deg, height_deg]).T)
+        columns, rows = self._pixels(_rays(position_deg, *(_OUTLINE * [width_deg, height_deg]).T))
         left, top = math.floor(columns.min()), math.floor(rows.min())
         box = Box(left, top, math.ceil(columns.max()) - left, math.ceil(rows.max()) - top)
-        self._on_screen(box, position_deg)
+        box, centre = self.slid(box, position_deg), self.width_px / 2 + self.shift_px
 
-        x_mm = (left + 0.5 + np.arange(box.width) - self.width_px / 2) * self.pitch_mm[0]
+        x_mm = (box.left + 0.5 + np.arange(box.width) - centre) * self.pitch_mm[0]
         y_mm = (self.height_px / 2 - top - 0.5 - np.arange(box.height)[:, None]) * self.pitch_mm[1]
         x, y, ahead = (a * x_mm + b * y_mm + c * self.distance_mm for a, b, c in axes)
         aside = np.maximum(np.hypot(x, y), 1e-12)
@@ -138,10 +161,8 @@ class Screen:
         self, position_deg: Position, x_deg: NDArray, y_deg: NDArray
     ) -> tuple[NDArray, NDArray]:
         """The columns and rows of points that lie these angles from a field's centre."""
-        x, y = np.radians(x_deg), np.radians(y_deg)
-        angle = np.hypot(x, y)
-        rays = np.stack([x * np.sinc(angle / np.pi), y * np.sinc(angle / np.pi), np.cos(angle)])
-        return self._pixels(np.tensordot(_axes(position_deg).T, rays, 1))
+        columns, rows = self._pixels(_rays(position_deg, x_deg, y_deg))
+        return columns + self.shift_px, rows
 
     def _pixels(self, ray: NDArray) -> tuple[NDArray, NDArray]:
         # A ray that points away from the screen lands far beyond its edge.
@@ -153,12 +174,10 @@ class Screen:
 
     def _on_screen(self, box: Box, position_deg: Position) -> Box:
         if not self.holds(box):
-            width, height = (
-                math.degrees(2 * math.atan(mm / 2 / self.distance_mm))
-                for mm in (self.width_mm, self.height_mm)
-            )
+            width, height = self.span_deg
+            what = "out of each eye's own part of the" if self.side else "off the"
             raise NotDisplayableError(
-                f"the patch at ({position_deg[0]:.3g}°, {position_deg[1]:.3g}°) runs off the "
+                f"the patch at ({position_deg[0]:.3g}°, {position_deg[1]:.3g}°) runs {what} "
                 f"screen, which spans {width:.1f}° × {height:.1f}°; make it smaller or more "
                 "central, or sit closer"
             )
@@ -167,6 +186,13 @@ class Screen:
 
 _visual_angles = lru_cache(maxsize=16)(Screen._angles)
 _OUTLINE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
+
+
+def _rays(position_deg: Position, x_deg: NDArray, y_deg: NDArray) -> NDArray:
+    x, y = np.radians(x_deg), np.radians(y_deg)
+    angle = np.hypot(x, y)
+    rays = np.stack([x * np.sinc(angle / np.pi), y * np.sinc(angle / np.pi), np.cos(angle)])
+    return np.tensordot(_axes(position_deg).T, rays, 1)
 
 
 def _axes(position_deg: Position) -> NDArray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .geometry import Box
+from .geometry import Box, Guns
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ class Layer:
     """If given, its own share of full contrast on each frame. Before and after those it is off."""
     start: int = 0
     """The frame of its scene on which it comes on. It is negative if that was in an earlier one."""
+    guns: Guns | None = None
 
     def is_on(self, frame: int) -> bool:
         return self.envelope is None or 0 <= frame - self.start < len(self.envelope)

@@ -4,6 +4,11 @@ The plane turns about an axis through the aperture's centre. With no tilt the ax
 the top is away. A point (u, v) on it then appears at x = u·m, y = v·cos(slant)·m, with
 magnification m = D / (D + v·sin(slant)). Tilt turns that picture clockwise.
 
+In stereo that picture is the view from between the eyes. It is cast from there onto a surface with
+a slant of its own, whose centre lies b behind the screen. An eye that is e to the right sees the
+picture's (x, y) at x + e·(b + h·tan(slant)) / (D + b) on the same row, where h is the distance of
+(x, y) from the axis. The aperture stays on the screen.
+
 Each dot appears as an ellipse, which a screen row cuts in one chord. Adding up chords gives pixel
 coverage that is exact across the row, and sampled only down it.
 """
@@ -11,19 +16,34 @@ coverage that is exact across the row, and sampled only down it.
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .dots import DotTile
-from .geometry import Screen
+from .geometry import NotDisplayableError, Screen
 from .textures import Footprints
 
 SCANLINES = 16
 """Per row of pixels."""
 RIM_POINTS = 720
 """Enough to find the part of the plane that the aperture sees, to well within a dot."""
+_SHORT_OF_HORIZON = 1.01
+"""The horizon's least distance from the aperture's centre, in radii. Settings that are allowed
+always keep further away for the view from between the eyes."""
+
+
+@dataclass(frozen=True)
+class Surface:
+    """What the disparities show. By default it is the screen itself."""
+
+    slant_deg: float = 0.0
+    behind_mm: float = 0.0
+
+
+FLAT = Surface()
 
 
 def horizon_slant_deg(aperture_deg: float) -> float:
@@ -52,10 +72,11 @@ def dot_coverage(
     dot_deg: float,
     aperture_deg: float,
     tilt_deg: float = 0.0,
+    surface: Surface = FLAT,
 ) -> NDArray:
     """The share of each pixel that shows a dot, for an aperture that is straight ahead."""
     y_mm, half_chord_mm = _scanlines(screen, aperture_deg)
-    across, along, scale = _projection(screen, slant_deg, tilt_deg, dot_deg)
+    across, along, scale = _projection(screen, slant_deg, tilt_deg, dot_deg, surface, aperture_deg)
     angles = np.linspace(0, 2 * np.pi, RIM_POINTS, endpoint=False) + math.radians(tilt_deg)
     radius_mm = screen.size_mm(aperture_deg) / 2
     rim = np.stack([radius_mm * np.sin(angles), radius_mm * np.cos(angles), np.ones(RIM_POINTS)])
@@ -86,11 +107,16 @@ def dot_coverage(
 
 
 def footprints(
-    screen: Screen, *, slant_deg: float, tilt_deg: float, aperture_deg: float
+    screen: Screen,
+    *,
+    slant_deg: float,
+    tilt_deg: float,
+    aperture_deg: float,
+    surface: Surface = FLAT,
 ) -> tuple[NDArray, Footprints]:
     """Which pixels are in the aperture, and what each sees, in degrees at a slant of 0."""
     inside, pixels = _pixels_inside(screen, aperture_deg)
-    across, along, scale = _projection(screen, slant_deg, tilt_deg, 1)
+    across, along, scale = _projection(screen, slant_deg, tilt_deg, 1, surface, aperture_deg)
     mm_per_deg = scale @ pixels
 
     def place_and_size(axis: NDArray) -> tuple[NDArray, NDArray]:
@@ -106,20 +132,42 @@ def footprints(
 def _pixels_inside(screen: Screen, aperture_deg: float) -> tuple[NDArray, NDArray]:
     """Which they are, and their (x, y, 1) in mm. A slant that is adjusted needs them each frame."""
     inside = aperture_coverage(screen, aperture_deg) > 1e-9
-    (rows, columns), (height, width), pitch = np.nonzero(inside), inside.shape, screen.pitch_mm
-    x_mm, y_mm = (columns + 0.5 - width / 2) * pitch[0], (height / 2 - rows - 0.5) * pitch[1]
+    (rows, columns), pitch = np.nonzero(inside), screen.pitch_mm
+    _, height, centre = _array(screen, aperture_deg)
+    x_mm, y_mm = (columns + 0.5 - centre) * pitch[0], (height / 2 - rows - 0.5) * pitch[1]
     return inside, np.stack([x_mm, y_mm, np.ones(len(rows))])
 
 
 def _projection(
-    screen: Screen, slant_deg: float, tilt_deg: float, unit_deg: float
+    screen: Screen,
+    slant_deg: float,
+    tilt_deg: float,
+    unit_deg: float,
+    surface: Surface,
+    aperture_deg: float,
 ) -> tuple[NDArray, NDArray, NDArray]:
     """The screen's point p = (x, y, 1), in mm, shows the plane's (a·p, b·p) / c·p."""
     slant, tilt = math.radians(slant_deg), math.radians(tilt_deg)
     across = np.array([math.cos(tilt), -math.sin(tilt), 0])
     away = np.array([math.sin(tilt), math.cos(tilt), 0])
     magnification = np.array([0, 0, 1]) - away * math.tan(slant) / screen.distance_mm
-    return across, away / math.cos(slant), magnification * screen.size_mm(unit_deg)
+    parallax = away * math.tan(math.radians(surface.slant_deg)) + [0, 0, surface.behind_mm]
+    to_the_eye = np.eye(3)
+    to_the_eye[0] += parallax * screen.eye_mm / (screen.distance_mm + surface.behind_mm)
+    rows = [across, away / math.cos(slant), magnification * screen.size_mm(unit_deg)]
+    if to_the_eye[0, 0] > 0:
+        across, along, scale = rows @ np.linalg.inv(to_the_eye)
+        if scale[2] > _SHORT_OF_HORIZON * np.hypot(*scale[:2]) * screen.size_mm(aperture_deg) / 2:
+            return across, along, scale
+    raise NotDisplayableError(
+        "one eye would see the plane's horizon, or its back; lower the slant or behind_mm"
+    )
+
+
+def _array(screen: Screen, aperture_deg: float) -> tuple[int, int, float]:
+    """Its width and height after the screen's shift, and the column of the aperture's centre."""
+    width, height = aperture_px(screen, aperture_deg)
+    return width + bool(screen.shift_px), height, width / 2 + screen.shift_px % 1
 
 
 def _scanlines(screen: Screen, aperture_deg: float) -> tuple[NDArray, NDArray]:
@@ -144,8 +192,8 @@ def _coverage(
     screen: Screen, aperture_deg: float, lines: NDArray, start_mm: NDArray, end_mm: NDArray
 ) -> NDArray:
     """Add up chords: each end is a step, shared between two pixels, that a cumsum fills in."""
-    width, height = aperture_px(screen, aperture_deg)
-    x = np.clip(np.concatenate([start_mm, end_mm]) / screen.pitch_mm[0] + width / 2, 0, width)
+    width, height, centre = _array(screen, aperture_deg)
+    x = np.clip(np.concatenate([start_mm, end_mm]) / screen.pitch_mm[0] + centre, 0, width)
     column = x.astype(int)
     cell = np.tile(lines // SCANLINES * (width + 2), 2) + column
     step = np.repeat([1 / SCANLINES, -1 / SCANLINES], len(lines))

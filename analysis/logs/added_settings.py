@@ -9,6 +9,11 @@ from typing import Any
 
 AS_BEFORE: dict[str, Any] = {
     # Stimuli
+    "stimulus.eye": "both",
+    "stimulus.disparity_deg": 0.0,
+    "plane.disparity_slant_deg": None,
+    "plane.conflict_deg": None,
+    "plane.behind_mm": 0.0,
     "gabor.contrast": None,
     "gabor.window": "gaussian",
     "gabor.size_deg": None,
@@ -66,6 +71,7 @@ AS_BEFORE: dict[str, Any] = {
     "observer.response_time_slope_ms": 0.0,
     "observer.decision_time_ms": 0.0,
     "observer.learning": None,
+    "observer.slant_cues": None,
     "observer.confidence_sd": 0.0,
     "observer.further_accuracy": 0.8,
 }

@@ -158,6 +158,9 @@ class Sitting(TypedDict):
     measured_refresh_hz: float | None
     display: NotRequired[dict[str, Any]]
     """How the window was driven, and where its times came from."""
+    stereo: NotRequired[dict[str, Any]]
+    """On a stereo monitor: ipd_mm, each eye's field_deg and centres_px, and the offset_px and
+    offset_deg by which the observer moved the right eye's picture right of and above the left's."""
     software: dict[str, str]
     eye: str | None
     notes: str | None

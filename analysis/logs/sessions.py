@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..cues.shown import in_a_cue_study
 from ..errors import InputError
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
@@ -246,6 +247,7 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
 def _reporting(block: dict[str, Any], condition: Condition) -> str:
     """What a block asks of its report, with the names that this needs."""
     asked = {name: block[name] for name in REPORTING if block.get(name)}
+    asked |= {"cues": cues} if (cues := in_a_cue_study(condition)) else {}
     return json.dumps(
         asked | {k: v for k, v in condition.items() if k in ("titles", "level_paths")}
     )

@@ -16,6 +16,11 @@ def setup(sitting: Mapping[str, Any]) -> dict[str, str]:
             "resolution": _words(monitor, "{} × {} pixels", "width_px", "height_px"),
             "refresh rate": _words(monitor, "{} Hz", "refresh_hz"),
         }
+        stereo = monitor.get("stereo") or {"kind": "none"}
+        red = f", red on the {stereo.get('red_eye')} eye" * (stereo["kind"] == "anaglyph")
+        facts["stereo"] = stereo["kind"] + red
+    if ipd_mm := sitting.get("stereo", {}).get("ipd_mm"):
+        facts["distance between the eyes"] = f"{ipd_mm:g} mm"
     return facts
 
 

@@ -33,6 +33,7 @@ from ..design.trial import Trial
 from ..keys import CLICK, MOUSE_BUTTONS
 from ..observer import ModelObserver
 from ..showing.tones import Tone
+from ..stereo.observer import combining_cues
 from ..stimulus_settings.sound import Sound
 from ..tasks.block import MAX_TRIALS, Block, Row
 from ..tasks.registry import AnyBlock
@@ -74,6 +75,8 @@ class Texts(Settings):
     """Under an adjustment."""
     adjust_with_mouse: Text = "Move the mouse to adjust, then click."
     """Under an adjustment with the mouse."""
+    align: Text = "Use the arrow keys until the four lines form a straight cross. Then press space."
+    """Under the nonius lines, on a profile with `stereo`."""
     score: Text = "Score: {score}"
     """After each trial that has payoffs."""
     still_there: Text = "Several trials have passed with no answer."
@@ -165,7 +168,9 @@ class Experiment(SettingsWithFiles):
             for file in stimulus.files()
         }
 
-    def model_observer(self, block: Block, shown: Variant | Setup | None = None) -> ModelObserver:
+    def model_observer(
+        self, block: Block, shown: Variant | Setup | None = None, variant: Variant | None = None
+    ) -> ModelObserver:
         """As a condition or a trial changes it. By default, that of the first condition."""
         observer = block.observer or self.observer
         if observer is None:
@@ -177,9 +182,10 @@ class Experiment(SettingsWithFiles):
         shown = shown or block.variants[0]
         setup = shown.setup if isinstance(shown, Variant) else shown
         pedestal = setup.stimulus.base_level if block.varies_own_axis else 0
-        return block.as_observed(
-            observer.varied(setup.observer).after(self._earlier).above(pedestal)
-        )
+        observer = observer.varied(setup.observer)
+        if variant := shown if isinstance(shown, Variant) else variant:
+            observer = combining_cues(observer, block, variant)
+        return block.as_observed(observer.after(self._earlier).above(pedestal))
 
     def after(self, sessions: int) -> Experiment:
         """With model observers who have had the practice of so many sessions."""

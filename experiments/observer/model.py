@@ -18,6 +18,7 @@ from scipy.special import expit, ndtr, owens_t
 from ...analysis.indecision.model import judgment_probabilities, psychophysical_function
 from ...analysis.sdt.conversions import proportion_correct_from_dprime
 from ..config.settings import Settings
+from .cues import SlantCues
 
 
 class PowerScale(Settings):
@@ -125,6 +126,7 @@ class ModelObserver(Settings):
     lapse: float = Field(default=0.0, ge=0, le=1)
     """Share of trials answered with a random key."""
     learning: Learning | None = None
+    slant_cues: SlantCues | None = None
     response_time_ms: PositiveFloat = 600.0
     """Median time to answer, before the next two are added."""
     response_time_slope_ms: float = 0.0

@@ -61,3 +61,20 @@ class Adjusting:
             pictures[place] = layer
         composer.check_light(replace(self._scene, pictures=pictures), phase.shown, self._own)
         return [pictures[place] for place in self._own]
+
+
+class AdjustingBothEyes:
+    """The same on a stereo monitor."""
+
+    def __init__(self, composer: Composer, trial: Trial, index: int, scene: Scene) -> None:
+        eyes = zip(composer.of_each_eye, scene.eyes, strict=True)
+        self._each = [Adjusting(own, trial, index, seen) for own, seen in eyes]
+        self._composer, self._scene = composer, scene
+        self._photodiode, self._last = [scene.above[-1]] * bool(composer.monitor.photodiode), []
+
+    def at(self, value: float, frame: int) -> Scene:
+        now = [each.at(value, frame) for each in self._each]
+        if list(map(id, now)) != list(map(id, self._last)):
+            lit = ([replace(each, above=[*each.above, *self._photodiode])] for each in now)
+            self._last, (self._scene,) = now, self._composer.joined(lit)
+        return self._scene

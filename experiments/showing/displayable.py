@@ -13,15 +13,21 @@ from ..design.covering import at_random, covering_trials
 from ..design.trial import Trial
 from ..monitor import Monitor
 from ..scene import Composer
+from ..stereo.booth import stereo_problem
 from ..tasks.block import Block
 from .notices import waiting, worked_examples
 from .timeline import timing_problems
 
 
-def check_displayable(experiment: Experiment, monitor: Monitor, seed: int = 0) -> None:
+def check_displayable(
+    experiment: Experiment, monitor: Monitor, seed: int = 0, ipd_mm: float | None = None
+) -> None:
     """Draw everything once, which also leaves the session's textures ready."""
-    composer = Composer.of(experiment, monitor)
-    composer.only_checks = True
+    if problem := stereo_problem(experiment, monitor):
+        raise InputError(f"this experiment cannot be shown on {monitor.name}:\n  {problem}")
+    composer = Composer.of(experiment, monitor, ipd_mm)
+    for each in (composer, *composer.of_each_eye):
+        each.only_checks = True
     problems = [
         f"blocks[{index}]: {problem}"
         for index, block in enumerate(experiment.blocks)
@@ -48,7 +54,8 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
                     for sample, version in enumerate(shown.stimulus.versions()):
                         if (key := (variant.name, shown.companion, version)) not in versions_drawn:
                             versions_drawn.add(key)
-                            composer.picture(trial, replace(shown, sample=sample))
+                            for each in composer.of_each_eye or [composer]:
+                                each.picture(trial, replace(shown, sample=sample))
             if variant is block.variants[0]:
                 _draw_notices(experiment, trials[0], composer)
         except (NotDisplayableError, OSError) as error:

@@ -121,12 +121,13 @@ def picture_sheet(
         for part, example in zip(parts, examples, strict=True):
             strip = example.strip(composer)
             boosted = f" (contrast is shown {strip.boost} times too high)" * (strip.boost > 1)
+            boosted += ", left and right eye" * bool(monitor.stereo)
             part.suptitle(example.variant.name + boosted, x=0.005, ha="left", fontweight="bold")
             grid = part.add_gridspec(2, MOST_LEVELS + 2, height_ratios=[2, 1])
             strip.draw(part.add_subplot(grid[0, :]), MOST_FRAMES)
             scene = next(scene for phase, scene in strip.phases if phase.kind == "target")
             whole = Box(0, 0, monitor.width_px, monitor.height_px)
-            image = strip.image(scene, strongest_frame(scene), whole)
+            image = strip.image(replace(scene, eyes=()), strongest_frame(scene), whole)
             _panel(part.add_subplot(grid[1, :2]), image, "the whole screen")
             for column, (title, scene, box) in enumerate(_levels(example, composer), 2):
                 image = strip.image(scene, strongest_frame(scene), box)
@@ -142,7 +143,7 @@ def _levels(example: _Example, composer: Composer) -> Iterator[tuple[str, Scene,
     owner, _ = example.variant.setup.split(example.block.varied_paths[0])
     for level, trial in (list(by_level.items())[int(index)] for index in chosen):
         scene, box = _showing(0 if example.dial else level, owner, trial, composer)
-        bare = Scene(scene.background_cd_m2, scene.beneath, scene.pictures)
+        bare = _bare(scene)
         panels.append((f"{level:.3g} {axis['unit']}".strip(), bare, box.grown(box.width // 10)))
     side = max(max(box.width, box.height) for *_, box in panels)
     for index, (title, scene, box) in enumerate(panels):
@@ -150,12 +151,17 @@ def _levels(example: _Example, composer: Composer) -> Iterator[tuple[str, Scene,
         yield f"{axis['name']}\n" * (index == 0) + title, scene, Box(left, top, side, side)
 
 
+def _bare(scene: Scene) -> Scene:
+    eyes = [_bare(each) for each in scene.eyes]
+    return Scene(scene.background_cd_m2, scene.beneath, scene.pictures, eyes=eyes)
+
+
 def _showing(level: float, owner: str, trial: Trial, composer: Composer) -> tuple[Scene, Box]:
     """The scene of the target at this level, or of the companion whose setting the level is."""
     found = [
         (each.companion == owner, phase, scene, layer)
         for phase, scene in zip(trial.timeline(), composer.scenes(trial), strict=True)
-        for each, layer in zip(phase.shown, scene.pictures, strict=True)
+        for each, layer in zip(phase.shown, (scene.eyes or [scene])[0].pictures, strict=True)
         if each.companion in (None, owner) and each.level == level and _is_tested(each)
     ]
     _, phase, scene, own = max(found, key=lambda each: each[0])
@@ -164,7 +170,7 @@ def _showing(level: float, owner: str, trial: Trial, composer: Composer) -> tupl
     scene = replace(scene, pictures=on)
     if sum(not each.companion for each in phase.shown) > 1:
         return scene, own.box
-    return scene, reduce(Box.joined, (layer.box for layer in scene.pictures))
+    return scene, reduce(Box.joined, (p.box for s in scene.eyes or [scene] for p in s.pictures))
 
 
 def _panel(axes: Axes, image: np.ndarray, title: str) -> None:

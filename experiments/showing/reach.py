@@ -17,6 +17,7 @@ from ...stimuli.geometry import Box, Screen
 from ..design.conditions import Variant
 from ..design.covering import at_random, covering_trials
 from ..design.trial import Trial
+from ..stereo.views import seen_backdrop, seen_layer
 from ..stimulus_settings.base import Draw
 from ..tasks.block import Block
 from .timeline import Phase, Shown, blamed_on
@@ -35,6 +36,7 @@ class Reach:
     @classmethod
     def of(cls, trial: Trial, screen: Screen, refresh_hz: float) -> Reach:
         """Worked out once, by `check`, and not in the gap before a trial."""
+        screen = replace(screen, eye_mm=abs(screen.eye_mm))
         fresh = cls(trial.task, trial.variant, screen, refresh_hz)
         return trial.variant.kept.setdefault((screen, refresh_hz), fresh)
 
@@ -83,9 +85,15 @@ class Reach:
         distinct = {tuple(map(_outline_key, shown)): shown for shown in intervals}
         looks = set()
         for shown in distinct.values():
-            patches = (each.stimulus.backdrop(self.screen, each.position_deg) for each in shown)
-            looks.add(tuple((p.box, p.luminance_cd_m2.tobytes()) for p in patches if p))
+            views = itertools.product(shown, self._screens)
+            patches = ((seen_backdrop(s.stimulus, eye, s.position_deg), eye) for s, eye in views)
+            looks.add(tuple((p.box, p.luminance_cd_m2.tobytes(), eye) for p, eye in patches if p))
         return len(looks) == 1
+
+    @property
+    def _screens(self) -> set[Screen]:
+        """Those of both eyes, so that they get the same marks."""
+        return {self.screen, replace(self.screen, eye_mm=-self.screen.eye_mm)}
 
     @cached_property
     def _trials(self) -> list[Trial]:
@@ -115,17 +123,17 @@ class Reach:
     def _outlines(self, shown: Shown) -> set[Box]:
         if (key := _outline_key(shown)) not in self._known:
             with blamed_on(shown):
-                self._known[key] = set(self._drawn(shown))
+                self._known[key] = {box for eye in self._screens for box in self._drawn(shown, eye)}
         return self._known[key]
 
-    def _drawn(self, shown: Shown) -> Iterator[Box]:
-        if backdrop := shown.stimulus.backdrop(self.screen, shown.position_deg):
+    def _drawn(self, shown: Shown, screen: Screen) -> Iterator[Box]:
+        if backdrop := seen_backdrop(shown.stimulus, screen, shown.position_deg):
             yield backdrop.box
             return
         draw = Draw(0, None, np.random.default_rng(0), self.refresh_hz, frames=1, limits_only=True)
         for sample in range(len(shown.stimulus.versions())) or [None]:
             each = replace(draw, sample=sample)
-            yield shown.stimulus.layer(self.screen, shown.position_deg, each).box
+            yield seen_layer(shown.stimulus, screen, shown.position_deg, each).box
 
 
 def _outline_key(shown: Shown) -> str:

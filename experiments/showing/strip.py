@@ -15,6 +15,7 @@ from ...analysis.plotting import BLUE, GREY, ORANGE
 from ...stimuli.frames import Scene, extremes, flatten
 from ...stimuli.geometry import Box
 from ..monitor import Monitor
+from ..stereo.booth import Eyes
 from .timeline import Phase, Span
 
 if TYPE_CHECKING:
@@ -34,14 +35,17 @@ class Strip:
     phases: Sequence[tuple[Phase, Scene]]
     """Those that last a frame or more."""
 
+    @property
+    def _scenes(self) -> list[Scene]:
+        return [each for _, scene in self.phases for each in scene.eyes or [scene]]
+
     @cached_property
     def box(self) -> Box:
         """The part of the screen in which anything but the photodiode patch happens."""
-        width, height = self.monitor.width_px, self.monitor.height_px
-        end = -1 if self.monitor.photodiode else None
-        boxes = [each.box for _, s in self.phases for each in (*s.pictures, *s.above[:end])]
-        boxes += [each.box for _, scene in self.phases for each in scene.aids]
-        box = reduce(Box.joined, boxes, Box(width // 2, height // 2, 1, 1))
+        end = -1 if self.monitor.photodiode and not self.monitor.stereo else None
+        boxes = [each.box for s in self._scenes for each in (*s.pictures, *s.above[:end], *s.aids)]
+        screen = Eyes(self.monitor).screens[0] if self.monitor.stereo else self.monitor.geometry
+        box = reduce(Box.joined, boxes, Box(screen.width_px // 2, screen.height_px // 2, 1, 1))
         side = max(box.width, box.height)
         # Not so flat or so tall that a frame of the strip would be a sliver.
         across, up = (max(side * 2 // 3 - length, 0) // 2 for length in (box.width, box.height))
@@ -52,7 +56,7 @@ class Strip:
     def boost(self) -> int:
         reached = [
             abs(light / scene.background_cd_m2 - 1)
-            for _, scene in self.phases
+            for scene in self._scenes
             for layer in scene.pictures
             for light in extremes(scene, layer.box)
             if scene.background_cd_m2
@@ -60,7 +64,11 @@ class Strip:
         return max(int(FAINT / (max(reached, default=0) or FAINT)), 1)
 
     def image(self, scene: Scene, frame: int, box: Box | None = None) -> NDArray:
-        """Encoded for an ordinary screen, whose white stands for the monitor's."""
+        """Encoded for an ordinary screen, whose white stands for the monitor's. The left and
+        the right eye's pictures stand side by side."""
+        if scene.eyes:
+            left, right = (self.image(each, frame, box) for each in scene.eyes)
+            return np.hstack([left, np.full_like(left[:, : left.shape[1] // 40 + 1], 255), right])
         light = flatten(scene, box or self.box, frame, self.boost) / self.monitor.curve_cd_m2[-1]
         return (255 * np.clip(light, 0, 1).astype(np.float32) ** (1 / 2.2) + 0.5).astype(np.uint8)
 
@@ -168,7 +176,8 @@ def _name(phase: Phase, scene: Scene, frames: Sequence[int], frame: int, frame_m
     """Of one of the frames that are shown of a phase."""
     if frame != frames[0] and len(scene.moments) == 1:
         return f"the same,\n{(frame - frames[0]) * frame_ms:.0f} ms later"
-    on = [each for each, its in zip(phase.shown, scene.pictures, strict=True) if its.is_on(frame)]
+    pictures = (scene.eyes or [scene])[0].pictures
+    on = [each for each, its in zip(phase.shown, pictures, strict=True) if its.is_on(frame)]
     names = dict.fromkeys(each.companion or each.role for each in on if not each.lasts)
     duration_ms = min((each.span.length_ms for each in on if each.span), default=phase.duration_ms)
     duration = "until the answer" if duration_ms is None else f"{duration_ms:.4g} ms"

@@ -166,8 +166,16 @@ class Array(Stimulus):
             elements = [Element(0, 0, False, each) for each in extremes]
         else:
             elements = self.elements(draw.rng)
-        count = self.count or 0
-        return array_layer(self.layout, count, elements, extremes, screen, position_deg, draw)
+        made_of = self.layout, self.count or 0, elements, extremes
+        return array_layer(*made_of, screen, position_deg, draw, self.disparity_deg)
+
+    @property
+    def needs_stereo(self) -> bool:
+        return super().needs_stereo or any(each.needs_stereo for each in self.extreme_elements)
+
+    @property
+    def needs_ipd(self) -> bool:
+        return any(each.needs_ipd for each in self.extreme_elements)
 
     def elements(self, rng: np.random.Generator) -> list[Element]:
         """Places have their own stream, so that they depend on nothing but count and layout."""

@@ -14,10 +14,12 @@ from ...stimuli import arrays
 from ...stimuli.geometry import Box, HollowBox, NotDisplayableError, Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.layouts import most_overlap
+from ..stereo.views import is_seen, seen_backdrop, seen_layer
 from .base import REPEAT_S, Draw, Stimulus, check_film_size, field_around
 from .layouts import AnyLayout
 
 _STEPS_A_PIXEL = 4
+_PLAIN = {"eye": "both", "disparity_deg": 0.0}
 
 
 @dataclass(frozen=True)
@@ -41,38 +43,46 @@ def array_layer(
     screen: Screen,
     position_deg: Position,
     draw: Draw,
+    disparity_deg: float = 0.0,
 ) -> Layer:
+    """The array's disparity is passed on to each element, whose own is added to it."""
+    shift_px, screen = screen.shift_px, replace(screen, shift_px=0.0)
+    apart_deg = max(abs(each.outline_disparity_deg) for each in extremes)
+    aside_deg = (abs(disparity_deg) + apart_deg) / 2
+    aside_deg += 2 * screen.pixel_deg * bool(aside_deg)
     once = replace(draw, frames=1, only=None, rng=np.random.default_rng(0))
     probes = [
-        _drawn(each, screen, (0, 0), replace(once, sample=sample))
+        _drawn(each.model_copy(update=_PLAIN), screen, (0, 0), replace(once, sample=sample))
         for each in extremes
         for sample in range(len(each.versions()) if each.files() else 0) or [0]
     ]
     # Half a diagonal leaves room for an element at any orientation.
     reach = max(math.hypot(p.box.width, p.box.height) for p in probes) / 2 * screen.pixel_deg
     width, height = (side + 2 * reach for side in layout.sides_deg)
-    box, x, y = field_around(screen, position_deg, width, height)
+    box, x, y = field_around(screen, position_deg, width + 2 * aside_deg, height)
     field = arrays.ArrayField(screen, position_deg, box, x, y)
-    parts = field.parts(np.array([complex(each.x_deg, each.y_deg) for each in elements]))
+    parts = field.parts(np.array([complex(each.x_deg, each.y_deg) for each in elements]), shift_px)
     layers = []
     for element, part in zip(elements, parts, strict=True):
         versions = len(element.stimulus.versions())
         own = replace(draw, sample=int(draw.rng.integers(versions))) if versions else draw
-        layers.append(_drawn(element.stimulus, part, (element.x_deg, element.y_deg), own))
+        layer = _drawn(element.stimulus, part, (element.x_deg, element.y_deg), own)
+        layers += [layer] * is_seen(element.stimulus, screen)
 
     whole = _joined(box, layers, draw, coloured=any(p.images_cd_m2.ndim == 4 for p in probes))
     if any(each.covers for each in extremes):
         whole = arrays.covering(whole, layers)
-    low, high, reach = _limits(probes, screen, layout.least_spacing_deg(count), count)
-    within = layout.distance_deg(x, y) <= reach
+    spacing_deg = max(layout.least_spacing_deg(count) - apart_deg, 0)
+    low, high, reach = _limits(probes, screen, spacing_deg, count)
+    within = layout.distance_deg(x, y) <= reach + aside_deg
     hollow = _hollow(box, ~within, screen.box_at(position_deg, 1, 1))
     limits = np.float32(low) * within, np.float32(high) * within
     return replace(whole, box=hollow, limits_cd_m2=limits)
 
 
 def _drawn(element: Stimulus, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
-    layer = element.as_element(screen, position_deg, draw)
-    if backdrop := element.backdrop(screen, position_deg):
+    layer = seen_layer(element, screen, position_deg, draw, element=True)
+    if backdrop := seen_backdrop(element, screen, position_deg):
         return layer.plus(np.asarray(backdrop.luminance_cd_m2) - element.background)
     return layer
 

@@ -6,7 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ def _not_negative(contrast: float | None) -> float | None:
 
 Contrast = Annotated[float | None, AfterValidator(_not_negative), Measure(scale="log10")]
 Degrees = Annotated[float, Field(gt=0, le=120)]
+Disparity = Annotated[float, Field(ge=-10, le=10)]
 Luminance = Annotated[float, Field(ge=0, le=10_000)]
 
 MOST_FILM_BYTES = 1_000_000_000
@@ -95,6 +96,29 @@ class Stimulus(SettingsWithFiles):
         [0.0, 0.0], min_length=2, max_length=2
     )
     """Degrees right of and above the screen's centre. Their paths end in `.x` and `.y`."""
+    eye: Literal["both", "left", "right"] = "both"
+    """Which eye gets it, on a profile with `stereo`."""
+    disparity_deg: Disparity = 0.0
+    """Positive is farther than the screen: the left eye's picture moves left by half of it, and
+    the right eye's right."""
+
+    @property
+    def needs_stereo(self) -> bool:
+        return self.eye != "both" or bool(self.disparity_deg) or self.needs_ipd
+
+    @property
+    def needs_ipd(self) -> bool:
+        """Whether its pictures depend on the distance between the eyes."""
+        return False
+
+    @property
+    def outline_disparity_deg(self) -> float:
+        return self.disparity_deg
+
+    @property
+    def interpolated_over(self) -> int:
+        """For a picture that is made of whole pixels: how many are mixed to move it by less."""
+        return 0
 
     @property
     @abstractmethod

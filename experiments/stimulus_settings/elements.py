@@ -11,6 +11,7 @@ from .images import Images
 from .noise import Noise
 from .plane import Plane
 from .shape import Shape
+from .stereogram import Stereogram
 
-Single = Plane | Gabor | Noise | Dots | Shape | Images | Function
+Single = Plane | Gabor | Noise | Dots | Shape | Stereogram | Images | Function
 AnyElement = Annotated[Single, Field(discriminator="kind")]

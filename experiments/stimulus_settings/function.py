@@ -65,6 +65,13 @@ class Function(OwnStimulus):
         return False
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
+        layer = self._layer(screen, position_deg, draw)
+        if screen.shift_px:
+            # The picture fills its box, whose sides must move by the fraction of a pixel too.
+            layer.images_cd_m2[..., [0, -1]] *= [1 - screen.shift_px % 1, screen.shift_px % 1]
+        return layer
+
+    def _layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         if not self._context.get("allow_code"):
             raise InputError(
                 f"this experiment runs the Python file {self.path(self.file)}; "

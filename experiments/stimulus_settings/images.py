@@ -111,6 +111,10 @@ class Images(OwnStimulus):
     def definition(self) -> dict[str, Any]:
         return super().definition() | {"colour": "uncalibrated"}
 
+    @property
+    def interpolated_over(self) -> int:
+        return 2
+
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         file = self.versions()[draw.sample or 0]
         content, key = self.read(file), (self.sha256(file), screen, self.width_deg)

@@ -60,6 +60,11 @@ class Noise(Windowed):
             )
         return self
 
+    @property
+    def interpolated_over(self) -> int:
+        """Two would weaken a band's high frequencies, and more would make a check's edges ring."""
+        return 8 if self.pattern == "band-pass" else 2
+
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         box, x, y = self._field(screen, position_deg, self.extent_deg, self.extent_deg)
         every = self.fresh_every_frames

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from ...analysis.cues.shown import slants
 from ...stimuli.dots import MAX_PACKING, DotTile, scatter_dots
 from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.noise import PEAKS
 from ...stimuli.plane import (
+    Surface,
     aperture_coverage,
     aperture_px,
     dot_coverage,
@@ -22,6 +24,7 @@ from ...stimuli.plane import (
 )
 from ...stimuli.textures import NoiseTile, one_over_f, plaid
 from ..config.measure import Measure
+from ..config.mistakes import Mistake
 from .base import Degrees, Draw, Luminance, Stimulus, check_frequency
 
 TILE_APERTURES = (2, 6)
@@ -47,10 +50,20 @@ class Plane(Stimulus):
     kind: Literal["plane"]
     slant_deg: float | None = None
     """0 faces the observer. The level, unless `vary` names another setting."""
+    disparity_slant_deg: float | None = None
+    """In stereo, each eye sees a surface of this slant whose texture, from between the eyes, has
+    `slant_deg`. Without this or `conflict_deg`, both eyes get the same flat picture."""
+    conflict_deg: Annotated[float | None, Measure("Cue conflict")] = None
+    """In its place: the disparity slant is `slant_deg` plus this. 0 is a real slanted surface."""
+    behind_mm: Annotated[float, Measure("Distance behind the aperture", "mm")] = Field(
+        0.0, ge=0, le=10_000
+    )
+    """With a disparity slant: how far the surface's centre lies behind the aperture."""
     tilt_deg: float = 0.0
     """Which side is away: 0 is the top, and 90 is the right."""
-    texture: Literal["dots", "noise", "plaid"] = "dots"
-    """Polka dots, 1/f noise, or two gratings at ±45° to the slope."""
+    texture: Literal["dots", "noise", "plaid", "random-dots"] = "dots"
+    """Polka dots, 1/f noise, or two gratings at ±45° to the slope. Random dots stay round and
+    even at any slant, for disparity alone; make them small and sparse."""
     aperture_deg: Degrees = 8.3
     """The aperture's diameter."""
     dot_deg: Annotated[Degrees, Measure("Dot size", scale="log10")] = 0.5
@@ -83,15 +96,42 @@ class Plane(Stimulus):
                 f"at a slant of {self.slant_deg:g}° the horizon is at or inside the aperture; "
                 f"stay within ±{self.steepest_deg:.4g}°"
             )
+        if self.conflict_deg is not None:
+            self._refuse("disparity_slant_deg", because="`conflict_deg` sets the disparity slant")
+        if abs(self._surface.slant_deg) > self.steepest_deg:
+            raise ValueError(
+                f"at a disparity slant of {self._surface.slant_deg:g}° the horizon is at or inside "
+                f"the aperture; stay within ±{self.steepest_deg:.4g}°"
+            )
         for texture, settings in _SETTINGS_OF.items():
-            if texture != self.texture:
+            if not self.texture.endswith(texture):
                 self._refuse(*settings, because=f"the `texture` is not {texture}")
         least, most = (cycles / self.aperture_deg for cycles in NOISE_CYCLES_ACROSS)
         if self.texture == "noise" and not least <= self.noise_top_cpd <= most:
             raise ValueError(f"in this aperture, noise_top_cpd must be {least:.3g} to {most:.3g}")
-        if self.texture == "dots":
+        if self.texture.endswith("dots"):
             self._check_dots()
         return self
+
+    def check_complete(self) -> None:
+        if self.texture == "random-dots" and self.disparity_slant_deg is not None:
+            self._refuse("slant_deg", because="random dots have only their disparity slant")
+            return
+        super().check_complete()
+        if not self.needs_ipd and (self.texture == "random-dots" or self.behind_mm):
+            raise Mistake(
+                "this needs a slant in stereo; add `conflict_deg: 0` or `disparity_slant_deg`",
+                "behind_mm" if self.behind_mm else "texture",
+            )
+
+    @property
+    def needs_ipd(self) -> bool:
+        return self.disparity_slant_deg is not None or self.conflict_deg is not None
+
+    @property
+    def _surface(self) -> Surface:
+        _, slant_deg = slants({**vars(self), "eye": "both"})
+        return Surface(slant_deg or 0.0, self.behind_mm)
 
     def _check_dots(self) -> None:
         if self.coverage * self.spacing**2 > MAX_PACKING:
@@ -126,12 +166,13 @@ class Plane(Stimulus):
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         box = screen.box_at(position_deg, *aperture_px(screen, self.aperture_deg))
-        view = {
-            "slant_deg": self.slant_deg or 0,
+        view: dict[str, Any] = {
+            "slant_deg": slants(vars(self))[0] or 0,
+            "surface": self._surface,
             "tilt_deg": self.tilt_deg,
             "aperture_deg": self.aperture_deg,
         }
-        if self.texture == "dots":
+        if self.texture.endswith("dots"):
             return Layer(box, self._dots(screen, view, draw)[None])
         inside, seen = footprints(screen, **view)
         image = np.zeros(inside.shape)
@@ -150,7 +191,7 @@ class Plane(Stimulus):
         mean = self.plane_cd_m2 * _aperture(screen, self.aperture_deg)
         return Layer(box, (mean * image)[None], limits_cd_m2=(-peak * mean, peak * mean))
 
-    def _dots(self, screen: Screen, view: dict[str, float], draw: Draw) -> NDArray:
+    def _dots(self, screen: Screen, view: dict[str, Any], draw: Draw) -> NDArray:
         if self.dot_deg < 2 * screen.pixel_deg:
             raise NotDisplayableError(
                 f"dots of {self.dot_deg:g}° are under two pixels wide; make dot_deg at least "

@@ -29,7 +29,9 @@ class Sound(Stimulus):
 
     @model_validator(mode="after")
     def _has_no_place(self) -> Self:
-        self._refuse("position_deg", because="a tone has no place on the screen")
+        self._refuse(
+            "position_deg", "eye", "disparity_deg", because="a tone has no place on the screen"
+        )
         return self
 
     @property

@@ -62,9 +62,10 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
     from ...experiments.showing.notices import unfilled_names
     from ...experiments.showing.timeline import durations
     from ...experiments.simulation import seconds_per_trial
-    from ..profiles import load_monitor
+    from ..profiles import monitor_for
 
-    experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
+    experiment = load_experiment(config, allow_code=allow_code)
+    profile = monitor_for(experiment, monitor)
     with working("Drawing every level"):
         check_displayable(experiment, profile)
     total_min = 0.0
@@ -94,7 +95,8 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
     trials = sum(block.trial_count() for block in experiment.blocks)
     console.print(f"In all: {trials} trials, about {max(total_min, 1):.0f} min without pauses.")
     if monitor is None:
-        console.print("It can be shown on the example monitor. Check your own with --monitor.")
+        example = "the example monitor" + ", in a stereoscope" * bool(profile.stereo)
+        console.print(f"It can be shown on {example}. Check your own with --monitor.")
     elif profile.calibration is None:
         console.print(f"It fits {profile.name}, which must be calibrated before recording.")
     else:
@@ -118,12 +120,13 @@ def preview(
     from ...experiments.config import load_experiment
     from ...experiments.showing.displayable import check_displayable
     from ...experiments.showing.preview import picture_sheet, write_animation
-    from ..profiles import load_monitor
+    from ..profiles import monitor_for
 
     file_format = output.suffix[1:].lower()
     if file_format not in ("png", "pdf", "svg", "jpg", "gif"):
         raise InputError(f"{output}: end the name in .png, .pdf or .svg, or in .gif to animate")
-    experiment, profile = load_experiment(config, allow_code=allow_code), load_monitor(monitor)
+    experiment = load_experiment(config, allow_code=allow_code)
+    profile = monitor_for(experiment, monitor)
     note = ""
     with working("Drawing the trials"):
         check_displayable(experiment, profile)

@@ -80,6 +80,15 @@ def run(
     eye: Annotated[
         Eye | None, typer.Option(help="Which eye is used. It is saved with the data.")
     ] = None,
+    ipd_mm: Annotated[
+        float | None,
+        typer.Option(
+            min=40,
+            max=85,
+            help="The distance between the observer's eyes, for planes in stereo. Default: as in "
+            "their last session.",
+        ),
+    ] = None,
     notes: Annotated[str | None, typer.Option(help="Any text. It is saved with the data.")] = None,
     group: Annotated[
         str | None,
@@ -107,6 +116,7 @@ def run(
             eye=eye.value if eye else None,
             notes=notes,
             group=group,
+            ipd_mm=ipd_mm,
         )
     )
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ...experiments.monitor import GREYS, NOMINAL_CD_M2
 from ...stimuli.frames import Scene
-from ...stimuli.geometry import Box, Patch
+from ...stimuli.geometry import Box, Guns, Patch
 from ...stimuli.layers import Layer
 
 TABLE_SIZE = 4096
@@ -264,11 +264,11 @@ class Drawing:
         self._textures += images
         self._lists.append(rectangle)
         gl.glNewList(rectangle, gl.GL_COMPILE)
-        self._rectangle(layer.box)
+        self._rectangle(layer.box, layer.guns)
         gl.glEndList()
         if layer.opacity is None:
             return _Picture(images, rectangle, None)
-        patch = Patch(layer.box, np.array(scene.background_cd_m2), layer.opacity)
+        patch = Patch(layer.box, np.array(scene.background_cd_m2), layer.opacity, layer.guns)
         texture, cover = self._upload(self._rgba(patch)), gl.glGenLists(1)
         self._textures.append(texture)
         self._lists.append(cover)
@@ -283,13 +283,17 @@ class Drawing:
     def _quads(self, patches: Sequence[Patch], textures: dict[Patch, int]) -> None:
         for patch in patches:
             self._gl.glBindTexture(self._gl.GL_TEXTURE_2D, textures[patch])
-            self._rectangle(patch.box)
+            self._rectangle(patch.box, patch.guns)
 
-    def _rectangle(self, box: Box) -> None:
+    def _rectangle(self, box: Box, guns: Guns | None) -> None:
         gl, (width, height) = self._gl, self.size_px
+        if guns:
+            gl.glColorMask(*guns, True)
         gl.glBegin(gl.GL_QUADS)
         for s, t in ((0, 0), (0, 1), (1, 1), (1, 0)):
             gl.glTexCoord2f(s, t)
             x, y = box.left + s * box.width, box.top + t * box.height
             gl.glVertex2f(2 * x / width - 1, 1 - 2 * y / height)
         gl.glEnd()
+        if guns:
+            gl.glColorMask(True, True, True, True)

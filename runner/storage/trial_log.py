@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...analysis.errors import InputError
 from ...analysis.logs.format import MISSING, Measurement, Record, Sitting, events_path, line
@@ -85,6 +85,12 @@ class TrialLog:
         if self._contents:
             self._check_unchanged()
             self._write_sidecars()
+
+    def note_sitting(self, **facts: Any) -> None:
+        """What was found out after it began."""
+        self._check_unchanged()
+        self.sittings[-1] = cast(Sitting, {**self.sittings[-1], **facts})
+        self._write_sidecars()
 
     def checkpoint(self) -> None:
         """Bring the sidecars up to date, if that can be done at once."""

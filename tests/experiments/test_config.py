@@ -9,7 +9,7 @@ from psybooth.analysis.errors import InputError
 from psybooth.experiments.config import load_experiment, presets
 from psybooth.experiments.schema import generated_files
 from psybooth.experiments.showing.displayable import check_displayable
-from psybooth.runner.profiles import load_monitor
+from psybooth.runner.profiles import monitor_for
 
 GOOD = """\
 blocks:
@@ -140,7 +140,7 @@ def test_oversized_yaml_is_refused_by_a_stated_limit(tmp_path, text):
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_every_preset_can_be_shown_on_the_example_monitor(name):
     config = load_experiment(name)
-    check_displayable(config, load_monitor(None))
+    check_displayable(config, monitor_for(config, None))
     assert config.observer is not None
 
 

@@ -19,6 +19,7 @@ _PLAINER = {
     "stimulus_ms": "duration_ms",
     "between_ms": "interval between presentations_ms",
     "dot_deg": "dot size_deg",
+    "behind_mm": "distance behind the aperture (in mm)",
     "check_deg": "check size_deg",
     "sd_deg": "envelope SD_deg",
     "sd_ms": "envelope SD_ms",

@@ -18,10 +18,16 @@ _WORKS = {
     ("García-Pérez & Alcalá-Quintana", 2017): "García-Pérez, M. A., & Alcalá-Quintana, R. (2017). "
     "The indecision model of psychophysical performance in dual-presentation tasks: Parameter "
     "estimation and comparative analysis of response formats. Frontiers in Psychology, 8, 1142.",
+    ("Hillis, Watt, Landy & Banks", 2004): "Hillis, J. M., Watt, S. J., Landy, M. S., & Banks, "
+    "M. S. (2004). Slant from texture and disparity cues: Optimal cue combination. Journal of "
+    "Vision, 4(12), 967–992.",
     ("Ho, Landy & Maloney", 2008): "Ho, Y.-X., Landy, M. S., & Maloney, L. T. (2008). Conjoint "
     "measurement of gloss and surface texture. Psychological Science, 19(2), 196–204.",
     ("Kaernbach", 1991): "Kaernbach, C. (1991). Simple adaptive testing with the weighted up-down "
     "method. Perception & Psychophysics, 49(3), 227–229.",
+    ("Knill & Saunders", 2003): "Knill, D. C., & Saunders, J. A. (2003). Do humans optimally "
+    "integrate stereo and texture information for judgments of surface slant? Vision Research, "
+    "43(24), 2539–2558.",
     ("Maloney & Yang", 2003): "Maloney, L. T., & Yang, J. N. (2003). Maximum likelihood difference "
     "scaling. Journal of Vision, 3(8), 573–585.",
     ("Maniscalco & Lau", 2012): "Maniscalco, B., & Lau, H. (2012). A signal detection theoretic "

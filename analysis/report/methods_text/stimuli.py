@@ -31,6 +31,8 @@ def stimulus_in_words(
     background = facts.say(" on a background of {background_cd_m2} cd/m²", when=own_background)
     details.append(facts.say("horizontal position {position_deg.x!s}°"))
     details.append(facts.say("vertical position {position_deg.y!s}°"))
+    details.append(facts.say("shown to the {eye} eye only", when=facts.take("eye") != "both"))
+    details.append(facts.say("disparity {disparity_deg!s}° (positive is uncrossed)"))
     for only_for_plots in "level_name", "level_unit", "fit_axis":
         facts.take(only_for_plots)
     listed = joined([*details, facts.rest()])
@@ -80,6 +82,13 @@ def _plane(facts: Facts) -> list[str]:
             "dot coverage {coverage}",
             "centres at least {spacing} diameters apart",
         ],
+        "random-dots": [
+            "random dots that gave no texture cue",
+            "{dot_deg}° wide",
+            "dot luminance {dot_cd_m2} cd/m²",
+            "dot coverage {coverage}",
+            "centres at least {spacing} diameters apart",
+        ],
         "noise": ["1/f noise", "RMS contrast {noise_contrast}", "up to {noise_top_cpd} cycles/deg"],
         "plaid": ["a plaid", "contrast {plaid_contrast}", "{plaid_cpd} cycles/deg"],
     }
@@ -89,6 +98,11 @@ def _plane(facts: Facts) -> list[str]:
         "textured planes, seen in perspective through circular apertures",
         facts.say("aperture {aperture_deg}°", "surround {surround_cd_m2} cd/m²"),
         facts.say("slant {slant_deg}°", "tilt {tilt_deg!s}° clockwise from the top"),
+        facts.say(
+            "disparities of a slant of {disparity_slant_deg}°",
+            "disparities of the texture's slant plus {conflict_deg}°",
+            "centred {behind_mm!s} mm behind the aperture",
+        ),
         "slanted about the horizontal axis" if level else "",
         facts.say("plane luminance {plane_cd_m2} cd/m²"),
         *(facts.say(*phrases, when=texture in (name, None)) for name, phrases in textures.items()),
@@ -131,6 +145,32 @@ def _dots(facts: Facts) -> list[str]:
         "lifetime {lifetime_ms} ms",
     )
     return ["random-dot kinematograms", details, _NOISE_DOTS.get(facts.take("noise_dots"), "")]
+
+
+def _stereogram(facts: Facts) -> list[str]:
+    figure = facts.take("figure")
+    wave, step = figure in ("corrugation", None), figure != "corrugation"
+    return [
+        "random-dot stereograms",
+        facts.say(
+            "light and dark dots {dot_deg}° wide",
+            "Weber contrast {contrast}",
+            "{density_per_deg2} dots/deg²",
+            "aperture {aperture_deg}°",
+            "interocular correlation {correlation}",
+            "new dots every {fresh_every_frames} frames",
+        ),
+        facts.say("with a {figure} in depth"),
+        facts.say("{frequency_cpd} cycles/deg", "phase {phase_deg}° from cosine", when=wave),
+        facts.say(
+            "{figure_deg}° across",
+            "{figure_x_deg!s}° right of the centre",
+            "{figure_y_deg!s}° above the centre",
+            when=step,
+        ),
+        facts.say("orientation {orientation_deg}° clockwise from vertical", when=figure != "disc"),
+        facts.say("relative disparity {figure_disparity_deg}°", "positive towards {depth}"),
+    ]
 
 
 def _shape(facts: Facts) -> list[str]:
@@ -204,6 +244,7 @@ _KINDS: dict[str, Callable[[Facts], list[str]]] = {
     "plane": _plane,
     "noise": _noise,
     "dots": _dots,
+    "stereogram": _stereogram,
     "shape": _shape,
     "images": _images,
     "function": _function,

@@ -23,6 +23,7 @@ from . import tasks
 from .block import StoredBlock
 from .facts import joined, sentences, series, words
 from .references import cited_in
+from .stereo import observers_eyes, stereoscope
 
 _MOST_NAMED = 6
 
@@ -147,6 +148,8 @@ def _apparatus(sessions: Sequence[Session]) -> str:
     return sentences(
         [
             *_by_session((s, _display(sitting["monitor"])) for s, sitting in every),
+            *_by_session((s, stereoscope(sitting)) for s, sitting in every),
+            *observers_eyes([sitting for _, sitting in every]),
             *_by_session((s, _frame_times(sitting)) for s, sitting in every),
             *_by_session((s, _eye(sitting["eye"])) for s, sitting in every),
             *_by_session((s, _software(sitting["software"])) for s, sitting in every),

@@ -1,0 +1,1 @@
+"""Cue combination: how an observer weights texture and disparity in judging slant."""
