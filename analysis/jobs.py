@@ -114,12 +114,16 @@ class Pool:
         return {k: v for text in texts if text for k, v in json.loads(text).items()}
 
     @property
+    def measures_columns(self) -> bool:
+        """Whether `analyse:` asks for logged columns, and for no quantity of the fit."""
+        asked = self.reporting.get("analyse", ())
+        return bool(asked) and all(each["measure"] in self.rows for each in asked)
+
+    @property
     def searches(self) -> bool:
         """Whether its levels are set sizes, over which only logged columns are asked for."""
-        asked = self.reporting.get("analyse", ())
-        sloped = any(each["slope"] in ("count", "level") for each in asked)
-        logged = all(each["measure"] in self.rows for each in asked)
-        return self.reporting.get("level_paths") == ["count"] and sloped and logged
+        sloped = any(a["slope"] in ("count", "level") for a in self.reporting.get("analyse", ()))
+        return self.reporting.get("level_paths") == ["count"] and sloped and self.measures_columns
 
     @property
     def placed_by_curve(self) -> bool:

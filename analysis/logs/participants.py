@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
+from ..tables.selection import note_lookalikes
 from ..tables.sheets import listing, name_key
 from ..tables.spreadsheets import NoHeaderError, read_bytes, text_sheet
 from .format import MISSING
@@ -54,6 +55,7 @@ def usual_groups(trials: pd.DataFrame, notes: list[str]) -> list[str]:
     """Groups, such as patients and controls, are never averaged together unasked."""
     if GROUP not in trials or len(set(trials[GROUP]) - {""}) < 2:
         return []
+    note_lookalikes(f"the {GROUP} of {FILE}", trials[GROUP].unique(), notes)
     if lacking := sorted(set(trials.loc[trials[GROUP] == "", "subject"])):
         notes.append(f"{FILE} gives no {GROUP} for {listing(lacking, 12)}; add it to include them.")
     return [GROUP]

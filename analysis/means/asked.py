@@ -69,7 +69,8 @@ def _asked(pools: Sequence[Pool], asked: Given) -> Iterator[Job]:
     if not (pools := [pool for pool in marked if pool.rows[SELECTED].to_numpy().any()]):
         raise InputError(f"no trial has {_rule(where)}")
     if not of_fit:
-        yield from column_jobs(MEANS_KIND, pools, options, asked["by"], _rule(where))
+        fails = (f"{k} is not {' or '.join(map(in_words, v))}" for k, v in where.items())
+        yield from column_jobs(MEANS_KIND, pools, options, asked["by"], ", or ".join(fails))
         return
     pools = [replace(pool, rows=pool.rows.loc[pool.rows[SELECTED]]) for pool in pools]
     plan = partial(_quantity_jobs, measure, asked["label"])

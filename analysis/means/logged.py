@@ -27,7 +27,7 @@ def column_jobs(
 ) -> Iterator[Job]:
     """A mean for each pool and each value of `by`. A slope joins the pools along it.
 
-    With a `rule`, only the rows that are `SELECTED` are used, and the others are counted.
+    With a `rule`, only the rows that are `SELECTED` are used. It says why the others are not.
     """
     name, slope = options.get("measure") or "response_time", options.get("slope")
     pools = [p for p in pools if name in p.rows and p.rows[name].notna().to_numpy().any()] or pools
@@ -50,7 +50,7 @@ def column_jobs(
         table |= {"correct": numbers(pool, scored)} if scored in pool.rows else {}
         job = replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
         if others := len(whole.rows) - len(pool.rows):
-            job = replace(job, compute=partial(_counting, job.compute, f"without {rule}", others))
+            job = replace(job, compute=partial(_counting, job.compute, f"where {rule}", others))
         yield job
 
 

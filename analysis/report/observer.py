@@ -15,7 +15,7 @@ from ..effects.charts import own_charts
 from ..effects.families import Estimates
 from ..jobs import Fit, Job, Track, group_name, reason, untracked
 from ..logs.sessions import Session, definition, listed_settings
-from ..results import Chart, Summary, Table, quantity_tables
+from ..results import LEVEL, Chart, Summary, Table, quantity_tables
 from . import provenance, quality
 from .check import Check
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
@@ -191,11 +191,19 @@ def _fit_checks(main: Sequence[_Described]) -> list[Check]:
         text = verdict if len(fits) == 1 else f"{each.title}. {verdict}"
         flag = NOT_MEASURED if each.estimates.fault == "weak" else POOR_FIT
         flag = POOR_FIT if each.summary.trusted else flag
-        checks.append(Check("Fit", each.summary.trusted, text, flag, section=each.title))
+        passed = None if flag == NOT_MEASURED and _beside_measures(each) else each.summary.trusted
+        checks.append(Check("Fit", passed, text, flag, section=each.title))
     if rest := len(fits) - len(shown):
         which = f"the other {rest}" if shown else f"the {rest}"
         checks.append(Check("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
     return checks
+
+
+def _beside_measures(each: _Described) -> bool:
+    """Whether it only gives the accuracy of a task that `analyse:` measures. A study of response
+    times is meant to be near the ceiling."""
+    pool, main = each.fit.job.pool, (q for q in each.estimates.quantities if q.main)
+    return bool(pool and pool.measures_columns) and all(q.kind.unit != LEVEL for q in main)
 
 
 def _measure_checks(asked: Sequence[_Described]) -> list[Check]:

@@ -98,7 +98,9 @@ def _answer(blocks: Sequence[BlockPrecision], wanted: float | None, runs: int) -
         size = f"{block.trials[AS_WRITTEN]:,} trials ({block.minutes[AS_WRITTEN]:.0f} min)"
         for number, (word, own) in enumerate(_families(block, main).items()):
             errors = [p.reach[AS_WRITTEN] for p in own if p.failed[AS_WRITTEN] <= MOST_FAILURES]
-            span = " to ".join(dict.fromkeys(f"±{f(errors):.2g}" for f in (min, max) if errors))
+            span = " to ".join(
+                dict.fromkeys(f"±{_two_digits(f(errors))}" for f in (min, max) if errors)
+            )
             rows.append(["", ""] if number else [block.name, size])
             rows[-1].append(f"{word} {span or 'not obtainable'}")
             if wanted:
@@ -163,9 +165,13 @@ def _cells(precision: Precision, size: int) -> list[str]:
     shares = precision.coverage[size], precision.failed[size]
     return [
         f"{precision.target.truth:.4g}",
-        *("" if math.isnan(number) else f"{number:.2g}" for number in numbers),
+        *("" if math.isnan(number) else _two_digits(number) for number in numbers),
         *("" if math.isnan(share) else f"{share:.0%}" for share in shares),
     ]
+
+
+def _two_digits(number: float) -> str:
+    return f"{float(f'{number:.2g}'):g}"
 
 
 def _needed(block: BlockPrecision, precision: Precision, wanted: float) -> str:

@@ -198,3 +198,10 @@ def test_groups_that_differ_in_lapses_have_equal_jnds():
 )
 def test_an_end_is_never_rounded_to_no_effect(estimate, text):
     assert estimate.figures == text
+
+
+def test_a_line_keeps_a_linear_axis_where_its_values_are_in_equal_ratios():
+    table = pd.DataFrame({"count": [4, 8, 16] * 20, "side": ["a"] * 30 + ["b"] * 30})
+    table["rt"] = 400 + 20 * table["count"] + np.arange(60) % 7
+    assert fit_means(table, by="side", slope="count").plot().axes[0].get_xscale() == "linear"
+    assert fit_means(table, by=["side", "count"]).plot().axes[0].get_xscale() == "log"

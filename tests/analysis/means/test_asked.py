@@ -106,5 +106,39 @@ def test_trials_that_where_leaves_out_are_counted(tmp_path):
     session = record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
     found = [each for each in analyse(session).to_dict()["results"] if "result" in each]
     assert [(each["n_trials"], each["left_out"]) for each in found] == [
-        (25, {"without alternative left": 25})
+        (25, {"where alternative is not left": 25})
     ] * 3
+
+
+SEARCH = """\
+observer: {scale: {kind: table, points: {0: 0, 1: 9}}, response_time_slope_ms: 20}
+blocks:
+  - stimulus:
+      kind: array
+      layout: {kind: grid, columns: 4, rows: 4, spacing_deg: 2.4}
+      element: {kind: shape, shape: l, size_deg: 0.9, contrast: 0.8}
+      signal: {%s set: {shape: t}}
+    repeats: 20
+    analyse: [{measure: response_time, slope: count}]
+"""
+BY_CHOICE = """\
+    task: choice
+    levels: [4, 8, 16]
+    alternatives: {present: {signal.count: 1}, absent: {signal.count: 0}}
+    keys: {present: j, absent: f}
+"""
+BY_YES_NO = """\
+    task: yes-no
+    vary: signal.count
+    levels: [1]
+    conditions: {count: [4, 16]}
+"""
+
+
+@pytest.mark.parametrize("text", [SEARCH % "count: 1," + BY_CHOICE, SEARCH % "" + BY_YES_NO])
+def test_a_search_with_no_errors_has_a_slope_for_each_item_and_no_concern(tmp_path, text):
+    (tmp_path / "search.yaml").write_text(text)
+    session = record_simulated(tmp_path / "search.yaml", subject="01", data=tmp_path / "d", seed=1)
+    printed = repr(analyse(session))
+    assert "ms per item" in printed and "No check failed" in printed
+    assert "Threshold" not in printed
