@@ -10,7 +10,7 @@ import numpy as np
 from ..drawing import draw_estimates, log_axis
 from ..inference.fit import Inference
 from ..numerics.intervals import TAILS, ends
-from ..plotting import BLACK, BLUE
+from ..plotting import BLACK, BLUE, GREY
 from ..results import Estimate
 from .shapes import ContrastSensitivity, Curve
 
@@ -52,3 +52,30 @@ def draw_curve(
         axes.set_xticks(np.maximum(marked, zero), [f"{value:.3g}" for value in marked])
     label = SENSITIVITY if sensitivity else labels[1]
     axes.set(xlabel=labels[0], ylabel=label)
+
+
+def draw_ellipse(
+    curve: Curve,
+    fit: Inference,
+    separate: Mapping[float, Estimate],
+    labels: tuple[str, str],
+    figure: Figure,
+) -> None:
+    axes = figure.subplots()
+    if not fit.contradiction:
+        degrees = np.linspace(0, 360, 721)
+        radii = np.quantile(curve.threshold(fit.draws.typical(500), degrees), (0.5, *TAILS), axis=1)
+        middle, low, high = radii * np.exp(1j * np.radians(degrees))
+        band = np.r_[high, low[::-1]]
+        axes.plot(middle.real, middle.imag, color=BLUE)
+        axes.fill(band.real, band.imag, color=BLUE, alpha=0.2, linewidth=0)
+    for degrees, estimate in separate.items():
+        radii = ends(estimate)
+        places = np.where(np.isfinite(radii), radii, np.nan) * np.exp(1j * np.radians(degrees))
+        face = BLACK if estimate.grade == "measured" else "white"
+        axes.plot(places.real[1:], places.imag[1:], color=BLACK, linewidth=1)
+        axes.plot(places.real[0], places.imag[0], "o", color=BLACK, markerfacecolor=face)
+    axes.axhline(0, color=GREY, linewidth=0.5)
+    axes.axvline(0, color=GREY, linewidth=0.5)
+    name = labels[0].removesuffix(" (deg)").lower()
+    axes.set(xlabel=f"{labels[1]} at {name} 0°", ylabel=f"{labels[1]} at {name} 90°")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..options import Count, Numbers, Shown, TableOptions
 
-CurveName = Literal["contrast-sensitivity", "dipper", "equivalent-noise", "power-law"]
+CurveName = Literal["contrast-sensitivity", "dipper", "ellipse", "equivalent-noise", "power-law"]
 
 
 class CurveOptions(TableOptions):

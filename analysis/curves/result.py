@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,11 +23,11 @@ from ..results import (
     quantity_tables,
 )
 from ..words import with_unit
-from .charts import SENSITIVITY, draw_curve
+from .charts import SENSITIVITY, draw_curve, draw_ellipse
 from .model import ON_CURVE
 from .options import CurveOptions
-from .shape_checks import ConditionThreshold, claimed_dip, dip, missed
-from .shapes import OVER, ContrastSensitivity, Curve, Dipper
+from .shape_checks import ConditionThreshold, allowing_a_circle, claimed_dip, dip, missed
+from .shapes import OVER, ContrastSensitivity, Curve, Dipper, Ellipse
 
 DIP = Kind("dip", "Threshold in the dip, as a share of the first", scale="log")
 
@@ -91,7 +91,12 @@ class CurveResult(ModelResult):
     @property
     def parameters(self) -> dict[str, Estimate]:
         names = {kind.name for kind in self.curve.parameters}
-        return {q.name: q.estimate for q in self.inference.quantities if q.name in names}
+        return {q.name: q.estimate for q in self._estimates if q.name in names}
+
+    @cached_property
+    def _estimates(self) -> list[Quantity]:
+        is_ellipse = isinstance(self.curve, Ellipse)
+        return allowing_a_circle(self.inference) if is_ellipse else self.inference.quantities
 
     def to_dict(self) -> dict[str, Any]:
         names = "performance", "thresholds", "parameters", "misses", "dip"
@@ -107,7 +112,7 @@ class CurveResult(ModelResult):
         kinds = {ON_CURVE: replace(ON_CURVE, curve=replace(drawn, leads=not own))}
         over = (kind for kind in self.curve.parameters if kind.unit == OVER)
         kinds |= {kind: replace(kind, unit=self.options.over_unit) for kind in over}
-        found = (replace(q, kind=kinds.get(q.kind, q.kind)) for q in self.inference.quantities)
+        found = (replace(q, kind=kinds.get(q.kind, q.kind)) for q in self._estimates)
         *others, last = sorted(found, key=lambda q: q.kind == ON_CURVE)
         apart = Kind("threshold", "Threshold", LEVEL, "log", drawn)
         separate = [
@@ -146,5 +151,8 @@ class CurveResult(ModelResult):
         separate = {each.x: each.separate for each in self.thresholds}
         what = "JND" if self.options.equal_asymptotes else "Threshold"
         labels = self.over_label, f"{what}: {self.axis_label}"
-        draw = partial(draw_curve, self.curve, self.inference, separate, labels)
+        how = draw_curve
+        if isinstance(self.curve, Ellipse):
+            how, caption = draw_ellipse, f"{caption} Each axis has its own scale."
+        draw = partial(how, self.curve, self.inference, separate, labels)
         return [Chart("curve", caption, draw)]

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from ..inference.fit import Inference
 from ..numerics.intervals import Z95, ends, weighted_sum
-from ..results import Estimate, plain
+from ..results import Estimate, Quantity, plain
 
 ALPHA = 0.02
 """How often a right curve may be said to miss any of the thresholds."""
 LEAST_DIP = 0.9
 """A curve that stays above this share of its first threshold claims no dip."""
+MAY_BE_ROUND = "the thresholds may lie on a circle"
 _LEAST_FREE = 0.4
 """Of a threshold's variance, the least that counts as its own and not the curve's. The two fits'
 functions differ a little, and their intervals are not exact."""
@@ -54,6 +56,25 @@ def missed(thresholds: Sequence[ConditionThreshold]) -> list[ConditionThreshold]
         if abs(curve[0] - own[0]) > -ndtri(ALPHA / 2 / len(tested)) * np.sqrt(variance):
             found.append(each)
     return found
+
+
+def allowing_a_circle(fit: Inference) -> list[Quantity]:
+    """An ellipse's quantities. Noise makes one radius of a circle the longer, in some direction.
+
+    So unless the elongation is clear, the direction is no finding, and each radius's interval
+    takes in that of the circle.
+    """
+    (long, short, direction, *others), draws = fit.quantities, fit.draws
+    if fit.contradiction:
+        return fit.quantities
+    mean, spread = draws.z[1:3] @ draws.weight, np.cov(draws.z[1:3], aweights=draws.weight)
+    if np.exp(-mean @ np.linalg.solve(spread, mean) / 2) < ALPHA:
+        return fit.quantities
+    radius = np.sqrt(fit.values(fit.readings[0]) * fit.values(fit.readings[1]))
+    _, low, high = draws.quantiles(radius).tolist()
+    changes = {"ci": (low, long.estimate.ci[1])}, {"ci": (short.estimate.ci[0], high)}
+    own = zip((long, short, direction), (*changes, {"reason": MAY_BE_ROUND}), strict=True)
+    return [*(replace(q, estimate=replace(q.estimate, **new)) for q, new in own), *others]
 
 
 def claimed_dip(thresholds: Sequence[ConditionThreshold]) -> list[ConditionThreshold]:

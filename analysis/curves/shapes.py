@@ -182,9 +182,61 @@ class Dipper(Curve):
         return gain * (response(pedestal + increment) - response(pedestal))
 
 
+class Ellipse(Curve):
+    title = "Threshold ellipse"
+    formula = (
+        "The thresholds in all directions lay on an ellipse around the background, and d′ was a "
+        "power of contrast."
+    )
+    parameters = (
+        Kind("long_radius", "Long radius", LEVEL, "log"),
+        Kind("short_radius", "Short radius", LEVEL, "log"),
+        Kind("long_direction", "Direction of the long radius", "deg"),
+        _STEEPNESS,
+    )
+    main, usual_path = 2, "colour.azimuth_deg"
+    FIRST_DEG = -22.5
+    """Directions are given in the half turn from here, so that it cuts at no axis or diagonal."""
+
+    def __init__(self, x: NDArray, level: NDArray, dprime: float) -> None:
+        super().__init__(x % 360, level, dprime)
+
+    @classmethod
+    def check(cls, x: NDArray) -> None:
+        if (found := len(np.unique(np.round(x, 6) % 180))) < 3:
+            raise InputError(
+                "an ellipse needs 3 directions or more, in degrees, of which no two are "
+                f"opposite; it has {found}"
+            )
+
+    def _shape(self, points: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """The two radii, and the longer one's direction in radians.
+
+        The elongation is a vector at twice that angle, so the prior favours no direction.
+        """
+        (size,) = self._log_normal(points, (np.exp(self.log_level.mean()), 1.2))
+        cosine, sine = points[1:3, None].clip(-9, 9)
+        stretch = np.exp(0.7 * np.hypot(cosine, sine))
+        return size * stretch, size / stretch, np.arctan2(sine, cosine) / 2
+
+    def values(self, points: NDArray) -> list[NDArray]:
+        long, short, angle = self._shape(points)
+        # All draws are put within a quarter turn of their middle, so that they have an interval.
+        middle = np.degrees(np.arctan2(*np.median(points[2:0:-1], axis=1))) / 2
+        middle = (middle - self.FIRST_DEG) % 180 + self.FIRST_DEG
+        direction = middle + (np.degrees(angle) - middle + 90) % 180 - 90
+        return [long, short, direction, *self._log_normal(points[3:], (2, 0.35))]
+
+    def threshold(self, points: NDArray, x: NDArray) -> NDArray:
+        long, short, angle = self._shape(points)
+        turn = np.radians(x)[:, None] - angle
+        return 1 / np.hypot(np.cos(turn) / long, np.sin(turn) / short)
+
+
 CURVES: dict[str, type[Curve]] = {
     "contrast-sensitivity": ContrastSensitivity,
     "dipper": Dipper,
+    "ellipse": Ellipse,
     "equivalent-noise": EquivalentNoise,
     "power-law": PowerLaw,
 }

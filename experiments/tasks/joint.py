@@ -26,7 +26,8 @@ class CurveSettings(Settings):
     """Its shape."""
     over: str | None = None
     """The path that the conditions set. By default `frequency_cpd` for contrast sensitivity,
-    `pedestal` for the dipper, and otherwise the only path that they set."""
+    `pedestal` for the dipper, `colour.azimuth_deg` for an ellipse, and otherwise the only path
+    that they set."""
 
     def path(self, block: Block) -> str:
         from ...analysis.curves.shapes import CURVES
