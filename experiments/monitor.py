@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from ..stimuli.colour import CONES, XYZ, Gamut, srgb_primaries
 from ..stimuli.geometry import Screen
 from .config.settings import Settings
 from .stereo.settings import Stereo
@@ -21,6 +22,8 @@ NOMINAL_CD_M2 = 0.1 + 99.9 * (GREYS / 255) ** 2.2
 """The curve that an uncalibrated monitor is taken to have."""
 WORST_ERROR = 0.02
 """A verification that is further off than this share of the range has failed."""
+WORST_XY_ERROR = 0.01
+"""The same for a chromaticity. Two good instruments differ by about half as much."""
 IDENTITY = "identity"
 StepsVerdict = Literal["even", "uneven", "unclear"]
 
@@ -63,6 +66,59 @@ class Verification(Settings):
     worst_error: float
     """As a share of the luminance range."""
     steps: GreySteps | None = None
+    asked_xy: list[list[float]] | None = None
+    """Of the coloured patches, which are the last ones, if the instrument reads chromaticities."""
+    measured_xy: list[list[float]] | None = None
+
+    @property
+    def worst_xy_error(self) -> float | None:
+        if not (self.asked_xy and self.measured_xy):
+            return None
+        return float(np.hypot(*np.subtract(self.measured_xy, self.asked_xy).T).max())
+
+
+def _rises(curve: list[float]) -> list[float]:
+    if any(later <= earlier for earlier, later in itertools.pairwise(curve)):
+        raise ValueError("the curve must rise at every grey level; calibrate again")
+    return curve
+
+
+Curve = Annotated[list[float], Field(min_length=256, max_length=256), AfterValidator(_rises)]
+Rows = Annotated[
+    list[Annotated[list[float], Field(min_length=3, max_length=3)]],
+    Field(min_length=4, max_length=4),
+]
+
+
+class Spectra(Settings):
+    """Of each gun alone at full output, in W/(sr·m²·nm)."""
+
+    wavelength_nm: list[float]
+    red: list[float]
+    green: list[float]
+    blue: list[float]
+    black: list[float] | None = None
+
+
+class ColourCalibration(Settings):
+    """Written by `psybooth calibrate --colour`."""
+
+    primaries_from: Literal["spectra", "chromaticities"]
+    """From chromaticities, the cones' values are only an approximation."""
+    xyz: Rows
+    """CIE 1931, in cd/m²: what red, green and blue add at full output, and then black."""
+    cones_2deg: Rows
+    """The same rows as L, M and S, by Stockman & Sharpe's (2000) fundamentals for 2°."""
+    cones_10deg: Rows
+    additivity_error: float | None = None
+    """The most that a grey differs from its guns' sum, as a share of the luminance range."""
+    levels: list[float]
+    """From 0 to 255."""
+    readings_cd_m2: list[list[float]]
+    """Of red, green and blue alone, as they were measured. 0 was too dark to read."""
+    shares: list[Curve] = Field(min_length=3, max_length=3)
+    """Each gun's light at each level, smoothed, from 0 to 1. Stimuli use this."""
+    spectra: Spectra | None = None
 
 
 class Calibration(Settings):
@@ -75,18 +131,12 @@ class Calibration(Settings):
     """From 0 to 255."""
     readings_cd_m2: list[float]
     """As they were measured."""
-    curve_cd_m2: list[float] = Field(min_length=256, max_length=256)
+    curve_cd_m2: Curve
     """The luminance of each grey level, smoothed from the readings. Stimuli use this."""
     gamma_ramp: GammaRamp | None = None
     """As it was when the screen was last measured or verified. Recording needs the same."""
     verification: Verification | None = None
-
-    @field_validator("curve_cd_m2")
-    @classmethod
-    def _rises(cls, curve: list[float]) -> list[float]:
-        if any(later <= earlier for earlier, later in itertools.pairwise(curve)):
-            raise ValueError("the curve must rise at every grey level; calibrate again")
-        return curve
+    colour: ColourCalibration | None = None
 
 
 class Photodiode(Settings):
@@ -164,6 +214,22 @@ class Monitor(Settings):
     @cached_property
     def curve_cd_m2(self) -> NDArray:
         return np.array(self.calibration.curve_cd_m2) if self.calibration else NOMINAL_CD_M2
+
+    @cached_property
+    def gun_curves_cd_m2(self) -> NDArray:
+        """What a display linearises by: a column for each gun, or the greys' curve for all."""
+        if not (colour := self.calibration and self.calibration.colour):
+            return self.curve_cd_m2
+        return self.curve_cd_m2[0] + np.ptp(self.curve_cd_m2) * np.transpose(colour.shares)
+
+    @cached_property
+    def gamut(self) -> Gamut:
+        """An uncalibrated monitor, which cannot record, is taken to be sRGB."""
+        black, white = self.curve_cd_m2[[0, -1]].tolist()
+        if self.calibration is None:
+            return Gamut(black, white, srgb_primaries(black, white))
+        colour, spaces = self.calibration.colour, (XYZ, *CONES.values())
+        return Gamut(black, white, colour and {s: np.array(getattr(colour, s)) for s in spaces})
 
     def changed(self, **settings: object) -> Monitor:
         return Monitor.model_validate(self.model_dump() | settings)

@@ -104,7 +104,7 @@ class Presenter:
         self._flipper = Flipper(display, self._hz, synchronised)
         self._blank_since: float | None = None
         self._after_pause, self._uses_mouse = True, experiment.uses_mouse
-        display.set_curve(composer.monitor.curve_cd_m2)
+        display.set_curve(composer.monitor.gun_curves_cd_m2)
 
     def now(self) -> float:
         return self._display.now()

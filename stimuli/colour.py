@@ -36,6 +36,12 @@ NAMED = {
     "black": (0, 0, 0),
 }
 """Each gun's share of its full light."""
+_SRGB = {
+    XYZ: [[0.4124, 0.2126, 0.0193], [0.3576, 0.7152, 0.1192], [0.1805, 0.0722, 0.9505]],
+    CONES[2]: [[0.2924, 0.092, 0.0101], [0.6973, 0.7068, 0.055], [0.0785, 0.1145, 0.5082]],
+    CONES[10]: [[0.2772, 0.0865, 0.0097], [0.7157, 0.7291, 0.0489], [0.1098, 0.169, 0.4953]],
+}
+"""Of a typical screen whose primaries are sRGB's, and whose white is 1 cd/m²."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +107,12 @@ class Gamut:
             )
         rows = self.primaries[space]
         return rows[:3] / (self.white_cd_m2 - self.black_cd_m2), rows[3]
+
+
+def srgb_primaries(black_cd_m2: float, white_cd_m2: float) -> dict[str, NDArray]:
+    spaces = {space: np.array(rows) for space, rows in _SRGB.items()}
+    span = white_cd_m2 - black_cd_m2
+    return {s: np.vstack([span * rows, black_cd_m2 * rows.sum(0)]) for s, rows in spaces.items()}
 
 
 def tristimulus(x: float, y: float, cd_m2: float) -> NDArray:

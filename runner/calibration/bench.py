@@ -5,13 +5,22 @@ from __future__ import annotations
 import string
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...experiments.keys import ESCAPE
-from ...experiments.monitor import GREYS, NOMINAL_CD_M2, GammaRamp, Monitor, Verification
+from ...experiments.monitor import (
+    GREYS,
+    NOMINAL_CD_M2,
+    GammaRamp,
+    Monitor,
+    Spectra,
+    Verification,
+)
+from ...stimuli.colour import GUNS, XYZ, Gamut, chromaticity
 from ...stimuli.frames import Scene
 from ...stimuli.geometry import Box, Patch
 from ...stimuli.marks import filled
@@ -20,6 +29,7 @@ from ..devices.booth import Booth
 from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT, NotReadyError, Photometer
 from ..storage.sidecar import timestamp
 from .curve import DARK_SHARE
+from .primaries import Chromaticities, Primaries, check_wavelengths, spectrum_cd_m2
 from .steps import greys_to_read, measure_steps
 
 SETTLE_S = 0.5
@@ -27,6 +37,7 @@ SURROUND_GREY = 186
 """About half of white. A fixed surround keeps a monitor's power limiting out of the curve."""
 ALWAYS_SEEN_GREY = 30
 """About 1% of white, which any USB instrument sees, unless it took light for darkness."""
+CHECKED_AZIMUTHS_DEG = np.arange(0, 360, 45)
 _TYPED = {digit: digit for digit in string.digits} | {"period": ".", "comma": "."}
 
 
@@ -54,13 +65,46 @@ class Bench:
                 )
             yield reading
 
-    def verify(self, curve_cd_m2: NDArray, count: int) -> Verification:
-        shown = np.linspace(curve_cd_m2[0], curve_cd_m2[-1], count).tolist()
-        asked, measured = [], []
-        for luminance, reading in zip(shown, self._read(curve_cd_m2, shown, "Check"), strict=True):
+    def read_gun(self, gun: str, levels: Sequence[int]) -> Iterator[float | None]:
+        alone = np.outer(levels, np.array(GUNS) == gun)
+        return self._read(GREYS.astype(float), list(alone), f"{gun.capitalize()} alone")
+
+    def read_primaries(self) -> Primaries:
+        """Their spectra if the instrument gives those, and else their chromaticities."""
+        photometer, xy, spectra, nm = self._photometer, {}, {}, []
+        assert photometer
+        readings = self._read(GREYS.astype(float), [*255 * np.eye(3), 0], "")
+        for name, reading in zip((*GUNS, "black"), readings, strict=True):
+            if not (reading and photometer.xy):
+                if name != "black":
+                    raise InputError(f"the photometer read no colour for {name} at full output")
+            elif found := photometer.spectrum():
+                nm, power = found
+                check_wavelengths(nm)
+                # Instruments give power in their own units, such as per band.
+                scale = reading / spectrum_cd_m2(nm, power)
+                spectra[name] = [float(f"{scale * each:.6g}") for each in power]
+            else:
+                xy[name] = photometer.xy
+        if spectra:
+            return Spectra(wavelength_nm=nm, **spectra)
+        return Chromaticities([xy[gun] for gun in GUNS], xy.get("black"))
+
+    def verify(self, monitor: Monitor, count: int) -> Verification:
+        curve_cd_m2, gamut = monitor.curve_cd_m2, monitor.gamut
+        greys = np.linspace(curve_cd_m2[0], curve_cd_m2[-1], count).tolist()
+        shown = [*greys, *(_colours_to_check(gamut) if gamut.primaries else ())]
+        asked, measured, asked_xy, measured_xy = [], [], [], []
+        readings = self._read(monitor.gun_curves_cd_m2, shown, "Check")
+        for value, reading in zip(shown, readings, strict=True):
+            xyz = gamut.values(XYZ, value) if np.ndim(value) else None
+            luminance = value if xyz is None else xyz[1]
             if reading:
                 asked.append(luminance)
                 measured.append(reading)
+                if xyz is not None and self._photometer and self._photometer.xy:
+                    asked_xy.append(chromaticity(xyz).round(5).tolist())
+                    measured_xy.append(np.round(self._photometer.xy, 5).tolist())
             elif luminance > DARK_SHARE * curve_cd_m2[-1]:
                 raise InputError(
                     f"the photometer saw no light at {luminance:.3g} cd/m²; is it uncapped and "
@@ -79,6 +123,8 @@ class Bench:
             measured_cd_m2=measured,
             worst_error=round(float(worst), 5),
             steps=steps,
+            asked_xy=asked_xy or None,
+            measured_xy=measured_xy or None,
         )
 
     def measure_size(self) -> tuple[float, float]:
@@ -119,10 +165,12 @@ class Bench:
             reason = "Take the cap off, or turn the dial to measure a screen."
         ask(f"{reason}\nAim the photometer at the square, then press space.".strip())
 
-    def _read(self, curve: NDArray, values: Sequence[float], label: str) -> Iterator[float | None]:
+    def _read(self, curve: NDArray, values: Sequence[Any], label: str) -> Iterator[float | None]:
+        """A value is a luminance, or one for each gun."""
         self._booth.display.set_curve(curve)
         for number, value in enumerate(values, 1):
-            patch = filled(self._patch, value)
+            shape = self._patch.height, self._patch.width, *np.shape(value)
+            patch = Patch(self._patch, np.full(shape, value))
             if self._photometer:
                 yield self._measure(self._photometer, curve, patch)
             else:
@@ -132,7 +180,7 @@ class Bench:
     def _measure(self, photometer: Photometer, curve: NDArray, patch: Patch) -> float | None:
         display = self._booth.display
         while True:
-            (loaded,) = display.load([Scene(curve[SURROUND_GREY], [patch])])
+            (loaded,) = display.load([Scene(curve[SURROUND_GREY].mean(), [patch])])
             start = display.flip(loaded)
             while display.flip(loaded) < start + SETTLE_S:
                 self._key((), start)
@@ -166,9 +214,9 @@ class Bench:
         top = max(patch.box.top + patch.box.height + height // 50, height * 3 // 4)
         area = Box(0, top, width, height - top)
         words = text_patch(
-            text, area, size_px=height // 34, font=default_font(), luminance_cd_m2=curve[0]
+            text, area, size_px=height // 34, font=default_font(), luminance_cd_m2=curve.min()
         )
-        (loaded,) = display.load([Scene(curve[SURROUND_GREY], [patch, words])])
+        (loaded,) = display.load([Scene(curve[SURROUND_GREY].mean(), [patch, words])])
         display.flip(loaded)
         while not (key := self._key(keys, since)):
             display.flip(loaded)
@@ -179,3 +227,11 @@ class Bench:
         if press and press.key == ESCAPE:
             raise InputError("stopped with Escape")
         return press.key if press else None
+
+
+def _colours_to_check(gamut: Gamut) -> list[NDArray]:
+    """Isoluminant hues around half of white, near the gamut's edge, and each gun alone."""
+    ground = gamut.of_luminance((gamut.black_cd_m2 + gamut.white_cd_m2) / 2)
+    steps = gamut.step(gamut.dkl(CHECKED_AZIMUTHS_DEG, 0, ground), ground)
+    hues = [ground + 0.9 * gamut.room(ground, step) * step for step in steps]
+    return [*hues, *map(gamut.named, GUNS)]

@@ -9,6 +9,7 @@ import numpy as np
 from ...analysis.plotting import BLUE, GREY, VERMILION
 from ...analysis.results import Chart
 from ...experiments.monitor import GREYS, Calibration
+from ...stimuli.colour import GUNS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,6 +22,11 @@ def calibration_chart(calibration: Calibration) -> Chart:
         left.plot(GREYS, curve, color=BLUE, label="curve in use")
         readings = calibration.grey_levels, calibration.readings_cd_m2
         left.plot(*readings, "o", color=VERMILION, markersize=3, label="readings")
+        if colour := calibration.colour:
+            for gun, shares, read in zip(GUNS, colour.shares, colour.readings_cd_m2, strict=True):
+                light = curve[0] + (max(read) - curve[0]) * np.array(shares)
+                left.plot(GREYS, light, color=f"tab:{gun}", linewidth=0.8, linestyle="--")
+                left.plot(colour.levels, read, ".", color=f"tab:{gun}", label=f"{gun} alone")
         left.set(xlabel="Grey level", ylabel="Luminance (cd/m²)", title=calibration.date[:10])
         left.legend()
         if check := calibration.verification:

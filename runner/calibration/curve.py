@@ -40,12 +40,13 @@ def calibration_from(greys: Sequence[float], readings: Sequence[float], source: 
     )
 
 
-def fit_curve(greys: NDArray, readings: NDArray) -> NDArray:
+def fit_curve(greys: NDArray, readings: NDArray, white_cd_m2: float = 0) -> NDArray:
     """A rising curve through the readings, of whatever shape they have.
 
     A power law takes up most of the bend, so that the smoothing spline, whose stiffness is
     cross-validated, has only the monitor's departures from it to follow. Below the darkest
-    reading, the power law goes on alone.
+    reading, the power law goes on alone. For one gun, it is white that says how noisy a
+    photometer may be.
     """
     from scipy.interpolate import make_smoothing_spline
     from scipy.optimize import isotonic_regression
@@ -55,7 +56,7 @@ def fit_curve(greys: NDArray, readings: NDArray) -> NDArray:
     )
     means = np.bincount(index, readings[readings != 0]) / repeats
     _check_coverage(levels, means)
-    _check_readings(levels, means)
+    _check_readings(levels, means, white_cd_m2)
     if uneven := uneven_in_table(levels, means):
         raise InputError(". ".join(uneven_steps(*uneven, ramp=None)))
     gamma, power_law = _power_law(levels, means)
@@ -109,9 +110,9 @@ def _check_coverage(levels: NDArray, means: NDArray) -> None:
         )
 
 
-def _check_readings(levels: NDArray, means: NDArray) -> None:
+def _check_readings(levels: NDArray, means: NDArray, white_cd_m2: float) -> None:
     span, offsets = means[-1] - means[0], _offsets(levels, means)
-    noise = NOISE_OF_RANGE * span + NOISE_OF_READING * means
+    noise = NOISE_OF_RANGE * max(span, white_cd_m2) + NOISE_OF_READING * means
     for at in np.argsort(-np.abs(offsets)):
         if abs(offsets[at]) <= noise[at] + NOISE_OF_RANGE * span:
             continue

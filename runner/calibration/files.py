@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...analysis.errors import InputError
 from ...analysis.tables.cells import numbers
 from ...analysis.tables.sheets import name_key
 from ...analysis.tables.spreadsheets import NoHeaderError, read_bytes, read_sheets
-from ...experiments.monitor import Calibration
+from ...experiments.monitor import Calibration, Spectra
+from ...stimuli.colour import GUNS
 from ..devices.photometer import CD_M2_PER_FOOT_LAMBERT
+from ..storage.sidecar import timestamp
 from .curve import calibration_from
+from .primaries import Primaries, check_wavelengths, with_colour
 
+MOST_WAVELENGTHS = 5000
+_OF_GUNS = {gun: (gun,) for gun in GUNS}
 _GREY = ("grey", "gray", "level", "dac", "rgb")
 _LUMINANCE = ("lum", "cdm2", "reading")
 _FOOT_LAMBERTS = re.compile(r"(?<![a-z])(f|ft|foot)[\W_]*l(amberts?)?(?![a-z])", re.IGNORECASE)
@@ -26,37 +33,88 @@ _NOT_LUMINANCE = re.compile(r"%|(?<![a-z])(lux|lx|fc)(?![a-z])", re.IGNORECASE)
 
 
 def from_table(path: Path) -> Calibration:
+    wanted = {"grey": _GREY, "luminance": _LUMINANCE}
+    found = _columns(path, wanted, "two columns `grey` (0 to 255) and `luminance` (cd/m²)")
+    readings, note = _in_cd_m2(path, *found["luminance"])
+    with _in_file(path):
+        return calibration_from(found["grey"][1].tolist(), readings.tolist(), path.name + note)
+
+
+def from_colour_table(path: Path, primaries: Primaries) -> Calibration:
+    advice = "four columns `grey` (0 to 255), `red`, `green` and `blue` (each alone, in cd/m²)"
+    found = _columns(path, {"grey": _GREY} | _OF_GUNS, advice, white=("white", *_LUMINANCE))
+    levels = found.pop("grey")[1].tolist()
+    readings = {name: _in_cd_m2(path, *column) for name, column in found.items()}
+    source = path.name + max(note for _, note in readings.values())
+    with _in_file(path):
+        grey = None
+        if "white" in readings:
+            grey = calibration_from(levels, readings["white"][0].tolist(), source)
+        guns = np.array([readings[gun][0] for gun in GUNS])
+        curve, colour = with_colour(grey, levels, guns, primaries)
+    return Calibration(
+        date=timestamp(),
+        source=source,
+        grey_levels=grey.grey_levels if grey else [],
+        readings_cd_m2=grey.readings_cd_m2 if grey else [],
+        curve_cd_m2=curve.round(7).tolist(),
+        colour=colour,
+    )
+
+
+def read_spectra(path: Path) -> Spectra:
+    wanted = {"wavelength_nm": ("wavelength", "nm", "lambda")} | _OF_GUNS
+    advice = "four columns `wavelength_nm`, `red`, `green` and `blue`"
+    found = _columns(path, wanted, advice, black=("black",))
+    order = np.argsort(found["wavelength_nm"][1])
+    with _in_file(path):
+        if len(order) > MOST_WAVELENGTHS:
+            raise InputError(f"it has more than {MOST_WAVELENGTHS:,} wavelengths; keep fewer")
+        spectra = Spectra(**{name: values[order].tolist() for name, (_, values) in found.items()})
+        check_wavelengths(spectra.wavelength_nm)
+    return spectra
+
+
+def _columns(
+    path: Path, wanted: dict[str, tuple[str, ...]], advice: str, **optional: tuple[str, ...]
+) -> dict[str, tuple[str, NDArray]]:
+    """The heading and the numbers of each, which is known by how its heading starts."""
+
     def is_header(names: Sequence[str]) -> bool:
-        return all(_named(names, starts) for starts in (_GREY, _LUMINANCE))
+        return all(_named(names, starts) for starts in wanted.values())
 
     try:
-        sheets = read_sheets(path, is_header)
+        sheet, *more = read_sheets(path, is_header)
     except NoHeaderError:
-        raise InputError(
-            f"{path}: head two columns `grey` (0 to 255) and `luminance` (cd/m²)"
-        ) from None
-    sheet, values = sheets[0], []
-    if len(sheets) > 1:
+        raise InputError(f"{path}: head {advice}") from None
+    if more:
         raise InputError(f"{path}: several sheets have readings; save the right one as CSV")
-    for starts in (_GREY, _LUMINANCE):
-        name, *others = _named(sheet.header, starts)
-        if others:
-            raise InputError(f"{path}: both {name} and {others[0]} could be meant; keep one")
-        values.append(numbers(sheet, name, sheet.column(name)))
-    (heading,) = _named(sheet.header, _LUMINANCE)
+    found = {}
+    for key, starts in (wanted | optional).items():
+        for name in (names := _named(sheet.header, starts)):
+            if len(names) > 1:
+                raise InputError(f"{path}: both {name} and {names[1]} could be meant; keep one")
+            found[key] = name, numbers(sheet, name, sheet.column(name))
+    empty = ~np.isfinite([values for _, values in found.values()]).all(axis=0)
+    if empty.any():
+        first = "a grey level" if "grey" in wanted else "a wavelength"
+        raise InputError(f"{sheet.place(int(empty.argmax()))}: {first} or a reading is missing")
+    return found
+
+
+def _in_cd_m2(path: Path, heading: str, values: NDArray) -> tuple[NDArray, str]:
+    """And a note for the calibration's source, if they were converted."""
     if _NOT_LUMINANCE.search(heading):
         raise InputError(f'{path}: "{heading}" is not a luminance; give cd/m² or foot-lamberts')
-    source = path.name
     if _FOOT_LAMBERTS.search(heading):
-        values[1] = (values[1] * CD_M2_PER_FOOT_LAMBERT).round(5)
-        source += ", converted from foot-lamberts"
-    empty = ~np.isfinite(values).all(axis=0)
-    if empty.any():
-        raise InputError(
-            f"{sheet.place(int(empty.argmax()))}: a grey level or a reading is missing"
-        )
+        return (values * CD_M2_PER_FOOT_LAMBERT).round(5), ", converted from foot-lamberts"
+    return values, ""
+
+
+@contextmanager
+def _in_file(path: Path) -> Iterator[None]:
     try:
-        return calibration_from(values[0].tolist(), values[1].tolist(), source)
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -37,7 +37,7 @@ def survey(
     is often its owner's, and so is not for the page."""
     desktop, display = booth.desktop, booth.display
     assert desktop
-    display.set_curve(monitor.curve_cd_m2)
+    display.set_curve(monitor.gun_curves_cd_m2)
     screen = readiness.resolution(display, monitor)
     found = [_system(), readiness.session_type(desktop), _driver(desktop), _priority(desktop)]
     found += [screen, readiness.calibration(monitor)]

@@ -16,7 +16,8 @@ from .console import console, working
 from .options import AllowCode, MonitorName
 
 if TYPE_CHECKING:
-    from ...experiments.monitor import Monitor
+    from ...experiments.monitor import Calibration, Monitor
+    from ..calibration.primaries import Primaries
 
 _QUESTIONS = {
     "width_px": "Native width, in pixels",
@@ -52,6 +53,24 @@ def calibrate(
     from_psychopy: Annotated[
         Path | None, typer.Option(help="Import a Monitor Center profile (a .json file).")
     ] = None,
+    colour: Annotated[
+        bool,
+        typer.Option(
+            "--colour",
+            help="Measure red, green and blue too. --csv then has the columns grey, red, green "
+            "and blue.",
+        ),
+    ] = False,
+    spectra: Annotated[
+        Path | None,
+        typer.Option(help="With --colour: a table of wavelength_nm, red, green and blue."),
+    ] = None,
+    chromaticities: Annotated[
+        tuple[float, float, float, float, float, float] | None,
+        typer.Option(
+            metavar="X Y X Y X Y", help="With --colour and no spectra: of red, green and blue."
+        ),
+    ] = None,
     only: Annotated[
         list[Step] | None, typer.Option(help="Do only this step. Repeat the option for several.")
     ] = None,
@@ -80,15 +99,21 @@ def calibrate(
     screen: Annotated[int | None, typer.Option(help="1 for a second monitor.")] = None,
 ) -> None:
     """Measure a monitor and write its profile. With no source named, you type the readings."""
-    from ..calibration.files import from_monitor_center, from_table
+    from ..calibration.files import from_colour_table, from_monitor_center, from_table
     from ..calibration.procedure import add_calibration
     from ..profiles import profile_path
 
     if (csv and from_psychopy) or ((csv or from_psychopy) and (photometer or only)):
         raise InputError("--csv and --from-psychopy each go alone; verify later with --only verify")
     path, imported, known = profile_path(monitor), None, {}
+    steps = only or list(Step)
+    if (spectra or chromaticities) and not (colour and Step.measure in steps):
+        raise InputError("--spectra and --chromaticities go with --colour, and with measuring")
+    if colour and from_psychopy:
+        raise InputError("--from-psychopy takes only greys; for --colour, measure or use --csv")
+    primaries = _primaries(spectra, chromaticities, photometer, colour and Step.measure in steps)
     if csv:
-        imported = from_table(csv)
+        imported = from_colour_table(csv, primaries) if primaries else from_table(csv)
     elif from_psychopy:
         imported, known = from_monitor_center(from_psychopy)
     sizes = width_px, height_px, width_mm, height_mm, distance_mm, refresh_hz
@@ -97,8 +122,32 @@ def calibrate(
     if imported:
         profile = add_calibration(profile, imported, path)
     else:
-        profile = _in_window(profile, path, only or list(Step), photometer, port, greys, checks)
+        counts = greys or (52 if photometer else 18), checks or (33 if photometer else 9)
+        profile = _in_window(profile, path, steps, photometer, port, *counts, colour, primaries)
     _report(profile, path)
+
+
+def _primaries(
+    spectra: Path | None, xy: tuple[float, ...] | None, instrument: str | None, needed: bool
+) -> Primaries | None:
+    """`None` if they are not needed, or if the instrument is to read them."""
+    from ..calibration.files import read_spectra
+    from ..calibration.primaries import Chromaticities
+    from ..devices.photometer import PHOTOMETERS
+
+    if spectra and xy:
+        raise InputError("give --spectra or --chromaticities, not both; spectra are more exact")
+    if spectra:
+        return read_spectra(spectra)
+    if xy:
+        return Chromaticities([xy[:2], xy[2:4], xy[4:]])
+    kind = PHOTOMETERS.get((instrument or "").lower())
+    if needed and (not instrument or (kind and not kind.reads_colour)):
+        raise InputError(
+            "--colour needs the colours of the three guns: add --spectra or --chromaticities, or "
+            "measure with a --photometer that reads colour"
+        )
+    return None
 
 
 def _profile(path: Path, imported: dict[str, Any], given: dict[str, Any]) -> Monitor:
@@ -128,8 +177,10 @@ def _in_window(
     steps: list[Step],
     instrument: str | None,
     port: str | None,
-    greys: int | None,
-    checks: int | None,
+    greys: int,
+    checks: int,
+    colour: bool,
+    primaries: Primaries | None,
 ) -> Monitor:
     from ...experiments.monitor import IDENTITY
     from ..calibration import procedure
@@ -140,12 +191,17 @@ def _in_window(
     from ..devices.photometer import open_photometer
     from ..profiles import save_monitor
 
-    if Step.verify in steps and Step.measure not in steps and not monitor.calibration:
-        raise InputError(f"{path} has no calibration to verify")
+    if Step.verify in steps and Step.measure not in steps:
+        if not monitor.calibration:
+            raise InputError(f"{path} has no calibration to verify")
+        if colour and not monitor.calibration.colour:
+            raise InputError(f"{path} has no calibration of colour to verify")
     with ExitStack() as stack:
         photometer = None
         if instrument:
             photometer = stack.enter_context(closing(open_photometer(instrument, port)))
+            if colour and not primaries:
+                photometer.ask_for_spectra()
         console.print("Opening the window. Follow the instructions there.")
         booth = stack.enter_context(open_booth(monitor.screen))
         readiness.resolution(booth.display, monitor).require("", "Cannot calibrate")
@@ -159,12 +215,12 @@ def _in_window(
             bench.aim(photometer)
         if Step.measure in steps:
             source = photometer.name if photometer else "typed readings"
-            curve = procedure.measure_curve(
-                bench, greys or (52 if photometer else 18), source, path
-            )
+            curve = procedure.measure_curve(bench, greys, source, path)
             monitor = procedure.add_calibration(monitor, curve, path)
+            if colour:
+                monitor = procedure.measure_colour(bench, monitor, greys, primaries, path)
         if Step.verify in steps:
-            monitor = procedure.verify(bench, monitor, checks or (33 if photometer else 9), path)
+            monitor = procedure.verify(bench, monitor, checks, path)
     return monitor
 
 
@@ -186,6 +242,10 @@ def _report(monitor: Monitor, path: Path) -> None:
     )
     if darkest := min(calibration.grey_levels, default=0):
         console.print(f"Greys below {darkest:g} have no reading, so black is an extrapolation.")
+    if calibration.colour:
+        _report_colour(calibration)
+    elif any(each.colour for each in monitor.calibrations):
+        console.print("This calibration is of greys alone. For colour, add --colour again.")
     if calibration.verification:
         worst = calibration.verification.worst_error
         console.print(
@@ -198,6 +258,31 @@ def _report(monitor: Monitor, path: Path) -> None:
     else:
         console.print("It is not verified yet. To check it on the screen, use --only verify.")
     readiness.calibration(monitor).require(then="")
+
+
+def _report_colour(calibration: Calibration) -> None:
+    from ...experiments.monitor import WORST_XY_ERROR
+    from ...stimuli.colour import GUNS, chromaticity
+
+    colour = calibration.colour
+    assert colour
+    for gun, xyz in zip(GUNS, colour.xyz, strict=False):
+        console.print(
+            "  {}: x {:.4f}, y {:.4f}, {:.4g} cd/m²".format(gun, *chromaticity(xyz), xyz[1])
+        )
+    if colour.primaries_from == "spectra":
+        console.print("Cone contrasts are computed from the guns' spectra.")
+    else:
+        console.print(
+            "Cone contrasts are estimated from the guns' chromaticities. That can add an error of "
+            "about 2% of the largest, besides the colorimeter's own. Spectra would remove it."
+        )
+    if colour.additivity_error is not None:
+        console.print(f"The guns add to within {colour.additivity_error:.2%} of the range.")
+    elif not calibration.verification:
+        console.print("Whether the guns add is not checked yet: the table has no column `white`.")
+    if calibration.verification and (worst := calibration.verification.worst_xy_error) is not None:
+        console.print(f"Chromaticities were within {worst:.4f}. The limit is {WORST_XY_ERROR}.")
 
 
 def timing(

@@ -25,7 +25,7 @@ class Display(Protocol):
         ...
 
     def set_curve(self, curve_cd_m2: NDArray) -> None:
-        """Linearise by the luminance of each grey level."""
+        """Linearise by the luminance of each grey level, or by a column for each gun."""
 
     def load(self, scenes: Sequence[Scene]) -> list[Any]:
         """Make scenes ready to flip to, and forget all earlier ones."""

@@ -32,18 +32,19 @@ uniform sampler2D picture;
 uniform float gain;
 void main() { gl_FragColor = texture2D(picture, gl_TexCoord[0].st) * vec4(vec3(gain), 1.0); }
 """
-# The table gives the fractional grey level of a luminance. It is indexed by the square root,
+# The table gives the fractional level of each gun's light. It is indexed by the square root,
 # which keeps it fine near black. Adding uniform noise before the floor picks between the two
 # neighbouring levels so that the expected luminance is exact (Allard & Faubert, 2008).
 _OUTPUT = f"""#version 120
 uniform sampler2D frame, table, noise;
 uniform vec2 shift;
-float grey(float at) {{ return texture2D(table, vec2(at, 0.5)).r; }}
+vec4 levels(float at) {{ return texture2D(table, vec2(at, 0.5)); }}
 void main() {{
     vec3 linear = clamp(texture2D(frame, gl_TexCoord[0].st).rgb, 0.0, 1.0);
     vec3 at = (sqrt(linear) * {TABLE_SIZE - 1}.0 + 0.5) / {TABLE_SIZE}.0;
     float dither = texture2D(noise, (gl_FragCoord.xy + shift) / {NOISE_SIZE}.0).r;
-    gl_FragColor = vec4(floor(vec3(grey(at.r), grey(at.g), grey(at.b)) + dither) / 255.0, 1.0);
+    vec3 level = vec3(levels(at.r).r, levels(at.g).g, levels(at.b).b);
+    gl_FragColor = vec4(floor(level + dither) / 255.0, 1.0);
 }}
 """
 
@@ -112,11 +113,11 @@ class Drawing:
         return int(width), int(height)
 
     def set_curve(self, curve_cd_m2: NDArray) -> None:
-        self._black, self._span = float(curve_cd_m2[0]), float(np.ptp(curve_cd_m2))
+        self._black, self._span = float(curve_cd_m2.min()), float(np.ptp(curve_cd_m2))
         wanted = self._black + self._span * np.linspace(0, 1, TABLE_SIZE) ** 2
         if self._table is not None:
             self._gl.glDeleteTextures(1, self._gl.GLuint(self._table))
-        table = np.interp(wanted, curve_cd_m2, GREYS)[None]
+        table = np.apply_along_axis(lambda gun: np.interp(wanted, gun, GREYS), 0, curve_cd_m2)[None]
         self._table = self._upload(table, unit=1, interpolate=True)
 
     def load(self, scenes: Sequence[Scene]) -> list[Any]:

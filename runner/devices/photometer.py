@@ -13,12 +13,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ...analysis.errors import InputError
-from .spotread import Spotread, failure
+from .spotread import NoSpectraError, Spotread, failure
 
 CD_M2_PER_FOOT_LAMBERT = 3.426259
 LONGEST_READING_S = 60
 """Black can take a spectroradiometer half a minute."""
+Spectrum = tuple[list[float], list[float]]
+"""Wavelengths in nm, and the power at each, in any unit."""
+_SPECTRUM_SILENCE_S = 2
+"""A Photo Research instrument has sent its whole spectrum when it is silent for so long."""
 
 
 class NotReadyError(InputError):
@@ -28,8 +34,11 @@ class NotReadyError(InputError):
 class Photometer:
     name: ClassVar[str]
     advice: ClassVar[str] = "Check the cable and --port"
+    reads_colour: ClassVar[bool] = False
 
     def __init__(self, port: str | None) -> None:
+        self.xy: tuple[float, float] | None = None
+        """The chromaticity of the last reading, if it had one."""
         self.cd_m2_per_unit: float | None = 1.0
         """`None` if the instrument does not tell its unit, so that the user must."""
         self.was_zeroed = False
@@ -54,14 +63,27 @@ class Photometer:
         assert self.cd_m2_per_unit
         if self.request:
             raise NotReadyError("The photometer must calibrate itself.")
+        self.xy = None
         with self._explained(f"{self._where} gave no reading"):
             value = self._measure()
             if value is not None and not math.isfinite(value):
                 raise OSError(f"it read {value}")
         return round(value * self.cd_m2_per_unit, 5) if value and value > 0 else None
 
+    def ask_for_spectra(self) -> None:
+        """Before the first reading. A colorimeter goes on without them."""
+
+    def spectrum(self) -> Spectrum | None:
+        """Of the last reading, if the instrument is a spectrometer."""
+        return None
+
     def close(self) -> None:
         pass
+
+    def _luminance_of(self, *xyz: float) -> float:
+        if sum(xyz) > 0:
+            self.xy = xyz[0] / sum(xyz), xyz[1] / sum(xyz)
+        return xyz[1]
 
     @contextmanager
     def _explained(self, what: str) -> Iterator[None]:
@@ -114,6 +136,7 @@ def _unexpected(reply: str) -> OSError:
 
 class _ColorCAL(_Serial):
     name, plugin, has_default_port = "ColorCAL", "psychopy_crs.colorcal", True
+    reads_colour = True
 
     def _repaired(self, driver: Any) -> Any:
         class Prompt(driver):
@@ -130,7 +153,7 @@ class _ColorCAL(_Serial):
         return Prompt
 
     def _measure(self) -> float | None:
-        return float(self._device.getLum())
+        return self._luminance_of(*map(float, self._device.measure()[1:]))
 
 
 class _Minolta(_Serial):
@@ -150,7 +173,7 @@ class _LS100(_Minolta):
 
 
 class _CS100A(_Minolta):
-    name = "CS100A"
+    name, reads_colour = "CS100A", True
 
     def _open(self, port: str | None) -> None:
         super()._open(port)
@@ -162,15 +185,18 @@ class _CS100A(_Minolta):
             return None
         if not reply.startswith(("OK00", "OK11")):  # With OK11, only the colour is out of range.
             raise _unexpected(reply)
-        return float(reply.split(",")[1])
+        status, luminance, *xy = reply.split(",")
+        if status == "OK00":
+            self.xy = float(xy[0]), float(xy[1])
+        return float(luminance)
 
 
 class _PhotoResearch(_Serial):
-    plugin = "psychopy_photoresearch.pr"
+    plugin, reads_colour = "psychopy_photoresearch.pr", True
     set_metric: ClassVar[str]
     measure: ClassVar[str]
     report: ClassVar[str]
-    luminance_field: ClassVar[int]
+    report_spectrum: ClassVar[str]
     too_dark: ClassVar[tuple[int, ...]]
 
     def _open(self, port: str | None) -> None:
@@ -191,18 +217,35 @@ class _PhotoResearch(_Serial):
         fields = reply.split(",")
         if int(fields[1]):
             raise OSError("its lens or accessory does not measure luminance")
-        return float(fields[self.luminance_field])
+        return self._reported(*map(float, fields[2:5]))
+
+    def _reported(self, *values: float) -> float:
+        return self._luminance_of(*values)
+
+    def spectrum(self) -> Spectrum | None:
+        with self._explained(f"{self._where} gave no spectrum"):
+            # After the status, whose first number is 0, each line has a wavelength and its power.
+            lines = self._device.sendMessage(self.report_spectrum, _SPECTRUM_SILENCE_S)
+            pairs = [pair for line in lines[1:] if len(pair := line.split(",")) == 2]
+            if not pairs:
+                raise _unexpected("".join(lines))
+            return [float(nm) for nm, _ in pairs], [float(power) for _, power in pairs]
 
 
 class _PR650(_PhotoResearch):
     name, set_metric, measure, report = "PR650", "s01,,,,,,01,1", "m0", "d2"
-    luminance_field, too_dark = 3, (10, 18)
+    report_spectrum, too_dark = "d5", (10, 18)
     advice = "Check the cable and --port, and switch it on just before you start"
 
 
 class _PR655(_PhotoResearch):
     name, set_metric, measure, report = "PR655", "SU1", "M0", "D3"
-    luminance_field, too_dark = 2, (-8,)
+    report_spectrum, too_dark = "D5", (-8,)
+
+    def _reported(self, *values: float) -> float:
+        luminance, u, v = values
+        self.xy = 9 * u / (6 * u - 16 * v + 12), 4 * v / (6 * u - 16 * v + 12)
+        return luminance
 
 
 class _S470(_Serial):
@@ -219,7 +262,7 @@ class _S470(_Serial):
 class _Argyll(Photometer):
     """The i1Display, Spyder, i1Pro and ColorMunki, and whatever else ArgyllCMS can drive."""
 
-    name = "USB photometer (ArgyllCMS)"
+    name, reads_colour = "USB photometer (ArgyllCMS)", True
     advice = "Check the cable, close the maker's own software, and try `spotread -e` by itself"
 
     @property
@@ -230,15 +273,31 @@ class _Argyll(Photometer):
         self._spotread.close()
 
     def _open(self, port: str | None) -> None:
-        self._spotread = Spotread(["-c", port] if port else [], LONGEST_READING_S)
+        self._options, self._said = ["-c", port] if port else [], ""
+        self._spotread = Spotread(self._options, LONGEST_READING_S)
+
+    def ask_for_spectra(self) -> None:
+        self.close()
+        with self._explained(f"cannot open {self._where}"):
+            try:
+                self._spotread = Spotread([*self._options, "-s"], LONGEST_READING_S)
+            except NoSpectraError:
+                self._spotread = Spotread(self._options, LONGEST_READING_S)
+
+    def spectrum(self) -> Spectrum | None:
+        found = re.search(r"Spectrum from (\S+) to (\S+) nm in \d+ steps\n(.+)", self._said)
+        if not found:
+            return None
+        power = [float(each) for each in found[3].split(",")]
+        return np.linspace(float(found[1]), float(found[2]), len(power)).tolist(), power
 
     def _zero(self) -> None:
         self._spotread.go_on()
 
     def _measure(self) -> float | None:
-        said = self._spotread.go_on()
-        if result := re.search(r"Result is XYZ: \S+ (\S+) ", said):
-            return float(result[1])
+        said = self._said = self._spotread.go_on()
+        if result := re.search(r"Result is XYZ: (\S+) (\S+) ([^\s,]+)", said):
+            return self._luminance_of(*map(float, result.groups()))
         if self.request:
             raise NotReadyError("The photometer must calibrate itself.")
         if "wrong position" in said:

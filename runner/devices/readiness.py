@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ...analysis.errors import InputError
-from ...experiments.monitor import IDENTITY, WORST_ERROR, GammaRamp, Monitor
+from ...experiments.monitor import IDENTITY, WORST_ERROR, WORST_XY_ERROR, GammaRamp, Monitor
 from ...experiments.scene import Scene
 from .booth import Booth, Refresh
 from .desktop import WAYLAND, Desktop
@@ -58,6 +58,9 @@ def calibration(monitor: Monitor) -> Finding:
     if check and check.worst_error > WORST_ERROR:
         found = f"{failed} ({check.worst_error:.1%} of the range off)"
         return Finding(topic, "fault", found, "Calibrate again.")
+    if check and (check.worst_xy_error or 0) > WORST_XY_ERROR:
+        found = f"{failed} (a chromaticity is {check.worst_xy_error:.3f} off)"
+        return Finding(topic, "fault", found, "Measure this screen's primaries again.")
     if check and check.steps and check.steps.verdict == "unclear":
         found = f"{failed}: the readings are too noisy to tell whether neighbouring greys differ"
         cure = (
@@ -198,7 +201,7 @@ def start_recording(booth: Booth, monitor: Monitor) -> dict[str, Any]:
     if desktop := booth.desktop:
         session_type(desktop).require()
     resolution(booth.display, monitor).require()
-    booth.display.set_curve(monitor.curve_cd_m2)
+    booth.display.set_curve(monitor.gun_curves_cd_m2)
     if desktop is None:
         return {}
     ramp = desktop.gamma_ramp()

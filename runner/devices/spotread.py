@@ -24,6 +24,10 @@ _REASON = re.compile(r"^.*(Diagnostic|failed|[Ee]rror|No instrument).*(\n\(.*)?"
 _LEAVE_S = 5
 
 
+class NoSpectraError(OSError):
+    """Spectra were asked of a colorimeter."""
+
+
 class Spotread:
     """`options` come after `-e`, which asks for an emissive display's light in cd/m²."""
 
@@ -86,7 +90,7 @@ class Spotread:
                 if _GIVES_UP.search(text):
                     break
         self.close()
-        raise OSError(failure(text))
+        raise (NoSpectraError if "Need spectral" in text else OSError)(failure(text))
 
 
 def failure(text: str) -> str:

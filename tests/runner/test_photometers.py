@@ -12,6 +12,7 @@ from psybooth.analysis.errors import InputError
 from psybooth.runner.devices.photometer import open_photometer
 
 FOOT_LAMBERT = 3.4262591
+SPECTRUM = "".join(f"{nm:04}.,{nm / 1e5:.3E}\r\n" for nm in range(380, 781, 4))
 
 
 class Instrument:
@@ -54,6 +55,8 @@ class PR650(Instrument):
             return "00\r\n"
         quality = 18 if self.light < 3.4 else 0
         data = f"{quality:02},0,{0.95 * self.shown:.3E},{self.shown:.3E},{1.09 * self.shown:.3E}"
+        if command == "d5":
+            return "00,0\r\n2.1E-01\r\n" + SPECTRUM
         return (data if command == "d2" else "000") + "\r\n"
 
 
@@ -68,6 +71,7 @@ class PR655(Instrument):
             return "-0008\r\n"
         data = f"00000,0,{self.shown:.3e},0.1978,0.4683"
         replies = {"PHOTO": " REMOTE MODE", "D111": "00000,PR-655", "M0": "00000", "D3": data}
+        replies["D5"] = "00000,0,5.480e+002,1.827e-01,5.147e+01\r\n" + SPECTRUM.strip()
         return replies[command] + "\r\n"
 
 
@@ -157,3 +161,18 @@ def test_a_minolta_that_is_not_in_remote_mode_gets_the_advice_to_hold_f(connect,
 def test_with_no_port_the_message_asks_for_one():
     with pytest.raises(InputError, match="the PR655 needs --port"):
         open_photometer("pr655", None)
+
+
+@pytest.mark.parametrize("kind", [CS100A, PR650, PR655, ColorCAL])
+def test_colorimeters_give_a_chromaticity_and_spectrometers_a_spectrum(connect, kind, monkeypatch):
+    monkeypatch.setattr("psybooth.runner.devices.photometer._SPECTRUM_SILENCE_S", 0.2)
+    _, photometer = connect(kind)
+    photometer.cd_m2_per_unit = 1
+    assert photometer.reads_colour and photometer.read()
+    xy = (0.5, 0.25) if kind is ColorCAL else (0.3127, 0.329)
+    assert photometer.xy == pytest.approx(xy, abs=3e-4)
+    if kind in (PR650, PR655):
+        nm, power = photometer.spectrum()
+        assert nm == list(range(380, 781, 4)) and power == pytest.approx([x / 1e5 for x in nm])
+    else:
+        assert photometer.spectrum() is None

@@ -117,3 +117,19 @@ def test_without_argyll_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="apt install argyll"):
         open_photometer("spyder", None)
+
+
+@both
+def test_asked_for_spectra_a_colorimeter_still_gives_its_chromaticity(connect, kind):
+    instrument = kind(lambda: 80)
+    photometer = connect(instrument)
+    photometer.ask_for_spectra()
+    zero(instrument, photometer)
+    assert photometer.read() == pytest.approx(80, rel=0.005)
+    if kind is SpyderX:
+        assert photometer.spectrum() is None
+        assert photometer.xy == pytest.approx((0.95 / 3.04, 1 / 3.04), abs=1e-3)
+    else:
+        nm, power = photometer.spectrum()
+        assert (nm[0], nm[1], nm[-1]) == (350, 352, 800)
+        assert power == pytest.approx([80_000 / EX1.CD_M2_PER_WATT] * len(nm), rel=0.005)
