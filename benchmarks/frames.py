@@ -42,6 +42,7 @@ def rows() -> Iterator[Row]:
         os.environ["DISPLAY"], _ = start_virtual_screen(320, 200)
     monitor = load_monitor(None).changed(refresh_hz=120)
     yield from _frames(monitor)
+    yield from _colour(monitor)
     yield from _gaps(monitor)
     yield from _adaptors(monitor)
 
@@ -100,6 +101,31 @@ def _frames(monitor: Monitor) -> Iterator[Row]:
             size = f"{what}, {statistic} of {FRAMES}"
             yield Row("draw, linearise and dither a frame", "session", size, a, name, b, least)
     plain.close()
+
+
+def _colour(monitor: Monitor) -> Iterator[Row]:
+    """On every thread, since the guns' tables are the renderer's work. The two take turns."""
+    window = Window()
+    composer = Composer(monitor.fitted_to(*window.size_px))
+    dots = DOTS | {"dot_deg": 2.1 * composer.screen.pixel_deg}
+    array = {"kind": "array", "count": 8, "layout": {"kind": "ring", "size_deg": 12}}
+    array["element"] = GRATING | {"sd_deg": 0.5}
+    curves = monitor.curve_cd_m2, np.column_stack([monitor.curve_cd_m2] * 3)
+    dots["contrast"] = 0.5
+    for what, stimulus in ("a drifting Gabor", GRATING), ("500 dots", dots), ("8 Gabors", array):
+        trials = (_adapted(stimulus | own, 3000) for own in ({}, {"colour": {"azimuth_deg": 90}}))
+        scenes = [next(s for s in composer.scenes(trial) if s.pictures) for trial in trials]
+        loaded, times = window.load(scenes), ([], [])
+        for turn in range(40):
+            window.set_curve(curves[turn % 2])
+            for frame in range(FRAMES // 20):
+                start = time.process_time()
+                window.flip(loaded[turn % 2], frame)
+                times[turn % 2].append(time.process_time() - start)
+        grey, coloured = (Cost(float(np.median(each))) for each in times)
+        size = f"{what}, median of {FRAMES}"
+        yield Row("a frame in colour", "session", size, coloured, "the same in grey", grey, 1 / 1.2)
+    window.close()
 
 
 def _gaps(monitor: Monitor) -> Iterator[Row]:

@@ -105,10 +105,11 @@ class ColourCalibration(Settings):
 
     primaries_from: Literal["spectra", "chromaticities"]
     """From chromaticities, the cones' values are only an approximation."""
+    cone_fundamentals: Literal["Stockman & Sharpe (2000)"] = "Stockman & Sharpe (2000)"
     xyz: Rows
     """CIE 1931, in cd/m²: what red, green and blue add at full output, and then black."""
     cones_2deg: Rows
-    """The same rows as L, M and S, by Stockman & Sharpe's (2000) fundamentals for 2°."""
+    """The same rows as L, M and S, for a field of 2°."""
     cones_10deg: Rows
     additivity_error: float | None = None
     """The most that a grey differs from its guns' sum, as a share of the luminance range."""

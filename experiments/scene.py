@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..stimuli.colour import SRGB_LUMINANCE
 from ..stimuli.envelopes import frame_count
 from ..stimuli.frames import Scene, extremes, under
 from ..stimuli.geometry import Box, NotDisplayableError, Patch, Screen
@@ -19,11 +20,14 @@ from .config import Experiment, Texts
 from .design.trial import Notice, Trial
 from .monitor import Monitor
 from .showing.aids import LINES_ON_SCREEN, Aids
+from .showing.gamut import beyond_the_gamut
 from .showing.reach import Reach
 from .showing.timeline import Phase, Shown, blamed_on
 from .stereo.booth import Eyes
 from .stereo.views import seen_backdrop, seen_layer
 from .stimulus_settings.base import Draw, check_film_size
+from .stimulus_settings.colour import xy_of
+from .stimulus_settings.colouring import ground_of, with_backdrop
 
 FRAMES_PAST_DEADLINE = 2
 """The screen is cleared on the first refresh after a deadline, so a film must last until then."""
@@ -77,8 +81,20 @@ class Composer:
     def blank(self, background_cd_m2: float) -> Scene:
         if self.eyes:
             return self.joined([each.blank(background_cd_m2)] for each in self.of_each_eye)[0]
-        self._check_range("the background", background_cd_m2, background_cd_m2)
-        return Scene(background_cd_m2, above=self._photodiode(lit=False))
+        ground = self._ground(background_cd_m2)
+        return Scene(ground, above=self._photodiode(lit=False))
+
+    def _ground(self, cd_m2: float) -> float | tuple[float, ...]:
+        self._check_range("the background", cd_m2, cd_m2)
+        if xy_of(cd_m2) is None:
+            return cd_m2
+        guns = ground_of(cd_m2, self.monitor.gamut)
+        if not self._within(guns.min(), guns.max()):
+            raise NotDisplayableError(
+                f"background_xy {xy_of(cd_m2)} at {cd_m2:g} cd/m² is outside the gamut; choose a "
+                "paler colour, or a lower luminance"
+            )
+        return tuple(guns.tolist())
 
     def gap(self, trial: Trial) -> Scene:
         """The screen before a trial."""
@@ -167,8 +183,10 @@ class Composer:
         )
         return Scene(blank.background_cd_m2, beneath, pictures, [*cross, text, *blank.above])
 
-    def ink(self, ground_cd_m2: float) -> float:
+    def ink(self, ground_cd_m2: float | tuple[float, ...]) -> float:
         """A luminance that stands out on this ground: dark on light, light on dark."""
+        if isinstance(ground_cd_m2, tuple):
+            ground_cd_m2 = float(SRGB_LUMINANCE @ ground_cd_m2)
         span, above_black = self._white - self._black, ground_cd_m2 - self._black
         return self._black + (0.1 * above_black if above_black > 0.2 * span else 0.6 * span)
 
@@ -176,11 +194,11 @@ class Composer:
         """One stimulus by itself, before the time envelope."""
         phase = next(p for p in trial.timeline() if any(s.number == shown.number for s in p.shown))
         layer = self.layer(trial, phase, shown)
-        scene = Scene(shown.stimulus.background, self.backdrops([shown]), [layer])
+        scene = Scene(self._ground(shown.stimulus.background), self.backdrops([shown]), [layer])
         self.check_light(scene, [shown])
         added = layer.at(frame)
         empty = under(scene, layer.box)
-        return Patch(layer.box, added + (empty[..., None] if added.ndim == 3 else empty))
+        return Patch(layer.box, added + (np.atleast_3d(empty) if added.ndim == 3 else empty))
 
     def layer(self, trial: Trial, phase: Phase, shown: Shown, only: int | None = None) -> Layer:
         """With `only`, a film is drawn on that one frame."""
@@ -192,13 +210,11 @@ class Composer:
         frames = len(envelope) if envelope is not None else None if shown.lasts else frames
         rng = trial.picture_rng(shown)
         draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
-        draw = replace(draw, limits_only=self.only_checks)
+        draw = replace(draw, limits_only=self.only_checks, gamut=self.monitor.gamut)
         with blamed_on(shown):
             layer = seen_layer(shown.stimulus, self.screen, shown.position_deg, draw)
-        if shown.span and (
-            backdrop := seen_backdrop(shown.stimulus, self.screen, shown.position_deg)
-        ):
-            layer = layer.plus(np.asarray(backdrop.luminance_cd_m2) - shown.stimulus.background)
+        if shown.span and (backdrop := self._backdrop(shown)):
+            layer = with_backdrop(layer, shown.stimulus, backdrop, self.monitor.gamut)
         steady = shown.lasts is not None
         return replace(layer, on_top=not shown.companion, steady=steady, envelope=envelope)
 
@@ -240,9 +256,11 @@ class Composer:
 
     def backdrops(self, shown: Sequence[Shown]) -> list[Patch]:
         """One that comes and goes by itself is part of its stimulus's layer."""
-        still = (each for each in shown if not each.span)
-        backdrops = (seen_backdrop(each.stimulus, self.screen, each.position_deg) for each in still)
+        backdrops = (self._backdrop(each) for each in shown if not each.span)
         return [backdrop for backdrop in backdrops if backdrop]
+
+    def _backdrop(self, shown: Shown) -> Patch | None:
+        return seen_backdrop(shown.stimulus, self.screen, shown.position_deg, self.monitor.gamut)
 
     def _crosses(
         self, trial: Trial, reach: Reach, drawn: Sequence[list[Layer]], cross: list[Patch]
@@ -263,7 +281,8 @@ class Composer:
 
     def _cross(self, blank: Scene, backdrops: Sequence[Patch]) -> list[Patch]:
         centre = self.screen.box_at((0, 0), 1, 1)
-        ground = under(Scene(blank.background_cd_m2, backdrops), centre).mean()
+        ground = under(Scene(blank.background_cd_m2, backdrops), centre)[0, 0]
+        ground = tuple(ground) if ground.ndim else ground
         return [fixation_cross(self.screen, self.ink(ground))]
 
     def _marks(self, reach: Reach, blank: Scene) -> list[Patch]:
@@ -285,13 +304,20 @@ class Composer:
         for on in scene.moments.values():
             together = replace(scene, pictures=[scene.pictures[place] for place in on])
             for box in dict.fromkeys(boxes[place] for place in on if place in of or not of):
-                there = (shown[place] for place in on if boxes[place].overlaps(box))
+                there = [shown[place] for place in on if boxes[place].overlaps(box)]
                 what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
-                self._check_range(what, *extremes(together, box))
+                ends, stimuli = extremes(together, box), [each.stimulus for each in there]
+                if not self._within(*ends) and any(each.has_colour for each in stimuli):
+                    why = beyond_the_gamut(what, stimuli, together, box, self.monitor.gamut)
+                    raise NotDisplayableError(why)
+                self._check_range(what, *ends)
+
+    def _within(self, low: float, high: float) -> bool:
+        rounding = 1e-6 * self._white
+        return self._black - rounding <= low and high <= self._white + rounding
 
     def _check_range(self, what: str, low: float, high: float) -> None:
-        rounding = 1e-6 * self._white
-        if low < self._black - rounding or high > self._white + rounding:
+        if not self._within(low, high):
             asked = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
             raise NotDisplayableError(
                 f"{what} needs {asked} cd/m², but the monitor gives {self._black:.4g} to "

@@ -84,8 +84,7 @@ def move_alike(layers: Sequence[Layer]) -> bool:
 def joined(box: Box, layers: Sequence[Layer], coloured: bool) -> Layer:
     """Of layers that move alike."""
     first = layers[0] if layers else Layer(box, np.zeros((1, 0, 0)))
-    backwards = np.array([1, -1])[:, None, None]
-    images = (a.images_cd_m2 * backwards if a.drift < 0 else a.images_cd_m2 for a in layers)
+    images = ((a.images_cd_m2.T * [1, -1]).T if a.drift < 0 else a.images_cd_m2 for a in layers)
     whole = _painted(box, layers, images, len(first.images_cd_m2), coloured)
     motion = first.frames_per_image, abs(first.drift), first.flicker
     return Layer(box, whole, *motion, is_of_a_film=first.is_of_a_film)

@@ -76,7 +76,9 @@ class Gamut:
     def step(self, cone_contrasts: ArrayLike, ground: NDArray, field_deg: int = 2) -> NDArray:
         """What the guns must add to `ground`."""
         space = CONES[field_deg]
-        return (cone_contrasts * self.values(space, ground)) @ np.linalg.inv(self._in(space)[0])
+        return np.multiply(cone_contrasts, self.values(space, ground)) @ np.linalg.inv(
+            self._in(space)[0]
+        )
 
     def dkl(
         self, azimuth_deg: ArrayLike, elevation_deg: ArrayLike, ground: NDArray, field_deg: int = 2

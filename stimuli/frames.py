@@ -17,7 +17,8 @@ from .layers import Layer
 class Scene:
     """`beneath` covers the background, `pictures` add light to that, and `above` covers all."""
 
-    background_cd_m2: float
+    background_cd_m2: float | tuple[float, ...]
+    """One value, or one for each of red, green and blue."""
     beneath: Sequence[Patch] = ()
     pictures: Sequence[Layer] = ()
     above: Sequence[Patch] = ()
@@ -33,6 +34,8 @@ class Scene:
 
     @property
     def is_grey(self) -> bool:
+        if np.ndim(self.background_cd_m2) or any(layer.tint for layer in self.pictures):
+            return False
         images = (layer.images_cd_m2 for layer in self.pictures)
         return all(each.ndim == 3 or np.allclose(each, each[..., :1], atol=1e-3) for each in images)
 
@@ -79,44 +82,51 @@ def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray
     if any(patch.guns for patch in scene.above):
         each = [flatten(scene.for_gun(gun), box, frame, boost)[..., gun] for gun in range(3)]
         return np.stack(each, axis=-1)
-    canvas = np.repeat(under(scene, box)[..., None], 3, axis=-1)
+    canvas = np.atleast_3d(under(scene, box)) * np.ones(3)
     for layer in (layer for layer in scene.stacked(box) if layer.is_on(frame)):
         part, below = layer.box.part_in(box), canvas[box.part_in(layer.box)]
         if layer.opacity is not None:
             below += layer.opacity[part][..., None] * (scene.background_cd_m2 - below)
         below += boost * scene.gain(layer, frame) * np.atleast_3d(layer.at(frame)[part])
     aids = scene.aids if frame >= scene.aids_from else ()
-    for channel in range(3):
-        _cover(canvas[..., channel], box, [*scene.above, *aids])
-    return canvas
+    return _cover(canvas, box, [*scene.above, *aids])
 
 
 def extremes(scene: Scene, box: Box) -> tuple[float, float]:
     """The least and the most light in a box, if every picture were at its extreme at once."""
-    empty = under(scene, box)
+    empty, low, high = limits(scene, box)
+    return min(low.min(), empty.min()), max(high.max(), empty.max())
+
+
+def limits(scene: Scene, box: Box) -> tuple[NDArray, NDArray, NDArray]:
+    """What lies under the pictures, and the same two extremes, by row, column and gun."""
+    coloured = any(layer.tint or layer.images_cd_m2.ndim == 4 for layer in scene.pictures)
+    empty = np.atleast_3d(under(scene, box)) * np.ones(3 if coloured else 1)
     low, high = empty.copy(), empty.copy()
     for layer in scene.stacked(box):
         least, most = (np.atleast_3d(each[layer.box.part_in(box)]) for each in layer.extremes())
         part = box.part_in(layer.box)
         if layer.opacity is None:
-            low[part] += least.min(-1)
-            high[part] += most.max(-1)
+            low[part] += least
+            high[part] += most
         else:
-            low[part] = np.minimum(low[part], scene.background_cd_m2 + least.min(-1))
-            high[part] = np.maximum(high[part], scene.background_cd_m2 + most.max(-1))
-    return min(low.min(), empty.min()), max(high.max(), empty.max())
+            low[part] = np.minimum(low[part], least + scene.background_cd_m2)
+            high[part] = np.maximum(high[part], most + scene.background_cd_m2)
+    return empty, low, high
 
 
 def under(scene: Scene, box: Box) -> NDArray:
     """The luminances that the pictures add to."""
-    return _cover(
-        np.full((box.height, box.width), float(scene.background_cd_m2)), box, scene.beneath
-    )
+    shape = box.height, box.width, *np.shape(scene.background_cd_m2)
+    return _cover(np.full(shape, scene.background_cd_m2, float), box, scene.beneath)
 
 
 def _cover(canvas: NDArray, box: Box, patches: Sequence[Patch]) -> NDArray:
     for patch in (patch for patch in patches if patch.box.overlaps(box)):
         part, below = patch.box.part_in(box), canvas[box.part_in(patch.box)]
         opacity = 1 if patch.opacity is None else patch.opacity[part]
-        below += opacity * (patch.luminance_cd_m2[part] - below)
+        light = patch.luminance_cd_m2[part]
+        if canvas.ndim == 3:
+            opacity, light = np.atleast_3d(opacity, light)
+        below += opacity * (light - below)
     return canvas

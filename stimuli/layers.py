@@ -48,6 +48,8 @@ class Layer:
     start: int = 0
     """The frame of its scene on which it comes on. It is negative if that was in an earlier one."""
     guns: Guns | None = None
+    tint: tuple[float, ...] | None = None
+    """If given, red, green and blue add so many times the images and their limits."""
 
     def is_on(self, frame: int) -> bool:
         return self.envelope is None or 0 <= frame - self.start < len(self.envelope)
@@ -83,15 +85,32 @@ class Layer:
 
     def plus(self, still_cd_m2: NDArray) -> Layer:
         """A still picture, with more light."""
-        low, high = self.extremes()
-        limits = low + still_cd_m2, high + still_cd_m2
-        return replace(self, images_cd_m2=self.images_cd_m2 + still_cd_m2, limits_cd_m2=limits)
+        layer = self.in_three_guns()
+        low, high = layer.extremes()
+        still = np.atleast_3d(still_cd_m2) if low.ndim == 3 else still_cd_m2
+        limits = low + still, high + still
+        return replace(layer, images_cd_m2=layer.images_cd_m2 + still, limits_cd_m2=limits)
+
+    def in_three_guns(self) -> Layer:
+        """The same light, with any tint in the images themselves."""
+        if self.tint is None:
+            return self
+        images = np.array([self._tinted(image) for image in self.images_cd_m2])
+        limits = self.limits_cd_m2 and self.extremes()
+        return replace(self, images_cd_m2=images, limits_cd_m2=limits, tint=None)
+
+    def _tinted(self, image: NDArray) -> NDArray:
+        return image if self.tint is None else np.atleast_3d(image) * np.float32(self.tint)
 
     def at(self, frame: int) -> NDArray:
-        return np.sum([gain * self.images_cd_m2[index] for index, gain in self.weights(frame)], 0)
+        parts = [gain * self.images_cd_m2[index] for index, gain in self.weights(frame)]
+        return self._tinted(np.sum(parts, 0))
 
     def extremes(self) -> tuple[NDArray, NDArray]:
         """The least and the most that is added to each pixel at any time."""
+        if self.tint is not None:
+            one, other = map(self._tinted, replace(self, tint=None).extremes())
+            return np.minimum(one, other), np.maximum(one, other)
         if self.drift and not self.limits_cd_m2:
             amplitude = np.hypot(*self.images_cd_m2)
             return -amplitude, amplitude
@@ -101,7 +120,11 @@ class Layer:
 
 def mixture(first: Layer, second: Layer) -> Layer:
     """Of two layers that differ only in their light."""
-    (low, high), (other_low, other_high) = first.extremes(), second.extremes()
+    if first.tint != second.tint:
+        first, second = first.in_three_guns(), second.in_three_guns()
+    (low, high), (other_low, other_high) = (
+        replace(a, tint=None).extremes() for a in (first, second)
+    )
     limits = np.minimum(low, other_low), np.maximum(high, other_high)
     images = np.concatenate([first.images_cd_m2, second.images_cd_m2])
     return replace(first, images_cd_m2=images, limits_cd_m2=limits, state=0.0)

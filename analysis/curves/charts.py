@@ -78,4 +78,5 @@ def draw_ellipse(
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.axvline(0, color=GREY, linewidth=0.5)
     name = labels[0].removesuffix(" (deg)").lower()
-    axes.set(xlabel=f"{labels[1]} at {name} 0°", ylabel=f"{labels[1]} at {name} 90°")
+    level = labels[1].partition(": ")[2]
+    axes.set(xlabel=f"{level} at {name} 0°", ylabel=f"{level} at {name} 90°")

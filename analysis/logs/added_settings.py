@@ -9,6 +9,10 @@ from typing import Any
 
 AS_BEFORE: dict[str, Any] = {
     # Stimuli
+    "stimulus.colour": None,
+    "stimulus.background_xy": None,
+    "stimulus.cone_fundamentals_deg": 2,
+    "stimulus.holds": None,
     "stimulus.eye": "both",
     "stimulus.disparity_deg": 0.0,
     "plane.disparity_slant_deg": None,

@@ -108,6 +108,14 @@ class Axis(TypedDict):
     """The axis that fits use. Logged levels are always linear."""
 
 
+PARTS = {"position_deg": "xy", "background_xy": "xy", "xy": "xy", "cones": "lms"}
+"""The settings that are lists, and the last letters of their numbers' paths."""
+
+
+def by_part(numbers: list[Any]) -> dict[str, Any]:
+    return dict(zip("lms" if len(numbers) == 3 else "xy", numbers, strict=False))
+
+
 def in_a_sentence(name: str) -> str:
     """An axis's name without its first capital, unless it begins with an abbreviation."""
     return name if name[1:2].isupper() else name[0].lower() + name[1:]

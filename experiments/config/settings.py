@@ -11,6 +11,8 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo
 
+from ...analysis.logs.format import by_part
+
 
 class Settings(BaseModel):
     """Unknown keys, NaN and infinity are mistakes. Field docstrings become the schema's help."""
@@ -38,8 +40,8 @@ class Settings(BaseModel):
 
 def with_path(settings: Any, path: str, value: Any) -> Any:
     """A copy of plain data with one value set."""
-    if isinstance(settings, list) and path in ("x", "y"):
-        return [value, settings[1]] if path == "x" else [settings[0], value]
+    if isinstance(settings, list) and path in by_part(settings):
+        return list((by_part(settings) | {path: value}).values())
     key, _, rest = path.partition(".")
     inside = settings if isinstance(settings, dict) else {}
     return inside | {key: with_path(inside.get(key), rest, value) if rest else value}

@@ -12,6 +12,7 @@ from unicodedata import normalize
 
 from pydantic import Field, TypeAdapter, ValidationInfo, WrapValidator
 
+from ...analysis.logs.format import PARTS, by_part
 from ..config.mistakes import Mistake, Where
 from ..config.settings import Name, Settings
 from ..stimulus_settings.base import Stimulus
@@ -98,7 +99,7 @@ def cells(path: str, value: Any) -> dict[str, float | str | None]:
     """A setting's columns in the log. The numbers inside it have columns of their own."""
     if value is None or type(value) in (int, float):
         return {path: value}
-    inner = dict(zip("xy", value, strict=False)) if path.endswith("position_deg") else value
+    inner = by_part(value) if path.rpartition(".")[2] in PARTS and type(value) is list else value
     numbers = {
         f"{path}.{key}": item
         for key, item in (inner.items() if isinstance(inner, dict) else ())

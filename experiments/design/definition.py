@@ -8,6 +8,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ...analysis.logs.format import Condition
+from ...analysis.report.methods_text.colour import colour_conventions
+from ...analysis.report.methods_text.facts import sentences
 from ...analysis.report.methods_text.stimuli import stimulus_in_words
 from ...analysis.words import with_unit
 from ..config.settings import with_path
@@ -28,6 +30,7 @@ def definition(block: Block, variant: Variant) -> Condition:
     stimulus = stimulus_in_words(
         setup.stimulus.model_dump(mode="json"), _unfixed(block, setup, STIMULUS)
     )
+    colours = colour_conventions(block.model_dump(mode="json", by_alias=True))
     return Condition(
         format=block.format,
         stimulus=_seen(block, setup),
@@ -40,7 +43,7 @@ def definition(block: Block, variant: Variant) -> Condition:
         curve=block.named_curve(),
         titles=_titles(block),
         level_paths=block.varied_paths,
-        description=f"The stimuli were {stimulus}.",
+        description=sentences([f"The stimuli were {stimulus}", *colours]),
     )
 
 

@@ -17,7 +17,7 @@ MAX_STEPS = 100_000
 MOUSE = "mouse"
 """In place of a dial's keys: moving the mouse turns it, and the left button confirms."""
 _PERIODS = {"orientation_deg": (180, 360), "phase_deg": (360,), "tilt_deg": (360,)}
-_PERIODS["direction_deg"] = (360,)
+_PERIODS["direction_deg"] = _PERIODS["azimuth_deg"] = (360,)
 
 KeyOrSpace = Annotated[
     Key,
@@ -51,7 +51,7 @@ class Adjust(Settings):
     """The first setting, to the nearest step. If not given, it is random on each trial."""
     wrap: bool | None = None
     """Whether the two ends are one setting. By default they are for an orientation over 180° or
-    360°, and for a phase, direction or tilt over 360°."""
+    360°, and for a phase, direction, azimuth or tilt over 360°."""
 
     @model_validator(mode="after")
     def _has_steps(self) -> Self:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ...analysis.logs.format import Axis, in_a_sentence
+from ...analysis.logs.format import PARTS, Axis, by_part, in_a_sentence
 from ..config.measure import axis_named, measure_of
 from ..config.mistakes import Mistake, Where, did_you_mean
 from ..config.settings import models_in
@@ -32,8 +32,8 @@ _NOT_IN_PATHS = ("before", "with", "after", "stimulus", "parameters")
 def path_of(where: Where) -> str:
     """The path of a setting, from its place in a block."""
     *outer, last = (str(part) for part in where)
-    if outer[-1:] == ["position_deg"]:
-        last = {"0": "x", "1": "y"}.get(last, last)
+    if outer and last.isdigit():
+        last = dict(enumerate(PARTS.get(outer[-1], ""))).get(int(last), last)
     return ".".join([*(part for part in outer if part not in _NOT_IN_PATHS), last])
 
 
@@ -140,8 +140,9 @@ class Setup:
             return self.observer.get(setting)
         found = self._holder(owner, setting).model_dump(mode="json")
         for key in setting.split("."):
-            inside: Any = dict(zip("xy", found, strict=False)) if type(found) is list else found
-            found = ((inside or {}) | (inside or {}).get("parameters", {})).get(key)
+            inside: Any = by_part(found) if type(found) is list else found
+            inside = inside if isinstance(inside, dict) else {}
+            found = (inside | inside.get("parameters", {})).get(key)
         return found
 
     def axis_of(self, path: str) -> Axis:
@@ -203,7 +204,7 @@ class Setup:
             setup = replace(self, stimulus=stimulus)
             for name, companion in self.companions.items():
                 if stimulus.background != self.stimulus.background:
-                    background = {companion.stimulus.background_setting: stimulus.background}
+                    background = companion.stimulus.background_changes(stimulus.background)
                     setup = setup._with(name, background)
             return setup
         companion = self.companions[owner]
@@ -217,6 +218,7 @@ class Setup:
             return _paths_in(_SECTIONS[owner])
         stimulus, companion = self.stimuli[owner], self.companions.get(owner)
         own = [*_paths_in(type(stimulus)), "position_deg.x", "position_deg.y"]
+        own += ["background_xy.x", "background_xy.y"]
         own += stimulus.further_paths()
         return own + (_paths_in(type(companion)) if companion else [])
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from ...stimuli.frames import Scene
 from ...stimuli.layers import Layer, mixture
 from ..design.paths import STIMULUS
 from ..design.trial import Trial
 from ..scene import Composer
+from ..stimulus_settings.colouring import with_backdrop
 
 
 class Adjusting:
@@ -55,8 +54,8 @@ class Adjusting:
         for place in self._own:
             layer = composer.layer(trial, phase, phase.shown[place], frame)
             for backdrop in composer.backdrops([phase.shown[place]]):
-                layer = layer.plus(
-                    np.asarray(backdrop.luminance_cd_m2) - trial.variant.test.background
+                layer = with_backdrop(
+                    layer, phase.shown[place].stimulus, backdrop, composer.monitor.gamut
                 )
             pictures[place] = layer
         composer.check_light(replace(self._scene, pictures=pictures), phase.shown, self._own)

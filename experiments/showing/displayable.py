@@ -15,6 +15,7 @@ from ..monitor import Monitor
 from ..scene import Composer
 from ..stereo.booth import stereo_problem
 from ..tasks.block import Block
+from .gamut import at_hardest_hues
 from .notices import waiting, worked_examples
 from .timeline import timing_problems
 
@@ -47,7 +48,8 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
             yield from timing_problems(trial.timeline(), hz, block.varied_paths)
         try:
             deciding = _deciding(trials)
-            for trial in [*deciding, *at_random(deciding)]:
+            hues = at_hardest_hues(deciding, composer.monitor.gamut)
+            for trial in [*deciding, *at_random(deciding), *hues]:
                 composer.gap(trial)
                 composer.scenes(trial)
                 for shown in (shown for phase in trial.timeline() for shown in phase.shown):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.plotting import BLUE, GREY, ORANGE
-from ...stimuli.frames import Scene, extremes, flatten
+from ...stimuli.frames import Scene, flatten, limits
 from ...stimuli.geometry import Box
 from ..monitor import Monitor
 from ..stereo.booth import Eyes
@@ -55,11 +55,11 @@ class Strip:
     @cached_property
     def boost(self) -> int:
         reached = [
-            abs(light / scene.background_cd_m2 - 1)
+            np.abs(light / scene.background_cd_m2 - 1).max()
             for scene in self._scenes
             for layer in scene.pictures
-            for light in extremes(scene, layer.box)
-            if scene.background_cd_m2
+            for light in limits(scene, layer.box)
+            if np.all(scene.background_cd_m2)
         ]
         return max(int(FAINT / (max(reached, default=0) or FAINT)), 1)
 

@@ -11,9 +11,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ...stimuli.colour import Gamut
 from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
 from ..stimulus_settings.base import Draw, Stimulus
+from ..stimulus_settings.colouring import coloured, coloured_backdrop
 
 NO_STEREO = (
     "it gives the two eyes different pictures, and this profile has no `stereo`; add "
@@ -28,19 +30,22 @@ def seen_layer(
     """For an eye that does not get the stimulus, it has the same box and no light."""
     view = _view(stimulus, screen, position_deg)
     make = stimulus.as_element if element else stimulus.layer
-    if view.shift_px and stimulus.interpolated_over:
-        layer = make(replace(view, shift_px=0.0), position_deg, draw)
+    slides = bool(view.shift_px and stimulus.interpolated_over)
+    layer = make(replace(view, shift_px=0.0) if slides else view, position_deg, draw)
+    layer = coloured(layer, stimulus, draw.gamut)
+    if slides:
         layer = _slid(layer, view, position_deg, stimulus.interpolated_over)
-    else:
-        layer = make(view, position_deg, draw)
     if is_seen(stimulus, screen):
         return layer
     return Layer(layer.box, np.zeros((1, layer.box.height, layer.box.width), np.float32))
 
 
-def seen_backdrop(stimulus: Stimulus, screen: Screen, position_deg: Position) -> Patch | None:
+def seen_backdrop(
+    stimulus: Stimulus, screen: Screen, position_deg: Position, gamut: Gamut | None = None
+) -> Patch | None:
     view = _view(stimulus, screen, position_deg)
-    return stimulus.backdrop(view, position_deg) if is_seen(stimulus, screen) else None
+    patch = stimulus.backdrop(view, position_deg) if is_seen(stimulus, screen) else None
+    return patch and coloured_backdrop(patch, stimulus, gamut)
 
 
 def is_seen(stimulus: Stimulus, screen: Screen) -> bool:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, PrivateAttr, ValidationError, model_validator
 
 from ...analysis.logs.format import Axis, in_a_sentence
+from ...stimuli.colour import Gamut
 from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
 from ...stimuli.layouts import clockwise_deg
@@ -24,12 +25,14 @@ from ..design.levels import as_logged
 from ..design.random_settings import NORMAL_REACH_SD, Random, corners
 from .array_picture import Element, array_layer
 from .base import CLEARANCE_DEG, Draw, Luminance, Stimulus
+from .colour import ANGLES, Colour
+from .colouring import hardest_angles, values_between
 from .elements import AnyElement
 from .layouts import MAX_ELEMENTS, AnyLayout, Contour, Scatter
 
 _ELEMENT, _SET, _JITTER = "element.", "signal.set.", "jitter_sd."
 _TURN = "orientation_deg"
-_OF_THE_ARRAY = ("position_deg", "kind")
+_OF_THE_ARRAY = ("position_deg", "kind", "background_xy")
 
 
 class Signal(Settings):
@@ -52,6 +55,7 @@ class Array(Stimulus):
 
     label: ClassVar[str] = "array"
     default_vary: ClassVar[str] = "count"
+    colours_itself: ClassVar[bool] = True
 
     kind: Literal["array"]
     count: Annotated[int | None, Measure("Number of elements")] = Field(None, ge=0, le=MAX_ELEMENTS)
@@ -129,9 +133,11 @@ class Array(Stimulus):
 
     def further_paths(self) -> list[str]:
         named = [_ELEMENT + name for name in self.element.further_paths()]
-        return named + [
-            start + name for start in (_SET, _JITTER) for name in self._element_settings
-        ]
+        return (
+            named
+            + super().further_paths()
+            + [start + name for start in (_SET, _JITTER) for name in self._element_settings]
+        )
 
     def full_path(self, path: str) -> str:
         inner = path.removeprefix(_ELEMENT)
@@ -148,6 +154,24 @@ class Array(Stimulus):
         inner = setting.removeprefix(_ELEMENT).removeprefix(_SET)
         return inner != setting and self.element.is_linear_in(inner)
 
+    @property
+    def parts(self) -> Sequence[Stimulus]:
+        return self.extreme_elements
+
+    def _at_hardest_hues(self, gamut: Gamut) -> Iterator[Stimulus]:
+        """A hue that is drawn for each element is nearest to the gamut between its extremes."""
+        for kind in self._kinds:
+            drawn = {name: self._random[path] for path, name in kind.drawn.items()}
+            free = {
+                n: values_between(r.extremes)
+                for n, r in drawn.items()
+                if n in ANGLES and not r.one_of
+            }
+            for each in self.extreme_elements if free else ():
+                if isinstance(each.colour, Colour) and each.colour.is_dkl:
+                    fixed = {f"colour.{name}": value for name, value in each.colour}
+                    yield from map(each.varied, hardest_angles("", free, fixed.get, each, gamut))
+
     def files(self) -> Sequence[str]:
         return list(dict.fromkeys(file for each in self.extreme_elements for file in each.files()))
 
@@ -161,7 +185,8 @@ class Array(Stimulus):
         return CLEARANCE_DEG
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
-        extremes = self.extreme_elements
+        hues = self._at_hardest_hues(draw.gamut) if draw.gamut and self.has_colour else ()
+        extremes = [*self.extreme_elements, *hues]
         if draw.limits_only:
             elements = [Element(0, 0, False, each) for each in extremes]
         else:
@@ -241,10 +266,17 @@ class Array(Stimulus):
         """Of the other elements, and of the signal if there is one."""
         with located("element"):
             element = self.element.on_background(self.background)
+            own = self.model_dump(
+                include={"colour", "cone_fundamentals_deg"}, exclude_defaults=True
+            )
+            element._refuse(*own, because="the array has it")
+            element = element.varied(own)
         plain = {path: path.removeprefix(_ELEMENT) for path in self._random if _SET not in path}
         if self.signal is None:
             return [_Kind(element, plain)]
         changes = dict(self.signal.set)
+        if isinstance(colour := changes.get("colour"), dict) and _same_form(colour, element.colour):
+            changes["colour"] = element.model_dump()["colour"] | colour
         if self.signal.align and _TURN in plain.values():
             changes = {_TURN: 0} | changes
         drawn = {path: name for path, name in plain.items() if name.split(".")[0] not in changes}
@@ -253,6 +285,12 @@ class Array(Stimulus):
             return [_Kind(element, plain), _Kind(element.varied(changes), drawn)]
         except ValidationError as error:
             raise Mistake(str(Mistake.of(error)), "signal.set") from None
+
+
+def _same_form(written: Mapping[str, Any], colour: Colour | str | None) -> bool:
+    """Whether a signal's colour only changes some numbers of the element's."""
+    forms = {"azimuth_deg", "elevation_deg"}, {"xy", "luminance_cd_m2"}
+    return isinstance(colour, Colour) and any({*written, *colour.model_dump()} <= f for f in forms)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ...stimuli.layers import Layer
 from ...stimuli.layouts import most_overlap
 from ..stereo.views import is_seen, seen_backdrop, seen_layer
 from .base import REPEAT_S, Draw, Stimulus, check_film_size, field_around
+from .colouring import with_backdrop
 from .layouts import AnyLayout
 
 _STEPS_A_PIXEL = 4
@@ -76,14 +77,14 @@ def array_layer(
     low, high, reach = _limits(probes, screen, spacing_deg, count)
     within = layout.distance_deg(x, y) <= reach + aside_deg
     hollow = _hollow(box, ~within, screen.box_at(position_deg, 1, 1))
-    limits = np.float32(low) * within, np.float32(high) * within
+    limits = tuple(np.multiply.outer(within, each.astype(np.float32)) for each in (low, high))
     return replace(whole, box=hollow, limits_cd_m2=limits)
 
 
 def _drawn(element: Stimulus, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
-    layer = seen_layer(element, screen, position_deg, draw, element=True)
-    if backdrop := seen_backdrop(element, screen, position_deg):
-        return layer.plus(np.asarray(backdrop.luminance_cd_m2) - element.background)
+    layer = seen_layer(element, screen, position_deg, draw, element=True).in_three_guns()
+    if backdrop := seen_backdrop(element, screen, position_deg, draw.gamut):
+        return with_backdrop(layer, element, backdrop, draw.gamut)
     return layer
 
 
@@ -106,22 +107,26 @@ def _joined(box: Box, layers: Sequence[Layer], draw: Draw, coloured: bool) -> La
 
 def _limits(
     probes: Sequence[Layer], screen: Screen, spacing_deg: float, count: int
-) -> tuple[float, float, float]:
-    """The least and the most light that the elements can add, and how far from its centre one
-    adds any."""
+) -> tuple[NDArray, NDArray, float]:
+    """The least and the most light that the elements can add, to each gun if they have colour, and
+    how far from its centre one adds any."""
     step = screen.pixel_deg / _STEPS_A_PIXEL
     rings = [(_radii_deg(probe.box, screen) / step).astype(int) for probe in probes]
     # An element's edge may lie a pixel farther out than the pixels of this one sample it.
-    profiles = np.zeros((2, max(each.max() for each in rings) + 1 + _STEPS_A_PIXEL))
+    guns = 3 if any(probe.images_cd_m2.ndim == 4 for probe in probes) else 1
+    profiles = np.zeros((2, max(each.max() for each in rings) + 1 + _STEPS_A_PIXEL, guns))
     for probe, ring in zip(probes, rings, strict=True):
         low, high = (np.atleast_3d(each) for each in probe.extremes())
-        np.maximum.at(profiles[0], ring + _STEPS_A_PIXEL, -low.min(-1))
-        np.maximum.at(profiles[1], ring + _STEPS_A_PIXEL, high.max(-1))
+        np.maximum.at(profiles[0], ring + _STEPS_A_PIXEL, -low)
+        np.maximum.at(profiles[1], ring + _STEPS_A_PIXEL, high)
     profiles = np.maximum.accumulate(profiles[:, ::-1], axis=1)[:, ::-1]
     # Shapes lie on each other, and do not add.
     adding = count if any(probe.opacity is None for probe in probes) else 1
-    low, high = (most_overlap(each, step, spacing_deg, adding) for each in profiles)
-    return -low, high, step * profiles.any(axis=0).sum()
+    low, high = (
+        np.squeeze([most_overlap(gun, step, spacing_deg, adding) for gun in each.T])
+        for each in profiles
+    )
+    return -low, high, step * profiles.any(axis=(0, 2)).sum()
 
 
 def _radii_deg(box: Box, screen: Screen) -> NDArray:

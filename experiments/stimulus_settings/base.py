@@ -13,11 +13,21 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
 from ...analysis.logs.format import Axis
+from ...stimuli.colour import Gamut
 from ...stimuli.geometry import Box, NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
 from ..config.measure import Measure, measure_of
 from ..config.mistakes import Mistake
 from ..config.settings import SettingsWithFiles
+from .colour import (
+    COLOUR_PARTS,
+    AnyColour,
+    Chromaticity,
+    Colour,
+    ColouredBackground,
+    colour_axis,
+    xy_of,
+)
 
 
 def _not_negative(contrast: float | None) -> float | None:
@@ -54,6 +64,8 @@ class Draw:
     """If given, a film is drawn on this one frame, as while the observer adjusts it."""
     limits_only: bool = False
     """Whether only the layer's box and its extremes are wanted, and not this draw's picture."""
+    gamut: Gamut | None = None
+    """Without it, nothing gets its colour."""
 
     @property
     def repeats(self) -> bool:
@@ -91,11 +103,18 @@ class Stimulus(SettingsWithFiles):
     default_vary: ClassVar[str]
     """The setting that the level sets, unless `vary` names another."""
     background_setting: ClassVar[str] = "background_cd_m2"
+    colours_itself: ClassVar[bool] = False
 
     position_deg: list[Annotated[float, Field(ge=-80, le=80)]] = Field(
         [0.0, 0.0], min_length=2, max_length=2
     )
     """Degrees right of and above the screen's centre. Their paths end in `.x` and `.y`."""
+    colour: AnyColour = None
+    """Grey, if not given. A name needs no calibration, and is reached at a contrast of 1."""
+    background_xy: Chromaticity | None = None
+    """The background's CIE 1931 chromaticity. By default, that of the screen's white."""
+    cone_fundamentals_deg: Literal[2, 10] = 2
+    """Which of Stockman & Sharpe's (2000) fundamentals define cone contrasts."""
     eye: Literal["both", "left", "right"] = "both"
     """Which eye gets it, on a profile with `stereo`."""
     disparity_deg: Disparity = 0.0
@@ -140,7 +159,7 @@ class Stimulus(SettingsWithFiles):
 
     def further_paths(self) -> list[str]:
         """Those that its settings' names do not give."""
-        return []
+        return [*(f"colour.{name}" for name in Colour.model_fields), *COLOUR_PARTS]
 
     def draws_itself(self, setting: str) -> bool:
         """Whether it makes many draws of this setting in one presentation, if that is random."""
@@ -153,7 +172,33 @@ class Stimulus(SettingsWithFiles):
     @property
     def background(self) -> float:
         """The luminance of the rest of the screen, in cd/m²."""
-        return getattr(self, self.background_setting)
+        cd_m2 = getattr(self, self.background_setting)
+        return ColouredBackground(cd_m2, self.background_xy) if self.background_xy else cd_m2
+
+    @property
+    def parts(self) -> Sequence[Stimulus]:
+        """Stimuli that between them have every colour and contrast that this one can show."""
+        return [self]
+
+    @property
+    def has_colour(self) -> bool:
+        own = (each.colour or getattr(each, "holds", None) for each in self.parts)
+        return bool(self.background_xy or any(own))
+
+    @property
+    def reaches_its_colour(self) -> bool:
+        """Whether `colour` is one to be reached, and not a direction."""
+        return isinstance(self.colour, str) or bool(self.colour and self.colour.is_chromaticity)
+
+    @property
+    def colour_step_cd_m2(self) -> tuple[float, float]:
+        """The luminance around which it varies, and the step from that to its whole `colour`."""
+        return self.background, self.background
+
+    @property
+    def total_contrast(self) -> float:
+        """0 if it has no such setting."""
+        return (getattr(self, "contrast", None) or 0) + self.base_level
 
     @property
     def base_level(self) -> float:
@@ -167,7 +212,7 @@ class Stimulus(SettingsWithFiles):
     def axis_of(self, path: str) -> Axis:
         if path in _SIDES:
             return Axis(name=_SIDES[path], unit="deg", scale="linear")
-        if (axis := measure_of(type(self), path)) is None:
+        if (axis := colour_axis(path) or measure_of(type(self), path)) is None:
             raise ValueError(f"{path} is not a setting of this stimulus that takes a number")
         return axis
 
@@ -186,6 +231,8 @@ class Stimulus(SettingsWithFiles):
 
     def check_complete(self) -> None:
         """For a stimulus that is about to be shown, when nothing more will be set."""
+        if self.has_colour and not all(self.colour_step_cd_m2):
+            raise Mistake("a colour needs a background above 0, and a contrast with it", "colour")
         if getattr(self, self.default_vary) is None:
             raise Mistake("missing, since the level does not set it; add it", self.default_vary)
 
@@ -207,11 +254,16 @@ class Stimulus(SettingsWithFiles):
 
     def on_background(self, background_cd_m2: float) -> Self:
         """For a companion or an element, which shares the screen with the block's stimulus."""
-        name = self.background_setting
         if self.background == background_cd_m2:
             return self
-        self._refuse(name, because=f"it is shown on the block's {background_cd_m2:g} cd/m²")
-        return self.varied({name: background_cd_m2})
+        changes = self.background_changes(background_cd_m2)
+        differing = (name for name, value in changes.items() if getattr(self, name) != value)
+        self._refuse(*differing, because=f"it is shown on the block's {background_cd_m2:g} cd/m²")
+        return self.varied(changes)
+
+    def background_changes(self, cd_m2: float) -> dict[str, Any]:
+        xy = xy_of(cd_m2)
+        return {self.background_setting: float(cd_m2), "background_xy": xy and list(xy)}
 
     def _refuse(self, *settings: str, because: str) -> None:
         """Settings that cannot apply must stay at their defaults, as a stored config has them."""

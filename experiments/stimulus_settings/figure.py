@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, model_serializer, model_validator
 
 from .base import CLEARANCE_DEG, Contrast, Luminance, Stimulus
 
@@ -17,11 +17,26 @@ class Figure(Stimulus):
     contrast: Contrast = None
     """Weber contrast: the difference from the background, as a share of it."""
     polarity: Polarity = "dark"
-    """Darker or lighter than the background."""
+    """Darker or lighter than the background. With a `colour` it is light by default, and `dark`
+    reverses that colour."""
+
+    @model_serializer(mode="wrap")
+    def _polarity_as_shown(self, dump: Any, info: Any) -> dict[str, Any]:
+        """If it was not written, it stays so in a copy, which may be given a colour."""
+        settings = dump(self)
+        if "polarity" in settings and "polarity" not in self.model_fields_set:
+            settings["polarity"] = "dark" if self._is_dark else "light"
+            if info.mode == "python":
+                del settings["polarity"]
+        return settings
+
+    @property
+    def _is_dark(self) -> bool:
+        return self.polarity == "dark" and (not self.colour or "polarity" in self.model_fields_set)
 
     @model_validator(mode="after")
     def _needs_no_negative_light(self) -> Self:
-        if self.polarity == "dark" and (self.contrast or 0) > 1:
+        if self._is_dark and (self.contrast or 0) > 1:
             raise ValueError(
                 f"a dark contrast of {self.contrast:g} needs negative light; it runs from 0 to 1"
             )
@@ -33,5 +48,5 @@ class Figure(Stimulus):
 
     @property
     def _step_cd_m2(self) -> float:
-        sign = -1 if self.polarity == "dark" else 1
-        return sign * (self.contrast or 0) * self.background_cd_m2
+        contrast = float(self.reaches_its_colour) if self.contrast is None else self.contrast
+        return (-1 if self._is_dark else 1) * contrast * self.background_cd_m2

@@ -59,10 +59,14 @@ class Function(OwnStimulus):
         return axis_named(name) if name in self.parameters else super().axis_of(path)
 
     def further_paths(self) -> list[str]:
-        return list(self.parameters)
+        return [*self.parameters, *super().further_paths()]
 
     def is_linear_in(self, setting: str) -> bool:
         return False
+
+    @property
+    def interpolated_over(self) -> int:
+        return 2 if self.holds else 0
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         layer = self._layer(screen, position_deg, draw)
@@ -89,8 +93,8 @@ class Function(OwnStimulus):
             t_s = draw.only / draw.refresh_hz % (self.period_s or math.inf)
             return Layer(box, self._added(x_deg, y_deg, draw.rng, t_s=t_s)[None], is_of_a_film=True)
         frames = self._film_frames(draw)
-        check_film_size(frames * x_deg.size)
-        film = np.empty((frames, *x_deg.shape), np.float32)
+        check_film_size(frames * math.prod(self._shape(x_deg)))
+        film = np.empty((frames, *self._shape(x_deg)), np.float32)
         for frame in range(frames):
             film[frame] = self._added(
                 x_deg, y_deg, copy.deepcopy(draw.rng), t_s=frame / draw.refresh_hz
@@ -113,6 +117,9 @@ class Function(OwnStimulus):
             )
         return min(frames, draw.frames or frames)
 
+    def _shape(self, x_deg: NDArray) -> tuple[int, ...]:
+        return (*x_deg.shape, 3) if self.holds else x_deg.shape
+
     def _added(
         self, x_deg: NDArray, y_deg: NDArray, rng: np.random.Generator, **time: float
     ) -> NDArray:
@@ -122,12 +129,13 @@ class Function(OwnStimulus):
                 self.level, x_deg.copy(), y_deg.copy(), rng, **self.parameters, **time
             )
             luminance = np.array(drawn, dtype=float)
-        if luminance.shape != x_deg.shape or not np.isfinite(luminance).all():
+        if luminance.shape != self._shape(x_deg) or not np.isfinite(luminance).all():
+            what = "values, three for each place" if self.holds else "luminances"
             raise NotDisplayableError(
-                f"{self.function} must return finite luminances in the shape of x_deg, "
-                f"{x_deg.shape}; at level {self.level:g} its shape was {luminance.shape}"
+                f"{self.function} must return finite {what} in the shape of x_deg, "
+                f"{self._shape(x_deg)}; at level {self.level:g} its shape was {luminance.shape}"
             )
-        return luminance - self.background_cd_m2
+        return luminance if self.holds else luminance - self.background_cd_m2
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:

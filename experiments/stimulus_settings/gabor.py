@@ -73,6 +73,10 @@ class Gabor(Windowed):
         return self.pedestal
 
     @property
+    def total_contrast(self) -> float:
+        return max(super().total_contrast, self.flankers.contrast if self.flankers else 0)
+
+    @property
     def _flanker_offset_deg(self) -> Position:
         if self.flankers is None:
             return 0, 0

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 from pydantic import (
@@ -19,9 +20,10 @@ from pydantic import (
     model_validator,
 )
 
+from ...stimuli.colour import SRGB_LUMINANCE
 from ...stimuli.geometry import Position, Screen
 from ...stimuli.layers import Layer
-from ...stimuli.pictures import linear_light
+from ...stimuli.pictures import linear_light, read_values, resampled_values
 from ..config.settings import File
 from ..design.levels import MAX_LEVELS, as_logged
 from .base import Draw, Luminance
@@ -34,8 +36,15 @@ _Decoded = tuple[NDArray, NDArray]
 _decoded: dict[tuple, _Decoded] = {}
 
 
+def _is_array(file: str) -> bool:
+    return file.lower().endswith(".npy")
+
+
 def _readable(file: str, info: ValidationInfo) -> str:
     too_large = f"an image may be at most {MAX_SIDE_PX} pixels on a side; scale it down"
+    if _is_array(file):
+        read_values((info.context or {})["folder"] / file, MAX_SIDE_PX)
+        return file
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
@@ -64,7 +73,7 @@ Files = Annotated[
 
 
 class Images(OwnStimulus):
-    """sRGB pictures, one or several for each level. Colour is kept, but is not calibrated."""
+    """One picture or several for each level. sRGB colour is kept, but is not calibrated."""
 
     label: ClassVar[str] = "image"
 
@@ -91,6 +100,10 @@ class Images(OwnStimulus):
     def _level_has_a_picture(self) -> Self:
         if self.level is not None and self.level not in self.images:
             raise ValueError(f"level {self.level:g} has no picture; add one under `images`")
+        if any(_is_array(file) != bool(self.holds) for file in self.files()):
+            raise ValueError("`.npy` files need `holds`, and `holds` needs `.npy` files")
+        if self.holds:
+            self._refuse("black_cd_m2", "white_cd_m2", because="each pixel `holds` its own light")
         return self
 
     def varied(self, changes: Mapping[str, Any]) -> Self:
@@ -109,7 +122,9 @@ class Images(OwnStimulus):
         return [file for files in self.images.values() for file in files]
 
     def definition(self) -> dict[str, Any]:
-        return super().definition() | {"colour": "uncalibrated"}
+        return super().definition() | (
+            {} if self.colour or self.holds else {"colour": "uncalibrated"}
+        )
 
     @property
     def interpolated_over(self) -> int:
@@ -123,15 +138,26 @@ class Images(OwnStimulus):
         if sum(kept.size for _, kept in _decoded.values()) < KEPT_PIXELS:
             _decoded[key] = light, opacity
         box = screen.box_at(position_deg, light.shape[1], light.shape[0])
+        if self.holds:
+            return Layer(box, light[None])
+        if self.colour:
+            light = (light @ SRGB_LUMINANCE)[..., None].repeat(3, -1)
         luminance = self.black_cd_m2 + (self.white_cd_m2 - self.black_cd_m2) * light
         return Layer(box, (opacity[..., None] * (luminance - self.background_cd_m2))[None])
 
     def _decode(self, content: bytes, screen: Screen, position_deg: Position) -> _Decoded:
-        with Image.open(io.BytesIO(content)) as image:
-            on_its_side = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
-            aspect = image.width / image.height if on_its_side else image.height / image.width
+        def size_px(aspect: float) -> tuple[int, int]:
             width_mm = screen.size_mm(self.width_deg)
             width_px = max(round(width_mm / screen.pitch_mm[0]), 1)
             height_px = max(round(width_mm * aspect / screen.pitch_mm[1]), 1)
             screen.box_at(position_deg, width_px, height_px)  # Refuse before the work.
-            return linear_light(image, width_px, height_px)
+            return width_px, height_px
+
+        if self.holds:
+            values = np.load(io.BytesIO(content))
+            values = resampled_values(values, *size_px(values.shape[0] / values.shape[1]))
+            return values, np.ones(values.shape[:2], np.float32)
+        with Image.open(io.BytesIO(content)) as image:
+            on_its_side = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+            aspect = image.width / image.height if on_its_side else image.height / image.width
+            return linear_light(image, *size_px(aspect))

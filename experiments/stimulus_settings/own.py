@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ...analysis.logs.format import Axis
 from ..config.settings import Name
@@ -27,6 +27,14 @@ class OwnStimulus(Stimulus):
     """Its unit, if it has one."""
     fit_axis: LevelScale = "linear"
     """Whether fits work on the level or on its logarithm."""
+    holds: Literal["xyz", "cones", "cone-contrasts"] | None = None
+    """For calibrated colour, what each pixel's three values are. Images are then `.npy` files."""
+
+    @model_validator(mode="after")
+    def _has_one_colour(self) -> Self:
+        if self.holds:
+            self._refuse("colour", because="each pixel `holds` its own")
+        return self
 
     @property
     def extent_deg(self) -> float:

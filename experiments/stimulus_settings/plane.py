@@ -152,6 +152,15 @@ class Plane(Stimulus):
     def steepest_deg(self) -> float:
         return horizon_slant_deg(self.aperture_deg) - HORIZON_MARGIN_DEG
 
+    @property
+    def colour_step_cd_m2(self) -> tuple[float, float]:
+        dots = self.texture == "dots" and self.reaches_its_colour
+        return self.plane_cd_m2, self.dot_cd_m2 - self.plane_cd_m2 if dots else self.plane_cd_m2
+
+    @property
+    def total_contrast(self) -> float:
+        return {"noise": self.noise_contrast, "plaid": self.plaid_contrast}.get(self.texture, 0)
+
     def versions(self) -> range:
         return range(self.samples)
 

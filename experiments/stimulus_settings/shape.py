@@ -97,6 +97,10 @@ class Shape(Figure):
             self._refuse("width_deg", because="the `shape` is not a rectangle")
         if self.covers:
             self._refuse("contrast", "polarity", because="the shape has a `luminance_cd_m2`")
+            if self.colour == "black" or getattr(self.colour, "luminance_cd_m2", None) is not None:
+                raise ValueError("the colour has a luminance already; remove one of the two")
+            if self.colour and not self.reaches_its_colour:
+                raise ValueError("a shape with a `luminance_cd_m2` takes `xy` or a named colour")
         if self.shape not in _STROKED:
             self._refuse("stroke_deg", because=f"a {self.shape} has no strokes")
         elif self._stroke_deg >= (most := _STROKED[self.shape][1] * self.size_deg):
@@ -106,7 +110,7 @@ class Shape(Figure):
         return self
 
     def check_complete(self) -> None:
-        if not self.covers:
+        if not (self.covers or self.reaches_its_colour):
             super().check_complete()
         if self.shape == "rectangle" and self.width_deg is None:
             raise Mistake("missing; a rectangle needs `width_deg`", "width_deg")
@@ -153,7 +157,7 @@ class Shape(Figure):
         layer = self.as_element(screen, position_deg, draw)
         if self.luminance_cd_m2 is None or layer.opacity is None:
             return replace(layer, opacity=None)
-        step = (self.luminance_cd_m2 - self.background) * (layer.opacity > 0)
+        step = self._step_cd_m2 * (layer.opacity > 0)
         return replace(layer, limits_cd_m2=(step.clip(max=0), step.clip(min=0)))
 
     def as_element(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
@@ -179,6 +183,10 @@ class Shape(Figure):
             assert self.letter is not None
             check_pixels(screen, "a letter", self.size_deg, STROKES_ACROSS)
             share = shapes.letters(x, y, self.size_deg, self.letter, self._font)
-        luminance = self.luminance_cd_m2
-        step = self._step_cd_m2 if luminance is None else luminance - self.background
-        return Layer(box, step * share[None], flicker=flicker, opacity=share)
+        return Layer(box, self._step_cd_m2 * share[None], flicker=flicker, opacity=share)
+
+    @property
+    def _step_cd_m2(self) -> float:
+        if self.luminance_cd_m2 is None or self.colour:
+            return super()._step_cd_m2
+        return self.luminance_cd_m2 - self.background

@@ -32,6 +32,7 @@ class Sound(Stimulus):
         self._refuse(
             "position_deg", "eye", "disparity_deg", because="a tone has no place on the screen"
         )
+        self._refuse("colour", because="a tone is not seen")
         return self
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -76,7 +76,7 @@ def read_spectra(path: Path) -> Spectra:
 
 
 def _columns(
-    path: Path, wanted: dict[str, tuple[str, ...]], advice: str, **optional: tuple[str, ...]
+    path: Path, wanted: Mapping[str, tuple[str, ...]], advice: str, **optional: tuple[str, ...]
 ) -> dict[str, tuple[str, NDArray]]:
     """The heading and the numbers of each, which is known by how its heading starts."""
 
@@ -90,7 +90,7 @@ def _columns(
     if more:
         raise InputError(f"{path}: several sheets have readings; save the right one as CSV")
     found = {}
-    for key, starts in (wanted | optional).items():
+    for key, starts in {**wanted, **optional}.items():
         for name in (names := _named(sheet.header, starts)):
             if len(names) > 1:
                 raise InputError(f"{path}: both {name} and {names[1]} could be meant; keep one")

@@ -110,7 +110,8 @@ def excitations(
     else:
         lights = zip(primaries.guns, full_cd_m2, strict=True)
         full = np.array([tristimulus(x, y, cd_m2) for (x, y), cd_m2 in lights]) @ _from_xyz()
-        black = tristimulus(*primaries.black, 1) @ _from_xyz() if primaries.black else None
+        xy = primaries.black
+        black = tristimulus(xy[0], xy[1], 1) @ _from_xyz() if xy else None
     if black is None or black.min() <= 0:
         black = full.sum(0)
     black = black * black_cd_m2 / black[1]

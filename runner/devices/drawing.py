@@ -29,8 +29,8 @@ void main() { gl_Position = gl_Vertex; gl_TexCoord[0] = gl_MultiTexCoord0; }
 """
 _PATCH = """#version 120
 uniform sampler2D picture;
-uniform float gain;
-void main() { gl_FragColor = texture2D(picture, gl_TexCoord[0].st) * vec4(vec3(gain), 1.0); }
+uniform vec3 gain;
+void main() { gl_FragColor = texture2D(picture, gl_TexCoord[0].st) * vec4(gain, 1.0); }
 """
 # The table gives the fractional level of each gun's light. It is indexed by the square root,
 # which keeps it fine near black. Adding uniform noise before the floor picks between the two
@@ -177,8 +177,10 @@ class Drawing:
             if picture.cover:
                 gl.glCallList(picture.cover[1])
             scale = loaded.scene.gain(layer, frame) / self._span
+            red, green, blue = layer.tint or (1, 1, 1)
             for index, gain in layer.weights(frame):
-                gl.glUniform1f(self._gain, scale * gain)
+                gain *= scale
+                gl.glUniform3f(self._gain, gain * red, gain * green, gain * blue)
                 gl.glBindTexture(gl.GL_TEXTURE_2D, picture.images[index])
                 gl.glCallList(picture.rectangle)
         gl.glCallList(loaded.after)
@@ -231,17 +233,17 @@ class Drawing:
         gl = self._gl
         before, after, aids = (gl.glGenLists(1) for _ in range(3))
         self._lists += [before, after, aids]
-        background = (scene.background_cd_m2 - self._black) / self._span
+        background = (np.broadcast_to(scene.background_cd_m2, 3) - self._black) / self._span
 
         gl.glNewList(before, gl.GL_COMPILE)
         gl.glViewport(0, 0, *self.size_px)
         gl.glScissor(0, 0, *self.size_px)
-        gl.glClearColor(background, background, background, 1)
+        gl.glClearColor(*background.tolist(), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
         gl.glUseProgram(self._patch_program)
-        gl.glUniform1f(self._gain, 1)
+        gl.glUniform3f(self._gain, 1, 1, 1)
         self._quads(scene.beneath, textures)
         # A floating-point frame buffer adds negative values too.
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE)
@@ -249,7 +251,7 @@ class Drawing:
 
         gl.glNewList(after, gl.GL_COMPILE)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
-        gl.glUniform1f(self._gain, 1)
+        gl.glUniform3f(self._gain, 1, 1, 1)
         self._quads(scene.above, textures)
         gl.glEndList()
 
@@ -269,13 +271,15 @@ class Drawing:
         gl.glEndList()
         if layer.opacity is None:
             return _Picture(images, rectangle, None)
-        patch = Patch(layer.box, np.array(scene.background_cd_m2), layer.opacity, layer.guns)
+        patch = Patch(
+            layer.box, np.array(scene.background_cd_m2, ndmin=3), layer.opacity, layer.guns
+        )
         texture, cover = self._upload(self._rgba(patch)), gl.glGenLists(1)
         self._textures.append(texture)
         self._lists.append(cover)
         gl.glNewList(cover, gl.GL_COMPILE)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
-        gl.glUniform1f(self._gain, 1)
+        gl.glUniform3f(self._gain, 1, 1, 1)
         self._quads([patch], {patch: texture})
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE)
         gl.glEndList()

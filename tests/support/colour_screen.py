@@ -49,6 +49,14 @@ def seen(pixels, observer):
     return BLACK @ observer + shares(pixels) @ (ADDED @ observer)
 
 
+def gamut_edge(direction):
+    """Of a step from the grey of 50 cd/m², from the spectra."""
+    black, added = BLACK @ XYZ[:, 1], ADDED @ CONES[2]
+    grey = (50 - black) / (ADDED @ XYZ[:, 1]).sum()
+    step = np.linalg.solve(added.T, direction * (BLACK @ CONES[2] + grey * added.sum(0)))
+    return (np.where(step > 0, 1 - grey, -grey) / step).min()
+
+
 def write_tables(folder, white=False):
     """The readings and spectra, as a lab would have them."""
     levels = np.arange(0, 256, 5)

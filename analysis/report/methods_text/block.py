@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...logs.format import Axis
+from .colour import colour_conventions
 from .facts import (
     Facts,
     by_path,
@@ -210,7 +211,7 @@ def stimuli(block: StoredBlock) -> list[str]:
         of_items = path.startswith(tuple(streams)) and not path.endswith(("_ms", ".repeat"))
         each = "item" if of_items and drawn_for(path) != "element" else drawn_for(path)
         texts.append(f"the {name}{in_unit(unit)} was {words(value, each)}")
-    return texts
+    return texts + colour_conventions(block.settings)
 
 
 def conditions(block: StoredBlock) -> list[str]:

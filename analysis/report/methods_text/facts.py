@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
-from ...logs.format import UNITS
+from ...logs.format import PARTS, UNITS, by_part
 
 _PLAINER = {
     "position_x": "horizontal position_deg",
@@ -44,6 +44,10 @@ class Facts:
     def is_unfixed(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{other}.") for other in self._unfixed)
 
+    def has(self, path: str) -> bool:
+        """Whether it, or any part of it, has a value or is varied."""
+        return any(f"{each}.".startswith(f"{path}.") for each in (*self._values, *self._unfixed))
+
     def take(self, path: str, default: Any = None) -> Any:
         """A setting that the caller puts into words, or that did not reach the observer."""
         self._said.add(path)
@@ -72,8 +76,8 @@ class Facts:
 def by_path(settings: Mapping[str, Any]) -> dict[str, Any]:
     found = {}
     for name, value in settings.items():
-        if name == "position_deg" and isinstance(value, list):
-            value = dict(zip("xy", value, strict=True))
+        if name in PARTS and isinstance(value, list):
+            value = by_part(value)
         if isinstance(value, dict) and not is_random(value):
             found |= {f"{name}.{path}": inner for path, inner in by_path(value).items()}
         else:

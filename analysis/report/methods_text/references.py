@@ -6,6 +6,9 @@ _WORKS = {
     ("Aguilar, Wichmann & Maertens", 2017): "Aguilar, G., Wichmann, F. A., & Maertens, M. (2017). "
     "Comparing sensitivity estimates from MLDS and forced-choice methods in a slant-from-texture "
     "experiment. Journal of Vision, 17(1), 37.",
+    ("Brainard", 1996): "Brainard, D. H. (1996). Cone contrast and opponent modulation color "
+    "spaces. In P. K. Kaiser & R. M. Boynton, Human color vision (2nd ed., pp. 563–579). Optical "
+    "Society of America.",
     ("DeLong, DeLong & Clarke-Pearson", 1988): "DeLong, E. R., DeLong, D. M., & Clarke-Pearson, "
     "D. L. (1988). Comparing the areas under two or more correlated receiver operating "
     "characteristic curves: A nonparametric approach. Biometrics, 44(3), 837–845.",
@@ -39,6 +42,9 @@ _WORKS = {
     ("Schütt, Harmeling, Macke & Wichmann", 2016): "Schütt, H. H., Harmeling, S., Macke, J. H., & "
     "Wichmann, F. A. (2016). Painfree and accurate Bayesian estimation of psychometric functions "
     "for (potentially) overdispersed data. Vision Research, 122, 105–123.",
+    ("Stockman & Sharpe", 2000): "Stockman, A., & Sharpe, L. T. (2000). The spectral sensitivities "
+    "of the middle- and long-wavelength-sensitive cones derived from measurements in observers of "
+    "known genotype. Vision Research, 40(13), 1711–1737.",
     ("Watson", 2017): "Watson, A. B. (2017). QUEST+: A general multidimensional Bayesian adaptive "
     "psychometric method. Journal of Vision, 17(3), 10.",
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from .colour import colour_in_words
 from .facts import Facts, by_path, joined
 
 _NOISE_DOTS = {
@@ -29,6 +30,10 @@ def stimulus_in_words(
     kind = facts.take("kind")
     noun, *details = _KINDS.get(kind, lambda _: [f"stimuli of the kind “{kind}”"])(facts)
     background = facts.say(" on a background of {background_cd_m2} cd/m²", when=own_background)
+    xy = "with CIE 1931 x {background_xy.x}", "y {background_xy.y}"
+    background = joined([background, facts.say(*xy, when=own_background, joint=" and ")], " ")
+    background = " " * bool(background.strip()) + background.strip()
+    details.append(colour_in_words(facts))
     details.append(facts.say("horizontal position {position_deg.x!s}°"))
     details.append(facts.say("vertical position {position_deg.y!s}°"))
     details.append(facts.say("shown to the {eye} eye only", when=facts.take("eye") != "both"))
@@ -182,7 +187,8 @@ def _shape(facts: Facts) -> list[str]:
     return [
         _SHAPES.get(shape, f"{shape}s"),
         facts.say("“{letter}”", "luminance {luminance_cd_m2} cd/m²"),
-        facts.say("{polarity}", "Weber contrast {contrast}", when=not covers),
+        facts.say("{polarity}", when=not covers and not facts.is_unfixed("colour")),
+        facts.say("Weber contrast {contrast}", when=not covers),
         "covering what lay under them" * covers,
         facts.say("size {size_deg}°", "width {width_deg}°"),
         facts.say("stroke {stroke_deg}°") or usual * stroked,
@@ -193,10 +199,17 @@ def _shape(facts: Facts) -> list[str]:
 
 
 def _images(facts: Facts) -> list[str]:
+    if facts.take("holds"):
+        facts.take("black_cd_m2"), facts.take("white_cd_m2")
+        return [facts.say("{files} images"), facts.say("{width_deg}° wide")]
     details = facts.say(
         "{width_deg}° wide", "black {black_cd_m2} cd/m²", "white {white_cd_m2} cd/m²"
     )
-    return [facts.say("{files} sRGB images"), details, "colour not calibrated"]
+    return [
+        facts.say("{files} sRGB images"),
+        details,
+        "made grey" if facts.has("colour") else "colour not calibrated",
+    ]
 
 
 def _function(facts: Facts) -> list[str]:

@@ -21,6 +21,7 @@ from ..quality import FLIP_TIMERS, calibration, precision_outcome, sittings
 from . import block as shown
 from . import tasks
 from .block import StoredBlock
+from .colour import primaries_in_words
 from .facts import joined, sentences, series, words
 from .references import cited_in
 from .stereo import observers_eyes, stereoscope
@@ -148,6 +149,7 @@ def _apparatus(sessions: Sequence[Session]) -> str:
     return sentences(
         [
             *_by_session((s, _display(sitting["monitor"])) for s, sitting in every),
+            *_by_session((s, primaries_in_words(sitting["monitor"])) for s, sitting in every),
             *_by_session((s, stereoscope(sitting)) for s, sitting in every),
             *observers_eyes([sitting for _, sitting in every]),
             *_by_session((s, _frame_times(sitting)) for s, sitting in every),
