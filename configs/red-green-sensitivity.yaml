@@ -40,7 +40,9 @@ blocks:
     adaptive: {method: quest, trials: 70}
     feedback: true
     timing: {gap_ms: 400, fixation_ms: 500, stimulus_ms: 400, envelope: cosine, ramp_ms: 150}
-    observer: {scale: {kind: power, exponent: 2}, lapse: 0.01}
 
-# Each block's `observer` answers with --simulate. It is isoluminant at an elevation of `pse`, and
-# its d′ is 1 at the contrast `top`.
+# Answers with --simulate. Its d′ is 1 at the contrast `top`, which each condition sets. In the first
+# block it finds isoluminance at an elevation of `pse`.
+observer:
+  scale: {kind: power, exponent: 2}
+  lapse: 0.01

@@ -100,7 +100,9 @@ class Layer:
         return replace(self, images_cd_m2=images, limits_cd_m2=limits, tint=None)
 
     def _tinted(self, image: NDArray) -> NDArray:
-        return image if self.tint is None else np.atleast_3d(image) * np.float32(self.tint)
+        return (
+            image if self.tint is None else np.atleast_3d(image) * np.array(self.tint, np.float32)
+        )
 
     def at(self, frame: int) -> NDArray:
         parts = [gain * self.images_cd_m2[index] for index, gain in self.weights(frame)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, WrapValidator, model_serializer, model_validator
 
@@ -83,10 +83,11 @@ def _name_or_numbers(written: Any, _union: Any) -> Any:
     return written
 
 
-AnyColour = Annotated[
-    Colour | Literal[*NAMED] | None,  # pyright: ignore[reportInvalidTypeForm]
-    WrapValidator(_name_or_numbers),
-]
+if TYPE_CHECKING:
+    ColourName = str
+else:
+    ColourName = Literal[*NAMED]
+AnyColour = Annotated[Colour | ColourName | None, WrapValidator(_name_or_numbers)]
 
 
 def colour_axis(path: str) -> Axis | None:

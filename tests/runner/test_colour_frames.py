@@ -284,7 +284,7 @@ def test_the_flicker_null_that_was_set_is_the_elevation_of_the_later_gratings(bo
     flicker, gratings = config["blocks"]
     del flicker["practice"], flicker["adaptation_s"]
     flicker |= {"repeats": 15, "timing": {"gap_ms": 0, "fixation_ms": 0}}
-    flicker["observer"]["response_time_ms"], gratings["observer"]["response_time_ms"] = 120, 1
+    flicker["observer"]["response_time_ms"], config["observer"]["response_time_ms"] = 120, 1
     shortened(gratings, conditions=gratings["conditions"][1:3])
     rows, frames = recorded(booth, tmp_path, config)
     rows, later = rows[:15], rows[15:]

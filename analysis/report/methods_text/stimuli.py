@@ -200,7 +200,7 @@ def _shape(facts: Facts) -> list[str]:
 
 def _images(facts: Facts) -> list[str]:
     if facts.take("holds"):
-        facts.take("black_cd_m2"), facts.take("white_cd_m2")
+        facts.say("{black_cd_m2}", "{white_cd_m2}", when=False)
         return [facts.say("{files} images"), facts.say("{width_deg}° wide")]
     details = facts.say(
         "{width_deg}° wide", "black {black_cd_m2} cd/m²", "white {white_cd_m2} cd/m²"
