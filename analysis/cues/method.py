@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _OF_THE_CUES = {*SLANTS, "eye", "vary"}
 _OF_THE_TEXTURE = ("texture", "dot_", "coverage", "spacing", "noise_", "plaid_", "samples")
 """How the names of its settings begin. Random dots serve any texture as its disparity alone."""
+_OF_THE_DEPTH = ("behind_mm", "disparity_deg")
+"""One eye alone cannot see them."""
 
 
 def _fit(conditions: Sequence[Condition], **options: Any) -> Result:
@@ -49,13 +51,14 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
             table = logged_table(pool, rows, scored=False)
             condition = Condition(pool.name, cues, np.nan_to_num(differences), table)
             found.setdefault(standard, {})[pool] = condition
+    ignored = {TEXTURE: _OF_THE_DEPTH, DISPARITY: _OF_THE_TEXTURE, BOTH: ()}
     for standard, conditions in found.items():
         firsts = {_rest(p): p for p in reversed(conditions) if conditions[p].cues == BOTH}
         for first in reversed(firsts.values()):
             members = {
                 pool: each
                 for pool, each in conditions.items()
-                if _rest(pool, each.cues != DISPARITY) == _rest(first, each.cues != DISPARITY)
+                if _rest(pool, ignored[each.cues]) == _rest(first, ignored[each.cues])
             }
             together = [each.differences for each in members.values() if each.cues == BOTH]
             in_conflict = any((texture != disparity).any() for texture, disparity in together)
@@ -96,11 +99,9 @@ def _without_cues(pool: Pool) -> dict[str, Any]:
     return plane | about["timing"]
 
 
-def _rest(pool: Pool, with_texture: bool = True) -> str:
+def _rest(pool: Pool, ignored: tuple[str, ...] = ()) -> str:
     """All that the conditions of one fit must share."""
     shared = {
-        name: value
-        for name, value in _without_cues(pool).items()
-        if with_texture or not name.startswith(_OF_THE_TEXTURE)
+        name: value for name, value in _without_cues(pool).items() if not name.startswith(ignored)
     }
     return json.dumps([pool.group["mode"], shared], sort_keys=True)

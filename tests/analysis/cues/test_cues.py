@@ -72,6 +72,7 @@ def test_a_guesser_gets_no_measured_weight():
 def test_the_cues_may_be_set_by_disparity_slant_and_lie_in_blocks_of_their_own(tmp_path):
     def block(name, stimulus, vary, **more):
         own = {"conditions": {}, "standard_stimulus": {}, "repeats": 20}
+        stimulus |= {} if "eye" in stimulus else {"behind_mm": 20}
         return own | {"name": name, "stimulus": {"kind": "plane", **stimulus}, "vary": vary} | more
 
     blocks = [
