@@ -11,3 +11,4 @@ height_mm: 310
 distance_mm: 600 # from the eye to the screen's centre
 refresh_hz: 60
 # photodiode: {corner: bottom-right, size_mm: 15}
+# stereo: {kind: side-by-side} # a mirror stereoscope; or anaglyph
