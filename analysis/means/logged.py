@@ -13,6 +13,7 @@ import pandas as pd
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool, group_name, series_over
 from ..logs.factors import column, divided
+from ..logs.participants import GROUP
 from ..results import Result
 from ..tables.cells import each, number
 from ..tables.sheets import listing
@@ -62,6 +63,8 @@ def _counting(compute: Callable[[], Any], why: str, count: int) -> Result:
 def parts(pools: Sequence[Pool], slope: str | None, by: Sequence[str]) -> Iterator[Pool]:
     for pool in _joined(pools, slope) if slope else pools:
         own = [name for name in by if name not in pool.settings | pool.group and name != slope]
+        # An observer's own report is made at once, and the group may be filled in later.
+        own = [n for n in own if n != GROUP or (n in pool.rows and any(pool.rows[n]))]
         named = pool.rows.assign(**{n: pool.rows[c] for n in own if (c := _column(pool, n)) != n})
         for labels, rows in divided(named, own):
             yield replace(pool, group=pool.group | labels, rows=rows)

@@ -101,8 +101,10 @@ def test_what_cannot_be_analysed_is_refused_with_its_line(tmp_path, asked, messa
         load(tmp_path, f"      - {asked}")
 
 
-def test_trials_that_where_leaves_out_are_counted(tmp_path):
-    config = load(tmp_path, "      - {measure: response_time, where: {alternative: left}}")
+def test_trials_that_where_leaves_out_are_counted_and_a_group_may_be_lacking(tmp_path):
+    config = load(
+        tmp_path, "      - {measure: response_time, by: group, where: {alternative: left}}"
+    )
     session = record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
     found = [each for each in analyse(session).to_dict()["results"] if "result" in each]
     assert [(each["n_trials"], each["left_out"]) for each in found] == [
