@@ -121,8 +121,6 @@ def seconds_per_trial(block: Block, observer: ModelObserver | None) -> float:
         lengths_ms[trial.after_pause].append(trial.timing.gap_ms + shown_ms + feedback_ms)
     # An adaptor may last far longer on the first trial after each pause.
     usual, first = np.mean(lengths_ms[False]), np.mean(lengths_ms[True] or lengths_ms[False])
-    run = (
-        block.trials_per_condition() if block.condition_order == "blocked" else block.trial_count()
-    )
+    run = block.trial_count() / len(block.together)
     between_pauses = min(block.break_every or run, run)
     return float(usual + (first - usual) / between_pauses) / 1000

@@ -166,9 +166,8 @@ class Presenter:
             press = self._wait(loaded, {GO_ON, notice.key or GO_ON, *keys}, since)
         else:
             press = self._wait(loaded, (), since, self._last_frame(since, notice.duration_ms))
-        if notice.blank_ms:
-            empty = replace(notice, text="", fixation=False)
-            (blank,) = self._display.load([self._composer.notice(empty)])
+        if notice.blank_ms and notice.within:
+            (blank,) = self._display.load([self._composer.gap(notice.within)])
             self._wait(
                 blank, (), 0, self._last_frame(self._flipper.flip(blank).time, notice.blank_ms)
             )

@@ -18,6 +18,7 @@ from ..jobs import (
 )
 from ..logs.format import PLACED_JOINTLY
 from ..logs.keys import PREVIOUS_RESPONSE
+from ..logs.tasks import CLASSIFY_TERNARY
 from ..psychometric.method import PERFORMANCE
 from ..results import Result
 from .options import IndecisionOptions
@@ -51,6 +52,13 @@ def _fit_levels(table: DataFrame, **options: Any) -> Result:
     return fit_levels(table, **options)
 
 
+def _fit_classification(table: DataFrame, **options: Any) -> Result:
+    from .classification import fit_classification
+
+    return fit_classification(table, **options)
+
+
+CLASSIFICATION = FitKind("classification", "Indecision model", "indecision", _fit_classification)
 SINGLE = FitKind("indecision", "Indecision model", "indecision", _fit)
 JOINT = FitKind("joint", "Joint indecision model", "indecision", _fit_joint)
 
@@ -58,7 +66,9 @@ JOINT = FitKind("joint", "Joint indecision model", "indecision", _fit_joint)
 def _plan_table(table: DataFrame, given: Given, group: dict[str, Any]) -> Iterator[Job]:
     options = dict(given)
     table = _with_three_counts(table, options)
-    if options.pop("joint", False):
+    if "test_position" not in table:
+        yield CLASSIFICATION.job(table, options, group)
+    elif options.pop("joint", False):
         if "standard" not in table:
             raise InputError("a joint fit needs a column standard, left empty for detection")
         yield JOINT.job(table, options, group)
@@ -92,7 +102,11 @@ def _with_three_counts(table: DataFrame, options: dict[str, Any]) -> DataFrame:
 
 def _plan_pool(pool: Pool, given: Given) -> Iterator[Job]:
     options = dict(given)
-    if options.pop("joint", False):
+    if pool.format == CLASSIFY_TERNARY:
+        yield pool.job(
+            CLASSIFICATION, pool.rows.filter(_COLUMNS), {"log10": pool.log_axis} | options
+        )
+    elif options.pop("joint", False):
         yield _joint_job(pool, pool.rows, options)
     else:
         for standard, rows in per_standard(pool.rows, options):
@@ -122,7 +136,7 @@ def _plan_across(pools: Sequence[Pool], _: Sequence[Fit]) -> Iterator[Job]:
     from pandas import concat
 
     alike: dict[tuple[str, ...], list[Pool]] = {}
-    for pool in pools:
+    for pool in (pool for pool in pools if pool.format != CLASSIFY_TERNARY):
         for standard, rows in per_standard(pool.rows, {}):
             if len(set(rows["level"])) == 2:
                 yield replace(_levels_job(pool, standard, rows, {}), supporting=True)
@@ -174,13 +188,14 @@ INDECISION = Method(
             layout("level test_position n_first n_second"),
             layout("level test_position n_same n_different"),
             layout("level test_position response", response="resp"),
+            layout("level response", response="resp"),
         ],
         optional=["standard"],
         codes={
             "test_position": (("1", "2"), "1 (the test came first) or 2"),
             "response": (
-                ("first", "undecided", "second", "same", "different"),
-                "first, undecided, second, same or different",
+                ("first", "undecided", "second", "same", "different", "less", "more"),
+                "first, undecided, second, same, different, less or more",
             ),
         },
         from_array=_from_array,

@@ -204,7 +204,9 @@ class Record(TypedDict):
     """The observer's row, from 0, in the Latin square that orders blocked conditions."""
     config: dict[str, Any]
     file_hashes: dict[str, str]
-    """SHA-256 of each image or source file that the stimuli came from."""
+    """SHA-256 of each image or source file that the stimuli came from, and of a list's cells."""
+    trial_lists: NotRequired[dict[str, list[str]]]
+    """Each list's header and rows, with tabs between the cells."""
     conditions: dict[str, Condition]
     columns: NotRequired[dict[str, dict[str, Any]]]
     """The columns that the config adds to its task's, as `Column.to_json` gives them."""

@@ -180,17 +180,21 @@ YES_NO = register(
 )
 
 _LEVEL = needed(Column(float, "Level shown.", LEVEL))
+CLASSIFY_TERNARY = "classify-ternary"
 CLASSIFY = register(
     LoggedTask(
         "classify",
         {
             "level": _LEVEL,
-            "response": needed(Column(str, "less or more.")),
+            "response": needed(Column(str, "less, undecided or more.")),
             "correct": CORRECT,
             "track": TRACK,
             "stimulus_duration": DURATION,
         },
-        {"classify": Format(("less", "more"), ["psychometric"])},
+        {
+            "classify": Format(("less", "more"), ["psychometric"]),
+            CLASSIFY_TERNARY: Format(("less", "undecided", "more"), ["indecision"]),
+        },
         marks=["level"],
     )
 )

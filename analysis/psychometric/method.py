@@ -158,6 +158,10 @@ def _plan_task(pool: Pool, options: Given) -> Iterator[Job]:
     elif pool.format == "choice":
         afc = int(rows["alternatives"].iloc[0])
         table, design = logged_table(pool), {"afc": afc, **_strength(pool)}
+        if "standard" in rows and bool(rows["standard"].notna().all()):
+            # Oddity's levels start from the standard, and not from 0.
+            above = rows["level"].iloc[0] > rows["standard"].iloc[0]
+            design = {"afc": afc, "direction": "rising" if above else "falling"}
         job = _function(pool, table, design := {**design, **_forced(pool, afc, options)})
         own = partial(_fit_choices, rows, table, **{"axis_label": pool.axis, **design})
         yield replace(job, compute=own) if job.kind == FUNCTION else job

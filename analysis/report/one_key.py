@@ -18,7 +18,7 @@ _HELD = 0.99
 """How often someone who holds to a key gives its answer."""
 # In log likelihood. A chance run may begin on any trial, so one from the first needs less.
 _EVIDENCE, _FROM_THE_START = 13.0, 5.5
-_OWN_CRITERION = "yes-no", "rating", "classify"
+_OWN_CRITERION = "yes-no", "rating", "classify", "classify-ternary"
 """In the other formats the order of the stimuli is random, so no answer is much the commonest."""
 _BY_STIMULI = *_OWN_CRITERION, "triads", "quadruples"
 """With two presentations, a held key drives each order's track to where an attentive observer

@@ -30,6 +30,7 @@ from ..design.paths import Setup
 from ..design.reporting import check_reporting
 from ..design.sources import check_sources
 from ..design.trial import Trial
+from ..design.trial_list import TrialList
 from ..keys import CLICK, MOUSE_BUTTONS
 from ..observer import ModelObserver
 from ..showing.tones import Tone
@@ -157,8 +158,11 @@ class Experiment(SettingsWithFiles):
         """Every setting, defaults included, as JSON data."""
         return self.model_dump(mode="json", by_alias=True)
 
+    def trial_lists(self) -> dict[str, TrialList]:
+        return {each.name: each for block in self.blocks if (each := block.trial_list)}
+
     def file_hashes(self) -> dict[str, str]:
-        return {
+        return {name: each.sha256 for name, each in self.trial_lists().items()} | {
             file: stimulus.sha256(file)
             for block in self.blocks
             for variant in block.variants

@@ -22,6 +22,7 @@ as rare as a whole number that is not, and the first few steps show those."""
 
 def check_questions(block: Block) -> None:
     taken = {*block.condition_paths, *block.varied_paths, *block.alternative_paths}
+    taken |= set(block.listed_paths)
     taken |= {path for variant in block.variants for path in variant.setup.random}
     logged = {*taken, *block.own_columns()}
     for number, question in enumerate(block.questions):

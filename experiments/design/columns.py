@@ -8,9 +8,11 @@ from ...analysis.logs.format import PRECISE, REACHED, Column
 from ..tasks.block import Block
 from .covering import covering_trials
 from .trial import Trial
+from .trial_list import LIST_ROW
 
 SHOWN_ONSET, DELAY = "measured_onset_ms", "delay_ms"
 _AFTER_PAUSE = Column(int, "1 if companions had their first_duration_ms on this trial.")
+_LIST_ROW = Column(int, "The row of the list of trials, from 1.")
 _ESTIMATE = Column(float, "The estimate that measured values follow; n/a if they had none.")
 _OF_STOP = {
     PRECISE: Column(int, "1 if the block ended here; 0 if a fit here was not precise enough."),
@@ -30,6 +32,7 @@ def setting_columns(blocks: list[Block]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for block in blocks:
         columns |= block.own_columns() | (_OF_STOP if block.stop else {})
+        columns |= {LIST_ROW: _LIST_ROW} if block.listed else {}
         columns |= dict.fromkeys(block.measured.by_column, _ESTIMATE)
         for question in block.questions[1:]:
             columns |= question.columns(block.setup)

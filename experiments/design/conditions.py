@@ -24,12 +24,19 @@ MAX_CONDITIONS = 200
 
 
 class NamedChanges(Settings):
-    """A condition, or an alternative of a choice."""
+    """An alternative of a choice."""
 
     name: Name
     """Its name in logs and reports."""
     set: dict[str, Any] = {}
     """A value for each path that it changes."""
+
+
+class NamedCondition(NamedChanges):
+    """One of a list of conditions."""
+
+    weight: int = Field(1, ge=1, le=100)
+    """It gets so many times the block's trials."""
 
 
 Crossed = dict[str, Annotated[list[Any], Field(min_length=1)]]
@@ -44,7 +51,7 @@ def check_names(named: Sequence[NamedChanges]) -> None:
 
 def _either_form(written: Any, _union: object, info: ValidationInfo) -> Any:
     """Only the form that was written is tried, so that each mistake is told once."""
-    form = list[NamedChanges] if isinstance(written, list) else Crossed
+    form = list[NamedCondition] if isinstance(written, list) else Crossed
     conditions = adapter(form).validate_python(written, strict=True, context=info.context)
     named = isinstance(conditions, list)
     if (len(conditions) if named else math.prod(map(len, conditions.values()))) > MAX_CONDITIONS:
@@ -56,7 +63,7 @@ def _either_form(written: Any, _union: object, info: ValidationInfo) -> Any:
     return conditions
 
 
-Conditions = Annotated[Crossed | list[NamedChanges], WrapValidator(_either_form)]
+Conditions = Annotated[Crossed | list[NamedCondition], WrapValidator(_either_form)]
 
 
 @dataclass(frozen=True, eq=False)

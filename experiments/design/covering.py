@@ -14,6 +14,7 @@ from ..tasks.block import Block, Target
 from .answerable import check_answerable, check_questions
 from .conditions import Variant
 from .paths import STIMULUS, Setup, is_within
+from .questions import checked
 from .random_settings import Random
 from .trial import Trial
 
@@ -51,21 +52,52 @@ def at_random(trials: list[Trial]) -> Iterator[Trial]:
 
 def check_block(block: Block) -> Block:
     """Refuse settings that are each valid, but that make no trial together."""
+    _check_order(block)
     check_questions(block)
     _check_all_apply(block)
     _check_none_is_replaced(block)
     _check_shared_draws(block)
     for variant in block.variants:
+        origin = ""
         try:
             for trial in covering_trials(block, variant):
+                origin = trial.origin
                 _check_trial(trial)
         except Mistake as mistake:
             which = f" (in the condition {variant.name})" if block.conditions else ""
-            raise Mistake(f"{mistake}{which}", *block.place_of(*mistake.where)) from None
+            raise Mistake(f"{origin}{mistake}{which}", *block.place_of(*mistake.where)) from None
         for trial in covering_trials(block, variant):
             check_answerable(trial)
     _check_measured_bounds(block)
     return block
+
+
+def _check_order(block: Block) -> None:
+    if block.blocked_by and block.conditions:
+        if checked(block.setup, block.blocked_by, "blocked_by") not in block.condition_paths:
+            raise Mistake(f"name one of {', '.join(block.condition_paths)}", "blocked_by")
+        if len(block.together) < 2:
+            raise Mistake("every condition has the same value of this", "blocked_by")
+    weighted = max(block.weights) > 1
+    if block.chooses_conditions and (weighted or block.listed or len(block.together) > 1):
+        mend = "one curve chooses among the conditions, so they take no weights, order or list"
+        raise Mistake(mend, "adaptive")
+    if not block.listed:
+        return
+    if weighted:
+        raise Mistake(
+            "with a list of `trials`, its rows are the weights; remove these", "conditions"
+        )
+    adaptive = getattr(block, "adaptive", None)
+    if adaptive and adaptive.trials != len(block.listed.list):
+        raise Mistake("the list gives the number of trials; remove this", "adaptive", "trials")
+    others = [*block.condition_paths, *block.varied_paths, *block.alternative_paths]
+    others += [*map(block.setup.checked_path, block.standard_changes()), *block.setup.random]
+    for path in block.listed_paths:
+        if any(is_within(path, other) or is_within(other, path) for other in others):
+            what = "the level, a condition, an alternative or a random draw"
+            raise Mistake(f"{block.trials}: {path} is set by {what} too; remove one", "trials")
+    block.listed.check()
 
 
 def _check_measured_bounds(block: Block) -> None:
@@ -136,7 +168,7 @@ def _check_shared_draws(block: Block) -> None:
 def _covering_targets(block: Block) -> Iterator[Target]:
     for variant in block.variants:
         for fields, _ in block.covering_rows(variant):
-            yield from itertools.chain(*block.intervals(variant, fields))
+            yield from itertools.chain(*block.targets(variant, fields))
 
 
 def check_shared_timings(blocks: list[Block]) -> None:
@@ -154,7 +186,7 @@ def _is_written(section: Any, path: str) -> bool:
         if name not in getattr(section, "model_fields_set", ()):
             return False
         section = getattr(section, name)
-    return bool(section) and section != "interleaved"
+    return bool(section) and section not in ("interleaved", "shuffled")
 
 
 def _is_fixed(block: Block, path: str) -> bool:
@@ -170,7 +202,11 @@ def _is_fixed(block: Block, path: str) -> bool:
 
 def _check_trial(trial: Trial) -> None:
     for name, companion in trial.variant.setup.companions.items():
-        changing = [*trial.task.varied_paths, *trial.task.alternative_paths]
+        changing = [
+            *trial.task.varied_paths,
+            *trial.task.alternative_paths,
+            *trial.task.listed_paths,
+        ]
         changing += [*trial.variant.setup.random, *(dial.path for dial in trial.task.dials)]
         for path in changing if getattr(companion, "during", None) == "block" else ():
             if is_within(path, name):

@@ -74,7 +74,7 @@ def _settings(block: Block, variant: Variant) -> dict[str, Any]:
 def _unfixed(block: Block, setup: Setup, owner: str) -> dict[str, Any]:
     """An owner's settings that have no one value: how each is drawn, or `None` if it is varied."""
     paths = {path: random.written() for path, random in setup.random.items()}
-    paths |= dict.fromkeys([*block.varied_paths, *block.alternative_paths])
+    paths |= dict.fromkeys([*block.varied_paths, *block.alternative_paths, *block.listed_paths])
     paths |= dict.fromkeys(dial.path for dial in block.dials)
     split = ((*setup.split(path), value) for path, value in paths.items())
     return {setting: value for whose, setting, value in split if whose == owner}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections import deque
-from collections.abc import Collection, Iterator
+import math
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...analysis.logs.format import PRECISE
 from ..config import Experiment
 from ..tasks.block import Block
 from .trial import Row, Stream
+from .trial_list import LIST_ROW
 
 LEAST_SHUFFLED = 12
 """With feedback, the observer could tell what is left of a smaller group of trials."""
@@ -92,27 +94,62 @@ def balanced_order(count: int, row: int) -> list[int]:
 def _parts(
     block: Block, counterbalance: int, rng: np.random.Generator
 ) -> Iterator[tuple[int, list[Slot]]]:
-    variants = range(len(block.variants))
     if block.practice:
         slots: list[Slot] = []
         while len(slots) < block.practice.trials:
-            slots += _shuffled(
-                [Slot(v, 0, f) for v in variants for f in block.constant_pass(0, rng)], rng
-            )
+            slots += _shuffled(_practice(block, rng), rng)
         yield 1, slots[: block.practice.trials]
-    groups: list[list[int | None]] = [[None] if block.chooses_conditions else [*variants]]
-    if block.condition_order == "blocked":
-        groups = [[variant] for variant in balanced_order(len(variants), counterbalance)]
-    for group, part in itertools.product(groups, range(len(block.part_instructions()))):
-        slots, pending = [], []
-        for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):
-            together = zip(group, passes, strict=True)
-            pending += [Slot(v, part, f) for v, rows in together for f in rows]
-            at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
-            if at_a_pause or len(pending) >= LEAST_SHUFFLED or not block.gives_feedback(False):
-                slots += _shuffled(pending, rng)
-                pending = []
-        yield 0, slots + (_shuffled(pending, rng) if pending else [])
+    order: Iterable[int] = range(len(block.together))
+    if block.condition_order != "listed":
+        order = balanced_order(len(block.together), counterbalance)
+    for number, part in itertools.product(order, range(len(block.part_instructions()))):
+        design = _listed if block.listed else _designed
+        yield 0, design(block, block.together[number], part, rng)
+
+
+def _practice(block: Block, rng: np.random.Generator) -> list[Slot]:
+    slots = []
+    for variant, weight in enumerate(block.weights):
+        rows = block.constant_pass(0, rng)
+        if block.listed:
+            rows = block.listed.dealt(block.listed.rows_of(variant), rows, rng)
+        slots += [Slot(variant, 0, fields) for fields in rows] * weight
+    return slots
+
+
+def _designed(block: Block, variants: list[int], part: int, rng: np.random.Generator) -> list[Slot]:
+    weighted = [variant for variant in variants for _ in range(block.weights[variant])]
+    group = [None] if block.chooses_conditions else weighted
+    slots, pending = [], []
+    for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):
+        together = zip(group, passes, strict=True)
+        pending += [Slot(v, part, f) for v, rows in together for f in rows]
+        at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
+        if at_a_pause or len(pending) >= LEAST_SHUFFLED or not block.gives_feedback(False):
+            slots += _shuffled(pending, rng)
+            pending = []
+    return slots + (_shuffled(pending, rng) if pending else [])
+
+
+def _listed(block: Block, variants: list[int], part: int, rng: np.random.Generator) -> list[Slot]:
+    assert block.listed is not None
+    slots = []
+    for _ in range(getattr(block, "repeats", None) or 1):
+        once = []
+        for variant in variants:
+            designed = _fewest(next(block.passes(part, rng)))
+            rows = block.listed.dealt(block.listed.rows_of(variant), designed, rng)
+            once += [Slot(variant, part, fields) for fields in rows]
+        in_order = sorted(_shuffled(once, rng), key=lambda slot: slot.fields[LIST_ROW])
+        slots += in_order if block.order == "listed" else _shuffled(once, rng)
+    return slots
+
+
+def _fewest(rows: list[Row]) -> list[Row]:
+    """In the same proportions."""
+    counts = Counter(tuple(row.items()) for row in rows)
+    common = math.gcd(*counts.values())
+    return [dict(row) for row, count in counts.items() for _ in range(count // common)]
 
 
 def _shuffled(slots: list[Slot], rng: np.random.Generator) -> list[Slot]:

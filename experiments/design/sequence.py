@@ -129,8 +129,8 @@ class Sequence:
     def precision_test(self, trial: Trial) -> PrecisionTest | None:
         """The test to make with the answer to the trial that is due, if it is time for one."""
         block, rows = trial.task, self._answers.get(self._due.series, [])
-        as_one = block.condition_order == "blocked" or block.chooses_conditions
-        together = 1 if as_one else len(block.variants)
+        own = next(each for each in block.together if (self._due.variant or 0) in each)
+        together = 1 if block.chooses_conditions else len(own)
         if block.stop is None or not is_time_to_fit(rows, together, block.stop.precision):
             return None
         conditions, log10 = self.experiment.conditions(block.label), block.level_scale == "log10"

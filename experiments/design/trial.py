@@ -25,6 +25,7 @@ from .levels import whole_if_it_is
 from .paths import Changes, Setup
 from .questions import Places, Question
 from .random_settings import as_text
+from .trial_list import LIST_ROW
 
 
 class Stream(IntEnum):
@@ -63,7 +64,7 @@ class Trial:
 
     @cached_property
     def targets(self) -> list[tuple[Target, ...]]:
-        return self.task.intervals(self.variant, self.fields)
+        return self.task.targets(self.variant, self.fields)
 
     @cached_property
     def setups(self) -> list[list[Setup]]:
@@ -101,6 +102,12 @@ class Trial:
                 found[question.name] = dial.value(drawn if start is None else dial.position(start))
         return found
 
+    @property
+    def origin(self) -> str:
+        """Begins a message about a trial that comes from a list."""
+        listed, number = self.task.trial_list, self.fields.get(LIST_ROW)
+        return f"{listed.place(int(number) - 1)}: " if listed and number else ""
+
     def timeline(self) -> list[Phase]:
         """From the end of the gap to the last answer."""
         return self._phases
@@ -125,6 +132,7 @@ class Trial:
     def settings(self) -> dict[str, Any]:
         """The log's columns for the settings that are varied, drawn or set by a condition."""
         logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1].values
+        logged |= {path: self.setups[0][0].value(path) for path in self.task.listed_paths}
         columns = {
             self.task.column_for(name): cell
             for path, value in logged.items()

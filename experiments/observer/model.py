@@ -233,6 +233,12 @@ class ModelObserver(Settings):
         """The chance that one sensory draw exceeds the mean effect of `pse`."""
         return self._lapsing(ndtr((self.scale(level) - self.scale(self.pse)) / self.sd(level)), 2)
 
+    def p_less_undecided_more(self, level: float) -> NDArray:
+        """The draw is undecided from δ1 to δ2 SDs above the mean effect of `pse`."""
+        evidence = (self.scale(level) - self.scale(self.pse)) / self.sd(level)
+        below = ndtr(np.array([self.delta1, self.delta2]) - evidence)
+        return self._lapsing(np.diff(below, prepend=0, append=1), 3)
+
     def p_first_has_more(self, effects: NDArray, levels: NDArray) -> float:
         """Of two stimuli with these mean sensory effects, and the noise of these levels."""
         return float(self._lapsing(ndtr((effects[0] - effects[1]) / np.hypot(*self.sd(levels))), 2))

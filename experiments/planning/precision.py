@@ -145,9 +145,11 @@ def simulate_block(
     }
     changes: dict[str, Any] = {"practice": None, "stop": None}
     alike = all(each == observers[0] for each in observers) and not _varies(block)
-    if alike and not (getattr(block, "curve", None) or planned(block)):
+    equal = not block.listed and max(block.weights) == 1
+    if alike and equal and not (getattr(block, "curve", None) or planned(block)):
         # To this observer the conditions are alike, so one stands for all.
-        changes["conditions"], observers = {}, observers[:1]
+        changes |= {"conditions": {}, "blocked_by": None}
+        observers = observers[:1]
     alone = _changed(block, changes)
     long = long_run(alone, observers, seed)
     truths, asked = true_values(alone, observers, options, long), true_measures(long)
@@ -236,6 +238,8 @@ def _changed(block: Block, changes: Mapping[str, Any]) -> Block:
 
 def _doubled(block: Any) -> Block:
     """Twice as long. Shorter sessions are its beginnings."""
+    if block.listed:
+        return _changed(block, {"repeats": 2 * (block.repeats or 1)})
     if adaptive := getattr(block, "adaptive", None):
         longer = adaptive.model_copy(update={"trials": 2 * adaptive.trials})
         return _changed(block, {"adaptive": longer})

@@ -70,9 +70,7 @@ def _simulate(
 ) -> list[Stopped]:
     (block,), known, found = experiment.blocks, {}, []
     method = METHODS[block.main_method]
-    series = len(block.part_instructions()) * (
-        len(observers) if block.condition_order == "blocked" else 1
-    )
+    series = len(block.part_instructions()) * len(block.together)
     for _ in range(runs):
         trials, covered = session(experiment, observers, known, rng), []
         for target, (value, low, high) in estimates(pools(trials), method, method.quick, truths):

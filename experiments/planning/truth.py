@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ...analysis.logs.tasks import TWO_PRESENTATION
+from ...analysis.logs.tasks import CLASSIFY, CLASSIFY_TERNARY, TWO_PRESENTATION
 from ...analysis.numerics.dprime import halfway_dprime
 from ...analysis.results import Quantity
 from ..config import Experiment
@@ -49,13 +49,20 @@ class Truth:
             return true
         level = quantity.level if standard is None else standard
         origin = self.blank if level is None else level
-        classifies = self.format == "classify"
+        classifies = self.format in CLASSIFY.formats
 
         level_at = partial(self._level_at, observer.pse if classifies else origin)
         if name == "jnd":
             # A classification rests on one sensory draw, and a comparison on two.
             quartile = ndtri(0.75) * (1 if classifies else np.sqrt(2))
             return abs(level_at(quartile) - level_at(-quartile)) / 2
+        if self.format == CLASSIFY_TERNARY:
+            low, high = observer.delta1, observer.delta2
+            known = {
+                "pse": level_at((low + high) / 2),
+                "indecision_width": level_at(high) - level_at(low),
+            }
+            return known.get(name, np.nan)
         if classifies:
             return observer.pse if name == "pse" else np.nan
         if name == "threshold" and quantity.dprime is not None:
@@ -98,7 +105,7 @@ class Truth:
         grid = self.low + (self.high - self.low) * np.linspace(0, 1, 4001) ** 2
         if self.format == "choice":
             reached, standard = observer.scale(grid) / observer.sd(grid), self.low
-        elif self.format == "classify":
+        elif self.format in CLASSIFY.formats:
             reached = (observer.scale(grid) - observer.scale(standard)) / observer.sd(grid)
         else:
             shift = observer.standard_shift if self.format in TWO_PRESENTATION.formats else 0.0

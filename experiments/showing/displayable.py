@@ -19,6 +19,8 @@ from .gamut import at_hardest_hues
 from .notices import waiting, worked_examples
 from .timeline import timing_problems
 
+MOST_TOLD = 30
+
 
 def check_displayable(
     experiment: Experiment, monitor: Monitor, seed: int = 0, ipd_mm: float | None = None
@@ -36,7 +38,7 @@ def check_displayable(
         for problem in _problems(experiment, each, composer, seed)
     ]
     if problems:
-        lines = "\n".join(f"  {problem}" for problem in dict.fromkeys(problems))
+        lines = "\n".join(f"  {problem}" for problem in list(dict.fromkeys(problems))[:MOST_TOLD])
         raise InputError(f"this experiment cannot be shown on {monitor.name}:\n{lines}")
 
 
@@ -45,11 +47,14 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
     for variant in block.variants:
         trials = [replace(each, refresh_hz=hz) for each in covering_trials(block, variant, seed)]
         for trial in trials:
-            yield from timing_problems(trial.timeline(), hz, block.varied_paths)
+            for problem in timing_problems(trial.timeline(), hz, block.varied_paths):
+                yield trial.origin + problem
+        origin = ""
         try:
             deciding = _deciding(trials)
             hues = at_hardest_hues(deciding, composer.monitor.gamut)
             for trial in [*deciding, *at_random(deciding), *hues]:
+                origin = trial.origin
                 composer.gap(trial)
                 composer.scenes(trial)
                 for shown in (shown for phase in trial.timeline() for shown in phase.shown):
@@ -61,7 +66,20 @@ def _problems(experiment: Experiment, block: Block, composer: Composer, seed: in
             if variant is block.variants[0]:
                 _draw_notices(experiment, trials[0], composer)
         except (NotDisplayableError, OSError) as error:
-            yield f"{variant.name}: {error}" if block.conditions else str(error)
+            origin = origin and (_first_undrawn(trials, composer) or origin)
+            yield f"{variant.name}: " * bool(block.conditions) + f"{origin}{error}"
+
+
+def _first_undrawn(trials: list[Trial], composer: Composer) -> str | None:
+    """A scene depends on all that its condition can show, so the row at fault may be another."""
+    for trial, eye in itertools.product(trials, composer.of_each_eye or [composer]):
+        try:
+            for phase in trial.timeline():
+                for shown in phase.shown:
+                    eye.layer(trial, phase, shown)
+        except (NotDisplayableError, OSError):
+            return trial.origin
+    return None
 
 
 def _deciding(trials: list[Trial]) -> list[Trial]:
@@ -71,6 +89,7 @@ def _deciding(trials: list[Trial]) -> list[Trial]:
         block.varied_paths != ["contrast"]
         or block.stimulus.default_vary != "contrast"
         or block.dials
+        or block.listed
     ):
         return trials
     highest: dict[str, tuple[float, int]] = {}

@@ -57,6 +57,8 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
             "spacing_deg": len(intervals[0]) == 1 and "no stimuli are side by side",
             "timing.between_ms": len(intervals) == 1 and "a trial has one interval",
             "condition_order": not self.conditions and "the block has no conditions",
+            "blocked_by": not self.conditions and "the block has no conditions",
+            "order": not self.trials and "the block has no list of `trials`",
             "stop": not self.has_threshold and "the block has no threshold or PSE",
             "tones.feedback": not any(map(self.gives_feedback, (False, True)))
             and "the block gives no feedback",

@@ -5,21 +5,25 @@ from __future__ import annotations
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, Field, InstanceOf, ValidationInfo, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from ...analysis.logs.tasks import LoggedTask, columns
-from ..config.settings import Settings
+from ..config.mistakes import Mistake
+from ..config.settings import File, Settings
 from ..design.conditions import Variant
 from ..design.levels import as_logged
 from ..design.paths import Changes, Setup
 from ..design.random_settings import corners
+from ..design.trial_list import TrialList
 from ..showing.timeline import Role
 from ..stimulus_settings.base import Degrees
+from .listed_trials import ListedTrials, implied_by
 from .shown_settings import ShownSettings
 
 MAX_TRIALS = 100_000
@@ -90,8 +94,17 @@ class Target:
 class BlockDesign(ShownSettings):
     log: ClassVar[LoggedTask]
 
-    condition_order: Literal["interleaved", "blocked"] = "interleaved"
-    """Blocked conditions are counterbalanced across observers by a balanced Latin square."""
+    condition_order: Literal["interleaved", "blocked", "listed"] = "interleaved"
+    """Blocked conditions are counterbalanced across observers by a balanced Latin square. Listed
+    ones are blocked in the order in which they are written."""
+    blocked_by: str | None = None
+    """A path of the conditions. Each of its values is a block. The rest are interleaved."""
+    trials: File | None = None
+    """A table with a row for each trial. Its columns are paths, `level`, `alternative` or
+    `condition`. `repeats` then counts the times through it."""
+    order: Literal["shuffled", "listed"] = "shuffled"
+    """Of that table's rows."""
+    trial_list: SkipJsonSchema[InstanceOf[TrialList] | None] = Field(None, exclude=True)
     spacing_deg: Degrees | None = None
     """From centre to centre of stimuli side by side. By default the gap is a tenth of their
     width, and at least 0.8°."""
@@ -100,6 +113,40 @@ class BlockDesign(ShownSettings):
     """Pause, and show progress, after this many trials."""
     adaptation_s: float = Field(0.0, ge=0, le=7200)
     """Time to look at the background before the block, and again when it is resumed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_the_list(cls, written: Any, info: ValidationInfo) -> Any:
+        if isinstance(written, dict) and "trial_list" in written:
+            raise Mistake('unknown key; did you mean "trials"?', "trial_list")
+        if not isinstance(written, dict) or not isinstance(written.get("trials"), str):
+            return written
+        listed = TrialList.read(written["trials"], info.context or {}, MAX_TRIALS)
+        return implied_by(listed, written) | {"trial_list": listed}
+
+    @cached_property
+    def listed(self) -> ListedTrials | None:
+        return ListedTrials(self, self.trial_list) if self.trial_list else None
+
+    @property
+    def listed_paths(self) -> list[str]:
+        return self.listed.paths if self.listed else []
+
+    @property
+    def weights(self) -> list[int]:
+        named = isinstance(self.conditions, list) and self.conditions
+        return [each.weight for each in named] if named else [1] * len(self.variants)
+
+    @cached_property
+    def together(self) -> list[list[int]]:
+        """The conditions that are interleaved, for each of the runs that they are blocked into."""
+        groups: dict[str, list[int]] = {}
+        path = self.blocked_by and self.setup.checked_path(self.blocked_by)
+        for index, variant in enumerate(self.variants):
+            value = path and (variant.setup.value(path), variant.setup.random.get(path))
+            apart = index if self.condition_order != "interleaved" else None
+            groups.setdefault(repr(value if path else apart), []).append(index)
+        return list(groups.values())
 
     @abstractmethod
     def trials_per_condition(self) -> int: ...
@@ -123,6 +170,15 @@ class BlockDesign(ShownSettings):
     def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
         """The targets of each presentation, from the left."""
         return [(self.target(variant.setup, fields["level"]),)]
+
+    def targets(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
+        """Its `intervals`, with what a list's row sets."""
+        intervals = self.intervals(variant, fields)
+        if not (listed := self.listed and self.listed.changes(fields)):
+            return intervals
+        return [
+            tuple(replace(t, changes={**listed, **t.changes}) for t in each) for each in intervals
+        ]
 
     def mirrored(self, fields: Row) -> Row:
         """The same trial the other way round, where the design leaves that to chance."""
@@ -151,7 +207,11 @@ class BlockDesign(ShownSettings):
 
     def trial_count(self) -> int:
         practice = self.practice.trials if self.practice else 0
-        conditions = 1 if self.chooses_conditions else len(self.variants)
+        if self.listed:
+            rows = sum(len(self.listed.rows_of(index)) for index in range(len(self.variants)))
+            times = len(self.part_instructions()) * (getattr(self, "repeats", None) or 1)
+            return practice + rows * times
+        conditions = 1 if self.chooses_conditions else sum(self.weights)
         return practice + conditions * self.trials_per_condition()
 
     def target(self, setup: Setup, level: float, place: float = 0) -> Target:
@@ -180,7 +240,7 @@ class BlockDesign(ShownSettings):
             setups = (
                 (target.setup.changed(target.changes), pinned)
                 for fields, pinned in self.covering_rows(variant)
-                for target in self.intervals(variant, fields)[0]
+                for target in self.targets(variant, fields)[0]
             )
             width = max(
                 setup.changed({p: pinned[p] for p in pinned if p in setup.undecided}).extent_deg
@@ -192,8 +252,12 @@ class BlockDesign(ShownSettings):
 
     def covering_rows(self, variant: Variant) -> Iterator[tuple[Row, Changes]]:
         """Few trials' fields, each with values for the settings that are drawn at random."""
-        for fields, extreme in self._covering:
-            targets = itertools.chain(*self.intervals(variant, fields))
+        rows = self._covering
+        if self.listed:
+            listed = self.listed.covering(self.variants.index(variant))
+            rows = [(fields, index in (0, len(listed) - 1)) for index, fields in enumerate(listed)]
+        for fields, extreme in rows:
+            targets = itertools.chain(*self.targets(variant, fields))
             setups = [target.setup.changed(target.changes) for target in targets]
             randoms = (random for random, _ in itertools.groupby(s.undecided for s in setups))
             pins = [pinned for random in randoms for pinned in corners(random)]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import (
     BeforeValidator,
     Field,
@@ -19,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from ...analysis.logs.format import PLACED_BY_CURVE
+from ...analysis.logs.format import LEVEL, PLACED_BY_CURVE, Column
 from ...analysis.logs.tasks import CHOICE, LoggedTask
 from ...stimuli.geometry import Position
 from ..config.mistakes import Mistake, located, unknown_key
@@ -33,6 +34,8 @@ from .block import AdaptiveRule, Repeats, Row, Target
 from .joint import CurveBlock, CurveRule, JointSettings
 from .shown_settings import check_levels
 from .tracks import InterleavedTracks, TrackLevels, check_tracks, right_or_wrong
+
+_INTERVALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 
 
 def _as_list(written: Any) -> Any:
@@ -62,6 +65,11 @@ class ChoiceBlock(CurveBlock):
     log: ClassVar[LoggedTask] = CHOICE
 
     task: Literal["choice"]
+    interval_count: int | None = Field(None, ge=2, le=9, alias="intervals")
+    """In place of `alternatives`: one of so many intervals has the level, and the rest `standard`.
+    They are called first, second and so on, and have the keys 1, 2 and so on."""
+    standard: float | None = None
+    """The level of all intervals but the odd one."""
     alternatives: Alternatives
     """Each is a name and the paths that it sets: a place, a direction, a letter."""
     levels: Levels
@@ -72,6 +80,19 @@ class ChoiceBlock(CurveBlock):
     """Say right or wrong after each trial."""
     keys: Annotated[dict[str, Key] | Literal["click"], WrapValidator(_keys_or_click)] = "click"
     """A key for each alternative's name. Where they are places, the observer can click on one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _intervals_are_the_alternatives(cls, written: Any) -> Any:
+        if not isinstance(written, dict) or written.get("intervals") is None:
+            return written
+        count = written["intervals"]
+        names = _INTERVALS[: max(count, 2) if type(count) is int else 2]
+        alternatives = [{"name": name, "set": {}} for name in names]
+        if written.get("alternatives", alternatives) != alternatives:
+            raise Mistake("give `intervals` or `alternatives`, not both", "alternatives")
+        keys = {name: str(number) for number, name in enumerate(names, 1)}
+        return {"alternatives": alternatives, "keys": keys} | written
 
     @field_validator("alternatives")
     @classmethod
@@ -91,20 +112,21 @@ class ChoiceBlock(CurveBlock):
     @classmethod
     def _balanced(cls, repeats: int | None, info: ValidationInfo) -> int | None:
         count = len(info.data.get("alternatives", ())) or 1
-        if repeats and repeats % count:
+        if repeats and repeats % count and not info.data.get("trials"):
             fitting = math.ceil(repeats / count) * count
             raise ValueError(f"{count} alternatives cannot share {repeats} trials; use {fitting}")
         return repeats
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
+        self._check_standard()
         for variant in self.variants:
             shown = {
                 name: [(setup.value(p), setup.random) for p in self.alternative_paths]
                 for name, setup in self._setups[variant].items()
             }
             for first, second in itertools.combinations(shown, 2):
-                if shown[first] == shown[second]:
+                if shown[first] == shown[second] and not self.interval_count:
                     raise Mistake(f"{first} and {second} show the same thing", "alternatives")
             self.places(variant)
         if isinstance(self.keys, dict):
@@ -119,6 +141,16 @@ class ChoiceBlock(CurveBlock):
         if self.adaptive and not isinstance(self.adaptive, JointSettings):
             check_tracks(self.adaptive, self._tracks)
         return self
+
+    def _check_standard(self) -> None:
+        if (self.standard is None) != (self.interval_count is None):
+            raise Mistake("`intervals` and `standard` go together; give both", "standard")
+        if self.standard is None:
+            return
+        if self.levels[0] <= self.standard <= self.levels[-1]:
+            raise Mistake("put all the levels on one side of it, or use two blocks", "standard")
+        if self.curve:
+            raise Mistake("a curve needs `alternatives`, and no standard", "curve")
 
     @property
     def answer_keys(self) -> dict[str, str]:
@@ -158,6 +190,11 @@ class ChoiceBlock(CurveBlock):
         return ("threshold",) if len(self.levels) > 2 else ()
 
     def default_instructions(self) -> str:
+        if self.interval_count:
+            keys = ",  ".join(f"{{{name}}} for the {name}" for name in self.answer_keys)
+            return (
+                f"Which one differs from the others?\n\nPress {keys}.\nIf you cannot tell, guess."
+            )
         if self.keys == CLICK:
             return "Where was the stimulus?\n\nClick on its place. If you cannot tell, guess."
         keys = ",  ".join(f"{{{name}}} for {name}" for name in self.answer_keys)
@@ -172,7 +209,7 @@ class ChoiceBlock(CurveBlock):
     def passes(self, part: int, rng: np.random.Generator) -> Iterator[list[Row]]:
         # One group: with smaller ones, the observer could count what is left in each.
         if not self.adaptive:
-            yield self.constant_pass(part, rng) * ((self.repeats or 0) // len(self._each))
+            yield self.constant_pass(part, rng) * max((self.repeats or 0) // len(self._each), 1)
             return
         rounds, rest = divmod(self.adaptive.trials, len(self._each))
         extra = [self._each[index] for index in rng.permutation(len(self._each))[:rest]]
@@ -187,7 +224,26 @@ class ChoiceBlock(CurveBlock):
         return InterleavedTracks(self.adaptive, self._tracks, right_or_wrong)
 
     def intervals(self, variant: Variant, fields: Row) -> list[tuple[Target, ...]]:
-        return [(self.target(self._setups[variant][fields["alternative"]], fields["level"]),)]
+        odd = self.target(self._setups[variant][fields["alternative"]], fields["level"])
+        if self.standard is None:
+            return [(odd,)]
+        usual = replace(self.target(variant.setup, self.logged(self.standard)), role="standard")
+        chosen = (each.name == fields["alternative"] for each in self.alternatives)
+        return [(replace(odd, role="test") if is_odd else usual,) for is_odd in chosen]
+
+    def own_columns(self) -> dict[str, Column]:
+        column = Column(float, "Level of all intervals but the odd one.", LEVEL, "column")
+        return dict.fromkeys(self._standard, column)
+
+    def marks_intervals(self) -> bool:
+        return bool(self.interval_count)
+
+    def as_observed(self, observer: ModelObserver) -> ModelObserver:
+        """Its effect is the distance from the standard's."""
+        if self.standard is None:
+            return observer
+        scale = partial(_distance, observer.scale, self.logged(self.standard))
+        return observer.model_copy(update={"scale": scale})
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
         setup = self._setups[variant][fields["alternative"]]
@@ -204,7 +260,10 @@ class ChoiceBlock(CurveBlock):
         return int(response == fields["alternative"])
 
     def unused(self) -> dict[str, str]:
-        return super().unused() | {"adaptive.per_order": "a trial has one presentation"}
+        unused = super().unused() | {"adaptive.per_order": "this is no 2-IFC task"}
+        return unused | (
+            {"adaptive.easier": "the standard says that"} if self.interval_count else {}
+        )
 
     def presentation(self, variant: Variant) -> dict[str, Any]:
         shown = {}
@@ -213,12 +272,17 @@ class ChoiceBlock(CurveBlock):
             shown[name] |= {path: random.written() for path, random in setup.random.items()}
             if files := [file for each in setup.stimuli.values() for file in each.files()]:
                 shown[name]["sha256"] = [setup.stimulus.sha256(file) for file in files]
-        return super().presentation(variant) | {"alternatives": shown}
+        return super().presentation(variant) | {"alternatives": shown} | self._standard
 
     @cached_property
     def _each(self) -> list[dict[str, Any]]:
         count = len(self.alternatives)
-        return [{"alternative": each.name, "alternatives": count} for each in self.alternatives]
+        fields = {"alternatives": count} | self._standard
+        return [{"alternative": each.name, **fields} for each in self.alternatives]
+
+    @property
+    def _standard(self) -> dict[str, float]:
+        return {} if self.standard is None else {"standard": self.logged(self.standard)}
 
     @cached_property
     def _setups(self) -> dict[Variant, dict[str, Setup]]:
@@ -231,4 +295,11 @@ class ChoiceBlock(CurveBlock):
     @cached_property
     def _tracks(self) -> dict[str, TrackLevels]:
         guess = 1 / len(self.alternatives)
+        if self.standard is not None:
+            (side,) = TrackLevels.around(self, self.standard, self.levels, guess).values()
+            return {"threshold": side}
         return {"threshold": TrackLevels.to_threshold(self, self.levels, self.adaptive, guess)}
+
+
+def _distance(scale: Callable[[ArrayLike], NDArray], standard: float, level: ArrayLike) -> NDArray:
+    return np.abs(scale(level) - scale(standard))

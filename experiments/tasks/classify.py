@@ -10,12 +10,13 @@ import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from ...analysis.logs.format import in_a_sentence
-from ...analysis.logs.tasks import CLASSIFY, LoggedTask
+from ...analysis.logs.tasks import CLASSIFY, CLASSIFY_TERNARY, LoggedTask
 from ..adaptive.staircase import Outcome
-from ..config.mistakes import Mistake
+from ..config.mistakes import Mistake, located
+from ..config.settings import Settings
 from ..design.conditions import Variant
 from ..design.levels import Levels
-from ..keys import AnswerKeys, Key
+from ..keys import Key, check_distinct
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Block, Repeats, Row
 from .joint import Curve
@@ -46,9 +47,11 @@ _SIGNED = {
 _TURNS = ("orientation_deg", "direction_deg", "tilt_deg")
 
 
-class ClassifyKeys(AnswerKeys):
+class ClassifyKeys(Settings):
     less: Key = "left"
     """The stimulus lay on the side of the lower levels."""
+    undecided: Key = "down"
+    """The observer cannot tell. It counts only with ternary answers."""
     more: Key = "right"
     """It lay on the side of the higher levels."""
 
@@ -59,6 +62,8 @@ class ClassifyBlock(Block):
     log: ClassVar[LoggedTask] = CLASSIFY
 
     task: Literal["classify"]
+    answers: Literal["binary", "ternary"] = "binary"
+    """Less or more; or less, undecided or more, which the indecision model fits."""
     levels: Levels
     """A list, or {from, to, step}."""
     boundary: float | None = None
@@ -83,11 +88,17 @@ class ClassifyBlock(Block):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
+        with located("keys"):
+            check_distinct(self.answer_keys)
+        if self.answers == "binary" and self.keys.undecided != ClassifyKeys().undecided:
+            raise Mistake("this needs `answers: ternary`", "keys", "undecided")
         if self.boundary is not None and not self.levels[0] < self.boundary < self.levels[-1]:
             raise Mistake("it must lie between the lowest and the highest level", "boundary")
         if self.adaptive:
             check_tracks(self.adaptive, self._tracks)
         if self.curve:
+            if self.answers == "ternary":
+                raise Mistake("a curve needs binary answers", "curve")
             if self.curve.kind == "dipper":
                 raise Mistake("a dipper needs a forced choice; choose another kind", "curve")
             self.curve.check_values(self)
@@ -98,7 +109,11 @@ class ClassifyBlock(Block):
 
     @property
     def answer_keys(self) -> dict[str, str]:
-        return dict(self.keys)
+        return {answer: getattr(self.keys, answer) for answer in map(str, self.responses)}
+
+    @property
+    def format(self) -> str:
+        return "classify" if self.answers == "binary" else CLASSIFY_TERNARY
 
     @property
     def estimates(self) -> tuple[str, ...]:
@@ -119,7 +134,8 @@ class ClassifyBlock(Block):
         if words:
             form, less, more = words
             question = form.format(subject, f"{less} or {more}")
-        return f"{question}\n\nPress {{less}} for {less}, and {{more}} for {more}."
+        unsure = "\nIf you cannot tell, press {undecided}." * (self.answers == "ternary")
+        return f"{question}\n\nPress {{less}} for {less}, and {{more}} for {more}.{unsure}"
 
     def trials_per_condition(self) -> int:
         if self.adaptive:
@@ -140,11 +156,15 @@ class ClassifyBlock(Block):
         return InterleavedTracks(self.adaptive, self._tracks, _outcome) if self.adaptive else None
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
+        if self.answers == "ternary":
+            return observer.p_less_undecided_more(fields["level"]).tolist()
         more = float(observer.p_more(fields["level"]))
         return 1 - more, more
 
     def correct(self, fields: Row, response: int | str) -> int | None:
         if self.boundary is None or fields["level"] == self.logged(self.boundary):
+            return None
+        if response == "undecided":
             return None
         return int((response == "more") == (fields["level"] > self.logged(self.boundary)))
 
@@ -170,5 +190,7 @@ class ClassifyBlock(Block):
 
 
 def _outcome(row: Row) -> Outcome:
+    if row["response"] == "undecided":
+        return "undecided"
     succeeded = row["response"] == "more" if row["track"] == "PSE" else row["correct"]
     return "correct" if succeeded else "wrong"

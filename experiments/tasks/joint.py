@@ -104,8 +104,6 @@ class JointSettings(Settings):
             because = "cannot apply, because one curve chooses among the conditions; remove it"
             if self.scale:
                 raise Mistake(because, "adaptive", "scale")
-            if block.condition_order == "blocked":
-                raise Mistake(because, "condition_order")
 
 
 AdaptiveOrJoint = Annotated[

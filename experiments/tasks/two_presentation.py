@@ -98,7 +98,7 @@ class TwoPresentationBlock(CurveBlock):
     @field_validator("repeats")
     @classmethod
     def _balanced(cls, repeats: int | None, info: ValidationInfo) -> int | None:
-        if repeats and repeats % 2:
+        if repeats and repeats % 2 and not info.data.get("trials"):
             raise ValueError(f"{MUST_BE_EVEN}; use {repeats + 1}")
         return repeats
 
@@ -121,7 +121,7 @@ class TwoPresentationBlock(CurveBlock):
                 "an adaptive rule cannot find a PSE from same-different answers; use `repeats`",
                 "adaptive",
             )
-        if self.adaptive and not self._per_order and self.adaptive.trials % 2:
+        if self.adaptive and not (self._per_order or self.trials) and self.adaptive.trials % 2:
             raise ValueError(f"adaptive.trials {MUST_BE_EVEN}")
         scored = self.answers == "2afc" and not self.standard_stimulus
         if self.curve and (self.standards or self.blank_level or not scored):
@@ -197,7 +197,7 @@ class TwoPresentationBlock(CurveBlock):
             one = [row for _, rows in self._tracks.values() for row in rows]
         else:
             one = self.constant_pass(part, rng)
-        return (one for _ in range(self.trials_per_condition() // len(one)))
+        return (one for _ in range(max(self.trials_per_condition() // len(one), 1)))
 
     def adaptive_rule(self) -> AdaptiveRule | None:
         if not self.adaptive:

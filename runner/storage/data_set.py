@@ -104,6 +104,8 @@ def open_session(
                 "seed": secrets.randbits(32) if wanted.seed is None else wanted.seed,
                 "counterbalance": _counterbalance(subject, labels, known),
             }
+            if lists := wanted.experiment.trial_lists():
+                shared["trial_lists"] = {name: each.lines for name, each in lists.items()}
             if similar and subject not in labels:
                 shared["confirmed_label"] = True
             records = _new_records(wanted.experiment, shared)

@@ -101,7 +101,7 @@ def test_tones_mark_presentations_and_replace_the_words_of_feedback(load):
         ({"after": {"mask": MASK}, "before": {"mask": MASK}}, "after.mask: another companion"),
         ({"after": {"timing": MASK}}, "after.timing: "),
         ({"after": {"mask": MASK | {"durtion_ms": 5}}}, 'did you mean "duration_ms"?'),
-        ({"with": {"noise": MASK}}, "with.noise.duration_ms: unknown key"),
+        ({"with": {"noise": MASK}}, "with.noise.blank_ms: unknown key"),
         ({"with": {"noise": {"stimulus": rig.GABOR}}}, "with.noise.stimulus.contrast: missing"),
         ({"with": {"a": {"stimulus": PATCH | {"sd_dg": 1}}}}, 'did you mean "sd_deg"?'),
         ({"with": {"a": {"stimulus": PATCH | {"background_cd_m2": 9}}}}, "on the block's 50"),

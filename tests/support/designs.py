@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
 from psybooth.analysis.confidence.fit import fit as fit_meta_dprime
+from psybooth.analysis.indecision.classification import fit_classification
 from psybooth.analysis.indecision.fit import fit as fit_undecided
 from psybooth.analysis.indecision.performance import fit_levels
 from psybooth.analysis.psychometric.fit import fit as fit_function
@@ -162,6 +163,17 @@ DESIGNS = {
         lambda rows, gain: two(gain * (rows.level - 1) / 2),
         partial(fit_function, equal_asymptotes=True, direction="rising"),
         1,
+        beyond=lambda rows: rows.assign(level=rows.level / 4 + 4.5),
+    ),
+    "ternary classification": Design(
+        crossed(25, level=np.linspace(-6, 6, 7)),
+        lambda rows, gain: np.diff(
+            ndtr([-0.6, 0.6] - gain * (rows[["level"]].to_numpy() - 1) / 2), prepend=0, append=1
+        ),
+        fit_classification,
+        1,
+        column="response",
+        codes=("less", "undecided", "more"),
         beyond=lambda rows: rows.assign(level=rows.level / 4 + 4.5),
     ),
     "discrimination": Design(

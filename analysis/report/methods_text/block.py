@@ -45,6 +45,8 @@ class StoredBlock:
     settings: Mapping[str, Any]
     axis: Axis
     format_version: int
+    listed: Sequence[str] = ()
+    """The columns of its list of trials."""
 
     def __post_init__(self) -> None:
         self.left = dict(self.settings)
@@ -76,6 +78,8 @@ class StoredBlock:
             return f"{values} {series(map(self.level, written))}{self.unit}"
         low, high = self.level(min(written)), self.level(max(written))
         spaced = ("logarithmically spaced " if self.log10 else "evenly spaced ") * even
+        if self.listed and len(written) > _MOST_LEVELS_LISTED:
+            return f"values from {low} to {high}{self.unit}"
         return f"{len(written)} {spaced}values from {low} to {high}{self.unit}"
 
     def distance(self, written: float) -> str:
@@ -106,6 +110,11 @@ class StoredBlock:
             for name, settings in (self.take(when) or {}).items()
         ]
 
+    @property
+    def weights(self) -> dict[str, int]:
+        listed = self.settings.get("conditions")
+        return {c["name"]: c.get("weight", 1) for c in listed} if isinstance(listed, list) else {}
+
     @cached_property
     def random(self) -> dict[str, Any]:
         sections = {**self.settings["stimulus"], "timing": self.settings["timing"]}
@@ -124,7 +133,7 @@ class StoredBlock:
     def unfixed(self) -> set[str]:
         """The paths for which the block's own value, if any, was never shown."""
         paths = {*self.crossed, *self.random, *_seen(self.settings.get("dimensions") or {})}
-        paths |= set(self.varied)
+        paths |= {*self.varied, *_seen(dict.fromkeys(self.listed))}
         for question in [self.settings, *(self.settings.get("then") or ())]:
             paths |= set(_seen({question["adjust"]["path"]: 0}) if question.get("adjust") else ())
         for listed in self.conditions, self.named_changes("alternatives"):
@@ -215,9 +224,13 @@ def stimuli(block: StoredBlock) -> list[str]:
 
 
 def conditions(block: StoredBlock) -> list[str]:
-    order = "were interleaved"
-    if block.take("condition_order") == "blocked":
-        order = "were run in blocks, in an order that a Latin square balanced across observers"
+    how, by = block.take("condition_order"), block.take("blocked_by")
+    order = "in an order that a Latin square balanced across observers"
+    order = "in this order" if how == "listed" else order
+    order = f"were run in blocks{f' by {name_and_unit(by)[0]}' if by else ''}, {order}"
+    order = order if by or how != "interleaved" else "were interleaved"
+    if max(weights := block.weights.values(), default=1) > 1:
+        order = f"had the weights {series(map(str, weights))}, and {order}"
     if block.conditions:
         listed = (
             f"“{name}”" + (f" ({settings_in_words(changes)})" if changes else "")
@@ -247,7 +260,7 @@ def timing(block: StoredBlock, two_intervals: bool) -> list[str]:
         start and f"each trial began with {start}",
         "the cross stayed on, except under a target or mask" if facts.take("keep_fixation") else "",
         joined([shown, ramps], ", including ") if shown else ramps and f"presentations had {ramps}",
-        facts.say("the two presentations were {between_ms} ms apart", when=two_intervals),
+        facts.say("the presentations were {between_ms} ms apart", when=two_intervals),
         "brackets marked each presentation" if block.take("mark_intervals") else "",
         "an answer ended the stimulus, and a trial with a press before the target was repeated"
         if facts.take("answer_ends_stimulus")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
 from ...logs.format import in_a_sentence
@@ -41,12 +42,13 @@ def title(settings: Mapping[str, Any]) -> str:
 def paragraph(block: StoredBlock, scored: bool) -> str:
     """`scored` says whether an answer could be right or wrong."""
     own = _TASKS.get(block.settings["task"], _any_task)(block)
+    own += _listed(block)
     texts = [
         *shown.stimuli(block),
         *shown.conditions(block),
         *own,
         *further_questions(block),
-        *shown.timing(block, block.take("layout") == "sequential"),
+        *shown.timing(block, block.take("layout") == "sequential" or _is_oddity(block)),
         *_conduct(block, scored),
         *_instructions(block),
     ]
@@ -55,6 +57,20 @@ def paragraph(block: StoredBlock, scored: bool) -> str:
     left = {name: value for name, value in block.left.items() if value not in (None, [], {})}
     further = joined([block.timing.rest(), settings_in_words(left)])
     return sentences([*texts, further and f"further settings: {further}"])
+
+
+def _is_oddity(block: StoredBlock) -> bool:
+    return bool(block.settings.get("intervals"))
+
+
+def _listed(block: StoredBlock) -> list[str]:
+    order = "in its order" if block.take("order") == "listed" else "in random order"
+    if not (name := block.take("trials")):
+        return []
+    times = counted(block.settings.get("repeats") or 1, "time")
+    columns = series(name_and_unit(column)[0] for column in block.listed)
+    listed = f"the list “{PureWindowsPath(name).name}”, which gave the {columns}"
+    return [f"the trials were the rows of {listed}, and it was run {times} {order}"]
 
 
 def _any_task(block: StoredBlock) -> list[str]:
@@ -195,9 +211,10 @@ def _yes_no(block: StoredBlock) -> list[str]:
 def _classify(block: StoredBlock) -> list[str]:
     boundary = block.take("boundary")
     than = "" if boundary is None else f" than {block.level(boundary)}{block.unit}"
+    unsure = ", or answered “undecided”" * (block.take("answers") == "ternary")
     return [
         f"the observer saw one stimulus, and judged its {_quantity(block)} as “less” or "
-        f"“more”{than}",
+        f"“more”{than}{unsure}",
         f"it took {block.levels(block.take('levels'))}",
         _placement(block, "trials", to_pse=True),
     ]
@@ -206,9 +223,18 @@ def _classify(block: StoredBlock) -> list[str]:
 def _choice(block: StoredBlock) -> list[str]:
     alternatives = block.named_changes("alternatives")
     listed = (f"“{name}” ({settings_in_words(changes)})" for name, changes in alternatives.items())
+    equally = ", equally often," * (not block.settings.get("trials"))
+    shown = (
+        f"each trial showed one of {len(alternatives)} alternatives{equally} and the observer said "
+        f"which: {series(listed, 'or')}"
+    )
+    if count := block.take("intervals"):
+        shown = (
+            f"each trial had {count} intervals, and the observer said which one differed from the "
+            f"standard of {block.level(block.take('standard'))}{block.unit} in the others"
+        )
     return [
-        f"each trial showed one of {len(alternatives)} alternatives, equally often, and the "
-        f"observer said which: {series(listed, 'or')}",
+        shown,
         f"the {_quantity(block)} took {block.levels(block.take('levels'))}",
         _placement(block, "trials"),
     ]
@@ -243,7 +269,8 @@ def _percent(share: float) -> str:
 
 
 def _in_each(block: StoredBlock) -> str:
-    return " in each condition" if block.settings.get("conditions") else ""
+    weighted = ", times its weight" * any(weight > 1 for weight in block.weights.values())
+    return f" in each condition{weighted}" if block.settings.get("conditions") else ""
 
 
 def _placement(
@@ -253,7 +280,8 @@ def _placement(
     repeats, adaptive = block.take("repeats"), block.take("adaptive")
     most = "up to " if block.settings.get("stop") else ""
     if not adaptive:
-        return f"each level had {most}{repeats} {trials}{_in_each(block)}, in random order"
+        had = f"each level had {most}{repeats} {trials}{_in_each(block)}, in random order"
+        return "" if block.settings.get("trials") else had
     length = f"{most}{adaptive['trials']} {trials}"
     if adaptive["method"] == "joint":
         if block.settings.get("curve"):
@@ -334,6 +362,8 @@ def _keys(block: StoredBlock) -> dict[str, str]:
     if isinstance(keys, list):
         return {str(rating): key for rating, key in enumerate(keys, 1)}
     offered = _ANSWERS.get(block.settings.get("answers", ""))
+    if block.settings["task"] == "classify":
+        offered = ("less", "more", *["undecided"] * (block.settings.get("answers") == "ternary"))
     return (
         {k: v for k, v in keys.items() if not offered or k in offered}
         if isinstance(keys, dict)

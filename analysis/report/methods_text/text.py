@@ -104,7 +104,9 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
         order = []
         for number, (record, condition) in sorted(blocks.items()):
             settings = record["config"]["blocks"][number - 1]
-            block = StoredBlock(settings, condition["axis"], record["format_version"])
+            lines = record.get("trial_lists", {}).get(settings.get("trials"), ())
+            listed = [name for header in lines[:1] for name in header.split("\t")]
+            block = StoredBlock(settings, condition["axis"], record["format_version"], listed)
             # One kind of staircase has changed since format 1, though its settings have not.
             rule = block.format_version if settings.get("adaptive") else None
             key = json.dumps(

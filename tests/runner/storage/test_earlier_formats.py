@@ -187,11 +187,11 @@ def test_a_changed_random_stream_strands_nothing(lab, monkeypatch, case):
 def test_every_preset_resumes_from_trials_that_another_stream_drew(preset):
     config, rows = load_experiment(preset), []
     begun = Sequence(config, seed=1)
-    for _ in range(40):
+    for _ in range(30):
         trial = begun.next_trial()
         rows.append(begun.row(trial, model_answer(config, trial)[0]))
         begun.update(rows[-1])
-    assert Sequence(config, seed=2, logged=rows).next_trial().fields["trial_id"] == 41
+    assert Sequence(config, seed=2, logged=rows).next_trial().fields["trial_id"] == 31
 
 
 @pytest.mark.parametrize("case", ["adaptive_triads", "ternary_staircase", "yes_no_tracks"])

@@ -1,0 +1,155 @@
+"""Weights, fixed orders, blocks by one factor, and a lab's own list of trials."""
+
+import itertools
+import json
+from collections import Counter
+
+import pytest
+import rig
+
+from psybooth.analysis import analyse, fit_psychometric
+from psybooth.analysis.errors import InputError
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.showing.displayable import check_displayable
+from psybooth.runner.record import record_simulated
+
+TILTS = [{"name": name, "set": {"orientation_deg": tilt}} for name, tilt in (("a", 0), ("b", 45))]
+CROSSED = {"orientation_deg": [0, 45, 90], "phase_deg": [0, 90]}
+
+
+def planned(config, counterbalance=0):
+    sequence, rows = Sequence(config, 1, counterbalance), []
+    while not sequence.finished:
+        trial = sequence.next_trial()
+        rows.append(sequence.row(trial, trial.question.ending_keys[0]) | trial.settings())
+        sequence.update(rows[-1])
+    return rows
+
+
+def in_turn(rows, column):
+    return [value for value, _ in itertools.groupby(row[column] for row in rows)]
+
+
+@pytest.mark.parametrize("block", rig.every_task()[3:])
+def test_a_weight_multiplies_a_conditions_trials_in_every_task(block, load):
+    block = block | {"conditions": [TILTS[0] | {"weight": 4}, TILTS[1]], "practice": None}
+    config = load(block)
+    counts = Counter(row["condition"] for row in planned(config))
+    assert counts["a"] == 4 * counts["b"] and counts.total() == config.blocks[0].trial_count()
+
+
+def test_listed_conditions_keep_their_order_for_every_observer(load):
+    config = load(rig.yes_no(conditions=TILTS[::-1], condition_order="listed"))
+    assert [in_turn(planned(config, row), "condition") for row in range(2)] == [["b", "a"]] * 2
+
+
+def test_one_factor_is_blocked_and_balanced_while_the_other_is_interleaved(load):
+    block = rig.yes_no(conditions=CROSSED, blocked_by="orientation_deg")
+    orders = [in_turn(planned(load(block), row), "orientation_deg") for row in range(6)]
+    assert sorted(orders) == sorted(map(list, itertools.permutations([0, 45, 90])))
+    rows = planned(load(block | {"condition_order": "listed"}), 1)
+    assert in_turn(rows, "orientation_deg") == [0, 45, 90] and in_turn(rows, "block") == [1, 2, 3]
+    assert len(in_turn(rows, "phase_deg")) > 12
+
+
+@pytest.fixture
+def listing(tmp_path):
+    def listing(block, text, **changes):
+        (tmp_path / "list.csv").write_text(text, "utf-8")
+        own = {k: v for k, v in block.items() if k not in ("levels", "repeats")}
+        return own | {"trials": "list.csv"} | changes
+
+    return listing
+
+
+LISTS = [
+    (rig.yes_no(), "level,phase_deg\n0,10\n0.1,20\n0.25,30\n"),
+    (rig.rating(), "level,phase_deg\n0,10\n0.1,20\n0.25,30\n"),
+    (rig.classify(), "level,phase_deg\n-3,10\n0.5,20\n3,30\n"),
+    (rig.choice(), "alternative,level,phase_deg\nwest,0.1,10\nwest,0.2,20\neast,0.3,30\n"),
+    (rig.two_intervals(), "level,test_position,phase_deg\n0.1,2,10\n0.2,2,20\n0.1,1,30\n"),
+    (rig.two_intervals(), "standard,level,phase_deg\n0.2,0.1,10\n,0.2,20\n0.2,0.3,30\n"),
+    (rig.triads(), "s1,s2,s3,tilt_deg\n0,20,40,10\n60,40,0,20\n20,40,60,30\n"),
+    (rig.adjust(), "level,phase_deg\n5,10\n70,20\n5,30\n"),
+]
+
+
+@pytest.mark.parametrize(("block", "text"), LISTS)
+def test_each_row_is_shown_and_logged_as_written_in_every_task(block, text, listing, load, logged):
+    config = load(listing(block, text, order="listed", repeats=2))
+    check_displayable(config, rig.monitor())
+    header, *lines = (line.split(",") for line in text.split())
+    rows = logged(config).to_dict("records")
+    assert [row["list_row"] for row in rows] == [1, 2, 3] * 2
+    for row, cells in zip(rows, lines * 2, strict=True):
+        for name, cell in zip(header, cells, strict=True):
+            assert str(row[name]).removesuffix(".0") == (cell or "nan")
+        trial = config.logged_trial(row, 1)
+        for shown in itertools.chain(*trial.intervals):
+            assert getattr(shown.stimulus, header[-1]) == float(cells[-1])
+        assert row.get("signal", 1) == (row.get("level") != 0)
+
+
+def test_a_list_is_shuffled_and_what_it_leaves_open_is_balanced(listing, load):
+    levels = [round(0.05 + 0.003 * n, 3) for n in range(100)] * 2
+    rows = planned(load(listing(rig.two_intervals(), "level\n" + "\n".join(map(str, levels)))))
+    assert sorted(row["level"] for row in rows) == sorted(levels)
+    assert [row["list_row"] for row in rows] != list(range(1, 201))
+    assert Counter(row["test_position"] for row in rows) == {1: 100, 2: 100}
+
+
+def test_a_list_names_its_conditions_and_an_adaptive_rule_gives_the_levels(listing, load, tmp_path):
+    text = "condition,phase_deg\n" + "".join(f"{'ab'[n % 3 > 0]},{n}\n" for n in range(180))
+    adaptive = {"adaptive": {"method": "quest"}, "levels": {"from": 0.02, "to": 0.4, "step": 0.02}}
+    config = load(listing(rig.two_intervals(), text, **adaptive))
+    session = record_simulated(config, subject="01", data=tmp_path / "d", seed=1)
+    fits = {group["condition"]: fit for group, fit in fit_psychometric(session)}
+    assert {name: fit.n_trials for name, fit in fits.items()} == {"a": 60, "b": 120}
+    assert fits["b"].threshold.value == pytest.approx(0.095, rel=0.4)
+    page = analyse(session).path.read_text("utf-8")
+    assert "the list “list.csv”, which gave the condition and phase" in page
+
+
+def test_the_list_is_stored_and_only_a_changed_one_does_not_resume(listing, load, tmp_path):
+    text = "level,phase_deg\n0,10\n0.1,20\n0.25,30\n0.5,40\n"
+
+    def run(text):
+        config = load(listing(rig.yes_no(), text), sitting_limit_min=1e-6)
+        return rig.record_on(rig.FakeDisplay(), config, tmp_path / "d").folder
+
+    session = run(text)
+    with pytest.raises(InputError, match=r"file_hashes\.list\.csv"):
+        run(text.replace("40", "41"))
+    for _ in range(3):
+        assert run("\ufeff" + text.replace(",", ";").replace("\n", "\r\n")) == session
+    assert sorted(row["list_row"] for row in rig.rows(session)) == list("1234")
+    sidecar = json.loads(next(session.rglob("*_events.json")).read_text("utf-8"))
+    stored = next(each["trial_lists"] for each in sidecar.values() if "trial_lists" in each)
+    assert stored == {"list.csv": text.replace(",", "\t").split("\n")[:-1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("alternative,level\nwest,0.1\nwset,0.2\n", "line 3: alternative cannot be wset"),
+        ("level,sd_deg\n0.1,1\n0.2,-1\n", "line 3: sd_deg: "),
+        ("level,sd_deg\n0.1,1\n0.2,o.5\n", "line 3: sd_deg is 'o.5', not a number"),
+        ("level,sd_dge\n0.1,1\n", 'unknown column sd_dge; did you mean "sd_deg"'),
+        ("level,contrast\n0.1,1\n", "contrast is set by the level"),
+        ("level,test_position\n0.1,1\n", "this task has no test_position"),
+        ("level,sd_deg\n0.1,1\n,1\n", "line 3: it has no level"),
+        ("0.1,1\n0.2,1\n", "has no header"),
+        ("level\n", "has 0 rows"),
+        ("level\n" + "0.1\n" * 100_001, "has 100,001 rows"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_list_is_refused_with_its_line(text, message, listing, refusal):
+    assert message in refusal(listing(rig.choice(), text))
+
+
+def test_a_row_that_the_monitor_cannot_show_is_named(listing, load):
+    text = "level,frequency_cpd\n" + "".join(f"0.1,{1 + n / 1000}\n" for n in range(900))
+    config = load(listing(rig.yes_no(), text.replace("1.457", "40")))
+    with pytest.raises(InputError, match=r"list\.csv, line 459: 40 cycles/deg"):
+        check_displayable(config, rig.monitor())
