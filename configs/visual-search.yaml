@@ -1,11 +1,11 @@
 # yaml-language-server: $schema=experiment.schema.json
-# Visual search: how much time does each further L add, when the target is a T or a cross?
+# Visual search: how much time does each further L add to the search for a T?
 blocks:
-  - task: yes-no
+  - task: choice
     instructions: |
-      Among the Ls there may be one other shape.
+      Among the Ls there may be one T.
 
-      Press {yes} if there is one, and {no} if there is none. Be quick, but be right.
+      Press {present} if there is one, and {absent} if there is none. Be quick, but be right.
     stimulus:
       kind: array
       layout: {kind: grid, columns: 6, rows: 6, spacing_deg: 2.4, jitter_deg: 0.5}
@@ -17,25 +17,21 @@ blocks:
         contrast: 0.8
         orientation_deg: {one_of: [0, 90, 180, 270]}
       signal: {set: {shape: t}}
-    vary: signal.count
-    levels: [1]
-    repeats: 30
-    conditions:
-      - {name: T 6, set: {count: 6, signal.set.shape: t, observer.response_time_ms: 650}}
-      - {name: T 12, set: {count: 12, signal.set.shape: t, observer.response_time_ms: 800}}
-      - {name: T 24, set: {count: 24, signal.set.shape: t, observer.response_time_ms: 1100}}
-      - {name: cross 6, set: {count: 6, signal.set.shape: cross, observer.response_time_ms: 500}}
-      - {name: cross 12, set: {count: 12, signal.set.shape: cross, observer.response_time_ms: 512}}
-      - {name: cross 24, set: {count: 24, signal.set.shape: cross, observer.response_time_ms: 536}}
+    alternatives:
+      present: {signal.count: 1, observer.response_time_slope_ms: 25}
+      absent: {signal.count: 0, observer.response_time_slope_ms: 55}
+    keys: {present: j, absent: f}
+    levels: [6, 12, 24] # the number of items
+    repeats: 100
     analyse:
-      - {measure: response_time, by: signal, where: {correct: 1}, slope: count}
-    mark_intervals: false
+      - {measure: response_time, by: alternative, where: {correct: 1}, slope: count}
     feedback: true
     practice: {trials: 12}
     break_every: 60
-    timing: {gap_ms: 500, fixation_ms: 500, answer_ends_stimulus: true, deadline_ms: 6000}
+    timing: {gap_ms: 500, fixation_ms: 500, answer_ends_stimulus: true, deadline_ms: 8000}
 
-# Answers with --simulate. Each item adds 25 ms in the search for a T, and 2 ms for a cross.
+# Answers with --simulate. It is nearly always right, and each alternative sets its time for an item.
 observer:
-  scale: {kind: power, exponent: 1, top: 0.3}
+  scale: {kind: table, points: {0: 2.7, 24: 2.7}}
+  response_time_ms: 450
   lapse: 0.01
