@@ -35,6 +35,22 @@ TRIALS_A_CONDITION = 8
 GRATING = {"kind": "gabor", "contrast": 0.5, "frequency_cpd": 1, "sd_deg": 1, "drift_hz": 4}
 DOTS = {"kind": "dots", "coherence": 0.5, "aperture_deg": 14, "density_per_deg2": 3.25}
 """500 of them."""
+_PATCH = {"kind": "gabor", "contrast": 0.5, "frequency_cpd": 4, "sd_deg": 0.1}
+_PATCH |= {"orientation_deg": {"uniform": [0, 180]}, "phase_deg": {"uniform": [0, 360]}}
+ARRAYS = {
+    "1,000 Gabors": {
+        "kind": "array",
+        "count": 1000,
+        "layout": {"kind": "scatter", "size_deg": 24, "min_spacing_deg": 0.5},
+        "element": _PATCH,
+    },
+    "5,000 dots": {
+        "kind": "array",
+        "count": 5000,
+        "layout": {"kind": "scatter", "size_deg": 24, "min_spacing_deg": 0.2},
+        "element": {"kind": "shape", "shape": "disc", "size_deg": 0.1, "contrast": 0.8},
+    },
+}
 
 
 def rows() -> Iterator[Row]:
@@ -43,6 +59,7 @@ def rows() -> Iterator[Row]:
     monitor = load_monitor(None).changed(refresh_hz=120)
     yield from _frames(monitor)
     yield from _colour(monitor)
+    yield from _arrays(monitor)
     yield from _gaps(monitor)
     yield from _adaptors(monitor)
 
@@ -126,6 +143,39 @@ def _colour(monitor: Monitor) -> Iterator[Row]:
         size = f"{what}, median of {FRAMES}"
         yield Row("a frame in colour", "session", size, coloured, "the same in grey", grey, 1 / 1.2)
     window.close()
+
+
+def _arrays(monitor: Monitor) -> Iterator[Row]:
+    """A frame is timed on the virtual screen, with the same number of elements."""
+    window, ours = Window(), {}
+    flipper = Flipper(window, monitor.refresh_hz, synchronised=True)
+    for what, array in ARRAYS.items():
+        trial, composer = _adapted(array, 500), Composer(monitor)
+        composer.scenes(trial)  # `check` has done this before a session.
+        cost = of_call(lambda c=composer, t=trial: window.load(c.scenes(replace(t))))
+        yield Row("prepare the next trial", "session", what, cost, "the gap", Cost(1), 1)
+        scene = next(each for each in composer.scenes(trial) if each.pictures)
+        ours[what] = _thread_times(partial(flipper.flip, *window.load([scene])))
+    window.close()
+
+    from psychopy import visual
+
+    plain: Any = visual.Window(fullscr=True, checkTiming=False, units="pix", autoLog=False)
+    for what, array in ARRAYS.items():
+        is_gabor, count = array["element"]["kind"] == "gabor", array["count"]
+        look = {"elementTex": "sin", "elementMask": "gauss", "sizes": 24}
+        look = look if is_gabor else {"elementTex": None, "elementMask": "circle", "sizes": 4}
+        elements = visual.ElementArrayStim(
+            plain, nElements=count, fieldSize=min(plain.size), autoLog=False, **look
+        )
+        theirs = _thread_times(lambda _, shown=elements: (shown.draw(), plain.flip()))
+        del elements  # It must go before its window does.
+        a, b = (Cost(float(np.median(times))) for times in (ours[what], theirs))
+        size = f"{what}, median of {FRAMES}"
+        yield Row(
+            "draw, linearise and dither a frame", "session", size, a, "ElementArrayStim", b, 1
+        )
+    plain.close()
 
 
 def _gaps(monitor: Monitor) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 from scipy.integrate import quad
@@ -11,6 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import analyse, fit_confidence, fit_psychometric, fit_settings, read_session
+from psybooth.analysis.results import Estimate
 from psybooth.experiments.config import load_experiment, presets
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.profiles import load_monitor
@@ -20,6 +22,7 @@ PAGE = (Path(__file__).parents[2] / "docs/gallery.md").read_text("utf-8")
 GALLERY = re.findall(r"images/gallery/([\w-]+)\.png", PAGE)
 ASKING = ["contrast-adjustment", "slant-gauge", "orientation-memory"]
 ASKING += ["confidence", "posner-cueing", "learning"]
+ASKING += ["ebbinghaus", "brightness-matching", "visual-search", "attentional-blink"]
 """Their effects are not those of one psychometric function, so each has a test of its own."""
 WIDER = 1.75
 """A 95% interval that is widened so much misses about once in 1,500. Some fifty are tested."""
@@ -59,18 +62,19 @@ def truth(preset):
     config = YAML(typ="safe").load(presets()[preset])
     if preset == "dipper":
         return "Threshold", dipper(config)
-    if preset == "tilt-aftereffect":
+    if preset in ("tilt-aftereffect", "temporal-order"):
         return "PSE", planted(config, lambda set_: set_.get("observer.pse", 0))
-    if preset == "speed-and-contrast":
-        return "PSE", planted(config, lambda set_: 4 + set_.get("observer.standard_shift", 0))
+    if standards := config["blocks"][0].get("standards"):
+        level = standards[0]["standard"]
+        return "PSE", planted(config, lambda set_: level + set_.get("observer.standard_shift", 0))
     if config["blocks"][0]["task"] == "classify":
         return "JND", planted(config, lambda set_: ndtri(0.75) * set_["observer.sensory_sd"])
     return "Threshold", thresholds(config, len(config["blocks"][0].get("alternatives", "12")))
 
 
-def test_the_gallery_has_20_presets_of_at_most_60_lines_that_name_no_code():
+def test_the_gallery_has_29_presets_of_at_most_60_lines_that_name_no_code():
     texts = [presets()[preset].read_text("utf-8") for preset in set(GALLERY)]
-    assert len(texts) == 20
+    assert len(texts) == 29
     assert all(len(text.splitlines()) <= 60 and "kind: function" not in text for text in texts)
 
 
@@ -115,6 +119,8 @@ def holds(estimate, true):
         ("contrast-adjustment", "mean", "observer.pse"),
         ("slant-gauge", "bias", "observer.pse"),
         ("orientation-memory", "sd", "observer.sensory_sd"),
+        ("ebbinghaus", "bias", "observer.pse"),
+        ("brightness-matching", "bias", "observer.pse"),
     ],
 )
 def test_a_session_of_settings_recovers_the_planted_effect(preset, quantity, setting, tmp_path):
@@ -154,3 +160,24 @@ def test_thresholds_fall_over_days_and_each_day_starts_from_the_last(tmp_path):
     assert starts == pytest.approx([0.8, *(2 * each.value for each in found[:-1])], rel=1e-4)
     assert found[-1].ci[1] < found[0].value
     assert "Threshold by session" in analyse(tmp_path / "sub-01").path.read_text("utf-8")
+
+
+def measures(preset, data, quantity, by):
+    table = pd.read_csv(analyse(simulated(preset, data)).path.with_name("measures.csv"))
+    rows = table.query("quantity == @quantity").itertuples()
+    return {getattr(r, by): Estimate.of(r.value, r.ci_low, r.ci_high) for r in rows}
+
+
+def test_each_item_slows_a_search_and_more_so_with_no_target(tmp_path):
+    """Response times are log-normal, so their mean is a little over the planted median."""
+    slopes, excess = measures("visual-search", tmp_path, "slope", "alternative"), np.exp(0.3**2 / 2)
+    assert holds(slopes["present"], 25 * excess) and holds(slopes["absent"], 55 * excess)
+    assert slopes["present"].ci[1] < slopes["absent"].ci[0]
+
+
+def test_the_second_digit_is_missed_at_short_lags(tmp_path):
+    config = YAML(typ="safe").load(presets()["attentional-blink"])
+    seen = measures("attentional-blink", tmp_path, "mean", "condition")
+    for lag, share in planted(config, lambda set_: set_["observer.further_accuracy"]).items():
+        assert holds(seen[lag], share)
+    assert seen["lag 2"].ci[1] < seen["lag 8"].ci[0]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import rig
 from PIL import Image, ImageDraw, ImageFont
-from read_back import Filmed
+from read_back import FilmedQuickly
 from ruamel.yaml import YAML
 from scipy import ndimage
 from scipy.optimize import least_squares
@@ -27,20 +27,6 @@ _mm = (_columns - 320 + 1j * (200 - _rows)) / PX_PER_MM
 PLACE = _mm / np.abs(_mm) * np.degrees(np.arctan(np.abs(_mm) / DISTANCE_MM))
 """Each pixel's direction from the screen's centre, in degrees, as right + i·up."""
 GAPS = {"right": 1, "down": -1j, "left": -1, "up": 1j}
-
-
-class FilmedQuickly(Filmed):
-    """Draws text and blanks once, since software takes long over each frame."""
-
-    last = None
-
-    def flip(self, loaded, frame=0):
-        if loaded is self.last and not loaded.scene.pictures:
-            self.frames.append(self.frames[-1])
-            self.time += 1 / HZ
-            return self.time
-        self.last = loaded
-        return super().flip(loaded, frame)
 
 
 @dataclass

@@ -35,3 +35,17 @@ class Filmed(rig.FakeDisplay):
             self.flip(loaded)
             total += rig.CURVE[self.frames.pop()[..., 1]]
         return total / frames
+
+
+class FilmedQuickly(Filmed):
+    """Draws text and blanks once, since software takes long over each frame."""
+
+    last = None
+
+    def flip(self, loaded, frame=0):
+        if loaded is self.last and not loaded.scene.pictures:
+            self.frames.append(self.frames[-1])
+            self.time += 1 / 60
+            return self.time
+        self.last = loaded
+        return super().flip(loaded, frame)
