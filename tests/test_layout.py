@@ -1,6 +1,7 @@
 """Who may import what, and what an installed copy holds."""
 
 import ast
+import importlib
 import os
 import shutil
 import subprocess
@@ -133,3 +134,21 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
     )
     assert done.returncode == 0 and "All 60 trials are saved" in done.stdout, done.stderr
     assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))
+
+
+def test_no_statistical_packages_import_each_other_in_a_circle():
+    graph = {}
+    for path in (ROOT / "analysis").glob("*/**/*.py"):
+        used = {name.split(".")[2] for name, _ in imports(path) if name.startswith("psybooth.")}
+        package = path.relative_to(ROOT).parts[1]
+        graph.setdefault(package, set()).update(used - {package})
+    graph = {package: used & graph.keys() for package, used in graph.items()}
+    assert graph["inference"] <= {"numerics", "logs"} and "inference" in graph["mlds"]
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_every_benchmark_and_validation_can_be_imported():
+    paths = [path for path in (ROOT / "benchmarks").rglob("*.py") if path.stem != "__main__"]
+    assert len(paths) > 30
+    for path in paths:
+        importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))

@@ -4,24 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..config.mistakes import Mistake, did_you_mean
-from ..design.conditions import each_condition
+from ..design.conditions import Conditions, Variant, each_condition
 from ..design.levels import as_logged
-from ..design.paths import Changes
+from ..design.paths import Changes, Setup
 from ..design.trial_list import LIST_ROW, TrialList, spread, standing_for
 
-if TYPE_CHECKING:
-    from .block_design import BlockDesign, Row
-
+Row = Mapping[str, Any]
 LEVELS = "level", "s1", "s2", "s3", "s4"
 MOST_LEVELS = 30
 """So many of a list's levels stand for them all."""
 _WORDS = "condition", "alternative"
 _OWN = (*LEVELS, *_WORDS, "standard", "test_position", "signal")
+
+
+class Design(Protocol):
+    """What a list needs of its block."""
+
+    conditions: Conditions
+
+    @cached_property
+    def setup(self) -> Setup: ...
+    @cached_property
+    def variants(self) -> list[Variant]: ...
+    @cached_property
+    def constant_rows(self) -> list[Row]: ...
+    def logged(self, written: float) -> float: ...
+    def mirrored(self, fields: Row) -> Row: ...
+    def targets(self, variant: Variant, fields: Row) -> Sequence[Sequence[Any]]: ...
 
 
 def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,7 +65,7 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ListedTrials:
-    def __init__(self, block: BlockDesign, listed: TrialList) -> None:
+    def __init__(self, block: Design, listed: TrialList) -> None:
         self.block, self.list = block, listed
         own = {name: column for name in _OWN if (column := listed.column_called(name))}
         self._settings = dict(self._setting(c) for c in listed.columns if c not in own.values())
