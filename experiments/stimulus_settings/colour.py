@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, WrapValidator, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    WrapValidator,
+    model_serializer,
+    model_validator,
+)
 
 from ...analysis.logs.format import Axis
 from ...stimuli.colour import NAMED
@@ -26,8 +33,27 @@ def _is_a_chromaticity(xy: list[float]) -> list[float]:
     return xy
 
 
+def _listed(written: Any) -> Any:
+    """Paths may set the numbers of a list that was never written. A cone that none sets is 0."""
+    if isinstance(written, dict) and written.keys() <= {"x", "y"}:
+        if len(written) < 2:
+            raise Mistake("give both x and y")
+        return [written["x"], written["y"]]
+    if isinstance(written, dict) and written.keys() <= {"l", "m", "s"}:
+        return [written.get(cone, 0) for cone in "lms"]
+    return written
+
+
 Chromaticity = Annotated[
-    list[float], Field(min_length=2, max_length=2), AfterValidator(_is_a_chromaticity)
+    list[float],
+    Field(min_length=2, max_length=2),
+    BeforeValidator(_listed),
+    AfterValidator(_is_a_chromaticity),
+]
+ConeContrasts = Annotated[
+    list[Annotated[float, Field(ge=-100, le=100)]],
+    Field(min_length=3, max_length=3),
+    BeforeValidator(_listed),
 ]
 
 
@@ -35,9 +61,7 @@ class Colour(Settings):
     """Cone contrasts, a direction in DKL space, or a chromaticity. It needs a profile from
     `calibrate --colour`."""
 
-    cones: list[Annotated[float, Field(ge=-100, le=100)]] | None = Field(
-        None, min_length=3, max_length=3
-    )
+    cones: ConeContrasts | None = None
     """The L, M and S cone contrasts are the stimulus's contrast times these. Their paths end in
     `.l`, `.m` and `.s`."""
     azimuth_deg: float | None = None

@@ -34,7 +34,8 @@ _NOT_LUMINANCE = re.compile(r"%|(?<![a-z])(lux|lx|fc)(?![a-z])", re.IGNORECASE)
 
 def from_table(path: Path) -> Calibration:
     wanted = {"grey": _GREY, "luminance": _LUMINANCE}
-    found = _columns(path, wanted, "two columns `grey` (0 to 255) and `luminance` (cd/m²)")
+    advice = "two columns `grey` (0 to 255) and `luminance` (cd/m²), or for three guns add --colour"
+    found = _columns(path, wanted, advice)
     readings, note = _in_cd_m2(path, *found["luminance"])
     with _in_file(path):
         return calibration_from(found["grey"][1].tolist(), readings.tolist(), path.name + note)

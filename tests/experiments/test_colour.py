@@ -126,6 +126,13 @@ def test_a_colour_is_light_wherever_it_is_set_unless_dark_is_written():
     assert dark == pytest.approx(np.array([[-5] * 3, -red]))
 
 
+def test_a_path_sets_one_cone_of_a_colour_that_was_never_written():
+    spot = DISC | {"contrast": 0.1}
+    by_path = centres(rig.classify(stimulus=spot, vary="colour.cones.s", levels=[1, 2]))
+    whole = centres(rig.yes_no(stimulus=DISC | {"colour": {"cones": [0, 0, 2]}}))
+    assert by_path == pytest.approx(whole)
+
+
 def test_a_condition_gives_its_background_to_the_companions_and_the_messages(tmp_path):
     ring = {"stimulus": DISC | {"shape": "ring", "contrast": 0.2, "size_deg": 5}}
     conditions = {"background_xy": [[0.3, 0.3], [0.35, 0.35]]}
@@ -215,8 +222,8 @@ def test_each_part_is_logged_and_the_sidecar_and_methods_have_the_primaries(tmp_
     x, y, z = hidden.ADDED[1] @ hidden.XYZ
     green = map(float, re.search(r"green \((.*?), (.*?), (.*?) cd/m²\)", text).groups())
     assert list(green) == pytest.approx([x / (x + y + z), y / (x + y + z), y], rel=0.003)
-    assert "the 10° fundamentals of Stockman & Sharpe (2000)" in text and "Stockman, A." in text
-    assert "50 cd/m² with CIE 1931 x 0.32 and y 0.33" in text and "not calibrated" not in text
+    assert "cones for a field of 10°" in text and "Stockman, A." in text
+    assert "background chromaticity of (0.32, 0.33)" in text and "not calibrated" not in text
 
 
 def test_the_log_says_that_named_colours_were_not_calibrated(tmp_path):

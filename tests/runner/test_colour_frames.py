@@ -217,6 +217,19 @@ def test_a_dial_turns_a_hue_or_a_contrast(film, path, ends, value, expected):
     assert cone_contrasts(shown, outside=above) == pytest.approx(expected, abs=0.001)
 
 
+def test_a_dial_takes_a_coloured_patch_through_the_luminance_of_its_surround(film):
+    stimulus = DISC | WARM | {"colour": {"xy": [0.3, 0.3]}}
+    adjust = {"path": "luminance_cd_m2", "range": [10, 70], "step": 1}
+    config = rig.experiment(
+        {"task": "adjust", "stimulus": stimulus, "adjust": adjust, "repeats": 1}
+    )
+    trial, composer = Sequence(config, 0).next_trial(), Composer(hidden.monitor())
+    *_, (index, scene) = enumerate(composer.scenes(trial))
+    for value in (20, 40):
+        shown = film(Adjusting(composer, trial, index, scene).at(value, 0))
+        assert xy_and_luminance(shown[INSIDE]) == pytest.approx([0.3, 0.3, value], rel=0.003)
+
+
 class FilmedQuickly(Filmed):
     """Keeps only the frames that have a stimulus."""
 

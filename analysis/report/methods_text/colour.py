@@ -13,7 +13,6 @@ NOT_CALIBRATED = "named colours were fixed mixtures of the screen's guns, and we
 
 def colour_in_words(facts: Facts) -> str:
     holds = facts.take("holds")
-    facts.take("cone_fundamentals_deg")
     return joined(
         [
             holds and f"given as {_HELD.get(holds, 'cone contrasts')}",
@@ -28,6 +27,7 @@ def colour_in_words(facts: Facts) -> str:
                 "CIE 1931 y {colour.xy.y}",
                 "at {colour.luminance_cd_m2} cd/m²",
             ),
+            "cones for a field of 10°" * (facts.take("cone_fundamentals_deg") == 10),
         ]
     )
 
@@ -39,16 +39,18 @@ def colour_conventions(block: Mapping[str, Any]) -> list[str]:
     paths = " ".join(f"{path} {value}" for path, value in leaves if value is not None)
     dkl = "colour.azimuth_deg" in paths or "colour.elevation_deg" in paths
     cones = dkl or "colour.cones" in paths or ".holds cone" in paths
-    fields = {f"{v}°" for path, v in leaves if path.endswith(".cone_fundamentals_deg")}
+    unless = ", unless 10° is stated" * ("cone_fundamentals_deg 10" in paths)
     named = any(p.endswith(".colour") and isinstance(v, str) for p, v in leaves)
+    named = named and "colour" not in own
     return [
         text
         for text, applies in {
-            f"cone contrasts were by the {series(sorted(fields), 'or')} fundamentals of Stockman & "
-            "Sharpe (2000)": cones,
+            f"cones were the 2° fundamentals of Stockman & Sharpe (2000){unless}": cones,
             "in DKL space, azimuth 0° was L − M and 90° was +S, and each axis had a pooled cone "
             "contrast of 1 at a contrast of 1 (Brainard, 1996)": dkl,
-            NOT_CALIBRATED: named and "colour" not in own,
+            "a contrast, where one is given with a named colour or a chromaticity, was the share "
+            "of the way to it from the background": named or "colour.xy" in paths,
+            NOT_CALIBRATED: named,
         }.items()
         if applies
     ]

@@ -29,10 +29,11 @@ def stimulus_in_words(
     facts = Facts(settings | {"files": _count(images.values())}, unfixed)
     kind = facts.take("kind")
     noun, *details = _KINDS.get(kind, lambda _: [f"stimuli of the kind “{kind}”"])(facts)
-    background = facts.say(" on a background of {background_cd_m2} cd/m²", when=own_background)
-    xy = "with CIE 1931 x {background_xy.x}", "y {background_xy.y}"
-    background = joined([background, facts.say(*xy, when=own_background, joint=" and ")], " ")
-    background = " " * bool(background.strip()) + background.strip()
+    ground = " on a background of {background_cd_m2} cd/m²"
+    xy = ", with a background chromaticity of ({background_xy.x}, {background_xy.y})"
+    background = facts.say(ground, xy, when=own_background, joint="")
+    if facts.has("colour"):
+        details = [each.replace("Weber contrast", "contrast") for each in details]
     details.append(colour_in_words(facts))
     details.append(facts.say("horizontal position {position_deg.x!s}°"))
     details.append(facts.say("vertical position {position_deg.y!s}°"))
@@ -137,9 +138,15 @@ def _noise(facts: Facts) -> list[str]:
     ]
 
 
+def _polarity(facts: Facts) -> str:
+    """Where only conditions give a colour, the stored polarity is that of the grey."""
+    polarity = facts.take("polarity", "")
+    return "" if facts.is_unfixed("colour") else polarity
+
+
 def _dots(facts: Facts) -> list[str]:
     details = facts.say(
-        "{polarity} dots",
+        _polarity(facts) and "{polarity} dots",
         "{dot_deg}° wide",
         "Weber contrast {contrast}",
         "{density_per_deg2} dots/deg²",
@@ -187,7 +194,7 @@ def _shape(facts: Facts) -> list[str]:
     return [
         _SHAPES.get(shape, f"{shape}s"),
         facts.say("“{letter}”", "luminance {luminance_cd_m2} cd/m²"),
-        facts.say("{polarity}", when=not covers and not facts.is_unfixed("colour")),
+        _polarity(facts) * (not covers),
         facts.say("Weber contrast {contrast}", when=not covers),
         "covering what lay under them" * covers,
         facts.say("size {size_deg}°", "width {width_deg}°"),
