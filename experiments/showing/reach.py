@@ -23,6 +23,7 @@ from ..tasks.block import Block
 from .timeline import Phase, Shown, blamed_on
 
 _INSIDE_THE_BOX = {"contrast", "phase_deg", "slant_deg", "tilt_deg", "coherence", "direction_deg"}
+_INSIDE_THE_BOX |= {"disparity_slant_deg", "conflict_deg", "behind_mm", "figure_disparity_deg"}
 """Settings that change a picture but neither its outline nor its backdrop."""
 
 

@@ -14,7 +14,7 @@ from ..config import Experiment
 from ..design.covering import covering_trials
 from ..keys import CLICK
 from ..monitor import Monitor
-from ..stimulus_settings.base import Stimulus
+from ..stimulus_settings.base import Stimulus, check_film_size
 from .views import NO_STEREO
 
 USUAL_IPD_MM = 63.0
@@ -88,6 +88,8 @@ class Eyes:
         with more apertures, on which the cross must stand out."""
         if self.stereoscope.guns and not all(each.is_grey for each in (*left, *right)):
             raise NotDisplayableError("an anaglyph can show only greys; use a mirror stereoscope")
+        images = (layer.images_cd_m2 for scene in (*left, *right) for layer in scene.pictures)
+        check_film_size(sum({id(each): each.size for each in images}.values()))
         leading = max(left, right, key=lambda scenes: sum(len(each.beneath) for each in scenes))
         # The photodiode's patch comes last, and has its place on the monitor already.
         end, pairs = -1 if self.monitor.photodiode else None, []

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...stimuli.colour import Gamut
-from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
+from ...stimuli.geometry import Box, NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
 from ..stimulus_settings.base import Draw, Stimulus
 from ..stimulus_settings.colouring import coloured, coloured_backdrop
@@ -29,15 +29,19 @@ def seen_layer(
 ) -> Layer:
     """For an eye that does not get the stimulus, it has the same box and no light."""
     view = _view(stimulus, screen, position_deg)
+    if not is_seen(stimulus, screen) and (patch := stimulus.backdrop(view, position_deg)):
+        return _empty(patch.box)
     make = stimulus.as_element if element else stimulus.layer
     slides = bool(view.shift_px and stimulus.interpolated_over)
     layer = make(replace(view, shift_px=0.0) if slides else view, position_deg, draw)
     layer = coloured(layer, stimulus, draw.gamut)
     if slides:
         layer = _slid(layer, view, position_deg, stimulus.interpolated_over)
-    if is_seen(stimulus, screen):
-        return layer
-    return Layer(layer.box, np.zeros((1, layer.box.height, layer.box.width), np.float32))
+    return layer if is_seen(stimulus, screen) else _empty(layer.box)
+
+
+def _empty(box: Box) -> Layer:
+    return Layer(box, np.zeros((1, box.height, box.width), np.float32))
 
 
 def seen_backdrop(

@@ -154,7 +154,7 @@ class Plane(Stimulus):
 
     @property
     def colour_step_cd_m2(self) -> tuple[float, float]:
-        dots = self.texture == "dots" and self.reaches_its_colour
+        dots = self.texture.endswith("dots") and self.reaches_its_colour
         return self.plane_cd_m2, self.dot_cd_m2 - self.plane_cd_m2 if dots else self.plane_cd_m2
 
     @property

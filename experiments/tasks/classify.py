@@ -33,6 +33,8 @@ _WORDS = {
     "size_deg": (_IS, "small", "large"),
     "frequency_cpd": (_IS, "coarse", "fine"),
     "slant_deg": ("Is {} slanted {}?", "a little", "a lot"),
+    "disparity_slant_deg": ("Is {} slanted {}?", "a little", "a lot"),
+    "disparity_deg": (_IS, "near", "far"),
     "speed_deg_per_s": (_IS, "slow", "fast"),
     "drift_hz": (_IS, "slow", "fast"),
     "stimulus_ms": (_IS, "brief", "long"),
@@ -40,6 +42,8 @@ _WORDS = {
 """By setting: a question, and its answers for the lower and the higher levels."""
 _SIGNED = {
     "slant_deg": ("Does the top of {} lean {}?", "towards you", "away"),
+    "disparity_slant_deg": ("Does the top of {} lean {}?", "towards you", "away"),
+    "figure_disparity_deg": ("Is the figure in {} {}?", "near", "far"),
     "drift_hz": ("Does {} move to the {}?", "left", "right"),
     "coherence": ("Does {} move to the {}?", "left", "right"),
 }

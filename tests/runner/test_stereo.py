@@ -267,3 +267,19 @@ def test_a_recording_of_slant_needs_the_distance_between_the_eyes_once(tmp_path)
     ]
     with pytest.raises(InputError, match="--ipd-mm"):
         record(subject="02")
+
+
+def test_each_sitting_has_its_own_alignment_and_the_same_eyes(tmp_path):
+    config = rig.experiment(rig.yes_no(), sitting_limit_min=1e-4)
+
+    def record(*keys, **options):
+        display, responder = rig.FakeDisplay(), Aligning(config, keys)
+        return rig.record_on(display, config, tmp_path, responder, monitor(), **options)
+
+    record("right", "right", ipd_mm=60)
+    with pytest.raises(InputError, match="distance between the eyes: was 60 mm, is now 66 mm"):
+        record(ipd_mm=66)
+    outcome = record("down")
+    facts = [each["stereo"] for each in sittings(outcome.folder)]
+    assert [(each["offset_px"], each["ipd_mm"]) for each in facts] == [([2, 0], 60), ([0, -1], 60)]
+    assert outcome.done == 2

@@ -145,6 +145,15 @@ def test_the_elements_of_an_array_have_eyes_and_disparities_of_their_own():
     assert left.sum() / right.sum() == pytest.approx(3 / 4, abs=0.01)
 
 
+@pytest.mark.parametrize(("eye", "items"), [("left", 4), ("right", 3), ("both", 3)])
+def test_a_stream_goes_on_in_one_eye_while_the_other_gets_the_target(eye, items):
+    flashes = {"stimulus": NOISE | {"eye": eye}, "onset_ms": -100, "repeat": 4, "every_ms": 50}
+    experiment = config(GABOR | {"eye": "right"}, **{"with": {"flashes": flashes}})
+    scenes = Composer(MONITOR).scenes(Sequence(experiment, 3).next_trial())
+    layers = (layer for scene in scenes for layer in scene.eyes[eye == "right"].pictures)
+    assert len({id(each.images_cd_m2) for each in layers if each.limits_cd_m2}) == items
+
+
 def test_marks_follow_neither_the_eye_nor_the_disparity_of_the_trial():
     drawn = {"eye": {"one_of": ["left", "right"]}, "disparity_deg": {"uniform": [-0.4, 1.5]}}
     timing = rig.QUICK | {"fixation_ms": 50}
