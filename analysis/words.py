@@ -1,9 +1,11 @@
-"""Names of columns and settings, as words and units for readers."""
+"""Names, units and lists of numbers, as words for readers."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from numpy.typing import NDArray
 
 from .logs.format import UNITS
 
@@ -27,3 +29,7 @@ def label_of(name: str) -> str:
     end = next((end for end in UNITS if name.endswith(end)), "")
     words = " ".join(re.sub(r"_|(?<![0-9])\.", " ", name.removesuffix(end)).split()) or name
     return with_unit(words[:1].upper() + words[1:], UNITS.get(end, ""))
+
+
+def list_numbers(numbers: NDArray | Sequence[float], most: int = 8) -> str:
+    return ", ".join(f"{number:g}" for number in numbers[:most]) + ", …" * (len(numbers) > most)

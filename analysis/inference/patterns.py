@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, ndtr, ndtri, xlogy
 
-from ..tables.columns import list_numbers
+from ..words import list_numbers
 from .answers import Answers, Cells
 from .model import Bias, Model, Reading, numbered, two_answers
 from .observer import Observer

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..options import takes
-from ..tables.columns import list_numbers
+from ..words import list_numbers
 from .bayes import fit_posterior
 from .judgments import Judgments, read_judgments
 from .options import MldsOptions

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..words import list_numbers
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -88,7 +89,3 @@ def values_of_ranks(ranks: NDArray, levels: Sequence[float]) -> NDArray:
             f"{len(values)} (or from 0), but it holds {list_numbers(np.unique(ranks), 40)}"
         )
     return values[index.astype(int)]
-
-
-def list_numbers(numbers: NDArray | Sequence[float], most: int = 8) -> str:
-    return ", ".join(f"{number:g}" for number in numbers[:most]) + ", …" * (len(numbers) > most)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .columns import list_numbers
+from ..words import list_numbers
 
 
 def standing_apart(scale: NDArray) -> NDArray:
