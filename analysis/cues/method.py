@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..jobs import Fit, FitKind, Job, Pool, distinguishing, per_standard
+from ..logs.cues import SLANTS, slants
 from ..psychometric.logged import logged_table
 from ..results import Result
-from .shown import SLANTS, slants
 
 if TYPE_CHECKING:
     from .fit import Condition

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat
 
-from ...analysis.cues.shown import slants
+from ...analysis.logs.cues import slants
 from ..config.settings import Settings
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ...analysis.cues.shown import slants
+from ...analysis.logs.cues import slants
 from ...stimuli.dots import MAX_PACKING, DotTile, scatter_dots
 from ...stimuli.geometry import NotDisplayableError, Patch, Position, Screen
 from ...stimuli.layers import Layer
