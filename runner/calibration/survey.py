@@ -125,7 +125,7 @@ def _keyboard(booth: Booth, experiment: Experiment) -> Finding:
     layout = booth.key_layout
     assert layout
     try:
-        moved = layout.moved(block.answer_keys.values() for block in experiment.blocks)
+        moved = layout.moved(keys for block in experiment.blocks for keys in block.key_sets)
     except InputError as error:
         found, _, cure = str(error).rpartition(". ")
         return Finding("Keyboard", "fault", found, f"{cure}.")

@@ -229,9 +229,9 @@ def require_timing(
 def check_same_booth(earlier: Sequence[Mapping[str, Any]], sitting: Mapping[str, Any]) -> None:
     """Refuse to resume with other keys, or with another ramp where the profile stores none."""
     check_same_keys(earlier, sitting)
-    was, now = (
-        each.get("display", {}).get("gamma_ramp") for each in [sitting, *earlier, sitting][-2:]
-    )
+    if not earlier:
+        return
+    was, now = (each.get("display", {}).get("gamma_ramp") for each in (earlier[-1], sitting))
     if was and now and was != now and earlier[-1]["monitor"] == sitting["monitor"]:
         raise InputError(
             f"this session was begun with another set-up. The gamma ramp has changed. {RAMP_CURE} "
