@@ -12,7 +12,12 @@ Settings = dict[str, Any]
 _TURN = {"uniform": [0, 180]}
 _GABOR = {"kind": "gabor", "frequency_cpd": 1.5, "sd_deg": 0.3}
 _DISC = {"kind": "shape", "shape": "disc", "size_deg": 1}
-_LETTER = {"kind": "shape", "shape": "letter", "size_deg": 1, "letter": {"one_of": list("ABCDEFGH")}}
+_LETTER = {
+    "kind": "shape",
+    "shape": "letter",
+    "size_deg": 1,
+    "letter": {"one_of": list("ABCDEFGH")},
+}
 _STIMULI: list[tuple[Settings, str, str]] = [
     (_GABOR | {"phase_deg": {"uniform": [0, 360]}}, "contrast", "orientation_deg"),
     (_GABOR | {"drift_hz": 4}, "contrast", "frequency_cpd"),
@@ -20,7 +25,11 @@ _STIMULI: list[tuple[Settings, str, str]] = [
     (_DISC | {"flicker_hz": 5}, "contrast", "size_deg"),
     (_DISC | {"colour": "red"}, "contrast", "size_deg"),
     (_LETTER, "contrast", "size_deg"),
-    ({"kind": "noise", "size_deg": 2, "pattern": "binary", "check_deg": 0.2}, "contrast", "size_deg"),
+    (
+        {"kind": "noise", "size_deg": 2, "pattern": "binary", "check_deg": 0.2},
+        "contrast",
+        "size_deg",
+    ),
     ({"kind": "dots", "aperture_deg": 3, "dot_deg": 0.15, "contrast": 0.4}, "coherence", "dot_deg"),
     (
         {
