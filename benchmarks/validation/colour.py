@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from psybooth.analysis.curves.fit import fit_curve
 from psybooth.analysis.results import Table
 from psybooth.experiments.monitor import GREYS, Spectra
-from psybooth.runner.calibration.primaries import Chromaticities, _library, with_colour
+from psybooth.runner.calibration.primaries import Chromaticities, colour_science, with_colour
 from psybooth.stimuli.colour import Gamut
 
 from .curves import detects
@@ -36,7 +36,7 @@ DIRECTIONS = {"L − M": [1, -1, 0], "S": [0, 0, 1], "L + M + S": [1, 1, 1]}
 
 
 def _observer(name: str) -> NDArray:
-    table = _library().MSDS_CMFS[name]
+    table = colour_science().MSDS_CMFS[name]
     return 683 * np.array([np.interp(NM, table.wavelengths, v) for v in table.values.T]).T
 
 

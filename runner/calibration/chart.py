@@ -21,12 +21,17 @@ def calibration_chart(calibration: Calibration) -> Chart:
         curve = np.array(calibration.curve_cd_m2)
         left.plot(GREYS, curve, color=BLUE, label="curve in use")
         readings = calibration.grey_levels, calibration.readings_cd_m2
-        left.plot(*readings, "o", color=VERMILION, markersize=3, label="readings")
+        if calibration.grey_levels:
+            left.plot(*readings, "o", color=VERMILION, markersize=3, label="readings")
         if colour := calibration.colour:
             for gun, shares, read in zip(GUNS, colour.shares, colour.readings_cd_m2, strict=True):
                 light = curve[0] + (max(read) - curve[0]) * np.array(shares)
                 left.plot(GREYS, light, color=f"tab:{gun}", linewidth=0.8, linestyle="--")
                 left.plot(colour.levels, read, ".", color=f"tab:{gun}", label=f"{gun} alone")
+                if not calibration.verification:
+                    fitted = np.interp(colour.levels, GREYS, light)
+                    errors = np.where(read, 100 * (read - fitted) / np.ptp(curve), np.nan)
+                    right.plot(fitted, errors, ".", color=f"tab:{gun}")
         left.set(xlabel="Grey level", ylabel="Luminance (cd/m²)", title=calibration.date[:10])
         left.legend()
         if check := calibration.verification:

@@ -147,7 +147,7 @@ def spectrum_cd_m2(nm: Sequence[float], spectrum: Sequence[float]) -> float:
 
 def _seen(nm: Any, spectra: Any) -> NDArray:
     """Nine values for each spectrum: three in each space."""
-    tables = (_library().MSDS_CMFS[name] for name in _OBSERVERS.values())
+    tables = (colour_science().MSDS_CMFS[name] for name in _OBSERVERS.values())
     curves = [np.interp(nm, t.wavelengths, each, 0, 0) for t in tables for each in t.values.T]
     return LUMENS_PER_WATT * np.trapezoid(np.array(spectra)[..., None, :] * curves, nm)
 
@@ -157,14 +157,14 @@ def _from_xyz() -> NDArray:
     """No matrix takes XYZ to cones for every light. This one is best for a CRT's and an LCD's
     primaries, which makes it five times more exact for screens than one that is fitted to all
     wavelengths."""
-    screens = _library().MSDS_DISPLAY_PRIMARIES.values()
+    screens = colour_science().MSDS_DISPLAY_PRIMARIES.values()
     seen = np.vstack([_seen(each.wavelengths, each.values.T) for each in screens])
     seen /= seen[:, :3].sum(1, keepdims=True)
     return np.linalg.lstsq(seen[:, :3], seen)[0]
 
 
 @cache
-def _library() -> Any:
+def colour_science() -> Any:
     # Importing it changes how NumPy prints, and which warnings are shown.
     with np.printoptions(), warnings.catch_warnings(action="ignore"):
         import colour
