@@ -138,14 +138,15 @@ def _tasks(level: str, other: str) -> list[Settings]:
         {"task": "classify", **judging},
         {"task": "classify", "answers": "ternary", **judging}
         | {"observer": judging["observer"] | unsure},
-        {"task": "choice", "alternatives": places, "keys": {"west": "f", "east": "j"}, "repeats": 24},
+        {"task": "choice", "alternatives": places, "repeats": 24}
+        | {"keys": {"west": "f", "east": "j"}},
         {"task": "choice", "intervals": 3, "standard": 0.01, "repeats": 24},
         {"task": "mlds", "repeats": 6, "observer": scaling},
         {"task": "mlcm", "dimensions": dimensions, "vary": None, "levels": None}
         | {"repeats": 10, "observer": scaling},
         {"task": "adjust", "levels": [0.15, 0.2, 0.25], "repeats": 10, "with": {"probe": probe}}
         | {"adjust": {"path": "probe.contrast", "range": [0, 0.5], "step": 0.005}}
-        | {"observer": {"pse": 0.02, "sensory_sd": 0.02, "scale": {"kind": "power", "exponent": 1}}},
+        | {"observer": {"pse": 0.02, "sensory_sd": 0.02}},
     ]  # fmt: skip
 
 
