@@ -80,6 +80,13 @@ class Answers:
     def trials(self) -> NDArray:
         return self.counts.sum(1)
 
+    def merged(self) -> tuple[Answers, NDArray]:
+        """With one row for all that agree in stimulus and keys, and each row's number there."""
+        rows = _with_keys(self.stimuli, self.target, self.previous, len(self.counts))
+        first, row = numbered(rows)
+        counts = np.column_stack([np.bincount(row, each) for each in self.counts.T])
+        return self._of(rows[first], counts), row
+
     def exchanged(self) -> Answers:
         """As if the keys had been the other way round."""
         return Answers(self.stimuli, self.counts[:, ::-1], 1 - self.target, self.previous)

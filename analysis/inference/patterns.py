@@ -65,7 +65,7 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
         kind = observer.model.alternatives, observer.model.ordered
         model = _Unchanging(counts.shape[1], own.max() + 1, *kind)
         rival = Observer(model, replace(answers, stimuli=own[:, None]), observer.held)
-        rivals.append(Draws.of(rival).log_evidence)
+        rivals.append(Draws.of(rival, merges=True).log_evidence)
     return draws.log_evidence - max(rivals)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ _ENOUGH, _ENOUGH_PER_PARAMETER = 350, 60
 @dataclass(frozen=True, eq=False)
 class Likelihood:
     observer: Observer
+    merges: bool = False
+    """Whether many rows are alike, so that it pays to find each one's probabilities once."""
 
     def log_density(self, z: NDArray) -> NDArray:
         """Log likelihood plus log prior, without the multinomial coefficients."""
@@ -40,12 +42,12 @@ class Likelihood:
 
     def by_scatter(self, z: NDArray) -> NDArray:
         """The log likelihood at each overdispersion, times its prior, as (η, draw)."""
-        observer, (counts, constant) = self.observer, self._scattered
+        observer, (distinct, counts, constant) = self.observer, self._scattered
         heights = np.empty((len(counts), z.shape[1]))
         step = max(16, _AT_ONCE // counts.shape[1])
         for first in range(0, z.shape[1], step):
             part = z[:, first : first + step]
-            found = counts @ observer.log_probabilities(part).reshape(counts.shape[1], -1)
+            found = counts @ distinct.log_probabilities(part).reshape(counts.shape[1], -1)
             if observer.errors is not None:
                 found += np.tensordot(observer.errors, np.log(observer.error_shares(part)))
             heights[:, first : first + step] = found
@@ -60,7 +62,7 @@ class Likelihood:
         return _SCATTER, _SCATTER_PRIOR
 
     @cached_property
-    def _scattered(self) -> tuple[NDArray, NDArray]:
+    def _scattered(self) -> tuple[Observer, NDArray, NDArray]:
         """A row that varies φ times as much counts for 1/φ of its trials, and costs √φ for each
         free answer (the extended quasi-likelihood of Nelder & Pregibon, 1987)."""
         counts, (eta, prior) = self.observer.answers.counts, self.scatter
@@ -69,7 +71,12 @@ class Likelihood:
         saturated = xlogy(counts, counts / n.clip(1)[:, None]).sum(1)
         cost = (counts.shape[1] - 1) / 2 * np.log(phi).sum(1)
         constant = np.log(prior) + (1 - 1 / phi) @ saturated - cost
-        return (counts / phi[..., None]).reshape(len(eta), -1), constant[:, None]
+        observer, worth = self.observer, counts / phi[..., None]
+        if self.merges:
+            merged, row = observer.answers.merged()
+            observer = replace(observer, answers=merged)
+            worth = (row == np.arange(len(merged.counts))[:, None]) @ worth
+        return observer, worth.reshape(len(eta), -1), constant[:, None]
 
     def slopes(self, at: NDArray) -> tuple[NDArray, NDArray]:
         """At one point: the probabilities (row, answer), and their derivatives on a last axis."""
@@ -140,8 +147,8 @@ class Draws:
     log_evidence: float
 
     @classmethod
-    def of(cls, observer: Observer) -> Draws:
-        likelihood = Likelihood(observer)
+    def of(cls, observer: Observer, merges: bool = False) -> Draws:
+        likelihood = Likelihood(observer, merges)
         peak = likelihood.peak()
         enough = max(_ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, observer.model.least_draws)
         draws = {"enough": enough, "most": 2**14}

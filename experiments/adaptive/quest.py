@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -77,17 +78,7 @@ class CurveQuest(Quest):
     ) -> None:
         """`values` are the conditions', and `levels` are linear."""
         self._stimuli = list(itertools.product(range(len(values)), sorted(set(levels))))
-        condition, level = np.transpose(self._stimuli)
-        x = np.asarray(values, float)[condition.astype(int)]
-        curve = CURVES[kind](x, level, halfway_dprime(afc))
-        # The sets are spread evenly over the priors of the fit, and are as many as memory allows.
-        sets = min(_MOST_SETS, 2 ** int(np.log2(_MOST_CELLS / len(x))))
-        points = ndtri(even_points(len(curve.parameters), sets))
-        table = np.empty((sets, len(x)), np.float32)
-        for rows in batches(sets, len(x)):
-            attentive = ndtr(z_correct(curve.dprime(points[:, rows], x, level), afc))
-            table[rows] = (_RANDOM / afc + (1 - _RANDOM) * attentive).T
-        super().__init__(table)
+        vars(self).update(vars(_before_any_trial(kind, tuple(values), tuple(self._stimuli), afc)))
 
     @property
     def stimulus(self) -> tuple[int, float]:
@@ -96,6 +87,22 @@ class CurveQuest(Quest):
 
     def update(self, condition: int, level: float, correct: int) -> None:
         self.learn(self.table[:, self._stimuli.index((condition, level))], correct)
+
+
+@lru_cache(maxsize=1)
+def _before_any_trial(kind: str, values: tuple, stimuli: tuple, afc: int) -> Quest:
+    """Every simulated run of a block begins with the same table, which is never changed."""
+    condition, level = np.transpose(stimuli)
+    x = np.asarray(values, float)[condition.astype(int)]
+    curve = CURVES[kind](x, level, halfway_dprime(afc))
+    # The sets are spread evenly over the priors of the fit, and are as many as memory allows.
+    sets = min(_MOST_SETS, 2 ** int(np.log2(_MOST_CELLS / len(x))))
+    points = ndtri(even_points(len(curve.parameters), sets))
+    table = np.empty((sets, len(x)), np.float32)
+    for rows in batches(sets, len(x)):
+        attentive = ndtr(z_correct(curve.dprime(points[:, rows], x, level), afc))
+        table[rows] = (_RANDOM / afc + (1 - _RANDOM) * attentive).T
+    return Quest(table)
 
 
 class QuestPlus(Quest):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,7 +80,7 @@ class Draws:
                         self._many(setup, path, random, which, count),
                     )
                 items.setdefault(owner, {})[path] = self.streams[name][2]
-            streams = {owner: _stimuli(decided, owner, drawn) for owner, drawn in items.items()}
+            streams = {owner: _Items(decided, owner, drawn) for owner, drawn in items.items()}
             first = {path: each[0] for drawn in items.values() for path, each in drawn.items()}
             shown = decided.changed(first), target.level, target.place, target.role
             found[interval].append(Presented(*shown, streams, number))
@@ -130,8 +130,20 @@ def _choices(entry: tuple[str, Undecided]) -> int:
     return len(entry[1].one_of or ()) if getattr(entry[1], "distinct", False) else 0
 
 
-def _stimuli(setup: Setup, owner: str, drawn: dict[str, list[Any]]) -> list[Stimulus]:
-    each = [dict(zip(drawn, values, strict=True)) for values in zip(*drawn.values(), strict=True)]
-    different = {repr(changes): changes for changes in each}
-    made = {key: setup.changed(changes).stimuli[owner] for key, changes in different.items()}
-    return [made[repr(changes)] for changes in each]
+class _Items(Mapping[int, Stimulus]):
+    """Those of a stream. They are made when they are wanted, which in a simulation is never."""
+
+    def __init__(self, setup: Setup, owner: str, drawn: Mapping[str, list[Any]]) -> None:
+        self._setup, self._owner, self._drawn, self._made = setup, owner, drawn, {}
+
+    def __getitem__(self, item: int) -> Stimulus:
+        changes = {path: values[item] for path, values in self._drawn.items()}
+        if (key := repr(changes)) not in self._made:
+            self._made[key] = self._setup.changed(changes).stimuli[self._owner]
+        return self._made[key]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(len(self)))
+
+    def __len__(self) -> int:
+        return len(next(iter(self._drawn.values())))

@@ -171,7 +171,7 @@ class Setup:
             return "trial"
         return "target" if own else "presentation"
 
-    @property
+    @cached_property
     def stimuli(self) -> dict[str, Stimulus]:
         """By the owner of their paths."""
         return {STIMULUS: self.stimulus} | {n: c.stimulus for n, c in self.companions.items()}

@@ -129,7 +129,7 @@ class Trial:
         samples = {each.number: each.sample for phase in self._phases for each in phase.shown}
         return "|".join(str(s + 1) for _, s in sorted(samples.items()) if s is not None) or None
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self, streams: bool = True) -> dict[str, Any]:
         """The log's columns for the settings that are varied, drawn or set by a condition."""
         logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1].values
         logged |= {path: self.setups[0][0].value(path) for path in self.task.listed_paths}
@@ -138,7 +138,8 @@ class Trial:
             for path, value in logged.items()
             for name, cell in cells(path, value).items()
         }
-        columns |= {self.task.column_for(name): cell for name, cell in self._stream_cells()}
+        for name, cell in self._stream_cells() if streams else ():
+            columns[self.task.column_for(name)] = cell
         first = (
             getattr(c, "first_duration_ms", None) for c in self.setups[0][0].companions.values()
         )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...analysis.jobs import Pool
 from ...analysis.logs.factors import with_previous
 from ...analysis.logs.format import FIRST_COLUMNS
-from ...analysis.logs.pooling import pools
+from ...analysis.logs.pooling import NUMBERED, pools
 from ...analysis.means.asked import asked_columns
 from ...analysis.methods import METHODS
 from ...analysis.results import LEVEL
@@ -153,7 +153,9 @@ def simulate_block(
     alone = _changed(block, changes)
     long = long_run(alone, observers, seed)
     truths, asked = true_values(alone, observers, options, long), true_measures(long)
-    simulate = partial(_simulate, alone, observers, truths, asked, method.name, options)
+    simulate = partial(
+        _simulate, alone, observers, truths, asked, _varies(alone), method.name, options
+    )
     first = min(runs, at_every_size or runs)
     size = 4 if getattr(block, "adaptive", None) else 10
     work = chunks(partial(simulate, True), runs=first, chunk=size, seed=seed)
@@ -193,6 +195,9 @@ def long_run(block: Block, observers: list[ModelObserver], seed: list[int]) -> l
 
 
 def _pools(trials: pd.DataFrame) -> list[Pool]:
+    if "criterion_block" not in trials:
+        # One block's conditions are one experiment, and finding that out takes long.
+        trials = trials.assign(**dict.fromkeys(NUMBERED, 0))
     return pools(with_previous(trials, asked_columns(trials)))
 
 
@@ -251,6 +256,7 @@ def _simulate(
     observers: list[ModelObserver],
     truths: Mapping[str, Truth],
     asked: Mapping[tuple, Target],
+    varies: bool,
     method: str,
     options: Mapping[str, Any],
     every_size: bool,
@@ -258,8 +264,8 @@ def _simulate(
     rng: np.random.Generator,
 ) -> list[list[dict[Target, tuple]]]:
     experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
-    sessions, known = [], {}
-    fixed = block.responses and not (getattr(block, "adaptive", None) or _varies(block) or asked)
+    sessions, known = [], {"varies": varies}
+    fixed = block.responses and not (getattr(block, "adaptive", None) or varies or asked)
     whole: list[Pool] = []
     for _ in range(runs):
         if whole and fixed:
@@ -323,7 +329,11 @@ def _whole_row(sequence: Sequence, trial: Trial, observer: ModelObserver) -> dic
     asked = zip(trial.task.questions, answers, strict=False)
     times = {question.column("time"): seconds for question, (_, seconds) in asked}
     given = [each for each, _ in answers]
-    return sequence.row(trial, next(iter(given), None), *given[1:]) | times | trial.settings()
+    return (
+        sequence.row(trial, next(iter(given), None), *given[1:])
+        | times
+        | trial.settings(streams=False)
+    )
 
 
 def _own_row(

@@ -154,7 +154,7 @@ class Presented:
     right_deg: float
     """How far it lies to the right of its own position, in a row of stimuli."""
     role: Role
-    items: Mapping[str, Sequence[Stimulus]]
+    items: Mapping[str, Mapping[int, Stimulus]]
     """By companion, the items of each stream that has random settings."""
     number: int
 
