@@ -6,23 +6,31 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .config import Experiment
 from .config.settings import models_in
+from .design.measured import Measured
 from .design.random_settings import Random
 from .monitor import Monitor
 from .observer import ModelObserver
-from .showing.companions import After, Before
+from .showing.companions import After, Before, With
 from .showing.timing import Timing
-from .stimulus_settings.kinds import AnyStimulus
+from .stimulus_settings.kinds import AnyStimulus, StimulusOrTone
+from .tasks.registry import AnyBlock
 
 _PREFACE = """# YAML reference
 
 Generated from the JSON Schemas by `python -m psybooth.experiments.schema`.
 [Writing an experiment](experiments.md) has examples. A key with no default is required.
 """
+_FAMILIES = {
+    "Every block": AnyBlock,
+    "Every stimulus": AnyStimulus,
+    "Every companion": Before | With | After,
+}
 _WORDS = {
     "number": "number",
     "integer": "whole number",
@@ -35,20 +43,35 @@ _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 
 def generated_files() -> dict[Path, str]:
     """The text of each, by its path in the checkout."""
-    files, sections = {}, []
-    for name, model in (("experiment", Experiment), ("monitor", Monitor)):
-        schema: dict[str, Any] = {
-            "$schema": "https://json-schema.org/draft/2020-12/schema"
-        } | model.model_json_schema()
-        if model is Experiment:
-            schema["$defs"]["Random"] = Random.model_json_schema()
-        parts = (schema, *schema["$defs"].values())
-        sections += [_section(part) for part in parts if "properties" in part]
-        if model is Experiment:
-            _allow_random(schema["$defs"], [AnyStimulus, Timing, Before, After, ModelObserver])
-        text = json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
-        files[Path("configs", f"{name}.schema.json")] = text
-    return files | {Path("docs", "yaml-reference.md"): "\n".join([_PREFACE, *sections])}
+    experiment, monitor = (
+        {"$schema": "https://json-schema.org/draft/2020-12/schema"} | model.model_json_schema()
+        for model in (Experiment, Monitor)
+    )
+    definitions: Any = experiment["$defs"]
+    definitions |= {model.__name__: model.model_json_schema() for model in (Random, Measured)}
+    for block in models_in(AnyBlock):
+        # A list of trials can give the levels, and `intervals` gives the alternatives.
+        required = definitions[block.__name__]["required"]
+        required[:] = [key for key in required if key not in ("levels", "alternatives")]
+    reference = "\n".join([_PREFACE, *_sections(experiment), *_sections(monitor)])
+    _allow_random(definitions, [StimulusOrTone, Timing, Before, With, After, ModelObserver])
+    _allow_measured(definitions)
+    files = {
+        Path("configs", f"{name}.schema.json"): json.dumps(schema, indent=1, ensure_ascii=False)
+        + "\n"
+        for name, schema in (("experiment", experiment), ("monitor", monitor))
+    }
+    return files | {Path("docs", "yaml-reference.md"): reference}
+
+
+def _allow_measured(schema: Any) -> None:
+    """In place of any number."""
+    children = schema.values() if isinstance(schema, dict) else schema
+    for child in children if isinstance(schema, dict | list) else ():
+        _allow_measured(child)
+    if isinstance(schema, dict) and schema.get("type") == "number":
+        kind = {key: schema.pop(key) for key in list(schema) if key not in _FOR_EDITORS}
+        schema["anyOf"] = [kind, {"$ref": "#/$defs/Measured"}]
 
 
 def _allow_random(definitions: dict[str, Any], annotations: list[Any]) -> None:
@@ -65,12 +88,32 @@ def _allow_random(definitions: dict[str, Any], annotations: list[Any]) -> None:
             _allow_random(definitions, [model.model_fields[name].annotation])
 
 
-def _section(model: dict[str, Any]) -> str:
-    lines = [f"## {model['title']}", "", model.get("description", ""), ""]
-    lines += ["| key | value | default | meaning |", "| --- | --- | --- | --- |"]
+def _sections(schema: dict[str, Any]) -> Iterator[str]:
+    """What a whole family has in common stands once, ahead of its members."""
+    parts = [part for part in (schema, *schema["$defs"].values()) if "properties" in part]
+    rows = {part["title"]: list(_rows(part)) for part in parts}
+    about = {part["title"]: part.get("description", "") for part in parts}
+    order = list(rows)[:1]
+    for family, annotation in _FAMILIES.items():
+        members = [model.__name__ for model in models_in(annotation) if model.__name__ in rows]
+        if not members:
+            continue
+        rows[family] = [row for row in rows[members[0]] if all(row in rows[m] for m in members)]
+        for member in members:
+            rows[member] = [row for row in rows[member] if row not in rows[family]]
+            link = f"[{family.lower()}](#{family.lower().replace(' ', '-')})"
+            about[member] = f"{about[member]} It also has the keys of {link}.".strip()
+        order += [family, *members]
+    for title in dict.fromkeys([*order, *rows]):
+        header = "| key | value | default | meaning |\n| --- | --- | --- | --- |"
+        table = "\n".join([header, *rows[title]])
+        yield "\n\n".join(filter(None, [f"## {title}", about.get(title), table])) + "\n"
+
+
+def _rows(model: dict[str, Any]) -> Iterator[str]:
     for key, field in model["properties"].items():
         default = field.get("default", "")
-        if key in model.get("required", ()):
+        if key in model.get("required", ()) or "default" not in field:
             shown = ""
         elif default is None or (
             isinstance(default, dict | list) and (not default or "$ref" in field)
@@ -79,8 +122,7 @@ def _section(model: dict[str, Any]) -> str:
         else:
             shown = f"`{json.dumps(default, ensure_ascii=False)}`"
         meaning = " ".join(field.get("description", "").split())
-        lines.append(f"| `{key}` | {_kind(field)} | {shown} | {meaning} |")
-    return "\n".join(lines).replace("\n\n\n\n", "\n\n") + "\n"
+        yield f"| `{key}` | {_kind(field)} | {shown} | {meaning} |"
 
 
 def _kind(field: Any) -> str:
