@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..config.mistakes import Mistake
+from ..stimulus_settings.array import Array
 from ..tasks.block import Block, Target
 from .answerable import check_answerable, check_questions
 from .conditions import Variant
@@ -223,6 +224,7 @@ def _check_trial(trial: Trial) -> None:
             if stimulus.background != trial.variant.test.background:
                 who = "the standard and every level" if owner == STIMULUS else "a companion"
                 raise Mistake(f"{who} must have the test's background; only conditions can set it")
+    _check_shared_arrays(trial)
     timeline = trial.timeline()
     if sum(phase.duration_ms is None for phase in timeline) > len(trial.task.questions):
         raise Mistake("missing; two intervals, or a mask, need a duration", "timing.stimulus_ms")
@@ -230,6 +232,21 @@ def _check_trial(trial: Trial) -> None:
     paths = {path for target in targets for path in target.changes}
     for path in sorted(paths | set(trial.task.standard_changes())):
         _check_shared(trial.setups, trial.variant.setup.checked_path(path))
+
+
+def _check_shared_arrays(trial: Trial) -> None:
+    """Their places would differ after a mistyped name, or with another count or layout."""
+    by_name: dict[str, list[tuple[str, Array]]] = {}
+    for setup in itertools.chain(*trial.setups):
+        for owner, each in setup.stimuli.items():
+            if isinstance(each, Array) and each.shared:
+                path = f"{owner}.shared".removeprefix(".")
+                by_name.setdefault(each.shared, []).append((path, each))
+    for name, ((path, first), *others) in by_name.items():
+        if not others:
+            raise Mistake(f"no other array has `shared: {name}`; check its spelling", path)
+        if any(each.placing != first.placing for _, each in others):
+            raise Mistake(f"the arrays that share {name} need the same `count` and layouts", path)
 
 
 def _check_shared(setups: list[list[Setup]], path: str) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 
 from ...stimuli.envelopes import on_a_frame
 from ..config.mistakes import Mistake
-from ..showing.timeline import Presented
+from ..showing.phases import Presented
 from ..stimulus_settings.base import Stimulus
+from ..stimulus_settings.sound import Sound
 from ..tasks.block import Block, Row, Target
 from .levels import as_logged, whole_if_it_is
 from .measured import Measured
@@ -98,7 +99,9 @@ class Draws:
             (value,) = self._many(setup, path, random, which, 1)
         # `check` holds listed durations to whole frames, as it does fixed ones.
         counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
-        if self.refresh_hz and value and counted:
+        owner, setting = setup.split(path)
+        of_a_tone = setting == "duration_ms" and isinstance(setup.stimuli.get(owner), Sound)
+        if self.refresh_hz and value and counted and not of_a_tone:
             return as_logged(on_a_frame(value, self.refresh_hz))
         return value
 

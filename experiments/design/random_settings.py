@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Container, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -16,8 +17,9 @@ from .measured import Measured
 
 NORMAL_REACH_SD = 4
 """A normal draw beyond this (1 in 16,000) is made again, so that `check` can try the extremes."""
-MOST_CROSSED = 4
-"""The extremes of so many random settings are tried in every combination; of more, in step."""
+MOST_CROSSED = 64
+"""So many combinations of random settings' extremes are tried. Beyond that, every pair is."""
+MOST_WORDS_CROSSED = 4
 _KINDS = ("uniform", "normal", "one_of")
 _Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
@@ -126,12 +128,32 @@ def corners(random: Mapping[str, Undecided]) -> list[dict[str, Any]]:
     extremes = [each.extremes for each in random.values()]
     in_step = range(max(map(len, extremes), default=1))
     tries = [tuple(values[i % len(values)] for values in extremes) for i in in_step]
-    if 1 < len(extremes) <= MOST_CROSSED:
-        tries += itertools.product(*(values[-2:] for values in extremes))
+    if len(extremes) > 1:
+        tries += _crossed([_ends(values) for values in extremes])
     return [
         dict(zip(random, each, strict=True))
         for i, each in enumerate(tries)
         if each not in tries[:i]
+    ]
+
+
+def _ends(values: list[Any]) -> list[Any]:
+    """Words have no order, so all of a few are kept, and of many the shortest and the longest."""
+    if all(type(value) in (int, float) for value in values):
+        return [min(values), max(values)]
+    ranked = sorted(values, key=lambda value: len(as_text(value)))
+    return values if len(values) <= MOST_WORDS_CROSSED else [ranked[0], ranked[-1]]
+
+
+def _crossed(ends: list[list[Any]]) -> list[tuple]:
+    if math.prod(map(len, ends)) <= MOST_CROSSED:
+        return list(itertools.product(*ends))
+    # Any two settings differ in some bit of their numbers, and so meet with every pair of values.
+    turns = list(itertools.product(range(max(map(len, ends))), repeat=2))
+    return [
+        tuple(values[turn[number >> bit & 1] % len(values)] for number, values in enumerate(ends))
+        for bit in range(len(ends).bit_length())
+        for turn in turns
     ]
 
 

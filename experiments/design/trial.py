@@ -13,7 +13,8 @@ import numpy as np
 
 from ...analysis.errors import InputError
 from ..showing.overlay import laid_over
-from ..showing.timeline import Phase, Presented, Shown, lasting, phases
+from ..showing.phases import Presented, lasting, phases
+from ..showing.timeline import Phase, Shown
 from ..showing.timing import Timing
 from ..showing.tones import Tone
 from ..stimulus_settings.array import Array
@@ -123,6 +124,8 @@ class Trial:
         if shown.lasts == "block":
             name = zlib.crc32(str(shown.companion).encode())
             return np.random.default_rng([self.seed, Stream.PICTURE, name])
+        if isinstance(shown.stimulus, Array) and (name := shown.stimulus.shared):
+            return self.rng(Stream.PICTURE, zlib.crc32(name.encode()), 1)
         return self.rng(Stream.PICTURE, shown.number)
 
     def samples(self) -> str | None:
@@ -197,7 +200,7 @@ class Trial:
     def _numbered(self, everything: list[Shown]) -> Iterator[tuple[int, Shown]]:
         """Each by its identity, with its number and a sample that no other has, if there is one."""
         rng, used = self.rng(Stream.SAMPLES), set()
-        for number, shown in enumerate(sorted(everything, key=lambda s: s.companion is not None)):
+        for number, shown in enumerate(sorted(everything, key=_rank)):
             versions, sample = shown.stimulus.versions(), None
             if versions and shown.lasts == "block":
                 sample = 0
@@ -206,6 +209,11 @@ class Trial:
                 sample = free[rng.integers(len(free))]
                 used.add(versions[sample])
             yield id(shown), replace(shown, sample=sample, number=number)
+
+
+def _rank(shown: Shown) -> tuple:
+    """Targets come first. Timed companions are last, in an order that no refresh rate changes."""
+    return shown.companion is not None, (shown.companion, shown.item) if shown.span else ()
 
 
 @dataclass(frozen=True)

@@ -78,10 +78,9 @@ class TrialList:
             self._read[column, numeric] = cells if numeric else list(words)
         return self._read[column, numeric]
 
-    def values(self, column: str, numeric: bool) -> list[Any]:
-        """Of a setting."""
-        cells = self.cells(column, numeric)
-        return cells if numeric else [cell and _TRUTH.get(cell.casefold(), cell) for cell in cells]
+    def truths(self, column: str) -> list[Any]:
+        """Of a setting that is on or off."""
+        return [cell and _TRUTH.get(cell.casefold(), cell) for cell in self.cells(column, False)]
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.sheet.row_word} {self.sheet.numbers[row]}"

@@ -36,14 +36,18 @@ class Companion(Settings):
     def _items_take_turns(self) -> Self:
         if self.repeat > 1 and not self.every_ms:
             raise Mistake("missing; a stream needs the time from one item to the next", "every_ms")
-        if isinstance(self.stimulus, Sound) and self.follow_target:
+        if self.is_tone and self.follow_target:
             raise Mistake("cannot apply, because a tone has no place; remove it", "follow_target")
         return self
 
     @property
+    def is_tone(self) -> bool:
+        return isinstance(self.stimulus, Sound)
+
+    @property
     def is_timed(self) -> bool:
         """Whether it comes and goes by itself, and not with a phase of the trial."""
-        return self.every_ms is not None or isinstance(self.stimulus, Sound)
+        return self.every_ms is not None or self.is_tone
 
 
 class With(Companion):

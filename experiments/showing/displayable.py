@@ -17,7 +17,7 @@ from ..stereo.booth import stereo_problem
 from ..tasks.block import Block
 from .gamut import at_hardest_hues
 from .notices import waiting, worked_examples
-from .timeline import timing_problems
+from .whole_frames import timing_problems
 
 MOST_TOLD = 30
 

@@ -13,6 +13,8 @@ from .timeline import Event, Phase, Shown, Span, Timed, starts_ms
 from .tones import Tone
 
 _TINY_MS = 1e-6
+_TOUCHING_MS = 1.5
+"""Less than any frame. With no refresh rate, times such as 16.7 overlap by their rounding."""
 
 
 def laid_over(phases: Sequence[Phase], lasting: Sequence[Shown], hz: float | None) -> list[Phase]:
@@ -46,7 +48,7 @@ def laid_over(phases: Sequence[Phase], lasting: Sequence[Shown], hz: float | Non
         logged.add(timed.column)
         tone = None
         if isinstance(sound := each.stimulus, Sound):
-            tone = Tone(sound.frequency_hz, span.length_ms, sound.volume)
+            tone = Tone(sound.frequency_hz, timed.duration_ms, sound.volume)
         for index in () if tone else there:
             shown[index].append(each)
         if tone or column:
@@ -67,6 +69,8 @@ def _spans(timed: Timed, anchor: float, hz: float | None) -> list[Span]:
     onset, every, lasts = (
         on_a_frame(ms, hz) for ms in (timed.onset_ms, timed.every_ms, timed.duration_ms)
     )
+    # A tone may be shorter than a frame. `check` refuses a picture that is.
+    lasts = max(lasts, 1000 / hz) if hz else lasts
     starts = (anchor + onset + item * every for item in range(len(timed.items)))
     return [Span(start, start + lasts, timed.envelope) for start in starts]
 
@@ -119,7 +123,7 @@ def _items(
             math.dist(other.position_deg, item.position_deg) < 1e-9
             and not isinstance(other.stimulus, Sound)
             and {other.stimulus.eye, item.stimulus.eye} != {"left", "right"}
-            and min(span.end_ms, its.end_ms) - max(span.onset_ms, its.onset_ms) > _TINY_MS
+            and min(span.end_ms, its.end_ms) - max(span.onset_ms, its.onset_ms) > _TOUCHING_MS
             for other, its in single
         )
         if len(timed.items) == 1 or isinstance(item.stimulus, Sound) or not any(takes_its_place):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ from ...stimuli.layers import Layer
 from ...stimuli.layouts import clockwise_deg
 from ..config.measure import Measure
 from ..config.mistakes import Mistake, located
-from ..config.settings import Settings
+from ..config.settings import Name, Settings
 from ..design.levels import as_logged
 from ..design.random_settings import NORMAL_REACH_SD, Random, corners
 from .array_picture import Element, array_layer
@@ -67,6 +68,9 @@ class Array(Stimulus):
     """For settings of the element, the SD of a normal draw that is added for each one. Draws stay
     within 4 SDs."""
     signal: Signal | None = None
+    shared: Name | None = None
+    """Within a trial, arrays with the same name here have the same places, the same draws for each
+    element, and their signal in the same places: a sample and its test, or a display and a cue."""
     background_cd_m2: Luminance = Field(50.0, gt=0)
     """L0, the luminance between the elements and of the rest of the screen."""
     _random: Mapping[str, Random] = PrivateAttr({})
@@ -93,23 +97,27 @@ class Array(Stimulus):
                 f"this layout holds at most {self.layout.capacity:,} elements, and not"
                 f" {self.count:,}; make it larger, or its spacing smaller"
             )
+        if self.signal and self.count is not None:
+            self._check_signal_fits(self.count, self.signal)
         return self
+
+    def _check_signal_fits(self, count: int, signal: Signal) -> None:
+        most = math.ceil(self._signal_mean - 1e-9)
+        if most > count:
+            raise Mistake(f"the array has only {count} elements", "signal", "count")
+        if signal.layout:
+            with located("signal", "layout"):
+                if not isinstance(self.layout, Scatter) or self.layout.hole_deg:
+                    raise ValueError("a path runs through a scatter that has no hole")
+                if most > signal.layout.places:
+                    raise ValueError(f"{most} signal elements need as many `places`; add that")
+                signal.layout.check_fits(self.layout, count)
 
     def check_complete(self) -> None:
         super().check_complete()
         count, signal = self.count or 0, self.signal
         if signal and signal.count is None and signal.share is None:
             raise Mistake("give `count` or `share`, or let the level set one", "signal")
-        most = math.ceil(self._signal_mean - 1e-9)
-        if most > count:
-            raise Mistake(f"the array has only {count} elements", "signal.count")
-        if signal and signal.layout:
-            with located("signal.layout"):
-                if not isinstance(self.layout, Scatter) or self.layout.hole_deg:
-                    raise ValueError("a path runs through a scatter that has no hole")
-                if most > signal.layout.places:
-                    raise ValueError(f"{most} signal elements need as many `places`; add that")
-                signal.layout.check_fits(self.layout, count)
         for path, random in self._random.items():
             if "per" in random.model_fields_set:
                 raise Mistake("each element has its own draw, unless it is `per: trial`", path)
@@ -153,6 +161,11 @@ class Array(Stimulus):
     def is_linear_in(self, setting: str) -> bool:
         inner = setting.removeprefix(_ELEMENT).removeprefix(_SET)
         return inner != setting and self.element.is_linear_in(inner)
+
+    @property
+    def placing(self) -> tuple:
+        """All that its places depend on, besides the random stream."""
+        return self.count, self.layout, self.signal and self.signal.layout
 
     @property
     def parts(self) -> Sequence[Stimulus]:
@@ -203,12 +216,18 @@ class Array(Stimulus):
         return any(each.needs_ipd for each in self.extreme_elements)
 
     def elements(self, rng: np.random.Generator) -> list[Element]:
-        """Places have their own stream, so that they depend on nothing but count and layout."""
+        """The places and each setting have their own random stream, so that none moves another."""
         places_rng, rng = rng.spawn(2)
         places, along, is_signal = self._places(places_rng, int(self._signal_mean + rng.random()))
-        values = {path: random.draws(len(places), rng) for path, random in self._random.items()}
+        seed = int(rng.integers(2**63))
+
+        def draws(path: str, random: Random) -> list[Any]:
+            own = np.random.default_rng([seed, zlib.crc32(path.encode())])
+            return random.draws(len(places), own)
+
+        values = {path: draws(path, random) for path, random in self._random.items()}
         jitter = {
-            name: Random(normal=[0, sd]).draws(len(places), rng)
+            name: draws(_JITTER + name, Random(normal=[0, sd]))
             for name, sd in self.jitter_sd.items()
             if sd
         }

@@ -78,6 +78,10 @@ def array_layer(
     within = layout.distance_deg(x, y) <= reach + aside_deg
     hollow = _hollow(box, ~within, screen.box_at(position_deg, 1, 1))
     limits = tuple(np.multiply.outer(within, each.astype(np.float32)) for each in (low, high))
+    if not draw.limits_only:
+        # The limits come from the elements' extremes. Were a draw to pass them, it is not clipped.
+        least, most = whole.extremes()
+        limits = np.minimum(limits[0], least), np.maximum(limits[1], most)
     return replace(whole, box=hollow, limits_cd_m2=limits)
 
 

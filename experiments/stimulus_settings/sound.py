@@ -14,7 +14,7 @@ from .base import Draw, Stimulus
 
 
 class Sound(Stimulus):
-    """A pure tone with ramps of 5 ms. It can be a companion, but not a target."""
+    """A pure tone with ramps of 5 ms, or of half its duration. It can be a companion only."""
 
     label: ClassVar[str] = "tone"
     default_vary: ClassVar[str] = "volume"

@@ -72,6 +72,10 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
         own["interval_tones"] = bool(self.tones and self.tones.intervals)
         own["then"] = [question.definition() for question in self.questions[1:]]
         own |= {LEVELS_IN: self._unit_of_levels} if self._unit_of_levels else {}
+        index, weights = self.variants.index(variant), self.weights
+        if len(set(weights)) > 1:
+            own["share_of_trials"] = round(weights[index] / sum(weights), 6)
+        own |= {"listed": self.listed.factors(index)} if self.listed_paths and self.listed else {}
         return variant.setup.timing.model_dump(exclude=unseen) | own
 
     @property

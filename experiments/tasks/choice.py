@@ -120,13 +120,15 @@ class ChoiceBlock(CurveBlock):
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
         self._check_standard()
+        # A list that names each row's alternative says what it shows, as in a lexical decision.
+        listed = self.listed and self.listed.paths and self.listed.gives_every("alternative")
         for variant in self.variants:
             shown = {
                 name: [(setup.value(p), setup.random) for p in self.alternative_paths]
                 for name, setup in self._setups[variant].items()
             }
             for first, second in itertools.combinations(shown, 2):
-                if shown[first] == shown[second] and not self.interval_count:
+                if shown[first] == shown[second] and not (self.interval_count or listed):
                     raise Mistake(f"{first} and {second} show the same thing", "alternatives")
             self.places(variant)
         if isinstance(self.keys, dict):

@@ -12,12 +12,14 @@ from ..config.mistakes import Mistake, did_you_mean
 from ..design.conditions import Conditions, Variant, each_condition
 from ..design.levels import as_logged
 from ..design.paths import Changes, Setup
+from ..design.random_settings import as_text
 from ..design.trial_list import LIST_ROW, TrialList, spread, standing_for
 
 Row = Mapping[str, Any]
 LEVELS = "level", "s1", "s2", "s3", "s4"
 MOST_LEVELS = 30
 """So many of a list's levels stand for them all."""
+MOST_OF_A_FACTOR = 12
 _WORDS = "condition", "alternative"
 _OWN = (*LEVELS, *_WORDS, "standard", "test_position", "signal")
 
@@ -89,6 +91,19 @@ class ListedTrials:
             return {}
         cells = ((path, each[int(number) - 1]) for path, each in self._settings.items())
         return {path: cell for path, cell in cells if cell is not None}
+
+    def factors(self, variant: int) -> dict[str, list[str]]:
+        """By path, the values in a condition's rows, where they are few. Many are a sample of
+        items, such as words, and another sample is the same condition."""
+        setup, rows, found = self.block.variants[variant].setup, self.rows_of(variant), {}
+        for path, cells in self._settings.items():
+            values = {cells[row] for row in rows}
+            texts = {as_text(setup.value(path) if each is None else each) for each in values}
+            found |= {path: sorted(texts)} if len(texts) <= MOST_OF_A_FACTOR else {}
+        return found
+
+    def gives_every(self, name: str) -> bool:
+        return None not in self._own.get(name, [None])
 
     def rows_of(self, variant: int) -> list[int]:
         return [row for row, own in enumerate(self.variants) if own in (None, variant)]
@@ -193,7 +208,9 @@ class ListedTrials:
             numeric = bool(setup.axis_of(path))
         except ValueError:
             numeric = False
-        cells = self.list.values(column, numeric)
+        if type(setup.value(path)) is bool:
+            return path, self.list.truths(column)
+        cells = self.list.cells(column, numeric)
         return path, [as_logged(cell) if type(cell) is float else cell for cell in cells]
 
     def _variants(self, names: Sequence[str | None] | None) -> list[int | None]:

@@ -60,7 +60,7 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
     from ...experiments.design.covering import covering_trials
     from ...experiments.showing.displayable import check_displayable
     from ...experiments.showing.notices import unfilled_names
-    from ...experiments.showing.timeline import durations
+    from ...experiments.showing.whole_frames import durations
     from ...experiments.simulation import seconds_per_trial
     from ..profiles import monitor_for
 

@@ -118,6 +118,7 @@ class _SoundCard:
 def _samples(tone: Tone, rate_hz: float) -> NDArray:
     """By block and sample, with one column that serves every channel."""
     seconds = np.arange(round(rate_hz * tone.duration_ms / 1000)) / rate_hz
-    ramps = np.sin(np.pi / 2 * np.minimum(np.minimum(seconds, seconds[::-1]) / RAMP_S, 1)) ** 2
+    ramp_s = min(RAMP_S, tone.duration_ms / 2000)
+    ramps = np.sin(np.pi / 2 * np.minimum(np.minimum(seconds, seconds[::-1]) / ramp_s, 1)) ** 2
     wave = tone.volume * ramps * np.sin(2 * np.pi * tone.frequency_hz * seconds)
     return np.pad(wave, (0, -len(wave) % BLOCK_SAMPLES)).reshape(-1, BLOCK_SAMPLES, 1)

@@ -153,3 +153,48 @@ def test_a_row_that_the_monitor_cannot_show_is_named(listing, load):
     config = load(listing(rig.yes_no(), text.replace("1.457", "40")))
     with pytest.raises(InputError, match=r"list\.csv, line 459: 40 cycles/deg"):
         check_displayable(config, rig.monitor())
+
+
+def condition_names(config):
+    return {config.condition_name(number, 0) for number in range(1, len(config.blocks) + 1)}
+
+
+def test_blocks_are_pooled_only_where_a_condition_has_the_same_share_of_trials(load):
+    def block(*weights):
+        pairs = zip(TILTS, weights, strict=True)
+        return rig.yes_no(conditions=[each | {"weight": weight} for each, weight in pairs])
+
+    assert len(condition_names(load(block(4, 1), block(1, 1), block(1, 4)))) == 3
+    assert len(condition_names(load(block(4, 1), block(8, 2)))) == 1
+    assert len(condition_names(load(block(1, 1), block(2, 2)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "pooled"),
+    [([1, 2], [2, 1, 1], True), ([1, 2], [1, 8], False), (range(20), range(30, 50), True)],
+)
+def test_lists_are_pooled_unless_a_factor_differs(first, second, pooled, listing, load, tmp_path):
+    texts = ["level,phase_deg\n" + "".join(f"0.1,{n}\n" for n in each) for each in (first, second)]
+    block = listing(rig.two_intervals(), texts[0])
+    (tmp_path / "other.csv").write_text(texts[1], "utf-8")
+    assert len(condition_names(load(block, block | {"trials": "other.csv"}))) == 2 - pooled
+
+
+def test_a_lexical_decision_shows_each_word_as_written(listing, load, logged):
+    words = ["TRUE", "false", "NA", "007", "1.50", "null"]
+    text = "letter,alternative\n" + "".join(f"{w},{'ab'[n % 2]}\n" for n, w in enumerate(words))
+    letter = {"kind": "shape", "shape": "letter"}
+    named = {"alternatives": [{"name": "a"}, {"name": "b"}], "keys": {"a": "a", "b": "b"}}
+    config = load(listing(rig.choice(stimulus=letter), text, levels=[0.5], order="listed", **named))
+    rows = logged(config).to_dict("records")
+    assert [row["letter"] for row in rows] == words
+    assert [config.logged_trial(row, 1).intervals[0][0].stimulus.letter for row in rows] == words
+
+
+def test_a_row_between_the_extremes_with_more_signal_than_elements_is_refused(listing, refusal):
+    dot = {"kind": "shape", "shape": "disc", "size_deg": 0.2, "contrast": 0.8}
+    layout = {"kind": "scatter", "size_deg": 6, "min_spacing_deg": 0}
+    stimulus = {"kind": "array", "layout": layout, "element": dot, "signal": {}}
+    rows = [f"{n + 1},{n + 2 if n == 301 else n}\n" for n in range(1, 900)]
+    block = rig.classify(stimulus=stimulus, vary="count")
+    assert "line 302: " in refusal(listing(block, "level,signal.count\n" + "".join(rows)))

@@ -1,6 +1,7 @@
 """Companions with times of their own, in the window's frames and in the log."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from read_back import Filmed
 
 from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.record import record_simulated
 
@@ -171,6 +173,7 @@ TONE = {"kind": "tone"}
         (companion(onset_ms=50, during="trial"), "goes with the target"),
         (companion(stimulus=FEW, during="block"), "only a condition can change it"),
         (companion(stimulus=square(6, flicker_hz=2), during="block"), "must stand still"),
+        (companion(duration_ms=7), "would last 0.0 ms"),
         (companion(onset_ms=-110), "use a multiple of 16.7"),
         (companion(onset_ms=50) | {"timing": {}}, "the target has no duration"),
         (companion(stimulus=TONE) | {"tones": {"intervals": True}}, "two tones"),
@@ -188,3 +191,23 @@ def test_only_what_is_on_together_must_fit_the_monitors_range():
     check_displayable(rig.experiment(block | {"levels": [-50, 50]}), rig.monitor())
     with pytest.raises(InputError, match="but the monitor gives"):
         check_displayable(rig.experiment(block | {"levels": [-50, 33.3]}), rig.monitor())
+
+
+@pytest.mark.parametrize("hz", [60, 144])
+@pytest.mark.parametrize("written", [3, 30, {"one_of": [7]}])
+def test_a_tone_lasts_as_long_as_written_at_any_refresh_rate(written, hz):
+    config = rig.experiment(companion(stimulus=TONE, duration_ms=written))
+    check_displayable(config, rig.monitor())
+    trial = replace(Sequence(config, 1, 0).next_trial(), refresh_hz=hz)
+    lengths = [event.tone.duration_ms for phase in trial.timeline() for event in phase.events]
+    assert lengths == [written if type(written) is int else 7]
+
+
+def test_a_row_gives_the_same_items_of_a_stream_without_the_refresh_rate():
+    block = companion(stimulus=square(), onset_ms=-100, repeat=12, every_ms=16.7, duration_ms=16.7)
+    trial = Sequence(rig.experiment(block), 1, 0).next_trial()
+
+    def numbers(trial):
+        return {each.number: each.item for phase in trial.timeline() for each in phase.shown}
+
+    assert numbers(trial) == numbers(replace(trial, refresh_hz=60)) and len(numbers(trial)) == 10

@@ -256,6 +256,7 @@ def _array(facts: Facts) -> list[str]:
         facts.say("{signal.count} of them the signal", "a share of {signal.share} the signal"),
         on_path and f"the signal on {on_path}, whose places every array had",
         facts.say("the signal's orientation {signal.align}"),
+        facts.say("with the same places and draws as the trial's other arrays of “{shared}”"),
     ]
 
 

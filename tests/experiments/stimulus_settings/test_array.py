@@ -1,5 +1,7 @@
 """Arrays, measured in their pixels and in the list of their elements."""
 
+import itertools
+
 import numpy as np
 import pytest
 import rig
@@ -10,6 +12,7 @@ from scipy.spatial.distance import pdist
 
 from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
+from psybooth.experiments.design.random_settings import Random, corners
 from psybooth.experiments.scene import Composer
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.record import record_simulated
@@ -213,3 +216,50 @@ def test_an_array_that_cannot_be_made_is_refused(changes, message):
         rig.experiment(
             rig.classify(stimulus=array(**changes), vary="layout.size_deg", levels=[6, 7])
         )
+
+
+def change_detection(**sample):
+    element = GABOR | {"orientation_deg": {"uniform": [0, 180]}}
+    both = array(element=element, jitter_sd={"phase_deg": 20}, shared="display")
+    changed = {"signal": {"set": {"frequency_cpd": {"uniform": [1, 2]}}}}
+    block = rig.yes_no(stimulus=both | changed, vary="signal.count", levels=[2])
+    return block | {"before": {"sample": {"stimulus": both | sample, "duration_ms": 100}}}
+
+
+def test_arrays_that_share_a_name_differ_only_in_their_signal(load, logged):
+    config, firsts = load(change_detection()), set()
+    composer = Composer(rig.monitor())
+    for row in logged(config).to_dict("records"):
+        trial = config.logged_trial(row, 1)
+        sample, test = (shown for phase in trial.timeline() for shown in phase.shown)
+        pairs = list(zip(trial.elements(sample), trial.elements(test), strict=True))
+        differing = [{name for name in a if a[name] != b[name]} for a, b in pairs if a != b]
+        assert differing == [{"signal", "frequency_cpd"}] * int(row["level"])
+        before, after = (composer.picture(trial, each).luminance_cd_m2 for each in (sample, test))
+        assert np.array_equal(before, after) == (row["level"] == 0)
+        firsts.add((pairs[0][0]["x_deg"], row["trial_id"]))
+    assert len({x for x, _ in firsts}) == len(firsts) > 1
+
+
+def test_arrays_that_could_not_share_their_places_are_refused(refusal):
+    assert "check its spelling" in refusal(change_detection(shared="dispaly"))
+    assert "need the same `count` and layouts" in refusal(change_detection(count=29))
+
+
+def test_check_finds_the_one_combination_of_draws_that_passes_the_monitors_range():
+    drawn = {"polarity": {"one_of": ["dark", "light"]}, "contrast": {"one_of": [0.9, 0.1, 0.2]}}
+    element = DOT | drawn
+    block = rig.yes_no(stimulus=array(element=element, count=None), levels=[5])
+    check_displayable(rig.experiment(block), rig.monitor())
+    block["stimulus"]["background_cd_m2"] = 70
+    with pytest.raises(InputError, match="but the monitor gives"):
+        check_displayable(rig.experiment(block), rig.monitor())
+
+
+@pytest.mark.parametrize("count", [2, 5, 7, 12])
+def test_the_extremes_of_any_two_random_settings_are_tried_together(count):
+    kinds = itertools.cycle([{"uniform": [1.0, 9.0]}, {"one_of": [9, 1, 4, 5]}])
+    tried = corners({str(n): Random(**next(kinds)) for n in range(count)})
+    assert len(tried) < 70
+    for a, b in itertools.combinations(tried[0], 2):
+        assert {(each[a], each[b]) for each in tried} >= {(1, 1), (1, 9), (9, 1), (9, 9)}
