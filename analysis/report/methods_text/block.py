@@ -194,7 +194,7 @@ def stimuli(block: StoredBlock) -> list[str]:
             ],
             "with": [
                 _DURING[facts.take("during") or "target"],
-                "starting {onset_ms} ms after its onset",
+                "at an onset asynchrony of {onset_ms} ms",
                 "for {duration_ms} ms",
             ],
             "after": [
@@ -223,6 +223,13 @@ def stimuli(block: StoredBlock) -> list[str]:
     return texts + colour_conventions(block.settings)
 
 
+def with_their_settings(named: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    return [
+        f"“{name}”" + (f" ({settings_in_words(changes)})" if changes else "")
+        for name, changes in named.items()
+    ]
+
+
 def conditions(block: StoredBlock) -> list[str]:
     how, by = block.take("condition_order"), block.take("blocked_by")
     order = "in an order that a Latin square balanced across observers"
@@ -232,11 +239,7 @@ def conditions(block: StoredBlock) -> list[str]:
     if max(weights := block.weights.values(), default=1) > 1:
         order = f"had the weights {series(map(str, weights))}, and {order}"
     if block.conditions:
-        listed = (
-            f"“{name}”" + (f" ({settings_in_words(changes)})" if changes else "")
-            for name, changes in block.conditions.items()
-        )
-        return [f"the conditions {series(listed)} {order}"]
+        return [f"the conditions {series(with_their_settings(block.conditions))} {order}"]
     factors = []
     for path, values in block.crossed.items():
         name, unit = name_and_unit(path)

@@ -238,7 +238,7 @@ def _array(facts: Facts) -> list[str]:
             "with centres at least {layout.min_spacing_deg!s}° apart",
         ],
         "grid": [
-            "in a grid of {layout.columns} columns and {layout.rows} rows",
+            "in a grid {layout.columns} wide and {layout.rows} high",
             "{layout.spacing_deg}° apart",
             "each moved at random by up to {layout.jitter_deg!s}° in each direction",
         ],

@@ -10,7 +10,7 @@ from typing import Any
 from ...logs.format import in_a_sentence
 from ...tables.selection import counted
 from . import block as shown
-from .block import StoredBlock
+from .block import StoredBlock, with_their_settings
 from .facts import Facts, joined, name_and_unit, sentences, series, settings_in_words, words
 from .questions import adjustment, further_questions
 
@@ -222,11 +222,10 @@ def _classify(block: StoredBlock) -> list[str]:
 
 def _choice(block: StoredBlock) -> list[str]:
     alternatives = block.named_changes("alternatives")
-    listed = (f"“{name}” ({settings_in_words(changes)})" for name, changes in alternatives.items())
     equally = ", equally often," * (not block.settings.get("trials"))
     shown = (
         f"each trial showed one of {len(alternatives)} alternatives{equally} and the observer said "
-        f"which: {series(listed, 'or')}"
+        f"which: {series(with_their_settings(alternatives), 'or')}"
     )
     if count := block.take("intervals"):
         shown = (
