@@ -22,12 +22,14 @@ from ruamel.yaml import YAML
 from psybooth.analysis import InputError, analyse, read_session
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.methods import METHODS
+from psybooth.analysis.plotting import save
 from psybooth.experiments.config import Experiment, load_experiment
 from psybooth.experiments.monitor import Monitor
 from psybooth.experiments.planning.targets import estimates
 from psybooth.experiments.planning.truth import truths_of
 from psybooth.experiments.scene import Composer
 from psybooth.experiments.showing.displayable import check_displayable
+from psybooth.experiments.showing.preview import picture_sheet
 from psybooth.runner.devices.booth import Booth
 from psybooth.runner.model_responder import ModelResponder
 from psybooth.runner.profiles import monitor_for
@@ -81,6 +83,8 @@ def tried(seed: int, folder: Path) -> str | list[tuple[float, float, float, floa
         check_displayable(experiment, monitor)
     except InputError as error:
         return str(error).replace(str(folder), "")
+    first = experiment.blocks[0].variants[0].name
+    save(picture_sheet(experiment, monitor, first), folder / "preview.png", "png")
     _shows_what_it_logs(load(sitting_limit_min=0.15), monitor, folder / "shown")
     whole = record_simulated(experiment, subject="01", data=folder / "whole", seed=seed)
     broken = load(sitting_limit_min=1)

@@ -159,7 +159,7 @@ def _telling_frames(phase: Phase, scene: Scene, count: int) -> list[int]:
         names = [each.companion for each in phase.shown]
         onsets = [
             (names.count(name) > 1, max(layer.start, 0))
-            for name, layer in zip(names, scene.pictures, strict=True)
+            for name, layer in zip(names, (scene.eyes or [scene])[0].pictures, strict=True)
         ]
         return sorted(list(dict.fromkeys(frame for _, frame in sorted(onsets)))[: max(count, 2)])
     if not scene.pictures:

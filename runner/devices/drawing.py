@@ -70,6 +70,11 @@ class _Loaded:
     aids: int
 
 
+def _upload_key(layer: Layer) -> object:
+    """The same images may be shown at several places, or to each eye."""
+    return id(layer.images_cd_m2), layer.box, layer.guns
+
+
 class Drawing:
     """Fills the floating-point frame buffer of `win`, and sets how its flip turns that to greys."""
 
@@ -132,11 +137,11 @@ class Drawing:
         textures = {patch: self._upload(self._rgba(patch)) for patch in patches}
         self._textures = list(textures.values())
         # A stimulus that lasts through several scenes is uploaded once.
-        pictures: dict[int, _Picture] = {}
+        pictures: dict[object, _Picture] = {}
         for scene in scenes:
             for layer in scene.pictures:
-                if id(layer.images_cd_m2) not in pictures:
-                    pictures[id(layer.images_cd_m2)] = self._picture(layer, scene)
+                if _upload_key(layer) not in pictures:
+                    pictures[_upload_key(layer)] = self._picture(layer, scene)
         loaded = [self._compile(scene, textures, pictures) for scene in scenes]
         # Drivers put off uploads until a texture is first drawn, which must not be a timed frame.
         for each in loaded:
@@ -228,7 +233,7 @@ class Drawing:
             gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, wrap)
 
     def _compile(
-        self, scene: Scene, textures: dict[Patch, int], pictures: dict[int, _Picture]
+        self, scene: Scene, textures: dict[Patch, int], pictures: dict[object, _Picture]
     ) -> _Loaded:
         gl = self._gl
         before, after, aids = (gl.glGenLists(1) for _ in range(3))
@@ -258,7 +263,7 @@ class Drawing:
         gl.glNewList(aids, gl.GL_COMPILE)
         self._quads(scene.aids, textures)
         gl.glEndList()
-        stacked = [(layer, pictures[id(layer.images_cd_m2)]) for layer in scene.stacked()]
+        stacked = [(layer, pictures[_upload_key(layer)]) for layer in scene.stacked()]
         return _Loaded(scene, before, stacked, after, aids)
 
     def _picture(self, layer: Layer, scene: Scene) -> _Picture:

@@ -155,3 +155,10 @@ def test_a_patch_reaches_the_screen_pixel_for_pixel_upright_and_in_colour(film):
 def test_on_a_high_dpi_screen_sizes_are_in_physical_pixels(booth, monkeypatch):
     monkeypatch.setattr(booth.display._win, "clientSize", np.array([320, 200]))
     assert booth.display.size_px == (640, 400)
+
+
+def test_one_image_can_be_shown_at_two_places(booth):
+    image = np.full((1, 10, 10), 30.0)
+    scene = Scene(50, pictures=[Layer(Box(left, 100, 10, 10), image) for left in (100, 300)])
+    seen = Filmed(booth.display).mean_luminance(scene, 2)
+    assert seen[105, [105, 205, 305]] == pytest.approx([80, 50, 80], abs=1)

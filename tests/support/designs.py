@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
 from psybooth.analysis.confidence.fit import fit as fit_meta_dprime
+from psybooth.analysis.cues.fit import Condition, fit_cues
 from psybooth.analysis.indecision.classification import fit_classification
 from psybooth.analysis.indecision.fit import fit as fit_undecided
 from psybooth.analysis.indecision.performance import fit_levels
@@ -95,6 +96,23 @@ def summing(rows, gain):
     return favouring_the_first(rows, dprime, rows.test_position == 1)
 
 
+CONFLICTS = np.array([0, 0, -6, 6])
+"""Of texture alone, disparity alone, and two conditions with both."""
+
+
+def combining(rows, gain):
+    seen = rows.level - 30 + 0.7 * CONFLICTS[rows.condition]
+    return two(gain * seen / np.array([8, 6, 5, 5])[rows.condition])
+
+
+def fit_combined(table):
+    conditions = [
+        Condition(str(n), min(n, 2), np.array([[-30, 1], [CONFLICTS[n] - 30, 1]]), rows)
+        for n, rows in table.reset_index(drop=True).groupby("condition")
+    ]
+    return fit_cues(conditions, 30, "Slant", simulations=500)
+
+
 def rating(rows, gain):
     below = ndtr(np.array([-0.4, 0.3, 0.9, 1.7]) - 1.3 * gain * rows.signal.to_numpy()[:, None])
     return np.diff(below, prepend=0, append=1)
@@ -176,6 +194,15 @@ DESIGNS = {
         codes=("less", "undecided", "more"),
         beyond=lambda rows: rows.assign(level=rows.level / 4 + 4.5),
     ),
+    "cue combination": Design(
+        crossed(8, level=np.linspace(18, 42, 7), condition=range(4), test_position=[1, 2]),
+        combining,
+        fit_combined,
+        0.3,
+        levels=(),
+        in_levels=False,
+        beyond=lambda rows: rows.assign(level=rows.level / 10 + 70),
+    ),
     "discrimination": Design(
         _pairs.assign(level=_pairs.standard + _pairs.level),
         discriminating,
@@ -189,6 +216,14 @@ DESIGNS = {
         partial(fit_curve, kind="power-law", over="size"),
         0.1 * np.sqrt(HALFWAY),
         name="curve_threshold",
+    ),
+    "curve of JNDs": Design(
+        crossed(12, size=[1, 4, 16], level=np.linspace(-6, 6, 7)),
+        lambda rows, gain: two(gain * ndtri(0.75) * rows.level / (2 * rows["size"] ** -0.25)),
+        partial(fit_curve, kind="power-law", over="size", equal_asymptotes=True),
+        2,
+        name="curve_threshold",
+        beyond=lambda rows: rows.assign(level=rows.level / 4 + 12),
     ),
     "yes/no": Design(
         _yes_no.assign(signal=(_yes_no.level > 0) * 1),

@@ -1,12 +1,15 @@
 """What holds for every model. Each has its experiment in tests/support/designs.py."""
 
+import importlib
 import inspect
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from designs import DESIGNS
 
+from psybooth import analysis
 from psybooth.analysis.inference.model import Model
 
 RUNS = 40
@@ -40,6 +43,9 @@ def models(base=Model):
 
 def test_every_model_has_an_experiment(monkeypatch, rng):
     fitted = set()
+    for path in Path(analysis.__file__).parent.glob("*/**/*.py"):
+        parts = path.relative_to(Path(analysis.__file__).parent).with_suffix("").parts
+        importlib.import_module(".".join([analysis.__name__, *parts]).removesuffix(".__init__"))
     for kind in models():
         original = kind.readings
         monkeypatch.setattr(
