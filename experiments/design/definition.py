@@ -13,6 +13,7 @@ from ...analysis.report.methods_text.facts import sentences
 from ...analysis.report.methods_text.stimuli import stimulus_in_words
 from ...analysis.words import with_unit
 from ..config.settings import with_path
+from ..stimulus_settings.figure import Figure
 from ..tasks.block import Block
 from .conditions import Variant, each_condition
 from .measured import Measured
@@ -92,6 +93,15 @@ def _seen(block: Block, setup: Setup) -> dict[str, Any]:
             else:
                 inside = "parameters." if setting in settings.get("parameters", ()) else ""
                 settings = with_path(settings, inside + setting, value)
+            # A colour makes a figure light, unless its polarity was written.
+            outer, is_colour, _ = setting.partition("colour")
+            figure = getattr(stimulus, "element", None) if outer == "element." else stimulus
+            if (
+                is_colour
+                and isinstance(figure, Figure)
+                and "polarity" not in figure.model_fields_set
+            ):
+                settings = with_path(settings, f"{outer}polarity", "light")
         if own.get("blank_ms") and own["duration_ms"] == 0 and not own.get("first_duration_ms"):
             own["blank_ms"] = 0.0
         if companion:

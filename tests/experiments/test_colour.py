@@ -126,6 +126,17 @@ def test_a_colour_is_light_wherever_it_is_set_unless_dark_is_written():
     assert dark == pytest.approx(np.array([[-5] * 3, -red]))
 
 
+def test_a_hue_that_only_the_level_sets_is_not_called_dark_nor_pooled_with_its_reverse(tmp_path):
+    spot = DISC | {"contrast": 0.05}
+    blocks = (
+        rig.classify(stimulus=stimulus, vary="colour.azimuth_deg")
+        for stimulus in (spot, spot | {"polarity": "dark"})
+    )
+    session = record_simulated(rig.experiment(*blocks), subject="01", data=tmp_path, seed=1)
+    assert read_session(session)["condition"].nunique() == 2
+    assert "discs (contrast 0.05" in analyse(session).path.read_text("utf-8")
+
+
 def test_a_path_sets_one_cone_of_a_colour_that_was_never_written():
     spot = DISC | {"contrast": 0.1}
     by_path = centres(rig.classify(stimulus=spot, vary="colour.cones.s", levels=[1, 2]))

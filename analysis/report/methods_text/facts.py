@@ -44,6 +44,10 @@ class Facts:
     def is_unfixed(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{other}.") for other in self._unfixed)
 
+    def varies_in(self, path: str) -> bool:
+        """Whether it, or any part of it, has no one value."""
+        return any(f"{each}.".startswith(f"{path}.") for each in self._unfixed)
+
     def has(self, path: str) -> bool:
         """Whether it, or any part of it, has a value or is varied."""
         return any(f"{each}.".startswith(f"{path}.") for each in (*self._values, *self._unfixed))

@@ -139,9 +139,9 @@ def _noise(facts: Facts) -> list[str]:
 
 
 def _polarity(facts: Facts) -> str:
-    """Where only conditions give a colour, the stored polarity is that of the grey."""
+    """Where only a path gives a colour, the stored polarity is that of the grey."""
     polarity = facts.take("polarity", "")
-    return "" if facts.is_unfixed("colour") else polarity
+    return "" if facts.varies_in("colour") else polarity
 
 
 def _dots(facts: Facts) -> list[str]:
