@@ -11,7 +11,7 @@ import numpy as np
 
 from ..stimuli.colour import SRGB_LUMINANCE
 from ..stimuli.envelopes import frame_count
-from ..stimuli.frames import Scene, extremes, under
+from ..stimuli.frames import Scene, under
 from ..stimuli.geometry import Box, NotDisplayableError, Patch, Screen
 from ..stimuli.layers import Layer
 from ..stimuli.marks import corner_marks, filled, fixation_cross
@@ -20,14 +20,14 @@ from .config import Experiment, Texts
 from .design.trial import Notice, Trial
 from .monitor import Monitor
 from .showing.aids import LINES_ON_SCREEN, Aids
-from .showing.gamut import beyond_the_gamut
+from .showing.light import Light
 from .showing.reach import Reach
 from .showing.timeline import Phase, Shown, blamed_on
 from .stereo.booth import Eyes
 from .stereo.views import seen_backdrop, seen_layer
 from .stimulus_settings.base import Draw, check_film_size
-from .stimulus_settings.colour import xy_of
-from .stimulus_settings.colouring import ground_of, with_backdrop
+from .stimulus_settings.colouring import with_backdrop
+from .stimulus_settings.shape import Shape
 
 FRAMES_PAST_DEADLINE = 2
 """The screen is cleared on the first refresh after a deadline, so a film must last until then."""
@@ -53,7 +53,7 @@ class Composer:
         self.eyes = Eyes(monitor, ipd_mm) if monitor.stereo and not screen else None
         screens = self.eyes.screens if self.eyes else ()
         self.of_each_eye = [Composer(monitor, font, texts, screen=each) for each in screens]
-        self._black, self._white = monitor.curve_cd_m2[[0, -1]].tolist()
+        self.light = Light(monitor)
         self._font = font or default_font()
         self._texts = texts or Texts()
 
@@ -81,20 +81,8 @@ class Composer:
     def blank(self, background_cd_m2: float) -> Scene:
         if self.eyes:
             return self.joined([each.blank(background_cd_m2)] for each in self.of_each_eye)[0]
-        ground = self._ground(background_cd_m2)
+        ground = self.light.ground(background_cd_m2)
         return Scene(ground, above=self._photodiode(lit=False))
-
-    def _ground(self, cd_m2: float) -> float | tuple[float, ...]:
-        self._check_range("the background", cd_m2, cd_m2)
-        if xy_of(cd_m2) is None:
-            return cd_m2
-        guns = ground_of(cd_m2, self.monitor.gamut)
-        if not self._within(guns.min(), guns.max()):
-            raise NotDisplayableError(
-                f"background_xy {xy_of(cd_m2)} at {cd_m2:g} cd/m² is outside the gamut; choose a "
-                "paler colour, or a lower luminance"
-            )
-        return tuple(guns.tolist())
 
     def gap(self, trial: Trial) -> Scene:
         """The screen before a trial."""
@@ -147,7 +135,7 @@ class Composer:
                 aids=helping,
                 aids_from=frame_count(after_ms, hz),
             )
-            self.check_light(scene, phase.shown)
+            self.light.check(scene, phase.shown)
             scenes.append(scene)
         return scenes
 
@@ -168,7 +156,7 @@ class Composer:
                 self.backdrops(first.shown),
                 self._layers(notice.example, [first])[0],
             )
-            self.check_light(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
+            self.light.check(Scene(blank.background_cd_m2, beneath, pictures), first.shown)
             top = max(picture.box.top + picture.box.height for picture in pictures)
             area = Box(area.left, top, area.width, height - top)
         elif notice.out_of_the_way:
@@ -187,15 +175,18 @@ class Composer:
         """A luminance that stands out on this ground: dark on light, light on dark."""
         if isinstance(ground_cd_m2, tuple):
             ground_cd_m2 = float(SRGB_LUMINANCE @ ground_cd_m2)
-        span, above_black = self._white - self._black, ground_cd_m2 - self._black
-        return self._black + (0.1 * above_black if above_black > 0.2 * span else 0.6 * span)
+        black = self.light.black
+        span, above_black = self.light.white - black, ground_cd_m2 - black
+        return black + (0.1 * above_black if above_black > 0.2 * span else 0.6 * span)
 
     def picture(self, trial: Trial, shown: Shown, frame: int = 0) -> Patch:
         """One stimulus by itself, before the time envelope."""
         phase = next(p for p in trial.timeline() if any(s.number == shown.number for s in p.shown))
         layer = self.layer(trial, phase, shown)
-        scene = Scene(self._ground(shown.stimulus.background), self.backdrops([shown]), [layer])
-        self.check_light(scene, [shown])
+        scene = Scene(
+            self.light.ground(shown.stimulus.background), self.backdrops([shown]), [layer]
+        )
+        self.light.check(scene, [shown])
         added = layer.at(frame)
         empty = under(scene, layer.box)
         return Patch(layer.box, added + (np.atleast_3d(empty) if added.ndim == 3 else empty))
@@ -219,9 +210,9 @@ class Composer:
         return replace(layer, on_top=not shown.companion, steady=steady, envelope=envelope)
 
     def _layers(self, trial: Trial, timeline: Sequence[Phase]) -> list[list[Layer]]:
-        """What lasts through several phases is drawn once."""
+        """What lasts through several phases is drawn once, and so is a shape that comes again."""
         hz, found, start, pixels = self.monitor.refresh_hz, [], 0, 0
-        once: dict[int, Layer] = {}
+        once: dict[object, Layer] = {}
         for phase in timeline:
             found.append([])
             for shown in phase.shown:
@@ -230,11 +221,11 @@ class Composer:
                         "all that a trial shows shares one background; only a condition can "
                         "change it"
                     )
-                if not (layer := once.get(shown.number)):
+                if not (layer := once.get(key := _picture_key(shown))):
                     layer = self.layer(trial, phase, shown)
                     check_film_size(pixels := pixels + layer.images_cd_m2.size)
                 if shown.span or shown.lasts:
-                    once[shown.number] = layer
+                    once[key] = layer
                     onset = frame_count(shown.span.onset_ms, hz) if shown.span else 0
                     layer = replace(layer, start=onset - start)
                 found[-1].append(layer)
@@ -296,30 +287,13 @@ class Composer:
         width, height = (max(round(patch.size_mm / pitch), 1) for pitch in screen.pitch_mm)
         left = 0 if patch.corner.endswith("left") else screen.width_px - width
         top = 0 if patch.corner.startswith("top") else screen.height_px - height
-        return [filled(Box(left, top, width, height), self._white if lit else self._black)]
+        return [
+            filled(Box(left, top, width, height), self.light.white if lit else self.light.black)
+        ]
 
-    def check_light(self, scene: Scene, shown: Sequence[Shown], of: Sequence[int] = ()) -> None:
-        """Under every picture, or under those that are at the places `of` among them."""
-        boxes = [layer.box for layer in scene.pictures]
-        for on in scene.moments.values():
-            together = replace(scene, pictures=[scene.pictures[place] for place in on])
-            for box in dict.fromkeys(boxes[place] for place in on if place in of or not of):
-                there = [shown[place] for place in on if boxes[place].overlaps(box)]
-                what = " plus ".join(each.companion or f"level {each.level:g}" for each in there)
-                ends, stimuli = extremes(together, box), [each.stimulus for each in there]
-                if not self._within(*ends) and any(each.has_colour for each in stimuli):
-                    why = beyond_the_gamut(what, stimuli, together, box, self.monitor.gamut)
-                    raise NotDisplayableError(why)
-                self._check_range(what, *ends)
 
-    def _within(self, low: float, high: float) -> bool:
-        rounding = 1e-6 * self._white
-        return self._black - rounding <= low and high <= self._white + rounding
-
-    def _check_range(self, what: str, low: float, high: float) -> None:
-        if not self._within(low, high):
-            asked = f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
-            raise NotDisplayableError(
-                f"{what} needs {asked} cd/m², but the monitor gives {self._black:.4g} to "
-                f"{self._white:.4g}; lower the contrast or change the luminances"
-            )
+def _picture_key(shown: Shown) -> object:
+    """A shape has nothing random, so equal items of one stream are one picture."""
+    if shown.span and shown.item and isinstance(shown.stimulus, Shape):
+        return shown.companion, shown.item[0], id(shown.stimulus), shown.position_deg
+    return shown.number

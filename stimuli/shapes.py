@@ -114,7 +114,7 @@ def letters(x_deg: NDArray, y_deg: NDArray, size_deg: float, text: str, font: Pa
 def _blurred_ink(text: str, font: Path, blur: int) -> NDArray:
     from scipy import ndimage
 
-    ink = np.pad(_ink(text, font)[0], blur + 1)
+    ink = np.pad(_ink(text, font)[0].astype(np.float32) / 255, blur + 1)
     # Two box filters make the triangle. The second undoes an even one's shift of half a texel.
     for origin in (0, blur % 2 - 1):
         ink = ndimage.uniform_filter(ink, blur, mode="constant", origin=origin)
@@ -129,7 +129,7 @@ def letters_size(text: str, font: Path) -> tuple[float, float]:
 
 @lru_cache(maxsize=64)
 def _ink(text: str, font: Path) -> tuple[NDArray, int]:
-    """Centred on the ink from side to side, and on a capital from top to bottom."""
+    """From 0 to 255. Centred on the ink from side to side, and on a capital from top to bottom."""
     check_letters(text, font)
     face = ImageFont.truetype(font, round(CAPITAL_TEXELS * 1.4))
     # Fonts of optotypes may lack an H, and then the text itself sets the height.
@@ -139,4 +139,4 @@ def _ink(text: str, font: Path) -> tuple[NDArray, int]:
     image = Image.new("L", (math.ceil(right - left), capital + 2 * beyond))
     ImageDraw.Draw(image).text((-left, beyond + capital), text, 255, face, "ls")
     first, _, last, _ = image.getbbox() or (0, 0, image.width, 0)
-    return np.asarray(image, np.float32)[:, first:last] / 255, capital
+    return np.asarray(image)[:, first:last], capital

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from PIL import ImageFont
 
 from ...analysis.errors import InputError
+from ...stimuli.text import default_font
 from ..config.mistakes import Mistake
 from .levels import whole_if_it_is
 
@@ -110,7 +112,7 @@ def spread(values: Sequence[Any], most: int) -> list[Any]:
 
 
 def standing_for(rows: Sequence[int], columns: Sequence[Sequence[Any]]) -> list[int]:
-    """Few rows that between them have every word, and each column's extremes."""
+    """Few rows that between them have every name, and each column's extremes."""
     different = list(_first_of_each(rows, lambda row: tuple(each[row] for each in columns)))
     found = set(spread(different, MOST_TRIED))
     for cells in columns if len(different) > MOST_TRIED else ():
@@ -118,6 +120,17 @@ def standing_for(rows: Sequence[int], columns: Sequence[Sequence[Any]]) -> list[
         found |= {end(numeric, key=cells.__getitem__) for end in (min, max) if numeric}
         found |= set(_first_of_each(sorted({*different} - {*numeric}), cells.__getitem__))
     return sorted(found)
+
+
+def widths(words: Sequence[str | None]) -> list[float | None]:
+    """In the usual font. Words that are shown differ only in this, and in their letters."""
+    font = ImageFont.truetype(default_font(), layout_engine=ImageFont.Layout.BASIC, size=100)
+    known = {word: font.getlength(word) for word in set(words) if word}
+    return [known[word] if word else None for word in words]
+
+
+def with_every_letter(rows: Sequence[int], words: Sequence[str | None]) -> set[int]:
+    return set({letter: row for row in rows for letter in words[row] or ""}.values())
 
 
 def _first_of_each(rows: Sequence[int], key: Callable[[int], Any]) -> Iterator[int]:

@@ -58,7 +58,7 @@ class Adjusting:
                     layer, phase.shown[place].stimulus, backdrop, composer.monitor.gamut
                 )
             pictures[place] = layer
-        composer.check_light(replace(self._scene, pictures=pictures), phase.shown, self._own)
+        composer.light.check(replace(self._scene, pictures=pictures), phase.shown, self._own)
         return [pictures[place] for place in self._own]
 
 

@@ -13,7 +13,7 @@ from ..design.conditions import Conditions, Variant, each_condition
 from ..design.levels import as_logged
 from ..design.paths import Changes, Setup
 from ..design.random_settings import as_text
-from ..design.trial_list import LIST_ROW, TrialList, spread, standing_for
+from ..design.trial_list import LIST_ROW, TrialList, spread, standing_for, widths, with_every_letter
 
 Row = Mapping[str, Any]
 LEVELS = "level", "s1", "s2", "s3", "s4"
@@ -124,11 +124,14 @@ class ListedTrials:
     def covering(self, variant: int) -> list[Row]:
         if variant not in self._covering:
             matching, rows = self._matcher(self.block.constant_rows), self.rows_of(variant)
-            # Each duration must be a whole number of frames, so all are tried, as words are.
-            columns = [
-                [*map(str, c)] if p.endswith("_ms") else c for p, c in self._settings.items()
-            ]
-            chosen = standing_for(rows, [*columns, *self._own.values()])
+            columns, lettered = [*self._own.values()], set()
+            for path, cells in self._settings.items():
+                if path.rpartition(".")[2] == "letter":
+                    lettered |= with_every_letter(rows, cells)
+                    cells = widths(cells)
+                # Each duration must be a whole number of frames, so all are tried, as names are.
+                columns.append([*map(str, cells)] if path.endswith("_ms") else cells)
+            chosen = sorted({*standing_for(rows, columns), *lettered})
             fields = (self._fields(row, each) for row in chosen for each in matching(row)[1])
             self._covering[variant] = list({repr(each): each for each in fields}.values())
         return self._covering[variant]

@@ -198,3 +198,15 @@ def test_a_row_between_the_extremes_with_more_signal_than_elements_is_refused(li
     rows = [f"{n + 1},{n + 2 if n == 301 else n}\n" for n in range(1, 900)]
     block = rig.classify(stimulus=stimulus, vary="count")
     assert "line 302: " in refusal(listing(block, "level,signal.count\n" + "".join(rows)))
+
+
+@pytest.mark.parametrize("word", ["WWWWW", "aai漢"])
+def test_check_draws_few_of_many_words_but_the_widest_and_every_letter(word, listing, load):
+    words = ["".join(each) for each in itertools.product("ailmnW", repeat=4)]
+    words.insert(601, word)
+    letter = {"kind": "shape", "shape": "letter", "size_deg": 2}
+    text = "level,letter\n" + "".join(f"0.5,{each}\n" for each in words)
+    config = load(listing(rig.two_intervals(stimulus=letter), text))
+    (block,) = config.blocks
+    rows = {fields["list_row"] for fields, _ in block.covering_rows(block.variants[0])}
+    assert 602 in rows and len(rows) < 320
