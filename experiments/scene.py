@@ -191,8 +191,15 @@ class Composer:
         empty = under(scene, layer.box)
         return Patch(layer.box, added + (np.atleast_3d(empty) if added.ndim == 3 else empty))
 
-    def layer(self, trial: Trial, phase: Phase, shown: Shown, only: int | None = None) -> Layer:
-        """With `only`, a film is drawn on that one frame."""
+    def layer(
+        self,
+        trial: Trial,
+        phase: Phase,
+        shown: Shown,
+        only: int | None = None,
+        before: Layer | None = None,
+    ) -> Layer:
+        """With `only`, a film is drawn on that one frame, which goes on from the one `before`."""
         hz, deadline_ms = self.monitor.refresh_hz, trial.timing.deadline_ms
         frames = phase.frames(hz)
         if frames is None and deadline_ms and not phase.question and only is None:
@@ -200,7 +207,16 @@ class Composer:
         envelope = shown.span and shown.span.gains(hz).tolist()
         frames = len(envelope) if envelope is not None else None if shown.lasts else frames
         rng = trial.picture_rng(shown)
-        draw = Draw(trial.seed, shown.sample, rng, hz, frames, phase.kind == "before", only)
+        draw = Draw(
+            trial.seed,
+            shown.sample,
+            rng,
+            hz,
+            frames,
+            phase.kind == "before",
+            only,
+            before and before.dots,
+        )
         draw = replace(draw, limits_only=self.only_checks, gamut=self.monitor.gamut)
         with blamed_on(shown):
             layer = seen_layer(shown.stimulus, self.screen, shown.position_deg, draw)

@@ -37,6 +37,8 @@ class Layer:
     """Of drift and of flicker, on frame 0."""
     is_of_a_film: bool = False
     """Whether it is one frame of a film, so that the next must be drawn afresh."""
+    dots: NDArray | None = None
+    """In such a frame of moving dots, their places, in radii of their aperture."""
     opacity: NDArray | None = None
     """If given, it first covers so much of what lies under each pixel with the background."""
     on_top: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,23 @@ from numpy.typing import NDArray
 from .outlines import disc, pixel_size
 
 NoiseDots = Literal["direction", "walk", "position"]
+
+
+@dataclass(frozen=True, eq=False)
+class DotPaths:
+    places: NDArray
+    """Each dot's place in a disc, as x + iy, by frame and dot."""
+    headings: NDArray
+    """The unit vector along which it came there, or 0 where it was put in a new place."""
+    radius: float
+    step: float
+
+    def after(self, before: NDArray, frame: int) -> NDArray:
+        """One frame's places, for dots that were elsewhere on the frame before it."""
+        places, headings = self.places[frame].copy(), self.headings[frame]
+        moves = headings != 0
+        places[moves] = _moved(before[moves], headings[moves], self.step, self.radius)
+        return places
 
 
 def dot_paths(
@@ -25,11 +43,10 @@ def dot_paths(
     lifetime_frames: int | None,
     repeats: bool,
     rng: np.random.Generator,
-) -> NDArray:
-    """Each dot's place in a disc, as x + iy, by frame and dot.
+) -> DotPaths:
+    """Every dot starts at its own age, so that few are replaced on any one frame.
 
-    Every dot starts at its own age, so that few are replaced on any one frame. If the film
-    `repeats`, each dot goes back to its start at its own time, so the film has no join.
+    If the film `repeats`, each dot goes back to its start at its own time, so the film has no join.
     """
     length = frames if repeats else frames + (lifetime_frames or 0)
     signal_heading = np.exp(1j * math.radians(direction_deg)) * math.copysign(1, coherence)
@@ -44,6 +61,7 @@ def dot_paths(
         return radius * np.sqrt(rng.random(dots)) * headings()
 
     paths, own_heading = np.empty((length, dots), complex), headings()
+    came = np.zeros_like(paths)
     for frame in range(length):
         if frame % (lifetime_frames or length) == 0:
             paths[frame], own_heading = anywhere(), headings()
@@ -51,10 +69,13 @@ def dot_paths(
         heading = headings() if noise == "walk" else own_heading
         heading = np.where(is_signal[frame], signal_heading, heading)
         paths[frame] = _moved(paths[frame - 1], heading, step, radius)
+        came[frame] = heading
         if noise == "position":
             paths[frame] = np.where(is_signal[frame], paths[frame], anywhere())
+            came[frame] *= is_signal[frame]
     ages = rng.integers(frames if repeats else lifetime_frames or 1, size=dots)
-    return np.take_along_axis(paths, (np.arange(frames)[:, None] + ages) % length, axis=0)
+    aged = (np.arange(frames)[:, None] + ages) % length, np.arange(dots)
+    return DotPaths(paths[aged], came[aged], radius, step)
 
 
 def _moved(places: NDArray, headings: NDArray, step: float, radius: float) -> NDArray:

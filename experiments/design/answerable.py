@@ -31,6 +31,9 @@ def check_questions(block: Block) -> None:
             for variant in block.variants:
                 _check_dial(block, variant, dial, number, taken - own)
             taken.add(dial.path)
+        if any(question.correct == each.path for each in block.dials):
+            mend = "the observer adjusts this, so it holds no right answer; name what it must match"
+            raise Mistake(mend, *_place(number), "correct")
         for name in question.columns(block.setup) if number else ():
             if name in logged or block.has_column(name):
                 mend = f"the log has a column {name} already; choose another name"

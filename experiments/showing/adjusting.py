@@ -30,11 +30,12 @@ class Adjusting:
         # A backdrop may change too, so it becomes part of the picture.
         boxes = [each.box for each in composer.backdrops([phase.shown[i] for i in self._own])]
         self._scene = replace(scene, beneath=[p for p in scene.beneath if p.box not in boxes])
+        self._value: float | None = None
+        self._next_frame = 0
         self._ends: list[Layer] = []
         if trial.variant.setup.stimuli[owner].is_linear_in(setting):
             low, high = (self._drawn(end, None) for end in (dial.low, dial.high))
             self._ends = list(map(mixture, low, high))
-        self._value: float | None = None
 
     def at(self, value: float, frame: int) -> Scene:
         """The very scene that it gave last, if nothing has changed."""
@@ -46,13 +47,15 @@ class Adjusting:
         for place, layer in zip(self._own, layers, strict=True):
             pictures[place] = layer.continuing(pictures[place], frame)
         self._value, self._scene = value, replace(self._scene, pictures=pictures)
+        self._next_frame = frame + 1
         return self._scene
 
     def _drawn(self, value: float, frame: int | None) -> list[Layer]:
         trial, composer = replace(self._trial, dialled={self._dial.path: value}), self._composer
         phase, pictures = trial.timeline()[self._index], list(self._scene.pictures)
         for place in self._own:
-            layer = composer.layer(trial, phase, phase.shown[place], frame)
+            before = pictures[place] if frame == self._next_frame else None
+            layer = composer.layer(trial, phase, phase.shown[place], frame, before)
             for backdrop in composer.backdrops([phase.shown[place]]):
                 layer = with_backdrop(
                     layer, phase.shown[place].stimulus, backdrop, composer.monitor.gamut

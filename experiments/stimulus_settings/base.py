@@ -62,6 +62,8 @@ class Draw:
     is_adaptor: bool = False
     only: int | None = None
     """If given, a film is drawn on this one frame, as while the observer adjusts it."""
+    dots_before: NDArray | None = None
+    """The `Layer.dots` of the frame before that one, from which moving dots go on."""
     limits_only: bool = False
     """Whether only the layer's box and its extremes are wanted, and not this draw's picture."""
     gamut: Gamut | None = None

@@ -81,7 +81,7 @@ class Dots(Figure):
             )
         box, x, y = field_around(screen, position_deg, self.extent_deg, self.extent_deg)
         check_film_size(draw.film_frames * x.size)
-        paths = dot_paths(
+        motion = dot_paths(
             dots=self.count,
             frames=draw.film_frames,
             radius=self.aperture_deg / 2,
@@ -93,15 +93,20 @@ class Dots(Figure):
             repeats=draw.repeats,
             rng=draw.rng,
         )
+        paths, dots = motion.places, None
         if draw.only is not None:
-            paths = paths[draw.only % len(paths), None]
+            frame, before = draw.only % len(paths), draw.dots_before
+            places = paths[frame]
+            if before is not None and len(before) == self.count:
+                places = motion.after(before * motion.radius, frame)
+            paths, dots = places[None], places / motion.radius
         columns, rows = screen.locate(position_deg, np.real(paths), np.imag(paths))
         pixels = (rows.astype(int) - box.top) * box.width + columns.astype(int) - box.left
         film = dot_film(x, y, paths, pixels, self.dot_deg)
         film *= self._step_cd_m2
         within = self._step_cd_m2 * (np.hypot(x, y) < self.extent_deg / 2 + screen.pixel_deg)
         limits = np.minimum(within, 0), np.maximum(within, 0)
-        return Layer(box, film, limits_cd_m2=limits, is_of_a_film=draw.only is not None)
+        return Layer(box, film, limits_cd_m2=limits, is_of_a_film=dots is not None, dots=dots)
 
     def _lifetime_frames(self, refresh_hz: float) -> int | None:
         if self.lifetime_ms is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import rig
 from read_back import Filmed
+from scipy import ndimage
 
 from psybooth.analysis import InputError, fit_settings, read_session
 from psybooth.experiments.config import load_experiment
@@ -33,6 +34,7 @@ DIALS = {
     "size": (DISC, "size_deg", [1, 5]),
     "position": (DISC, "position_deg.x", [-4, 4]),
     "speed": (DOTS, "speed_deg_per_s", [1, 9]),
+    "size of dots": ({"kind": "dots", "coherence": 0.5, "aperture_deg": 3}, "dot_deg", [0.15, 0.3]),
     "contrast of dots": (DOTS, "contrast", [0, 0.8]),
     "checks of noise": (NOISE, "check_deg", [0.1, 0.5]),
     "luminance": (PLANE, "plane_cd_m2", [20, 100]),
@@ -64,7 +66,7 @@ def test_at_each_setting_the_screen_is_that_of_a_stimulus_with_that_fixed_value(
     assert np.ptp(shown[:5], axis=0).max() > 10
 
 
-@pytest.mark.parametrize("dial", ["contrast", "position", "speed", "aperture"])
+@pytest.mark.parametrize("dial", ["contrast", "position", "size of dots", "aperture"])
 def test_the_windows_last_frame_is_the_one_that_the_logged_row_gives(booth, tmp_path, dial):
     config, window = rig.experiment(alone(*DIALS[dial])), Filmed(booth.display)
     profile = rig.monitor(photodiode={"size_mm": 3})
@@ -87,6 +89,24 @@ def test_a_new_rate_of_drift_makes_no_jump():
     slow, fast = (flatten(adjusting.at(rate, 100), SCREEN, 100) for rate in (2, 7))
     np.testing.assert_allclose(slow, fast, atol=1e-6)
     np.testing.assert_allclose(flatten(adjusting.at(7, 160), SCREEN, 160), fast, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("path", "ends"), [("speed_deg_per_s", [1, 9]), ("direction_deg", [0, 90])]
+)
+def test_while_their_motion_is_adjusted_dots_move_as_the_setting_says(path, ends):
+    one = DOTS | {"coherence": 1, "aperture_deg": 8, "density_per_deg2": 0.02, "dot_deg": 0.4}
+    trial = Sequence(rig.experiment(alone(one, path, ends)), 0).next_trial()
+    composer, values, places = Composer(rig.monitor()), trial.question.dial.spread(21), []
+    adjusting = Adjusting(composer, trial, 1, composer.scenes(trial)[1])
+    for frame, value in enumerate(values):
+        light = flatten(adjusting.at(value, frame), SCREEN, frame)[..., 0] - 50
+        row, column = ndimage.center_of_mass(light.clip(0))
+        places.append((column - 1j * row) * np.degrees(400 / 640 / 600))
+    values = np.array(values[1:])
+    velocity = values if path == "speed_deg_per_s" else 5 * np.exp(1j * np.radians(values))
+    # It may once leave the aperture, and once be replaced.
+    assert (np.abs(np.diff(places) * 60 - velocity) > 0.3).sum() <= 2
 
 
 def test_a_held_key_repeats_after_a_moment_and_then_ever_faster():
@@ -204,6 +224,11 @@ def test_check_tries_both_ends_of_the_range():
         ({}, {"then": [{"name": "level", "scale": 3}]}, r"then\[0\].name: the log has a column"),
         ({}, {"then": [{"name": "q"}]}, r"then\[0\]: give one of"),
         ({}, {"then": [{"name": "q", "scale": 3, "correct": "contrast"}]}, "correct: .*can be 0.3"),
+        (
+            {},
+            {"then": [{"name": "q", "scale": 3, "correct": "probe.orientation_deg"}]},
+            "correct: the observer adjusts this",
+        ),
     ],
 )
 def test_what_cannot_be_adjusted_or_asked_is_refused_with_its_line(

@@ -9,7 +9,7 @@ from psybooth.stimuli.motion import dot_paths
 def paths(seed=0, **changes):
     settings = {"dots": 200, "frames": 60, "radius": 3, "step": 0.05, "direction_deg": 0}
     settings |= {"coherence": 0.3, "noise": "walk", "lifetime_frames": None, "repeats": False}
-    return dot_paths(**settings | changes, rng=np.random.default_rng(seed))
+    return dot_paths(**settings | changes, rng=np.random.default_rng(seed)).places
 
 
 @pytest.mark.parametrize("noise", ["direction", "walk", "position"])
