@@ -102,6 +102,8 @@ class Pool:
     """The block's name as "condition", and what `conditions` set, with numbers as numbers."""
     varies: bool = False
     """Whether the level sets something other than the stimulus's own axis."""
+    levels_in: str | None = None
+    """The estimate of which its levels and standards are given as multiples, if they are."""
 
     @property
     def name(self) -> str:
@@ -281,6 +283,7 @@ def on_one_stimulus(
             (other, its)
             for other, its in seconds
             if (other.stimulus_id, other.group["mode"]) == (pool.stimulus_id, pool.group["mode"])
+            and other.levels_in == pool.levels_in
         ]
         same_name = [p for p in partners if p[0].group["condition"] == pool.group["condition"]]
         yield from ((pool, fit, *pair) for pair in same_name or partners)

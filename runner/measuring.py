@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 
 class Measurer:
-    def __init__(self, experiment: Experiment, log: TrialLog, others: Sequence[Place]) -> None:
+    def __init__(
+        self, experiment: Experiment, log: TrialLog, others: Sequence[Place], eye: str | None
+    ) -> None:
         """`others` are the subject's other sessions, the newest first."""
-        self._experiment, self._log, self._others = experiment, log, others
+        self._experiment, self._log, self._others, self._eye = experiment, log, others, eye
 
     def supply(self, sequence: TrialSequence) -> None:
         """If the block that is due waits for estimates, give them, and note them in the sidecar."""
@@ -52,7 +54,10 @@ class Measurer:
         use = uses[0]
         source, variant = source_of(use, self._experiment.blocks, number)
         here, session, count = source < number, None, 0
-        estimate = Estimate.missing(f"no earlier session of this subject has the block {use.block}")
+        with_eye = f" with --eye {self._eye}" if self._eye else ""
+        estimate = Estimate.missing(
+            f"no earlier session of this subject{with_eye} has the block {use.block}"
+        )
         for session, trials in (self._here if here else self._earlier)(source, variant):  # noqa: B007
             count = int(used(trials).sum())
             estimate = estimate_from(trials, use.quantity)
@@ -82,7 +87,7 @@ class Measurer:
             yield self._log.record["session"], trials
 
     def _earlier(self, source: int, variant: int) -> Iterator[tuple[str, DataFrame]]:
-        """A block of that name counts only if it showed the same, in the same mode."""
+        """A block of that name counts only if it showed the same, in this mode and to this eye."""
         from ..analysis.logs.sessions import described_trials, read_place
 
         experiment, record = self._experiment, self._log.record
@@ -92,7 +97,8 @@ class Measurer:
         for place in own:
             for log in read_place(place).logs:
                 stored = log.record["conditions"].get(name)
-                if log.record["mode"] != record["mode"] or not stored:
+                eyes = {self._eye, *(each["eye"] for each in log.record["sittings"])} - {None}
+                if log.record["mode"] != record["mode"] or len(eyes) > 1 or not stored:
                     continue
                 trials = described_trials(log, record["subject"], place.label)
                 trials = trials.loc[(trials["condition"] == name) & (trials["practice"] == 0)]

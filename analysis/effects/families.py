@@ -85,6 +85,7 @@ class Estimates:
     signed: bool = False
     """Whether the levels lay on both sides of 0."""
     trials_left_out: Mapping[str, int] = field(default_factory=dict)
+    levels_in: str | None = None
 
     @property
     def failed(self) -> bool:
@@ -133,6 +134,7 @@ class Estimates:
             reporting=reporting,
             signed=any(each.min() < 0 < each.max() for each in levels),
             trials_left_out=fit.result.trials_left_out if fit.result else {},
+            levels_in=job.sources[0].levels_in if job.sources else None,
         )
 
     @property

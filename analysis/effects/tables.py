@@ -34,7 +34,7 @@ def estimate_tables(
         if fit.error:
             where = "".join(f"{text}: " for text in [*who.values(), condition.name] if text)
             failures.append(f"{where}Not fitted: {fit.error}.")
-    notes = failures + _trials_left_out(family)
+    notes = failures + _unit_of_levels(family) + _trials_left_out(family)
     doubtful = any(doubt and q.estimate.value is not None for _, q, doubt in rows)
     return _noted(title, quantity_tables(title, rows, family.axis_label), notes, doubtful)
 
@@ -50,7 +50,7 @@ def mean_tables(family: Family, means: Sequence[Mean]) -> list[Table]:
     sizes = sorted({mean.observers for mean in main if mean.observers})
     size = " to ".join(map(str, dict.fromkeys(sizes[:1] + sizes[-1:])))
     notes = [f"Means of {size} observers, with 95% intervals."] if size else []
-    notes += _trials_left_out(family)
+    notes += _unit_of_levels(family) + _trials_left_out(family)
     if doubtful := {str(observer): 0 for mean in main for observer in mean.doubtful}:
         notes.append(f"Doubtful: fits that failed a check are included (of {', '.join(doubtful)}).")
     for condition in family.conditions:
@@ -132,6 +132,11 @@ def contrast_table(family: Family, contrasts: Sequence[Contrast]) -> Table:
         lines.append(f"These are {' and '.join(tests)} t tests.")
         lines += ["The correction is Holm's, over this table."] * (len(contrasts) > 1)
     return _table(family.titled(f"all {_set_name(contrasts)}"), rows, lines)
+
+
+def _unit_of_levels(family: Family) -> list[str]:
+    unit = family.fits[0].levels_in
+    return [f"Levels are multiples of each session's own {unit}."] if unit else []
 
 
 def _trials_left_out(family: Family) -> list[str]:

@@ -66,8 +66,13 @@ def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.assign(criterion_block=trials["criterion_block"].replace(names))
 
 
-def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
-    """Leave out practice and excluded rows, and pool what agrees in all but the session."""
+def pools(
+    trials: pd.DataFrame, by: Sequence[str] = (), *, in_multiples: bool = False
+) -> list[Pool]:
+    """Leave out practice and excluded rows, and pool what agrees in all but the session.
+
+    Results for people are `in_multiples`. Whatever sets or plans a stimulus needs the real levels.
+    """
     trials = with_variants(trials)
     # Checks of drift compare the first half of the trials with the second.
     trials = trials.sort_values(["session", "sitting", "onset"], kind="stable")
@@ -89,24 +94,28 @@ def pools(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[Pool]:
             rows = rows.assign(
                 standard=standard.mask((standard == 0) & (rows["axis_scale"] == "log10"))
             )
-        rows = _in_multiples(rows)
         first = rows.iloc[0]
         identity = first["format"], first["stimulus_id"], first["presentation_id"]
         free_pse, log_axis = first["standard_id"] != SAME_AS_TEST, first["axis_scale"] == "log10"
         pool = Pool(group, rows, *identity, free_pse, first["axis"], log_axis, settings_of(rows))
         pool = replace(pool, axis=pool.reporting.get("labels", {}).get("level", pool.axis))
         found.append(replace(pool, varies=first.get("varied") not in ("", None, np.nan)))
-    return found
+    return list(map(_in_multiples, found)) if in_multiples else found
 
 
-def _in_multiples(rows: pd.DataFrame) -> pd.DataFrame:
+def _in_multiples(pool: Pool) -> Pool:
     """Levels that were measured afresh for each session are alike as multiples of the estimate."""
-    first = rows.iloc[0]
-    if not isinstance(unit := first.get(LEVELS_IN), str) or unit not in rows:
-        return rows
-    multiples = rows["level"].to_numpy(float) / rows[unit].to_numpy(float)
-    levels = [float(f"{each:.4g}") for each in multiples]
-    return rows.assign(level=levels, axis=f"{first['axis']}, in multiples of {unit}")
+    rows = pool.rows
+    if not isinstance(unit := rows.iloc[0].get(LEVELS_IN), str) or unit not in rows:
+        return pool
+    estimates = rows[unit].to_numpy(float)
+    multiples = {
+        name: [float(f"{each:.4g}") for each in rows[name].to_numpy(float) / estimates]
+        for name in ("level", "standard")
+        if name in rows
+    }
+    axis = f"{pool.axis}, in multiples of {unit}"
+    return replace(pool, rows=rows.assign(**multiples), axis=axis, levels_in=unit)
 
 
 def settings_of(rows: pd.DataFrame) -> dict[str, Any]:
@@ -129,7 +138,7 @@ def logged_jobs(
     trials: pd.DataFrame, method: Method, by: Sequence[str], options: Given, notes: list[str]
 ) -> list[Job]:
     """What `fit` does with our logs."""
-    if not (every := pools(trials, by)):
+    if not (every := pools(trials, by, in_multiples=True)):
         raise InputError("there are no trials to fit, apart from practice and excluded ones")
     notes += left_out(trials, by)
     if method.plan_log:

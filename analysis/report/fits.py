@@ -37,7 +37,9 @@ def observer_fits(
     """`written` names the conditions in the order of their configs. `by` names further factors."""
     trials = with_previous(trials, [*by, *asked_columns(trials)])
     parts: dict[tuple, list[Pool]] = {}
-    for pool in sorted(pools(trials, by), key=lambda pool: _order(pool, written)):
+    for pool in sorted(
+        pools(trials, by, in_multiples=True), key=lambda pool: _order(pool, written)
+    ):
         parts.setdefault(tuple((name, pool.group[name]) for name in by), []).append(pool)
     depth = "brief" if len(parts) > 1 and depth == "full" else depth
     fits = [

@@ -28,6 +28,8 @@ def observer_like(pool: Pool, levels: Sequence[float]) -> ModelObserver:
     """The pool's main fit as a scale in d′, carried on in a straight line to span `levels`."""
     fits, grid, settings = _fits(pool), _grid(levels), {}
     kind, result = fits[0].job.kind.name, _result(fits[0])
+    if kind == "settings":
+        return _from_settings(fits[0], levels)
     matches = list(_matches(fits))
     if kind == "mlds":
         if result.unusable:
@@ -107,11 +109,12 @@ def _refusal(fit: Fit, why: str | None = None) -> InputError:
     )
 
 
-def _observer(fit: Fit, scale: TableScale, **settings: Any) -> ModelObserver:
+def _observer(fit: Fit, scale: TableScale | None, **settings: Any) -> ModelObserver:
     rows = fit.job.sources[0].rows
     lapse = next((q.estimate.value for q in fit.quantities() if q.kind == LAPSE), None) or 0.0
     time_ms = 1000 * float(np.nanmedian(rows["response_time"].to_numpy(float)))
-    return ModelObserver(scale=scale, lapse=lapse, response_time_ms=time_ms, **settings)
+    settings |= {"scale": scale} if scale else {}
+    return ModelObserver(lapse=lapse, response_time_ms=time_ms, **settings)
 
 
 def _grid(levels: Sequence[float]) -> NDArray:
@@ -128,6 +131,22 @@ def _scale(points: Points, levels: Sequence[float], fit: Fit) -> TableScale:
         raise _refusal(fit)
     x = np.unique([*known, min(levels), max(levels)])
     return TableScale(points=dict(zip(x.tolist(), _extended(x, known).tolist(), strict=True)))
+
+
+def _from_settings(fit: Fit, levels: Sequence[float]) -> ModelObserver:
+    """With the pilot's mean or bias, or else its mean at each level, and with its SD."""
+    result = _result(fit)
+    if not result.summary().trusted:
+        raise _refusal(fit, result.problem)
+    sd, has_levels = result.sd.value, result.model.data.level is not None
+    if result.log_levels and has_levels:
+        raise _refusal(fit, "a model observer's error is not the same ratio at every level")
+    if result.bias is None:
+        means = [(q.level, q.estimate.value) for q in fit.quantities() if q.level is not None]
+        return _observer(fit, _scale(means, levels, fit), sensory_sd=sd)
+    pse = result.bias.value
+    sd *= pse * np.log(10) if result.log_levels else 1
+    return _observer(fit, None, pse=pse, sensory_sd=float(sd))
 
 
 def _from_detection(fit: Fit, pool: Pool, levels: Sequence[float]) -> Points:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PrivateAttr
 
 from ...analysis.logs.format import LEVELS_IN, Column
 from ..config.settings import Settings
@@ -29,6 +29,17 @@ class Stop(Settings):
 
 class Block(BlockReporting, BlockQuestions, BlockObserver):
     stop: Stop | None = None
+    _lone_blanks: bool = PrivateAttr(False)
+
+    @property
+    def lone_blanks(self) -> bool:
+        """Whether a companion of no duration keeps its blank, as in a session that began so."""
+        return self._lone_blanks
+
+    def with_lone_blanks(self) -> Self:
+        copy = self.model_copy()
+        copy._lone_blanks = True
+        return copy
 
     @property
     def main_method(self) -> str:
@@ -80,17 +91,25 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
 
     @property
     def _unit_of_levels(self) -> str | None:
-        """The estimate of which all its levels are multiples, if they are too few for a function.
+        """The estimate of which its standards are multiples, or else all its levels.
 
-        Performance at such levels is pooled and averaged by the multiple.
+        Results are pooled and averaged by the multiple, except where the levels are only the means
+        of finding a threshold.
         """
-        uses = [use for where, use in self.measured.uses.items() if where[0] == "levels"]
-        plain = all(not use.plus and use.otherwise is None and min(use.within) > 0 for use in uses)
-        alone = not (getattr(self, "standards", None) or getattr(self, "blank_level", None))
-        whole = len(uses) == len(getattr(self, "levels", None) or ()) < 3
-        if whole and plain and alone and not (self.estimates or self.questions[0].dial):
-            columns = {use.column for use in uses}
-            return columns.pop() if len(columns) == 1 else None
+        if not (uses := self.measured.uses):
+            return None
+        if standards := getattr(self, "standards", None):
+            own = [use for where, use in uses.items() if where[::2] == ("standards", "standard")]
+            # A standard that is logged as 0 is a multiple of anything.
+            whole = len(own) == sum(bool(self.logged(each.standard)) for each in standards)
+        else:
+            own = [use for where, use in uses.items() if where[0] == "levels"]
+            finds_level = self.estimates or (self.has_threshold and len(own) > 2)
+            whole = len(own) == len(getattr(self, "levels", None) or ()) and not finds_level
+        plain = all(not use.plus and use.otherwise is None and min(use.within) > 0 for use in own)
+        columns = {use.column for use in own}
+        if whole and plain and len(columns) == 1 and not self.questions[0].dial:
+            return None if getattr(self, "blank_level", None) else columns.pop()
         return None
 
     @property

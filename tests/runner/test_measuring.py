@@ -1,5 +1,6 @@
 """Values that an earlier block, or an earlier session, has measured."""
 
+import html
 import json
 
 import lab
@@ -112,6 +113,17 @@ def test_another_stimulus_with_the_same_name_is_no_source(tmp_path):
     assert len(list(tmp_path.glob("sub-01/ses-*"))) == 1
 
 
+def test_the_other_eyes_threshold_is_no_source(tmp_path):
+    level = THRICE | {"otherwise": 0.5}
+    config, sources = rig.experiment(rig.yes_no(levels=[level]), DETECT), []
+    for seed, eye in enumerate(["left", "right", "left"]):
+        request = Request(
+            config, "01", "simulated", data=tmp_path, seed=seed, window=False, eye=eye
+        )
+        sources.append(noted(record(request).folder)[0]["session"])
+    assert sources == [None, None, "01"]
+
+
 def test_a_threshold_that_the_trials_do_not_fix_stops_the_run(tmp_path):
     with pytest.raises(
         InputError, match=r"(?s)before block 2.*(missing|rough).*measure detect again"
@@ -191,4 +203,47 @@ def test_performance_at_a_measured_level_pools_and_is_averaged_as_a_multiple(tmp
     (mean,) = (each for each in means if each["quantity"] == "dprime" and each["level"])
     assert (mean["level"], mean["observers"]) == (1.5, 3)
     trials = read_session(tmp_path / "sub-01").query("config_block == 2")
-    assert trials["level"].max() < 0.5 and max(pools(trials)[0].rows["level"]) == 1.5
+    assert (
+        trials["level"].max() < 0.5
+        and max(pools(trials, in_multiples=True)[0].rows["level"]) == 1.5
+    )
+
+
+def on_a_pedestal(**changes):
+    tests = [THRICE | {"times": times, "within": [0.01, 0.9]} for times in (2.3, 2.6, 3, 3.5, 4.2)]
+    standards = [{"standard": THRICE | {"times": 2}, "levels": tests}]
+    return rig.two_intervals(name="own", levels=None, standards=standards, repeats=30) | changes
+
+
+def test_thresholds_on_a_measured_standard_pool_and_are_averaged_as_multiples(tmp_path):
+    for seed, subject in enumerate(["01", "01", "02", "03"]):
+        simulated(tmp_path, DETECT, on_a_pedestal(), seed=seed, subject=subject)
+    means = analyse(tmp_path, jobs=1).to_dict()["means"]
+    own = [each for each in means if each["quantity"] == "threshold" and each["level"]]
+    assert {(each["level"], each["observers"]) for each in own} == {(2, 3)}
+    # The threshold at 75% has a d′ of 0.954, and this observer's scale is straight.
+    (above,) = (each for each in own if each["performance"] == "d′ +1")
+    assert above["ci_low"] < 2 + 1 / 0.954 < above["ci_high"] and "multiples" in above["axis"]
+
+
+def test_an_estimate_from_a_block_with_a_measured_standard_is_a_real_level(tmp_path):
+    tests = [THRICE | {"times": times, "within": [0.01, 0.9]} for times in (1, 2, 3, 4, 5)]
+    block = on_a_pedestal(standards=[{"standard": THRICE, "levels": tests}])
+    block["standard_stimulus"] = {"frequency_cpd": 2}
+    later = rig.yes_no(levels=[{"measured": "own.pse", "within": [0.01, 0.9]}])
+    trials = read_session(simulated(tmp_path, DETECT, block, later))
+    used = trials.query("config_block == 3")["level"].max()
+    assert used == pytest.approx(trials["standard"].max(), rel=0.15)
+
+
+def test_multiples_are_called_so_and_are_not_compared_with_real_levels(tmp_path):
+    fixed = rig.two_intervals(name="detect", levels=[*LEVELS, 0.6], repeats=16)
+    block = rig.yes_no(levels=[THRICE | {"times": 0.6, "within": [0.01, 0.5]}], repeats=60)
+    analysis = analyse(
+        simulated(tmp_path, fixed, block | {"labels": {"level": "Strength"}}), jobs=1
+    )
+    page = html.unescape(analysis.path.read_text("utf-8"))
+    axes = {pool.axis for pool in pools(read_session(tmp_path), in_multiples=True)}
+    assert axes == {"Contrast", "Strength, in multiples of detect.threshold"}
+    assert "Levels are multiples of each session's own detect.threshold" in page
+    assert "ROC area against 2-IFC" not in page

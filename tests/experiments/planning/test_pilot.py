@@ -101,3 +101,41 @@ def test_a_pilot_at_chance_is_refused_in_one_line_with_the_cause(pilot, load):
     config = load(rig.two_intervals(repeats=40, observer={"sensory_sd": 100}))
     with pytest.raises(InputError, match=r"\Ano model observer .*: .*(chance|flat).*\Z"):
         observers(pilot(config), config)
+
+
+def test_a_pilot_at_a_measured_level_gives_its_sensitivity_at_the_real_level(pilot):
+    config = rig.experiment(
+        rig.two_intervals(name="detect", levels=[0.03, 0.06, 0.1, 0.15, 0.25], repeats=30),
+        rig.yes_no(levels=[{"measured": "detect.threshold", "within": [0.02, 0.5]}], repeats=300),
+    )
+    block = config.blocks[1]
+    fitted = pilot(config).observer(block, block.variants[0])
+    assert fitted.scale(0.1) == pytest.approx(1, abs=0.25)
+
+
+CONTRAST = {"path": "contrast", "range": [0.001, 0.3], "scale": "log10", "step": 0.01}
+ALONE = {"stimulus": rig.GABOR, "with": {}, "timing": {}, "levels": None, "adjust": CONTRAST}
+
+
+@pytest.mark.parametrize(
+    ("block", "pse", "sd"),
+    [
+        (rig.adjust(repeats=100), -6, 8),
+        ({k: v for k, v in rig.adjust(repeats=400, **ALONE).items() if k != "vary"}, 0.02, 0.004),
+    ],
+)
+def test_a_pilots_settings_give_its_bias_and_sd(pilot, load, block, pse, sd):
+    config = load(block | {"observer": {"pse": pse, "sensory_sd": sd}})
+    (fitted,) = observers(pilot(config), config)
+    assert fitted.pse == pytest.approx(pse, abs=sd / 6)
+    assert fitted.sensory_sd == pytest.approx(sd, rel=0.12)
+
+
+def test_a_pilots_matches_across_kinds_give_its_scale(pilot, load):
+    observer = {"scale": {"kind": "power", "exponent": 1, "top": 0.01}, "sensory_sd": 4}
+    block = rig.adjust(stimulus=rig.GABOR, vary="contrast", levels=[0.2, 0.4, 0.6], repeats=60)
+    block["adjust"]["range"] = [0, 90]
+    config = load(block | {"observer": observer})
+    (fitted,) = observers(pilot(config), config)
+    assert fitted.scale(np.array([0.2, 0.6])) == pytest.approx([20, 60], abs=2)
+    assert fitted.sensory_sd == pytest.approx(4, rel=0.2)
