@@ -11,7 +11,9 @@ from math import isnan
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+LAST_WITH_LONE_BLANKS = 2
+"""Up to this format, a companion of no duration still had its blank."""
 MISSING = "n/a"
 LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
 DERIVATIVES = Path("derivatives", "psybooth")

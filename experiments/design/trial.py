@@ -191,7 +191,9 @@ class Trial:
             for interval in self._drawn[0]
         ]
         tone = self.task.tones.onset if self.task.tones else None
-        found = phases(presented, self.task.questions, self._after_pause, tone)
+        found = phases(
+            presented, self.task.questions, self._after_pause, tone, self.task.lone_blanks
+        )
         found = laid_over(found, lasting(presented[0]), self.refresh_hz)
         everything = {id(each): each for phase in found for each in phase.shown}
         numbered = dict(self._numbered(list(everything.values())))

@@ -45,11 +45,12 @@ def phases(
     questions: Sequence[Question],
     after_pause: bool,
     tone: Tone | None,
+    lone_blanks: bool,
 ) -> list[Phase]:
     """From the end of the gap to the last answer."""
     timing = intervals[0][0].setup.timing
     found = [Phase("fixation", "fixation_ms", timing.fixation_ms)]
-    found += _companion_phases(intervals[0], Before, after_pause)
+    found += _companion_phases(intervals[0], Before, after_pause, lone_blanks)
     last_target, events = 0, (Event(0, tone),) if tone else ()
     for index, targets in enumerate(intervals):
         if index:
@@ -63,7 +64,7 @@ def phases(
         which = index if len(intervals) > 1 else None
         target = Phase("target", "stimulus_ms", own.stimulus_ms, (*shown,), own, True, events)
         found.append(replace(target, timed=(*_timed_with(targets, which),)))
-        found += _companion_phases(targets, After, after_pause, which)
+        found += _companion_phases(targets, After, after_pause, lone_blanks, which)
     if timing.answer_ends_stimulus:
         found[:last_target] = [replace(phase, too_early=True) for phase in found[:last_target]]
         found[last_target:] = [replace(phase, question=0) for phase in found[last_target:]]
@@ -126,6 +127,7 @@ def _companion_phases(
     targets: Sequence[Presented],
     kind: type[Before | After],
     after_pause: bool,
+    lone_blanks: bool,
     which: int | None = None,
 ) -> Iterator[Phase]:
     for name, companion in targets[0].setup.companions.items():
@@ -135,7 +137,7 @@ def _companion_phases(
         if after_pause and getattr(companion, "first_duration_ms", None) is not None:
             setting = "first_duration_ms"
         duration_ms = getattr(companion, setting)
-        if not duration_ms:
+        if not (duration_ms or lone_blanks):
             continue
         exact = duration_ms < EXACT_UNDER_MS
         section, shown = ("before" if kind is Before else "after"), _companion(name, targets)

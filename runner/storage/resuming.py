@@ -15,7 +15,7 @@ from platformdirs import user_state_path
 
 from ...analysis.errors import InputError
 from ...analysis.logs.catalogue import Place, as_filed, catalogue, command, has_other_rows
-from ...analysis.logs.format import REPORTING, Mode, Record
+from ...analysis.logs.format import LAST_WITH_LONE_BLANKS, REPORTING, Mode, Record
 from ...analysis.logs.sidecars import read_record
 from ...analysis.logs.upgrade import comparable
 from ...experiments.config import Experiment, presets
@@ -66,12 +66,14 @@ class Wanted:
         return list(differences(compared(stored), compared(facts)))
 
     def as_begun(self, stored: Record) -> Experiment:
-        """A session keeps the wording and the model observer that it began with."""
+        """A session keeps the wording, the timing and the model observer that it began with."""
         config, texts = stored["config"], self.experiment.texts
         wording = {name: config["texts"].get(name, text) for name, text in texts}
         kept: dict[str, Any] = {"texts": texts.model_copy(update=wording)}
         if self.mode == "simulated" and self.is_preset and config.get("observer"):
             kept["observer"] = ModelObserver.model_validate(config["observer"])
+        if stored["format_version"] <= LAST_WITH_LONE_BLANKS:
+            kept["blocks"] = [block.with_lone_blanks() for block in self.experiment.blocks]
         return self.experiment.model_copy(update=kept)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...logs.format import Axis
+from ...logs.format import LAST_WITH_LONE_BLANKS, Axis
 from .colour import colour_conventions
 from .facts import (
     Facts,
@@ -179,11 +179,19 @@ def _seen(changes: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _lost_its_blank(own: Mapping[str, Any], unfixed: Sequence[str], version: int) -> bool:
+    never_shown = own.get("duration_ms") == 0 and not own.get("first_duration_ms")
+    fixed = "blank_ms" in own and "duration_ms" not in unfixed
+    return never_shown and fixed and version > LAST_WITH_LONE_BLANKS
+
+
 def stimuli(block: StoredBlock) -> list[str]:
     texts = [f"the stimuli were {stimulus_in_words(block.take('stimulus'), block.unfixed)}"]
     for when, name, own in block.companions:
         unfixed = block.unfixed_in(name)
         facts = Facts({**own, "stimulus": None}, unfixed)
+        if _lost_its_blank(own, unfixed, block.format_version):
+            facts = Facts({**own, "stimulus": None, "blank_ms": 0}, unfixed)
         shown = stimulus_in_words(own["stimulus"], unfixed, own_background=False)
         timing = {
             "before": [

@@ -108,7 +108,7 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
             listed = [name for header in lines[:1] for name in header.split("\t")]
             block = StoredBlock(settings, condition["axis"], record["format_version"], listed)
             # One kind of staircase has changed since format 1, though its settings have not.
-            rule = block.format_version if settings.get("adaptive") else None
+            rule = block.format_version > 1 if settings.get("adaptive") else None
             key = json.dumps(
                 [comparable(settings | {"observer": None}, "blocks"), rule], sort_keys=True
             )

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import rig
 
-from psybooth.analysis import InputError, read_session
+from psybooth.analysis import InputError, analyse, read_session
 from psybooth.analysis.logs import added_settings
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.logs.upgrade import comparable
@@ -96,7 +96,7 @@ def test_a_stored_session_opens_resumes_and_pools(lab, case):
     check_resumes_and_pools(lab, case)
 
 
-@pytest.mark.parametrize(("folder", "count"), list(zip(STORED, (10, 28), strict=True)))
+@pytest.mark.parametrize(("folder", "count"), [(STORED[0], 10), (STORED[1], 28)])
 def test_a_session_of_each_released_preset_resumes_with_its_own_observer(
     tmp_path, monkeypatch, folder, count
 ):
@@ -114,6 +114,17 @@ def test_a_session_of_each_released_preset_resumes_with_its_own_observer(
         stored = json.loads(min(data.rglob("*_events.json")).read_bytes())["psybooth"]["config"]
         assert comparable(observers[-1], "observer") == comparable(stored["observer"], "observer")
     assert len(observers) == count
+
+
+def test_a_session_that_began_with_the_blanks_of_unshown_companions_ends_with_them(tmp_path):
+    zipfile.ZipFile(STORED[1] / "lone_blanks.zip").extractall(tmp_path)
+    config, data = load_experiment(tmp_path / "study.yaml"), tmp_path / "data"
+    for subject, gaps_s, said in ("02", [0.7, 0.7], True), ("03", [0.5], False):
+        folder = record(Request(config, subject, "simulated", data=data, window=False)).folder
+        trials = read_session(folder)
+        between = trials.eval("second_onset - onset - stimulus_duration").groupby(trials["sitting"])
+        assert between.mean().tolist() == pytest.approx(gaps_s, abs=0.001)
+        assert ("a blank of 200 ms" in analyse(folder, jobs=1).to_dict()["methods"]) == said
 
 
 def test_a_stored_block_has_the_name_that_a_new_one_gets(lab):
