@@ -258,3 +258,8 @@ def events_path(root: Path, subject: str, session: str, task_label: str) -> Path
     """The table of one task. Its sidecar has the suffix .json."""
     name = f"sub-{subject}_ses-{session}_task-{task_label}_events.tsv"
     return session_folder(root, subject, session) / "beh" / name
+
+
+def is_a_note(column: str) -> bool:
+    """Whether a column of a list of trials is the lab's own, and sets nothing."""
+    return column.casefold().startswith("note_")

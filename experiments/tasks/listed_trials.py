@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ...analysis.logs.format import is_a_note
 from ..config.mistakes import Mistake, did_you_mean
 from ..design.conditions import Conditions, Variant, each_condition
 from ..design.levels import as_logged
@@ -59,6 +60,10 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
     if written.get("task") in ("yes-no", "rating") and written.get("level_scale") != "log10":
         by_standard.get(None, set()).discard(written.get("blank_level", 0))
     levels = {key: spread(sorted(each), MOST_LEVELS) for key, each in by_standard.items() if each}
+    # A stored config has the levels that were implied, and no others were shown.
+    given = listed.column_called("level") and not adaptive and levels.get(None)
+    if given and written.get("levels", given) != given:
+        raise Mistake(f"{listed.name} gives the levels; remove these", "levels")
     if not {"levels", "standards"} & set(written):
         found |= {"levels": levels.pop(None)} if None in levels else {}
         standards = [{"standard": key, "levels": each} for key, each in levels.items()]
@@ -70,7 +75,8 @@ class ListedTrials:
     def __init__(self, block: Design, listed: TrialList) -> None:
         self.block, self.list = block, listed
         own = {name: column for name in _OWN if (column := listed.column_called(name))}
-        self._settings = dict(self._setting(c) for c in listed.columns if c not in own.values())
+        paths = (c for c in listed.columns if c not in own.values() and not is_a_note(c))
+        self._settings = dict(map(self._setting, paths))
         self.paths = list(self._settings)
         self._own = {name: listed.cells(column, name not in _WORDS) for name, column in own.items()}
         self.variants = self._variants(self._own.pop("condition", None))
@@ -206,6 +212,8 @@ class ListedTrials:
             path = setup.checked_path(column)
         except Mistake as mistake:
             hint = did_you_mean(column, _OWN) or str(mistake).partition("; ")[2]
+            if hint.startswith("use "):
+                hint = f"call it note_{column} if it sets nothing, or {hint}"
             raise Mistake(f"{self.list.name}: unknown column {column}; {hint}", "trials") from None
         try:
             numeric = bool(setup.axis_of(path))

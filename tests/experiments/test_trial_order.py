@@ -99,7 +99,8 @@ def test_a_list_is_shuffled_and_what_it_leaves_open_is_balanced(listing, load):
 
 
 def test_a_list_names_its_conditions_and_an_adaptive_rule_gives_the_levels(listing, load, tmp_path):
-    text = "condition,phase_deg\n" + "".join(f"{'ab'[n % 3 > 0]},{n}\n" for n in range(180))
+    text = "condition,phase_deg,note_item\n"
+    text += "".join(f"{'ab'[n % 3 > 0]},{n},x{n}\n" for n in range(180))
     adaptive = {"adaptive": {"method": "quest"}, "levels": {"from": 0.02, "to": 0.4, "step": 0.02}}
     config = load(listing(rig.two_intervals(), text, **adaptive))
     session = record_simulated(config, subject="01", data=tmp_path / "d", seed=1)
@@ -135,6 +136,7 @@ def test_the_list_is_stored_and_only_a_changed_one_does_not_resume(listing, load
         ("level,sd_deg\n0.1,1\n0.2,-1\n", "line 3: sd_deg: "),
         ("level,sd_deg\n0.1,1\n0.2,o.5\n", "line 3: sd_deg is 'o.5', not a number"),
         ("level,sd_dge\n0.1,1\n", 'unknown column sd_dge; did you mean "sd_deg"'),
+        ("level,remark\n0.1,x\n", "call it note_remark if it sets nothing"),
         ("level,contrast\n0.1,1\n", "contrast is set by the level"),
         ("level,test_position\n0.1,1\n", "this task has no test_position"),
         ("level,sd_deg\n0.1,1\n,1\n", "line 3: it has no level"),
@@ -142,7 +144,7 @@ def test_the_list_is_stored_and_only_a_changed_one_does_not_resume(listing, load
         ("level\n", "has 0 rows"),
         ("level\n" + "0.1\n" * 100_001, "has 100,001 rows"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_list_is_refused_with_its_line(text, message, listing, refusal):
     assert message in refusal(listing(rig.choice(), text))
@@ -210,3 +212,8 @@ def test_check_draws_few_of_many_words_but_the_widest_and_every_letter(word, lis
     (block,) = config.blocks
     rows = {fields["list_row"] for fields, _ in block.covering_rows(block.variants[0])}
     assert 602 in rows and len(rows) < 320
+
+
+def test_levels_that_a_list_would_override_are_refused(listing, refusal):
+    block = listing(rig.choice(), "level\n0.1\n0.2\n", levels=[0.3, 0.4])
+    assert "list.csv gives the levels" in refusal(block)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ...logs.format import in_a_sentence
+from ...logs.format import in_a_sentence, is_a_note
 from ...tables.selection import counted
 from . import block as shown
 from .block import StoredBlock, with_their_settings
@@ -68,7 +68,7 @@ def _listed(block: StoredBlock) -> list[str]:
     if not (name := block.take("trials")):
         return []
     times = counted(block.settings.get("repeats") or 1, "time")
-    columns = series(name_and_unit(column)[0] for column in block.listed)
+    columns = series(name_and_unit(column)[0] for column in block.listed if not is_a_note(column))
     listed = f"the list “{PureWindowsPath(name).name}”, which gave the {columns}"
     return [f"the trials were the rows of {listed}, and it was run {times} {order}"]
 

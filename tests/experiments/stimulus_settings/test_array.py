@@ -1,6 +1,7 @@
 """Arrays, measured in their pixels and in the list of their elements."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from scipy.spatial.distance import pdist
 from psybooth.analysis import read_session
 from psybooth.analysis.errors import InputError
 from psybooth.experiments.design.random_settings import Random, corners
+from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.scene import Composer
+from psybooth.experiments.showing.adjusting import Adjusting
 from psybooth.experiments.showing.displayable import check_displayable
 from psybooth.runner.record import record_simulated
 from psybooth.stimuli.frames import flatten
@@ -263,3 +266,28 @@ def test_the_extremes_of_any_two_random_settings_are_tried_together(count):
     assert len(tried) < 70
     for a, b in itertools.combinations(tried[0], 2):
         assert {(each[a], each[b]) for each in tried} >= {(1, 1), (1, 9), (9, 1), (9, 9)}
+
+
+@pytest.mark.parametrize(
+    ("element", "path", "ends"),
+    [
+        (DOT | {"contrast": None}, "element.contrast", [0.1, 0.9]),
+        (DOT | {"contrast": None}, "element.luminance_cd_m2", [10, 90]),
+        (DOT, "signal.set.contrast", [0.1, 0.9]),
+        (DOT, "signal.set.size_deg", [0.2, 0.6]),
+    ],
+)
+def test_a_dial_on_an_array_shows_what_its_logged_setting_does(element, path, ends):
+    crowded = SCATTER | {"size_deg": 2, "min_spacing_deg": 0}
+    stimulus = array(element=element, layout=crowded, signal={"count": 9})
+    dial = {"path": path, "range": ends, "step": (ends[1] - ends[0]) / 4}
+    under = {"kind": "shape", "shape": "square", "size_deg": 1, "luminance_cd_m2": 52}
+    block = {"task": "adjust", "stimulus": stimulus, "adjust": dial, "repeats": 1}
+    config = rig.experiment(block | {"with": {"under": {"stimulus": under}}})
+    trial, composer = Sequence(config, 1, 0).next_trial(), Composer(rig.monitor())
+    value, last = config.blocks[0].dial.value(1), len(trial.timeline()) - 1
+    turned = Adjusting(composer, trial, last, composer.scenes(trial)[last]).at(value, 0)
+    logged = composer.scenes(replace(trial, dialled={path: value}))[last]
+    box = logged.pictures[0].box
+    assert np.ptp(flatten(logged, box)) > 10
+    assert flatten(turned, box) == pytest.approx(flatten(logged, box), abs=1e-3)
