@@ -40,7 +40,9 @@ def _rated(pool: Pool) -> DataFrame | None:
     higher = {"2afc": "second", "classify": "more", "yes-no": 1}.get(pool.format, max(names))
     response = (rows["response"] == higher).astype(int)
     signal, level = response.where(rows["correct"] == 1, 1 - response), rows["level"]
-    if pool.format == "classify" and signal.nunique() > 1:
+    if signal.nunique() < 2:
+        return None
+    if pool.format == "classify":
         boundary = (level[signal == 0].max() + level[signal == 1].min()) / 2
         level = (level - boundary).abs().map(lambda distance: float(f"{distance:.4g}"))
     return rows.assign(signal=signal, response=response, level=level)

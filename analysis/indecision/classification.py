@@ -29,35 +29,50 @@ ANSWERS = "less", "undecided", "more"
 INTERVAL = Kind("indecision_width", "Width of the interval of indecision", LEVEL, "log")
 # Half that width, in σ. From 0.06 to 8 lies within two SDs.
 _USUAL_HALF, _LOG_HALF_SD = 0.7, 1.2
+# Weber's law is an exponent of 0, and a linear observer has 1. The middle of two boundaries depends
+# on it, so it cannot be assumed.
+_USUAL_BEND, _BEND_SD = 0.4, 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class ClassificationModel(SigmoidModel):
     @property
     def size(self) -> int:
-        return 3
+        return 3 + self.sigmoid.logarithmic
 
     def _boundaries(self, z: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """Their middle, σ, and half their distance in σ."""
         middle, width, _ = self.parameters(z)
         return middle, width / self.sigmoid.span, _USUAL_HALF * np.exp(_LOG_HALF_SD * z[2])
 
+    def _bend(self, z: NDArray) -> NDArray:
+        """On a logarithmic axis the draw's mean is a power of the level, and this its exponent."""
+        bend = _USUAL_BEND + _BEND_SD * z[3] if self.sigmoid.logarithmic else 0 * z[0]
+        return np.where(bend == 0, 1e-9, bend)
+
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
-        middle, sd, half = self._boundaries(z)
-        evidence = (stimuli[:, :1] - middle) / sd + (0 if bias is None else bias)
+        (middle, sd, half), bend = self._boundaries(z), self._bend(z)
+        evidence = stimuli[:, :1] - middle
+        if self.sigmoid.logarithmic:
+            evidence = np.expm1((bend * evidence).clip(max=50)) / bend
+        evidence = evidence / sd + (0 if bias is None else bias)
         return np.stack(judgments(-half - evidence, half - evidence), axis=1)
 
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
-        (middle, sd, half), to_level = self._boundaries(z), self.sigmoid.to_level
+        (middle, sd, half), bend = self._boundaries(z), self._bend(z)
+        to_level = self.sigmoid.to_level
 
-        def across(sds: NDArray | float) -> NDArray:
-            low, high = (to_level(middle + side * sds * sd).clip(max=1e300) for side in (-1, 1))
-            return high - low
+        def level_at(sds: NDArray | float) -> NDArray:
+            if not self.sigmoid.logarithmic:
+                return middle + sds * sd
+            distance = np.log1p((bend * sds * sd).clip(1e-12 - 1)) / bend
+            return to_level(middle + distance.clip(-50, 50))
 
+        quartile = float(ndtri(0.75))
         return [
             Reading.of(PSE, middle, (self.low, self.high), to_level, main=True),
-            Reading.of(JND, across(float(ndtri(0.75))) / 2, main=True),
-            Reading.of(INTERVAL, across(half)),
+            Reading.of(JND, (level_at(quartile) - level_at(-quartile)) / 2, main=True),
+            Reading.of(INTERVAL, level_at(half) - level_at(-half)),
         ]
 
 
@@ -90,9 +105,10 @@ def fit_classification(
         inference=infer(model, answers, simulations=bootstrap, seed=seed),
         title="Indecision model of one presentation",
         description=(
-            f"A normal sensory draw on the {'logarithmic ' * log10}axis was taken to be judged "
-            "less below one boundary, more above another, and undecided between them. The PSE is "
-            "their middle, and the JND is 0.674 times the draw's SD."
+            f"A normal sensory draw, whose mean was {'a fitted power of ' * log10}the level, was "
+            "taken to be judged less below one boundary, more above another, and undecided between "
+            "them. The PSE is their middle, and the JND is half the distance between the levels "
+            "that lie 0.674 SDs to either side of it."
         ),
         axis_label=axis_label,
         warnings=[],

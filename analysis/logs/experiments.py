@@ -40,6 +40,8 @@ class _Experiment:
         if not (self.factors <= other.factors or other.factors <= self.factors):
             return False
         named_apart = any(a[0] == b[0] and a[1] != b[1] for a in self.names for b in other.names)
+        # A name may only be there for a measured value, so the two must be alike in design too.
+        named_apart &= self.factors == other.factors or bool(self.designs & other.designs)
         continued = self.factors and other.factors and self.designs & other.designs
         return bool(self.sessions & other.sessions or named_apart or continued)
 

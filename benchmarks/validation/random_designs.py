@@ -119,6 +119,7 @@ _QUESTIONS = [
 
 def _tasks(level: str, other: str) -> list[Settings]:
     around = [{"standard": 0.2, "levels": [0.02, 0.08, 0.14, 0.26, 0.32, 0.38]}]
+    near = [{"standard": 0.2, "levels": [0.11, 0.14, 0.17, 0.23, 0.26, 0.29]}]
     places = {"west": {"position_deg": [-3, 0]}, "east": {"position_deg": [3, 0]}}
     judging = {"observer": {"pse": 0.14, "sensory_sd": 0.05, "lapse": 0.02}, "repeats": 24}
     unsure = {"delta1": -0.8, "delta2": 0.8}
@@ -131,8 +132,8 @@ def _tasks(level: str, other: str) -> list[Settings]:
         two | {"layout": "side-by-side", "feedback": True},
         two | {"levels": None, "standards": around},
         two | {"answers": "ternary", "observer": _OBSERVER | unsure},
-        two | {"answers": "same-different", "levels": None, "standards": around}
-        | {"observer": _OBSERVER | {"delta1": -1.5, "delta2": 1.5}},
+        two | {"answers": "same-different", "levels": None, "standards": near}
+        | {"observer": {"sensory_sd": 0.025, "lapse": 0.02, "delta1": -1.5, "delta2": 1.5}},
         {"task": "yes-no", "repeats": 24},
         {"task": "rating", "levels": [0.12], "repeats": 80},
         {"task": "classify", **judging},

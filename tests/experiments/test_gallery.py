@@ -1,6 +1,7 @@
 """A simulated session of each gallery preset gives back the effect that was planted in it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from scipy.special import ndtr, ndtri
 from psybooth.analysis import analyse, fit_confidence, fit_psychometric, fit_settings, read_session
 from psybooth.analysis.results import Estimate
 from psybooth.experiments.config import load_experiment, presets
-from psybooth.experiments.showing.displayable import check_displayable
-from psybooth.runner.profiles import load_monitor
+from psybooth.experiments.design.covering import covering_trials
+from psybooth.experiments.showing.whole_frames import timing_problems
 from psybooth.runner.record import record_simulated
 
 PAGE = (Path(__file__).parents[2] / "docs/gallery.md").read_text("utf-8")
@@ -78,9 +79,11 @@ def test_the_gallery_has_29_presets_of_at_most_60_lines_that_name_no_code():
     assert all(len(text.splitlines()) <= 60 and "kind: function" not in text for text in texts)
 
 
-def test_the_gallery_can_be_shown_at_120_hz_too():
-    for preset in GALLERY:
-        check_displayable(load_experiment(preset), load_monitor(None).changed(refresh_hz=120))
+def test_the_gallerys_times_are_whole_frames_at_120_hz_too():
+    for block in (block for preset in GALLERY for block in load_experiment(preset).blocks):
+        for trial in (trial for each in block.variants for trial in covering_trials(block, each)):
+            timeline = replace(trial, refresh_hz=120).timeline()
+            assert not list(timing_problems(timeline, 120, block.varied_paths))
 
 
 @pytest.mark.parametrize("preset", [each for each in GALLERY if each not in ASKING])

@@ -134,7 +134,7 @@ def test_a_known_scale_places_the_first_trial():
         ),
         ({"conditions": {"orientation_deg": [0, 45]}}, "cannot take 0"),
         ({"answers": "ternary"}, "needs 2AFC"),
-        ({"condition_order": "blocked"}, "cannot apply"),
+        ({"condition_order": "blocked"}, "take no weights, order or list"),
         ({"adaptive": {"method": "joint", "trials": 6, "scale": {0: 0, 1: 1}}}, "cannot apply"),
         (
             {

@@ -58,3 +58,12 @@ def test_ternary_answers_give_the_pse_the_jnd_and_the_interval_of_indecision(pla
     table = pd.DataFrame(read_session(session)[["level", "response"]])
     assert fit_indecision(table).quantities()[0].estimate.value == pytest.approx(2, abs=1)
     assert "or answered “undecided”" in analyse(session).path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("effect", [np.log, lambda contrast: contrast / 0.14])
+def test_on_a_logarithmic_axis_the_pse_holds_for_webers_law_and_for_a_linear_observer(effect):
+    rng, level = np.random.default_rng(0), np.repeat([0.02, 0.05, 0.08, 0.12, 0.16, 0.22, 0.3], 600)
+    draw = rng.normal(effect(level) - effect(0.14), 0.35)
+    response = np.array(["less", "undecided", "more"])[np.digitize(draw, [-0.35, 0.35])]
+    fit = fit_indecision(pd.DataFrame({"level": level, "response": response}), log10=True)
+    assert fit.quantities()[0].estimate.value == pytest.approx(0.14, rel=0.025)
