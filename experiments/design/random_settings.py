@@ -125,24 +125,31 @@ def take_out(written: Any, where: Where = ()) -> tuple[Any, dict[Where, Undecide
 
 def corners(random: Mapping[str, Undecided]) -> list[dict[str, Any]]:
     """Values for these paths that between them try every extreme. Typical ones come first."""
-    extremes = [each.extremes for each in random.values()]
-    in_step = range(max(map(len, extremes), default=1))
-    tries = [tuple(values[i % len(values)] for values in extremes) for i in in_step]
-    if len(extremes) > 1:
-        tries += _crossed([_ends(values) for values in extremes])
-    return [
-        dict(zip(random, each, strict=True))
-        for i, each in enumerate(tries)
-        if each not in tries[:i]
+    extremes = {path: each.extremes for path, each in random.items()}
+    # Settings that share a draw take the same place among their extremes.
+    draws = {path: (getattr(each, "shared", None) or (path,)) for path, each in random.items()}
+    ends: dict[object, list[int]] = {}
+    for path, values in extremes.items():
+        ends[draws[path]] = sorted({*ends.get(draws[path], ()), *_ends(values)})
+    in_step = range(max(map(len, extremes.values()), default=1))
+    places = [dict.fromkeys(ends, place) for place in in_step]
+    if len(ends) > 1:
+        places += (dict(zip(ends, each, strict=True)) for each in _crossed([*ends.values()]))
+    tries = [
+        {path: values[each[draws[path]] % len(values)] for path, values in extremes.items()}
+        for each in places
     ]
+    return [each for i, each in enumerate(tries) if each not in tries[:i]]
 
 
-def _ends(values: list[Any]) -> list[Any]:
-    """Words have no order, so all of a few are kept, and of many the shortest and the longest."""
-    if all(type(value) in (int, float) for value in values):
-        return [min(values), max(values)]
-    ranked = sorted(values, key=lambda value: len(as_text(value)))
-    return values if len(values) <= MOST_WORDS_CROSSED else [ranked[0], ranked[-1]]
+def _ends(values: list[Any]) -> list[int]:
+    """The places of the least and the greatest. Of a few words all, and of many by length."""
+    numbers = all(type(value) in (int, float) for value in values)
+    if not numbers and len(values) <= MOST_WORDS_CROSSED:
+        return list(range(len(values)))
+    sizes = values if numbers else [len(as_text(value)) for value in values]
+    ranked = sorted(range(len(values)), key=sizes.__getitem__)
+    return [ranked[0], ranked[-1]]
 
 
 def _crossed(ends: list[list[Any]]) -> list[tuple]:

@@ -249,6 +249,13 @@ def test_arrays_that_could_not_share_their_places_are_refused(refusal):
     assert "need the same `count` and layouts" in refusal(change_detection(count=29))
 
 
+def test_arrays_can_share_a_count_that_is_drawn_at_random(load):
+    count = {"one_of": [4, 8], "per": "trial", "shared": "size"}
+    block = change_detection(count=count)
+    block["stimulus"]["count"] = count
+    check_displayable(load(block), rig.monitor())
+
+
 def test_check_finds_the_one_combination_of_draws_that_passes_the_monitors_range():
     drawn = {"polarity": {"one_of": ["dark", "light"]}, "contrast": {"one_of": [0.9, 0.1, 0.2]}}
     element = DOT | drawn
