@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from . import sources
 from .contract import Method, R
 from .errors import InputError
 from .grouped import Grouped
@@ -19,7 +20,6 @@ from .jobs import Job, Track, untracked
 from .logs.pooling import logged_jobs, with_variants
 from .options import Options, TableOptions
 from .replicates import replicated
-from .tables import sources
 from .tables.choices import Choices, references
 from .tables.columns import require, values_of_ranks
 from .tables.tables import role_tables

@@ -32,14 +32,14 @@ AnyOptions = TypeVar("AnyOptions", bound="Options")
 
 
 @dataclass(frozen=True)
-class Shown:
+class Metavar:
     """How `--help` shows an option's value, such as "ROLE=NAME"."""
 
     text: str
 
 
 Numbers = Annotated[
-    Sequence[float], BeforeValidator(lambda given: np.ravel(given).tolist()), Shown("A,B,…")
+    Sequence[float], BeforeValidator(lambda given: np.ravel(given).tolist()), Metavar("A,B,…")
 ]
 """One number or several. On the command line they have commas between."""
 Count = Annotated[int, Field(ge=0, le=100_000)]
@@ -105,25 +105,25 @@ class Options(BaseModel):
 class TableOptions(Options):
     """Base of a method's options: these say how its table is read. `fitting.fit` applies them."""
 
-    column: Annotated[Pairs, SkipValidation, Shown("ROLE=NAME")] = None
+    column: Annotated[Pairs, SkipValidation, Metavar("ROLE=NAME")] = None
     """Take a role from this column."""
-    derive: Annotated[Pairs, SkipValidation, Shown("NAME=EXPRESSION")] = None
+    derive: Annotated[Pairs, SkipValidation, Metavar("NAME=EXPRESSION")] = None
     """Work out a new column from others, as in "correct=key==side". Backticks quote a name."""
-    map: Annotated[Pairs, SkipValidation, Shown("ROLE:OLD=NEW")] = None
+    map: Annotated[Pairs, SkipValidation, Metavar("ROLE:OLD=NEW")] = None
     """Say what a value means."""
     levels: Numbers | None = None
     """The values of levels that the table gives as ranks."""
-    where: Annotated[Pairs, SkipValidation, Shown("NAME=VALUE")] = None
+    where: Annotated[Pairs, SkipValidation, Metavar("NAME=VALUE")] = None
     """Keep only these rows."""
-    by: Annotated[Iterable[str] | str | None, SkipValidation, Shown("NAME")] = None
+    by: Annotated[Iterable[str] | str | None, SkipValidation, Metavar("NAME")] = None
     """Fit each value of this column apart."""
-    reference: Annotated[Pairs, SkipValidation, Shown("NAME=VALUE")] = None
+    reference: Annotated[Pairs, SkipValidation, Metavar("NAME=VALUE")] = None
     """Compare the other conditions with this one. Default: the first."""
-    observer: Annotated[str | None, Shown("NAME")] = None
+    observer: Annotated[str | None, Metavar("NAME")] = None
     """The column that says who answered, where its name does not show that."""
     pool_observers: bool = False
     """Fit all observers' trials as one. By default each observer is fitted apart."""
-    decimal: Annotated[str | None, Shown("MARK")] = None
+    decimal: Annotated[str | None, Metavar("MARK")] = None
     """The decimal mark, a point or a comma, where 1,250 could be read both ways."""
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..contract import Method
-from ..errors import InputError
-from ..logs.factors import with_previous
-from ..logs.participants import with_participants
-from ..logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
-from ..logs.sessions import (
+from .contract import Method
+from .errors import InputError
+from .logs.factors import with_previous
+from .logs.participants import with_participants
+from .logs.reading import checked_log, is_log, log_sheet, read_record, typed_trials
+from .logs.sessions import (
     DESCRIBED,
     SAME_AS_TEST,
     all_trials,
@@ -27,14 +27,14 @@ from ..logs.sessions import (
     read_together,
     short_names,
 )
-from ..logs.tasks import TASKS, columns, formats, task_of
-from .cells import each, missing, number, numbers
-from .choices import Choices
-from .files import file_sheets
-from .selection import keep_where, split
-from .sheets import Sheet, from_frame, listing
-from .spreadsheets import WORKBOOKS
-from .tables import mapped
+from .logs.tasks import TASKS, columns, formats, task_of
+from .tables.cells import each, missing, number, numbers
+from .tables.choices import Choices
+from .tables.files import file_sheets
+from .tables.selection import keep_where, split
+from .tables.sheets import Sheet, from_frame, listing
+from .tables.spreadsheets import WORKBOOKS
+from .tables.tables import mapped
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def read_sources(data: Any, method: Method, choices: Choices, notes: list[str]) 
             if path.is_dir() or is_stored_log(path):
                 stored.append(path)
                 continue
-            found = file_sheets(Path(item), method, choices, notes)
+            found = file_sheets(Path(item), method, choices, notes, is_log)
             found = [replace(s, constants=s.constants | {"file": names[path]}) for s in found]
         else:
             found = [from_frame(_frame(item, method))]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from psybooth.analysis.comparison.thresholds import compare_thresholds
-from psybooth.analysis.mlds.design import Design
+from psybooth.analysis.mlds.design import ScalingDesign
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.psychometric.discrimination import fit_discrimination
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
@@ -37,7 +37,7 @@ _INPUTS = {
 
 def session(n_levels: int, size: int, blocks: int, rng: np.random.Generator) -> pd.DataFrame:
     """A simulated session in ranks from 1, in ascending form."""
-    pairs = Design.complete(n_levels, size).pairs
+    pairs = ScalingDesign.complete(n_levels, size).pairs
     ranks = np.vstack([rng.permutation(pairs) for _ in range(blocks)])
     ranks = ranks if size == 4 else ranks[:, [0, 1, 3]]
     table = pd.DataFrame(ranks + 1, columns=[f"s{i + 1}" for i in range(size)])

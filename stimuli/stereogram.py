@@ -17,7 +17,7 @@ Scatter = Callable[[float], NDArray]
 """Gives Poisson dots, at this multiple of the density, over more than the aperture."""
 
 
-class Surface(Protocol):
+class DepthProfile(Protocol):
     def seen(
         self, scatter: Scatter, side: int, rng: np.random.Generator
     ) -> tuple[NDArray, NDArray]:
@@ -67,7 +67,7 @@ class Corrugation:
 
 
 def stereo_dots(
-    surface: Surface,
+    surface: DepthProfile,
     *,
     side: int,
     disparity: float,

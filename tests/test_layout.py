@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -136,7 +137,7 @@ def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
     assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))
 
 
-def test_no_statistical_packages_import_each_other_in_a_circle():
+def test_no_analysis_packages_import_each_other_in_a_circle():
     graph = {}
     for path in (ROOT / "analysis").glob("*/**/*.py"):
         used = {name.split(".")[2] for name, _ in imports(path) if name.startswith("psybooth.")}
@@ -152,3 +153,14 @@ def test_every_benchmark_and_validation_can_be_imported():
     assert len(paths) > 30
     for path in paths:
         importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+
+
+def test_a_class_name_means_one_thing():
+    names = Counter(
+        node.name
+        for folder in MAY_IMPORT
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.parse(path.read_text("utf-8")).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert len(names) > 100 and [name for name, count in names.items() if count > 1] == []

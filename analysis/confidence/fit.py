@@ -14,7 +14,7 @@ from ..inference.answers import Answers
 from ..inference.fit import infer
 from ..inference.patterns import SWAPPED
 from ..inference.result import at_maximum, methods, verdict
-from ..numerics.wald import Maximum
+from ..numerics.wald import WaldMaximum
 from ..options import takes
 from ..results import LAPSE, Estimate, Quantity
 from ..tables.columns import numbers, require
@@ -82,7 +82,7 @@ def _counts(table: DataFrame, options: ConfidenceOptions) -> tuple[NDArray, list
     return cells.reshape(2, -1).astype(float), warnings
 
 
-def _maximum(model: MetaDprime, counts: NDArray) -> tuple[Maximum, str]:
+def _maximum(model: MetaDprime, counts: NDArray) -> tuple[WaldMaximum, str]:
     """d′ and c are held at those of the hits and false alarms, as Maniscalco & Lau hold them."""
     padding = 0 if counts.all() else 1 / counts.shape[1]
     counts = counts + padding
@@ -96,14 +96,14 @@ def _maximum(model: MetaDprime, counts: NDArray) -> tuple[Maximum, str]:
         return loglik(np.vstack([starts[0][:2, None].repeat(rest.shape[1], 1), rest]))
 
     # The intervals allow for the doubt in d′ and c too.
-    found = Maximum.of(given_the_answers, np.array(starts)[:, 2:])
+    found = WaldMaximum.of(given_the_answers, np.array(starts)[:, 2:])
     peak = np.concatenate([starts[0][:2], found.points[:, 0]])
-    free = Maximum.of(loglik, peak[None]).points
+    free = WaldMaximum.of(loglik, peak[None]).points
     padded = f" As some counts were 0, {padding:.3g} was added to each." * bool(padding)
     how = (
         f"Estimates are those of maximum likelihood, with 95% intervals from its curvature.{padded}"
     )
-    return Maximum(found.loglik, free - free[:, :1] + peak[:, None]), how
+    return WaldMaximum(found.loglik, free - free[:, :1] + peak[:, None]), how
 
 
 def _with_doubts(estimates: list[Quantity], counts: NDArray, mixed: bool) -> list[Quantity]:

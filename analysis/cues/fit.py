@@ -26,7 +26,7 @@ _DESCRIPTION = (
 
 
 @dataclass(frozen=True, eq=False)
-class Condition:
+class CueCondition:
     name: str
     cues: int
     differences: NDArray
@@ -36,7 +36,7 @@ class Condition:
 
 
 def fit_cues(
-    conditions: Sequence[Condition],
+    conditions: Sequence[CueCondition],
     standard: float,
     axis_label: str,
     simulations: int = SIMULATIONS,

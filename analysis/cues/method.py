@@ -15,7 +15,7 @@ from ..psychometric.logged import logged_table
 from ..results import Result
 
 if TYPE_CHECKING:
-    from .fit import Condition
+    from .fit import CueCondition
 
 _OF_THE_CUES = {*SLANTS, "eye", "vary"}
 _OF_THE_TEXTURE = ("texture", "dot_", "coverage", "spacing", "noise_", "plaid_", "samples")
@@ -24,7 +24,7 @@ _OF_THE_DEPTH = ("behind_mm", "disparity_deg")
 """One eye alone cannot see them."""
 
 
-def _fit(conditions: Sequence[Condition], **options: Any) -> Result:
+def _fit(conditions: Sequence[CueCondition], **options: Any) -> Result:
     from .fit import fit_cues
 
     return fit_cues(conditions, **options)
@@ -38,10 +38,10 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
     own = [pool for pool in pools if pool.format == "2afc" and pool.reporting.get("cues")]
     if not own:
         return
-    from .fit import Condition
+    from .fit import CueCondition
     from .model import BOTH, DISPARITY, TEXTURE
 
-    found: dict[float, dict[Pool, Condition]] = {}
+    found: dict[float, dict[Pool, CueCondition]] = {}
     for pool in own:
         for standard, rows in per_standard(pool.discrimination, {}):
             if standard is None or (differences := _differences(pool, standard)) is None:
@@ -49,7 +49,7 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
             texture, disparity = np.isfinite(differences[:, 0])
             cues = BOTH if texture and disparity else TEXTURE if texture else DISPARITY
             table = logged_table(pool, rows, scored=False)
-            condition = Condition(pool.name, cues, np.nan_to_num(differences), table)
+            condition = CueCondition(pool.name, cues, np.nan_to_num(differences), table)
             found.setdefault(standard, {})[pool] = condition
     ignored = {TEXTURE: _OF_THE_DEPTH, DISPARITY: _OF_THE_TEXTURE, BOTH: ()}
     for standard, conditions in found.items():
@@ -66,7 +66,9 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
                 yield _job(first, list(firsts.values()), members, standard)
 
 
-def _job(first: Pool, firsts: list[Pool], members: dict[Pool, Condition], standard: float) -> Job:
+def _job(
+    first: Pool, firsts: list[Pool], members: dict[Pool, CueCondition], standard: float
+) -> Job:
     """`firsts` have one condition of each fit at this standard."""
     planes = [_without_cues(pool) for pool in firsts]
     labels = distinguishing(planes)[firsts.index(first)] if len(firsts) > 1 else {}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..options import Count, Numbers, Shown, TableOptions
+from ..options import Count, Metavar, Numbers, TableOptions
 
 CurveName = Literal["contrast-sensitivity", "dipper", "ellipse", "equivalent-noise", "power-law"]
 
@@ -12,7 +12,7 @@ CurveName = Literal["contrast-sensitivity", "dipper", "ellipse", "equivalent-noi
 class CurveOptions(TableOptions):
     kind: CurveName
     """The curve's shape."""
-    over: Annotated[str, Shown("NAME")]
+    over: Annotated[str, Metavar("NAME")]
     """The column with each trial's numeric condition."""
     over_name: str | None = None
     """Its name for readers."""

@@ -16,7 +16,7 @@ from ..jobs import Fit, distinguishing, group_name
 from ..numerics.intervals import ends
 from ..plotting import BLACK, BLUE, GREY
 from ..results import LEVEL, PSE, Chart, Estimate, Kind, Quantity
-from .families import Condition, Estimates, Family, as_number, experiments_of
+from .families import ConditionFit, Estimates, Family, as_number, experiments_of
 from .means import Mean
 from .samples import entering_value, span_in_words, why_incomparable
 
@@ -43,7 +43,7 @@ _KEYS: dict[_Entry, str] = {
 
 @dataclass(frozen=True)
 class _Point:
-    condition: Condition
+    condition: ConditionFit
     quantity: Quantity
     observer: str | None = None
     """Who it is, where it stands behind a mean."""
@@ -109,7 +109,7 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
         yield Chart("-".join(name), caption, draw, size)
 
 
-def _behind_mean(condition: Condition, fit: Estimates, q: Quantity) -> _Point:
+def _behind_mean(condition: ConditionFit, fit: Estimates, q: Quantity) -> _Point:
     if fit.left_out:
         return _Point(condition, q, fit.observer, "left out")
     if q.estimate.value is not None and (fit.trusted or not q.estimate.reason):

@@ -12,11 +12,11 @@ from scipy.special import stdtrit
 
 from ..results import Estimate, Quantity, plain
 from .design import Comparison
-from .families import Cell, Condition, Family
+from .families import Cell, ConditionFit, Family
 from .one_observer import Sum, Term
 from .samples import Sample, caveat, share, why_incomparable
 from .scaling import Scaling
-from .t_test import OVERLAPPING, Test, sum_test, t_test
+from .t_test import OVERLAPPING, TTest, sum_test, t_test
 
 ALPHA = 0.05
 WITHIN_METHODS = (
@@ -66,7 +66,7 @@ class _Outcome:
     """On the scale on which it was tested."""
 
     band: tuple[float, float, float]
-    test: Test | None = None
+    test: TTest | None = None
     note: str | None = None
     doubt: str | None = None
 
@@ -85,16 +85,16 @@ class Contrast:
     scaling: Scaling
     doubt: str | None = None
     """Why it is not to be trusted."""
-    test: Test | None = None
+    test: TTest | None = None
     confidence: float = 1 - ALPHA
     """Of its own interval. It is higher where several intervals hold together."""
 
     @property
-    def condition(self) -> Condition:
+    def condition(self) -> ConditionFit:
         return self.comparison.terms[0][0]
 
     @property
-    def reference(self) -> Condition:
+    def reference(self) -> ConditionFit:
         return self.comparison.terms[-1][0]
 
     @property
@@ -118,7 +118,7 @@ class Contrast:
             | ({"factors": crossed} if crossed else {})
             | {"condition": self.condition.name, "reference": self.reference.name}
             | {"contrast": self.of, **self.quantity.to_row()}
-            | (asdict(self.test) if self.test else dict.fromkeys(Test.__annotations__))
+            | (asdict(self.test) if self.test else dict.fromkeys(TTest.__annotations__))
             | {"trusted": not self.doubt, "note": "; ".join(notes) or None}
             | {"confidence": self.confidence}
         )
@@ -227,7 +227,7 @@ def _in_one_observer(
     )
     down, up = total.reach(alpha)
     how = (SESSIONS, 1, None, total.df) if total.replicated else (_IN_ONE, 1, None, None)
-    test = None if (p := total.p) is None else Test(*how, p, p, None)
+    test = None if (p := total.p) is None else TTest(*how, p, p, None)
     note = next((q.estimate.reason for _, q, _ in terms if q.estimate.reason), None)
     found = _Outcome((total.value, total.value - down, total.value + up), test, note)
     faults = {fit.fault_in_effects for fit, _, _ in terms} - {None}

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..jobs import in_words
 from ..tables.cells import meaning
 from ..tables.sheets import listing, name_key
-from .families import Condition, Family
+from .families import ConditionFit, Family
 
 ALL_PAIRS_UP_TO = 4
 """A factor with more values has too many pairs to read, so each is compared with the first."""
@@ -21,15 +21,15 @@ ALL_PAIRS_UP_TO = 4
 class Comparison:
     """Conditions to add and to subtract. The first is added, and the last is the reference."""
 
-    terms: Sequence[tuple[Condition, int]]
+    terms: Sequence[tuple[ConditionFit, int]]
     factors: Sequence[str] = ()
     """Those that an interaction crosses."""
 
 
 @dataclass(frozen=True)
-class Design:
+class FactorDesign:
     names: list[str]
-    cells: dict[tuple[str, ...], Condition]
+    cells: dict[tuple[str, ...], ConditionFit]
     """By their values of the factors."""
     values: list[list[str]]
     """Of each factor, the reference first."""
@@ -37,7 +37,7 @@ class Design:
     """The factors whose reference the user named."""
 
     @classmethod
-    def of(cls, family: Family) -> Design:
+    def of(cls, family: Family) -> FactorDesign:
         conditions, wanted = family.conditions, _references(family)
         names = list(dict.fromkeys(name for each in conditions for name in each.factors))
         for label in (name for name in wanted if name not in names):
@@ -85,7 +85,7 @@ class Design:
                     yield Comparison(terms, [self.names[i] for i in crossed])
 
 
-def _follows(conditions: Sequence[Condition], name: str, label: str) -> bool:
+def _follows(conditions: Sequence[ConditionFit], name: str, label: str) -> bool:
     both = {repr([each.labels.get(label), each.labels.get(name)]) for each in conditions}
     return len(both) == len({repr(each.labels.get(label)) for each in conditions})
 

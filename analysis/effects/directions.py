@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..results import Estimate
-from .families import Condition, Estimates, families
+from .families import ConditionFit, Estimates, families
 
 OPPOSITE = "the scales run opposite to those of other observers, as when the keys are swapped"
 _MAJORITY = 2
@@ -44,7 +44,7 @@ def _falling(fits: Sequence[Estimates]) -> list[bool]:
     return [q.falling for q in measured if q.main]
 
 
-def _opposed(condition: Condition) -> list[Estimates]:
+def _opposed(condition: ConditionFit) -> list[Estimates]:
     """Judged by the quantity that tells the direction in the most observers."""
     cells = (
         [(fit, q.estimate) for fit, q in cell if q.reversible] for cell in condition.cells.values()

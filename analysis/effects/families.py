@@ -27,7 +27,7 @@ an unsteady one pools sessions that differ. Neither has failed a check."""
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class FitDraws:
     """Weighted draws of a fit's lapse rate and main quantities."""
 
     prior: tuple[float, float]
@@ -38,7 +38,7 @@ class Posterior:
     """(quantity, draw)"""
 
     @classmethod
-    def of(cls, result: Result, quantities: Sequence[Quantity]) -> Posterior | None:
+    def of(cls, result: Result, quantities: Sequence[Quantity]) -> FitDraws | None:
         if len(result.inferences) != 1 or "lapse" in (fit := result.inferences[0]).observer.held:
             return None
         own = {id(q.estimate): each for q, each in zip(fit.quantities, fit.readings, strict=True)}
@@ -77,7 +77,7 @@ class Estimates:
     """It counts only if the fit is not trusted."""
     sessions: Mapping[str, Estimates] = field(default_factory=dict)
     """Each session's own, if other conditions were run in other sessions."""
-    posterior: Posterior | None = None
+    posterior: FitDraws | None = None
     in_group: Mapping[tuple, float] = field(default_factory=dict)
     """By their keys, the values that its quantities have with their group's prior."""
     reporting: Mapping[str, Any] = field(default_factory=dict)
@@ -130,7 +130,7 @@ class Estimates:
             asked=job.asked,
             fault=_fault(summary, quantities),
             sessions={label: cls.of(one, observer) for label, one in fit.sessions.items()},
-            posterior=fit.result and Posterior.of(fit.result, quantities),
+            posterior=fit.result and FitDraws.of(fit.result, quantities),
             reporting=reporting,
             signed=any(each.min() < 0 < each.max() for each in levels),
             trials_left_out=fit.result.trials_left_out if fit.result else {},
@@ -179,7 +179,7 @@ Cell = list[tuple[Estimates, Quantity]]
 
 
 @dataclass(frozen=True, eq=False)
-class Condition:
+class ConditionFit:
     labels: dict[str, Any]
     """The factors in which the conditions of its family differ."""
     factors: dict[str, Any]
@@ -281,7 +281,7 @@ class Family:
         return ": ".join(filter(None, [self.kind.title, group_name(shared)]))
 
     @cached_property
-    def conditions(self) -> list[Condition]:
+    def conditions(self) -> list[ConditionFit]:
         """Each factor's values come in numerical order, or else as listed, or as the fits do."""
         alike: dict[str, list[Estimates]] = {}
         for fit in self.fits:
@@ -292,7 +292,7 @@ class Family:
         if len(set(map(repr, labels))) < len(labels):
             labels = [_as_logged(part[0]) for part in parts]
         labels = distinguishing(labels) if len(parts) > 1 else [{}]
-        found = map(Condition, labels, _independent(labels), parts)
+        found = map(ConditionFit, labels, _independent(labels), parts)
         order = {
             name: [*self.listed.get(name, ()), *(each.get(name) for each in labels)]
             for name in {name for each in labels for name in each}

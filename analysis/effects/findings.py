@@ -8,7 +8,7 @@ from typing import Any
 
 from ..results import Chart, Table
 from . import charts, contrasts, lapses, means, tables
-from .design import Design
+from .design import FactorDesign
 from .effect_charts import effect_charts
 from .families import Estimates, Family, Listed, families
 
@@ -53,7 +53,7 @@ def findings(
     found = []
     for each in families(lapses.learnt(list(fits)), listed):
         family = replace(each, reference={**each.fits[-1].reference, **(reference or {})})
-        design = Design.of(family)
+        design = FactorDesign.of(family)
         effects = (contrasts.contrasts(family, c) for c in (design.pairs(), design.interactions()))
         found.append(Findings(family, list(means.means(family, flagged)), *effects))
     return found

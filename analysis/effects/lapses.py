@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import betaln, logsumexp, softmax
 
 from ..numerics.intervals import weighted_quantiles
-from .families import Estimates, Posterior, families
+from .families import Estimates, FitDraws, families
 
 METHODS = (
     "The conditions differed in their lapses, so each one's distribution of lapse rates was learnt"
@@ -52,7 +52,7 @@ def learnt(fits: Sequence[Estimates]) -> list[Estimates]:
     return [replace(fit, in_group=changed[id(fit)]) if id(fit) in changed else fit for fit in fits]
 
 
-def _weights(posterior: Posterior) -> NDArray:
+def _weights(posterior: FitDraws) -> NDArray:
     """(prior, draw). Each row sums to the evidence for that prior, against the fit's own."""
     (a, b), lapse = posterior.prior, posterior.lapse.astype(float).clip(1e-12, 1 - 1e-6)
     log_ratio = np.outer(_A - a, np.log(lapse)) + np.outer(_B - b, np.log1p(-lapse))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from ..results import Estimate, Quantity, plain
-from .families import Condition, Estimates, Family
+from .families import ConditionFit, Estimates, Family
 from .samples import Sample, caveat, why_incomparable
 from .scaling import Scaling
 
@@ -28,7 +28,7 @@ _USUAL: tuple[Literal["arithmetic"], Literal["geometric"]] = "arithmetic", "geom
 
 @dataclass(frozen=True)
 class Mean:
-    condition: Condition
+    condition: ConditionFit
     quantity: Quantity
     """Its estimate is the mean."""
     kind: Literal["arithmetic", "geometric", "harmonic"]
@@ -78,7 +78,7 @@ def means(family: Family, flagged: Callable[[Estimates], Any]) -> Iterator[Mean]
 
 
 def _of_sample(
-    condition: Condition,
+    condition: ConditionFit,
     q: Quantity,
     sample: Sample,
     log_axis: bool,

@@ -8,7 +8,7 @@ from math import isfinite
 
 from ..results import Quantity, Span
 from ..tables.sheets import listing
-from .families import Condition, Estimates
+from .families import ConditionFit, Estimates
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Sample:
     """The observers who have a value from a fit that failed a check."""
 
     @classmethod
-    def of(cls, condition: Condition, key: tuple, otherwise: bool = False) -> Sample:
+    def of(cls, condition: ConditionFit, key: tuple, otherwise: bool = False) -> Sample:
         """`otherwise` takes the values under the other assumption, where there is one."""
         cell = condition.cells[key]
         standards = None, cell[0][1].level

@@ -21,7 +21,7 @@ _ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
-class Test:
+class TTest:
     test: str
     """In a group: `PAIRED`, `WELCH`, `OVERLAPPING` or `MIXED`."""
     observers: int
@@ -35,7 +35,7 @@ class Test:
 
 def t_test(
     first: Mapping[Observer, float], second: Mapping[Observer, float]
-) -> tuple[float, float, Test] | None:
+) -> tuple[float, float, TTest] | None:
     """The difference of the means, its standard error and its test; `None` if nothing varies."""
     x, y = np.array(list(first.values())), np.array(list(second.values()))
     pairs = np.array([(value, second[who]) for who, value in first.items() if who in second])
@@ -55,13 +55,13 @@ def t_test(
     return (
         difference,
         error,
-        Test(name, both + alone, difference / error, df, p, p, difference / sd),
+        TTest(name, both + alone, difference / error, df, p, p, difference / sd),
     )
 
 
 def sum_test(
     cells: Sequence[Mapping[Observer, float]], signs: Sequence[int]
-) -> tuple[float, float, Test] | None:
+) -> tuple[float, float, TTest] | None:
     """The same for a signed sum of several conditions' means, such as an interaction.
 
     Conditions that share observers give each of them one score. The means of such sets of
@@ -84,7 +84,7 @@ def sum_test(
     error, df = np.sqrt(parts.sum()), parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
     name = PAIRED if len(sets) == 1 else WELCH if len(sets) == len(cells) else MIXED
     p, sd = 2 * stdtr(df, -abs(total / error)), np.sqrt(np.average(variances, weights=sizes - 1))
-    return total, error, Test(name, int(sizes.sum()), total / error, df, p, p, total / sd)
+    return total, error, TTest(name, int(sizes.sum()), total / error, df, p, p, total / sd)
 
 
 def _in_all(cells: Sequence[Mapping[Observer, float]], which: Sequence[int]) -> list[Observer]:

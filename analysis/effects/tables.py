@@ -12,7 +12,7 @@ from ..jobs import in_words
 from ..results import Notes, Quantity, Table, quantity_tables
 from ..words import left_out_in_words
 from .contrasts import ALPHA, SESSIONS, Contrast
-from .families import Condition, Estimates, Family
+from .families import ConditionFit, Estimates, Family
 from .means import Mean
 
 _ROWS_AT_THE_TOP = 6
@@ -204,7 +204,7 @@ def _quantity(q: Quantity, axis_label: str) -> str:
     return replace(q, kind=replace(q.kind, title=q.title + at)).heading(axis_label)
 
 
-def _labels(family: Family, condition: Condition) -> dict[str, str]:
+def _labels(family: Family, condition: ConditionFit) -> dict[str, str]:
     if "name" not in condition.labels:
         return {
             own if isinstance(own := family.labels.get(name), str) else name: (

@@ -87,7 +87,7 @@ def fit_classification(
 ) -> ModelResult:
     if others:
         raise InputError(f"{', '.join(others)} cannot apply to answers about one presentation")
-    answer = pd.Index(ANSWERS).get_indexer(table["response"])
+    answer = pd.Index(ANSWERS).get_indexer(table["response"].to_numpy())
     if answer.min() < 0:
         raise InputError("with no test_position, the answers must be less, undecided or more")
     level, sigmoid = (
@@ -98,7 +98,7 @@ def fit_classification(
         raise InputError(f"it needs at least two levels{', all above 0' * log10}")
     place, previous = sigmoid.to_axis(level), None
     if PREVIOUS_RESPONSE in table:
-        previous = pd.Index(["less", "more"]).get_indexer(table[PREVIOUS_RESPONSE])
+        previous = pd.Index(["less", "more"]).get_indexer(table[PREVIOUS_RESPONSE].to_numpy())
     answers = Answers.of_trials(place, answer, 3, previous=previous)
     model = ClassificationModel(sigmoid, place.min(), place.max())
     return ModelResult(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..numerics.ascent import ascend
-from .likelihood import Design
+from .likelihood import IndecisionDesign
 
 Penalty = Callable[[NDArray, NDArray, NDArray], tuple[NDArray, NDArray]]
 """(parameters, problem numbers, free positions) to a residual, whose square is added to −2logL,
@@ -27,7 +27,7 @@ class Descent:
 
 
 def descend(
-    design: Design,
+    design: IndecisionDesign,
     counts: NDArray,
     data_set: NDArray,
     start: NDArray,

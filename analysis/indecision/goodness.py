@@ -10,7 +10,7 @@ from scipy.special import chdtrc, xlogy
 
 from ..numerics.refit_test import compare, simulate_in_batches
 from .descent import descend
-from .likelihood import Design
+from .likelihood import IndecisionDesign
 
 POOL_TRIALS = 12
 
@@ -43,7 +43,7 @@ class Goodness:
         return self.pooled_p is not None and self.pooled_p < 0.001
 
 
-def pools(design: Design, counts: NDArray) -> NDArray:
+def pools(design: IndecisionDesign, counts: NDArray) -> NDArray:
     """Where each run of neighbouring levels starts, among the rows of both orders end to end.
 
     With a trial or two a level, as staircases give, G² would say nothing about the fit.
@@ -72,7 +72,9 @@ def pooled(cells: NDArray, starts: NDArray) -> NDArray:
     return np.add.reduceat(end_to_end, starts, axis=2)
 
 
-def pooled_deviance(design: Design, counts: NDArray, theta: NDArray) -> tuple[NDArray, int]:
+def pooled_deviance(
+    design: IndecisionDesign, counts: NDArray, theta: NDArray
+) -> tuple[NDArray, int]:
     """G² over pools for each data set, and the number of cells that are free to vary."""
     starts = pools(design, counts)
     expected = design.probabilities(theta) * counts.sum(2, keepdims=True)
@@ -82,7 +84,12 @@ def pooled_deviance(design: Design, counts: NDArray, theta: NDArray) -> tuple[ND
 
 
 def assess(
-    design: Design, counts: NDArray, theta: NDArray, box: NDArray, bootstrap: int, seed: int
+    design: IndecisionDesign,
+    counts: NDArray,
+    theta: NDArray,
+    box: NDArray,
+    bootstrap: int,
+    seed: int,
 ) -> Goodness:
     trials = counts[0].sum(1)
     run = np.broadcast_to(trials[:, None] > 0, counts[0].shape)

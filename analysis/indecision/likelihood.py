@@ -52,7 +52,7 @@ class Misreport:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class IndecisionDesign:
     """Where trials were run. Counts for it have the shape (data sets, order, response, row).
 
     The parameters are α, slope and shift; δ1 for each standard; δ2 − δ1 for each standard; an

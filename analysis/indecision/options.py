@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..options import Count, Numbers, Options, Shown, TableOptions
+from ..options import Count, Metavar, Numbers, Options, TableOptions
 
 
 class JointOptions(Options):
@@ -24,11 +24,11 @@ class JointOptions(Options):
     a same-different task, where swapped keys look the same; either lets them decide there too."""
     never_undecided: bool = False
     """In 2AFC, assume δ1 = δ2."""
-    errors: Annotated[str | Sequence[int], Shown("RULE")] = "auto"
+    errors: Annotated[str | Sequence[int], Metavar("RULE")] = "auto"
     """auto, none, common, common-decided, full, best-bic, best-likelihood or I,J."""
-    bounds: Annotated[Mapping[str, Numbers] | None, Shown("NAME=LOW,HIGH")] = None
+    bounds: Annotated[Mapping[str, Numbers] | None, Metavar("NAME=LOW,HIGH")] = None
     """Limit alpha, beta, pse, delta1, width or epsilon."""
-    starts: Annotated[Mapping[str, Numbers] | None, Shown("NAME=A,B,…")] = None
+    starts: Annotated[Mapping[str, Numbers] | None, Metavar("NAME=A,B,…")] = None
     """Also start the search at these values of those parameters, or of kappa."""
     bootstrap: Count = 500
     """Data sets simulated for the goodness-of-fit check; 0 for none."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .likelihood import ALPHA, SHIFT, SLOPE, Design
+from .likelihood import ALPHA, SHIFT, SLOPE, IndecisionDesign
 from .space import Space
 
 LEVELS, TRIALS = 11, 40
@@ -25,7 +25,7 @@ class Scenario:
     def space(self) -> Space:
         levels = np.tile(np.linspace(0, 1, LEVELS), (2, 1))
         standards = np.array([np.nan if self.detection else 0.5])
-        design = Design(self.format, levels, standards, np.zeros(levels.shape, int))
+        design = IndecisionDesign(self.format, levels, standards, np.zeros(levels.shape, int))
         return Space(design, free_pse=self.free_pse)
 
     def observers(

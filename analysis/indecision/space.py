@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, Design
+from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE, IndecisionDesign
 from .model import ERROR_MODELS, JUDGMENTS, level_with_effect, psychophysical_function
 
 ErrorModel = tuple[int, int] | Literal["common", "common-decided"]
@@ -32,7 +32,7 @@ _MOST_BEND = 10.0
 class Space:
     """A family of models. `bounds` and `starts` are the user's, on the rescaled levels."""
 
-    design: Design
+    design: IndecisionDesign
     free_pse: bool = False
     never_undecided: bool = False
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)

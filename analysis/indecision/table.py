@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..inference.patterns import trend
 from ..logs.keys import PREVIOUS_RESPONSE, key_numbers
 from ..tables.columns import numbers, require, whole_numbers
-from .likelihood import Design
+from .likelihood import IndecisionDesign
 from .model import RESPONSES
 from .options import JointOptions
 
@@ -35,7 +35,7 @@ _COLUMNS_OF = {"ternary": [0, 1, 2], "2afc": [0, 2], "same-different": [1, 2]}
 
 @dataclass(frozen=True)
 class Data:
-    design: Design
+    design: IndecisionDesign
     counts: NDArray
     """A batch of one."""
     origin: float
@@ -195,7 +195,7 @@ def read(table: DataFrame, standard: NDArray, options: JointOptions, error_cap: 
             f"the standard ({', '.join(f'{each:g}' for each in standards)}) lies far outside the "
             f"tested levels, {tested[0]:g} to {tested[-1]:g}; give both in the same units"
         )
-    design = Design(format, levels, rescale(standards), standard_of_row, error_cap)
+    design = IndecisionDesign(format, levels, rescale(standards), standard_of_row, error_cap)
     named = [None if np.isnan(each) else float(each) for each in standards]
     own, previous = read_responses(table.loc[run], format)
     number = np.unique(keys[:, 1], return_inverse=True)[1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.refit_test import Check, compare, simulate_in_batches
+from ..numerics.refit_test import RefitTest, compare, simulate_in_batches
 from .answers import Cells
 from .posterior import Draws
 
@@ -31,7 +31,7 @@ _LEAST_VARIANCE = 0.5
 _EASY = 0.02
 
 
-def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, Check]:
+def check(draws: Draws, cells: Cells, simulations: int, seed: int) -> dict[str, RefitTest]:
     """Each check sums the squares of some sums of residuals, which makes it hold for single trials.
 
     Simulated answers are refitted by one scoring step, which moves the residuals as a full refit

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.refit_test import Check
+from ..numerics.refit_test import RefitTest
 from ..results import Estimate, Quantity
 from . import patterns
 from .answers import Answers, Cells
@@ -114,7 +114,7 @@ class Inference:
         return float(reading.to_level(reading.draws[:-_PRIOR_DRAWS] @ self.draws.weight))
 
     @cached_property
-    def checks(self) -> dict[str, Check]:
+    def checks(self) -> dict[str, RefitTest]:
         simulations = 0 if self.contradiction else self.simulations
         return check(self.draws, self.cells, simulations, self.seed)
 

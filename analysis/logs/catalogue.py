@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..commands import command
 from ..errors import InputError
 from .format import LABEL, Record, label_key, session_folder
 from .sidecars import read_record, session_id
@@ -165,12 +164,6 @@ def catalogue(paths: Iterable[Path | str]) -> list[Place]:
             nearest.strays.append(stray)
     _note_similar_labels([place for place in found if place.counts and place.record])
     return found
-
-
-def command(*words: Path | str) -> str:
-    """A psybooth command, to be typed on this system."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return f"`{join(['psybooth', *map(str, words)])}`"
 
 
 def task_label(table: Path) -> str:

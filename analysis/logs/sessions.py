@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..commands import command
 from ..errors import InputError
 from ..tables.selection import natural
-from .catalogue import NAME, Place, as_filed, catalogue, command, task_label
+from .catalogue import NAME, Place, as_filed, catalogue, task_label
 from .cues import in_a_cue_study
 from .format import LEVELS_IN, PRECISE, REPORTING, Condition, Sitting
 from .keys import PREVIOUS_RESPONSE, previous_responses

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from ..errors import InputError
-from ..options import Numbers, Shown, TableOptions
+from ..options import Metavar, Numbers, TableOptions
 
 
 def _two_rising(limits: Numbers) -> Numbers:
@@ -15,11 +15,11 @@ def _two_rising(limits: Numbers) -> Numbers:
 
 
 class MeansOptions(TableOptions):
-    measure: Annotated[str | None, Shown("NAME")] = None
+    measure: Annotated[str | None, Metavar("NAME")] = None
     """The column to average. Default: value, or else the response time."""
     statistic: Literal["mean", "median"] = "mean"
     """What is taken of each observer's trials."""
-    slope: Annotated[str | None, Shown("NAME")] = None
+    slope: Annotated[str | None, Metavar("NAME")] = None
     """Also give the slope over this numeric column."""
     within: Annotated[Numbers, AfterValidator(_two_rising)] | None = None
     """Leave out, and count, values outside these two limits. A log's times are in ms."""

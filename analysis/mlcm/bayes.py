@@ -18,13 +18,13 @@ from ..numerics.links import LINKS
 from ..results import Estimate, Quantity, Summary, plain
 from .model import ConjointModel
 from .options import MlcmOptions
-from .pairs import Pairs
+from .pairs import ConjointPairs
 from .result import MlcmResult
-from .scales import SIGNIFICANT, Fitted, Test
+from .scales import SIGNIFICANT, Fitted, ModelComparison
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class PosteriorResult(MlcmResult):
+class PosteriorConjointResult(MlcmResult):
     inference: Inference
     """Of the additive model."""
     checked: Inference
@@ -57,7 +57,7 @@ class PosteriorResult(MlcmResult):
         return self.summarised(f"{self.finding} {verdict}", fit.fits, methods, fit.misfit_p)
 
 
-def fit_posterior(pairs: Pairs, options: MlcmOptions) -> PosteriorResult:
+def fit_posterior(pairs: ConjointPairs, options: MlcmOptions) -> PosteriorConjointResult:
     names, answers, link = list(pairs.levels), pairs.answers, LINKS[options.link]
     every, checks = range(len(names)), (options.diagnostics, options.seed)
     judged = None if options.judged is None else names.index(options.judged)
@@ -85,7 +85,7 @@ def fit_posterior(pairs: Pairs, options: MlcmOptions) -> PosteriorResult:
         full = _fitted(found.draws)
         if interaction.p < SIGNIFICANT and not found.problem:
             checked = found
-    result = PosteriorResult(
+    result = PosteriorConjointResult(
         pairs=pairs,
         options=options,
         inference=fit,
@@ -119,7 +119,7 @@ def _fitted(draws: Draws) -> Fitted:
     return Fitted(ends[0], se, best_loglik(draws), *sizes, ends[1:].T, Estimate.of(*lapse))
 
 
-def _score_test(smaller: Observer, larger: ConjointModel) -> Test:
+def _score_test(smaller: Observer, larger: ConjointModel) -> ModelComparison:
     """Rao's test. It needs no fit of the larger model, which with lapses seldom has a maximum."""
     model, at = _model_of(smaller), Likelihood(smaller).peak(tolerance=1e-6).at[0]
     own, habits = np.split(at, [model.size])
@@ -143,4 +143,4 @@ def _score_test(smaller: Observer, larger: ConjointModel) -> Test:
     # A rare error on an easy pair gives the statistic a longer tail than χ² has.
     leverage = ((many**2).sum(1) - (few**2).sum(1))[: len(p)]
     excess = leverage**2 @ ((1 - 6 * p * (1 - p)) / (trials * p * (1 - p)))
-    return Test.of(statistic, max(df, 0), 1 + max(excess, 0) / (2 * max(df, 1)))
+    return ModelComparison.of(statistic, max(df, 0), 1 + max(excess, 0) / (2 * max(df, 1)))

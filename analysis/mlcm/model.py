@@ -16,7 +16,7 @@ from ..inference.model import Reading
 from ..inference.scales import ScaleModel
 from ..numerics.links import PROBIT, Link
 from ..results import Kind
-from .pairs import Grid
+from .pairs import StimulusGrid
 
 CONTRIBUTION = Kind("contribution", "Contribution")
 # A dimension's scale is a straight line plus a random walk, with these SDs over its whole range.
@@ -39,7 +39,7 @@ def direction(scale: NDArray) -> NDArray:
 
 @dataclass(frozen=True, eq=False)
 class ConjointModel(ScaleModel):
-    grid: Grid
+    grid: StimulusGrid
     kept: Sequence[int]
     """The dimensions that it adds up."""
     link: Link = PROBIT

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from ..errors import InputError
-from ..options import Shown, TableOptions, none_or
+from ..options import Metavar, TableOptions, none_or
 
 
 def _names(given: Any) -> list[str]:
@@ -18,9 +18,9 @@ def _names(given: Any) -> list[str]:
 
 
 class MlcmOptions(TableOptions):
-    dimensions: Annotated[Sequence[str], BeforeValidator(_names), Shown("A,B")] | None = None
+    dimensions: Annotated[Sequence[str], BeforeValidator(_names), Metavar("A,B")] | None = None
     """Two or three names. G,B stands for the columns G1, G2, B1 and B2. A log needs none."""
-    judged: Annotated[str, Shown("NAME")] | None = None
+    judged: Annotated[str, Metavar("NAME")] | None = None
     """The dimension that the observer judged, if it is one. Its scale must then rise."""
     method: Literal["bayes", "ml"] = "bayes"
     """bayes allows for lapses. ml is the plain fit of R's MLCM, with a bootstrap."""

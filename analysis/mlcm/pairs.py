@@ -23,7 +23,7 @@ MAX_STIMULI, MAX_TRIALS = 216, 200_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class StimulusGrid:
     """Every combination of levels. Stimuli are numbered with the last dimension running fastest."""
 
     shape: tuple[int, ...]
@@ -54,7 +54,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class PairCounts:
     """The trials as one model sees them: a row for each difference that it can tell apart."""
 
     design: DesignMatrix
@@ -65,7 +65,7 @@ class Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class ConjointPairs:
     levels: dict[str, NDArray]
     """Of each dimension, by name."""
     shown: NDArray
@@ -87,10 +87,10 @@ class Pairs:
         return Answers.of_trials(self.shown, self.response, 2, **keys)
 
     @cached_property
-    def grid(self) -> Grid:
-        return Grid(tuple(map(len, self.levels.values())))
+    def grid(self) -> StimulusGrid:
+        return StimulusGrid(tuple(map(len, self.levels.values())))
 
-    def counts(self, kept: Sequence[int] | None) -> Counts:
+    def counts(self, kept: Sequence[int] | None) -> PairCounts:
         """For the sum of the dimensions `kept`, or with `None` for the full model."""
         size = self.grid.ranks.shape[1]
         values, anchors = (np.eye(size), [0]) if kept is None else self.grid.additive(kept)
@@ -100,10 +100,10 @@ class Pairs:
             rows, alike = np.unique(rows, axis=0, return_inverse=True)
             row = alike.ravel()[row]
         chosen = np.bincount(row[self.response], minlength=len(rows))
-        return Counts(DesignMatrix(rows, list(anchors)), chosen, np.bincount(row), row)
+        return PairCounts(DesignMatrix(rows, list(anchors)), chosen, np.bincount(row), row)
 
 
-def read_pairs(table: DataFrame, names: Sequence[str], in_order: bool = False) -> Pairs:
+def read_pairs(table: DataFrame, names: Sequence[str], in_order: bool = False) -> ConjointPairs:
     """Check NAME1 and NAME2 for each dimension, and response (1: the first has more)."""
     if len(table) > MAX_TRIALS:
         raise InputError(f"MLCM takes at most {MAX_TRIALS:,} trials; there are {len(table):,}")
@@ -123,7 +123,7 @@ def read_pairs(table: DataFrame, names: Sequence[str], in_order: bool = False) -
     shown = np.asarray(np.ravel_multi_index(tuple(ranks), shape))
     swapped = shown[:, 0] < shown[:, 1]
     previous = previous_keys(table, ~first, in_order, responses=(1, 0))
-    pairs = Pairs(levels, np.sort(shown)[:, ::-1], first ^ swapped, swapped * 1, previous)
+    pairs = ConjointPairs(levels, np.sort(shown)[:, ::-1], first ^ swapped, swapped * 1, previous)
     counts = pairs.counts(range(len(names)))
     if len(loose := counts.design.unfixed(counts.trials)):
         owners = dict.fromkeys(np.repeat(names, shape)[loose])

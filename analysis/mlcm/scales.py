@@ -13,7 +13,7 @@ from ..inference.scaling import NO_LAPSES
 from ..results import Estimate, Kind, Quantity
 from .model import CONTRIBUTION, direction
 from .options import MlcmOptions
-from .pairs import Pairs
+from .pairs import ConjointPairs
 
 SCALE = Kind("additive_scale", "Additive scale")
 SIGNIFICANT = 0.05
@@ -37,14 +37,14 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Test:
+class ModelComparison:
     statistic: float
     """χ² under the smaller model."""
     df: int
     p: float
 
     @classmethod
-    def of(cls, statistic: float, df: int, spread: float = 1) -> Test:
+    def of(cls, statistic: float, df: int, spread: float = 1) -> ModelComparison:
         """`spread` is the statistic's variance over that of χ², for Satterthwaite's correction."""
         statistic = max(float(statistic), 0)
         return cls(
@@ -54,17 +54,17 @@ class Test:
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Scales:
-    pairs: Pairs
+    pairs: ConjointPairs
     options: MlcmOptions
     alone: dict[str, Fitted]
     """The independent model of each dimension."""
     additive: Fitted
     full: Fitted | None
-    effects: dict[str, Test]
+    effects: dict[str, ModelComparison]
     """Of the additive model without each dimension."""
-    others: Test
+    others: ModelComparison
     """Of the main dimension alone, against the additive model."""
-    interaction: Test | None
+    interaction: ModelComparison | None
     """Of the additive model against the full one."""
     unusable: str | None
     """Why nothing counts as measured."""

@@ -23,7 +23,7 @@ from .judgments import Judgments
 from .model import PowerModel
 from .options import MldsOptions
 from .posterior import ScalePosterior
-from .result import HOW_TO_SWAP, MldsResult, PowerScale, Verdict
+from .result import HOW_TO_SWAP, FittedPowerScale, MldsResult, Verdict
 from .thresholds import Readout
 
 _BAND_DRAWS, _SIMULATIONS = 1000, 500
@@ -157,9 +157,9 @@ def _turn_in_words(sampled: ScalePosterior) -> str:
     )
 
 
-def _power_scale(judgments: Judgments, free: ScalePosterior) -> PowerScale:
+def _power_scale(judgments: Judgments, free: ScalePosterior) -> FittedPowerScale:
     fit = infer(PowerModel(judgments.levels, free.model.link), judgments.answers)
     loglik, df = best_loglik(fit.draws), free.model.size - 2
     gain = max(0, best_loglik(free.inference.draws) - loglik)
     exponent, sigma = (q.estimate for q in fit.quantities[:2])
-    return PowerScale(exponent, sigma, loglik, float(chdtrc(df, 2 * gain)) if df else None)
+    return FittedPowerScale(exponent, sigma, loglik, float(chdtrc(df, 2 * gain)) if df else None)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..numerics.design_matrix import DesignMatrix
 
 
-class Design(DesignMatrix):
+class ScalingDesign(DesignMatrix):
     """Row (a, b, c, d) has η = (ψd − ψc) − (ψb − ψa). A triad is the row with b = c.
 
     `pairs` (rows, 4) holds ranks from 0. Each pair ascends, and the lower pair comes first.
@@ -23,7 +23,7 @@ class Design(DesignMatrix):
         super().__init__(columns)
 
     @classmethod
-    def complete(cls, n_levels: int, size: int = 3) -> Design:
+    def complete(cls, n_levels: int, size: int = 3) -> ScalingDesign:
         """Every triad (size 3), or every quadruple of pairs that do not overlap (size 4)."""
         ranks = np.array(list(combinations(range(n_levels), size)))
         return cls(n_levels, ranks[:, [0, 1, -2, -1]])

@@ -24,7 +24,7 @@ from ..tables.columns import (
     values_of_ranks,
     zeros_and_ones,
 )
-from .design import Design
+from .design import ScalingDesign
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,7 +39,7 @@ _ONE_SIDED = 0.8
 @dataclass(frozen=True, eq=False)
 class Judgments:
     levels: NDArray
-    design: Design
+    design: ScalingDesign
     size: int
     """3 for triads, 4 for quadruples."""
     row: NDArray
@@ -123,7 +123,7 @@ def read_judgments(
     pairs[flipped] = pairs[flipped, ::-1]
     key = np.sort(codes, axis=1) @ [len(values) ** 2, 1]
     _, first, row = np.unique(key, return_index=True, return_inverse=True)
-    design = Design(len(values), pairs[first].reshape(-1, 4))
+    design = ScalingDesign(len(values), pairs[first].reshape(-1, 4))
     keys = 1 - flipped, previous_keys(table, response, in_order)
     judgments = Judgments(values, design, len(names), row, (response == 1) ^ flipped, *keys)
     _require_fixed_scale(judgments)

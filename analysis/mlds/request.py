@@ -19,7 +19,7 @@ _DEFAULT_STANDARDS = 6
 
 
 @dataclass(frozen=True)
-class Threshold:
+class ScaleThreshold:
     standard: float
     dprime: float
     """Negative below the standard."""
@@ -74,7 +74,7 @@ class ThresholdRequest:
 
     def read(
         self, scale: NDArray, ends: NDArray, withheld: str | None, doubt: str | None
-    ) -> list[Threshold]:
+    ) -> list[ScaleThreshold]:
         """Every threshold of one scale, with the intervals `ends`. A `doubt` makes them rough."""
         values = self.readout(FINE).thresholds(scale[None])[0]
         both = np.concatenate([values[..., None], ends], axis=-1)
@@ -93,7 +93,7 @@ class ThresholdRequest:
             return Estimate(None, found.ci, f"this d′ is not reached by the {end} level, {level:g}")
 
         return [
-            Threshold(standard, dprime, estimate(standard, column))
+            ScaleThreshold(standard, dprime, estimate(standard, column))
             for standard in self.standards.tolist()
             for column, dprime in enumerate(self.dprimes.tolist())
         ]

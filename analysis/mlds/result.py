@@ -25,7 +25,7 @@ from .judgments import Judgments
 from .model import EXPONENT, SIGMA
 from .options import MldsOptions
 from .posterior import ScalePosterior
-from .request import Threshold, ThresholdRequest
+from .request import ScaleThreshold, ThresholdRequest
 from .spline import Spline
 from .thresholds import Readout
 
@@ -40,7 +40,7 @@ _NO_POWER_P = 0.01
 
 
 @dataclass(frozen=True)
-class PowerScale:
+class FittedPowerScale:
     """ψ ∝ level ^ exponent."""
 
     exponent: Estimate
@@ -84,9 +84,9 @@ class MldsResult(Result):
     scale_ci: NDArray | None = None
     """Low and high for each level, infinite where unbounded."""
     normalised_ci: NDArray | None = None
-    thresholds: list[Threshold] | None = None
+    thresholds: list[ScaleThreshold] | None = None
     """`None` unless the link is probit."""
-    power: PowerScale | None = None
+    power: FittedPowerScale | None = None
     verdict: Verdict = UNCHECKED
     warnings: list[str] = field(default_factory=list)
 
@@ -176,7 +176,7 @@ class MldsResult(Result):
 
     def thresholds_at(
         self, standards: Sequence[float], dprimes: Sequence[float] = (0.5, 1, 2)
-    ) -> list[Threshold]:
+    ) -> list[ScaleThreshold]:
         """More thresholds from the same scale, with intervals by inversion."""
         if self.link != "probit":
             raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
@@ -187,7 +187,7 @@ class MldsResult(Result):
         standards: Sequence[float] | None,
         dprimes: Sequence[float],
         ends: NDArray | None = None,
-    ) -> list[Threshold] | None:
+    ) -> list[ScaleThreshold] | None:
         """Thresholds with the intervals `ends`, or else with those by inversion."""
         request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
         if self.link != "probit":
@@ -294,7 +294,7 @@ class MldsResult(Result):
             found.append(Quantity(EXPONENT, exponent, main=True, span=(min(levels[0], 0), None)))
         return found
 
-    def _beyond_range(self, threshold: Threshold) -> Estimate | None:
+    def _beyond_range(self, threshold: ScaleThreshold) -> Estimate | None:
         """For group means: where a d′ is reached if the scale goes on at its mean slope."""
         end, levels = int(threshold.dprime > 0), self.levels
         inside = levels[0] <= threshold.standard <= levels[-1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from ..results import Estimate, Notes, Summary, Table
-from .request import Threshold
+from .request import ScaleThreshold
 from .result import MldsResult
 
 
@@ -51,7 +51,7 @@ def _anchored(estimate: Estimate) -> str:
     return f"{estimate.value:g}" if estimate.ci == (estimate.value,) * 2 else str(estimate)
 
 
-def threshold_table(title: str, thresholds: list[Threshold]) -> Table:
+def threshold_table(title: str, thresholds: list[ScaleThreshold]) -> Table:
     """A row for each side of each standard."""
     sizes, rows, notes = sorted({abs(each.dprime) for each in thresholds}), [], Notes()
     for (standard, above), side in groupby(thresholds, lambda t: (t.standard, t.dprime > 0)):

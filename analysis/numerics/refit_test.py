@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True)
-class Check:
+class RefitTest:
     statistic: float
     p: float
     """The share of simulations that were as extreme or more, the data counting as one."""
@@ -36,11 +36,11 @@ def compare(
     *,
     small_is_bad: Collection[str] = (),
     tolerance: float = 1e-9,
-) -> dict[str, Check]:
+) -> dict[str, RefitTest]:
     """A check for each simulated statistic. One within `tolerance` of the data's is as extreme."""
     checks = {}
     for name, values in simulated.items():
         value, sign = np.asarray(observed[name]).item(), -1 if name in small_is_bad else 1
         extreme = int((sign * (values - value) >= -tolerance).sum())
-        checks[name] = Check(value, (extreme + 1) / (len(values) + 1))
+        checks[name] = RefitTest(value, (extreme + 1) / (len(values) + 1))
     return checks

@@ -19,13 +19,13 @@ _LEAST_INFORMATION = 0.01
 
 
 @dataclass(frozen=True)
-class Maximum:
+class WaldMaximum:
     loglik: float
     points: NDArray
     """(parameter, draw): the peak, and then draws from the normal curve that fits it."""
 
     @classmethod
-    def of(cls, loglik: Callable[[NDArray], NDArray], starts: NDArray) -> Maximum:
+    def of(cls, loglik: Callable[[NDArray], NDArray], starts: NDArray) -> WaldMaximum:
         """`loglik` takes (parameter, point), and `starts` is (start, parameter)."""
 
         def height(points: NDArray, _problems: NDArray) -> NDArray:

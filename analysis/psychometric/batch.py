@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .reference.counts import Counts
 from .reference.estimation import fit_bayes
 from .reference.fitted import Band, Reading
-from .reference.model import Model
+from .reference.model import SigmoidFamily
 from .reference.readings import unscaled_at_dprime
 from .sigmoids import sigmoid_named
 
@@ -32,13 +32,13 @@ def dprime_thresholds(
     The first three arguments broadcast to (data set, row). Rows with no trials are padding. For
     discrimination, levels are distances from the standard.
     """
-    model = Model(sigmoid_named(sigmoid), guess=1 / afc)
+    model = SigmoidFamily(sigmoid_named(sigmoid), guess=1 / afc)
     counts = Counts.of(model.sigmoid, levels, n_correct, n_trials)
     return thresholds(model, counts, [unscaled_at_dprime(d, afc) for d in dprimes], draws)
 
 
 def thresholds(
-    model: Model, counts: Counts, performances: Sequence[Reading], draws: int = 2048
+    model: SigmoidFamily, counts: Counts, performances: Sequence[Reading], draws: int = 2048
 ) -> Band:
     """The same for any model and any unscaled performances. `draws` is a power of 2."""
     bands = np.full((3, len(counts), len(performances)), np.nan)

@@ -23,7 +23,7 @@ class TooFewLevels(InputError):
 
 
 @dataclass(frozen=True)
-class Design:
+class PsychometricDesign:
     name: str
     """"2AFC" and so on, "yes/no" or "equal asymptotes"."""
     sigmoid: Sigmoid
@@ -35,7 +35,7 @@ class Design:
 
 def checked_design(
     options: PsychometricOptions, level: NDArray, k: NDArray, n: NDArray, ordered: bool
-) -> Design:
+) -> PsychometricDesign:
     """The counts are in order of level. They are `ordered` if the test had both positions."""
     afc, comparison, fixed = options.afc, options.equal_asymptotes, options.fixed or {}
     name, sigmoid = _name(options, k, n), sigmoid_named(options.sigmoid)
@@ -49,7 +49,7 @@ def checked_design(
         "No design was given. Some proportions are too low for forced choice, so the data were "
         "fitted as yes/no. Add --yes-no to confirm that."
     )
-    return Design(
+    return PsychometricDesign(
         name,
         sigmoid,
         _within(options.percent_correct, [75.0] * bool(afc), 100 / (afc or 100), 100, "percent"),

@@ -11,7 +11,7 @@ import numpy as np
 from ..inference.fit import infer
 from ..inference.patterns import LOG_ODDS_RISING, trend
 from ..options import takes
-from .design import Design, checked_design
+from .design import PsychometricDesign, checked_design
 from .function import SigmoidModel
 from .options import PsychometricOptions
 from .result import FunctionResult, PsychometricResult
@@ -52,7 +52,7 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
 
 def _fit(
     answers: Answers,
-    design: Design,
+    design: PsychometricDesign,
     options: PsychometricOptions,
     directions: Sequence[bool],
     odds_of_a_rise: float,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..options import Count, Numbers, Options, Shown, TableOptions
+from ..options import Count, Metavar, Numbers, Options, TableOptions
 
 
 class PsychometricOptions(TableOptions):
@@ -26,13 +26,13 @@ class PsychometricOptions(TableOptions):
     """The default posterior, psignifit 4's model, or maximum likelihood."""
     in_order: bool = False
     """Each row is the trial after the one above, so allow for a bias towards the last answer."""
-    fixed: Annotated[Mapping[str, float] | None, Shown("NAME=X")] = None
+    fixed: Annotated[Mapping[str, float] | None, Metavar("NAME=X")] = None
     """Hold threshold, width, lapse, guess, overdispersion, interval_bias or previous_bias."""
     percent_correct: Numbers | None = None
     """Give thresholds at these percentages. Default: 75 in forced choice."""
     dprimes: Numbers | None = None
     """Give thresholds at these d′. Default: 1 in forced choice."""
-    level_range: Annotated[Numbers | None, Shown("LOW,HIGH")] = None
+    level_range: Annotated[Numbers | None, Metavar("LOW,HIGH")] = None
     """The range that sets the priors. Default: the tested range."""
     bootstrap: Count = 2000
     """Bootstrap draws of a maximum-likelihood fit; 0 for none."""

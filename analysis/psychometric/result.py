@@ -19,7 +19,7 @@ from ..inference.observer import INTERVAL_BIAS, PREVIOUS_BIAS
 from ..inference.result import ModelResult
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import LAPSE, PSE, THRESHOLD, Chart, Estimate, Kind, Quantity, Result, plain
-from .design import Design
+from .design import PsychometricDesign
 from .function import GUESS, JND, SLOPE, WIDTH, SigmoidModel
 from .sigmoids import Sigmoid
 
@@ -151,7 +151,7 @@ class FunctionResult(PsychometricResult, ModelResult):
     estimator = "posterior median"
 
     @classmethod
-    def of(cls, fit: Inference, design: Design, axis_label: str) -> FunctionResult:
+    def of(cls, fit: Inference, design: PsychometricDesign, axis_label: str) -> FunctionResult:
         model = fit.model
         assert isinstance(model, SigmoidModel)
         halfway, *others = (q for q in fit.quantities if q.kind == THRESHOLD)

@@ -15,12 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..logs.catalogue import command
+from ..commands import command
 from ..logs.sessions import Session, used
 from ..logs.tasks import format_named
 from ..tables.sheets import listing
 from .attentive import ORDINARY_LAPSES, Attentive, attentive, strengths
-from .check import Check
+from .check import SessionCheck
 from .one_key import held_stretch
 from .parts import Parts, blocked_parts
 
@@ -57,7 +57,7 @@ _EXPLANATIONS = {
 
 
 @dataclass(frozen=True)
-class Fault:
+class AnswerFault:
     cause: str
     where: str
     session: str
@@ -73,7 +73,7 @@ class Fault:
 
 def answer_checks(
     trials: pd.DataFrame, sessions: Sequence[Session] = (), running: bool = False
-) -> list[Check]:
+) -> list[SessionCheck]:
     """A failed check for each kind of fault in one observer's trials, or else one that passed.
 
     Given the sessions, a check advises a command. `running` means that it will be made again.
@@ -81,7 +81,7 @@ def answer_checks(
     return _checks(faults(trials, running), sessions) or [_no_fault(trials)]
 
 
-def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
+def faults(trials: pd.DataFrame, running: bool = False) -> list[AnswerFault]:
     """At most one for each block of a config, in each session."""
     # Settings are no keys. Their own fit says if they are guesses, or never left their start.
     trials = trials.loc[used(trials) & (trials["format"] != "adjust")]
@@ -90,7 +90,7 @@ def faults(trials: pd.DataFrame, running: bool = False) -> list[Fault]:
     return [fault for fault in found if fault]
 
 
-def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
+def _checks(found: list[AnswerFault], sessions: Sequence[Session]) -> list[SessionCheck]:
     checks = []
     for cause, explanation in _EXPLANATIONS.items():
         if own := [fault for fault in found if fault.cause == cause]:
@@ -98,7 +98,7 @@ def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
             where = "; ".join(fault.where for fault in own[:_MOST_NAMED])
             where += f"; and {len(own) - _MOST_NAMED} more" * (len(own) > _MOST_NAMED)
             text = f"{explanation.format(end=end, most=most)}: {where}."
-            check = Check(
+            check = SessionCheck(
                 TOPIC,
                 False,
                 text,
@@ -111,7 +111,7 @@ def _checks(found: list[Fault], sessions: Sequence[Session]) -> list[Check]:
     return checks
 
 
-def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
+def _advice(fault: AnswerFault, sessions: Sequence[Session]) -> str | None:
     logs = (log for session in sessions if session.label == fault.session for log in session.logs)
     log = next((each for each in logs if fault.conditions[0] in each.record["conditions"]), None)
     if log is None:
@@ -131,13 +131,13 @@ def _advice(fault: Fault, sessions: Sequence[Session]) -> str | None:
     return command("fit", declared.methods[0], log.path, *only, *exchange).strip("`")
 
 
-def _no_fault(trials: pd.DataFrame) -> Check:
+def _no_fault(trials: pd.DataFrame) -> SessionCheck:
     right, total = easy_trials(trials)
     enough = used(trials).sum() >= _FEWEST_TRIALS
     text = "No sign of guessing, of one key held or of swapped keys."
     text = text if enough else "There are too few answers to check."
     text += f" {right} of {total} easy trials were right." if total else ""
-    return Check(TOPIC, True if enough else None, text, "odd answers")
+    return SessionCheck(TOPIC, True if enough else None, text, "odd answers")
 
 
 def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:
@@ -165,19 +165,19 @@ def easy_trials(trials: pd.DataFrame) -> tuple[int, int]:
 
 def _fault(
     cause: str, spoiled: pd.DataFrame, run: pd.DataFrame, unusable: bool, highest: bool = True
-) -> Fault:
+) -> AnswerFault:
     (session, _, format), conditions = spoiled[_RUN].iloc[0], tuple(spoiled["condition"].unique())
     throughout = len(spoiled) == np.count_nonzero(run["condition"].isin(conditions))
     everywhere = set(conditions) == set(run["condition"])
     unusable = unusable and everywhere
     when = f", from trial {spoiled['trial_id'].min()} to {spoiled['trial_id'].max()}"
     where = f"{listing(conditions, 3)} in session {session}{'' if throughout else when}"
-    return Fault(
+    return AnswerFault(
         cause, where, session, conditions, format, throughout, everywhere, unusable, highest
     )
 
 
-def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> Fault | None:
+def _wrong_answers(rows: pd.DataFrame, runs: int, running: bool) -> AnswerFault | None:
     """The likeliest fault with enough evidence, in one of `runs`."""
     recent = rows.iloc[-_MOST_TRIALS:]
     models = [model for _, own in recent.groupby("condition") for model in attentive(own)]
@@ -240,7 +240,7 @@ def _faulty(model: Attentive) -> Iterator[tuple[str, bool, NDArray, tuple[float,
             yield "wrong rule", highest, 1.0 * (model.chose_highest[None] == highest), (0.04, 0.25)
 
 
-def _one_key(rows: pd.DataFrame) -> Fault | None:
+def _one_key(rows: pd.DataFrame) -> AnswerFault | None:
     # The usual answer may change with the criterion, and with a condition that is run by itself.
     for part in blocked_parts(rows):
         if stretch := held_stretch(part):

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 
 @dataclass(frozen=True)
-class Check:
+class SessionCheck:
     topic: str
     passed: bool | None
     """`None` where there was nothing to measure."""

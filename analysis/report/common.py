@@ -13,7 +13,7 @@ from ..logs.sessions import Session
 from ..results import Table, plain
 from ..tables.selection import counted
 from . import provenance
-from .check import Check
+from .check import SessionCheck
 from .methods_text.text import MethodsText
 from .page import Section
 from .quality import MODE_NOTICES
@@ -28,7 +28,7 @@ class Report:
     path: Path
     text: str
     """Its main results and its verdict, for a terminal."""
-    checks: Sequence[Check]
+    checks: Sequence[SessionCheck]
     results: dict[str, Any] = field(repr=False)
     """What results.json holds."""
     estimates: Sequence[Estimates] = field(repr=False)
@@ -66,7 +66,7 @@ def methods_section(methods: MethodsText, files: Sequence[str]) -> Section:
 
 def results_of(
     sessions: Sequence[Session],
-    checks: Sequence[Check],
+    checks: Sequence[SessionCheck],
     methods: MethodsText,
     fits: list[dict[str, Any]],
     found: Sequence[Findings],

@@ -14,7 +14,7 @@ from ..logs.pooling import default_method
 from ..methods import METHODS
 from ..numerics.intervals import Z95, ends
 from ..results import LEVEL, Estimate, Quantity
-from .check import Check
+from .check import SessionCheck
 
 DIFFER = "sessions differ"
 ALPHA = 0.01
@@ -24,7 +24,7 @@ Estimates = dict[str, Quantity]
 """One quantity, by session."""
 
 
-def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
+def consistency_checks(fits: Sequence[Fit]) -> list[SessionCheck]:
     """None, unless a condition was run in several sessions."""
     pools = dict.fromkeys(pool for fit in fits for pool in fit.job.sources)
     tests = [
@@ -38,7 +38,7 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
     if not tests:
         return []
     if not (failed := [test for test in tests if test[0] < ALPHA / len(tests)]):
-        return [Check("Sessions", True, "The sessions' own results agree.", DIFFER)]
+        return [SessionCheck("Sessions", True, "The sessions' own results agree.", DIFFER)]
     _, pool, estimates = min(failed, key=lambda test: test[0])
     first = next(iter(estimates.values()))
     at = "" if first.level is None else f" at {first.level:.4g}"
@@ -49,7 +49,7 @@ def consistency_checks(fits: Sequence[Fit]) -> list[Check]:
         f"is {values}. `analyse --by session` shows each."
     )
     conditions = tuple(dict.fromkeys(pool.group["condition"] for _, pool, _ in failed))
-    return [Check("Sessions", False, text, DIFFER, conditions=conditions)]
+    return [SessionCheck("Sessions", False, text, DIFFER, conditions=conditions)]
 
 
 def _by_session(pool: Pool) -> Iterator[Estimates]:

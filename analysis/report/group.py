@@ -15,7 +15,7 @@ from ..results import Table
 from ..tables.selection import counted
 from ..tables.sheets import listing
 from . import provenance
-from .check import Check
+from .check import SessionCheck
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
 from .files import write_csv, write_json
 from .methods_text.text import methods_text, variant_description
@@ -102,7 +102,7 @@ def write_group_report(
     return Report(page.write(folder / "report.html"), str(page), checks, results, estimates)
 
 
-def _counts(check: Check) -> bool:
+def _counts(check: SessionCheck) -> bool:
     """An observer who is too good or too weak for the levels has not failed a check."""
     return check.passed is False and check.flag != NOT_MEASURED
 
@@ -117,7 +117,9 @@ def _variants(
     ]
 
 
-def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]]) -> list[Check]:
+def _checks(
+    observers: Mapping[str, Report | str], flags: Mapping[str, list[str]]
+) -> list[SessionCheck]:
     topics = {_NOT_ANALYSED: "Analysis"} if [_NOT_ANALYSED] in flags.values() else {}
     if any(_OPPOSITE in own for own in flags.values()):
         topics[_OPPOSITE] = "Group"
@@ -131,29 +133,29 @@ def _checks(observers: Mapping[str, Report | str], flags: Mapping[str, list[str]
         reports = ((s, r) for s, r in observers.items() if isinstance(r, Report))
         weak = [f"sub-{s}" for s, r in reports if any(c.flag == NOT_MEASURED for c in r.checks)]
         text = f"Not measured within the levels tested, but in the means: {listing(weak, 12)}."
-        checks.append(Check("Range", None, text, NOT_MEASURED, section="Observers"))
+        checks.append(SessionCheck("Range", None, text, NOT_MEASURED, section="Observers"))
     for flag, topic in topics.items():
         if failed := [f"sub-{subject}" for subject, own in flags.items() if flag in own]:
             text = f"{flag.capitalize()}: {listing(failed, 12)}."
-            checks.append(Check(topic, False, text, flag, section="Observers"))
+            checks.append(SessionCheck(topic, False, text, flag, section="Observers"))
         elif flag in measured:
-            checks.append(Check(topic, True, "No observer is flagged.", flag))
+            checks.append(SessionCheck(topic, True, "No observer is flagged.", flag))
         else:
-            checks.append(Check(topic, None, "Nothing was measured.", flag))
+            checks.append(SessionCheck(topic, None, "Nothing was measured.", flag))
     return checks
 
 
-def _left_out(sessions: Sequence[Session]) -> list[Check]:
+def _left_out(sessions: Sequence[Session]) -> list[SessionCheck]:
     """What lies in the data set and is not in the results, in words that say what to do."""
     checks = []
     if discarded := [f"{s.name} ({s.discarded})" for s in sessions if s.discarded is not None]:
         text = f"{counted(len(discarded), 'session')}: {listing(discarded, 12)}."
-        checks.append(Check("Discarded", None, text, "discarded"))
+        checks.append(SessionCheck("Discarded", None, text, "discarded"))
     problems = [text for session in sessions for text in session.place.problems()]
     if len(problems) > _PROBLEMS_SHOWN:
         more = len(problems) - _PROBLEMS_SHOWN
         problems[_PROBLEMS_SHOWN:] = [f"`psybooth sessions` lists {more} more."]
-    return checks + [Check("Folders", False, text, "misfiled") for text in problems]
+    return checks + [SessionCheck("Folders", False, text, "misfiled") for text in problems]
 
 
 def _concerns(observers: Mapping[str, Report | str], opposed: Mapping[str, str]) -> Table:

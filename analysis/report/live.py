@@ -18,7 +18,7 @@ from ..logs.catalogue import Place, catalogue
 from ..logs.pooling import with_variants
 from ..logs.sessions import Session, all_trials, read_place, used
 from ..results import Chart, Table
-from .check import Check
+from .check import SessionCheck
 from .observer import observer_page
 from .page import Figures, Live, Page, Section
 
@@ -145,7 +145,7 @@ def live_page(session: Session) -> tuple[Page, Table]:
     return page, table
 
 
-def _provisional(check: Check) -> Check:
+def _provisional(check: SessionCheck) -> SessionCheck:
     if check.topic not in _AT_THE_END:
         return check
     return replace(check, passed=None, text=f"Judged at the end. So far: {check.text}")

@@ -17,7 +17,7 @@ from ..jobs import Fit, Job, Track, group_name, reason, untracked
 from ..logs.sessions import Session, definition, listed_settings
 from ..results import LEVEL, Chart, Summary, Table, quantity_tables
 from . import provenance, quality
-from .check import Check
+from .check import SessionCheck
 from .common import Report, answers_of, methods_section, mode_notices, results_of, subtitle
 from .consistency import DIFFER, consistency_checks
 from .files import write_json
@@ -54,7 +54,7 @@ class _Observer:
     sessions: Sequence[Session]
     trials: pd.DataFrame
     fits: Sequence[_Described]
-    checks: Sequence[Check]
+    checks: Sequence[SessionCheck]
     found: Sequence[findings.Findings]
     methods: MethodsText
     depth: Depth
@@ -161,7 +161,7 @@ def _allowing_for_chance(fits: list[_Described]) -> list[_Described]:
     return fits
 
 
-def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[_Described]:
+def _with_doubts(fits: Sequence[_Described], concerns: Sequence[SessionCheck]) -> list[_Described]:
     """A result is in doubt if its answers are, or if it compares a fit that is."""
     named = {name for c in concerns if c.flag != DIFFER for name in c.conditions}
     unsteady = {name for c in concerns if c.flag == DIFFER for name in c.conditions}
@@ -179,7 +179,7 @@ def _with_doubts(fits: Sequence[_Described], concerns: Sequence[Check]) -> list[
     return [replace(each, estimates=judged(each.fit.job, each.estimates)) for each in fits]
 
 
-def _fit_checks(main: Sequence[_Described]) -> list[Check]:
+def _fit_checks(main: Sequence[_Described]) -> list[SessionCheck]:
     fits = [each for each in main if not each.fit.job.kind.comparison or each.fit.error]
     shown = [each for each in fits if len(fits) <= _VERDICTS_SHOWN or not each.summary.trusted]
     checks = []
@@ -192,10 +192,10 @@ def _fit_checks(main: Sequence[_Described]) -> list[Check]:
         flag = NOT_MEASURED if each.estimates.fault == "weak" else POOR_FIT
         flag = POOR_FIT if each.summary.trusted else flag
         passed = None if flag == NOT_MEASURED and _beside_measures(each) else each.summary.trusted
-        checks.append(Check("Fit", passed, text, flag, section=each.title))
+        checks.append(SessionCheck("Fit", passed, text, flag, section=each.title))
     if rest := len(fits) - len(shown):
         which = f"the other {rest}" if shown else f"the {rest}"
-        checks.append(Check("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
+        checks.append(SessionCheck("Fit", True, f"None of {which} fits is in doubt.", POOR_FIT))
     return checks
 
 
@@ -206,9 +206,11 @@ def _beside_measures(each: _Described) -> bool:
     return bool(pool and pool.measures_columns) and all(q.kind.unit != LEVEL for q in main)
 
 
-def _measure_checks(asked: Sequence[_Described]) -> list[Check]:
+def _measure_checks(asked: Sequence[_Described]) -> list[SessionCheck]:
     errors = {each.fit.job.kind.title: each.fit.error for each in asked if each.fit.error}
-    return [Check("Fit", False, f"{title}: {why}.", POOR_FIT) for title, why in errors.items()]
+    return [
+        SessionCheck("Fit", False, f"{title}: {why}.", POOR_FIT) for title, why in errors.items()
+    ]
 
 
 def _page(

@@ -21,7 +21,7 @@ from ..results import Chart, Table
 from .files import csv_text, file_stem, write
 
 if TYPE_CHECKING:
-    from .check import Check
+    from .check import SessionCheck
 
 Link = tuple[str, str]
 """A link's text and its relative address."""
@@ -101,7 +101,7 @@ class Page:
     notices: Sequence[str] = ()
     answers: Sequence[Table] = ()
     """The main results, at the top."""
-    checks: Sequence[Check] = ()
+    checks: Sequence[SessionCheck] = ()
     sections: Sequence[Section] = ()
     live: Live | None = None
 
@@ -113,7 +113,7 @@ class Page:
         return self.sections[0].pictures[0]
 
     @property
-    def concerns(self) -> list[Check]:
+    def concerns(self) -> list[SessionCheck]:
         failed = [check for check in self.checks if check.passed is False]
         return sorted(failed, key=lambda check: not check.unusable)
 

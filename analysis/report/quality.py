@@ -21,7 +21,7 @@ from ..results import Chart, Summary, Table
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
 from .answers import answer_checks
-from .check import Check
+from .check import SessionCheck
 from .parts import blocked_parts
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def allowing_for_chance(summaries: Sequence[Summary]) -> list[Summary]:
     ]
 
 
-def lapse_checks(fits: Sequence[Fit]) -> list[Check]:
+def lapse_checks(fits: Sequence[Fit]) -> list[SessionCheck]:
     """A fit cannot tell a hard task from an inattentive observer, but whoever ran it may."""
     lapses = ((fit, each) for fit in fits if fit.result for each in fit.result.possible_lapses())
     if not (many := [(fit, lapse) for fit, lapse in lapses if many_lapses(lapse)]):
@@ -78,10 +78,12 @@ def lapse_checks(fits: Sequence[Fit]) -> list[Check]:
         f"up to {max(lapse.value or 0 for _, lapse in many):.0%} of the answers may be random. The "
         "estimates allow for it."
     )
-    return [Check("Easy trials", False, text, "errors on easy trials")]
+    return [SessionCheck("Easy trials", False, text, "errors on easy trials")]
 
 
-def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: bool) -> list[Check]:
+def session_checks(
+    sessions: Sequence[Session], trials: pd.DataFrame, running: bool
+) -> list[SessionCheck]:
     of_people = [_display(sessions), _timing(sessions, trials), _responding(trials)]
     if any(session.mode == "simulated" for session in sessions):
         # A model observer neither sees the screen nor tires.
@@ -95,12 +97,12 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame, running: b
     ]
     changes = setup_changes([sitting for _, sitting in sittings(sessions)])
     return checks + [
-        Check(topic, False, text, f"{topic.lower()} changed", section=HOW_RUN)
+        SessionCheck(topic, False, text, f"{topic.lower()} changed", section=HOW_RUN)
         for topic, text in changes.items()
     ]
 
 
-def _completeness(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
+def _completeness(sessions: Sequence[Session], trials: pd.DataFrame) -> SessionCheck:
     done, planned = sum(s.done for s in sessions), sum(s.planned for s in sessions)
     read = sum(bool(session.logs) for session in sessions)
     text = f"{done:,} of {counted(planned, 'trial')} in {counted(read, 'session')}."
@@ -111,7 +113,7 @@ def _completeness(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
     open_ones = [s.name for s in sessions if not all(log.record["finished"] for log in s.logs)]
     if open_ones:
         text += f" Unfinished: {listing(open_ones)}. The results use the trials so far."
-    return Check("Trials", not open_ones, text, "unfinished", section=HOW_RUN)
+    return SessionCheck("Trials", not open_ones, text, "unfinished", section=HOW_RUN)
 
 
 def precision_outcome(trials: pd.DataFrame) -> str:
@@ -129,7 +131,7 @@ def precision_outcome(trials: pd.DataFrame) -> str:
     return f"the precision that was asked for was reached in {cases}" if reached else ""
 
 
-def _files(sessions: Sequence[Session]) -> Check:
+def _files(sessions: Sequence[Session]) -> SessionCheck:
     problems = [text for session in sessions for text in session.problems]
     versions: dict[str, set[str]] = {}
     for log in (log for session in sessions for log in session.logs):
@@ -138,10 +140,10 @@ def _files(sessions: Sequence[Session]) -> Check:
     if edited := [name for name, digests in versions.items() if len(digests) > 1]:
         problems.append(f"Stimulus files differ between sessions: {listing(edited)}.")
     text = " ".join(problems) or "The logs agree with their sidecars."
-    return Check("Files", not problems, text, "damaged or changed files")
+    return SessionCheck("Files", not problems, text, "damaged or changed files")
 
 
-def _repeated_simulations(sessions: Sequence[Session]) -> list[Check]:
+def _repeated_simulations(sessions: Sequence[Session]) -> list[SessionCheck]:
     """A person who gets the same trials twice answers afresh, but a model observer does not."""
     alike: dict[str, list[str]] = {}
     for session in sessions:
@@ -153,13 +155,15 @@ def _repeated_simulations(sessions: Sequence[Session]) -> list[Check]:
         "them makes the intervals too narrow. Discard all but one."
     )
     repeated = (names for names in alike.values() if len(names) > 1)
-    return [Check("Trials", False, text.format(listing(each)), "same seed") for each in repeated]
+    return [
+        SessionCheck("Trials", False, text.format(listing(each)), "same seed") for each in repeated
+    ]
 
 
-def _display(sessions: Sequence[Session]) -> Check:
+def _display(sessions: Sequence[Session]) -> SessionCheck:
     monitors = [sitting["monitor"] for _, sitting in sittings(sessions) if sitting["monitor"]]
     if not monitors:
-        return Check("Display", None, "No window was opened.", "uncalibrated")
+        return SessionCheck("Display", None, "No window was opened.", "uncalibrated")
     started: dict[str, list[str]] = {}
     measured = {}
     for sitting in (sitting for _, sitting in sittings(sessions) if sitting["monitor"]):
@@ -168,7 +172,7 @@ def _display(sessions: Sequence[Session]) -> Check:
         started.setdefault(name, []).append(sitting["started"])
         measured[name] = monitor.get("calibration")
     text = " ".join(f"{name}{_age_and_check(measured[name], started[name])}." for name in started)
-    return Check(
+    return SessionCheck(
         "Display",
         all(m.get("calibration") for m in monitors),
         text,
@@ -197,10 +201,12 @@ def _age_and_check(measured: dict[str, Any] | None, started: Sequence[str]) -> s
     )
 
 
-def _timing(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
+def _timing(sessions: Sequence[Session], trials: pd.DataFrame) -> SessionCheck:
     timed = trials.loc[trials["dropped_frames"].notna()]
     if timed.empty:
-        return Check("Timing", None, "No frames were shown, so none were timed.", "bad timing")
+        return SessionCheck(
+            "Timing", None, "No frames were shown, so none were timed.", "bad timing"
+        )
     dropped = timed["dropped_frames"] > 0
     spoiled = int((timed["excluded_reason"] == DROPPED_FRAME).sum())
     kept = int((dropped & used(timed)).sum())
@@ -216,15 +222,15 @@ def _timing(sessions: Sequence[Session], trials: pd.DataFrame) -> Check:
     if timers := [words for source, words in FLIP_TIMERS.items() if source in sources]:
         text += f" Frames were timed by {' and by '.join(timers)}."
     passed = max(spoiled if recorded else int(dropped.sum()), late) <= TOLERATED_SHARE * len(timed)
-    return Check("Timing", passed, text, "bad timing", section=TIMING)
+    return SessionCheck("Timing", passed, text, "bad timing", section=TIMING)
 
 
-def _responding(trials: pd.DataFrame) -> Check:
+def _responding(trials: pd.DataFrame) -> SessionCheck:
     real = trials.loc[trials["practice"] == 0]
     times = real["response_time"].dropna()
     slow = int((real["excluded_reason"] == TOO_SLOW).sum())
     if times.empty and not slow:
-        return Check("Responses", None, "No response times yet.", "odd responses")
+        return SessionCheck("Responses", None, "No response times yet.", "odd responses")
     early = int((times < ANTICIPATION_S).sum())
     parts = [f"Median time {times.median():.2f} s"] * (not times.empty)
     parts += [f"{early:,} came within {ANTICIPATION_S * 1000:.0f} ms of onset"] * bool(early)
@@ -232,7 +238,7 @@ def _responding(trials: pd.DataFrame) -> Check:
     hasty = int((real["excluded_reason"] == TOO_EARLY).sum())
     parts += [f"{hasty:,} came before the target"] * bool(hasty)
     passed = max(early + hasty, slow) <= TOLERATED_SHARE * len(real)
-    return Check(
+    return SessionCheck(
         "Responses", passed, "; ".join(parts) + ".", "odd responses", section=RESPONSE_TIMES
     )
 

@@ -41,7 +41,7 @@ _LARGE_GROUP = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Analysis:
+class AnalysisRun:
     reports: Sequence[Report]
     """One for each data set and mode among the paths; nearly always one."""
 
@@ -79,7 +79,7 @@ def analyse(
     reference: Pairs = None,
     jobs: int = -1,
     track: Track = untracked,
-) -> Analysis:
+) -> AnalysisRun:
     """Fit sessions, subjects or data sets, and write their reports. Logs are only ever read.
 
     Files go under the data set's derivatives/psybooth, or else under `output`. `figure_format`
@@ -111,7 +111,7 @@ def analyse(
         reports += _data_set(own, top, scope, damage, asked, jobs, track)
     if not reports:
         raise InputError("\n".join(damage))
-    return Analysis(reports)
+    return AnalysisRun(reports)
 
 
 def _scope(places: Sequence[Place], given: Sequence[Path]) -> Path | None:

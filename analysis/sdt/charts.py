@@ -15,7 +15,7 @@ from ..plotting import GREY
 from ..results import Chart
 from .roc import Roc, name_of
 from .thresholds import DetectionThreshold
-from .transducer import Axis
+from .transducer import LogDistance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -99,7 +99,7 @@ def draw_thresholds(fits: Sequence[DetectionThreshold], axis_label: str, figure:
         label = (fit.criterion_block or "") * (fit.model.axis.side > 0)
         for series in 0, 1:
             draw_series(axes, fit.inference, colour, marker, label, series=series)
-    if all(fit.model.axis == Axis(0, 1) for fit in fits):
+    if all(fit.model.axis == LogDistance(0, 1) for fit in fits):
         log_axis(axes)
     axes.set(xlabel=axis_label, ylabel="Proportion “yes”", ylim=(-0.03, 1.03))
     if len(blocks) > 1:

@@ -32,7 +32,7 @@ from ..results import (
 from .charts import charts
 from .ratings import AZ, D_A
 from .roc import Roc, name_of
-from .thresholds import DetectionThreshold, Function
+from .thresholds import DetectionThreshold, YesFunction
 from .trials import Category
 from .yes_no import OperatingPoint, at_usual_criterion
 
@@ -78,7 +78,7 @@ class SdtResult(Result):
         return any(each.model.axis.blank == 0 < each.model.axis.side for each in self.thresholds)
 
     @property
-    def functions(self) -> dict[str | None, Function]:
+    def functions(self) -> dict[str | None, YesFunction]:
         """By criterion block."""
         return {each.criterion_block: each.function for each in self.thresholds[::-1]}
 

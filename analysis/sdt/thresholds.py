@@ -17,7 +17,7 @@ from ..numerics.intervals import ends
 from ..psychometric.result import Threshold
 from ..results import Estimate, Quantity, plain
 from .options import SdtOptions
-from .transducer import CRITERION, WIDTH, Axis, Transducer
+from .transducer import CRITERION, WIDTH, LogDistance, Transducer
 from .trials import Trials
 from .yes_no import SPREAD
 
@@ -27,7 +27,7 @@ _MOST_LEVELS = 200
 
 
 @dataclass(frozen=True)
-class Function:
+class YesFunction:
     """P(yes) against the level. It moves with the criterion."""
 
     threshold: Estimate
@@ -66,11 +66,11 @@ class DetectionThreshold:
         return self.inference.estimate("lapse")
 
     @property
-    def function(self) -> Function:
+    def function(self) -> YesFunction:
         fit, units = self.inference, "level" if self.model.axis.blank is None else "ln level"
         guess = Estimate.of(*ndtr(-ends(self.criterion or Estimate(None)))[[0, 2, 1]])
         own = [Threshold(self.performance, self.threshold, dprime=1.0)]
-        return Function(fit.quantities[1].estimate, fit.estimate(WIDTH.name), units, guess, own)
+        return YesFunction(fit.quantities[1].estimate, fit.estimate(WIDTH.name), units, guess, own)
 
     def quantities(self) -> list[Quantity]:
         part = self.criterion_block and f"block {self.criterion_block}"
@@ -119,7 +119,7 @@ def detection_thresholds(trials: Trials, options: SdtOptions) -> list[DetectionT
     side = np.ones(len(levels)) if blank is None else np.sign(levels - blank)
     noise = trials.level < 0
     for i, block in enumerate(trials.blocks):
-        for axis in Axis(blank, 1), Axis(blank, -1):
+        for axis in LogDistance(blank, 1), LogDistance(blank, -1):
             signals = (trials.block == i) & ~noise & (side[trials.level] == axis.side)
             rows = signals | (trials.block == i) & noise
             if len(np.unique(trials.level[signals])) >= LEAST_LEVELS and noise[rows].any():
@@ -137,7 +137,7 @@ def _on_grid(position: NDArray) -> NDArray:
 
 
 def _fit(
-    block: str | None, axis: Axis, answers: Answers, options: SdtOptions
+    block: str | None, axis: LogDistance, answers: Answers, options: SdtOptions
 ) -> DetectionThreshold:
     signal = np.isfinite(answers.stimuli[:, 0])
     models = [rising := Transducer(axis, *answers.stimuli[signal][[0, -1], 0].tolist())]

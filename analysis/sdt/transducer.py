@@ -35,7 +35,7 @@ _LEAST_THRESHOLD_SD = 0.7
 
 
 @dataclass(frozen=True)
-class Axis:
+class LogDistance:
     """The logarithm of the distance from the blank, on one side of it."""
 
     blank: float | None
@@ -54,7 +54,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Transducer(Model):
-    axis: Axis
+    axis: LogDistance
     low: float
     high: float
     """The positions of the tested levels, which centre the priors."""

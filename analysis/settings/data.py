@@ -26,7 +26,7 @@ _ENOUGH_FOR_A_SLOPE = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class SettingsData:
     """All in log10 units, if the settings are fitted so."""
 
     setting: NDArray
@@ -43,7 +43,7 @@ class Settings:
     in_ratios: bool
 
     @classmethod
-    def of(cls, table: DataFrame, options: SettingsOptions) -> Settings:
+    def of(cls, table: DataFrame, options: SettingsOptions) -> SettingsData:
         in_ratios, period = options.scale == "log10", options.period
         matches = "level" in table and options.level_kind == "same"
         if in_ratios and period:

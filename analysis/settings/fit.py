@@ -13,10 +13,10 @@ from ..inference.answers import Answers
 from ..inference.fit import infer
 from ..inference.model import Reading
 from ..inference.result import at_maximum, methods
-from ..numerics.wald import Maximum
+from ..numerics.wald import WaldMaximum
 from ..options import takes
 from ..results import LAPSE
-from .data import Settings
+from .data import SettingsData
 from .model import SettingsModel
 from .options import SettingsOptions
 from .result import SettingsResult
@@ -31,7 +31,7 @@ _CLEAR_P = 0.001
 
 @takes(SettingsOptions)
 def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
-    data = Settings.of(table, options)
+    data = SettingsData.of(table, options)
     model, doubt, loglik = SettingsModel(data), data.doubt(), None
     if options.method == "ml":
         found = _maximum(model)
@@ -48,7 +48,7 @@ def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
     return SettingsResult(model, typical, estimates, doubt, remarks, how, loglik, label, [])
 
 
-def _maximum(model: SettingsModel) -> Maximum:
+def _maximum(model: SettingsModel) -> WaldMaximum:
     """The lapse rate is the squared sine of the last parameter, so that 0 is no edge."""
     stimuli, counts = np.unique(model.stimuli(exact=True), axis=0, return_counts=True)
 
@@ -58,7 +58,7 @@ def _maximum(model: SettingsModel) -> Maximum:
 
     starts = np.zeros((3, model.size + 1))
     starts[:, -2:] = [[0, 0.15], [-0.4, 0.5], [-0.8, 0.9]]
-    return Maximum.of(loglik, starts)
+    return WaldMaximum.of(loglik, starts)
 
 
 def _remarks(model: SettingsModel, z: NDArray) -> list[str]:

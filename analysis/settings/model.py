@@ -14,7 +14,7 @@ from scipy.special import i0e, i1e, ndtr
 
 from ..inference.model import Bias, Model, Reading
 from ..results import LEVEL, AsCurve, Kind
-from .data import Settings
+from .data import SettingsData
 
 MEAN = Kind("mean", "Mean setting", LEVEL, LEVEL)
 MATCH = Kind("mean", "Mean setting", curve=AsCurve())
@@ -34,7 +34,7 @@ _MOST_ROWS, _BINS = 1500, 30
 class SettingsModel(Model):
     """The columns of `stimuli` are the level, the error, and the end that the setting is at."""
 
-    data: Settings
+    data: SettingsData
     monotonic = False
     # A lapse is plain to see in a setting, and in a task of memory most trials may be guesses.
     lapse_prior = (0.5, 3.0)

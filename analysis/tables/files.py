@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
@@ -13,7 +13,6 @@ import pandas as pd
 
 from ..contract import Method
 from ..errors import InputError
-from ..logs.reading import is_log
 from . import layouts
 from .cells import number
 from .choices import Choices
@@ -22,7 +21,15 @@ from .spreadsheets import NoHeaderError, read_bytes, read_sheets
 from .variables import LEFT_OUT, SUFFIXES, read_variables
 
 
-def file_sheets(path: Path, method: Method, choices: Choices, notes: list[str]) -> list[Sheet]:
+def file_sheets(
+    path: Path,
+    method: Method,
+    choices: Choices,
+    notes: list[str],
+    is_log: Callable[[Sequence[str]], bool],
+) -> list[Sheet]:
+    """A header fits one of the method's layouts, or `is_log` knows it as one of our own."""
+
     def is_header(names: Sequence[str]) -> bool:
         return is_log(names) or layouts.match(method.roles, names, choices) is not None
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from ..commands import command
 from ..contract import Method, Roles
 from ..errors import InputError
-from ..logs.catalogue import command
 from .choices import Choices
 from .sheets import Sheet, listing, name_key, shortened
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from psybooth.analysis.cues.fit import Condition, fit_cues
+from psybooth.analysis.cues.fit import CueCondition, fit_cues
 from psybooth.analysis.cues.model import (
     BOTH,
     DISPARITY,
@@ -53,7 +53,7 @@ def session(
         chosen = np.where(rng.random(len(level)) < lapse, rng.random(len(level)) < 0.5, chosen)
         table = pd.DataFrame({"level": level, "test_position": 2 - first, "correct": chosen * 1})
         differences = np.array([[-STANDARD, 1], [conflict - STANDARD, 1]], float)
-        conditions.append(Condition(str(conflict), cues, differences, table))
+        conditions.append(CueCondition(str(conflict), cues, differences, table))
     return fit_cues(conditions, STANDARD, "Slant (deg)", simulations=0)
 
 

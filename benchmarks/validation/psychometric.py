@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 
 from psybooth.analysis.psychometric.fit import fit
-from psybooth.analysis.psychometric.reference.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.model import Parameters, SigmoidFamily
 from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 
 RUNS = 500
-_NORMAL = Model(SIGMOIDS["normal"])
+_NORMAL = SigmoidFamily(SIGMOIDS["normal"])
 
 
 def agreement(folder: Path) -> Table:

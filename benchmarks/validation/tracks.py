@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from psybooth.analysis.psychometric.fit import fit
-from psybooth.analysis.psychometric.reference.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.model import Parameters, SigmoidFamily
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 from psybooth.experiments.adaptive.quest import QuestPlus
@@ -15,7 +15,7 @@ from psybooth.experiments.adaptive.staircase import TARGET_PERCENT, Staircase
 
 RUNS = 1000
 STAIRCASE_TRIALS = 100_000
-_GUMBEL = Model(SIGMOIDS["gumbel"])
+_GUMBEL = SigmoidFamily(SIGMOIDS["gumbel"])
 
 
 def convergence(rng: np.random.Generator) -> Table:
@@ -47,7 +47,7 @@ def saving(rng: np.random.Generator) -> Table:
     """Both methods use the same 11 levels, and the same fit afterwards."""
     rows, constant_trials = [], np.array([99, 143, 198, 297, 396])
     for task, guess in ("2-IFC", 0.5), ("yes/no", None):
-        model = Model(SIGMOIDS["gumbel"], guess=guess)
+        model = SigmoidFamily(SIGMOIDS["gumbel"], guess=guess)
         for spread in 1.5, 3:
             levels = np.linspace(0, spread, 11)
             thresholds = rng.uniform(0.3, 0.7, (RUNS, 1)) * spread
@@ -82,7 +82,7 @@ def _quest_run(
     return counts
 
 
-def _rmse(model: Model, levels: NDArray, k: NDArray, n: NDArray, true: NDArray) -> float:
+def _rmse(model: SigmoidFamily, levels: NDArray, k: NDArray, n: NDArray, true: NDArray) -> float:
     design = {"afc": 2} if model.guess else {"yes_no": True}
     tables = (
         pd.DataFrame({"level": levels, "n_correct": right, "n_trials": total})

@@ -15,7 +15,7 @@ from ...analysis.errors import InputError
 from ...analysis.numerics.binomial import batches
 from ...analysis.numerics.dprime import halfway_dprime, z_correct
 from ...analysis.numerics.sampling import even_points, normalised
-from ...analysis.psychometric.reference.model import Model, Parameters
+from ...analysis.psychometric.reference.model import Parameters, SigmoidFamily
 from ...analysis.psychometric.sigmoids import sigmoid_named
 from .staircase import Outcome, check_outcome
 
@@ -130,7 +130,7 @@ class QuestPlus(Quest):
         variance, and no trials are spent on the width for its own sake.
         """
         self._only_threshold = only_threshold
-        self._model = Model(sigmoid_named(sigmoid))
+        self._model = SigmoidFamily(sigmoid_named(sigmoid))
         self._levels = np.unique(np.asarray(levels, float))
         position = self._model.sigmoid.to_axis(self._levels)
         if not len(position) or not np.isfinite(position).all():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...analysis.inference.model import Reading
 from ...analysis.inference.placement import Placement
 from ...analysis.inference.scales import ScaleModel
-from ...analysis.mlds.design import Design
+from ...analysis.mlds.design import ScalingDesign
 from ...analysis.mlds.model import DifferenceModel
 from ...analysis.mlds.smoothness import roughness
 from ...analysis.numerics.links import PROBIT
@@ -84,7 +84,10 @@ class AdaptiveTriads:
     """In ranks. It makes the steps between levels precise, since thresholds are read from them."""
 
     def __init__(self, n_levels: int, size: int = 3) -> None:
-        pairs, steps = Design.complete(n_levels, size).pairs, np.diff(np.eye(n_levels), axis=0)
+        pairs, steps = (
+            ScalingDesign.complete(n_levels, size).pairs,
+            np.diff(np.eye(n_levels), axis=0),
+        )
         self._ranks = [tuple(row) for row in (pairs if size == 4 else pairs[:, [0, 1, 3]]).tolist()]
         self._rows = {ranks: row for row, ranks in enumerate(self._ranks)}
         wanted = np.vstack([steps, np.sqrt(_SIZE_WEIGHT * len(steps)) * steps.mean(axis=0)])

@@ -30,7 +30,7 @@ _COUNTED_IN_FRAMES = (
 
 
 @dataclass
-class Draws:
+class SettingDraws:
     """Each setting has its own random stream, so adding one changes no other."""
 
     block: Block

@@ -30,7 +30,7 @@ Places = Mapping[str, tuple[Position, float]]
 
 
 @dataclass(frozen=True)
-class Options:
+class AnswerOptions:
     """One of a few answers, each given by a key, a button or a click on a place."""
 
     keys: Mapping[str, str]
@@ -44,7 +44,7 @@ class Options:
 @dataclass(frozen=True)
 class Question:
     name: str
-    input: Options | Dial
+    input: AnswerOptions | Dial
     prompt: str = ""
     ends: Sequence[str] = ()
     """Words for the two ends of a scale."""
@@ -157,16 +157,16 @@ class FurtherQuestion(Settings):
         return self
 
     def question(self, setup: Setup) -> Question:
-        given: Options | Dial
+        given: AnswerOptions | Dial
         keys: Any = self.keys
         if self.adjust:
             keys = keys if keys == MOUSE else DialKeys.model_construct(**keys)
             given = self.adjust.dial(checked(setup, self.adjust.path, "adjust", "path"), keys)
         elif self.scale:
             ratings = range(1, self.scale + 1)
-            given = Options({str(rating): str(rating) for rating in ratings}, ratings, True)
+            given = AnswerOptions({str(rating): str(rating) for rating in ratings}, ratings, True)
         else:
-            given = Options(keys, list(keys))
+            given = AnswerOptions(keys, list(keys))
         correct = self.correct and checked(setup, self.correct, "correct")
         return Question(self.name, given, self.prompt, self.ends, correct)
 

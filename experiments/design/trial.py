@@ -21,7 +21,7 @@ from ..stimulus_settings.array import Array
 from ..stimulus_settings.sound import Sound
 from ..tasks.block import Block, Row, Target
 from .conditions import Variant, cells
-from .draws import REPLACED, Draws
+from .draws import REPLACED, SettingDraws
 from .levels import whole_if_it_is
 from .paths import Changes, Setup
 from .questions import Places, Question
@@ -178,9 +178,9 @@ class Trial:
             yield name, "|".join(texts)
 
     @cached_property
-    def _drawn(self) -> tuple[list[list[Presented]], Draws]:
+    def _drawn(self) -> tuple[list[list[Presented]], SettingDraws]:
         rng = partial(self.rng, Stream.SETTINGS)
-        draws = Draws(self.task, self.fields, self.pinned, self.refresh_hz, rng)
+        draws = SettingDraws(self.task, self.fields, self.pinned, self.refresh_hz, rng)
         return draws.presented(self.targets, self._dial_settings), draws
 
     @cached_property

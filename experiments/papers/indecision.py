@@ -14,7 +14,7 @@ from ...analysis.indecision.search import search
 from ...analysis.numerics.intervals import Z95
 from ...analysis.plotting import BLUE, GREY, VERMILION
 from ...analysis.results import Chart, Table
-from ..planning.study import Finding, StudyResult, Workers
+from ..planning.study import ReproducedValue, StudyResult, Workers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,7 +110,7 @@ def _table(title: str, errors: NDArray) -> Table:
     return Table(title, ["Scenario", *(label for label, *_ in MEASURES.values())], rows)
 
 
-def _findings(error: NDArray, at_limit: NDArray) -> list[Finding]:
+def _findings(error: NDArray, at_limit: NDArray) -> list[ReproducedValue]:
     orderings = [
         ("threshold", _TERNARY_DETECTION, _FORCED_DETECTION),
         ("dl", _TERNARY, _FORCED),
@@ -137,7 +137,7 @@ def _findings(error: NDArray, at_limit: NDArray) -> list[Finding]:
     return findings
 
 
-def ordering(quantity: str, errors: NDArray, at_limit: NDArray) -> Finding:
+def ordering(quantity: str, errors: NDArray, at_limit: NDArray) -> ReproducedValue:
     """Whether the first of two rows of errors, paired by observer, has the smaller RMSE.
 
     A reversal gets a reason only if these runs bear it out.
@@ -159,7 +159,7 @@ def ordering(quantity: str, errors: NDArray, at_limit: NDArray) -> Finding:
                 f"The others give {kept[0]:.3g} against {kept[1]:.3g}."
             )
     ours = f"{first:.3g} against {second:.3g}"
-    return Finding(quantity, ours, "the first is smaller", bool(first < second), note)
+    return ReproducedValue(quantity, ours, "the first is smaller", bool(first < second), note)
 
 
 def _draw(values: NDArray, figure: Figure) -> None:

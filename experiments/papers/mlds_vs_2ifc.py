@@ -17,7 +17,7 @@ from ...analysis.plotting import BLACK, BLUE, GREEN, GREY, SKY, VERMILION
 from ...analysis.psychometric.discrimination import fit_discrimination
 from ...analysis.results import Chart, Table
 from ..observer import ModelObserver, PowerScale
-from ..planning.study import Finding, StudyResult, Workers
+from ..planning.study import ReproducedValue, StudyResult, Workers
 from .slant_observer import STANDARDS, Experiments, bca_bands, coverage, inversion_bands, widths
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ _DESCRIPTION = (
 
 
 @dataclass(frozen=True)
-class Condition:
+class StudyCondition:
     """Bands of (runs, standards, d′s, value and ends)."""
 
     truth: NDArray
@@ -99,7 +99,9 @@ def run(*, runs: int | None = None, seed: int = 0, workers: Workers = Workers())
         noise = experiments.observer.sensory_sd, experiments.observer.sensory_sd_at_top
         if noise not in forced:
             forced[noise] = spread(experiments.two_ifc_bands, 2 * i + 1, f"2-IFC, {name}")
-        conditions[name] = Condition(experiments.truth, scaled[:, 0], scaled[:, 1], forced[noise])
+        conditions[name] = StudyCondition(
+            experiments.truth, scaled[:, 0], scaled[:, 1], forced[noise]
+        )
 
     rules_rng, example_rng = np.random.default_rng((seed, 2 * len(_CHANGES))).spawn(2)
     rules = _decision_rules(10 * runs, rules_rng)
@@ -164,16 +166,18 @@ def _example(rng: np.random.Generator) -> list[Chart]:
     ]
 
 
-def _finding(quantity: str, ours: str, published: str, agrees: object, reason: str = "") -> Finding:
+def _finding(
+    quantity: str, ours: str, published: str, agrees: object, reason: str = ""
+) -> ReproducedValue:
     """`reason` must be empty unless these runs bear it out."""
-    return Finding(quantity, ours, published, bool(agrees), "" if agrees else reason)
+    return ReproducedValue(quantity, ours, published, bool(agrees), "" if agrees else reason)
 
 
 def _span(shares: NDArray) -> str:
     return f"{100 * np.nanmin(shares):.1f}–{np.nanmax(shares):.1%}"
 
 
-def _agreement_findings(conditions: dict[str, Condition]) -> list[Finding]:
+def _agreement_findings(conditions: dict[str, StudyCondition]) -> list[ReproducedValue]:
     share = {name: each.agreement(each.bca) for name, each in conditions.items()}
     findings = [
         _finding(f"Agreement, {name}", f"{share[name]:.1%}", "over 90%", share[name] > 0.9)
@@ -207,7 +211,7 @@ def _agreement_findings(conditions: dict[str, Condition]) -> list[Finding]:
     return findings
 
 
-def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
+def _interval_findings(conditions: dict[str, StudyCondition]) -> list[ReproducedValue]:
     equal = [conditions[name] for name in _EQUAL]
     narrower = np.mean([each.narrower(each.bca) for each in equal])
     upper = np.mean([each.narrower(each.bca, slice(len(STANDARDS) // 2, None)) for each in equal])
@@ -229,11 +233,11 @@ def _interval_findings(conditions: dict[str, Condition]) -> list[Finding]:
             "50–90%",
             np.nanmax(bca) <= 0.92 and np.nanmin(bca) <= 0.65,
         ),
-        Finding("Coverage of the intervals by inversion", _span(default), "none", None),
+        ReproducedValue("Coverage of the intervals by inversion", _span(default), "none", None),
     ]
 
 
-def _rule_finding(rules: dict[float, list[float]]) -> Finding:
+def _rule_finding(rules: dict[float, list[float]]) -> ReproducedValue:
     ratios = np.array([absolute / signed for signed, absolute in rules.values()])
     return _finding(
         "Noise estimated under the absolute rule ÷ the signed one",
@@ -243,11 +247,11 @@ def _rule_finding(rules: dict[float, list[float]]) -> Finding:
     )
 
 
-def _tables(conditions: dict[str, Condition], rules: dict[float, list[float]]) -> list[Table]:
+def _tables(conditions: dict[str, StudyCondition], rules: dict[float, list[float]]) -> list[Table]:
     def percent(shares: NDArray | list[float]) -> list[str]:
         return [f"{100 * share:.1f}" for share in shares]
 
-    def totals(c: Condition) -> list[float]:
+    def totals(c: StudyCondition) -> list[float]:
         failed = [c.outcomes[key].mean() for key in ("Failed in either", "Failed in both")]
         return [c.agreement(c.bca), c.agreement(c.inversion), c.narrower(c.inversion), *failed]
 
@@ -262,10 +266,10 @@ def _tables(conditions: dict[str, Condition], rules: dict[float, list[float]]) -
         )
     ]
     return [
-        Table("Thresholds, in percent", ["Condition", *header], overall),
+        Table("Thresholds, in percent", ["StudyCondition", *header], overall),
         Table(
             "Coverage at each standard, in percent",
-            ["Condition", "Interval", *(f"{standard:g}" for standard in STANDARDS)],
+            ["StudyCondition", "Interval", *(f"{standard:g}" for standard in STANDARDS)],
             covered,
         ),
         Table(
@@ -276,7 +280,7 @@ def _tables(conditions: dict[str, Condition], rules: dict[float, list[float]]) -
     ]
 
 
-def _draw_outcomes(conditions: dict[str, Condition], figure: Figure) -> None:
+def _draw_outcomes(conditions: dict[str, StudyCondition], figure: Figure) -> None:
     panels = figure.subplots(2, 2, sharex=True, sharey=True).ravel()
     styles = ((GREEN, "o:"), (GREEN, "o-"), (GREY, "s:"), (GREY, "s-"), (BLUE, "^-"))
     for axes, letter, name in zip(panels, "ABCD", (_EQUAL[1], *_VIOLATED), strict=True):
@@ -289,7 +293,7 @@ def _draw_outcomes(conditions: dict[str, Condition], figure: Figure) -> None:
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 
 
-def _draw_intervals(conditions: dict[str, Condition], figure: Figure) -> None:
+def _draw_intervals(conditions: dict[str, StudyCondition], figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     paper, at = conditions[_EQUAL[1]], STANDARDS.tolist().index(0.4)
     x, y = (widths(bands)[:200, at].ravel() for bands in (paper.bca, paper.two_ifc))

@@ -12,13 +12,13 @@ from scipy.special import ndtr, ndtri
 from ...analysis.plotting import BLUE, GREY, VERMILION
 from ...analysis.psychometric.reference.counts import Counts
 from ...analysis.psychometric.reference.estimation import fit_ml
-from ...analysis.psychometric.reference.model import Model
+from ...analysis.psychometric.reference.model import SigmoidFamily
 from ...analysis.psychometric.sigmoids import SIGMOIDS
 from ...analysis.results import Chart
 from ...analysis.sdt.conversions import area_from_dprime, dprime_from_area
 from ...analysis.sdt.roc import roc_of, trapezoid_area
 from ..observer import ModelObserver, PowerScale
-from ..planning.study import Finding, StudyResult, Workers
+from ..planning.study import ReproducedValue, StudyResult, Workers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +31,7 @@ COHERENCES = 0.01 * 2.0 ** np.arange(7)
 REPEATS = 10
 GAIN = 5
 THRESHOLD_PROPORTION = 0.5 ** (1 / 3)
-WEIBULL = Model(SIGMOIDS["weibull"], lapse=0.0, guess=0.5, overdispersion=0.0)
+WEIBULL = SigmoidFamily(SIGMOIDS["weibull"], lapse=0.0, guess=0.5, overdispersion=0.0)
 # Its levels are values of d′.
 _OBSERVER = ModelObserver(scale=PowerScale(exponent=1), correlation=0, guess_first=0.5, lapse=0)
 _YES_RATES = np.array(
@@ -102,24 +102,28 @@ def _simulate(runs: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
 
 def _exact(
     quantity: str, ours: ArrayLike, published: str, control: ArrayLike = np.nan, reason: str = ""
-) -> Finding:
+) -> ReproducedValue:
     """`control` is our value with a suspected cause removed. If it agrees, `reason` is given."""
     text, controlled = (f"{x:.{len(published.partition('.')[2])}f}" for x in (ours, control))
     explained = text != published == controlled
-    return Finding(quantity, text, published, text == published, reason if explained else "")
+    return ReproducedValue(
+        quantity, text, published, text == published, reason if explained else ""
+    )
 
 
-def _over_runs(quantity: str, ours: NDArray, published: float | None, note: str = "") -> Finding:
+def _over_runs(
+    quantity: str, ours: NDArray, published: float | None, note: str = ""
+) -> ReproducedValue:
     low, high = np.quantile(ours, (0.025, 0.975))
     text = f"{ours.mean():.4f} (95% of runs: {low:.3f} to {high:.3f})"
     if published is None:
-        return Finding(quantity, text, "not given", None, note)
-    return Finding(quantity, text, f"{published:.4f}", bool(low <= published <= high), note)
+        return ReproducedValue(quantity, text, "not given", None, note)
+    return ReproducedValue(quantity, text, f"{published:.4f}", bool(low <= published <= high), note)
 
 
 def _roc_findings(
     dprimes: np.ma.MaskedArray, areas: NDArray, fitted: NDArray, correct: NDArray
-) -> list[Finding]:
+) -> list[ReproducedValue]:
     bias = np.abs(CRITERIA - 0.5)
     middle, far = dprimes[:, bias < 1].compressed(), dprimes[:, bias > 1.8].compressed()
     # The lesson's trapezoid stops at the outermost points, short of (0, 0) and (1, 1).
@@ -132,19 +136,19 @@ def _roc_findings(
         _over_runs("Fitted area A_z", fitted, None, "The lesson fits no ROC."),
         _over_runs("2AFC proportion correct", correct, 0.76, "From the lesson's d′ of 0.9989."),
         _over_runs("d′ from the trapezoid area", dprime_from_area(areas), 0.9853),
-        Finding(
+        ReproducedValue(
             "Mean finite d′ at extreme criteria (over 1.8 from neutral)",
             f"{far_mean:.2f}, against {middle.mean():.2f} within 1 of neutral",
             "usually too low",
             bool(far_mean < 1) if len(far) else None,
         ),
-        Finding(
+        ReproducedValue(
             "Criteria with a finite d′", f"{dprimes.count(1).mean():.1f} of 51", "not given", None
         ),
     ]
 
 
-def _threshold_findings(thresholds: NDArray, true: float) -> list[Finding]:
+def _threshold_findings(thresholds: NDArray, true: float) -> list[ReproducedValue]:
     low, median, high = np.quantile(thresholds, (0.025, 0.5, 0.975))
     weibull = 1 - 0.5 * (2 - 2 * THRESHOLD_PROPORTION) ** (COHERENCES / true)
     unlimited = 10**4 * np.array([proportion_correct(COHERENCES), weibull])
@@ -160,7 +164,7 @@ def _threshold_findings(thresholds: NDArray, true: float) -> list[Finding]:
             f"The lesson's figure is z(Pc), which we get as {ndtri(THRESHOLD_PROPORTION):.4f}; "
             "d′ is √2 times that. Its next step puts the √2 back.",
         ),
-        Finding(
+        ReproducedValue(
             "Weibull threshold from 70 trials",
             f"median {median:.3f} (95% of runs: {low:.3f} to {high:.3f})",
             "a histogram only",

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ...analysis.mlds.comparisons import place_distances
-from ...analysis.mlds.design import Design
+from ...analysis.mlds.design import ScalingDesign
 from ...analysis.mlds.reference.bootstrap import threshold_intervals
 from ...analysis.mlds.spline import Spline
 from ...analysis.mlds.thresholds import Readout
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 LEVELS = np.linspace(0, 1, 8)
 STANDARDS = np.arange(1, 9) / 10
 DPRIMES = np.array([-2, -1, -0.5, 0.5, 1, 2])
-TRIADS = Design.complete(len(LEVELS))
+TRIADS = ScalingDesign.complete(len(LEVELS))
 READOUT = Readout(Spline(LEVELS), STANDARDS, DPRIMES)
 BLOCKS = 15
 TRIALS = np.full(len(TRIADS), BLOCKS)

@@ -9,7 +9,7 @@ from ...analysis.jobs import Pool, condition_title
 from ...analysis.means.asked import asked_jobs
 from ...analysis.results import Quantity
 from ..tasks.block import Block
-from .targets import Target
+from .targets import PlannedQuantity
 
 _OVER_SESSIONS = {"session", "group"}
 _OF_THE_LOG = ("subject", "mode", "condition", "format")
@@ -24,19 +24,19 @@ def planned(block: Block) -> list[dict[str, Any]]:
     ]
 
 
-def true_measures(long_run: Sequence[Pool]) -> dict[tuple, Target]:
+def true_measures(long_run: Sequence[Pool]) -> dict[tuple, PlannedQuantity]:
     """They have no closed form, so their true values are those of a very long session."""
     targets = {}
     for key, result, condition, q in _main_quantities(long_run):
         if q.estimate.value is not None and q.estimate.grade == "measured":
             about = q.kind, q.part, "", q.level, q.performance, q.estimate.value
-            targets[key] = Target(*about, condition, main=True, result=result)
+            targets[key] = PlannedQuantity(*about, condition, main=True, result=result)
     return targets
 
 
 def measures(
-    every: Sequence[Pool], targets: Mapping[tuple, Target]
-) -> Iterator[tuple[Target, tuple]]:
+    every: Sequence[Pool], targets: Mapping[tuple, PlannedQuantity]
+) -> Iterator[tuple[PlannedQuantity, tuple]]:
     for key, _, _, q in _main_quantities(every) if targets else ():
         if key in targets:
             yield targets[key], (q.estimate.value, *q.estimate.ci)

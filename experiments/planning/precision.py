@@ -33,7 +33,7 @@ from ..stopping import as_session
 from ..tasks.block import Block
 from .measures import measures, planned, true_measures
 from .study import Workers, chunks
-from .targets import Target, estimates
+from .targets import PlannedQuantity, estimates
 from .truth import Truth, truths_of
 
 SHARES = np.array([0.25, 0.5, 1, 2])
@@ -51,7 +51,7 @@ but at least so many."""
 class Precision:
     """Of one condition. Properties have one value for each of `SHARES`."""
 
-    target: Target
+    target: PlannedQuantity
     found: NDArray
     """(runs, shares, 3): value, low and high. NaN value: failed. NaN end: unbounded."""
     at_every_size: int | None = None
@@ -255,14 +255,14 @@ def _simulate(
     block: Block,
     observers: list[ModelObserver],
     truths: Mapping[str, Truth],
-    asked: Mapping[tuple, Target],
+    asked: Mapping[tuple, PlannedQuantity],
     varies: bool,
     method: str,
     options: Mapping[str, Any],
     every_size: bool,
     runs: int,
     rng: np.random.Generator,
-) -> list[list[dict[Target, tuple]]]:
+) -> list[list[dict[PlannedQuantity, tuple]]]:
     experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
     sessions, known = [], {"varies": varies}
     fixed = block.responses and not (getattr(block, "adaptive", None) or varies or asked)
@@ -277,7 +277,7 @@ def _simulate(
             parts = trials.groupby("mode" if block.chooses_conditions else apart, dropna=False)
             share = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
             whole = _pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
-        sizes: list[dict[Target, tuple]] = [{} for _ in SHARES]
+        sizes: list[dict[PlannedQuantity, tuple]] = [{} for _ in SHARES]
         for i in range(len(SHARES)) if every_size else [AS_WRITTEN]:
             begun = (replace(p, rows=p.rows.loc[p.rows["share"] <= SHARES[i]]) for p in whole)
             used = [pool for pool in begun if len(pool.rows)]

@@ -16,7 +16,7 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReproducedValue:
     """One of our values beside the published one."""
 
     quantity: str
@@ -33,7 +33,7 @@ class StudyResult:
     title: str
     description: str
     """What was simulated, and what had to be assumed."""
-    findings: Sequence[Finding]
+    findings: Sequence[ReproducedValue]
     charts: Sequence[Chart]
     tables: Sequence[Table] = ()
     answers: Sequence[Table] = ()

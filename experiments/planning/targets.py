@@ -19,7 +19,7 @@ from .truth import Truth
 
 
 @dataclass(frozen=True)
-class Target:
+class PlannedQuantity:
     """A quantity that a session estimates, and its true value."""
 
     kind: Kind
@@ -42,7 +42,7 @@ class Target:
 
 def estimates(
     every: list[Pool], method: Method, options: Mapping[str, Any], truths: Mapping[str, Truth]
-) -> Iterator[tuple[Target, tuple]]:
+) -> Iterator[tuple[PlannedQuantity, tuple]]:
     """The estimates whose truth is known, from the fits that a report would lead with."""
     found = [*_of_curves(every, truths), *_of_conditions(every, method, options, truths)]
     for target, quantity in found:
@@ -52,7 +52,7 @@ def estimates(
 
 def _of_conditions(
     every: list[Pool], method: Method, options: Mapping[str, Any], truths: Mapping[str, Truth]
-) -> Iterator[tuple[Target, Quantity]]:
+) -> Iterator[tuple[PlannedQuantity, Quantity]]:
     for pool in every:
         truth = truths[pool.group["condition"]]
         name = (_title(pool.settings) or pool.name) if len(truths) > 1 else ""
@@ -61,10 +61,12 @@ def _of_conditions(
             for q in [] if job.supporting else job.attempt().quantities():
                 at = q.level if standard is None else standard
                 part, true = q.part or job.group.get("criterion_block"), truth.of(q, standard)
-                yield Target(q.kind, part, "", at, q.performance, true, name, q.main), q
+                yield PlannedQuantity(q.kind, part, "", at, q.performance, true, name, q.main), q
 
 
-def _of_curves(every: list[Pool], truths: Mapping[str, Truth]) -> Iterator[tuple[Target, Quantity]]:
+def _of_curves(
+    every: list[Pool], truths: Mapping[str, Truth]
+) -> Iterator[tuple[PlannedQuantity, Quantity]]:
     """The main parameters, and the threshold of each condition, which may have had no trial."""
     for job in plan_curves([pool for pool in every if pool.format != "classify"]):
         curve = json.loads(every[0].rows["curve"].iloc[0])
@@ -84,7 +86,10 @@ def _of_curves(every: list[Pool], truths: Mapping[str, Truth]) -> Iterator[tuple
             else:
                 aims = [(parameters.get(q.kind.name, np.nan), _title(series))]
             for true, name in aims:
-                yield Target(q.kind, None, "", None, q.performance, true, name, main=True), q
+                yield (
+                    PlannedQuantity(q.kind, None, "", None, q.performance, true, name, main=True),
+                    q,
+                )
 
 
 def _title(settings: Mapping[str, Any]) -> str:

@@ -17,7 +17,7 @@ from ...stimuli.geometry import Box, NotDisplayableError, Patch
 from ...stimuli.marks import circle
 from ...stimuli.text import text_patch
 from ..config import Texts
-from ..design.questions import FIRST, NO_KEY, Options, Question
+from ..design.questions import FIRST, NO_KEY, AnswerOptions, Question
 from ..design.trial import Trial
 from .reach import Reach
 from .timeline import Phase
@@ -44,7 +44,7 @@ def filled(text: str, values: Mapping[str, object]) -> str:
 def words_for(question: Question, texts: Texts) -> str:
     """A task's own few keys are known from its instructions, and need none."""
     given, keys = question.input, key_words(question.input.keys)
-    if not isinstance(given, Options):
+    if not isinstance(given, AnswerOptions):
         line = filled(texts.adjust_with_mouse if given.uses_mouse else texts.adjust, keys)
     elif given.is_scale:
         own = (texts.surely_not, texts.surely_there) if question.name == FIRST else ("", "")

@@ -12,7 +12,7 @@ from ..config.mistakes import located
 from ..config.settings import Text
 from ..design.conditions import Variant
 from ..design.dial import Dial
-from ..design.questions import FIRST, FurtherQuestion, Options, Places, Question
+from ..design.questions import FIRST, AnswerOptions, FurtherQuestion, Places, Question
 from ..showing.tones import Tones
 from .block_design import BlockDesign, Row
 
@@ -55,8 +55,8 @@ class BlockQuestions(BlockDesign):
     def places(self, variant: Variant) -> Places:
         return {}
 
-    def own_input(self) -> Options | Dial:
-        return Options(self.answer_keys, self.responses)
+    def own_input(self) -> AnswerOptions | Dial:
+        return AnswerOptions(self.answer_keys, self.responses)
 
     @cached_property
     def questions(self) -> list[Question]:

@@ -25,7 +25,7 @@ _WORDS = "condition", "alternative"
 _OWN = (*LEVELS, *_WORDS, "standard", "test_position", "signal")
 
 
-class Design(Protocol):
+class ListingBlock(Protocol):
     """What a list needs of its block."""
 
     conditions: Conditions
@@ -72,7 +72,7 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ListedTrials:
-    def __init__(self, block: Design, listed: TrialList) -> None:
+    def __init__(self, block: ListingBlock, listed: TrialList) -> None:
         self.block, self.list = block, listed
         own = {name: column for name in _OWN if (column := listed.column_called(name))}
         paths = (c for c in listed.columns if c not in own.values() and not is_a_note(c))

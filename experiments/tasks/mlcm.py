@@ -16,7 +16,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from ...analysis.errors import InputError
 from ...analysis.logs.format import Column
 from ...analysis.logs.tasks import MLCM, LoggedTask
-from ...analysis.mlcm.pairs import MAX_STIMULI, Grid
+from ...analysis.mlcm.pairs import MAX_STIMULI, StimulusGrid
 from ...analysis.results import Quantity
 from ..config.mistakes import Mistake, located
 from ..config.settings import Name, Settings
@@ -210,7 +210,7 @@ class _AdaptiveConjoint:
         from ...analysis.mlcm.model import INTERACTION_SD, ConjointModel
         from ..adaptive.triads import ScalingTrials
 
-        grid, count = Grid(tuple(map(len, block.dimensions.values()))), len(block.stimuli)
+        grid, count = StimulusGrid(tuple(map(len, block.dimensions.values()))), len(block.stimuli)
         self._block, self._pairs = block, list(itertools.combinations(block.stimuli, 2))
         self._rows = {pair: row for row, pair in enumerate(self._pairs)}
         model = ConjointModel(grid, range(len(grid.shape)), interaction_sd=INTERACTION_SD)

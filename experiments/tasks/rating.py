@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from ...analysis.logs.tasks import RATING, LoggedTask
 from ..design.conditions import Variant
-from ..design.questions import Options
+from ..design.questions import AnswerOptions
 from ..keys import Key, check_distinct
 from ..observer import ModelObserver
 from .block import Count, Row
@@ -45,8 +45,8 @@ class RatingBlock(OnePresentationBlock):
     def responses(self) -> Sequence[int]:
         return range(1, len(self.keys) + 1)
 
-    def own_input(self) -> Options:
-        return Options(self.answer_keys, self.responses, is_scale=True)
+    def own_input(self) -> AnswerOptions:
+        return AnswerOptions(self.answer_keys, self.responses, is_scale=True)
 
     def default_instructions(self) -> str:
         return (

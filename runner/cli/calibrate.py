@@ -29,7 +29,7 @@ _QUESTIONS = {
 }
 
 
-class Step(StrEnum):
+class CalibrationStep(StrEnum):
     ruler = "ruler"
     measure = "measure"
     verify = "verify"
@@ -72,7 +72,8 @@ def calibrate(
         ),
     ] = None,
     only: Annotated[
-        list[Step] | None, typer.Option(help="Do only this step. Repeat the option for several.")
+        list[CalibrationStep] | None,
+        typer.Option(help="Do only this step. Repeat the option for several."),
     ] = None,
     greys: Annotated[
         int | None,
@@ -106,12 +107,14 @@ def calibrate(
     if (csv and from_psychopy) or ((csv or from_psychopy) and (photometer or only)):
         raise InputError("--csv and --from-psychopy each go alone; verify later with --only verify")
     path, imported, known = profile_path(monitor), None, {}
-    steps = only or list(Step)
-    if (spectra or chromaticities) and not (colour and Step.measure in steps):
+    steps = only or list(CalibrationStep)
+    if (spectra or chromaticities) and not (colour and CalibrationStep.measure in steps):
         raise InputError("--spectra and --chromaticities go with --colour, and with measuring")
     if colour and from_psychopy:
         raise InputError("--from-psychopy takes only greys; for --colour, measure or use --csv")
-    primaries = _primaries(spectra, chromaticities, photometer, colour and Step.measure in steps)
+    primaries = _primaries(
+        spectra, chromaticities, photometer, colour and CalibrationStep.measure in steps
+    )
     if csv:
         imported = from_colour_table(csv, primaries) if primaries else from_table(csv)
     elif from_psychopy:
@@ -174,7 +177,7 @@ def _profile(path: Path, imported: dict[str, Any], given: dict[str, Any]) -> Mon
 def _in_window(
     monitor: Monitor,
     path: Path,
-    steps: list[Step],
+    steps: list[CalibrationStep],
     instrument: str | None,
     port: str | None,
     greys: int,
@@ -191,7 +194,7 @@ def _in_window(
     from ..devices.photometer import open_photometer
     from ..profiles import save_monitor
 
-    if Step.verify in steps and Step.measure not in steps:
+    if CalibrationStep.verify in steps and CalibrationStep.measure not in steps:
         if not monitor.calibration:
             raise InputError(f"{path} has no calibration to verify")
         if colour and not monitor.calibration.colour:
@@ -209,17 +212,17 @@ def _in_window(
         bench = Bench(booth, monitor, photometer)
         if (ramp := bench.gamma_ramp()) and ramp.checksum != IDENTITY:
             console.print(f"The gamma ramp is {ramp}. It is best reset first. {RAMP_CURE}")
-        if Step.ruler in steps:
+        if CalibrationStep.ruler in steps:
             monitor = procedure.check_size(bench, monitor, path, console.print)
-        if photometer and steps != [Step.ruler]:
+        if photometer and steps != [CalibrationStep.ruler]:
             bench.aim(photometer)
-        if Step.measure in steps:
+        if CalibrationStep.measure in steps:
             source = photometer.name if photometer else "typed readings"
             curve = procedure.measure_curve(bench, greys, source, path)
             monitor = procedure.add_calibration(monitor, curve, path)
             if colour:
                 monitor = procedure.measure_colour(bench, monitor, greys, primaries, path)
-        if Step.verify in steps:
+        if CalibrationStep.verify in steps:
             monitor = procedure.verify(bench, monitor, checks, path)
     return monitor
 

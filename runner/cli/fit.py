@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from ...analysis.contract import Method
 from ...analysis.errors import InputError
 from ...analysis.methods import METHODS
-from ...analysis.options import Shown, fields_in_order
+from ...analysis.options import Metavar, fields_in_order
 from .console import track, working
 from .tables import print_text
 
@@ -73,7 +73,7 @@ class _Flag:
     def parameter(self) -> Parameter:
         default, text = self.field.default, self.field.description or ""
         choices = [get_args(part) for part in self.parts if get_origin(part) is Literal]
-        shown = [part.text for part in self.parts if isinstance(part, Shown)]
+        shown = [part.text for part in self.parts if isinstance(part, Metavar)]
         shown += ["|".join(each) for each in choices]
         shown.append("N" if int in self.parts else "X" if float in self.parts else "TEXT")
         kind = bool if bool in self.parts else list[str] if self.repeated else str

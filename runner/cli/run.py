@@ -139,7 +139,7 @@ def demo(data: Data = None, seed: Seed = None, simulate: Simulate = False) -> No
 
 
 def _record_and_analyse(request: Request, resumable: bool = True) -> None:
-    from ...analysis.logs.catalogue import command
+    from ...analysis.commands import command
     from ..record import record
     from ..storage.data_set import SimilarLabelError
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from platformdirs import user_state_path
 
+from ...analysis.commands import command
 from ...analysis.errors import InputError
-from ...analysis.logs.catalogue import Place, as_filed, catalogue, command, has_other_rows
+from ...analysis.logs.catalogue import Place, as_filed, catalogue, has_other_rows
 from ...analysis.logs.format import LAST_WITH_LONE_BLANKS, REPORTING, Mode, Record
 from ...analysis.logs.sidecars import read_record
 from ...analysis.logs.upgrade import comparable

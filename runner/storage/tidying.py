@@ -9,8 +9,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from ...analysis.commands import command
 from ...analysis.errors import InputError
-from ...analysis.logs.catalogue import NAME, Place, as_filed, catalogue, command, task_label
+from ...analysis.logs.catalogue import NAME, Place, as_filed, catalogue, task_label
 from ...analysis.logs.format import events_path, session_folder
 from ...analysis.logs.participants import read_participants
 from ...analysis.logs.sidecars import read_record

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
 from psybooth.analysis.confidence.fit import fit as fit_meta_dprime
-from psybooth.analysis.cues.fit import Condition, fit_cues
+from psybooth.analysis.cues.fit import CueCondition, fit_cues
 from psybooth.analysis.indecision.classification import fit_classification
 from psybooth.analysis.indecision.fit import fit as fit_undecided
 from psybooth.analysis.indecision.performance import fit_levels
@@ -107,7 +107,7 @@ def combining(rows, gain):
 
 def fit_combined(table):
     conditions = [
-        Condition(str(n), min(n, 2), np.array([[-30, 1], [CONFLICTS[n] - 30, 1]]), rows)
+        CueCondition(str(n), min(n, 2), np.array([[-30, 1], [CONFLICTS[n] - 30, 1]]), rows)
         for n, rows in table.reset_index(drop=True).groupby("condition")
     ]
     return fit_cues(conditions, 30, "Slant", simulations=500)

@@ -15,9 +15,9 @@ from ...numerics.links import LINKS
 from ...results import Summary, plain
 from ..model import direction
 from ..options import MlcmOptions
-from ..pairs import Pairs
+from ..pairs import ConjointPairs
 from ..result import MlcmResult
-from ..scales import SIGNIFICANT, Fitted, Test
+from ..scales import SIGNIFICANT, Fitted, ModelComparison
 
 _MANY_STIMULI = 36
 # A report has other checks too, and all share a false-alarm rate of 10%.
@@ -25,8 +25,8 @@ _CLEAR_P = 0.01
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class PlainResult(MlcmResult):
-    split_half: Test
+class PlainConjointResult(MlcmResult):
+    split_half: ModelComparison
     """Of the additive model against one for each half of the rows."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -49,7 +49,7 @@ class PlainResult(MlcmResult):
         return self.summarised(verdict, not concerns, methods)
 
 
-def fit_plain(pairs: Pairs, options: MlcmOptions) -> PlainResult:
+def fit_plain(pairs: ConjointPairs, options: MlcmOptions) -> PlainConjointResult:
     names, link, cells = list(pairs.levels), LINKS[options.link], pairs.counts(None)
     usual = 10_000 if cells.design.size <= _MANY_STIMULI else 1000
     count, every = usual if options.bootstrap is None else options.bootstrap, range(len(names))
@@ -71,8 +71,10 @@ def fit_plain(pairs: Pairs, options: MlcmOptions) -> PlainResult:
     without = (fitted([k for k in every if k != d]) for d in every)
     determined = not (options.additive_only or len(cells.design.unfixed(cells.trials)))
     full = fitted(None, streams[1]) if determined else None
-    guessing = Test.of(2 * (additive.loglik + len(pairs.response) * np.log(2)), additive.free)
-    result = PlainResult(
+    guessing = ModelComparison.of(
+        2 * (additive.loglik + len(pairs.response) * np.log(2)), additive.free
+    )
+    result = PlainConjointResult(
         pairs=pairs,
         options=options,
         alone=alone,
@@ -93,19 +95,19 @@ def fit_plain(pairs: Pairs, options: MlcmOptions) -> PlainResult:
     return replace(result, warnings=[*result.falling(), *_warnings(result)])
 
 
-def _ratio_test(smaller: Fitted, larger: Fitted) -> Test:
-    return Test.of(2 * (larger.loglik - smaller.loglik), larger.free - smaller.free)
+def _ratio_test(smaller: Fitted, larger: Fitted) -> ModelComparison:
+    return ModelComparison.of(2 * (larger.loglik - smaller.loglik), larger.free - smaller.free)
 
 
-def _split_half(pairs: Pairs, additive: Fitted, options: MlcmOptions) -> Test:
+def _split_half(pairs: ConjointPairs, additive: Fitted, options: MlcmOptions) -> ModelComparison:
     counts, n = pairs.counts(range(len(pairs.levels))), len(pairs.response)
     cell, size = counts.row + (np.arange(n) >= n // 2) * len(counts.trials), 2 * len(counts.trials)
     chosen, trials = (np.bincount(cell, w, size).reshape(2, -1) for w in (pairs.response, None))
     apart = maximise(counts.design, chosen, trials, LINKS[options.link]).loglik.sum()
-    return Test.of(2 * (apart - additive.loglik), additive.free)
+    return ModelComparison.of(2 * (apart - additive.loglik), additive.free)
 
 
-def _warnings(result: PlainResult) -> Iterator[str]:
+def _warnings(result: PlainConjointResult) -> Iterator[str]:
     for name, model in (("additive", result.additive), ("full", result.full)):
         if model and model.separated:
             yield (

@@ -12,8 +12,8 @@ from scipy.special import xlogy
 
 from ...numerics.binomial import ROUGH, fit_finite, log_likelihood, maximise
 from ...numerics.links import Link
-from ...numerics.refit_test import Check, compare, simulate_in_batches
-from ..design import Design
+from ...numerics.refit_test import RefitTest, compare, simulate_in_batches
+from ..design import ScalingDesign
 from ..judgments import Judgments
 
 _ENVELOPE_POINTS = 1000
@@ -36,7 +36,7 @@ class Envelope:
 @dataclass(frozen=True)
 class Diagnostics:
     simulations: int
-    checks: dict[str, Check]
+    checks: dict[str, RefitTest]
     """Any of runs, envelope, deviance, six_point, split_half and one_end."""
     envelope: Envelope
     simulated_runs: NDArray
@@ -165,7 +165,7 @@ class _Layout:
         return np.cumsum(opened - closed)[:-1].astype(float)
 
 
-def _six_point_rows(design: Design) -> NDArray:
+def _six_point_rows(design: ScalingDesign) -> NDArray:
     """The rows (a,b; a′,b′), (b,c; b′,c′) and (a,c; a′,c′) of each condition that was tested."""
     n, pairs = design.n_levels, design.pairs
     lower, upper = pairs[:, 0] * n + pairs[:, 2], pairs[:, 1] * n + pairs[:, 3]

@@ -16,7 +16,7 @@ from ...results import Estimate
 from ..judgments import Judgments
 from ..options import MldsOptions
 from ..request import ThresholdRequest
-from ..result import PowerScale
+from ..result import FittedPowerScale
 from ..spline import Spline
 from .bootstrap import normalised_intervals, threshold_intervals
 from .diagnostics import diagnose
@@ -93,17 +93,17 @@ def _with_bootstrap(plain: PlainResult, rng: np.random.Generator) -> PlainResult
     )
 
 
-def _power_scale(result: PlainResult, free_loglik: float) -> PowerScale:
+def _power_scale(result: PlainResult, free_loglik: float) -> FittedPowerScale:
     found = fit_power(result.judgments, LINKS[result.link], result.scale)
     errors = np.sqrt(np.diag(found.covariance))[:2]
     if not errors.all():
         missing = Estimate.missing("the data do not determine the exponent")
-        return PowerScale(missing, missing, found.loglik, None)
+        return FittedPowerScale(missing, missing, found.loglik, None)
     ends = found.parameters[:2, None] + Z95 * errors[:, None] * [0, -1, 1]
     exponent, sigma = (Estimate.of(*row) for row in np.exp(ends))
     df = len(result.scale) - 3
     p = float(chdtrc(df, max(0, 2 * (free_loglik - found.loglik)))) if df else None
-    return PowerScale(exponent, sigma, found.loglik, p)
+    return FittedPowerScale(exponent, sigma, found.loglik, p)
 
 
 def _lapse_refit(plain: PlainResult) -> LapseRefit:

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from ...numerics.binomial import log_likelihood
 from ...numerics.links import Link
 from ...numerics.scoring import Maximum, fit_binary
-from ..design import Design
+from ..design import ScalingDesign
 from ..judgments import Judgments
 from ..model import power_base, power_curve
 
@@ -54,7 +54,7 @@ class LapseModel:
 
 
 def fit_lapses(
-    design: Design, chosen: NDArray, trials: NDArray, link: Link, scale: NDArray
+    design: ScalingDesign, chosen: NDArray, trials: NDArray, link: Link, scale: NDArray
 ) -> LapseModel:
     """Refit the plain `scale`. The parameters are ψ without its first value, then γ and λ."""
     matrix = design.matrix

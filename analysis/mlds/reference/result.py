@@ -16,7 +16,7 @@ from ...results import Chart, Quantity, Summary, plain
 from .. import charts, summary
 from ..bayes import PosteriorResult, fit_posterior
 from ..posterior import ScalePosterior
-from ..request import Threshold
+from ..request import ScaleThreshold
 from ..result import MldsResult
 from ..thresholds import Readout
 from .diagnostics import Diagnostics
@@ -48,7 +48,7 @@ class LapseRefit:
     """Of the likelihood-ratio test of γ = λ = 0; `None` with too few trials for it to hold."""
     scale: NDArray | None
     """`None` if the errors explain so much that the scale has no finite estimate."""
-    thresholds: list[Threshold] | None
+    thresholds: list[ScaleThreshold] | None
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)

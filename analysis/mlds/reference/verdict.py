@@ -33,7 +33,7 @@ SEPARATED = (
 
 
 @dataclass(frozen=True)
-class Fault:
+class ScaleFault:
     """Why nothing should be derived from a scale."""
 
     reason: str
@@ -42,20 +42,20 @@ class Fault:
     """True if the answers say too little, and do not contradict the model."""
 
 
-NO_RISE = Fault(
+NO_RISE = ScaleFault(
     "the scale does not end above its start",
     "The scale does not end above its start, so the model of one rising dimension does not "
     "hold. Check the order of the levels, and whether the response keys were swapped.",
 )
 
 
-def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Fault | None:
+def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> ScaleFault | None:
     n = len(judgments.row)
     if habit := judgments.task_ignored(best_loglik):
-        return Fault(habit, f"The task may have been misunderstood: {habit}.")
+        return ScaleFault(habit, f"The task may have been misunderstood: {habit}.")
     p = chdtrc(len(scale) - 1, max(0, 2 * (best_loglik + n * np.log(2))))
     if p > 0.05:
-        return Fault(
+        return ScaleFault(
             "the answers cannot be told from guessing",
             f"The answers cannot be told from guessing (p = {p:.2g} against a flat scale). There "
             "may be too few trials, or the observer did not see the differences.",
@@ -64,7 +64,7 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Faul
     if scale[-1] > 0:
         return None
     if -scale[-1] > 0.6 * np.ptp(scale):
-        return Fault(
+        return ScaleFault(
             "the scale falls, as when the keys are swapped",
             "The scale falls as the level rises. Most likely the response keys were swapped, or "
             f"the observer chose the more similar pair. {HOW_TO_SWAP}",

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .counts import Counts
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 
 BIAS_SD = 1.0
 """Of the normal prior of the interval bias, in sensory SDs."""
@@ -19,7 +19,9 @@ _TINY = 1e-13
 _BLOCK = 12_000
 
 
-def log_likelihood(model: Model, counts: Counts, at: Parameters, rough: bool = False) -> NDArray:
+def log_likelihood(
+    model: SigmoidFamily, counts: Counts, at: Parameters, rough: bool = False
+) -> NDArray:
     """Without binomial coefficients. Each row is beta-binomial, with ν = 1/η² − 1.
 
     If `rough`, errors of about 0.01 are allowed, which is good enough for weights and much faster.
@@ -68,7 +70,7 @@ def _log_rising(a: NDArray, k: NDArray) -> NDArray:
     return total
 
 
-def log_prior(model: Model, counts: Counts, at: Parameters) -> NDArray:
+def log_prior(model: SigmoidFamily, counts: Counts, at: Parameters) -> NDArray:
     """psignifit 4's default priors, up to a constant, for parameters within their limits.
 
     λ, γ and η are Beta(1, 10). The interval bias, which psignifit lacks, is normal.
@@ -86,7 +88,7 @@ def log_prior(model: Model, counts: Counts, at: Parameters) -> NDArray:
     return total - (at.interval_bias / BIAS_SD) ** 2 / 2 if "interval_bias" in free else total
 
 
-def log_prior_mass(model: Model, counts: Counts) -> NDArray:
+def log_prior_mass(model: SigmoidFamily, counts: Counts) -> NDArray:
     """The logarithm of the integral of that prior, for each data set."""
     masses = {
         "threshold": 1.5 * counts.spread,

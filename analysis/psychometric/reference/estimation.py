@@ -12,14 +12,16 @@ from ...numerics.refit_test import simulate_in_batches
 from .counts import Counts
 from .density import log_likelihood, log_prior, prior_limits
 from .fitted import FittedFunctions
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 from .posterior import log_bayes_factor, sample
 
 ML_LAPSE_LIMIT = 0.1
 """With no prior and no limit, a lapse rate stands in for levels that were not tested."""
 
 
-def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) -> FittedFunctions:
+def fit_bayes(
+    model: SigmoidFamily, counts: Counts, draws: int, sliced: bool = False
+) -> FittedFunctions:
     """The posterior mode of each data set, and weighted draws from its posterior."""
     if model.overdispersion is None and counts.n_trials.max() <= 1:
         model = replace(model, overdispersion=0.0)
@@ -39,7 +41,7 @@ def fit_bayes(model: Model, counts: Counts, draws: int, sliced: bool = False) ->
     return FittedFunctions(model, counts, True, mode, points, weight, evidence)
 
 
-def fit_ml(model: Model, counts: Counts, starts: int = 1) -> Parameters:
+def fit_ml(model: SigmoidFamily, counts: Counts, starts: int = 1) -> Parameters:
     """Binomial maximum likelihood for data sets that share their levels.
 
     The best points of a grid, in each of `starts` bands of widths, are where the climbs begin.
@@ -84,12 +86,12 @@ def bootstrap_ml(
     )
 
 
-def _free(model: Model, at: Parameters) -> dict[str, NDArray]:
+def _free(model: SigmoidFamily, at: Parameters) -> dict[str, NDArray]:
     return {name: getattr(at, name) for name in model.free}
 
 
 def simulate(
-    model: Model, counts: Counts, at: Parameters, runs: int, rng: np.random.Generator
+    model: SigmoidFamily, counts: Counts, at: Parameters, runs: int, rng: np.random.Generator
 ) -> Counts:
     """Binomial replicates of one data set."""
     copies = counts[np.zeros(runs, int)]
@@ -107,7 +109,11 @@ def ml_limits(counts: Counts, name: str) -> tuple[NDArray, NDArray]:
 
 
 def climb(
-    model: Model, counts: Counts, starts: Parameters, with_prior: bool, tolerance: float = 1e-7
+    model: SigmoidFamily,
+    counts: Counts,
+    starts: Parameters,
+    with_prior: bool,
+    tolerance: float = 1e-7,
 ) -> Parameters:
     """The highest mode that is reached from any of each data set's starts."""
     names = model.free

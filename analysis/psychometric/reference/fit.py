@@ -22,7 +22,7 @@ from .counts import Counts
 from .density import log_likelihood
 from .estimation import ML_LAPSE_LIMIT, bootstrap_ml, fit_bayes
 from .fitted import FittedFunctions, Reading, unscaled_at
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 from .readings import estimate_of, level_at, median_of, readings, unscaled_at_dprime, why_flat
 from .result import ReferenceResult
 
@@ -61,7 +61,7 @@ def _fit(table: DataFrame, options: PsychometricOptions) -> ReferenceResult:
         held["threshold"] = float(sigmoid.to_axis(held["threshold"]))
     if afc:
         held["guess"] = 1 / afc
-    model = Model(sigmoid, **held, equal_asymptotes=equal_asymptotes)
+    model = SigmoidFamily(sigmoid, **held, equal_asymptotes=equal_asymptotes)
     counts = Counts.of(sigmoid, level, k, n, options.level_range, order)
     fitted = posterior = _posterior(model, counts, options)
     if options.method == "ml":
@@ -137,7 +137,9 @@ def _fit(table: DataFrame, options: PsychometricOptions) -> ReferenceResult:
     )
 
 
-def _posterior(model: Model, counts: Counts, options: PsychometricOptions) -> FittedFunctions:
+def _posterior(
+    model: SigmoidFamily, counts: Counts, options: PsychometricOptions
+) -> FittedFunctions:
     """A maximum-likelihood fit takes its direction, and whether the data are flat, from this."""
     if options.method == "ml" and model.overdispersion:
         raise InputError("the maximum-likelihood fit is binomial, with no overdispersion")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...inference.fit import LEAST_TRIALS
 from ...numerics.intervals import interval_holding, weighted_quantiles
 from .counts import Counts
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 
 Reading = Callable[[Parameters], NDArray]
 """A quantity as a function of the parameters."""
@@ -35,7 +35,7 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class FittedFunctions:
-    model: Model
+    model: SigmoidFamily
     counts: Counts
     bayesian: bool
     mode: Parameters

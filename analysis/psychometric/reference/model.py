@@ -24,7 +24,7 @@ class Parameters(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class SigmoidFamily:
     """A sigmoid and the parameters that are fixed. `None` leaves one to be estimated."""
 
     sigmoid: Sigmoid

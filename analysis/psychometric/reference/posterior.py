@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...numerics.sampling import Posterior, adapt, weigh
 from .counts import Counts
 from .density import log_likelihood, log_prior, log_prior_mass, prior_limits
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 
 _TRIAL_DRAWS = 512
 _FUNNEL_TRIALS = 150
@@ -28,7 +28,7 @@ _UNSTEADY = 0.1
 
 
 def sample(
-    model: Model, counts: Counts, draws: int, sliced: bool = False
+    model: SigmoidFamily, counts: Counts, draws: int, sliced: bool = False
 ) -> tuple[Parameters, Posterior]:
     """The parameters at each draw, and the draws' weights and log posterior, all (data set, draw).
 
@@ -66,7 +66,9 @@ def sample(
     return at, Posterior(found.points, *(a.reshape(sets, -1) for a in (log_posterior, log_weight)))
 
 
-def log_bayes_factor(model: Model, counts: Counts, at: Parameters, found: Posterior) -> NDArray:
+def log_bayes_factor(
+    model: SigmoidFamily, counts: Counts, at: Parameters, found: Posterior
+) -> NDArray:
     """Of the sigmoid against one rate at all levels, catch trials apart.
 
     That rate is the sigmoid's own at one place, so half of its prior is at floor or ceiling.
@@ -87,7 +89,7 @@ def _steady_evidence(at: Parameters, found: Posterior) -> NDArray:
 
 
 def _parameters(
-    model: Model, counts: Counts, bands: NDArray, points: NDArray
+    model: SigmoidFamily, counts: Counts, bands: NDArray, points: NDArray
 ) -> tuple[dict[str, NDArray], NDArray]:
     """The free parameters, and the log Jacobian, which is −∞ outside their limits."""
     free, inside, jacobian = {}, True, np.ones(points.shape[::2])

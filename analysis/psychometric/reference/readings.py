@@ -15,7 +15,7 @@ from ...numerics.dprime import proportion_correct_from_dprime
 from ...numerics.intervals import TAILS, weighted_quantiles
 from ...results import Estimate
 from .fitted import FittedFunctions, Reading, unscaled_at
-from .model import Model, Parameters
+from .model import Parameters, SigmoidFamily
 
 
 def unscaled_at_dprime(dprime: float, afc: int | None, equal_asymptotes: bool = False) -> Reading:
@@ -29,7 +29,7 @@ def unscaled_at_dprime(dprime: float, afc: int | None, equal_asymptotes: bool = 
     return lambda at: (ndtr(ndtri(at.guess) + dprime) - at.guess) / (1 - at.guess)
 
 
-def readings(model: Model) -> dict[str, Reading]:
+def readings(model: SigmoidFamily) -> dict[str, Reading]:
     """Quantities in the user's units, but for the width, which is on the sigmoid's axis."""
     sigmoid = model.sigmoid
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from psybooth.analysis.indecision.likelihood import Design, minus2_loglik
+from psybooth.analysis.indecision.likelihood import IndecisionDesign, minus2_loglik
 from psybooth.analysis.indecision.model import (
     RESPONSES,
     judgment_probabilities,
@@ -40,7 +40,9 @@ def test_indecision_keeps_its_precision_far_into_either_tail(mean):
 def test_the_gradient_matches_finite_differences(format, unbiased):
     rng = np.random.default_rng(0)
     rows = np.tile([0, 0, 0, 1, 1, 1], (2, 1))
-    design = Design(format, rng.random((2, 6)), np.array([np.nan, 0.4]), rows, unbiased=unbiased)
+    design = IndecisionDesign(
+        format, rng.random((2, 6)), np.array([np.nan, 0.4]), rows, unbiased=unbiased
+    )
     theta = np.r_[0.3, 7, 0.05, -2, -1, 3, 4, rng.uniform(0.02, 0.2, design.size - 7)][None]
     counts = design.simulate(theta, np.full((2, 6), 30), rng)
     free = np.array([at for at in range(design.size) if not (unbiased and at in (3, 4))])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from psybooth.analysis.indecision.fit import fit
-from psybooth.analysis.indecision.likelihood import Design
+from psybooth.analysis.indecision.likelihood import IndecisionDesign
 from psybooth.analysis.indecision.model import level_with_effect, psychophysical_function
 
 
@@ -42,7 +42,9 @@ def test_probabilities_match_the_reference_table(reference, expected):
     for row in table.itertuples():
         format = row.format.replace("_", "-")
         standard = np.array([np.nan if row.task == "detection" else pse])
-        design = Design(format, np.full((2, 1), row.level), standard, np.zeros((2, 1), int))
+        design = IndecisionDesign(
+            format, np.full((2, 1), row.level), standard, np.zeros((2, 1), int)
+        )
         width = given["delta2"] - given["delta1"]
         theta = [given["alpha_t"], 1 / given["beta_t"], 0, given["delta1"], width, 0, 0]
         for order in "12":

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from psybooth.analysis.mlds.design import Design
+from psybooth.analysis.mlds.design import ScalingDesign
 from psybooth.analysis.numerics.binomial import ROUGH, Fits, covariance, fit_finite
 from psybooth.analysis.numerics.bootstrap import Bootstrap
 from psybooth.analysis.numerics.links import LINKS, PROBIT
 
-TRIADS = Design.complete(8)
+TRIADS = ScalingDesign.complete(8)
 SCALE = np.linspace(0, 1, 8) ** 2 / 0.14
 NOISE = {"probit": stats.norm, "logit": stats.logistic, "cauchit": stats.cauchy}
 
@@ -59,7 +59,7 @@ def test_bootstrap_refits_are_converged_to_four_decimals():
 
 
 def test_thirty_levels_are_recovered_with_the_textbook_covariance():
-    design, scale = Design.complete(30), np.linspace(0, 1, 30) ** 0.6 * 5
+    design, scale = ScalingDesign.complete(30), np.linspace(0, 1, 30) ** 0.6 * 5
     chosen, trials = counts(1, 1, scale, design)
     found = fit_finite(design, chosen, trials).values
     eta = design.eta(found[0])
@@ -71,7 +71,7 @@ def test_thirty_levels_are_recovered_with_the_textbook_covariance():
 
 def test_bca_is_exact_under_efrons_model_with_the_acceleration_of_a_proportion():
     # One row makes ψ a binomial's probit, whose acceleration is (1 − 2p) / 6√(npq).
-    design, trials, p = Design(2, np.array([[0, 0, 0, 1]])), np.array([20]), 0.9
+    design, trials, p = ScalingDesign(2, np.array([[0, 0, 0, 1]])), np.array([20]), 0.9
     a, bias, psi = (1 - 2 * p) / (6 * np.sqrt(20 * p * (1 - p))), 0.2, stats.norm.ppf(p)
     normal = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
     draws = np.outer(psi + normal - bias, [0, 1])

@@ -7,14 +7,14 @@ from psybooth.analysis.psychometric.reference.counts import Counts
 from psybooth.analysis.psychometric.reference.density import log_likelihood
 from psybooth.analysis.psychometric.reference.estimation import fit_bayes
 from psybooth.analysis.psychometric.reference.fitted import unscaled_at
-from psybooth.analysis.psychometric.reference.model import Model, Parameters
+from psybooth.analysis.psychometric.reference.model import Parameters, SigmoidFamily
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 
 
 @pytest.mark.parametrize("name", SIGMOIDS)
 @pytest.mark.parametrize("falling", [False, True])
 def test_threshold_is_halfway_and_width_spans_5_to_95_percent(name, falling):
-    model, at = Model(SIGMOIDS[name], falling=falling), Parameters(3.0, 2.0)
+    model, at = SigmoidFamily(SIGMOIDS[name], falling=falling), Parameters(3.0, 2.0)
     shares = np.array([0.05, 0.5, 0.95])
     low, middle, high = positions = model.position(shares, at)
     assert (middle, high - low) == pytest.approx((3, -2 if falling else 2))
@@ -23,7 +23,7 @@ def test_threshold_is_halfway_and_width_spans_5_to_95_percent(name, falling):
 
 def blocks_and_likelihood(eta):
     level, k, n = np.array([[-2.3, -0.3, 0.5, 1.9, 0.1], [0, 7, 900, 2, 12], [5, 20, 1000, 2, 20]])
-    model = Model(SIGMOIDS["normal"], lapse=0, guess=0)
+    model = SigmoidFamily(SIGMOIDS["normal"], lapse=0, guess=0)
     at = model.complete({"threshold": 0.0, "width": 2.0, "overdispersion": eta})
     found = log_likelihood(model, Counts.of(model.sigmoid, level, k, n), at).item()
     coefficients = stats.binom.logpmf(k, n, 0.5) + n * np.log(2)
@@ -72,7 +72,7 @@ def test_threshold_at_90_percent_is_that_of_a_grid_over_the_joint_posterior(
     level = (m + w * stats.norm.ppf(np.minimum(0.4 / (0.5 - lapse), 1)) / span)[..., 0]
     ends = np.quantile(level, [0.025, 0.975], weights=weight, method="inverted_cdf")
 
-    model = Model(SIGMOIDS["normal"], guess=0.5)
+    model = SigmoidFamily(SIGMOIDS["normal"], guess=0.5)
     fitted = fit_bayes(model, Counts.of(model.sigmoid, x, k, trials), 2**14)
     band = fitted.levels(unscaled_at(0.9))
     assert np.ravel(band[1:]) == pytest.approx(ends, abs=0.02 * np.ptp(ends))
@@ -93,7 +93,7 @@ def test_intervals_cover_95_percent_of_functions_drawn_from_the_prior():
     density = np.cos(np.pi * np.maximum(abs(grid - 0.5) - 0.5, 0)) ** 2
     threshold = rng.choice(grid, (runs, 1), p=density / density.sum())
     lapse = stats.beta.ppf(rng.random((runs, 1)) * stats.beta.cdf(0.5, 1, 10), 1, 10)
-    model = Model(SIGMOIDS["logistic"], width=0.5, guess=0.25)
+    model = SigmoidFamily(SIGMOIDS["logistic"], width=0.5, guess=0.25)
     p, nu = (
         model.probability(x, Parameters(threshold, 0.5, lapse, 0.25)),
         rng.beta(1, 10, (runs, 1)) ** -2 - 1,

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from psybooth.analysis.plotting import drawings, render
-from psybooth.analysis.report.check import Check
+from psybooth.analysis.report.check import SessionCheck
 from psybooth.analysis.report.page import Figures, Live, Page, Section
 from psybooth.analysis.results import Chart, Table
 
@@ -39,7 +39,7 @@ def chart(label):
 def page():
     wide = Table("Wide", [*HEADER, *"efghijk", "flags"], [[NAME, *[ESTIMATE] * 10, "zq"]] * 30)
     advice = f"psybooth fit mlds data/{NAME}/sub-01 --map response:0=1 --map response:1=0"
-    check = Check("Keys", False, "Swapped.", "", section="Fit", advice=advice, unusable=True)
+    check = SessionCheck("Keys", False, "Swapped.", "", section="Fit", advice=advice, unusable=True)
     pictures = [Figures(Path()).picture(chart("rightmost"))]
     return Page(
         "sub-01",

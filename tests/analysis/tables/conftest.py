@@ -1,8 +1,8 @@
 import pytest
 
 from psybooth.analysis.methods import METHODS
+from psybooth.analysis.sources import read_sources
 from psybooth.analysis.tables.choices import Choices
-from psybooth.analysis.tables.sources import read_sources
 from psybooth.analysis.tables.tables import role_tables
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import ndtr
 
-from psybooth.analysis.mlds.design import Design
+from psybooth.analysis.mlds.design import ScalingDesign
 from psybooth.analysis.mlds.fit import fit
 from psybooth.analysis.numerics.binomial import covariance
 from psybooth.experiments.adaptive.triads import SPACING, AdaptiveTriads
@@ -83,7 +83,7 @@ def test_an_observer_who_ignores_the_task_still_gets_varied_trials(levels, answe
 
 @pytest.mark.parametrize(("size", "blocks"), [(3, 5), (4, 4)])
 def test_280_adaptive_trials_are_far_more_precise_than_280_classical_ones(size, blocks):
-    design, rows = Design.complete(8, size), list(combinations(range(8), size))
+    design, rows = ScalingDesign.complete(8, size), list(combinations(range(8), size))
     logs = (sit(AdaptiveTriads(8, size), 280, seed=seed) for seed in range(4))
     adaptive = [[Counter(ranks for ranks, _ in log)[row] for row in rows] for log in logs]
     # The precision that each set of trials allows, which a few sessions are enough to show.

@@ -21,7 +21,7 @@ from psybooth.experiments.planning.precision import (
 )
 from psybooth.experiments.planning.precision_report import precision_report
 from psybooth.experiments.planning.study import Workers
-from psybooth.experiments.planning.targets import Target
+from psybooth.experiments.planning.targets import PlannedQuantity
 from psybooth.experiments.planning.true_curve import true_parameters
 from psybooth.experiments.planning.truth import listed_levels
 from psybooth.runner.record import record_simulated
@@ -134,7 +134,7 @@ def test_the_page_opens_with_the_trials_needed_and_what_falls_short():
     def precision(at, error):
         found = np.zeros((20, 4, 3))
         found[..., 0] = error / np.sqrt(SHARES)
-        return Precision(Target(THRESHOLD, None, "", at, None, 0), found)
+        return Precision(PlannedQuantity(THRESHOLD, None, "", at, None, 0), found)
 
     (block,), sizes = load_experiment("slant-mlds").blocks, SHARES * 800
     precisions = [precision(10, np.nan), precision(20, 2.6), precision(30, 1)]
@@ -156,7 +156,7 @@ def test_results_do_not_depend_on_the_number_of_workers():
 def test_trials_needed_are_extrapolated_as_the_square_and_never_promised_where_fits_fail():
     found = np.zeros((20, 4, 3))
     found[..., 0] = 1 / np.sqrt(SHARES)
-    target = Target(THRESHOLD, None, "", None, None, 0)
+    target = PlannedQuantity(THRESHOLD, None, "", None, None, 0)
     assert Precision(target, found).share_for(0.25) == pytest.approx(16)
     found[:5, :2, 0] = np.nan
     assert Precision(target, found).share_for(10) == pytest.approx(1)
