@@ -15,6 +15,9 @@ from .posterior import Likelihood
 
 # A stimulus's chance is its gain to this power: high enough to be efficient, low enough to vary.
 _GREED = 16
+# The model is fitted again when the answers have grown by this factor. Fitting after every answer
+# takes ten times as long, and measures no better.
+_GROWTH = 1.15
 
 Wanted = Callable[[NDArray], tuple[NDArray, NDArray]]
 """From the model's `z`: the quantities to be measured (quantity, draw), and the weight of each at
@@ -22,7 +25,7 @@ the first draw."""
 
 
 class Placement:
-    """It works at the posterior's peak, which each answer moves a little."""
+    """It works at the posterior's peak. Its choices depend only on the answers so far."""
 
     def __init__(
         self,
@@ -43,32 +46,37 @@ class Placement:
         self._answers = Answers(stimuli, np.zeros((len(stimuli), answers)), *keys)
         observer = Observer(model, self._answers)
         self._likelihood, self._wanted, self._size = Likelihood(observer), wanted, model.size
-        self._peak = self._likelihood.peak(np.zeros(observer.size), steps=0)
+        self._at, self._trials, self._fitted = np.zeros((1, observer.size)), 0, 0
+        self._linearise()
+
+    def _linearise(self) -> None:
+        at = self._at.copy()
+        at[0, self._size] = max(at[0, self._size], self._least_lapse)
+        p, slopes = self._likelihood.slopes(at[0])
+        self._j = (slopes / np.sqrt(p)[..., None]).transpose(1, 2, 0).copy()
+        """(answer, parameter, row). The information of a trial is the sum of jj′ over answers."""
+        values, weight = self._wanted(beside(at)[0, : self._size])
+        aims = weight[:, None] * derivatives(values)
+        self._loss = aims.T @ aims
+        self._information = np.eye(at.size) + ((self._j * self._answers.trials) @ self._j.mT).sum(0)
 
     def gains(self) -> NDArray:
         """With covariance C and a trial's information jj′, C falls by Cjj′C / (1 + j′Cj)."""
-        at = self._peak.at.copy()
-        at[0, self._size] = max(at[0, self._size], self._least_lapse)
-        p, slopes = self._likelihood.slopes(at[0])
-        j = slopes / np.sqrt(p)[..., None]
-        seen = (j * np.sqrt(self._answers.trials)[:, None, None]).reshape(p.size, -1)
-        covariance = np.linalg.inv(seen.T @ seen + np.eye(at.size))
-        values, weight = self._wanted(beside(at)[0, : self._size])
-        moved = j @ covariance
-        falls = ((moved @ (weight[:, None] * derivatives(values)).T) ** 2).sum((1, 2))
-        return falls / (1 + (moved * j).sum((1, 2)))
+        moved = np.linalg.inv(self._information) @ self._j
+        falls = np.einsum("apr,apr->r", self._loss @ moved, moved).clip(0)
+        return falls / (1 + np.einsum("apr,apr->r", moved, self._j))
 
     def propose(self, rng: np.random.Generator, allowed: NDArray | bool = True) -> int:
         """The row for the next trial. This changes no state."""
         gain = (self.gains() + 1e-300) * allowed
-        chance = (gain / gain.max()) ** _GREED
-        return int(rng.choice(len(chance), p=chance / chance.sum()))
-
-    def restart(self, counts: NDArray) -> None:
-        """Take these counts (row, answer) in place of all the answers so far."""
-        self._answers.counts[:] = counts
-        self._peak = self._likelihood.peak(0 * self._peak.at)
+        chances = ((gain / gain.max()) ** _GREED).cumsum()
+        return int(chances.searchsorted(rng.random() * chances[-1], "right"))
 
     def update(self, row: int, answer: int) -> None:
         self._answers.counts[row, answer] += 1
-        self._peak = self._likelihood.peak(self._peak.at, steps=2, tolerance=0.01)
+        self._trials += 1
+        if self._trials < _GROWTH * self._fitted:
+            self._information += self._j[..., row].T @ self._j[..., row]
+            return
+        self._at, self._fitted = self._likelihood.peak(self._at, steps=6).at, self._trials
+        self._linearise()

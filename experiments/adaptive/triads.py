@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,8 +18,6 @@ from ...analysis.numerics.links import PROBIT
 
 SPACING = 4
 """A trial is not repeated within this many, or a quarter of the design if that is fewer."""
-# The fit starts afresh at such intervals, so a resumed session replays only the trials since.
-_RESTART = 32
 # As a normal score. It is 4%, so that a few easy trials tell lapses from sensory noise.
 _LEAST_LAPSE = 0.5
 # The rule's prior: ψ is a random walk with this SD over the whole range, and about three times as
@@ -38,24 +37,19 @@ class ScalingTrials:
             return wanted @ model.values(z), np.ones(len(wanted))
 
         self._rule = Placement(model, stimuli, 1, read, least_lapse=_LEAST_LAPSE)
-        self._opening, self._rows, self._fitted = opening, len(stimuli), 0
-        self._log: list[tuple[int, int]] = []
+        self._opening, self._unseen = opening, np.ones(len(stimuli), bool)
+        self._recent: deque[int] = deque(maxlen=min(SPACING, len(stimuli) // 4))
 
     def update(self, row: int, answer: int) -> None:
-        self._log.append((row, int(answer)))
+        self._rule.update(row, int(answer))
+        self._unseen[row] = False
+        self._recent.append(row)
 
     def propose(self, rng: np.random.Generator) -> int:
-        log, allowed = np.array(self._log, int).reshape(-1, 2), np.ones(self._rows, bool)
-        if len(np.unique(log[:, 0])) < self._opening:
-            allowed[log[:, 0]] = False
-            return int(rng.choice(np.flatnonzero(allowed)))
-        if self._fitted < (start := len(log) // _RESTART * _RESTART):
-            counts = np.bincount(log[:start] @ [2, 1], minlength=2 * self._rows)
-            self._rule.restart(counts.reshape(-1, 2))
-        for row, answer in self._log[max(self._fitted, start) :]:
-            self._rule.update(row, answer)
-        self._fitted = len(log)
-        allowed[log[::-1, 0][: min(SPACING, self._rows // 4)]] = False
+        if (~self._unseen).sum() < self._opening:
+            return int(rng.choice(np.flatnonzero(self._unseen)))
+        allowed = np.ones_like(self._unseen)
+        allowed[list(self._recent)] = False
         return self._rule.propose(rng, allowed)
 
 
