@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from psybooth.analysis import fit_curve, fit_discrimination
 from psybooth.analysis.psychometric.fit import fit
@@ -24,6 +24,7 @@ from .observers import Viewer
 
 LEVELS = np.linspace(-2.8, -1.0, 37)
 HALFWAY = np.sqrt(2) * ndtri(0.75)
+GUESSER, FLAT = Viewer(lambda c: 0 * c), Viewer(lambda c: HALFWAY * (c > 0))
 Rng = np.random.Generator
 
 
@@ -51,9 +52,11 @@ RULES: dict[str, Callable] = {
 }
 
 
-def detecting(rng: Rng, exponent: float | None = None) -> tuple[Viewer, float]:
+def detecting(
+    rng: Rng, exponent: float | None = None, log_range: tuple[float, float] = (-2.15, -1.85)
+) -> tuple[Viewer, float]:
     """An observer with a threshold, exponent, lapse rate and interval bias of their own."""
-    true, power = 10 ** rng.uniform(-2.15, -1.85), exponent or rng.uniform(1.5, 3)
+    true, power = 10 ** rng.uniform(*log_range), exponent or rng.uniform(1.5, 3)
     habits = (0.02, 0.0) if exponent else (rng.choice([0, 0.02, 0.05]), rng.normal(0, 0.3))
     return Viewer(lambda c: HALFWAY * (c / true) ** power, *habits), true
 
@@ -91,16 +94,47 @@ def short_tracks(runs: int, rng: Rng) -> Table:
         main = [result.quantities()[0] for result in results]
         grades = np.array([q.estimate.grade for q in main])
         found = [(q.median or q.estimate, o[1]) for q, o in zip(main, observers, strict=True)]
-        guesser = Viewer(lambda c: 0 * c)
-        steady = Viewer(lambda c: HALFWAY * (c > 0))
-        flat = (
-            [of_track(track(rule, 40, each, rng)).summary().trusted for _ in range(runs)]
-            for each in (guesser, steady)
-        )
         shares = _shares(*(grades == grade for grade in ("measured", "rough", "outside")))
-        rows.append([rule, *shares, *_accuracy(found), *_shares(*flat)])
-    header = ["measured", "rough", "outside", "covered", "error", "guesser", "75% at all levels"]
-    return Table("Tracks of 40 trials, and the flat ones trusted", ["rule", *header], rows)
+        rows.append([rule, *shares, *_accuracy(found)])
+    header = ["rule", "measured", "rough", "outside", "covered", "error"]
+    return Table("Tracks of 40 trials", header, rows)
+
+
+def flat_tracks(runs: int, rng: Rng) -> Table:
+    rows, lengths = [], (40, 100, 300)
+    for rule in RULES:
+        for name, viewer in ("50%", GUESSER), ("75%", FLAT):
+            tables = [track(rule, lengths[-1], viewer, rng) for _ in range(runs)]
+            trusted = ([of_track(each[:n]).summary().trusted for each in tables] for n in lengths)
+            rows.append([rule, name, *_shares(*trusted)])
+    header = ["rule", "correct", *(f"{n} trials" for n in lengths)]
+    return Table("Trusted fits of tracks with one rate at all levels", header, rows)
+
+
+def best_test(runs: int, rng: Rng) -> Table:
+    """By the Neyman-Pearson lemma, no test tells these observers from `FLAT` more often.
+
+    It knows their distribution, which has thresholds anywhere in the middle two thirds of `LEVELS`.
+    """
+
+    def observers(count: int) -> list[Viewer]:
+        return [detecting(rng, log_range=(-2.5, -1.3))[0] for _ in range(count)]
+
+    def likelihood_ratios(rule: str, viewers: list[Viewer]) -> NDArray:
+        tracks = [track(rule, 40, each, rng).to_numpy() for each in viewers]
+        (level, correct, position), total = np.transpose(tracks, (2, 0, 1)), np.zeros(len(tracks))
+        for each in known:
+            attentive = ndtr((each.effect(level) + each.bias * (3 - 2 * position)) / np.sqrt(2))
+            p = each.lapse / 2 + (1 - each.lapse) * attentive
+            total += np.where(correct, p / 0.75, (1 - p) / 0.25).prod(1)
+        return total
+
+    rows, known = [], observers(1000)
+    for rule in RULES:
+        real, flat = (likelihood_ratios(rule, v) for v in (observers(5 * runs), [FLAT] * 5 * runs))
+        rows.append([rule, *_shares(real > np.quantile(flat, 0.93), flat > np.quantile(real, 0.2))])
+    header = ["rule", "real ones passed, if 7% of flat are", "flat ones passed, if 80% of real are"]
+    return Table("The best possible test of a 40-trial track against 75% throughout", header, rows)
 
 
 def long_tracks(runs: int, rng: Rng) -> Table:
@@ -203,6 +237,7 @@ def interval_bias(runs: int, rng: Rng) -> Table:
 
 if __name__ == "__main__":
     runs, *names = sys.argv[1:] or ["400"]
-    for study in flat_data, weak_rise, short_tracks, long_tracks, previous_answer, interval_bias:
+    tracks = short_tracks, flat_tracks, best_test, long_tracks
+    for study in flat_data, weak_rise, *tracks, previous_answer, interval_bias:
         if study.__name__ in names or not names:
             print(study(int(runs), np.random.default_rng(2)), "\n", flush=True)

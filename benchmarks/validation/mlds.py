@@ -95,6 +95,19 @@ def designs(runs: int, rng: np.random.Generator) -> Rows:
             yield [name, shape, f"{100 * lapse:g}", *_classical(observer, 840, runs, rng)]
 
 
+def five_levels(runs: int, rng: np.random.Generator) -> Rows:
+    """With no lapses, where the plain fit is at its best."""
+    yield ["scale", "levels", *_SCORES]
+    for shape, levels in (
+        ("logarithmic", uneven(5)),
+        ("logarithmic", np.array([0, 0.3, 0.5, 0.7, 1])),
+        ("logarithmic", np.array([0, 0.125, 0.25, 0.5, 1])),
+        ("√s", uneven(5)),
+    ):
+        scores = _classical(Observer(shape, levels=levels), 840, runs, rng)
+        yield [shape, ", ".join(f"{level:.2g}" for level in levels), *scores]
+
+
 def short(runs: int, rng: np.random.Generator) -> Rows:
     yield ["triads", *_SCORES]
     for trials in (56, 168):
@@ -175,6 +188,6 @@ def main(studies: Mapping[str, tuple[Callable, int]], about: str | None) -> None
 
 
 if __name__ == "__main__":
-    simulations = {shapes: 200, designs: 100, short: 200, adaptive: 100, flat: 100}
-    named = {study.__name__: (study, runs) for study, runs in simulations.items()}
+    simulations = {shapes: 100, designs: 60, five_levels: 200, short: 200, adaptive: 40, flat: 100}
+    named = {study.__name__.replace("_", "-"): (study, n) for study, n in simulations.items()}
     main(named | {"held-out": (cross_validation, ())}, __doc__)

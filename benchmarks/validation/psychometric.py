@@ -20,7 +20,7 @@ from psybooth.analysis.psychometric.result import PsychometricResult
 from psybooth.analysis.psychometric.sigmoids import SIGMOIDS
 from psybooth.analysis.results import Table
 
-RUNS = 500
+RUNS = 300
 _NORMAL = SigmoidFamily(SIGMOIDS["normal"])
 
 

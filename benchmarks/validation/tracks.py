@@ -13,7 +13,7 @@ from psybooth.analysis.results import Table
 from psybooth.experiments.adaptive.quest import QuestPlus
 from psybooth.experiments.adaptive.staircase import TARGET_PERCENT, Staircase
 
-RUNS = 1000
+RUNS = 400
 STAIRCASE_TRIALS = 100_000
 _GUMBEL = SigmoidFamily(SIGMOIDS["gumbel"])
 
@@ -83,14 +83,17 @@ def _quest_run(
 
 
 def _rmse(model: SigmoidFamily, levels: NDArray, k: NDArray, n: NDArray, true: NDArray) -> float:
+    """Of the runs that have a threshold. Answers that turn by chance have none."""
     design = {"afc": 2} if model.guess else {"yes_no": True}
     tables = (
         pd.DataFrame({"level": levels, "n_correct": right, "n_trials": total})
         for right, total in zip(k, np.broadcast_to(n, k.shape), strict=True)
     )
     main = (fit(t, sigmoid="gumbel", direction="rising", **design).quantities()[0] for t in tables)
-    found = np.array([[(q.median or q.estimate).value] for q in main])
-    return float(np.sqrt(np.mean((found - true) ** 2)))
+    found = np.array([[(q.median or q.estimate).value] for q in main], float)
+    if withheld := np.isnan(found).sum():
+        print(f"Left out: {withheld} of {len(found)} runs, with no threshold.")
+    return float(np.sqrt(np.nanmean((found - true) ** 2)))
 
 
 if __name__ == "__main__":
