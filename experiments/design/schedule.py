@@ -18,7 +18,8 @@ from .trial import Row, Stream
 from .trial_list import LIST_ROW
 
 LEAST_SHUFFLED = 12
-"""With feedback, the observer could tell what is left of a smaller group of trials."""
+"""The observer could tell what is left of a smaller group of trials, from feedback or from having
+seen them."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,8 @@ def _parts(
     if block.condition_order != "listed":
         order = balanced_order(len(block.together), counterbalance)
     for number, part in itertools.product(order, range(len(block.part_instructions()))):
-        design = _listed if block.listed else _designed
-        yield 0, design(block, block.together[number], part, rng)
+        passes = (_listed if block.listed else _designed)(block, block.together[number], part, rng)
+        yield 0, _in_turn(block, passes, rng)
 
 
 def _practice(block: Block, rng: np.random.Generator) -> list[Slot]:
@@ -117,32 +118,44 @@ def _practice(block: Block, rng: np.random.Generator) -> list[Slot]:
     return slots
 
 
-def _designed(block: Block, variants: list[int], part: int, rng: np.random.Generator) -> list[Slot]:
+def _designed(
+    block: Block, variants: list[int], part: int, rng: np.random.Generator
+) -> Iterator[list[Slot]]:
     weighted = [variant for variant in variants for _ in range(block.weights[variant])]
     group = [None] if block.chooses_conditions else weighted
-    slots, pending = [], []
     for passes in zip(*(block.passes(part, rng) for _ in group), strict=True):
-        together = zip(group, passes, strict=True)
-        pending += [Slot(v, part, f) for v, rows in together for f in rows]
-        at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
-        if at_a_pause or len(pending) >= LEAST_SHUFFLED or not block.gives_feedback(False):
-            slots += _shuffled(pending, rng)
-            pending = []
-    return slots + (_shuffled(pending, rng) if pending else [])
+        yield [Slot(v, part, f) for v, rows in zip(group, passes, strict=True) for f in rows]
 
 
-def _listed(block: Block, variants: list[int], part: int, rng: np.random.Generator) -> list[Slot]:
+def _listed(
+    block: Block, variants: list[int], part: int, rng: np.random.Generator
+) -> Iterator[list[Slot]]:
     assert block.listed is not None
-    slots = []
     for _ in range(getattr(block, "repeats", None) or 1):
         once = []
         for variant in variants:
-            designed = _fewest(next(block.passes(part, rng)))
-            rows = block.listed.dealt(block.listed.rows_of(variant), designed, rng)
-            once += [Slot(variant, part, fields) for fields in rows]
-        in_order = sorted(_shuffled(once, rng), key=lambda slot: slot.fields[LIST_ROW])
-        slots += in_order if block.order == "listed" else _shuffled(once, rng)
-    return slots
+            designed, rows = _fewest(next(block.passes(part, rng))), block.listed.rows_of(variant)
+            if block.order == "listed":
+                # Dealt in turn, one row's interval would give away that of the next.
+                rows = rng.permutation(rows).tolist()
+            once += [Slot(variant, part, f) for f in block.listed.dealt(rows, designed, rng)]
+        yield once
+
+
+def _in_turn(block: Block, passes: Iterable[list[Slot]], rng: np.random.Generator) -> list[Slot]:
+    """Each pass is shuffled within itself, or together with the next ones if it is short."""
+    slots, pending = [], []
+    for each in passes:
+        pending += each
+        at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
+        if block.order == "listed":
+            slots += sorted(_shuffled(pending, rng), key=lambda slot: slot.fields[LIST_ROW])
+        elif at_a_pause or len(pending) >= LEAST_SHUFFLED:
+            slots += _shuffled(pending, rng)
+        else:
+            continue
+        pending = []
+    return slots + _shuffled(pending, rng)
 
 
 def _fewest(rows: list[Row]) -> list[Row]:

@@ -165,8 +165,9 @@ def test_the_model_observer_sees_the_pedestal():
     assert shares == pytest.approx([0.518, 0.717], abs=0.05)
 
 
-def test_with_feedback_one_trial_does_not_give_away_the_interval_of_the_next():
-    block = rig.two_intervals(levels=[0.1], repeats=600, feedback=True, break_every=30)
+@pytest.mark.parametrize("feedback", [False, True])
+def test_one_trial_does_not_give_away_the_interval_of_the_next(feedback):
+    block = rig.two_intervals(levels=[0.1], repeats=600, feedback=feedback, break_every=30)
     order = np.array([row["test_position"] for row in play(rig.experiment(block))])
     assert 0.45 < np.mean(order[::2] != order[1::2]) < 0.65
     assert (order.reshape(-1, 30).mean(axis=1) == 1.5).all()

@@ -98,14 +98,26 @@ def test_a_list_is_shuffled_and_what_it_leaves_open_is_balanced(listing, load):
     assert Counter(row["test_position"] for row in rows) == {1: 100, 2: 100}
 
 
+@pytest.mark.parametrize(
+    ("rows", "changes"), [(2, {"repeats": 200}), (400, {"order": "listed"})], ids=["short", "fixed"]
+)
+def test_one_row_of_a_list_does_not_give_away_the_interval_of_the_next(
+    rows, changes, listing, load
+):
+    config = load(listing(rig.two_intervals(), "level\n" + "0.1\n" * rows, **changes))
+    order = [row["test_position"] for row in planned(config)]
+    assert order.count(1) == 200
+    assert 80 < sum(a != b for a, b in zip(order[::2], order[1::2], strict=True)) < 130
+
+
 def test_a_list_names_its_conditions_and_an_adaptive_rule_gives_the_levels(listing, load, tmp_path):
     text = "condition,phase_deg,note_item\n"
-    text += "".join(f"{'ab'[n % 3 > 0]},{n},x{n}\n" for n in range(180))
+    text += "".join(f"{'ab'[n % 3 > 0]},{n},x{n}\n" for n in range(600))
     adaptive = {"adaptive": {"method": "quest"}, "levels": {"from": 0.02, "to": 0.4, "step": 0.02}}
     config = load(listing(rig.two_intervals(), text, **adaptive))
     session = record_simulated(config, subject="01", data=tmp_path / "d", seed=1)
     fits = {group["condition"]: fit for group, fit in fit_psychometric(session)}
-    assert {name: fit.n_trials for name, fit in fits.items()} == {"a": 60, "b": 120}
+    assert {name: fit.n_trials for name, fit in fits.items()} == {"a": 200, "b": 400}
     assert fits["b"].threshold.value == pytest.approx(0.095, rel=0.4)
     page = analyse(session).path.read_text("utf-8")
     assert "the list “list.csv”, which gave the condition and phase" in page
