@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ..inference.model import Bias, Model, Reading, two_answers
+from ..inference.model import Bias, Model, Reading, long_tailed, two_answers
 from ..results import AsCurve, Kind
 
 TEXTURE, DISPARITY, BOTH = range(3)
@@ -61,7 +61,7 @@ class CueModel(Model):
         return bool(np.linalg.matrix_rank(together, tol=1e-6) == 2)
 
     def parameters(self, z: NDArray) -> tuple[NDArray, NDArray]:
-        sds = _USUAL_SD * self.span * np.exp(_LOG_SD_SD * z[:3].clip(-9, 9))
+        sds = _USUAL_SD * self.span * np.exp(_LOG_SD_SD * long_tailed(z[:3]))
         return sds, _WEIGHT_MEAN + _WEIGHT_SD * z[3]
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:

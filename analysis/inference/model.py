@@ -130,6 +130,10 @@ class Model(ABC):
             return np.array([1 - 1 / self.alternatives, 1 / self.alternatives])
         return np.full(answers, 1 / answers)
 
+    def lapsing(self, z: NDArray, answers: int) -> NDArray:
+        """The same as (answer, draw), for a model in which it has a parameter."""
+        return self.random(answers)[:, None]
+
     def series(self, stimuli: NDArray) -> NDArray:
         """A number for each row, from 0."""
         return numbered(stimuli[:, 1:])[1]
@@ -141,6 +145,13 @@ class Model(ABC):
     def drawn_range(self, first: float, last: float) -> tuple[float, float]:
         """The places over which a chart draws a series that was tested from `first` to `last`."""
         return first - (last - first) / 20, last + (last - first) / 20
+
+
+def long_tailed(z: NDArray) -> NDArray:
+    """z itself within ±2, and ever more beyond. With this prior, clear data win however far they
+    lie from what was expected, as when a few very easy trials stretch the range of the levels."""
+    z = z.clip(-5, 5)
+    return z + 2 * np.sign(z) * (np.abs(z) - 2).clip(0) ** 2
 
 
 def two_answers(evidence: NDArray, bias: Bias) -> NDArray:

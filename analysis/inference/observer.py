@@ -113,9 +113,10 @@ class Observer:
 
     def with_lapses(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         """The same for any stimuli."""
-        p, lapse = self.model.attentive(z[: self.model.size], stimuli, bias), self.lapse(z)
+        own, lapse = z[: self.model.size], self.lapse(z)
+        p = self.model.attentive(own, stimuli, bias)
         p *= 1 - lapse
-        p += self.model.random(p.shape[1])[:, None] * lapse + _TINY
+        p += self.model.lapsing(own, p.shape[1]) * lapse + _TINY
         return p
 
     def typical_biases(self, z: NDArray) -> tuple[list[Bias], NDArray]:

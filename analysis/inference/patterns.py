@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, ndtr, ndtri, xlogy
+from scipy.special import bdtr, chdtrc, ndtr, ndtri, xlogy
 
 from ..words import list_numbers
 from .answers import Answers, Cells
@@ -82,10 +82,23 @@ def why_unchanging(model: Model, cells: Cells) -> str:
     if abs(z) > _CLEAR_Z:
         way = "rise" if z > 0 else "fall"
         return f"the responses {way} with the level, in a way that the model does not describe"
+    if _differ(cells):
+        return "the responses change with the level, in a way that the model does not describe"
     return (
         f"the answers seem flat, with no clear change over the levels in {trials:.0f} trials; "
         "run more trials, or test a wider range"
     )
+
+
+def _differ(cells: Cells) -> bool:
+    """Whether the cells of a series clearly differ in their shares of answers, by a χ² test."""
+    statistic = df = 0.0
+    for own in _each_series(cells):
+        counts = cells.counts[own][:, cells.counts[own].any(0)]
+        expected = np.outer(counts.sum(1), counts.sum(0)) / counts.sum()
+        statistic += ((counts - expected) ** 2 / expected).sum()
+        df += (len(counts) - 1) * (counts.shape[1] - 1)
+    return bool(df and chdtrc(df, statistic) < _CLEAR_P)
 
 
 def trend(k: NDArray, n: NDArray) -> float:

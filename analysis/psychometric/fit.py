@@ -57,7 +57,7 @@ def _fit(
     directions: Sequence[bool],
     odds_of_a_rise: float,
 ) -> FunctionResult:
-    place, fixed = answers.stimuli[np.isfinite(answers.stimuli)], options.fixed or {}
+    place, fixed = np.unique(answers.stimuli[np.isfinite(answers.stimuli)]), options.fixed or {}
     ends = design.sigmoid.to_axis(options.level_range) if options.level_range else place[[0, -1]]
     # d′ in yes/no is measured from the false-alarm rate, which only blank trials give.
     blanks = design.sigmoid.to_level(answers.stimuli[:, 0]) == 0
@@ -70,6 +70,7 @@ def _fit(
         percents=design.percents,
         dprimes=design.dprimes,
         knows_false_alarms=bool(fixed.get("guess") or blanks.any()),
+        crowd=(place[len(place) // 4], place[-1 - len(place) // 4]),
     )
     models = [replace(model, falling=f, log_prior_odds=-odds_of_a_rise * f) for f in directions]
     found = infer(models, answers, held=fixed, simulations=options.diagnostics, seed=options.seed)

@@ -2,7 +2,8 @@
 
     P = γ + (1 − γ) F(Q(.5) + (Q(.95) − Q(.05))(x − m)/w)
 
-Lapses and biases are the inference engine's. The parameters are m, ln w and, in yes/no, z(γ).
+Lapses and biases are the inference engine's. The parameters are m, ln w and, in yes/no, z(γ) and
+z of the share of lapses that get a yes.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
-from ..inference.model import Bias, Model, Reading, either, two_answers
+from ..inference.model import Bias, Model, Reading, either, long_tailed, two_answers
 from ..numerics.dprime import proportion_correct_from_dprime
 from ..results import LEVEL, PSE, THRESHOLD, Kind
 from .sigmoids import Sigmoid
@@ -56,14 +57,28 @@ class SigmoidModel(Model):
     """Where further thresholds are read."""
     knows_false_alarms: bool = True
     """In yes/no, d′ is measured from the false-alarm rate, which only blank trials give."""
+    crowd: tuple[float, float] | None = None
+    """The quartiles of the distinct levels, on the sigmoid's axis."""
 
     @property
     def size(self) -> int:
-        return 2 + self.yes_no
+        return 2 + 2 * self.yes_no
 
     @property
     def needs_change(self) -> bool:
         return "width" not in self.fixed
+
+    def guesses(self) -> NDArray | None:
+        """Where a few far levels set the range, the function may rise among the crowd of others.
+        No draw of the prior lies near so narrow a peak."""
+        if not self.crowd or not 0 < (width := np.ptp(self.crowd)) < (self.high - self.low) / 20:
+            return None
+        z = np.zeros((self.size, 100))
+        z[:2] = np.ones(100), np.linspace(-5, 0, 100)
+        middle, widths, _ = self.parameters(z)
+        centre, steep = (self.low + self.high) / 2, np.abs(np.log(widths / width)).argmin()
+        z[0] = (np.mean(self.crowd) - centre) / (middle - centre + 1e-300)
+        return np.column_stack([0 * z[:, 0], z[:, steep]]).clip(-5, 5)
 
     def parameters(self, z: NDArray) -> tuple[NDArray, NDArray, NDArray | float]:
         """m, w and γ."""
@@ -72,7 +87,7 @@ class SigmoidModel(Model):
         strength = self.sigmoid.logarithmic and (self.alternatives or self.yes_no)
         if strength and span > _STRENGTH_WIDTH / 4:
             usual, sd = _STRENGTH_WIDTH, _LOG_STRENGTH_WIDTH_SD
-        width = fixed["width"] * ones if "width" in fixed else usual * np.exp(sd * z[1].clip(-9, 9))
+        width = fixed["width"] * ones if "width" in fixed else usual * np.exp(sd * long_tailed(z[1]))
         middle = (self.low + self.high) / 2
         middle += np.hypot(_OF_THE_RANGE * span, _OF_THE_WIDTH * width) * z[0]
         if "threshold" in fixed:
@@ -92,6 +107,10 @@ class SigmoidModel(Model):
         if bias is None:
             return either(p)
         return two_answers(ndtri(p.clip(1e-15, 1 - 1e-15))[row], bias)
+
+    def lapsing(self, z: NDArray, answers: int) -> NDArray:
+        """In yes/no any share of them may be yes: an observer who blinks mostly says no."""
+        return either(ndtr(z[3:4]))[0] if self.yes_no else super().lapsing(z, answers)
 
     def level(self, stimuli: NDArray) -> NDArray:
         return self.sigmoid.to_level(stimuli[:, 0])
@@ -117,7 +136,7 @@ class SigmoidModel(Model):
             return Reading.of(kind, at, (self.low, self.high), sigmoid.to_level, **about)
 
         def before_lapses(proportion: float) -> NDArray:
-            return (proportion - lapse * self.random(2)[1]) / (1 - lapse)
+            return (proportion - lapse * self.lapsing(z, 2)[1]) / (1 - lapse)
 
         halfway = {"performance": self.threshold_performance, "main": forced}
         found = [threshold(THRESHOLD, (1 + guess) / 2, **halfway)]
