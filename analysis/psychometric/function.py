@@ -87,7 +87,9 @@ class SigmoidModel(Model):
         strength = self.sigmoid.logarithmic and (self.alternatives or self.yes_no)
         if strength and span > _STRENGTH_WIDTH / 4:
             usual, sd = _STRENGTH_WIDTH, _LOG_STRENGTH_WIDTH_SD
-        width = fixed["width"] * ones if "width" in fixed else usual * np.exp(sd * long_tailed(z[1]))
+        width = (
+            fixed["width"] * ones if "width" in fixed else usual * np.exp(sd * long_tailed(z[1]))
+        )
         middle = (self.low + self.high) / 2
         middle += np.hypot(_OF_THE_RANGE * span, _OF_THE_WIDTH * width) * z[0]
         if "threshold" in fixed:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import exprel, ndtr, ndtri
 
-from ..inference.model import Bias, Model, Reading, two_answers
+from ..inference.model import Bias, Model, Reading, long_tailed, two_answers
 from ..results import THRESHOLD, Kind
 
 CRITERION = Kind("criterion_above_noise", "Criterion above the noise", "SD", pooled=True)
@@ -78,7 +78,7 @@ class Transducer(Model):
             mean = np.log(_USUAL_RISE / (self.high - self.low))
         else:
             sd = max(sd, _LEAST_THRESHOLD_SD)
-        exponent = np.exp(mean + log_sd * z[2].clip(-20, 20)) * (-1 if self.falling else 1)
+        exponent = np.exp(mean + log_sd * long_tailed(z[2])) * (-1 if self.falling else 1)
         threshold = (self.low + self.high) / 2 + sd * z[0]
         return threshold, _CRITERION[0] + _CRITERION[1] * z[1], exponent, _BEND_SD * z[3]
 

@@ -66,7 +66,9 @@ def fit_jointly(
     answers: Answers, dprimes: list[float], options: DiscriminationOptions
 ) -> JointResult:
     level, standard = answers.stimuli.T
-    model = replace(JointModel.of(standard, level), dprimes=dprimes)
+    model = replace(
+        JointModel.of(standard, level), dprimes=dprimes, learns_gains=len(set(standard)) > 1
+    )
     on_axis = replace(answers, stimuli=model.stimuli(standard, level))
     fit = infer(model, on_axis, simulations=options.diagnostics, seed=options.seed)
     areas = dict.fromkeys(model.standards.tolist(), ONE_SIDED)

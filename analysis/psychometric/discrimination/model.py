@@ -28,6 +28,8 @@ AREA_TOP = Kind("area_top", "Level at the top of the area")
 KNOTS = 9
 # The priors' SDs: of the mean of c, of its first and second differences, of v, and of ln q.
 _LEVEL_SD, _STEP_SD, _BEND_SD, _GAIN_SD, _EXPONENT_SD = 1.5, 1.0, 0.4, 0.15, 0.2
+# The most that the SD of v can become, where standards differ as no smooth scale explains.
+_WIDEST_GAIN_SD = 0.6
 # For a blank: the SD of v, the usual ratio of its q to the others', and the SD of that ratio's
 # logarithm. In detection d′ grows as a power of 1 to 3, and ψ can supply only part of that.
 _BLANK_GAIN_SD, _BLANK_RATIO, _BLANK_RATIO_SD = 0.6, 1.5, 0.5
@@ -68,6 +70,8 @@ class JointModel(Model):
     distance."""
     dprimes: Sequence[float] = (0.5, 1, 2)
     """Where thresholds are read."""
+    learns_gains: bool = False
+    """Whether the data set the SD of v. Placing trials needs only the peak, and leaves it fixed."""
     alternatives = 2
 
     @classmethod
@@ -113,6 +117,11 @@ class JointModel(Model):
         return 16 if self.blank else 1
 
     @property
+    def shrinkage(self) -> NDArray | None:
+        own = np.eye(self.size)[KNOTS + self.blank : KNOTS + len(self.standards)]
+        return own * _WIDEST_GAIN_SD / _GAIN_SD if self.learns_gains else None
+
+    @property
     def needs_change(self) -> bool:
         """With one distance on each side, one rate is what a good design gives."""
         return bool((self.sides[:, 2] < self.sides[:, 3]).any())
@@ -141,7 +150,8 @@ class JointModel(Model):
     def scale(self, z: NDArray) -> Scale:
         c, v, q = np.split(z, [len(self.knots), -1])
         slope = np.exp((self.mean[:, None] + self.root @ c).clip(-200, 200))
-        log_gain, exponent = _GAIN_SD * v[: len(self.standards)], np.exp(_EXPONENT_SD * q)
+        sd = _WIDEST_GAIN_SD if self.learns_gains else _GAIN_SD
+        log_gain, exponent = sd * v[: len(self.standards)], np.exp(_EXPONENT_SD * q)
         own = None
         if self.blank:
             log_gain[0] = _BLANK_GAIN_SD * v[0]

@@ -38,3 +38,10 @@ def test_a_reversal_at_weak_levels_is_named_and_stays_in_the_group():
 def test_answers_that_turn_get_no_threshold(name, design, cause):
     result = fit_psychometric(pd.read_csv(CASES / f"{name}.csv"), **design)
     assert result.threshold.value is None and cause in result.threshold.reason
+
+
+def test_answers_that_change_in_another_way_than_the_model_s_are_not_called_flat():
+    rates = [0.7, 0.3, 0.7, 0.3, 0.7, 0.3, 0.7, 0.3, 0.7]
+    table = pd.DataFrame({"level": range(9), "proportion": rates, "n_trials": 20})
+    result = fit_psychometric(table, equal_asymptotes=True)
+    assert "change with the level, in a way that the model" in result.problem

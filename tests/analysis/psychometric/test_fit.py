@@ -242,3 +242,17 @@ def test_the_chart_carries_the_axis_label_and_the_result_is_plain_json():
 def test_bad_input_is_refused_with_its_cause(table, options, cause):
     with pytest.raises(InputError, match=cause):
         fit(table, **{"afc": 2} | options)
+
+
+@pytest.mark.parametrize("easy", [[-90, 90], [1000], [-1e4, 1e4]])
+def test_a_few_very_easy_levels_do_not_move_the_jnd(easy):
+    level = np.array([-4, -2, -1, 0, 1, 2, 4, *easy])
+    result = fit(counts(0.01 + 0.98 * norm.cdf(level, 0.5, 1.5), 40, level), equal_asymptotes=True)
+    assert result.jnd.value == pytest.approx(1.5 * norm.ppf(0.75), rel=0.1)
+    assert result.pse.value == pytest.approx(0.5, abs=0.1) and result.summary().trusted
+
+
+def test_a_yes_no_observer_may_miss_clear_stimuli_and_give_no_false_alarms():
+    result = fit(counts(0.9 * norm.cdf(X, 10, 1.5)), yes_no=True)
+    assert result.threshold.value == pytest.approx(10, abs=0.15) and result.summary().trusted
+    assert result.jnd.value == pytest.approx(1.5 * norm.ppf(0.75), rel=0.1)

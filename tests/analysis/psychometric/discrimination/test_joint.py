@@ -147,3 +147,13 @@ def test_a_standard_of_zero_keeps_its_own_threshold_and_the_dipper():
 def test_headlines_have_a_minus_sign_and_the_performance_column_a_hyphen(result):
     assert "d′ −1" in result.headline() and "d′ -1" not in result.headline()
     assert "d′ -1" in {q.performance for q in result.quantities()}
+
+
+def test_standards_that_no_smooth_scale_explains_keep_their_own_thresholds():
+    """As in the oblique effect, every fourth standard is three times as fine."""
+    table = simulated(
+        40, level_at=lambda s, d: s + d * np.where(s % 90, 3, 1), standards=np.arange(1, 9) * 22.5
+    )
+    found = fit_discrimination(table, dprimes=[1], diagnostics=0).thresholds
+    fine = [abs(t.estimate.value - t.standard) for t in found if not t.standard % 90]
+    assert np.mean(fine) == pytest.approx(1, abs=0.2)
