@@ -59,6 +59,8 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
             by_standard.setdefault(standard, set()).update([level] * (level is not None))
     if written.get("task") in ("yes-no", "rating") and written.get("level_scale") != "log10":
         by_standard.get(None, set()).discard(written.get("blank_level", 0))
+    if written.get("task") in ("yes-no", "rating"):
+        found |= _signal_share(listed.name, cells("signal"), cells("level"), written)
     levels = {key: spread(sorted(each), MOST_LEVELS) for key, each in by_standard.items() if each}
     # A stored config has the levels that were implied, and no others were shown.
     given = listed.column_called("level") and not adaptive and levels.get(None)
@@ -69,6 +71,26 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
         standards = [{"standard": key, "levels": each} for key, each in levels.items()]
         found |= {"standards": standards} if standards else {}
     return {**found, **written}
+
+
+def _signal_share(
+    name: str, signals: Sequence[Any], levels: Sequence[Any], written: Mapping[str, Any]
+) -> dict[str, float]:
+    """Where every row says whether it has a signal, the list sets the block's prior."""
+    if None not in levels:
+        scale, blank = written.get("level_scale", "linear"), written.get("blank_level", 0)
+        signals = [as_logged(level, scale) != blank for level in levels]
+    if None in signals:
+        return {}
+    if not 0 < (share := round(sum(map(bool, signals)) / len(signals), 2)) < 1:
+        mend = "it needs signal rows and noise rows, which have the `blank_level`: 1% of each"
+        raise Mistake(f"{name}: {mend}, or more", "trials")
+    criteria = written.get("criteria")
+    for each in written, *(criteria if isinstance(criteria, list) else ()):
+        if isinstance(each, dict) and each.get("signal_probability") not in (None, share):
+            mend = f"{name} has a signal in {share:.0%} of its rows; remove `signal_probability`"
+            raise Mistake(mend, "trials")
+    return {"signal_probability": share}
 
 
 class ListedTrials:

@@ -164,7 +164,7 @@ def test_a_bad_list_is_refused_with_its_line(text, message, listing, refusal):
 
 def test_a_row_that_the_monitor_cannot_show_is_named(listing, load):
     text = "level,frequency_cpd\n" + "".join(f"0.1,{1 + n / 1000}\n" for n in range(900))
-    config = load(listing(rig.yes_no(), text.replace("1.457", "40")))
+    config = load(listing(rig.two_intervals(), text.replace("1.457", "40")))
     with pytest.raises(InputError, match=r"list\.csv, line 459: 40 cycles/deg"):
         check_displayable(config, rig.monitor())
 
@@ -229,3 +229,11 @@ def test_check_draws_few_of_many_words_but_the_widest_and_every_letter(word, lis
 def test_levels_that_a_list_would_override_are_refused(listing, refusal):
     block = listing(rig.choice(), "level\n0.1\n0.2\n", levels=[0.3, 0.4])
     assert "list.csv gives the levels" in refusal(block)
+
+
+@pytest.mark.parametrize("block", [rig.yes_no(), rig.rating()])
+def test_a_list_sets_the_share_of_signals(block, listing, load, refusal):
+    text = "level\n0.1\n0\n0\n0\n"
+    assert load(listing(block, text)).resolved()["blocks"][0]["signal_probability"] == 0.25
+    assert "a signal in 25% of" in refusal(listing(block, text, signal_probability=0.5))
+    assert "needs signal rows and noise rows" in refusal(listing(block, "level\n0.1\n0.2\n"))
