@@ -154,9 +154,17 @@ def _check_shared_draws(block: Block) -> None:
     """A mistyped name would leave two draws independent, and nothing would show it."""
     forms: dict[str, dict[str, set[str]]] = {}
     for target in _covering_targets(block):
-        for path, random in target.setup.changed(target.changes).random.items():
-            if isinstance(random, Random) and random.shared:
-                forms.setdefault(random.shared, {}).setdefault(path, set()).add(random.form)
+        setup = target.setup.changed(target.changes)
+        for path, random in setup.random.items():
+            if not (isinstance(random, Random) and random.shared):
+                continue
+            form = random.form
+            if path not in setup.undecided:
+                form += f" for each element of {setup.split(path)[0] or 'the stimulus'}"
+            elif random.per != "trial":
+                mend = "a shared draw is made once for each trial; add `per: trial`"
+                raise Mistake(mend, *block.place_of(path))
+            forms.setdefault(random.shared, {}).setdefault(path, set()).add(form)
     for name, by_path in forms.items():
         where, found = block.place_of(next(iter(by_path))), sorted(set().union(*by_path.values()))
         if len(by_path) == 1:

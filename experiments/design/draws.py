@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from ...stimuli.envelopes import on_a_frame
 from ..config.mistakes import Mistake
 from ..showing.phases import Presented
+from ..stimulus_settings.array import Array
 from ..stimulus_settings.base import Stimulus
 from ..stimulus_settings.sound import Sound
 from ..tasks.block import Block, Row, Target
@@ -85,7 +85,20 @@ class SettingDraws:
             first = {path: each[0] for drawn in items.values() for path, each in drawn.items()}
             shown = decided.changed(first), target.level, target.place, target.role
             found[interval].append(Presented(*shown, streams, number))
-        return found
+        return [[self._without_taken(each) for each in interval] for interval in found]
+
+    def _without_taken(self, presented: Presented) -> Presented:
+        """An array draws its elements' distinct settings from what the trial has left."""
+        setup, left = presented.setup, {}
+        for path, random in setup.random.items():
+            if isinstance(random, Random) and random.distinct:
+                owner, setting = setup.split(path)
+                array = setup.stimuli[owner]
+                assert isinstance(array, Array)
+                self._check_room(setup, path, random, array.values_needed(setting))
+                free = [each for each in random.one_of or () if as_text(each) not in self._taken]
+                left[path] = random.written() | {"one_of": free}
+        return replace(presented, setup=setup.changed(left)) if left and self._taken else presented
 
     def _one(self, setup: Setup, path: str, random: Undecided, name: str, which: int) -> Any:
         in_row = self.fields.get(self.block.column_for(name))
@@ -107,15 +120,15 @@ class SettingDraws:
 
     def _many(self, setup: Setup, path: str, random: Random, which: int, count: int) -> list[Any]:
         if random.distinct:
-            self._make_room(setup, path, random, which, count)
+            self._check_room(setup, path, random, count)
+            self._distinct[f"{path} {which}"] = set(map(as_text, random.one_of or ())), count
         if (pinned := self.pinned.get(path, ...)) in random.extremes:
             return [pinned] * count
-        source = f"shared {random.shared}" if random.shared else path
-        drawn = random.draws(count, self.rng(zlib.crc32(source.encode()), which), self._taken)
+        drawn = random.draws(count, self.rng(random.source(path), which), self._taken)
         self._taken.update(map(as_text, drawn if random.distinct else ()))
         return drawn
 
-    def _make_room(self, setup: Setup, path: str, random: Random, which: int, count: int) -> None:
+    def _check_room(self, setup: Setup, path: str, random: Random, count: int) -> None:
         """Refuse a distinct setting that could ever run out of values."""
         for other in self.block.alternative_paths:
             if other.split(".")[-1] == path.split(".")[-1]:
@@ -126,7 +139,6 @@ class SettingDraws:
         if needed > len(own):
             mend = f"a trial can need {needed} different values of these {len(own)}; list more"
             raise Mistake(mend, path)
-        self._distinct[f"{path} {which}"] = own, count
 
 
 def _choices(entry: tuple[str, Undecided]) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import zlib
 from collections.abc import Container, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -37,9 +38,11 @@ class Random(Settings):
     """Whether this setting is drawn again for each presentation, or once for the whole trial."""
     shared: Name | None = None
     """Settings with the same name here follow one draw for each trial, as the phases of a centre
-    and its surround may. Without it, each setting has its own draw."""
+    and its surround may. Without `per: trial`, they follow one draw for each element of an
+    array."""
     distinct: bool = False
-    """With `one_of`: no value comes twice in a trial, in this or any other distinct setting."""
+    """With `one_of`: no value comes twice in a trial, in this or any other distinct setting. In an
+    array's signal, it also differs from the value that it replaces."""
 
     @model_validator(mode="after")
     def _one_distribution(self) -> Self:
@@ -55,8 +58,6 @@ class Random(Settings):
             raise ValueError("only a `one_of` that is not shared can be distinct")
         if self.distinct and len(set(map(as_text, self.one_of or ()))) < len(self.one_of or ()):
             raise ValueError("list each value of a distinct draw once")
-        if self.shared and self.per != "trial":
-            raise ValueError("a shared draw is made once for each trial; add `per: trial`")
         return self
 
     @property
@@ -94,6 +95,10 @@ class Random(Settings):
             return [self.draw(rng) for _ in range(count)]
         free = [value for value in self.one_of or () if as_text(value) not in taken]
         return [free[index] for index in rng.permutation(len(free))[:count]]
+
+    def source(self, path: str) -> int:
+        """The number of its random stream, if it is the setting at this path."""
+        return zlib.crc32((f"shared {self.shared}" if self.shared else path).encode())
 
     def written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +22,7 @@ from ..config.measure import Measure
 from ..config.mistakes import Mistake, located
 from ..config.settings import Name, Settings
 from ..design.levels import as_logged
-from ..design.random_settings import NORMAL_REACH_SD, Random, corners
+from ..design.random_settings import NORMAL_REACH_SD, Random, as_text, corners
 from .array_picture import Element, array_layer
 from .base import CLEARANCE_DEG, Draw, Luminance, Stimulus
 from .colour import ANGLES, Colour
@@ -115,19 +114,28 @@ class Array(Stimulus):
 
     def check_complete(self) -> None:
         super().check_complete()
-        count, signal = self.count or 0, self.signal
+        signal = self.signal
         if signal and signal.count is None and signal.share is None:
             raise Mistake("give `count` or `share`, or let the level set one", "signal")
         for path, random in self._random.items():
             if "per" in random.model_fields_set:
                 raise Mistake("each element has its own draw, unless it is `per: trial`", path)
-            if random.distinct and len(random.one_of or ()) < count:
-                raise Mistake(f"{count} elements need as many different values", path)
         for element in self.extreme_elements:
             try:
                 element.check_complete()
             except Mistake as mistake:
                 raise Mistake(str(mistake), _ELEMENT + str(mistake.where[0])) from None
+
+    def values_needed(self, path: str) -> int:
+        """How many a distinct setting must offer, so that it never runs out."""
+        count, replaced = self.count or 0, self._random.get(_replaced(path))
+        if not path.startswith(_SET):
+            return count
+        signals = math.ceil(self._signal_mean)
+        if not (signals and replaced and replaced.one_of):
+            return signals
+        own, its = (set(map(as_text, r.one_of or ())) for r in (self._random[path], replaced))
+        return signals + min(len(own & its), count if replaced.distinct else 1)
 
     def draws_itself(self, setting: str) -> bool:
         return setting.startswith((_ELEMENT, _SET))
@@ -222,8 +230,16 @@ class Array(Stimulus):
         seed = int(rng.integers(2**63))
 
         def draws(path: str, random: Random) -> list[Any]:
-            own = np.random.default_rng([seed, zlib.crc32(path.encode())])
-            return random.draws(len(places), own)
+            own = np.random.default_rng([seed, random.source(path)])
+            if not (random.distinct and path.startswith(_SET)):
+                return random.draws(len(places), own)
+            replaced = self._random.get(_replaced(path))
+            found = draws(_replaced(path), replaced) if replaced else [None] * len(places)
+            taken = set(map(as_text, found if replaced and replaced.distinct else ()))
+            for index in np.flatnonzero(is_signal):
+                (found[index],) = random.draws(1, own, {*taken, as_text(found[index])})
+                taken.add(as_text(found[index]))
+            return found
 
         values = {path: draws(path, random) for path, random in self._random.items()}
         jitter = {
@@ -304,6 +320,11 @@ class Array(Stimulus):
             return [_Kind(element, plain), _Kind(element.varied(changes), drawn)]
         except ValidationError as error:
             raise Mistake(str(Mistake.of(error)), "signal.set") from None
+
+
+def _replaced(path: str) -> str:
+    """The element's setting whose place one of the signal takes."""
+    return _ELEMENT + path.removeprefix(_SET)
 
 
 def _same_form(written: Mapping[str, Any], colour: Colour | str | None) -> bool:

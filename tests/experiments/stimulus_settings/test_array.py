@@ -244,6 +244,57 @@ def test_arrays_that_share_a_name_differ_only_in_their_signal(load, logged):
     assert len({x for x, _ in firsts}) == len(firsts) > 1
 
 
+def arrays_shown(config):
+    """For each trial, its fields and the elements of each array in it."""
+    sequence = Sequence(config, 1)
+    while not sequence.finished:
+        trial = sequence.next_trial()
+        shown = (each for phase in trial.timeline() for each in phase.shown)
+        yield trial, [trial.elements(each) for each in shown if each.stimulus.kind == "array"]
+        sequence.update(sequence.row(trial, trial.question.ending_keys[0]))
+
+
+def letters(values="ABCDEF", distinct=True):
+    return {"one_of": list(values), "distinct": distinct}
+
+
+LETTER = DOT | {"shape": "letter"}
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_a_distinct_signal_always_changes_its_element(repeats, load):
+    both = array(element=LETTER | {"letter": letters(distinct=not repeats)}, count=4, shared="a")
+    block = change_detection(**both | {"jitter_sd": {}}) | {"repeats": 30}
+    block["stimulus"] = both | {"signal": {"set": {"letter": letters()}}}
+    for trial, arrays in arrays_shown(load(block)):
+        sample, test = ([each["letter"] for each in found] for found in arrays)
+        assert sum(a != b for a, b in zip(sample, test, strict=True)) == trial.fields["level"]
+        assert repeats or len({*sample, *test}) == 4 + trial.fields["level"]
+
+
+def test_distinct_elements_leave_out_the_trials_other_distinct_values(load, refusal):
+    signal = {"count": 1, "set": {"letter": "A"}}
+    stimulus = array(element=LETTER | {"letter": letters()}, count=None, signal=signal)
+    block = rig.choice(stimulus=stimulus, levels=[4], repeats=30, keys={"A": "a", "B": "b"})
+    block["alternatives"] = {name: {"signal.set.letter": name} for name in "AB"}
+    block["before"] = {"cue": {"stimulus": LETTER | {"letter": letters()}, "duration_ms": 100}}
+    for trial, (found,) in arrays_shown(load(block)):
+        assert len({trial.settings()["cue.letter"], *(each["letter"] for each in found)}) == 5
+    assert "can need 7 different values of these 6" in refusal(block | {"levels": [5]})
+
+
+def test_settings_that_share_a_name_go_together_in_each_element(load, refusal):
+    drawn = {"polarity": ["dark", "light"], "orientation_deg": [90, 0]}
+    bar = DOT | {"shape": "bar"} | {k: {"one_of": v, "shared": "a"} for k, v in drawn.items()}
+    block = rig.classify(stimulus=array(element=bar, count=None), vary="count", levels=[20, 30])
+    for _, (found,) in arrays_shown(load(block)):
+        kinds = {(each["polarity"], each["orientation_deg"]) for each in found}
+        assert kinds == {("dark", 90), ("light", 0)}
+    bar["polarity"]["per"] = "trial"
+    assert "make them alike" in refusal(block)
+    assert "add `per: trial`" in refusal(rig.yes_no(stimulus=bar | {"contrast": None}))
+
+
 def test_arrays_that_could_not_share_their_places_are_refused(refusal):
     assert "check its spelling" in refusal(change_detection(shared="dispaly"))
     assert "need the same `count` and layouts" in refusal(change_detection(count=29))
