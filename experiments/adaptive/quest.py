@@ -14,7 +14,7 @@ from ...analysis.curves.shapes import CURVES
 from ...analysis.errors import InputError
 from ...analysis.numerics.binomial import batches
 from ...analysis.numerics.dprime import halfway_dprime, z_correct
-from ...analysis.numerics.sampling import even_points, normalised
+from ...analysis.numerics.sampling import even_points, normalised, representatives
 from ...analysis.psychometric.reference.model import Parameters, SigmoidFamily
 from ...analysis.psychometric.sigmoids import sigmoid_named
 from .staircase import Outcome, check_outcome
@@ -25,6 +25,8 @@ _RANDOM = 0.04
 # In choosing a stimulus, so many sets of parameters stay within this log probability of the best.
 _RIVALS, _MOST_FALL = 8, 8.0
 _MOST_SETS, _MOST_CELLS = 2**14, 10**7
+# In a large table, so many sets, drawn evenly by their weights, stand for all in that choice.
+_SETS_FOR_CHOICE = 1024
 
 
 class Quest:
@@ -36,6 +38,8 @@ class Quest:
         for rows in batches(len(table), table.shape[1]):
             self._entropy[rows] = _entropy(table[rows])
         self._log_posterior = np.zeros(len(table))
+        # Even steps through a regular grid would keep to a few values of one parameter.
+        self._shuffled = np.random.default_rng(0).permutation(len(table))
 
     @property
     def posterior(self) -> NDArray:
@@ -56,16 +60,18 @@ class Quest:
         That is the one with the most mutual information, H(E p) − E H(p).
         """
         weight = self._open_posterior
-        live = np.flatnonzero(weight > np.finfo(self.table.dtype).eps * weight.max())
-        # Most sets are soon ruled out, and picking the rest is then faster than reading them all.
-        rows = live if 4 * len(live) < len(weight) else slice(None)
-        weight = np.maximum(weight[rows] / weight[rows].sum(), 1e-20).astype(self.table.dtype)
+        rows = slice(None)
+        if len(weight) > 4 * _SETS_FOR_CHOICE:
+            drawn = representatives(weight[None, self._shuffled], _SETS_FOR_CHOICE)
+            rows, weight = np.unique(self._shuffled[drawn], return_counts=True)
+        weight = np.maximum(weight / weight.sum(), 1e-20).astype(self.table.dtype)
         p, entropy = (weight @ each[rows] for each in (self.table, self._entropy))
         # Rounding settles near ties alike on any machine.
         return int(np.round(_entropy(p.astype(float)) - entropy, 12).argmax())
 
     def learn(self, p: NDArray, credit: float) -> None:
         """From an answer that was correct (1) or wrong (0), given its chance under each set."""
+        p = np.ascontiguousarray(p)
         log_likelihood = credit * np.log(p) + (1 - credit) * np.log(1 - p)
         self._log_posterior = self._log_posterior + log_likelihood
 
