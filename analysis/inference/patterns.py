@@ -19,6 +19,8 @@ LOG_ODDS_RISING = 2.0
 """Most functions rise, and a short adaptive run of one often shows a slight fall by chance."""
 # Each claim about a pattern is one of several that could be made, so it needs this much.
 _CLEAR_P, _CLEAR_Z = 0.001, 3
+# So many effective draws give a log evidence within 0.1. An interval's ends need far more.
+_DRAWS_FOR_EVIDENCE = 150
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,15 @@ class _Unchanging(Model):
         return self.series_count * (self.answers - 1)
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
-        steps = z.reshape(self.series_count, self.answers - 1, -1)[stimuli[:, 0].astype(int)]
+        own, series = z.reshape(self.series_count, self.answers - 1, -1), stimuli[:, 0].astype(int)
         if not self.ordered:
-            return two_answers(0 * steps[:, 0], bias)
+            return two_answers(0 * own[series, 0], bias)
         if self.alternatives:
             # Most such observers are at chance or at ceiling.
-            chance = 1 / self.alternatives
-            return two_answers(-ndtri((1 - chance) * ndtr(-2 * steps[:, 0]) + 1e-15), bias)
+            wrong = (1 - 1 / self.alternatives) * ndtr(-2 * own[:, 0])
+            return two_answers(-ndtri(wrong + 1e-15)[series], bias)
         # Each answer's share of the trials that got no lower one is uniform.
-        higher = ndtr(steps if bias is None else steps + bias[:, None]).cumprod(1)
+        higher = ndtr(own[series] if bias is None else own[series] + bias[:, None]).cumprod(1)
         return -np.diff(higher, axis=1, prepend=1, append=0)
 
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
@@ -65,7 +67,7 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
         kind = observer.model.alternatives, observer.model.ordered
         model = _Unchanging(counts.shape[1], own.max() + 1, *kind)
         rival = Observer(model, replace(answers, stimuli=own[:, None]), observer.held)
-        rivals.append(Draws.of(rival, merges=True).log_evidence)
+        rivals.append(Draws.of(rival, merges=True, enough=_DRAWS_FOR_EVIDENCE).log_evidence)
     return draws.log_evidence - max(rivals)
 
 

@@ -147,10 +147,13 @@ class Draws:
     log_evidence: float
 
     @classmethod
-    def of(cls, observer: Observer, merges: bool = False) -> Draws:
+    def of(cls, observer: Observer, merges: bool = False, enough: int = 0) -> Draws:
+        """`enough` effective draws are by default what the intervals need."""
         likelihood = Likelihood(observer, merges)
         peak = likelihood.peak()
-        enough = max(_ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, observer.model.least_draws)
+        enough = enough or max(
+            _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, observer.model.least_draws
+        )
         draws = {"enough": enough, "most": 2**14}
         if (contrasts := observer.model.shrinkage) is not None:
             found = sample_shrunk(likelihood.log_density, peak, contrasts, **draws)
