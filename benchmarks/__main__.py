@@ -8,8 +8,8 @@ import importlib
 from .measure import Cost, Row
 
 TOPICS = (
-    *("mlds", "mlcm", "psychometric", "indecision", "sdt"),
-    *("commands", "studies", "session", "frames", "startup"),
+    *("mlds", "mlcm", "psychometric", "indecision", "sdt", "answers"),
+    *("commands", "simulate", "studies", "session", "frames", "startup"),
 )
 
 

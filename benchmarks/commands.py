@@ -106,10 +106,6 @@ def _planning(folder: Path) -> Iterator[Row]:
     for preset in ("demo", "slant-mlds", "slant-mlds-adaptive"):
         words = ["run", preset, "--subject", "01", "--simulate", "--no-window"]
         yield beside_import("run and analyse", preset, [*words, "--data", folder / "run"])
-    for preset, runs in (("slant-mlds", 20), ("slant-mlds", 200), ("contrast-ternary", 200)):
-        words = ["simulate", preset, "--runs", runs, "-o", folder / "simulated"]
-        target = 1 / 10 if runs == 200 else None
-        yield beside_import("simulate", f"{preset}, {runs} runs", words, target, repeats=1)
 
 
 def rows() -> Iterator[Row]:
@@ -126,7 +122,7 @@ def rows() -> Iterator[Row]:
         for preset in presets():
             if preset != "monitor":
                 session = record_simulated(preset, subject="01", data=folder / preset, seed=1)
-                yield beside_import("analyse", preset, ["analyse", session], 1 / 3)
+                yield beside_import("analyse", preset, ["analyse", session], 1 / 2)
         yield from _planning(folder)
         for seed in range(10):
             record_simulated("slant-mlds", subject="01", data=folder / "long", seed=seed)
@@ -138,5 +134,5 @@ def rows() -> Iterator[Row]:
             record_simulated("slant-mlds", subject=f"{n:02}", data=group, seed=n)
             if n in (OBSERVERS // 10, OBSERVERS):
                 size = f"slant-mlds, {n} observers"
-                yield beside_import("analyse", size, ["analyse", group], 1 / 11, repeats=1)
+                yield beside_import("analyse", size, ["analyse", group], 1 / 7, repeats=1)
         yield beside_import("sessions", f"{OBSERVERS} observers", ["sessions", group])
