@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..drawing import MARKERS
+from ..inference.answers import Answers, Cells
+from ..inference.model import numbered
 from ..mlds.charts import draw_scale
 from ..numerics.dprime import area_from_dprime
 from ..plotting import BLACK, BLUE, GREY, VERMILION
@@ -108,18 +110,19 @@ def _widths(result: Compared, figure: Figure) -> None:
 
 
 def _factor(result: Compared, figure: Figure) -> None:
-    factor, counts, scale = result.factor, result.counts.pooled(), result.mlds.posterior
+    factor, pairs, scale = result.factor, result.counts, result.mlds.posterior
     assert scale is not None
-    rise = rises(counts.standard, counts.level, scale.spline) @ scale.estimate
+    stimuli = np.column_stack([pairs.level, pairs.standard, np.sign(pairs.level - pairs.standard)])
+    answers = Answers.of_counts(stimuli, np.c_[pairs.n_trials - pairs.n_correct, pairs.n_correct])
+    cells = Cells.of(answers, numbered(answers.stimuli[:, 1:])[1])
+    level, standard, sign = cells.stimuli.T
+    rise = rises(standard, level, scale.spline) @ scale.estimate
     axes = figure.add_subplot(
         xlabel="Difference on the MLDS scale, Δψ (noise 1)", ylabel="2-IFC proportion correct"
     )
-    rate, area = (
-        counts.n_correct / counts.n_trials,
-        4 + 20 * counts.n_trials / counts.n_trials.max(),
-    )
+    rate, area = cells.counts[:, 1] / cells.trials, 4 + 20 * cells.trials / cells.trials.max()
     for side, name in ((1, "above"), (-1, "below")):
-        here = side * (counts.level - counts.standard) > 0
+        here = sign == side
         axes.scatter(rise[here], rate[here], area[here], color=_colour(side), label=f"Test {name}")
     grid = np.linspace(min(0, rise.min()), 1.05 * rise.max(), 100)
     fitted, bias = factor.estimate.value or 0, factor.interval_bias

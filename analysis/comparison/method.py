@@ -7,13 +7,7 @@ from functools import partial
 from typing import Any
 
 from ..contract import Presentations
-from ..jobs import (
-    Fit,
-    FitKind,
-    Job,
-    fitted,
-    on_one_stimulus,
-)
+from ..jobs import Fit, FitKind, Job, fitted, on_one_stimulus
 from ..mlds.method import SCALE
 from ..psychometric.method import DISCRIMINATION
 from ..results import Result

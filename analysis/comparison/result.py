@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..inference.checks import POOR_FIT_P
-from ..mlds.result import dprime_label
+from ..inference.standards import dprime_label
 from ..results import (
     THRESHOLD,
     AsCurve,

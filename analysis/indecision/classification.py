@@ -36,6 +36,8 @@ _USUAL_BEND, _BEND_SD = 0.4, 0.5
 
 @dataclass(frozen=True, eq=False)
 class ClassificationModel(SigmoidModel):
+    answer_names = ANSWERS
+
     @property
     def size(self) -> int:
         return 3 + self.sigmoid.logarithmic

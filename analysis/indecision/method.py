@@ -8,14 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import Method, Roles, layout
 from ..errors import InputError
-from ..jobs import (
-    Fit,
-    FitKind,
-    Given,
-    Job,
-    Pool,
-    per_standard,
-)
+from ..jobs import Fit, FitKind, Given, Job, Pool, per_standard
 from ..logs.format import PLACED_JOINTLY
 from ..logs.keys import PREVIOUS_RESPONSE
 from ..logs.tasks import CLASSIFY_TERNARY

@@ -209,7 +209,9 @@ class IndecisionModel(Model):
         data, design, found = self.data, self.space.design, []
         measures = dict(zip(design.measure_names, design.measures(self.theta(z)).T, strict=True))
         for name, at in self.wanted:
-            reading = Reading.of(Kind(name, name), measures[name, at], level=at)
+            main = name in ("pse", "dl") or (name == "threshold" and bool(self.blank[0]))
+            kind = Kind(name, name.upper() if name in ("pse", "dl") else name)
+            reading = Reading.of(kind, measures[name, at], level=at, main=main)
             if name in ("alpha", "threshold", "pse"):
                 tested = None if name == "alpha" else (0.0, 1.0)
                 reading = replace(reading, tested=tested, to_level=data.level)

@@ -11,17 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..inference.fit import Inference
 from ..numerics.intervals import ends
-from ..results import (
-    LAPSE,
-    LEVEL,
-    PSE,
-    THRESHOLD,
-    Estimate,
-    Kind,
-    Quantity,
-    Result,
-    plain,
-)
+from ..results import LAPSE, LEVEL, PSE, THRESHOLD, Estimate, Kind, Quantity, Result, plain
 from .choice import Choice, ErrorRule, RatioTest, test_decisional_bias
 from .estimates import AtStandard, Key
 from .goodness import Goodness

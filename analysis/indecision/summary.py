@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..inference.result import habits, methods
+from ..inference.result import methods, verdict, why_unmeasured
 from ..results import Notes, Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
@@ -23,23 +23,20 @@ def summarise(result: IndecisionEstimates) -> Summary:
     parts = ["Indecision model", _FORMATS[result.data.design.format], task]
     if result.data.design.format == "2afc":
         parts.append("δ1 = δ2" if result.space.never_undecided else "δ1 ≠ δ2")
-    main = [quantity.estimate for quantity in result.quantities() if quantity.main]
     headline = f"Nothing was measured: {result.obstacle}." if result.obstacle else result.headline()
     tables = [_estimates(result), _tests(result), _goodness(result), _errors(result)]
     if result.choice.compared:
         tables.append(_compared(result))
-    if result.inference:
-        known = 2 * sum(each.grade == "measured" for each in main) > len(main) - (len(main) > 2)
+    if fit := result.inference:
+        known = not why_unmeasured(fit)
     else:
+        main = [quantity.estimate for quantity in result.quantities() if quantity.main]
         known = all(each.value is not None and None not in each.ci for each in main)
-    verdict = _verdict(result)
-    if not (known or result.obstacle or _forced(result)) and result.inference:
-        verdict = f"A main estimate was not measured: {next(e.reason for e in main if e.reason)}."
     doubts = [result.goodness.poor, _wrongly_equal(result), _forced(result)]
     return Summary(
         title=", ".join(parts),
         headline=headline,
-        verdict=" ".join([verdict, *(habits(result.inference) if result.inference else ())]),
+        verdict=_verdict(result),
         trusted=known and not any(doubts),
         tables=tables,
         methods=_methods(result),
@@ -66,6 +63,20 @@ def _p(p: float | None) -> str:
 
 
 def _verdict(result: IndecisionEstimates) -> str:
+    fit = result.inference
+    # Without its checks, the posterior is judged by χ², as maximum likelihood is.
+    said = verdict(fit) if fit and (fit.checks or why_unmeasured(fit)) else _plain_verdict(result)
+    if _wrongly_equal(result):
+        return f"The PSE differs from the standard, but this fit assumes μt = μs. {said}"
+    if _forced(result) and not result.obstacle:
+        return (
+            f"{said} But without undecided responses any guesses pass for judgments. Fit them as "
+            "2AFC to see how much that matters."
+        )
+    return said
+
+
+def _plain_verdict(result: IndecisionEstimates) -> str:
     goodness = result.goodness
     if result.obstacle:
         return f"The model cannot be used on these data: {result.obstacle}."
@@ -78,16 +89,6 @@ def _verdict(result: IndecisionEstimates) -> str:
     if goodness.poor:
         return (
             f"The model does not describe the data ({evidence}), so do not rely on its estimates."
-        )
-    if _wrongly_equal(result):
-        return (
-            "The PSE differs from the standard, but this fit assumes that they are equal "
-            f"(μt = μs; overall {evidence})."
-        )
-    if _forced(result):
-        return (
-            f"The data agree with the model ({evidence}), but without undecided responses any "
-            "guesses pass for judgments. Fit them as 2AFC to see how much that matters."
         )
     if (goodness.bootstrap_p or goodness.pooled_p or 0) < 0.05:
         return f"The fit is doubtful ({evidence}); look at the plot."

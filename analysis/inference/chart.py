@@ -25,7 +25,10 @@ def draw_fit(fit: Inference, axis_label: str, figure: Figure) -> None:
     for each in np.unique(series).tolist():
         for answer in [1] if answers == 2 else range(answers):
             colour, marker = series_style(each if answers == 2 else answer).values()
-            draw_series(axes, fit, colour, marker, series=each, answer=answer)
+            name = names[answer] if (names := fit.model.answer_names) else ""
+            draw_series(axes, fit, colour, marker, name, series=each, answer=answer)
+    if fit.model.answer_names:
+        axes.legend()
     axes.set_xlabel(axis_label)
     label_proportions(axes, fit.model.alternatives, "of the answers")
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..numerics.refit_test import RefitTest
-from ..results import Estimate, Quantity
+from ..results import Estimate, Quantity, plain
 from . import patterns
 from .answers import Answers, Cells
 from .checks import OVERALL, POOR_FIT_P, check
@@ -99,6 +100,15 @@ class Inference:
     def estimate(self, name: str) -> Estimate | None:
         """Of the first reading with this name, if there is one."""
         return next((q.estimate for q in self.quantities if q.name == name), None)
+
+    @property
+    def habits(self) -> list[Quantity]:
+        """The lapse rate and the biases."""
+        return [q for q in self.quantities if q.kind in HABITS]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys that every default fit has. A bias that the data cannot show is null."""
+        return plain({k.name: self.estimate(k.name) for k in HABITS} | {"checks": self.checks})
 
     def values(self, reading: Reading) -> NDArray:
         """One of `readings` in the user's units, with a value for each of the posterior's draws."""

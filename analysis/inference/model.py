@@ -61,6 +61,8 @@ class Model(ABC):
 
     alternatives: int | None = None
     """In a forced choice, their number. Answer 1 is then the correct one, and 0 any other."""
+    answer_names: tuple[str, ...] = ()
+    """For the chart's legend, where there are more than two answers."""
     monotonic: bool = True
     """Whether the higher answers only rise, or only fall, along each series."""
     lapse_prior: tuple[float, float] = (0.75, 20)

@@ -151,20 +151,13 @@ class Draws:
         """`enough` effective draws are by default what the intervals need."""
         likelihood = Likelihood(observer, merges)
         peak = likelihood.peak()
-        enough = enough or max(
-            _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size, observer.model.least_draws
-        )
-        draws = {"enough": enough, "most": 2**14}
+        usual = _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size
+        enough = enough or max(usual, observer.model.least_draws)
         if (contrasts := observer.model.shrinkage) is not None:
-            found = sample_shrunk(likelihood.log_density, peak, contrasts, **draws)
+            found = sample_shrunk(likelihood.log_density, peak, contrasts, enough)
         else:
-            found = sample(
-                lambda points, _: likelihood.log_density(points[0])[None],
-                peak.at,
-                np.linalg.inv(peak.information),
-                least_rounds=1,
-                **draws,
-            )
+            covariance = np.linalg.inv(peak.information[0])
+            found = sample(likelihood.log_density, peak.at[0], covariance, enough, least_rounds=1)
         weight = found.weight[0]
         kept = weight > 1e-4 * weight.mean()
         z = found.points[0][:, kept]

@@ -173,10 +173,9 @@ class ModelResult(Result):
 
     def to_dict(self) -> dict[str, Any]:
         single = [q for q in self.quantities() if q.level is None and q.part is None]
-        names = "n_trials lapse interval_bias previous_bias check warnings"
-        shared = {name: getattr(self, name) for name in names.split()}
         own = {q.name: q.estimate for q in single[::-1]}
-        return plain(dict(reversed(own.items())) | shared | {"checks": self.inference.checks})
+        shared = {name: getattr(self, name) for name in ("n_trials", "check", "warnings")}
+        return plain(dict(reversed(own.items())) | shared) | self.inference.to_dict()
 
     def tables(self) -> list[Table]:
         return [estimates_table(self.quantities(), self.n_trials)]

@@ -21,12 +21,7 @@ _GRID = LOG_SPREAD_SD * np.linspace(-6, 6, 97)
 
 
 def sample_shrunk(
-    log_density: Callable[[NDArray], NDArray],
-    peak: Peak,
-    contrasts: NDArray,
-    *,
-    enough: float,
-    most: int,
+    log_density: Callable[[NDArray], NDArray], peak: Peak, contrasts: NDArray, enough: float
 ) -> Posterior:
     """`log_density` and its `peak` have the standard normal prior. `contrasts` is C, for the first
     parameters. Only the weights of the draws allow for the shrinkage."""
@@ -49,14 +44,14 @@ def sample_shrunk(
         along = mode / precision + points[:-1] / np.sqrt(precision)
         return axes @ along, log_prior - ((precision - 1) * along**2).sum(0) / 2
 
-    def density(points: NDArray, _: NDArray) -> NDArray:
-        z, shrinkage = unfolded(points[0])
-        return (log_density(z) + shrinkage)[None]
+    def density(points: NDArray) -> NDArray:
+        z, shrinkage = unfolded(points)
+        return log_density(z) + shrinkage
 
     precision, log_prior = given(_GRID)
     weight = normalised(log_prior + (mode**2 / precision).sum(0) / 2)
     centre = np.append(np.zeros(size), weight @ _GRID)
     variances = np.append(np.ones(size), weight @ (_GRID - centre[-1]) ** 2 + 0.01)
-    found = sample(density, centre[None], np.diag(variances)[None], enough=enough, most=most)
+    found = sample(density, centre, np.diag(variances), enough)
     z, shrinkage = unfolded(found.points[0])
     return Posterior(z[None], found.log_density - shrinkage, found.log_weight)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..inference import result as engine
 from ..inference.fit import Inference
-from ..inference.observer import HABITS, Observer
+from ..inference.observer import Observer
 from ..inference.posterior import Draws, Likelihood
 from ..inference.scaling import ONE_KEY, best_loglik, infer_scale, most_lapses
 from ..numerics.binomial import maximise
@@ -34,7 +34,7 @@ class PosteriorConjointResult(MlcmResult):
         return self.inference.quantities[list(self.levels).index(name)].estimate.reason
 
     def quantities(self) -> list[Quantity]:
-        return super().quantities() + [q for q in self.inference.quantities if q.kind in HABITS]
+        return super().quantities() + self.inference.habits
 
     def possible_lapses(self) -> list[Estimate]:
         return [] if self.unusable else [most_lapses(self.inference)]
@@ -42,8 +42,7 @@ class PosteriorConjointResult(MlcmResult):
     def to_dict(self) -> dict[str, Any]:
         found, checks = super().to_dict(), self.checked.checks
         found["goodness_of_fit"]["split_half"] = plain(checks.get("time"))
-        habits = {kind.name: self.inference.estimate(kind.name) for kind in HABITS}
-        return found | plain(habits | {"checks": checks})
+        return found | self.inference.to_dict() | {"checks": plain(checks)}
 
     def summary(self) -> Summary:
         fit, unmeasured = self.checked, engine.why_unmeasured(self.inference)

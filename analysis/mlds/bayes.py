@@ -13,7 +13,6 @@ from scipy.special import chdtrc
 from ..inference import result as engine
 from ..inference.checks import OVERALL
 from ..inference.fit import Inference, infer
-from ..inference.observer import HABITS
 from ..inference.patterns import SWAPPED
 from ..inference.scaling import best_loglik, most_lapses
 from ..numerics.links import LINKS
@@ -73,7 +72,7 @@ class PosteriorResult(MldsResult):
         ).T
 
     def quantities(self) -> list[Quantity]:
-        return super().quantities() + [q for q in self.inference.quantities if q.kind in HABITS]
+        return super().quantities() + self.inference.habits
 
     def possible_lapses(self) -> list[Estimate]:
         return [] if self.unusable else [most_lapses(self.inference)]
@@ -89,13 +88,11 @@ class PosteriorResult(MldsResult):
                 "half_scales": self.half_scales,
             }
         )
-        habits = {kind.name: fit.estimate(kind.name) for kind in HABITS}
-        aic = 2 * (fit.observer.size - self.loglik)
-        return found | plain(habits | {"aic": aic, "checks": fit.checks})
+        return found | fit.to_dict() | {"aic": 2 * (fit.observer.size - self.loglik)}
 
     def summary(self) -> Summary:
         fit = self.inference
-        habits = [[q.title, str(q.estimate), ""] for q in fit.quantities if q.kind in HABITS]
+        habits = [[q.title, str(q.estimate), ""] for q in fit.habits]
         checks = [[f"Check: {name}", "", f"{check.p:.2g}"] for name, check in fit.checks.items()]
         smoothed = " and a smoothness prior whose strength was estimated" * (self.top == -1)
         return summary.summarise(

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .result import MldsResult, dprime_label
+from ..inference.standards import dprime_label
+from .result import MldsResult
 
 # Levels closer together than this share of the way to the farthest one are not worth having.
 _LEAST_STEP = 0.08

@@ -4,39 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from ..inference.standards import StandardThreshold
 from ..results import Estimate
 from .spline import Spline
 from .thresholds import COARSE, FINE, Readout
 
 MAX_STANDARDS, MAX_DPRIMES = 100, 40
 _DEFAULT_STANDARDS = 6
-
-
-@dataclass(frozen=True)
-class ScaleThreshold:
-    standard: float
-    dprime: float
-    """Negative below the standard."""
-    estimate: Estimate
-    """A stimulus level, not a distance from the standard."""
-
-    @property
-    def distance(self) -> Estimate:
-        """The threshold minus the standard."""
-        value, low, high = (
-            None if level is None else level - self.standard
-            for level in (self.estimate.value, *self.estimate.ci)
-        )
-        return Estimate(value, (low, high), self.estimate.reason)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +53,7 @@ class ThresholdRequest:
 
     def read(
         self, scale: NDArray, ends: NDArray, withheld: str | None, doubt: str | None
-    ) -> list[ScaleThreshold]:
+    ) -> list[StandardThreshold]:
         """Every threshold of one scale, with the intervals `ends`. A `doubt` makes them rough."""
         values = self.readout(FINE).thresholds(scale[None])[0]
         both = np.concatenate([values[..., None], ends], axis=-1)
@@ -93,7 +72,7 @@ class ThresholdRequest:
             return Estimate(None, found.ci, f"this d′ is not reached by the {end} level, {level:g}")
 
         return [
-            ScaleThreshold(standard, dprime, estimate(standard, column))
+            StandardThreshold(standard, dprime, estimate(standard, column))
             for standard in self.standards.tolist()
             for column, dprime in enumerate(self.dprimes.tolist())
         ]

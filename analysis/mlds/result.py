@@ -12,20 +12,13 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..inference.scaling import NO_LAPSES
-from ..results import (
-    THRESHOLD,
-    AsCurve,
-    Estimate,
-    Kind,
-    Quantity,
-    Result,
-    plain,
-)
+from ..inference.standards import StandardThreshold, dprime_label
+from ..results import THRESHOLD, AsCurve, Estimate, Kind, Quantity, Result, plain
 from .judgments import Judgments
 from .model import EXPONENT, SIGMA
 from .options import MldsOptions
 from .posterior import ScalePosterior
-from .request import ScaleThreshold, ThresholdRequest
+from .request import ThresholdRequest
 from .spline import Spline
 from .thresholds import Readout
 
@@ -84,7 +77,7 @@ class MldsResult(Result):
     scale_ci: NDArray | None = None
     """Low and high for each level, infinite where unbounded."""
     normalised_ci: NDArray | None = None
-    thresholds: list[ScaleThreshold] | None = None
+    thresholds: list[StandardThreshold] | None = None
     """`None` unless the link is probit."""
     power: FittedPowerScale | None = None
     verdict: Verdict = UNCHECKED
@@ -176,7 +169,7 @@ class MldsResult(Result):
 
     def thresholds_at(
         self, standards: Sequence[float], dprimes: Sequence[float] = (0.5, 1, 2)
-    ) -> list[ScaleThreshold]:
+    ) -> list[StandardThreshold]:
         """More thresholds from the same scale, with intervals by inversion."""
         if self.link != "probit":
             raise InputError(f"thresholds need the probit link, and this scale is {self.link}")
@@ -187,7 +180,7 @@ class MldsResult(Result):
         standards: Sequence[float] | None,
         dprimes: Sequence[float],
         ends: NDArray | None = None,
-    ) -> list[ScaleThreshold] | None:
+    ) -> list[StandardThreshold] | None:
         """Thresholds with the intervals `ends`, or else with those by inversion."""
         request = ThresholdRequest.of(self.spline, standards, dprimes, self.factor)
         if self.link != "probit":
@@ -294,7 +287,7 @@ class MldsResult(Result):
             found.append(Quantity(EXPONENT, exponent, main=True, span=(min(levels[0], 0), None)))
         return found
 
-    def _beyond_range(self, threshold: ScaleThreshold) -> Estimate | None:
+    def _beyond_range(self, threshold: StandardThreshold) -> Estimate | None:
         """For group means: where a d′ is reached if the scale goes on at its mean slope."""
         end, levels = int(threshold.dprime > 0), self.levels
         inside = levels[0] <= threshold.standard <= levels[-1]
@@ -312,7 +305,3 @@ class MldsResult(Result):
         further = (threshold.dprime / self.factor - rise) / self.scale[-1]
         level = replace(self.spline, power=1).level(end + further)
         return Estimate(float(level), threshold.estimate.ci)
-
-
-def dprime_label(dprime: float) -> str:
-    return f"d′ {dprime:+g}".replace("-", "−")

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import groupby
-
-from ..results import Estimate, Notes, Summary, Table
-from .request import ScaleThreshold
+from ..inference.standards import threshold_table
+from ..results import Estimate, Summary, Table
 from .result import MldsResult
 
 
@@ -49,17 +47,6 @@ def _scale_table(result: MldsResult) -> Table:
 def _anchored(estimate: Estimate) -> str:
     """A value that is fixed by definition has no interval to show."""
     return f"{estimate.value:g}" if estimate.ci == (estimate.value,) * 2 else str(estimate)
-
-
-def threshold_table(title: str, thresholds: list[ScaleThreshold]) -> Table:
-    """A row for each side of each standard."""
-    sizes, rows, notes = sorted({abs(each.dprime) for each in thresholds}), [], Notes()
-    for (standard, above), side in groupby(thresholds, lambda t: (t.standard, t.dprime > 0)):
-        cells = {abs(each.dprime): notes.cell(each.estimate) for each in side}
-        where = "above" if above else "below"
-        rows.append([f"{standard:g}", where, *(cells.get(size, "") for size in sizes)])
-    header = ["Standard", "Side", *(f"d′ {size:g}" for size in sizes)]
-    return Table(f"{title}, with 95% intervals", header, rows, notes.lines())
 
 
 def _methods(result: MldsResult, fitted: str, intervals: str) -> str:

@@ -11,10 +11,8 @@ from functools import cache, cached_property, reduce
 from operator import xor
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import gammaincinv, gammaln, ndtri
-
-from .intervals import TAILS, weighted_quantiles
 
 LogDensity = Callable[[NDArray, NDArray], NDArray]
 """Log likelihood plus log prior, (data set, draw), at points (data set, parameter, draw). The
@@ -22,6 +20,7 @@ second argument says which data sets these are. −∞ rules a point out."""
 
 # A proposal is updated from at least this many draws, so that a few cannot collapse it.
 _LEAST_SUPPORT = 40
+_MOST_DRAWS = 2**14
 # Joe and Kuo's primitive polynomials, as bits, and first direction numbers.
 _SOBOL = (3, [1]), (7, [1, 3]), (11, [1, 3, 1]), (13, [1, 1, 1]), (19, [1, 1, 3, 3])
 
@@ -49,59 +48,34 @@ class Posterior:
     def effective_draws(self) -> NDArray:
         return effective_draws(self.weight)
 
-    def mean(self, values: NDArray) -> NDArray:
-        """Of values (data set, ..., draw)."""
-        return np.einsum("s...d,sd->s...", values, self.weight)
-
-    def quantiles(self, values: NDArray, shares: ArrayLike = (0.5, *TAILS)) -> NDArray:
-        """(share, data set, ...) of values (data set, ..., draw): the median and 95% interval."""
-        return weighted_quantiles(values, self.weight, shares)
-
-    def resampled(self, size: int) -> NDArray:
-        """`size` equally weighted points, (data set, parameter, draw)."""
-        return np.take_along_axis(self.points, representatives(self.weight, size)[:, None], -1)
-
 
 def sample(
-    log_density: LogDensity,
+    log_density: Callable[[NDArray], NDArray],
     centre: NDArray,
     covariance: NDArray,
-    *,
-    enough: float = 1000,
-    most: int = 2**15,
+    enough: float,
     least_rounds: int = 2,
 ) -> Posterior:
-    """Sample around a mode (data set, parameter), given the inverse curvature there.
+    """One posterior, as a batch of one, from its mode and the inverse curvature there.
 
-    The parameters should be unbounded and their posterior roughly normal. Draws are added until
-    `enough` are effective, or there are `most`. Data sets that need fewer are padded with zero
-    weights, so none depends on the others in its batch.
+    `log_density` takes (parameter, draw). The parameters should be unbounded and their posterior
+    roughly normal. Draws are added until `enough` are effective, or there are `_MOST_DRAWS`.
     """
-    sets, size = centre.shape
+
+    def batched(points: NDArray, _: NDArray) -> NDArray:
+        return log_density(points[0])[None]
+
+    size, root = len(centre), np.linalg.cholesky(covariance)
     # In many dimensions, a few hundred draws estimate the covariance worse than the curvature does.
     worth = size * (size + 1) / 2
     trial = max(256, _power_of_2(24 * size))
-    centre, scale = adapt(
-        log_density, centre, np.linalg.cholesky(covariance), trial, worth, (least_rounds, 8)
-    )
-    draws, active, parts = min(most, _power_of_2(1.5 * enough)), np.arange(sets), []
+    centre, scale = adapt(batched, centre[None], root[None], trial, worth, (least_rounds, 8))
+    draws = min(_MOST_DRAWS, _power_of_2(1.5 * enough))
     while True:
-        part = weigh(log_density, centre[active], scale[active], draws, active)
-        parts.append((active, part))
-        short = part.effective_draws < enough
-        if draws >= most or not short.any():
-            break
-        centre[active], scale[active] = _matched(part, scale[active], worth)
-        draws, active = min(most, 2 * draws), active[short]
-    if len(active) == sets:
-        return part
-    points = np.repeat(centre[..., None], draws, -1)
-    density, weight = np.full((2, sets, draws), -np.inf)
-    for which, part in parts:
-        n = part.points.shape[-1]
-        points[which, :, :n], density[which, :n] = part.points, part.log_density
-        weight[which, :n] = part.log_weight
-    return Posterior(points, density, weight)
+        found = weigh(batched, centre, scale, draws, np.arange(1))
+        if draws >= _MOST_DRAWS or found.effective_draws[0] >= enough:
+            return found
+        (centre, scale), draws = _matched(found, scale, worth), 2 * draws
 
 
 def adapt(

@@ -9,17 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Presentations, Roles, layout
 from ..errors import InputError
-from ..jobs import (
-    Fit,
-    FitKind,
-    Given,
-    Job,
-    Pool,
-    distinguishing,
-    fitted,
-    group_name,
-    per_standard,
-)
+from ..jobs import Fit, FitKind, Given, Job, Pool, distinguishing, fitted, group_name, per_standard
 from ..plotting import COLOURS
 from ..results import Chart, Result
 from .logged import logged_table

@@ -15,7 +15,7 @@ from scipy.special import gammaln, xlogy
 from ..drawing import log_axis, series_style
 from ..inference.chart import draw_series, label_proportions, predicted
 from ..inference.fit import Inference
-from ..inference.observer import INTERVAL_BIAS, PREVIOUS_BIAS
+from ..inference.observer import INTERVAL_BIAS
 from ..inference.result import ModelResult
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import LAPSE, PSE, THRESHOLD, Chart, Estimate, Kind, Quantity, Result, plain
@@ -215,8 +215,7 @@ class FunctionResult(PsychometricResult, ModelResult):
         return {name: fit.mean(readings[name]) for name in names if name in readings}
 
     def to_dict(self) -> dict[str, Any]:
-        own = {PREVIOUS_BIAS.name: self.previous_bias, "checks": self.inference.checks}
-        return super().to_dict() | plain(own)
+        return super().to_dict() | self.inference.to_dict()
 
     def quantities(self) -> list[Quantity]:
         fit = self.inference

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from ..drawing import draw_estimates
 from ..errors import InputError
-from ..numerics.intervals import Z95, ends, wilson
+from ..numerics.intervals import Z95, ends, weighted_sum, wilson
 from ..plotting import BLUE, GREY, VERMILION
 from ..psychometric.design import TooFewLevels
 from ..psychometric.fit import fit as fit_function
@@ -137,9 +137,8 @@ def _function(table: DataFrame, positive: bool) -> FunctionResult | None:
 def _difference(area: Estimate, correct: Estimate) -> Estimate:
     if area.value is None or correct.value is None:
         return Estimate(None, reason=area.reason if area.value is None else correct.reason)
-    (a, a_low, a_high), (c, c_low, c_high) = ends(area), ends(correct)
-    below, above = np.hypot(a - a_low, c_high - c), np.hypot(a_high - a, c - c_low)
-    return replace(Estimate.of(a - c, a - c - below, a - c + above), reason=area.reason)
+    band = weighted_sum(np.array([ends(area), ends(correct)]), [1, -1])
+    return replace(Estimate.of(*band), reason=area.reason)
 
 
 def _draw(result: ForcedChoiceResult, figure: Figure) -> None:

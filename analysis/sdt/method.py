@@ -8,15 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..contract import BINARY, Method, Presentations, Roles, layout
-from ..jobs import (
-    Fit,
-    FitKind,
-    Given,
-    Job,
-    Pool,
-    fitted,
-    on_one_stimulus,
-)
+from ..jobs import Fit, FitKind, Given, Job, Pool, fitted, on_one_stimulus
 from ..logs.keys import PREVIOUS_RESPONSE
 from ..psychometric.method import FUNCTION, PERFORMANCE
 from ..results import Result

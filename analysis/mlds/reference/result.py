@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...inference.standards import StandardThreshold, threshold_table
 from ...numerics.binomial import log_likelihood
 from ...numerics.links import LINKS
 from ...plotting import BLACK, SKY
@@ -16,7 +17,6 @@ from ...results import Chart, Quantity, Summary, plain
 from .. import charts, summary
 from ..bayes import PosteriorResult, fit_posterior
 from ..posterior import ScalePosterior
-from ..request import ScaleThreshold
 from ..result import MldsResult
 from ..thresholds import Readout
 from .diagnostics import Diagnostics
@@ -48,7 +48,7 @@ class LapseRefit:
     """Of the likelihood-ratio test of γ = λ = 0; `None` with too few trials for it to hold."""
     scale: NDArray | None
     """`None` if the errors explain so much that the scale has no finite estimate."""
-    thresholds: list[ScaleThreshold] | None
+    thresholds: list[StandardThreshold] | None
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -123,9 +123,7 @@ class PlainResult(MldsResult):
         if not (lapses and lapses.thresholds and "lapses" in failed):
             return found
         title = "Thresholds after the refit with guesses and lapses"
-        return replace(
-            found, tables=[*found.tables, summary.threshold_table(title, lapses.thresholds)]
-        )
+        return replace(found, tables=[*found.tables, threshold_table(title, lapses.thresholds)])
 
     def _methods(self) -> str:
         text = "by maximum likelihood."

@@ -10,19 +10,13 @@ from ...inference.answers import Answers
 from ...inference.chart import draw_series
 from ...inference.fit import infer
 from ...inference.result import ModelResult, estimates_table
+from ...inference.standards import StandardThreshold
 from ...results import THRESHOLD, Estimate, Quantity, Table, plain
 from ..options import DiscriminationOptions
 from .charts import STYLES
 from .model import AREA_TOP, EXPONENT, KNOTS, JointModel
 from .pairs import Pairs
-from .result import (
-    AREA,
-    ONE_SIDED,
-    OUT_OF_REACH,
-    DiscriminationResult,
-    DiscriminationThreshold,
-    with_shares,
-)
+from .result import AREA, ONE_SIDED, OUT_OF_REACH, DiscriminationResult, with_shares
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,10 +35,9 @@ class JointResult(DiscriminationResult, ModelResult):
         return self.model.logarithmic
 
     def to_dict(self) -> dict[str, Any]:
-        names = "lapse", "interval_bias", "previous_bias", "exponent", "check"
-        own = {name: getattr(self, name) for name in names} | {"checks": self.inference.checks}
-        axis = "log" if self.model.logarithmic else "linear"
-        return {"model": "joint", "axis": axis, **plain(own), **super().to_dict()}
+        own = {"model": "joint", "axis": "log" if self.model.logarithmic else "linear"}
+        own |= plain({"exponent": self.exponent, "check": self.check})
+        return own | self.inference.to_dict() | super().to_dict()
 
     def quantities(self) -> list[Quantity]:
         return [*super().quantities(), *self._shared()]
@@ -81,7 +74,7 @@ def fit_jointly(
     return JointResult(
         pairs=Pairs.of(answers),
         thresholds=[
-            DiscriminationThreshold(q.level or 0.0, q.dprime or 0.0, q.estimate, q.median)
+            StandardThreshold(q.level or 0.0, q.dprime or 0.0, q.estimate, q.median)
             for q in fit.quantities
             if q.kind == THRESHOLD
         ],

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_STANDARDS = 100
-_GROUPS_ON_A_SIDE = 6
 
 
 def read_pairs(table: DataFrame, in_order: bool = False) -> Answers:
@@ -68,21 +67,3 @@ class Pairs:
                 rows = (self.standard == standard) & (sign * (self.level - standard) > 0)
                 if rows.any():
                     yield standard, sign, rows
-
-    def groups(self) -> NDArray:
-        """A number for each row: that of its level, or of its neighbours if levels are many."""
-        group = np.zeros(len(self.level), int)
-        for i, (_, _, rows) in enumerate(self.sides()):
-            levels, index = np.unique(self.level[rows], return_inverse=True)
-            if len(levels) > _GROUPS_ON_A_SIDE:
-                n = np.bincount(index, self.n_trials[rows])
-                index = ((n.cumsum() - n / 2) / n.sum() * _GROUPS_ON_A_SIDE).astype(int)[index]
-            group[rows] = i * _GROUPS_ON_A_SIDE + index
-        return np.unique(group, return_inverse=True)[1]
-
-    def pooled(self) -> Pairs:
-        """One row for each of those groups, over both orders."""
-        group, n = self.groups(), self.n_trials
-        k, total, moment = (np.bincount(group, w) for w in (self.n_correct, n, n * self.level))
-        standard = self.standard[np.unique(group, return_index=True)[1]]
-        return Pairs(standard, moment / total, k, total, 0 * total)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...inference.standards import StandardThreshold, threshold_table
 from ...numerics.intervals import ends
 from ...results import (
     LEVEL,
@@ -47,20 +48,6 @@ class _SignedThreshold(Quantity):
 
 
 @dataclass(frozen=True)
-class DiscriminationThreshold:
-    standard: float
-    dprime: float
-    """Negative below the standard."""
-    estimate: Estimate
-    """A stimulus level."""
-    median: Estimate | None = None
-    """The posterior median, where the estimate is withheld because the data are weak."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
-
-
-@dataclass(frozen=True)
 class Area:
     """Between a standard's two functions, from 60% to 80% correct."""
 
@@ -81,7 +68,7 @@ def with_shares(areas: dict[float, Estimate]) -> list[Area]:
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class DiscriminationResult(Result):
     pairs: Pairs
-    thresholds: list[DiscriminationThreshold]
+    thresholds: list[StandardThreshold]
     areas: list[Area]
     warnings: list[str]
     axis_label: str
@@ -150,24 +137,10 @@ class DiscriminationResult(Result):
         return found
 
     def _tables(self) -> list[Table]:
-        notes, area_notes = Notes(), Notes()
-        rows = [
-            [f"{t.standard:g}", f"{t.dprime:+g}", notes.cell(t.estimate)] for t in self.thresholds
-        ]
-        areas = [
-            [f"{a.standard:g}", *map(area_notes.cell, (a.area, a.normalised))] for a in self.areas
-        ]
+        notes = Notes()
+        areas = [[f"{a.standard:g}", *map(notes.cell, (a.area, a.normalised))] for a in self.areas]
+        header = ["standard", "area [95% interval]", "normalised"]
         return [
-            Table(
-                f"Thresholds: {self.axis_label}",
-                ["standard", "d′", "threshold [95% interval]"],
-                rows,
-                notes.lines(),
-            ),
-            Table(
-                "Area between the two functions, 60–80% correct",
-                ["standard", "area [95% interval]", "normalised"],
-                areas,
-                area_notes.lines(),
-            ),
+            threshold_table(f"Thresholds: {self.axis_label}", self.thresholds),
+            Table("Area between the two functions, 60–80% correct", header, areas, notes.lines()),
         ]

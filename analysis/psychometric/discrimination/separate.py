@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...inference.checks import POOR_FIT_P
+from ...inference.standards import StandardThreshold
 from ...results import Estimate, Summary, Table, plain
 from ..design import TooFewLevels
 from ..difference import DRAWS, from_draws
@@ -27,7 +28,6 @@ from .result import (
     ONE_SIDED,
     OUT_OF_REACH,
     DiscriminationResult,
-    DiscriminationThreshold,
     with_shares,
 )
 
@@ -154,7 +154,7 @@ def fit_separately(
     )
 
 
-def _thresholds(side: Side, dprimes: list[float]) -> list[DiscriminationThreshold]:
+def _thresholds(side: Side, dprimes: list[float]) -> list[StandardThreshold]:
     found = []
     for i, dprime in enumerate(dprimes):
         estimate, median = Estimate(None, reason=side.problem), None
@@ -166,7 +166,7 @@ def _thresholds(side: Side, dprimes: list[float]) -> list[DiscriminationThreshol
             reason = reason.replace("above the highest level", "beyond the largest distance")
             estimate = replace(side.level(own.estimate), reason=reason or None)
             median = own.median and side.level(own.median)
-        found.append(DiscriminationThreshold(side.standard, side.sign * dprime, estimate, median))
+        found.append(StandardThreshold(side.standard, side.sign * dprime, estimate, median))
     return found
 
 

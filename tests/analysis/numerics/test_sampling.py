@@ -10,42 +10,30 @@ from psybooth.analysis.numerics.sampling import even_points, sample
 def rates(k, n):
     """Independent binomial rates with flat priors, as logits, and their normal approximation."""
 
-    def log_density(points, which):
-        a, b = k[which, :, None] + 1, n - k[which, :, None] + 1
-        return (a * log_expit(points) + b * log_expit(-points)).sum(1)
+    def log_density(points):
+        return (k + 1) @ log_expit(points) + (n - k + 1) @ log_expit(-points)
 
-    variance = 1 / (k + 1) + 1 / (n - k + 1)
-    return log_density, np.log((k + 1) / (n - k + 1)), variance[..., None] * np.eye(k.shape[1])
+    return log_density, np.log((k + 1) / (n - k + 1)), np.diag(1 / (k + 1) + 1 / (n - k + 1))
 
 
 @pytest.mark.parametrize("size", [1, 4, 12, 30])
 def test_quantiles_and_evidence_are_those_of_the_beta_posterior(size):
-    k, n = np.random.default_rng(size).integers(3, 38, (2, size)), 40
+    k, n = np.random.default_rng(size).integers(3, 38, size), 40
     posterior = sample(*rates(k, n), enough=4000)
-    exact = stats.beta(k + 1, n - k + 1)
-    assert (posterior.effective_draws >= 4000).all()
-    found = posterior.quantiles(expit(posterior.points))
+    exact, draws = stats.beta(k + 1, n - k + 1), expit(posterior.points)
+    assert posterior.effective_draws >= 4000
+    found = weighted_quantiles(draws, posterior.weight, [0.5, 0.025, 0.975])[:, 0]
     # The standard error of a 2.5% point of 4,000 draws is 0.04 SD, and more in a long tail.
-    assert np.abs((found - exact.ppf([[[0.5]], [[0.025]], [[0.975]]])) / exact.std()).max() < 0.2
-    assert posterior.mean(expit(posterior.points)) == pytest.approx(exact.mean(), abs=0.005)
-    assert posterior.log_evidence == pytest.approx(betaln(k + 1, n - k + 1).sum(1), abs=0.05)
+    assert np.abs((found - exact.ppf([[0.5], [0.025], [0.975]])) / exact.std()).max() < 0.2
+    assert draws[0] @ posterior.weight[0] == pytest.approx(exact.mean(), abs=0.005)
+    assert posterior.log_evidence[0] == pytest.approx(betaln(k + 1, n - k + 1).sum(), abs=0.05)
 
 
 def test_a_poor_start_is_corrected():
-    log_density, centre, covariance = rates(np.array([[10, 20, 30]]), 40)
-    posterior = sample(log_density, centre + 1, covariance / 4)
-    assert expit(posterior.resampled(500)).mean(-1)[0] == pytest.approx(
-        np.array([11, 21, 31]) / 42, abs=0.01
-    )
-
-
-def test_a_data_set_has_the_same_posterior_alone_and_beside_a_harder_one():
-    k = np.array([[20] * 10, [0] * 10])
-    alone, together = sample(*rates(k[:1], 40)), sample(*rates(k, 40))
-    assert together.points.shape[-1] > alone.points.shape[-1]
-    assert together.quantiles(together.points)[:, :1] == pytest.approx(
-        alone.quantiles(alone.points)
-    )
+    log_density, centre, covariance = rates(np.array([10, 20, 30]), 40)
+    posterior = sample(log_density, centre + 1, covariance / 4, enough=1000)
+    mean = expit(posterior.points[0]) @ posterior.weight[0]
+    assert mean == pytest.approx(np.array([11, 21, 31]) / 42, abs=0.01)
 
 
 def test_infinite_values_count_as_censored():
