@@ -37,11 +37,13 @@ _INTERVALS: dict[Average, str] = {
 
 @takes(MeansOptions)
 def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
-    """`table` has `value`, and may have `correct`, and `along` for a slope."""
-    values = numbers(table, "value", finite=False)
+    """`table` has `value`, or another program's response `time`. It may have `correct`, and
+    `along` for a slope."""
+    timed = "time" in table
+    values = numbers(table, "time" if timed else "value", finite=False)
     correct = numbers(table, "correct", finite=False) if "correct" in table else None
     x = numbers(table, "along", finite=False) if options.slope else None
-    kept, left_out = _kept(values, correct, x, options)
+    kept, left_out = _kept(values, correct, x, options, timed)
     average, kind = _statistic(table, values, options)
     whole = average(values[kept]) if kept.any() else _NO_TRIALS
     found = [Quantity(kind, whole, main=x is None)]
@@ -70,10 +72,12 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
 
 
 def _kept(
-    values: NDArray, correct: NDArray | None, x: NDArray | None, options: MeansOptions
+    values: NDArray, correct: NDArray | None, x: NDArray | None, options: MeansOptions, timed: bool
 ) -> tuple[NDArray, dict[str, int]]:
     """Each trial that is left out is counted under the first rule that it fails."""
     rules = {"with no value": np.isfinite(values)}
+    if timed and not options.within:
+        rules["with a time of 0 or less, which marks no answer"] = values > 0
     if x is not None:
         rules[f"with no {options.slope}"] = np.isfinite(x)
     if options.answers != "all":

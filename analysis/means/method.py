@@ -67,14 +67,17 @@ def _from_all_groups(tables: Sequence[DataFrame]) -> Given:
 
 
 def _plan_table(table: DataFrame, options: Given, group: dict[str, Any]) -> Iterator[Job]:
+    from ..tables.sheets import name_key
+
     words, unit = split_unit(label_of(options.get("measure") or "value"))
     options = {"axis_label": words, "unit": unit, **options}
     if slope := options.get("slope"):
         options = {"slope_label": label_of(slope), **options}
     title = f"{options.get('statistic', 'mean').capitalize()}s"
-    yield replace(MEANS_KIND, title=title).job(
-        table.rename(columns={"time": "value"}), options, group
-    )
+    # As in E-Prime's Target.RT.
+    if name_key((options.get("measure") or "").rpartition(".")[2]) in map(name_key, _TIMES):
+        table = table.rename(columns={"value": "time"})
+    yield replace(MEANS_KIND, title=title).job(table, options, group)
 
 
 def _plan_log(pools: Sequence[Pool], options: Given) -> Iterable[Job]:

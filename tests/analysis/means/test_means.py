@@ -76,3 +76,15 @@ def test_the_interval_of_a_slope_covers_it_where_the_spread_grows():
 def test_bad_requests_are_named(search, options, message):
     with pytest.raises(InputError, match=message):
         fit_means(search, **options)
+
+
+@pytest.mark.parametrize(("name", "code"), [("rt", 0), ("RT", -1), ("Target.RT", 0)])
+def test_a_time_that_marks_no_answer_is_no_time(search, name, code):
+    times = search.rt.where(search.acc == 1, code)
+    table, named = pd.DataFrame({name: times}), {} if name == "rt" else {"measure": name}
+    result = fit_means(table, **named)
+    assert result.mean.value == pytest.approx(search.rt[search.acc == 1].mean())
+    assert list(result.left_out.values()) == [(search.acc == 0).sum()]
+    assert fit_means(table, within=[-5, 5], **named).mean.value == pytest.approx(times.mean())
+    other = fit_means(table.set_axis(["asynchrony"], axis=1), measure="asynchrony")
+    assert other.mean.value == pytest.approx(times.mean())
