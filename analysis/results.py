@@ -159,6 +159,8 @@ class Kind:
     """Whether to pool sessions that differ in it, as in a criterion, biases the main results."""
     harmonic: bool = field(default=False, compare=False)
     """Whether its reciprocal is averaged, because the value itself has no limit for a guesser."""
+    period: float | None = field(default=None, compare=False)
+    """A whole turn, if its values lie on a circle."""
 
 
 THRESHOLD = Kind("threshold", "Threshold", LEVEL, LEVEL)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..results import Chart, Table
-from . import charts, contrasts, lapses, means, tables
+from . import charts, circles, contrasts, lapses, means, tables
 from .design import FactorDesign
 from .effect_charts import effect_charts
 from .families import Estimates, Family, Listed, families
@@ -51,7 +51,7 @@ def findings(
 ) -> list[Findings]:
     """`reference` has values of factors with which the others are compared."""
     found = []
-    for each in families(lapses.learnt(list(fits)), listed):
+    for each in families(circles.unwrapped(lapses.learnt(list(fits))), listed):
         family = replace(each, reference={**each.fits[-1].reference, **(reference or {})})
         design = FactorDesign.of(family)
         effects = (contrasts.contrasts(family, c) for c in (design.pairs(), design.interactions()))

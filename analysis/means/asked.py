@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..effects.circles import nearest
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool, in_words
 from ..logs.format import PREVIOUS, in_a_sentence
@@ -112,6 +113,12 @@ def _trend(jobs: Mapping[float, Sequence[Job]], along: str, axis_label: str) -> 
         raise InputError("a slope needs one estimate at each value, and this fit has not just one")
     points = {float(x): own[0].estimate if own else Estimate(None) for x, own in found.items()}
     q = next(own[0] for own in found.values() if own)
+    if q.kind.period:
+        # From each value to the next, the shorter way round.
+        before = q.estimate.value or 0
+        for x, (one,) in ((x, own) for x, own in found.items() if own):
+            points[float(x)] = moved = nearest(one, before).estimate
+            before = before if moved.value is None else moved.value
     quantities = line_quantities(q.kind, along, line_through(points), points)
     methods = f"A line over {in_a_sentence(along)} was fitted to the estimates by least squares."
     trials = sum(len(job.pool.rows) for own in jobs.values() for job in own if job.pool)

@@ -9,6 +9,7 @@ import numpy as np
 from pandas import DataFrame
 from scipy.special import chdtrc
 
+from ..effects.circles import nearest
 from ..jobs import Fit, Pool
 from ..logs.pooling import default_method
 from ..methods import METHODS
@@ -71,6 +72,7 @@ def _by_session(pool: Pool) -> Iterator[Estimates]:
     for own in found.values():
         measured = [q.estimate.value or 0 for q in own.values() if q.estimate.grade == "measured"]
         best = {label: _best(q, sessions[label], measured) for label, q in own.items()}
+        best = {label: nearest(q, next(iter(measured), 0)) for label, q in best.items()}
         yield {label: q for label, q in best.items() if np.isfinite(ends(q.estimate)).all()}
 
 

@@ -5,7 +5,7 @@ A setting at an end of the range says only that the observer wanted that much or
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ MOST_LEVELS = 12
 """With more, the mean setting is a cubic in the level, and not free at each."""
 # Priors are set by the data's own spread, so that no unit matters. They are far wider than it.
 _MEAN_SPREADS, _LOG_SD = 4.0, 1.2
-# A mean of 179° is given as −1°, so that it can be averaged with another observer's 1°.
+# A mean of 179° is given as −1°, which is how it is read beside others of 1°.
 _UNDER_THE_RANGE = 1 / 16
 _MAD_TO_SD = 1.4826
 # Beyond so many settings, errors are counted in bins of a thirtieth of their spread.
@@ -91,16 +91,18 @@ class SettingsModel(Model):
         data, levels = self.data, self._levels
         unit = "log10" if data.in_ratios else LEVEL if data.matches or data.level is None else ""
         sd = Reading.of(Kind("sd", "SD", unit, "log"), self._sd(z), main=True)
+        kinds = MEAN, MATCH, Kind("bias", "Bias", unit)
+        overall, match, offset = (replace(kind, period=data.period) for kind in kinds)
         if data.level is None:
             (mean,) = self.mean(z, levels)
-            return [Reading.of(MEAN, mean, to_level=data.to_user, main=True), sd]
+            return [Reading.of(overall, mean, to_level=data.to_user, main=True), sd]
         if not data.matches:
             shown = levels if self._is_free else np.linspace(levels[0], levels[-1], 5)
             means = zip(shown.tolist(), self.mean(z, shown), strict=True)
-            each = (Reading.of(MATCH, m, None, data.to_user, level=x, main=True) for x, m in means)
+            each = (Reading.of(match, m, None, data.to_user, level=x, main=True) for x, m in means)
             return [*each, sd]
         bias, further = self.mean(z, self._level.mean() + np.array([0, 1]))
-        found = [Reading.of(Kind("bias", "Bias", unit), bias, main=True), sd]
+        found = [Reading.of(offset, bias, main=True), sd]
         return found + [Reading.of(GAIN, 1 + further - bias)] * (len(self._centres) > 1)
 
     def _variance(self, z: NDArray) -> NDArray:

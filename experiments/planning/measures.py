@@ -39,7 +39,7 @@ def measures(
 ) -> Iterator[tuple[PlannedQuantity, tuple]]:
     for key, _, _, q in _main_quantities(every) if targets else ():
         if key in targets:
-            yield targets[key], (q.estimate.value, *q.estimate.ci)
+            yield targets[key], targets[key].figures_of(q)
 
 
 def _main_quantities(every: Sequence[Pool]) -> Iterator[tuple[tuple, str, str, Quantity]]:

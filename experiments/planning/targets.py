@@ -12,6 +12,7 @@ import numpy as np
 from ...analysis.contract import Method
 from ...analysis.curves.method import plan_curves
 from ...analysis.curves.model import ON_CURVE
+from ...analysis.effects.circles import nearest
 from ...analysis.jobs import Pool, condition_title
 from ...analysis.results import DPRIME, LEVEL, Kind, Quantity
 from .true_curve import true_parameters
@@ -39,6 +40,11 @@ class PlannedQuantity:
     def is_level_or_dprime(self) -> bool:
         return self.kind.unit == LEVEL or self.kind == DPRIME
 
+    def figures_of(self, found: Quantity) -> tuple:
+        """A session's value, low and high."""
+        estimate = nearest(found, self.truth).estimate
+        return estimate.value, *estimate.ci
+
 
 def estimates(
     every: list[Pool], method: Method, options: Mapping[str, Any], truths: Mapping[str, Truth]
@@ -47,7 +53,7 @@ def estimates(
     found = [*_of_curves(every, truths), *_of_conditions(every, method, options, truths)]
     for target, quantity in found:
         if np.isfinite(target.truth):
-            yield target, (quantity.estimate.value, *quantity.estimate.ci)
+            yield target, target.figures_of(quantity)
 
 
 def _of_conditions(

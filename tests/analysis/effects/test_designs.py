@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from psybooth.analysis import InputError, fit_means, fit_psychometric, fit_sdt
+from psybooth.analysis import InputError, fit_means, fit_psychometric, fit_sdt, fit_settings
 from psybooth.analysis.effects.families import Estimates
 from psybooth.analysis.effects.findings import findings
 from psybooth.analysis.mlds.model import SIGMA
@@ -205,3 +205,22 @@ def test_a_line_keeps_a_linear_axis_where_its_values_are_in_equal_ratios():
     table["rt"] = 400 + 20 * table["count"] + np.arange(60) % 7
     assert fit_means(table, by="side", slope="count").plot().axes[0].get_xscale() == "linear"
     assert fit_means(table, by=["side", "count"]).plot().axes[0].get_xscale() == "log"
+
+
+@pytest.mark.parametrize("hue", [0, 170, 330, 338])
+@pytest.mark.parametrize("observers", [1, 5])
+def test_settings_on_a_circle_are_compared_wherever_they_lie(hue, observers):
+    rng = np.random.default_rng(0)
+    cells = [[0, -9, 9, -4, 4][:observers], [-6, 6], range(20)]
+    table = pd.MultiIndex.from_product(cells, names=["subject", "light", "n"]).to_frame(False)
+    flat = table.subject + table.light + rng.normal(0, 3, len(table))
+    result = fit_settings(
+        table.drop(columns="n").assign(setting=(hue + flat) % 360), period=360, by="light"
+    )
+    [effect] = rows(result, "contrasts", "mean")
+    means = flat.groupby(table.light).mean()
+    assert effect["value"] == pytest.approx(means[6] - means[-6], abs=0.5)
+    assert effect["ci_low"] > 8
+    found = [row["value"] - hue for row in result.to_dict()["means"] if row["quantity"] == "mean"]
+    assert (np.array(found) + 180) % 360 - 180 == pytest.approx(means[: len(found)], abs=0.5)
+    assert len(found) == 2 or observers == 1

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from psybooth.analysis import analyse
+from psybooth.analysis import InputError, analyse
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.observer.answers import RESPONSE_TIME_LOG_SD
 from psybooth.experiments.planning import precision
@@ -85,3 +85,20 @@ def test_a_run_recovers_the_slopes_against_the_first_listed_alternative(tmp_path
     (effect,) = (row for row in contrasts if row["quantity"] == "slope")
     assert effect["reference"] == "alternative present"
     assert 0 < effect["ci_low"] < 26 < effect["ci_high"]
+
+
+def test_a_setting_on_a_circle_is_planned_on_the_turn_of_its_truth(tmp_path, monkeypatch):
+    text = """\
+observer: {pse: 169, sensory_sd: 3}
+blocks:
+  - task: adjust
+    stimulus: {kind: gabor, contrast: 0.25}
+    repeats: 12
+    adjust: {path: orientation_deg, range: [0, 180], step: 1}
+"""
+    (path := tmp_path / "circle.yaml").write_text(text)
+    mean = planned(load_experiment(path), monkeypatch).precisions[0]
+    assert mean.target.truth == pytest.approx(169) and (mean.reach < 6).all()
+    path.write_text(text + "    analyse: [{measure: response}]\n")
+    with pytest.raises(InputError, match="on a circle have no plain average; ask for mean"):
+        load_experiment(path)
