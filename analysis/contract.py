@@ -47,7 +47,8 @@ class Roles:
     advice: str = ""
     """For the user whose table lacks them."""
     lenient: Sequence[str] = ()
-    """Roles of 1 and 0 that only add to a result. Any other cell is NaN, and its row stays."""
+    """Roles of 1 and 0 that only add to a result. An empty cell is NaN, and its row stays. So is
+    every cell of a column that has neither."""
 
     @property
     def names(self) -> list[str]:

@@ -189,7 +189,10 @@ def _values(
 ) -> NDArray:
     if role in method.roles.lenient:
         values = each(number, texts, float)
-        return np.where(np.isin(values, (0, 1)), values, np.nan)
+        scored = np.isin(values, (0, 1))
+        if scored.any() and (wrong := ~scored & ~missing(texts)).any():
+            raise _unknown_code(sheet, role, name, texts, int(wrong.argmax()), "1 or 0")
+        return np.where(scored, values, np.nan)
     if role in method.roles.codes:
         codes, sense = method.roles.codes[role]
         allowed = {meaning(code): int(code) if code.isdigit() else code for code in codes}

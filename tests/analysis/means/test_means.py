@@ -88,3 +88,12 @@ def test_a_time_that_marks_no_answer_is_no_time(search, name, code):
     assert fit_means(table, within=[-5, 5], **named).mean.value == pytest.approx(times.mean())
     other = fit_means(table.set_axis(["asynchrony"], axis=1), measure="asynchrony")
     assert other.mean.value == pytest.approx(times.mean())
+
+
+@pytest.mark.parametrize(("right", "wrong"), [(1, -1), (1, 2), (100, 0)])
+def test_accuracy_in_other_codes_is_refused_until_they_are_explained(search, right, wrong):
+    table = search[["rt"]].assign(acc=np.where(search.acc, right, wrong))
+    with pytest.raises(InputError, match=r"correct must be 1 or 0.*--map correct:OLD=NEW"):
+        fit_means(table)
+    result = fit_means(table, map=[f"correct:{right}=1", f"correct:{wrong}=0"])
+    assert result.accuracy.value == pytest.approx(search.acc.mean())
