@@ -144,13 +144,14 @@ def _listed(
 
 def _in_turn(block: Block, passes: Iterable[list[Slot]], rng: np.random.Generator) -> list[Slot]:
     """Each pass is shuffled within itself, or together with the next ones if it is short."""
+    least = 1 if block.has_earlier_rules and not block.gives_feedback(False) else LEAST_SHUFFLED
     slots, pending = [], []
     for each in passes:
         pending += each
         at_a_pause = block.break_every and (len(slots) + len(pending)) % block.break_every == 0
         if block.order == "listed":
             slots += sorted(_shuffled(pending, rng), key=lambda slot: slot.fields[LIST_ROW])
-        elif at_a_pause or len(pending) >= LEAST_SHUFFLED:
+        elif at_a_pause or len(pending) >= least:
             slots += _shuffled(pending, rng)
         else:
             continue

@@ -192,7 +192,7 @@ class Trial:
         ]
         tone = self.task.tones.onset if self.task.tones else None
         found = phases(
-            presented, self.task.questions, self._after_pause, tone, self.task.lone_blanks
+            presented, self.task.questions, self._after_pause, tone, self.task.has_earlier_rules
         )
         found = laid_over(found, lasting(presented[0]), self.refresh_hz)
         everything = {id(each): each for phase in found for each in phase.shown}

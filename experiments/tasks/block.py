@@ -29,16 +29,17 @@ class Stop(Settings):
 
 class Block(BlockReporting, BlockQuestions, BlockObserver):
     stop: Stop | None = None
-    _lone_blanks: bool = PrivateAttr(False)
+    _has_earlier_rules: bool = PrivateAttr(False)
 
     @property
-    def lone_blanks(self) -> bool:
-        """Whether a companion of no duration keeps its blank, as in a session that began so."""
-        return self._lone_blanks
+    def has_earlier_rules(self) -> bool:
+        """A session that began in format 1 or 2 ends as it began. A companion of no duration keeps
+        its blank, and short passes are shuffled together only with feedback."""
+        return self._has_earlier_rules
 
-    def with_lone_blanks(self) -> Self:
+    def with_earlier_rules(self) -> Self:
         copy = self.model_copy()
-        copy._lone_blanks = True
+        copy._has_earlier_rules = True
         return copy
 
     @property

@@ -67,14 +67,14 @@ class Wanted:
         return list(differences(compared(stored), compared(facts)))
 
     def as_begun(self, stored: Record) -> Experiment:
-        """A session keeps the wording, the timing and the model observer that it began with."""
+        """A session keeps the wording, timing, order and model observer that it began with."""
         config, texts = stored["config"], self.experiment.texts
         wording = {name: config["texts"].get(name, text) for name, text in texts}
         kept: dict[str, Any] = {"texts": texts.model_copy(update=wording)}
         if self.mode == "simulated" and self.is_preset and config.get("observer"):
             kept["observer"] = ModelObserver.model_validate(config["observer"])
         if stored["format_version"] <= LAST_WITH_LONE_BLANKS:
-            kept["blocks"] = [block.with_lone_blanks() for block in self.experiment.blocks]
+            kept["blocks"] = [block.with_earlier_rules() for block in self.experiment.blocks]
         return self.experiment.model_copy(update=kept)
 
 

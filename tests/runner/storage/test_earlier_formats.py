@@ -12,18 +12,20 @@ import rig
 
 from psybooth.analysis import InputError, analyse, read_session
 from psybooth.analysis.logs import added_settings
+from psybooth.analysis.logs.catalogue import catalogue
 from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.logs.upgrade import comparable
 from psybooth.experiments.adaptive.quest import QuestPlus
 from psybooth.experiments.adaptive.staircase import RATIOS
 from psybooth.experiments.adaptive.triads import AdaptiveTriads
 from psybooth.experiments.config import Experiment, Texts, load_experiment, presets
+from psybooth.experiments.design.schedule import plan_runs
 from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.simulation import model_answer
 from psybooth.experiments.stimulus_settings.gabor import Gabor
 from psybooth.runner.presenter import StopSitting
 from psybooth.runner.record import Request, record
-from psybooth.runner.storage.resuming import differences
+from psybooth.runner.storage.resuming import Wanted, differences
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 STORED = sorted(Path(__file__).parent.glob("format_*"))
@@ -94,6 +96,20 @@ def test_every_setting_added_since_has_its_entry(lab, case):
 @pytest.mark.parametrize("case", CASES)
 def test_a_stored_session_opens_resumes_and_pools(lab, case):
     check_resumes_and_pools(lab, case)
+
+
+@pytest.mark.parametrize("case", sorted(p.stem for old in STORED[:2] for p in old.glob("*.yaml")))
+def test_a_released_session_goes_on_in_the_order_that_its_seed_gave_it(lab, case):
+    (place,) = catalogue([lab / case / "sub-01"])
+    stored, config = place.record, load_experiment(lab / f"{case}.yaml", allow_code=True)
+    begun = Wanted(config, stored["mode"], None).as_begun(stored)
+    trials = read_session(place.path).drop_duplicates("trial_id").set_index("trial_id", drop=False)
+    runs = plan_runs(begun, stored["seed"], stored["counterbalance"])
+    planned = {slot.fields["trial_id"]: slot.fields for run in runs for slot in run}
+    # After a block that has stopped early, the trials are numbered afresh.
+    for _, row in trials[trials["config_block"] == 1].iterrows():
+        fields = {name: cell for name, cell in planned[row["trial_id"]].items() if cell is not None}
+        assert fields == {name: row[name] for name in fields}
 
 
 @pytest.mark.parametrize(("folder", "count"), [(STORED[0], 10), (STORED[1], 28)])
