@@ -130,7 +130,7 @@ class SettingDraws:
 
     def _check_room(self, setup: Setup, path: str, random: Random, count: int) -> None:
         """Refuse a distinct setting that could ever run out of values."""
-        for other in self.block.alternative_paths:
+        for other in (*self.block.alternative_paths, *self.block.listed_paths):
             if other.split(".")[-1] == path.split(".")[-1]:
                 self._taken.add(value := as_text(setup.value(other)))
                 self._distinct[f"{other}={value}"] = {value}, 1

@@ -135,7 +135,9 @@ class Trial:
     def settings(self, streams: bool = True) -> dict[str, Any]:
         """The log's columns for the settings that are varied, drawn or set by a condition."""
         logged = self.task.logged_settings(self.variant, self.fields) | self._drawn[1].values
-        logged |= {path: self.setups[0][0].value(path) for path in self.task.listed_paths}
+        # A blank presentation may have a listed setting at 0.
+        seen = next(t for interval in self._drawn[0] for t in interval if t.role != "no target")
+        logged |= {path: seen.setup.value(path) for path in self.task.listed_paths}
         columns = {
             self.task.column_for(name): cell
             for path, value in logged.items()

@@ -205,6 +205,21 @@ def test_a_lexical_decision_shows_each_word_as_written(listing, load, logged):
     assert [config.logged_trial(row, 1).intervals[0][0].stimulus.letter for row in rows] == words
 
 
+def test_a_listed_contrast_is_logged_as_the_target_had_it_and_not_as_the_blank(listing, load):
+    block = rig.two_intervals(stimulus=rig.GABOR | {"contrast": 0.2}, vary="timing.stimulus_ms")
+    block = listing(block, "contrast\n0.1\n0.3\n", levels=[50, 100], repeats=8)
+    rows = planned(load(block | {"timing": {"gap_ms": 0}}))
+    assert {(row["list_row"], row["contrast"]) for row in rows} == {(1, 0.1), (2, 0.3)}
+
+
+def test_a_distinct_draw_leaves_out_the_listed_value(listing, load):
+    letter = {"kind": "shape", "shape": "letter", "letter": "A"}
+    other = letter | {"contrast": 0.5, "letter": {"one_of": ["A", "B", "C"], "distinct": True}}
+    block = rig.yes_no(stimulus=letter, after={"mask": {"stimulus": other, "duration_ms": 50}})
+    rows = planned(load(listing(block, "letter\nA\nB\n", levels=[0.5], repeats=15)))
+    assert len({(row["letter"], row["mask.letter"]) for row in rows}) == 4
+
+
 def test_a_row_between_the_extremes_with_more_signal_than_elements_is_refused(listing, refusal):
     dot = {"kind": "shape", "shape": "disc", "size_deg": 0.2, "contrast": 0.8}
     layout = {"kind": "scatter", "size_deg": 6, "min_spacing_deg": 0}
