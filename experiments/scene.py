@@ -136,6 +136,7 @@ class Composer:
                 aids_from=frame_count(after_ms, hz),
             )
             self.light.check(scene, phase.shown)
+            _check_fades(scene)
             scenes.append(scene)
         return scenes
 
@@ -222,8 +223,8 @@ class Composer:
             layer = seen_layer(shown.stimulus, self.screen, shown.position_deg, draw)
         if shown.span and (backdrop := self._backdrop(shown)):
             layer = with_backdrop(layer, shown.stimulus, backdrop, self.monitor.gamut)
-        steady = shown.lasts is not None
-        return replace(layer, on_top=not shown.companion, steady=steady, envelope=envelope)
+        steady, height = shown.lasts is not None, _height(trial, shown)
+        return replace(layer, height=height, steady=steady, envelope=envelope)
 
     def _layers(self, trial: Trial, timeline: Sequence[Phase]) -> list[list[Layer]]:
         """What lasts through several phases is drawn once, and so is a shape that comes again."""
@@ -306,6 +307,37 @@ class Composer:
         return [
             filled(Box(left, top, width, height), self.light.white if lit else self.light.black)
         ]
+
+
+def _height(trial: Trial, shown: Shown) -> int:
+    """Companions `with` the target lie lowest, in the order written, and the target on top."""
+    companions = trial.variant.setup.companions
+    names = sorted(companions, key=lambda name: companions[name].section != "with")
+    return [*names, None].index(shown.companion)
+
+
+def _check_fades(scene: Scene) -> None:
+    """A shape that covers fades from the background, so what it covers must fade with it."""
+
+    def course(layer: Layer) -> tuple[int, Sequence[float]]:
+        if layer.envelope is not None:
+            return layer.start, layer.envelope
+        return 0, (1.0,) if layer.steady else scene.envelope
+
+    stacked = scene.stacked()
+    for place, layer in enumerate(stacked):
+        start, gains = course(layer)
+        if layer.opacity is None or min(gains, default=1) == 1:
+            continue
+        for other in stacked[:place]:
+            its_start, its = course(other)
+            apart = other.envelope is not None and not -len(its) < its_start - start < len(gains)
+            if other.box.overlaps(layer.box) and not apart and (its_start, its) != (start, gains):
+                raise NotDisplayableError(
+                    "under a shape with a luminance and an envelope, a stimulus with other times "
+                    "would jump to the background; give the shape a `contrast`, or remove the "
+                    "envelope"
+                )
 
 
 def _picture_key(shown: Shown) -> object:

@@ -71,7 +71,7 @@ class Scene:
     def stacked(self, box: Box | None = None) -> list[Layer]:
         """The pictures, or those in a box, from the lowest."""
         there = (layer for layer in self.pictures if not box or layer.box.overlaps(box))
-        return sorted(there, key=lambda layer: layer.on_top)
+        return sorted(there, key=lambda layer: layer.height)
 
 
 def flatten(scene: Scene, box: Box, frame: int = 0, boost: float = 1) -> NDArray:

@@ -41,8 +41,8 @@ class Layer:
     """In such a frame of moving dots, their places, in radii of their aperture."""
     opacity: NDArray | None = None
     """If given, it first covers so much of what lies under each pixel with the background."""
-    on_top: bool = False
-    """Whether it comes after the other pictures of its scene. That matters only if one covers."""
+    height: int = 0
+    """Higher pictures of a scene lie on lower ones. That matters only if one covers."""
     steady: bool = False
     """Whether it keeps its full contrast under its scene's envelope."""
     envelope: Sequence[float] | None = None

@@ -190,9 +190,8 @@ def test_a_setting_that_is_per_trial_is_shared_by_the_elements_and_logged(tmp_pa
 
 
 def test_a_shape_with_a_luminance_covers_its_surround_whether_it_is_lighter_or_darker():
-    square = {"kind": "shape", "shape": "square", "size_deg": 2}
-    surround = {"stimulus": square | {"size_deg": 6, "luminance_cd_m2": 80}}
-    block = rig.classify(stimulus=square, vary="luminance_cd_m2", levels=[5, 100], repeats=1)
+    surround = square(6, 80)
+    block = rig.classify(**square(2, None), vary="luminance_cd_m2", levels=[5, 100], repeats=1)
     config, monitor = rig.experiment(block | {"with": {"surround": surround}}), rig.monitor()
     check_displayable(config, monitor)
     for level in 5, 100:
@@ -200,6 +199,39 @@ def test_a_shape_with_a_luminance_covers_its_surround_whether_it_is_lighter_or_d
         trial = config.logged_trial(row | {"trial_id": 1, "attempt": 1}, seed=1)
         line = flatten(Composer(monitor).scenes(trial)[1], Box(0, 0, 640, 400))[200, :, 0]
         assert line[[320, 355, 400]] == pytest.approx([level, 80, 50])
+
+
+def square(size_deg, cd_m2, **timing):
+    shape = {"kind": "shape", "shape": "square", "size_deg": size_deg, "luminance_cd_m2": cd_m2}
+    return {"stimulus": shape, **timing}
+
+
+@pytest.mark.parametrize("during", ["trial", "block"])
+def test_companions_lie_in_the_order_written_whatever_their_times(during):
+    patches = {"ground": square(8, 80, during=during), "early": square(6, 70, onset_ms=-50)}
+    patches |= {"plain": square(4, 60), "probe": square(2, 20, during="answer")}
+    block = rig.classify(stimulus=DOT, vary="position_deg.y", levels=[2.5, 3], repeats=1)
+    block |= {"with": patches, "timing": {"stimulus_ms": 100}}
+    block["before"] = {"cue": square(2, 30, duration_ms=100, blank_ms=100)}
+    block["after"] = {"mask": square(2, 40, duration_ms=100)}
+    trial = replace(Sequence(rig.experiment(block), 0).next_trial(), refresh_hz=60)
+    scenes = zip(trial.timeline(), Composer(rig.monitor()).scenes(trial), strict=True)
+    lines = {
+        phase.kind: flatten(scene, Box(0, 0, 640, 400))[200, [330, 345, 360, 378], 0].round()
+        for phase, scene in scenes
+    }
+    assert lines["target"].tolist() == [60, 60, 70, 80]
+    assert [lines[kind][0] for kind in ("before", "after", "response")] == [30, 40, 20]
+
+
+def test_a_shape_with_a_luminance_cannot_fade_in_on_what_stands_still():
+    block = rig.classify(**square(2, None), vary="luminance_cd_m2", levels=[70, 90], repeats=1)
+    block["timing"] = {"stimulus_ms": 200, "ramp_ms": 50}
+    for together in square(6, 80), square(6, 80, onset_ms=0):
+        check_displayable(rig.experiment(block | {"with": {"ground": together}}), rig.monitor())
+    config = rig.experiment(block | {"with": {"ground": square(6, 80, during="trial")}})
+    with pytest.raises(InputError, match="would jump to the background"):
+        check_displayable(config, rig.monitor())
 
 
 @pytest.mark.parametrize(
