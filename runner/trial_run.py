@@ -95,6 +95,12 @@ class TrialRun:
 
     def _show(self, prepared: Prepared) -> None:
         phase, scene, loaded = prepared.phase, prepared.scene, prepared.loaded
+        if prepared.adjusting and phase.question:
+            questions = self.trial.task.questions
+            earlier = zip(questions, self.answers, strict=False)
+            prepared.adjusting.keep({q.dial.path: answer.given for q, answer in earlier if q.dial})
+            scene = prepared.adjusting.at(self.trial.starts[questions[phase.question].name], 0)
+            loaded = self.display.revise(loaded, scene)
         # A missed refresh cannot be seen in a picture that stands still.
         counted = scene.frames is not None or any(layer.moves for layer in scene.pictures)
         last_change = max([*prepared.scene.moments, *prepared.events])

@@ -82,6 +82,10 @@ def _check_dial(block: Block, variant: Variant, dial: Dial, number: int, taken: 
         raise Mistake("only a setting of a stimulus can be adjusted", *where, "path")
     if setting == stimulus.background_setting:
         raise Mistake("the background cannot be adjusted; only conditions set it", *where, "path")
+    for name, each in setup.companions.items() if is_within(dial.path, "position_deg") else ():
+        if each.follow_target and getattr(each, "during", "target") != "target":
+            mend = f"{name} can follow a target that is moved only if it has `during: target`"
+            raise Mistake(mend, *where, "path")
     if any(is_within(dial.path, path) for path in taken):
         mend = "the level, a condition, a random draw or another question sets this already"
         raise Mistake(f"{mend}; adjust a companion that has `during: answer`", *where, "path")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...stimuli.frames import Scene
 from ...stimuli.layers import Layer, mixture
-from ..design.paths import STIMULUS
+from ..design.paths import STIMULUS, Changes, is_within
 from ..design.trial import Trial
 from ..scene import Composer
 from ..stimulus_settings.colouring import with_backdrop
@@ -26,16 +26,28 @@ class Adjusting:
         assert dial is not None
         owner, setting = trial.variant.setup.split(dial.path)
         self._composer, self._trial, self._index, self._dial = composer, trial, index, dial
-        self._own = [i for i, s in enumerate(phase.shown) if (s.companion or STIMULUS) == owner]
+        self._owner, self._is_linear = (
+            owner,
+            trial.variant.setup.stimuli[owner].is_linear_in(setting),
+        )
+        moves_target = owner == STIMULUS and is_within(setting, "position_deg")
+        self._own = [
+            place
+            for place, each in enumerate(phase.shown)
+            if (each.companion or STIMULUS) == owner or (moves_target and each.target is not None)
+        ]
         # A backdrop may change too, so it becomes part of the picture.
         boxes = [each.box for each in composer.backdrops([phase.shown[i] for i in self._own])]
         self._scene = replace(scene, beneath=[p for p in scene.beneath if p.box not in boxes])
         self._value: float | None = None
         self._next_frame = 0
-        self._ends: list[Layer] = []
-        if trial.variant.setup.stimuli[owner].is_linear_in(setting):
-            low, high = (self._drawn(end, None) for end in (dial.low, dial.high))
-            self._ends = list(map(mixture, low, high))
+        self._ends = self._mixed()
+
+    def keep(self, settings: Changes) -> None:
+        """Go on from what the trial's earlier questions have set in the same stimulus."""
+        if any(self._trial.variant.setup.split(path)[0] == self._owner for path in settings):
+            self._trial, self._value = replace(self._trial, dialled=settings), None
+            self._ends = self._mixed()
 
     def at(self, value: float, frame: int) -> Scene:
         """The very scene that it gave last, if nothing has changed."""
@@ -50,8 +62,15 @@ class Adjusting:
         self._next_frame = frame + 1
         return self._scene
 
+    def _mixed(self) -> list[Layer]:
+        if not self._is_linear:
+            return []
+        low, high = (self._drawn(end, None) for end in (self._dial.low, self._dial.high))
+        return list(map(mixture, low, high))
+
     def _drawn(self, value: float, frame: int | None) -> list[Layer]:
-        trial, composer = replace(self._trial, dialled={self._dial.path: value}), self._composer
+        dialled = {**self._trial.dialled, self._dial.path: value}
+        trial, composer = replace(self._trial, dialled=dialled), self._composer
         phase, pictures = trial.timeline()[self._index], list(self._scene.pictures)
         for place in self._own:
             before = pictures[place] if frame == self._next_frame else None
@@ -73,6 +92,10 @@ class AdjustingBothEyes:
         self._each = [Adjusting(own, trial, index, seen) for own, seen in eyes]
         self._composer, self._scene = composer, scene
         self._photodiode, self._last = [scene.above[-1]] * bool(composer.monitor.photodiode), []
+
+    def keep(self, settings: Changes) -> None:
+        for each in self._each:
+            each.keep(settings)
 
     def at(self, value: float, frame: int) -> Scene:
         now = [each.at(value, frame) for each in self._each]

@@ -167,7 +167,7 @@ class Array(Stimulus):
         return super().axis_of(path)
 
     def is_linear_in(self, setting: str) -> bool:
-        inner = setting.removeprefix(_ELEMENT).removeprefix(_SET)
+        inner = within_an_element(setting)
         return inner != setting and self.element.is_linear_in(inner)
 
     @property
@@ -320,6 +320,11 @@ class Array(Stimulus):
             return [_Kind(element, plain), _Kind(element.varied(changes), drawn)]
         except ValidationError as error:
             raise Mistake(str(Mistake.of(error)), "signal.set") from None
+
+
+def within_an_element(setting: str) -> str:
+    """Its name in the element, if it is one of an array's elements or of its signal."""
+    return setting.removeprefix(_ELEMENT).removeprefix(_SET)
 
 
 def _replaced(path: str) -> str:

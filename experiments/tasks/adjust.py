@@ -17,6 +17,7 @@ from ..design.dial import MOUSE, Adjust, Dial, DialKeys
 from ..design.levels import Levels
 from ..design.questions import checked, keys_or_mouse
 from ..observer import ModelObserver
+from ..stimulus_settings.array import within_an_element
 from .block import Block, Count, Row, Target
 from .shown_settings import check_levels
 
@@ -131,5 +132,6 @@ class AdjustBlock(Block):
         """Whether the level is the same kind of setting as the one that is adjusted."""
         if not self.levels:
             return None
-        level, own = (self.setup.split(path)[1] for path in (self.varied_paths[0], self.dial.path))
+        paths = self.varied_paths[0], self.dial.path
+        level, own = (within_an_element(self.setup.split(path)[1]) for path in paths)
         return "same" if level == own else "other"

@@ -1,5 +1,6 @@
 """Adjustment: the pixels at each setting, real keys and a real mouse on film, and bad configs."""
 
+import itertools
 import time
 from dataclasses import replace
 
@@ -80,6 +81,57 @@ def test_the_windows_last_frame_is_the_one_that_the_logged_row_gives(booth, tmp_
         expected = flatten(scene, SCREEN, last - before - 1)
         # The dither moves a pixel by up to one grey.
         assert np.abs(rig.CURVE[window.frames[last]] - expected).max() < 1.1
+
+
+RING = {"stimulus": DISC | {"shape": "ring", "size_deg": 3, "contrast": 0.3}, "follow_target": True}
+BAR = {"stimulus": DISC | {"shape": "bar", "size_deg": 4}, "during": "answer"}
+
+
+def in_turn(*dials):
+    first, second = (
+        {"path": f"probe.{path}", "range": ends, "step": step} for path, ends, step in dials
+    )
+    further = {"with": {"probe": BAR}, "then": [{"name": "next", "adjust": second}]}
+    block = alone(GRATING, "", [0, 2], adjust=first, **further)
+    return block | {"timing": {"gap_ms": 0, "stimulus_ms": 50}}
+
+
+TURN, FADE = ("orientation_deg", [0, 180], 1), ("contrast", [0.3, 0.9], 0.1)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        alone(*DIALS["position"], **{"with": {"ring": RING}}),
+        in_turn(TURN, FADE),
+        in_turn(FADE, TURN),
+    ],
+    ids=["a companion follows", "turn, then contrast", "contrast, then turn"],
+)
+def test_the_last_screen_has_every_logged_setting(tmp_path, block):
+    config, display = rig.experiment(block), rig.FakeDisplay()
+    rows = read_session(rig.record_on(display, config, tmp_path).folder).to_dict("records")
+    flips = [scene for kind, scene, _ in display.events if kind == "flip"]
+    lasts = [a for a, b in itertools.pairwise(flips) if a.pictures and not b.pictures]
+    for row, last in zip(rows, lasts, strict=True):
+        expected = Composer(rig.monitor()).scenes(config.logged_trial(row, seed=1))[-1]
+        np.testing.assert_allclose(flatten(last, SCREEN), flatten(expected, SCREEN), atol=1e-3)
+
+
+def test_a_companion_that_outlasts_a_moved_target_cannot_follow_it():
+    with pytest.raises(ValueError, match="ring can follow a target that is moved only"):
+        rig.experiment(alone(*DIALS["position"], **{"with": {"ring": RING | {"during": "trial"}}}))
+
+
+def test_the_orientation_of_an_arrays_elements_is_a_reference_for_a_bar(tmp_path):
+    bars = {"kind": "array", "count": 4, "layout": {"kind": "ring", "size_deg": 4}}
+    block = in_turn(TURN, FADE) | {
+        "stimulus": bars | {"element": DISC | {"shape": "bar"}},
+        "then": [],
+    }
+    block |= {"vary": "element.orientation_deg", "levels": [0, 60, 120], "repeats": 1}
+    folder = record_simulated(rig.experiment(block), subject="01", data=tmp_path, seed=1)
+    assert set(read_session(folder)["reference"]) == {"same"}
 
 
 def test_a_new_rate_of_drift_makes_no_jump():
