@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -151,7 +152,7 @@ def simulate_block(
         changes |= {"conditions": {}, "blocked_by": None}
         observers = observers[:1]
     alone = _changed(block, changes)
-    long = long_run(alone, observers, seed)
+    long = long_run(alone, observers, seed, workers)
     truths, asked = true_values(alone, observers, options, long), true_measures(long)
     simulate = partial(
         _simulate, alone, observers, truths, asked, _varies(alone), method.name, options
@@ -184,14 +185,27 @@ def answered_by(block: Block, observer: ModelObserver | None) -> Block:
     return _changed(block, {"observer": observer})
 
 
-def long_run(block: Block, observers: list[ModelObserver], seed: list[int]) -> list[Pool]:
+def long_run(
+    block: Block, observers: list[ModelObserver], seed: list[int], workers: Workers
+) -> list[Pool]:
     """A very long session, if any true value needs one."""
     if not (_varies(block) or planned(block)):
         return []
-    experiment, known = Experiment.model_construct(blocks=[_changed(block, {"stop": None})]), {}
-    rng, count = np.random.default_rng([*seed, 2]), -(-LONG_RUN // block.trial_count())
-    sittings = (session(experiment, observers, known, rng).assign(sitting=i) for i in range(count))
+    experiment = Experiment.model_construct(blocks=[_changed(block, {"stop": None})])
+    count = -(-LONG_RUN // block.trial_count())
+    work = partial(_sessions, experiment, observers)
+    parts = workers.spread(
+        work, runs=count, chunk=-(-count // 8), seed=[*seed, 2], label="Finding the true values"
+    )
+    sittings = (each.assign(sitting=i) for i, each in enumerate(chain.from_iterable(parts)))
     return _pools(pd.concat(sittings, ignore_index=True))
+
+
+def _sessions(
+    experiment: Experiment, observers: list[ModelObserver], runs: int, rng: np.random.Generator
+) -> list[pd.DataFrame]:
+    known = {}
+    return [session(experiment, observers, known, rng) for _ in range(runs)]
 
 
 def _pools(trials: pd.DataFrame) -> list[Pool]:

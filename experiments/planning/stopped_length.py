@@ -39,7 +39,10 @@ def stopped_runs(
     settings = {name: getattr(block, name) for name in type(block).model_fields}
     alone = type(block).model_construct(**settings | {"practice": None})
     truths = true_values(
-        alone, observers, METHODS[block.main_method].quick, long_run(alone, observers, seed)
+        alone,
+        observers,
+        METHODS[block.main_method].quick,
+        long_run(alone, observers, seed, workers),
     )
     simulate = partial(_simulate, Experiment.model_construct(blocks=[alone]), observers, truths)
     label = "Simulating when to stop"
