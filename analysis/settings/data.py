@@ -41,6 +41,8 @@ class SettingsData:
     end: NDArray
     """−1 for a setting at the lowest possible, 1 at the highest, and otherwise 0."""
     in_ratios: bool
+    knows_range: bool
+    """If not, `low` and `high` are those of the settings that were made."""
 
     @classmethod
     def of(cls, table: DataFrame, options: SettingsOptions) -> SettingsData:
@@ -82,7 +84,8 @@ class SettingsData:
             )
         start = column("start", in_ratios) if "start" in table else None
         end = 0 * end if period else end
-        return cls(setting, level, start, matches, period, low, high, step, end, in_ratios)
+        known = options.range is not None
+        return cls(setting, level, start, matches, period, low, high, step, end, in_ratios, known)
 
     @property
     def error(self) -> NDArray:

@@ -39,6 +39,7 @@ def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
         estimates = at_maximum([*model.readings(z, lapse), Reading.of(LAPSE, lapse)], doubt)
         typical, how = z[:, :1], _ML
     else:
+        model = replace(model, uneven=_sd_changes(model))
         inference = infer(model, Answers.of_trials(model.stimuli(), 0 * data.end, answers=1))
         inference = replace(inference, doubt=doubt or inference.doubt)
         estimates, how, doubt = inference.quantities, methods(inference), inference.doubt
@@ -61,12 +62,28 @@ def _maximum(model: SettingsModel) -> WaldMaximum:
     return WaldMaximum.of(loglik, starts)
 
 
+def _residuals(model: SettingsModel, z: NDArray) -> tuple[NDArray, NDArray]:
+    data = model.data
+    level = 0 * data.setting if data.level is None else data.level
+    return level, data.wrapped(data.error - model.mean(z, level)[:, 0])
+
+
+def _sd_changes(model: SettingsModel) -> bool:
+    """Whether the sizes of the errors clearly follow the level. Ranks keep lapses from deciding."""
+    level, residual = _residuals(model, np.zeros((model.size, 1)))
+    place = model.rank(level) - model.rank(level).mean()
+    size = np.sort(np.abs(residual)).searchsorted(np.abs(residual))
+    size = size - size.mean()
+    return bool(np.ptp(level)) and _is_clear(size, place @ size / (place @ place) * place, 1)
+
+
 def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
     """What the errors follow that the model leaves out, and so counts in their SD."""
     data, said = model.data, []
-    level = 0 * data.setting if data.level is None else data.level
-    mean = model.mean(z, level)[:, 0]
-    residual = data.wrapped(data.error - mean)
+    level, residual = _residuals(model, z)
+    if model.uneven:
+        way = "grows" if z[-2, 0] > 0 else "falls"
+        said.append(f"The SD {way} with the level, and is given for the middle one.")
     kept = (np.abs(residual) < 5 * np.median(np.abs(residual))) & (data.end == 0)
     levels, number = np.unique(level[kept], return_inverse=True)
     if data.matches and 2 < len(levels) <= min(kept.sum() / 3, 100):

@@ -126,3 +126,27 @@ def test_means_on_either_side_of_a_circles_end_can_be_averaged(rng):
     tables = (pd.DataFrame({"response": rng.normal(at, 1, 50) % 180}) for at in (177, 3, 90, 135))
     means = [fit_settings(table, period=180).mean.value for table in tables]
     assert means == pytest.approx([-3, 3, 90, 135], abs=0.5)
+
+
+def test_a_few_normal_settings_do_not_pass_for_lapses(rng):
+    fits = [fit_settings(pd.DataFrame({"response": rng.normal(5, 1, 16)})) for _ in range(80)]
+    assert np.median([each.sd.value for each in fits]) == pytest.approx(1, abs=0.15)
+    assert np.median([each.lapse.value for each in fits]) < 0.05
+
+
+@pytest.mark.parametrize("options", [{}, {"period": 180}])
+def test_a_mean_that_winds_over_many_levels_is_no_part_of_the_sd(rng, options):
+    """As in the tilt illusion. On a circle it also crosses the end again and again."""
+    level = np.tile(np.arange(0, 180, 10), 20)
+    response = rng.normal(3 * np.sin(np.radians(4 * level)), 1)
+    table = pd.DataFrame({"level": level, "response": response % 180 if options else response})
+    found = fit_settings(table, level_kind="other", **options)
+    assert found.sd.value == pytest.approx(1, abs=0.15) and found.lapse.value < 0.02
+
+
+def test_errors_that_grow_with_the_level_are_no_lapses(rng):
+    level = np.tile([1, 2, 4, 8, 16], 60)
+    table = pd.DataFrame({"level": level, "response": rng.normal(1.05 * level, 0.1 * level)})
+    found = fit_settings(table)
+    assert found.lapse.value < 0.02 and holds(found.gain, 1.05) and holds(found.sd, 0.4)
+    assert "The SD grows with the level" in found.summary().verdict
