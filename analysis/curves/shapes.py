@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..inference.model import long_tailed
 from ..results import LEVEL, Kind
 
 OVER = "condition"
@@ -66,7 +67,7 @@ class Curve(ABC):
 
     def _log_normal(self, points: NDArray, *priors: tuple[Any, float]) -> list[NDArray]:
         """Each prior is a median and the SD of the logarithm."""
-        z = points.clip(-9, 9)[:, None]
+        z = long_tailed(points)[:, None].clip(-12, 12)
         return [median * np.exp(sd * each) for (median, sd), each in zip(priors, z, strict=False)]
 
 
@@ -110,7 +111,7 @@ class PowerLaw(Curve):
     def values(self, points: NDArray) -> list[NDArray]:
         level = np.exp(self.log_level.mean()), 1.5
         middle, steepness = self._log_normal(points[1:], level, (1.4, 0.5))
-        power = 1.5 * points[:1].clip(-9, 9)
+        power = 1.5 * long_tailed(points[:1]).clip(-9, 9)
         return [power, middle * np.exp(-power * self.log_x.mean()), steepness]
 
     def threshold(self, points: NDArray, x: NDArray) -> NDArray:

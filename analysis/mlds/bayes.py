@@ -94,7 +94,9 @@ class PosteriorResult(MldsResult):
         fit = self.inference
         habits = [[q.title, str(q.estimate), ""] for q in fit.habits]
         checks = [[f"Check: {name}", "", f"{check.p:.2g}"] for name, check in fit.checks.items()]
-        smoothed = " and a smoothness prior whose strength was estimated" * (self.top == -1)
+        smoothed = " and a smoothness prior whose strength was estimated" * (
+            not self.sampled.model.wavy
+        )
         return summary.summarise(
             self,
             [] if fit.contradiction else habits + checks,

@@ -23,10 +23,12 @@ EXPONENT = Kind("power_exponent", "Power exponent", scale="log")
 _SIZE, _LOG_SIZE_SD = 5.0, 1.0
 # The steps of u scatter about a straight line like those of a random walk with this variance over
 # the whole range. A wider walk lets a step that is never confused grow far too large.
-_WALK_VARIANCE, _TURNING_VARIANCE = 0.12, 0.5
+_WALK_VARIANCE, _TURNING_VARIANCE = 0.12, 2.0
 _LOG_EXPONENT_SD = 1.5
 # A scale that ends at less than this share of its extreme turns back, so its end is not its size.
 _TURNS_BACK = 0.7
+# One that falls by this share of its extent on the way is not taken to be smooth.
+_DIP = 0.15
 # Against a scale that rises. To say wrongly that keys were swapped is an accusation.
 _LOG_ODDS_TURNING, _LOG_ODDS_FALLING = -3.0, -5.0
 
@@ -44,6 +46,8 @@ class DifferenceModel(ScaleModel):
     """The level at which u is 1."""
     sign: int = 1
     log_prior_odds: float = 0.0
+    wavy: bool = False
+    """Whether it rises and falls. It then strays further from a line, and is not smoothed."""
     signs = 1, -1, -1, 1
     checks_balance = True
     # A larger scale with more lapses fits almost as well, which gives the size a long tail.
@@ -53,10 +57,14 @@ class DifferenceModel(ScaleModel):
         """This model, and one that falls or turns back if a `rough` estimate of ψ does."""
         turns = abs(rough[-1]) < _TURNS_BACK * np.abs(rough).max()
         top = int(np.abs(rough).argmax()) if turns else -1
-        if not turns and rough[-1] >= 0:
+        upright = np.sign(rough[top]) * rough
+        wavy = turns or (np.maximum.accumulate(upright) - upright).max() > _DIP * np.ptp(rough)
+        falls = not turns and rough[-1] < 0
+        if not (wavy or falls):
             return [self]
-        odds = _LOG_ODDS_TURNING if turns else _LOG_ODDS_FALLING
-        return [self, replace(self, top=top, sign=int(np.sign(rough[top])), log_prior_odds=odds)]
+        own = {"top": top, "sign": int(np.sign(rough[top])), "wavy": bool(wavy)}
+        odds = _LOG_ODDS_FALLING if falls else _LOG_ODDS_TURNING
+        return [self, replace(self, **own, log_prior_odds=odds)]
 
     @property
     def size(self) -> int:
@@ -67,14 +75,14 @@ class DifferenceModel(ScaleModel):
         """u before the data: its mean, and the map from z to its departures."""
         t, n = self.knots, len(self.knots)
         steps = np.diff(np.delete(np.eye(n), [0, self.top], axis=1), axis=0)
-        variance = _WALK_VARIANCE if self.top == -1 else _TURNING_VARIANCE
+        variance = _TURNING_VARIANCE if self.wavy else _WALK_VARIANCE
         precision = steps.T / (variance * (np.diff(t) + 1 / (n - 1)) / 2) @ steps
         root = steps.cumsum(0) @ np.linalg.cholesky(np.linalg.inv(precision))
         return np.minimum(t / t[self.top], 1)[:, None], np.pad(root, ((1, 0), (0, 0)))
 
     @property
     def shrinkage(self) -> NDArray | None:
-        if len(self.knots) == 3 or self.top != -1:
+        if len(self.knots) == 3 or self.wavy:
             return None
         return np.pad(roughness(self.knots) @ self._shape[1], ((0, 0), (1, 0)))
 

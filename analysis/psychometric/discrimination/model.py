@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from ...inference.model import Bias, Model, Reading, numbered, two_answers
+from ...inference.model import Bias, Model, Reading, long_tailed, numbered, two_answers
 from ...results import THRESHOLD, Kind
 from .result import AREA, AREA_NODES, AREA_WEIGHTS
 
@@ -151,7 +151,7 @@ class JointModel(Model):
         c, v, q = np.split(z, [len(self.knots), -1])
         slope = np.exp((self.mean[:, None] + self.root @ c).clip(-200, 200))
         sd = _WIDEST_GAIN_SD if self.learns_gains else _GAIN_SD
-        log_gain, exponent = sd * v[: len(self.standards)], np.exp(_EXPONENT_SD * q)
+        log_gain, exponent = sd * v[: len(self.standards)], np.exp(_EXPONENT_SD * long_tailed(q))
         own = None
         if self.blank:
             log_gain[0] = _BLANK_GAIN_SD * v[0]

@@ -187,3 +187,10 @@ def test_a_classify_block_gets_its_curve_in_the_report_and_from_the_command(tmp_
     assert low < -1 < high < -0.6 and curve["trusted"]
     again = psybooth.analysis.fit_curve(session, kind="power-law", over="sd_deg")
     assert again.parameters["power"].ci == pytest.approx((low, high))
+
+
+def test_clear_data_overrule_the_prior_of_the_steepness():
+    x, shares = np.array([1, 2, 4]), np.array([0.85, 0.93, 1, 1.05, 1.1])
+    table = expected(x, np.c_[x**0.5] * shares, AT_75 * shares**12, n=40)
+    found = fit_curve(table, kind="power-law", over="x", diagnostics=0)
+    assert found.parameters["dprime_exponent"].value == pytest.approx(12, rel=0.15)

@@ -1,5 +1,7 @@
 """The default estimate, on simulated observers who share no code with it."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,3 +171,12 @@ def test_choosing_that_pair_on_a_fifth_of_trials_is_named():
     table = session()
     result = fit(table.assign(response=table.response | (table.index % 5 == 0)), standards=[])
     assert "balance" in result.verdict.failed and "most extreme" in result.verdict.text
+
+
+def test_a_scale_that_falls_before_it_rises_keeps_its_dip():
+    scale = np.array([0, -1.5, -2, -1, 1, 2, 3, 4])
+    triads = np.array(list(combinations(range(8), 3)))
+    second = np.rint(10 * stats.norm.cdf(scale[triads] @ [1, -2, 1]))
+    table = pd.DataFrame(triads.repeat(10, 0), columns=["s1", "s2", "s3"])
+    found = fit(table.assign(response=(np.arange(10) < second[:, None]).ravel() * 1), **QUICK)
+    assert found.scale_normalised == pytest.approx(scale / 4, abs=0.07)

@@ -157,3 +157,14 @@ def test_standards_that_no_smooth_scale_explains_keep_their_own_thresholds():
     found = fit_discrimination(table, dprimes=[1], diagnostics=0).thresholds
     fine = [abs(t.estimate.value - t.standard) for t in found if not t.standard % 90]
     assert np.mean(fine) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("exponent", [0.4, 3])
+def test_clear_data_overrule_the_prior_of_the_exponent(exponent):
+    """The counts are the expected ones, so any error is the prior's."""
+    standard, dprime = (each.ravel() for each in np.meshgrid(STANDARDS, PLACED))
+    level = standard + np.sign(dprime) * np.abs(dprime) ** (1 / exponent)
+    right = np.rint(100 * (0.01 + 0.98 * norm.cdf(np.abs(dprime) / 2**0.5)))
+    table = pd.DataFrame({"standard": standard, "level": level, "n_correct": right})
+    found = fit_discrimination(table.assign(n_trials=100), diagnostics=0)
+    assert found.exponent.value == pytest.approx(exponent, rel=0.1)
