@@ -74,10 +74,6 @@ def _check_dial(block: Block, variant: Variant, dial: Dial, number: int, taken: 
     setup, where = variant.setup, (*_place(number), "adjust")
     owner, setting = setup.split(dial.path)
     stimulus, companion = setup.stimuli.get(owner), setup.companions.get(owner)
-    try:
-        setup.axis_of(dial.path)
-    except ValueError as error:
-        raise Mistake(f"{error}, so it cannot be adjusted", *where, "path") from None
     if stimulus is None or (companion and setting in type(companion).model_fields):
         raise Mistake("only a setting of a stimulus can be adjusted", *where, "path")
     if setting == stimulus.background_setting:

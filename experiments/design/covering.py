@@ -102,6 +102,15 @@ def _check_order(block: Block) -> None:
 
 
 def _check_measured_bounds(block: Block) -> None:
+    for where in block.measured.of_the_task:
+        if where[0] in ("levels", "standards") and block.takes_listed_levels_only:
+            path = block.varied_paths[0]
+            mend = f"a measured value would lie between the levels of {path} that can be shown"
+            if path.endswith("_ms"):
+                mend += (
+                    f"; write it as {path}, which is rounded to frames, and vary another setting"
+                )
+            raise Mistake(mend, *where)
     try:
         for each in block.at_bounds():
             check_block(each)

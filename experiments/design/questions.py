@@ -161,7 +161,7 @@ class FurtherQuestion(Settings):
         keys: Any = self.keys
         if self.adjust:
             keys = keys if keys == MOUSE else DialKeys.model_construct(**keys)
-            given = self.adjust.dial(checked(setup, self.adjust.path, "adjust", "path"), keys)
+            given = dial_in(setup, self.adjust, keys)
         elif self.scale:
             ratings = range(1, self.scale + 1)
             given = AnswerOptions({str(rating): str(rating) for rating in ratings}, ratings, True)
@@ -169,6 +169,15 @@ class FurtherQuestion(Settings):
             given = AnswerOptions(keys, list(keys))
         correct = self.correct and checked(setup, self.correct, "correct")
         return Question(self.name, given, self.prompt, self.ends, correct)
+
+
+def dial_in(setup: Setup, adjust: Adjust, keys: DialKeys | Literal["mouse"]) -> Dial:
+    path = checked(setup, adjust.path, "adjust", "path")
+    try:
+        setup.axis_of(path)
+    except ValueError as error:
+        raise Mistake(f"{error}, so it cannot be adjusted", "adjust", "path") from None
+    return adjust.dial(path, keys)
 
 
 def checked(setup: Setup, path: str, *where: str) -> str:

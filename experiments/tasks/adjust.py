@@ -15,7 +15,7 @@ from ...analysis.results import Quantity
 from ..design.conditions import Variant
 from ..design.dial import MOUSE, Adjust, Dial, DialKeys
 from ..design.levels import Levels
-from ..design.questions import checked, keys_or_mouse
+from ..design.questions import dial_in, keys_or_mouse
 from ..observer import ModelObserver
 from ..stimulus_settings.array import within_an_element
 from .block import Block, Count, Row, Target
@@ -45,7 +45,7 @@ class AdjustBlock(Block):
 
     @cached_property
     def dial(self) -> Dial:
-        return self.adjust.dial(checked(self.setup, self.adjust.path, "adjust", "path"), self.keys)
+        return dial_in(self.setup, self.adjust, self.keys)
 
     def own_input(self) -> Dial:
         return self.dial

@@ -268,13 +268,13 @@ class BlockDesign(ShownSettings):
 
     def nearest_level(self, written: float, listed: Sequence[float]) -> float:
         """What is shown and logged where a staircase asks for a level between those listed."""
-        if self._takes_listed_levels_only:
+        if self.takes_listed_levels_only:
             return self.logged(min(listed, key=lambda level: abs(level - written)))
         level = self.logged(written)
         return self.stimulus.nearest_level(level) if self.varies_own_axis else level
 
     @cached_property
-    def _takes_listed_levels_only(self) -> bool:
+    def takes_listed_levels_only(self) -> bool:
         """Durations are whole frames, counts are whole, and sets of images may differ."""
         path, variant = self.varied_paths[0], self.variants[0]
         targets = (t for row, _ in self._covering for t in self.intervals(variant, row)[0])

@@ -36,6 +36,9 @@ class ListingBlock(Protocol):
     def variants(self) -> list[Variant]: ...
     @cached_property
     def constant_rows(self) -> list[Row]: ...
+    @property
+    def varied_paths(self) -> list[str]: ...
+
     def logged(self, written: float) -> float: ...
     def mirrored(self, fields: Row) -> Row: ...
     def targets(self, variant: Variant, fields: Row) -> Sequence[Sequence[Any]]: ...
@@ -51,8 +54,13 @@ def implied_by(listed: TrialList, written: Mapping[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {"repeats": 1}
     if isinstance(adaptive := written.get("adaptive"), dict):
         found, written = {}, {**written, "adaptive": {"trials": len(listed)} | adaptive}
-    if "conditions" not in written and (names := [*filter(None, cells("condition"))]):
-        found["conditions"] = [{"name": name} for name in dict.fromkeys(names)]
+    if "conditions" not in written and any(cells("condition")):
+        spellings: dict[str, str] = {}
+        for row, name in enumerate(cells("condition")):
+            if name and spellings.setdefault(name.casefold(), name) != name:
+                first = spellings[name.casefold()]
+                raise listed.mistake(row, f"{name} and {first} would be two conditions; use one")
+        found["conditions"] = [{"name": name} for name in spellings.values()]
     by_standard: dict[float | None, set[float]] = {}
     for name in LEVELS:
         for standard, level in zip(cells("standard"), cells(name), strict=True):
@@ -152,8 +160,10 @@ class ListedTrials:
     def covering(self, variant: int) -> list[Row]:
         if variant not in self._covering:
             matching, rows = self._matcher(self.block.constant_rows), self.rows_of(variant)
-            columns, lettered = [*self._own.values()], set()
-            for path, cells in self._settings.items():
+            columns, lettered = [], set()
+            level = self.block.varied_paths[0]
+            own = [(level if name in LEVELS else name, cells) for name, cells in self._own.items()]
+            for path, cells in [*own, *self._settings.items()]:
                 if path.rpartition(".")[2] == "letter":
                     lettered |= with_every_letter(rows, cells)
                     cells = widths(cells)

@@ -152,14 +152,23 @@ def test_the_list_is_stored_and_only_a_changed_one_does_not_resume(listing, load
         ("level,contrast\n0.1,1\n", "contrast is set by the level"),
         ("level,test_position\n0.1,1\n", "this task has no test_position"),
         ("level,sd_deg\n0.1,1\n,1\n", "line 3: it has no level"),
+        ("level,condition\n0.1,near\n0.2,Near\n", "line 3: Near and near would be two"),
         ("0.1,1\n0.2,1\n", "has no header"),
         ("level\n", "has 0 rows"),
         ("level\n" + "0.1\n" * 100_001, "has 100,001 rows"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_list_is_refused_with_its_line(text, message, listing, refusal):
     assert message in refusal(listing(rig.choice(), text))
+
+
+def test_every_duration_among_a_long_lists_levels_must_be_whole_frames(listing, load, monkeypatch):
+    monkeypatch.setattr("psybooth.experiments.design.trial_list.MOST_TRIED", 3)
+    text = "level,phase_deg\n" + "".join(f"{x},{n}\n" for n, x in enumerate([50, 75, 50, 50, 100]))
+    block = rig.classify(vary="timing.stimulus_ms", timing={"gap_ms": 0})
+    with pytest.raises(InputError, match=r"line 3: stimulus_ms of 75 would last"):
+        check_displayable(load(listing(block, text)), rig.monitor())
 
 
 def test_a_row_that_the_monitor_cannot_show_is_named(listing, load):

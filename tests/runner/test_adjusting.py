@@ -258,6 +258,7 @@ def test_check_tries_both_ends_of_the_range():
     ("adjust", "changes", "message"),
     [
         ({"path": "probe.shape"}, {}, "adjust.path: .*cannot be adjusted"),
+        ({"path": "window"}, {"levels": None, "vary": None}, "adjust.path: .*cannot be adjusted"),
         ({"path": "probe.orientation"}, {}, 'adjust.path: .*did you mean "probe.orientation_deg"'),
         ({"path": "timing.gap_ms"}, {}, "adjust.path: only a setting of a stimulus"),
         ({"path": "background_cd_m2"}, {}, "adjust.path: the background cannot"),

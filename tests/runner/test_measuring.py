@@ -171,6 +171,20 @@ def test_a_mistake_in_a_measured_value_names_its_line(tmp_path, use, change, mes
         load_experiment(path)
 
 
+def test_a_measured_duration_is_logged_in_whole_frames_and_cannot_be_a_level(tmp_path):
+    brief = THRICE | {"times": 700, "within": [16.7, 600]}
+    with pytest.raises(ValueError, match="rounded to frames"):
+        rig.experiment(
+            DETECT,
+            rig.classify(vary="timing.stimulus_ms", levels=[50, brief | {"within": [50, 200]}]),
+        )
+    first = DETECT | {"timing": {"gap_ms": 0, "stimulus_ms": 16.7, "between_ms": 0}, "repeats": 8}
+    config = rig.experiment(first, rig.classify(timing={"gap_ms": 0, "stimulus_ms": brief}))
+    trials = read_session(rig.record_on(rig.FakeDisplay(), config, tmp_path).folder).tail(8)
+    shown_ms = 1000 * trials["stimulus_duration"].to_numpy()
+    assert trials["timing.stimulus_ms"].to_numpy() == pytest.approx(shown_ms, abs=0.1)
+
+
 def test_a_groups_report_has_one_condition_and_each_observers_value(tmp_path):
     block, _ = USES["a setting"]
     for seed in (1, 2, 3):
