@@ -9,18 +9,22 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+from psybooth.analysis import analyse
 from psybooth.analysis.jobs import Fit, untracked
 from psybooth.analysis.logs.pooling import with_variants
 from psybooth.analysis.report.answers import RANDOM, answer_checks, faults
 from psybooth.analysis.report.consistency import consistency_checks
 from psybooth.analysis.report.fits import observer_fits
-from psybooth.analysis.report.quality import allowing_for_chance
+from psybooth.analysis.report.quality import allowing_for_chance, lapse_checks
 from psybooth.analysis.sdt.method import AREAS
 from psybooth.experiments.config import Experiment, load_experiment, presets
+from psybooth.runner.record import record_simulated
 
 from .designs import KINDS, generated
 from .sessions import Habit, lapsing, most_slanted, one_key, session, swapped
@@ -51,7 +55,7 @@ def concerns(sessions: Sequence[pd.DataFrame]) -> list[str]:
     verdicts = [each.verdict for each in summaries if not each.trusted]
     doubted = [RANDOM if re.search("(be|are) random", text) else text[:40] for text in verdicts]
     doubted += [str(fit.error) for fit in main if fit.error]
-    checks = [*consistency_checks(main), *answer_checks(trials)]
+    checks = [*consistency_checks(main), *lapse_checks(main), *answer_checks(trials)]
     return doubted + [check.flag for check in checks if check.passed is False]
 
 
@@ -70,9 +74,20 @@ def _sessions(names: Names, runs: int, rng: np.random.Generator) -> Iterator[lis
 
 
 def attentive(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
-    for name in names or presets():
-        if name != "monitor":
-            yield _row([name], list(map(concerns, _sessions([name], runs, rng))))
+    """Each preset's own model observer is recorded, and the whole report is made."""
+
+    def flags(name: str) -> list[str]:
+        with TemporaryDirectory() as data:
+            seed = int(rng.integers(2**31))
+            folder = record_simulated(name, subject="01", data=Path(data), seed=seed)
+            (report,) = analyse(folder, jobs=1).reports
+        return [check.flag for check in report.checks if check.passed is False]
+
+    every = []
+    for name in names or [name for name in presets() if name != "monitor"]:
+        every += (found := [flags(name) for _ in range(runs)])
+        yield _row([name], found)
+    yield _row(["all"], every)
 
 
 def designs(runs: int, rng: np.random.Generator, names: Names = ()) -> Iterator[list[str]]:
