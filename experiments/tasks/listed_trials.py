@@ -158,6 +158,7 @@ class ListedTrials:
         return found
 
     def covering(self, variant: int) -> list[Row]:
+        """Rows at a column's ends meet all that the list leaves open, and others its end levels."""
         if variant not in self._covering:
             matching, rows = self._matcher(self.block.constant_rows), self.rows_of(variant)
             columns, lettered = [], set()
@@ -170,7 +171,13 @@ class ListedTrials:
                 # Each duration must be a whole number of frames, so all are tried, as names are.
                 columns.append([*map(str, cells)] if path.endswith("_ms") else cells)
             chosen = sorted({*standing_for(rows, columns), *lettered})
-            fields = (self._fields(row, each) for row in chosen for each in matching(row)[1])
+            crossed = _at_the_ends(chosen, columns)
+            fields = (
+                self._fields(row, each)
+                for turn, row in enumerate(chosen)
+                for fitting in [matching(row)[1]]
+                for each in (fitting if row in crossed else _lowest_and_highest(fitting, turn))
+            )
             self._covering[variant] = list({repr(each): each for each in fields}.values())
         return self._covering[variant]
 
@@ -180,11 +187,11 @@ class ListedTrials:
         for index, variant in enumerate(block.variants):
             if not (rows := self.rows_of(index)):
                 raise Mistake(f"{self.list.name} has no row for {variant.name}", "trials")
-            for row in rows:
-                fields = self._fields(row, matching(row)[1][0])
-                if (
-                    key := (index, *{**fields, LIST_ROW: 0, **self.changes(fields)}.items())
-                ) in seen:
+            ends = ((r, each) for r in rows for each in _lowest_and_highest(matching(r)[1], 0))
+            for row, designed in ends:
+                fields = self._fields(row, designed)
+                key = index, *{**fields, LIST_ROW: 0, **self.changes(fields)}.items()
+                if key in seen:
                     continue
                 seen.add(key)
                 try:
@@ -265,3 +272,22 @@ class ListedTrials:
                 hint = did_you_mean(str(name), known) or f"use {', '.join(known)}"
                 raise self.list.mistake(row, f"no condition is called {name or 'nothing'}; {hint}")
         return [known[str(name)] for name in names]
+
+
+def _at_the_ends(rows: Sequence[int], columns: Sequence[Sequence[Any]]) -> set[int]:
+    """Those with a column's least or greatest number, or with one of its few other values."""
+    found = {rows[0]}
+    for cells in columns:
+        numeric = [row for row in rows if type(cells[row]) in (int, float)]
+        found |= {end(numeric, key=cells.__getitem__) for end in (min, max) if numeric}
+        others = {cells[row]: row for row in rows if type(cells[row]) not in (int, float)}
+        found |= {*others.values()} if len(others) <= MOST_OF_A_FACTOR else set()
+    return found
+
+
+def _lowest_and_highest(designed: Sequence[Row], turn: int) -> Iterator[Row]:
+    """One trial at each of the two levels. Their alternatives and orders take turns."""
+    levels = [each.get("level") or 0 for each in designed]
+    for end in sorted({min(levels), max(levels)}):
+        there = [each for each, level in zip(designed, levels, strict=True) if level == end]
+        yield there[turn % len(there)]

@@ -163,6 +163,14 @@ def test_a_bad_list_is_refused_with_its_line(text, message, listing, refusal):
     assert message in refusal(listing(rig.choice(), text))
 
 
+def test_check_tries_few_trials_of_a_list_but_each_row_at_the_highest_level(listing, load, refusal):
+    text = "pedestal\n" + "".join(f"{n / 200}\n" for n in range(100))
+    adaptive = {"adaptive": {"method": "quest"}, "levels": {"from": 0.02, "to": 0.4, "step": 0.02}}
+    config = load(listing(rig.two_intervals(), text, **adaptive))
+    assert len(config.blocks[0].listed.covering(0)) < 400
+    assert "line 102: " in refusal(listing(rig.two_intervals(), text + "0.61\n", **adaptive))
+
+
 def test_every_duration_among_a_long_lists_levels_must_be_whole_frames(listing, load, monkeypatch):
     monkeypatch.setattr("psybooth.experiments.design.trial_list.MOST_TRIED", 3)
     text = "level,phase_deg\n" + "".join(f"{x},{n}\n" for n, x in enumerate([50, 75, 50, 50, 100]))
