@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from ..inference.model import Bias, Model, Reading, two_answers
 from ..numerics.dprime import z_correct
+from ..psychometric.function import halfway_in_words
 from ..results import LEVEL, Kind
 from .shapes import Curve
 
@@ -46,7 +47,7 @@ class CurveModel(Model):
         thresholds = zip(self.values.tolist(), np.log(curve.threshold(z, self.values)), strict=True)
         # One level for all the conditions can still show a curve, by the proportions correct.
         tested = low - (more := max(0, 1 - (high - low)) / 2), high + more
-        about = {"performance": f"{50 + 50 / (self.alternatives or 2):.3g}% correct before lapses"}
+        about = {"performance": halfway_in_words(self.alternatives)}
         return [
             *(Reading.of(kind, draws[0], main=i < curve.main) for i, (kind, draws) in parameters),
             *(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..inference.result import ModelResult
+from ..inference.result import ModelResult, estimates_table
 from ..results import (
     LEVEL,
     AsCurve,
@@ -122,14 +122,7 @@ class CurveResult(ModelResult):
         return [*separate * own, *others, last, *dips]
 
     def tables(self) -> list[Table]:
-        notes = Notes()
-        parameters = [
-            [q.kind.title, notes.cell(q.estimate), "" if q.kind.unit == LEVEL else q.kind.unit]
-            for q in self.quantities()
-            if q.level is None
-        ]
-        header = ["quantity", "estimate [95% interval]", "unit"]
-        own = Table(f"Estimates from {self.n_trials} trials", header, parameters, notes.lines())
+        own = estimates_table([q for q in self.quantities() if q.level is None], self.n_trials)
         return [*[self._thresholds()] * (not self.alone), own]
 
     def _thresholds(self) -> Table:

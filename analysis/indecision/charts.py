@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..drawing import draw_estimates, log_axis
+from ..drawing import log_axis
+from ..inference.chart import draw_at_names
 from ..plotting import BLACK, BLUE, GREEN, GREY, VERMILION
-from ..results import Chart
+from ..results import Chart, Kind
 from .goodness import pooled, pools
 from .likelihood import SHIFT
 from .model import DECISION_SD, RESPONSES
-from .result import DL, IndecisionEstimates
+from .result import DELTA1, DELTA2, DL, IndecisionEstimates
 from .summary import standard_name
 from .table import BLANK
 
@@ -106,13 +107,8 @@ def _draw_responses(result: IndecisionEstimates, figure: Figure) -> None:
                 "mfc": (colour, "white")[order],
             }
             if not result.obstacle:
-                axes.plot(
-                    _given(result, levels),
-                    fitted[order, response],
-                    line,
-                    color=colour,
-                    linewidth=1.1,
-                )
+                curve = _given(result, levels), fitted[order, response]
+                axes.plot(*curve, line, color=colour, linewidth=1.1)
             x = _given(result, data.level(centres[here]))
             axes.plot(x, (observed[response] / total)[here], ls="", **style)
             keys[f"“{name}”, {position}"] = Line2D([], [], ls=line, linewidth=1.1, **style)
@@ -141,8 +137,12 @@ def _draw_model(result: IndecisionEstimates, figure: Figure) -> None:
     left, middle, right = figure.subplots(1, 3)
     _draw_function(result, left)
     if result.joint:
-        _draw_boundaries(result, middle)
-        _draw_limens(result, right)
+        _draw_by_standard(result, middle, {DELTA2: VERMILION, DELTA1: BLUE})
+        middle.axhline(0, color=GREY, linewidth=0.6)
+        middle.set_ylabel("Boundary (SDs)")
+        middle.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
+        _draw_by_standard(result, right, {DL: BLACK})
+        right.set(ylabel="DL and 95% interval", ylim=(0, None))
         return
     _draw_decision_space(result, middle)
     levels = _levels(result, 0)
@@ -205,31 +205,10 @@ def _draw_decision_space(result: IndecisionEstimates, axes: Axes) -> None:
     axes.set(xlim=(-reach, reach), ylim=(0, 0.33))
 
 
-def _draw_boundaries(result: IndecisionEstimates, axes: Axes) -> None:
-    places = list(range(len(result.by_standard)))
-    draw_estimates(
-        axes, places, [each.delta2 for each in result.by_standard], color=VERMILION, label="δ2"
-    )
-    draw_estimates(
-        axes, places, [each.delta1 for each in result.by_standard], color=BLUE, label="δ1"
-    )
-    axes.axhline(0, color=GREY, linewidth=0.6)
-    standards = map(result.level_as_given, result.data.standards)
-    names = ["blank" if level is None else f"{level:.3g}" for level in standards]
-    axes.set_xticks(places, names, rotation=90 * (len(names) > 5))
-    axes.set(xlabel=f"{result.axis_label} of standard", ylabel="Boundary (SDs)")
-    axes.margins(x=0.15)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
-
-
-def _draw_limens(result: IndecisionEstimates, axes: Axes) -> None:
-    limens = [quantity for quantity in result.quantities() if quantity.kind == DL]
-    places = range(len(limens))
-    draw_estimates(axes, places, [each.estimate for each in limens], color=BLACK)
-    axes.set_xticks(
-        places, [f"{each.level:.3g}" for each in limens], rotation=90 * (len(limens) > 5)
-    )
-    axes.set(
-        xlabel=f"{result.axis_label} of standard", ylabel="DL and 95% interval", ylim=(0, None)
-    )
-    axes.margins(x=0.15)
+def _draw_by_standard(result: IndecisionEstimates, axes: Axes, kinds: dict[Kind, str]) -> None:
+    """Each kind of quantity in its colour. A blank has boundaries, but no DL."""
+    for kind, colour in kinds.items():
+        own = [q for q in result.quantities() if q.kind == kind]
+        names = ["blank" if q.level is None else f"{q.level:.3g}" for q in own]
+        draw_at_names(axes, names, [q.estimate for q in own], color=colour, label=kind.title)
+    axes.set_xlabel(f"{result.axis_label} of standard")

@@ -170,11 +170,11 @@ class IndecisionDesign:
         return growth / scale, (below + above) * (1 + growth) / scale**2
 
     def effect(self, theta: NDArray, levels: NDArray) -> NDArray:
-        """μ, for one parameter vector. With a free bend, it is 0 at the lowest standard."""
+        """μ. θ is on the last axis. With a free bend, it is 0 at the lowest standard."""
+        slope = theta[..., SLOPE]
         if not self.free_bend:
-            return psychophysical_function(levels, theta[ALPHA], 1 / theta[SLOPE])
-        c = self.curvature(theta[BEND])[0]
-        return theta[SLOPE] * bent_line(levels - self.standards[0], c)[0]
+            return psychophysical_function(levels, theta[..., ALPHA], 1 / slope)
+        return slope * bent_line(levels - self.standards[0], self.curvature(theta[..., BEND])[0])[0]
 
     def _bent_difference(self, theta: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
         bend, slope = theta[:, BEND, None, None], theta[:, SLOPE, None, None]

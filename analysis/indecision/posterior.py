@@ -18,7 +18,7 @@ from ..inference.answers import UNKNOWN, Answers
 from ..inference.model import Bias, Model, Reading
 from ..results import Kind
 from .likelihood import ALPHA, BEND, FAR_BELOW, SHIFT, SLOPE
-from .model import DECISION_SD, bent_line, psychophysical_function
+from .model import DECISION_SD
 from .space import Space
 from .table import BLANK, Data
 
@@ -175,13 +175,8 @@ class IndecisionModel(Model):
 
     def _effect(self, theta: NDArray, level: NDArray) -> NDArray:
         """μ, as (row, draw)."""
-        design = self.space.design
-        if design.free_bend:
-            c = design.curvature(theta[:, BEND])[0]
-            return theta[:, SLOPE] * bent_line(level - design.standards[0], c)[0]
-        if not self.curved:
-            return theta[:, SLOPE] * level
-        return psychophysical_function(level, theta[:, ALPHA], 1 / theta[:, SLOPE])
+        straight = not (self.curved or self.space.design.free_bend)
+        return theta[:, SLOPE] * level if straight else self.space.design.effect(theta, level)
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         design, theta = self.space.design, self.theta(z)

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..numerics.intervals import Z95
 from .choice import Candidate
-from .descent import descend
+from .descent import Penalty, descend
 from .likelihood import ALPHA, SHIFT
 from .space import Space
 
@@ -112,19 +113,9 @@ def _walk(
         aim = origin[live] + direction[live] * target[live]
         slack = 0.07 * np.maximum(target[live] - inner[live], 0.2 * target[live])
         pulled, lower, upper = column[live], box[live, 0], box[live, 1]
-        pull = _Penalty(space, pulled, aim, slack)
-        found = descend(
-            design,
-            counts,
-            np.zeros(len(live), int),
-            theta[live],
-            lower,
-            upper,
-            steps=15,
-            tolerance=0.01,
-            damping=1e-4,
-            penalty=pull,
-        )
+        search = partial(descend, steps=15, tolerance=0.01, damping=1e-4)
+        pull = _pull(space, pulled, aim, slack)
+        found = search(design, counts, 0 * live, theta[live], lower, upper, penalty=pull)
         reached = design.measures(found.theta)[np.arange(len(live)), pulled]
         rise = found.value - ((reached - aim) / slack) ** 2 - least[live]
         root = np.sqrt(np.maximum(rise, 0))
@@ -161,16 +152,12 @@ def _walk(
     return origin + direction * np.maximum(reach, 0), last_root
 
 
-@dataclass(frozen=True)
-class _Penalty:
-    space: Space
-    column: NDArray
-    aim: NDArray
-    slack: NDArray
+def _pull(space: Space, column: NDArray, aim: NDArray, slack: NDArray) -> Penalty:
+    def penalty(theta: NDArray, which: NDArray, free: NDArray) -> tuple[NDArray, NDArray]:
+        value, gradient = _measure(space, theta, column[which], free)
+        return (value - aim[which]) / slack[which], gradient / slack[which, None]
 
-    def __call__(self, theta: NDArray, which: NDArray, free: NDArray) -> tuple[NDArray, NDArray]:
-        value, gradient = _measure(self.space, theta, self.column[which], free)
-        return (value - self.aim[which]) / self.slack[which], gradient / self.slack[which, None]
+    return penalty
 
 
 def _held_by_limit(

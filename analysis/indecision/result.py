@@ -164,55 +164,37 @@ class IndecisionEstimates(Result):
         best = self.choice.best
         singles = ("pse", "dl", "delta1", "delta2", "anchor", "test_at_standard")
         compared = [
-            {
-                "error_model": each.errors,
-                "parameters": each.parameters,
-                "minus2_loglik": each.value,
-                "bic": each.bic(self.trials),
-            }
+            {"error_model": each.errors, "parameters": each.parameters}
+            | {"minus2_loglik": each.value, "bic": each.bic(self.trials)}
             for each in self.choice.compared
         ]
-        return plain(
-            {
-                "method": "indecision",
-                "estimator": self.estimator,
-                "direction": "falling" if self.data.span < 0 else "rising",
-                "log10": self.log_levels,
-                "format": self.data.design.format,
-                "joint": self.joint,
-                "detection": self.data.standards == [None],
-                "standard": None if self.joint else self.data.standards[0],
-                "free_pse": self.space.free_pse,
-                "never_undecided": self.space.never_undecided,
-                "shape": self.shape,
-                "errors": self.error_rule,
-                "error_model": self.error_model,
-                "trials": self.trials,
-                "parameters": best.parameters,
-                "minus2_loglik": self.minus2_loglik,
-                "bic": self.bic,
-                "bic_nonzero_cells": self.bic_nonzero_cells,
-                "alpha": self.alpha,
-                "beta": self.beta,
-                "threshold": self.threshold,
-                **{name: self._single(name) for name in singles},
-                "by_standard": self.by_standard,
-                "lapse": self.lapse,
-                "previous_bias": self.inference and self.inference.estimate("previous_bias"),
-                "checks": self.inference.checks if self.inference else {},
-                "error_rates": self.error_rates,
-                "goodness_of_fit": self.goodness,
-                "tests": {
-                    "equal_functions": self.equal_functions,
-                    "decisional_bias": self.decisional_bias,
-                },
-                "bounds": self._bounds(),
-                "bounds_reached": self.bounds_reached,
-                "error_models_compared": compared,
-                "optimum": self.optimum(),
-                "warnings": self.warnings,
-            }
+        names = (
+            "estimator joint shape error_model trials minus2_loglik bic bic_nonzero_cells alpha "
+            "beta threshold by_standard lapse error_rates bounds_reached warnings"
         )
+        design = {
+            "method": "indecision",
+            "direction": "falling" if self.data.span < 0 else "rising",
+            "log10": self.log_levels,
+            "format": self.data.design.format,
+            "detection": self.data.standards == [None],
+            "standard": None if self.joint else self.data.standards[0],
+            "free_pse": self.space.free_pse,
+            "never_undecided": self.space.never_undecided,
+            "errors": self.error_rule,
+            "parameters": best.parameters,
+        }
+        details = {
+            "previous_bias": self.inference and self.inference.estimate("previous_bias"),
+            "checks": self.inference.checks if self.inference else {},
+            "goodness_of_fit": self.goodness,
+            "tests": {name: getattr(self, name) for name in ("equal_functions", "decisional_bias")},
+            "bounds": self._bounds(),
+            "error_models_compared": compared,
+            "optimum": self.optimum(),
+        }
+        own = {name: self._single(name) for name in singles}
+        return plain(design | own | {name: getattr(self, name) for name in names.split()} | details)
 
     def as_given(self, estimate: Estimate, above: Estimate | None = None) -> Estimate:
         """A level, or a distance `above` one, in the units in which the levels were given."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..inference.result import methods, verdict, why_unmeasured
-from ..results import Notes, Summary, Table
+from ..inference.result import estimates_table, methods, verdict, why_unmeasured
+from ..results import Summary, Table
 from .choice import RatioTest
 from .estimates import assumption
 from .result import IndecisionEstimates
@@ -24,7 +24,8 @@ def summarise(result: IndecisionEstimates) -> Summary:
     if result.data.design.format == "2afc":
         parts.append("δ1 = δ2" if result.space.never_undecided else "δ1 ≠ δ2")
     headline = f"Nothing was measured: {result.obstacle}." if result.obstacle else result.headline()
-    tables = [_estimates(result), _tests(result), _goodness(result), _errors(result)]
+    tables = [estimates_table(result.quantities(), result.trials)]
+    tables += [_tests(result), _goodness(result), _errors(result)]
     if result.choice.compared:
         tables.append(_compared(result))
     if fit := result.inference:
@@ -93,18 +94,6 @@ def _plain_verdict(result: IndecisionEstimates) -> str:
     if (goodness.bootstrap_p or goodness.pooled_p or 0) < 0.05:
         return f"The fit is doubtful ({evidence}); look at the plot."
     return f"The data agree with the model ({evidence})."
-
-
-def _estimates(result: IndecisionEstimates) -> Table:
-    notes = Notes()
-    rows = []
-    for q in result.quantities():
-        standard = "" if q.level is None else f"{q.level:.4g}"
-        rows.append([q.heading(result.axis_label), standard, notes.cell(q.estimate)])
-    header = ["Measure", "Standard", "Estimate [95% interval]"]
-    if not result.joint:
-        header, *rows = ([name, estimate] for name, _, estimate in [header, *rows])
-    return Table("Estimates", header, rows, notes.lines())
 
 
 def _tests(result: IndecisionEstimates) -> Table:

@@ -121,13 +121,8 @@ def _falls(
 
 
 def _format(given: str | None, totals: NDArray, words: set[str]) -> tuple[str, list[str]]:
-    if given is None:
-        if words & {"same", "different"} or (not words and not totals[0] and totals[1]):
-            format = "same-different"
-        else:
-            format = "ternary" if totals[1] else "2afc"
-    else:
-        format = given
+    paired = words & {"same", "different"} or (not words and not totals[0] and totals[1])
+    format = given or ("same-different" if paired else "ternary" if totals[1] else "2afc")
     allowed = set(RESPONSES[format]) | ({"undecided", "second"} if "same" not in words else set())
     stray = [COUNTS[at][2:] for at in range(3) if totals[at] and at not in _COLUMNS_OF[format]]
     if stray := sorted(words - allowed) or stray:

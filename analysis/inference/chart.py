@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..drawing import draw_intervals, draw_proportions, series_style
+from ..drawing import draw_estimates, draw_intervals, draw_proportions, series_style
 from ..numerics.intervals import TAILS
 from ..plotting import GREY
+from ..results import Estimate
 from .fit import Inference
 
 if TYPE_CHECKING:
@@ -31,6 +33,16 @@ def draw_fit(fit: Inference, axis_label: str, figure: Figure) -> None:
         axes.legend()
     axes.set_xlabel(axis_label)
     label_proportions(axes, fit.model.alternatives, "of the answers")
+
+
+def draw_at_names(
+    axes: Axes, names: Sequence[str], estimates: Sequence[Estimate], nudge: float = 0, **style: Any
+) -> None:
+    """Points with intervals, evenly spaced. A `nudge` sets one series beside another."""
+    places = np.arange(len(names))
+    draw_estimates(axes, places + nudge, estimates, **style)
+    axes.set_xticks(places, names, rotation=90 * (len(names) > 5))
+    axes.set_xlim(-0.5, len(names) - 0.5)
 
 
 def label_proportions(axes: Axes, alternatives: int | None, otherwise: str) -> None:

@@ -136,12 +136,15 @@ def turn(model: Model, cells: Cells) -> str | None:
     """The reason why no function that only rises or falls can describe the answers."""
     for own in _each_series(cells) if model.monotonic else ():
         if found := turning_point(cells.counts[own, -1], cells.trials[own]):
-            level = model.level(cells.stimuli[own])[found[0]]
-            return (
-                f"the responses {'rise and then fall' if found[1] else 'fall and then rise'}, "
-                f"turning near {level:.3g}; fit each side alone, or the distance from that level"
-            )
+            return turn_in_words(model.level(cells.stimuli[own])[found[0]], found[1])
     return None
+
+
+def turn_in_words(level: float, peak: bool) -> str:
+    return (
+        f"the responses {'rise and then fall' if peak else 'fall and then rise'}, turning near "
+        f"{level:.3g}; fit each side alone, or the distance from that level"
+    )
 
 
 def swapped_keys(correct: float, trials: float, chance: float) -> str | None:

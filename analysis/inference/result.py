@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from ..logs.format import in_a_sentence
 from ..numerics.wald import value_and_ends
-from ..results import Chart, Estimate, Notes, Quantity, Result, Summary, Table, plain
+from ..results import LEVEL, Chart, Estimate, Notes, Quantity, Result, Summary, Table, plain
 from .chart import draw_fit
 from .checks import FAILURES, POOR_FIT_P
 from .fit import Inference
@@ -22,15 +22,21 @@ from .model import Reading
 _ATTENTIVE, _MANY = 0.05, 0.15
 
 
+def unmeasured(main: Sequence[Quantity]) -> Quantity | None:
+    """The first weak one, if too many are.
+
+    A design seldom reaches every threshold, so of many it is enough that half were measured.
+    """
+    weak = [q for q in main if q.estimate.grade != "measured"]
+    return weak[0] if weak and 2 * len(weak) >= len(main) + (len(main) > 2) else None
+
+
 def why_unmeasured(fit: Inference) -> str | None:
-    """A design seldom reaches every threshold, so of many it is enough that half were measured."""
     if fit.contradiction:
         return f"The model does not apply: {fit.contradiction}."
-    main = [q for q in fit.quantities if q.main]
-    weak = [q for q in main if q.estimate.grade != "measured"]
-    if not weak or 2 * len(weak) < len(main) + (len(main) > 2):
+    if not (weak := unmeasured([q for q in fit.quantities if q.main])):
         return None
-    return f"The {in_a_sentence(weak[0].title)} was not measured: {weak[0].estimate.reason}."
+    return f"The {in_a_sentence(weak.title)} was not measured: {weak.estimate.reason}."
 
 
 def verdict(fit: Inference) -> str:
@@ -114,17 +120,17 @@ def at_maximum(readings: Sequence[Reading], doubt: str | None = None) -> list[Qu
 
 
 def estimates_table(quantities: Sequence[Quantity], trials: int) -> Table:
+    """Only the columns that some quantity needs. The headline has the unit of the levels."""
     notes = Notes()
-    rows = [
-        [q.title, "" if q.level is None else f"{q.level:.4g}", q.performance or ""]
-        for q in quantities
-    ]
-    used = [i for i in range(3) if any(row[i] for row in rows)]
-    cells = [
-        [*(row[i] for i in used), notes.cell(q.estimate)]
-        for row, q in zip(rows, quantities, strict=True)
-    ]
-    header = [*(("quantity", "at", "performance")[i] for i in used), "estimate [95% interval]"]
+    columns = {
+        "quantity": [q.title for q in quantities],
+        "at": ["" if q.level is None else f"{q.level:.4g}" for q in quantities],
+        "performance": [q.performance or "" for q in quantities],
+        "estimate [95% interval]": [notes.cell(q.estimate) for q in quantities],
+        "unit": ["" if q.kind.unit == LEVEL else q.kind.unit for q in quantities],
+    }
+    header = [name for name, column in columns.items() if any(column)]
+    cells = [list(row) for row in zip(*(columns[name] for name in header), strict=True)]
     return Table(f"Estimates from {trials} trials", header, cells, notes.lines())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -30,6 +31,11 @@ class StandardThreshold:
 
     def to_dict(self) -> dict[str, Any]:
         return {"standard": self.standard, "dprime": self.dprime, **self.estimate.to_dict()}
+
+
+def main_dprime(dprimes: Iterable[float]) -> float:
+    """Of the sizes that were asked for, the nearest to 1."""
+    return min(map(abs, dprimes), key=lambda size: abs(size - 1), default=1)
 
 
 def dprime_label(dprime: float) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
 
 from ..inference import result as engine
 from ..inference.checks import OVERALL
@@ -158,7 +157,6 @@ def _turn_in_words(sampled: ScalePosterior) -> str:
 
 def _power_scale(judgments: Judgments, free: ScalePosterior) -> FittedPowerScale:
     fit = infer(PowerModel(judgments.levels, free.model.link), judgments.answers)
-    loglik, df = best_loglik(fit.draws), free.model.size - 2
-    gain = max(0, best_loglik(free.inference.draws) - loglik)
     exponent, sigma = (q.estimate for q in fit.quantities[:2])
-    return FittedPowerScale(exponent, sigma, loglik, float(chdtrc(df, 2 * gain)) if df else None)
+    rival = best_loglik(free.inference.draws), len(judgments.levels)
+    return FittedPowerScale.against(*rival, exponent, sigma, best_loglik(fit.draws))

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from ..errors import InputError
 from ..inference.scaling import NO_LAPSES
-from ..inference.standards import StandardThreshold, dprime_label
+from ..inference.standards import StandardThreshold, dprime_label, main_dprime
 from ..results import THRESHOLD, AsCurve, Estimate, Kind, Quantity, Result, plain
 from .judgments import Judgments
 from .model import EXPONENT, SIGMA
@@ -41,6 +42,13 @@ class FittedPowerScale:
     loglik: float
     p: float | None
     """Of the likelihood-ratio test against the free scale: small if a power does not fit."""
+
+    @classmethod
+    def against(
+        cls, free_loglik: float, levels: int, exponent: Estimate, sigma: Estimate, loglik: float
+    ) -> FittedPowerScale:
+        p = float(chdtrc(levels - 3, max(0, 2 * (free_loglik - loglik)))) if levels > 3 else None
+        return cls(exponent, sigma, loglik, p)
 
 
 @dataclass(frozen=True)
@@ -202,42 +210,25 @@ class MldsResult(Result):
         return [Estimate.of(value, *ci) for value, ci in zip(values, ends, strict=True)]
 
     def to_dict(self) -> dict[str, Any]:
-        has_dprime = self.scale_dprime is not None and self.scale_ci is not None
-        return plain(
-            {
-                "method": "mlds",
-                "design": self.judgments.kind,
-                "n_trials": self.n_trials,
-                "link": self.link,
-                "estimator": self.estimator,
-                "separated": self.separated,
-                "levels": self.levels,
-                "scale": self.scale,
-                "scale_se": self.scale_se,
-                "scale_ci": self.scale_ci,
-                "scale_normalised": self.scale_normalised,
-                "scale_normalised_ci": self.normalised_ci,
-                "scale_dprime": self.scale_dprime,
-                "scale_dprime_ci": [each.ci for each in self.estimates("scale_dprime")]
-                if has_dprime
-                else None,
-                "factor": self.factor,
-                "sigma": self.sigma,
-                "sigma_ci": (None, None) if self.unusable else self.sigma_estimate.ci,
-                "lapse": self.lapse,
-                "loglik": self.loglik,
-                "aic": 2 * (len(self.levels) - 1 - self.loglik),
-                "thresholds": self.thresholds,
-                "threshold_interval": "inversion",
-                "spline_axis": "log" if self.spline.log else "linear",
-                "spline_power": self.spline.power,
-                "power": self.power,
-                "bootstrap": {"draws": 0, "separated_draws": 0, "interval": None},
-                "goodness_of_fit": self._goodness_of_fit(),
-                "seed": self.options.seed,
-                "warnings": self.warnings,
-            }
+        names = (
+            "n_trials link estimator separated levels scale scale_se scale_ci scale_normalised "
+            "scale_dprime factor sigma lapse loglik thresholds power warnings"
         )
+        has_dprime = self.scale_dprime is not None and self.scale_ci is not None
+        derived = {
+            "scale_normalised_ci": self.normalised_ci,
+            "scale_dprime_ci": self.factor * np.asarray(self.scale_ci) if has_dprime else None,
+            "sigma_ci": (None, None) if self.unusable else self.sigma_estimate.ci,
+            "aic": 2 * (len(self.levels) - 1 - self.loglik),
+            "threshold_interval": "inversion",
+            "spline_axis": "log" if self.spline.log else "linear",
+            "spline_power": self.spline.power,
+            "bootstrap": {"draws": 0, "separated_draws": 0, "interval": None},
+            "goodness_of_fit": self._goodness_of_fit(),
+            "seed": self.options.seed,
+        }
+        own = {name: getattr(self, name) for name in names.split()}
+        return plain({"method": "mlds", "design": self.judgments.kind} | own | derived)
 
     def _goodness_of_fit(self) -> dict[str, Any]:
         checks = "runs envelope deviance six_point split_half one_end"
@@ -264,8 +255,7 @@ class MldsResult(Result):
             if self.unusable and (self.contradicted or kind == SCALE_NORMALISED):
                 estimates = [Estimate.missing(self.unusable)] * len(levels)
             found += [Quantity(kind, *e, span=span) for e in zip(estimates, levels, strict=True)]
-        sizes = [abs(each.dprime) for each in self.thresholds or ()]
-        main = min(sizes, key=lambda size: abs(np.log(size)), default=None)
+        main = main_dprime(each.dprime for each in self.thresholds or ())
         found += [
             Quantity(
                 THRESHOLD,
@@ -291,17 +281,11 @@ class MldsResult(Result):
         """For group means: where a d′ is reached if the scale goes on at its mean slope."""
         end, levels = int(threshold.dprime > 0), self.levels
         inside = levels[0] <= threshold.standard <= levels[-1]
-        if (
-            self.contradicted
-            or self.top != -1
-            or threshold.estimate.value is not None
-            or not inside
-        ):
+        reached = threshold.estimate.value is not None
+        if self.contradicted or self.top != -1 or reached or not inside:
             return None
-        rise = (
-            self.scale[-end]
-            - self.spline.basis(self.spline.position([threshold.standard]))[0] @ self.scale
-        )
+        start = self.spline.basis(self.spline.position([threshold.standard]))[0] @ self.scale
+        rise = self.scale[-end] - start
         further = (threshold.dprime / self.factor - rise) / self.scale[-1]
         level = replace(self.spline, power=1).level(end + further)
         return Estimate(float(level), threshold.estimate.ci)

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from ..errors import InputError
+from ..inference.patterns import trend
 from .options import PsychometricOptions
 from .sigmoids import Sigmoid, sigmoid_named
 
 LEAST_LEVELS = 3
+# As z of the trend.
+_SURE_FALL = -4
 _FIXABLE = "threshold", "width", "lapse", "guess", "interval_bias", "overdispersion"
 
 
@@ -72,6 +75,14 @@ def _name(options: PsychometricOptions, k: NDArray, n: NDArray) -> str:
             "(yes_no=True), or --equal-asymptotes (equal_asymptotes=True) for a comparison"
         )
     return "yes/no"
+
+
+def directions_to_try(direction: str, k: NDArray, n: NDArray) -> list[bool]:
+    """Whether the function falls, for each way in which it is fitted."""
+    if direction != "auto":
+        return [direction == "falling"]
+    z = trend(k, n)
+    return [False] if z >= 0 else [True] if z < _SURE_FALL else [False, True]
 
 
 def below_chance(k: NDArray, n: NDArray, chance: float) -> bool:

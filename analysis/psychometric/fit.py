@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..inference.fit import infer
-from ..inference.patterns import LOG_ODDS_RISING, trend
+from ..inference.patterns import LOG_ODDS_RISING
 from ..options import takes
-from .design import PsychometricDesign, checked_design
+from .design import PsychometricDesign, checked_design, directions_to_try
 from .function import SigmoidModel
 from .options import PsychometricOptions
 from .result import FunctionResult, PsychometricResult
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..inference.answers import Answers
-
-# As z of the trend. Only in between are both directions fitted.
-_SURE_RISE, _SURE_FALL = 0, -4
 
 
 @takes(PsychometricOptions)
@@ -39,10 +36,8 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
     level, k, n = answers.stimuli[:, 0], answers.counts[:, 1], answers.trials
     design = checked_design(options, level, k, n, answers.target.min() < answers.target.max())
     answers = replace(answers, stimuli=design.sigmoid.to_axis(answers.stimuli))
-    directions, odds = [options.direction == "falling"], 0.0
-    if options.direction == "auto":
-        z, odds = trend(k, n), LOG_ODDS_RISING
-        directions = [False] if z >= _SURE_RISE else [True] if z < _SURE_FALL else [False, True]
+    directions = directions_to_try(options.direction, k, n)
+    odds = LOG_ODDS_RISING * (options.direction == "auto")
     result = _fit(answers, design, options, directions, odds)
     if options.direction == "auto" and result.inference.doubt:
         # Such data do not say on which side their threshold lies. A group's other fits may.

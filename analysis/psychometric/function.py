@@ -39,6 +39,13 @@ _OF_THE_RANGE, _OF_THE_WIDTH = 0.6, 0.35
 _GUESS_MEAN, _GUESS_SD = -1.4, 0.85
 
 
+def halfway_in_words(alternatives: int | None) -> str:
+    """The performance at a threshold."""
+    if alternatives:
+        return f"{50 + 50 / alternatives:.3g}% correct before lapses"
+    return "halfway between the asymptotes"
+
+
 @dataclass(frozen=True, eq=False)
 class SigmoidModel(Model):
     sigmoid: Sigmoid
@@ -117,12 +124,6 @@ class SigmoidModel(Model):
     def level(self, stimuli: NDArray) -> NDArray:
         return self.sigmoid.to_level(stimuli[:, 0])
 
-    @property
-    def threshold_performance(self) -> str:
-        if self.alternatives:
-            return f"{50 + 50 / self.alternatives:.3g}% correct before lapses"
-        return "halfway between the asymptotes"
-
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
         (middle, width, guess), sigmoid = self.parameters(z), self.sigmoid
         sign, forced = -1 if self.falling else 1, bool(self.alternatives)
@@ -140,7 +141,7 @@ class SigmoidModel(Model):
         def before_lapses(proportion: float) -> NDArray:
             return (proportion - lapse * self.lapsing(z, 2)[1]) / (1 - lapse)
 
-        halfway = {"performance": self.threshold_performance, "main": forced}
+        halfway = {"performance": halfway_in_words(self.alternatives), "main": forced}
         found = [threshold(THRESHOLD, (1 + guess) / 2, **halfway)]
         if "threshold" in self.fixed:
             found = [Reading.of(THRESHOLD, self.fixed["threshold"], **halfway)]

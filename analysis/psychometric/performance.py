@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..drawing import draw_estimates
 from ..inference.answers import Answers
+from ..inference.chart import draw_at_names
 from ..inference.fit import infer
 from ..inference.model import Bias, Model, Reading, two_answers
 from ..inference.patterns import swapped_keys
@@ -102,11 +102,9 @@ class PerformanceResult(ModelResult):
         return [*(self.confusions.charts() if self.confusions else ()), own]
 
     def _draw(self, figure: Figure) -> None:
-        axes, places = figure.subplots(), range(len(self.proportions))
-        draw_estimates(axes, places, [q.estimate for q in self.proportions])
-        axes.set_xticks(places, [f"{q.level:.4g}" for q in self.proportions])
-        axes.set(xlabel=self.axis_label, ylabel=self.proportions[0].title)
-        axes.set(xlim=(-0.5, len(places) - 0.5), ylim=(0, 1.03))
+        axes, own = figure.subplots(), self.proportions
+        draw_at_names(axes, [f"{q.level:.4g}" for q in own], [q.estimate for q in own])
+        axes.set(xlabel=self.axis_label, ylabel=own[0].title, ylim=(0, 1.03))
 
 
 def fit_performance(

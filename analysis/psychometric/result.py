@@ -20,7 +20,7 @@ from ..inference.result import ModelResult
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..results import LAPSE, PSE, THRESHOLD, Chart, Estimate, Kind, Quantity, Result, plain
 from .design import PsychometricDesign
-from .function import GUESS, JND, SLOPE, WIDTH, SigmoidModel
+from .function import GUESS, JND, SLOPE, WIDTH, SigmoidModel, halfway_in_words
 from .sigmoids import Sigmoid
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ class FunctionResult(PsychometricResult, ModelResult):
             sigmoid=design.sigmoid,
             falling=model.falling,
             threshold=threshold,
-            threshold_performance=model.threshold_performance,
+            threshold_performance=halfway_in_words(model.alternatives),
             **found,
             guess=fit.estimate("guess") or Estimate(1 / (model.alternatives or np.inf)),
             overdispersion=Estimate(held["overdispersion"])

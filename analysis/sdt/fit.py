@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..options import takes
+from ..psychometric.design import LEAST_LEVELS
 from ..results import Estimate
 from .options import SdtOptions
 from .ratings import fit_ratings
 from .result import SdtResult
 from .roc import Roc, name_of, roc_of
-from .thresholds import LEAST_LEVELS, detection_thresholds
+from .thresholds import detection_thresholds
 from .trials import Trials, read_trials
 from .yes_no import CORRECTED, OperatingPoint, operating_point
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtri
 
-from ..drawing import draw_estimates
 from ..errors import InputError
+from ..inference.chart import draw_at_names
 from ..numerics.intervals import Z95, ends, weighted_sum, wilson
 from ..plotting import BLUE, GREY, VERMILION
 from ..psychometric.design import TooFewLevels
@@ -144,13 +144,9 @@ def _difference(area: Estimate, correct: Estimate) -> Estimate:
 def _draw(result: ForcedChoiceResult, figure: Figure) -> None:
     axes = figure.subplots()
     rows = [row for row in result.levels if row.difference.value is not None]
-    x = np.arange(len(rows))
-    draw_estimates(axes, x - 0.08, [r.az for r in rows], color=BLUE, marker="o", label="area A_z")
-    correct = [r.proportion_correct for r in rows]
-    draw_estimates(axes, x + 0.08, correct, color=VERMILION, marker="s", label="2-IFC")
-    axes.set_xticks(x, [f"{row.level:.3g}" for row in rows])
+    names, correct = [f"{r.level:.3g}" for r in rows], [r.proportion_correct for r in rows]
+    draw_at_names(axes, names, [r.az for r in rows], -0.08, color=BLUE, label="area A_z")
+    draw_at_names(axes, names, correct, 0.08, color=VERMILION, marker="s", label="2-IFC")
     axes.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
-    axes.set(
-        xlabel=result.axis_label, ylabel="Area or proportion correct", xlim=(-0.5, len(x) - 0.5)
-    )
+    axes.set(xlabel=result.axis_label, ylabel="Area or proportion correct")
     figure.legend(loc="outside upper center", ncols=2)

@@ -43,7 +43,7 @@ class GaussianFit:
 
 def fit_equal(counts: NDArray) -> GaussianFit:
     """Data with no overlap have no finite d′, and get two more trials, spread out."""
-    hit, false_alarm = _rates(counts)[::-1]
+    hit, false_alarm = rates_of(counts)[::-1]
     perfect = ((hit == 1) | (false_alarm == 0)).all()
     inverted = ((hit == 0) | (false_alarm == 1)).all()
     if not (perfect or inverted):
@@ -59,7 +59,7 @@ def fit_equal(counts: NDArray) -> GaussianFit:
 
 def fit_unequal(counts: NDArray, equal: GaussianFit) -> GaussianFit | None:
     """`None` where the slope has no finite estimate."""
-    rates = _rates(counts)
+    rates = rates_of(counts)
     if np.unique(rates[:, ((rates > 0) & (rates < 1)).all(0)], axis=1).shape[1] < 2:
         return None
     theta, covariance, loglik = _score(counts, np.array([equal.a, 0, *equal.criteria]), True)
@@ -68,14 +68,14 @@ def fit_unequal(counts: NDArray, equal: GaussianFit) -> GaussianFit | None:
     return _fit(counts, theta, covariance, loglik)
 
 
-def _rates(counts: NDArray) -> NDArray:
+def rates_of(counts: NDArray) -> NDArray:
     """False-alarm and hit rates at every criterion."""
     total = counts.sum(-1, keepdims=True)
     return ((total - counts.cumsum(-1)) / total)[..., :-1].reshape(2, -1)
 
 
 def _start(counts: NDArray) -> NDArray:
-    z = ndtri(_rates(counts + 0.5))
+    z = ndtri(rates_of(counts + 0.5))
     dprime = np.mean(z[1] - z[0])
     return np.array([dprime, 0, *(dprime - z.sum(0)) / 2])
 

@@ -16,7 +16,7 @@ from ..inference.answers import Answers
 from ..inference.fit import Inference, infer
 from ..inference.model import Bias, Model, Reading
 from ..numerics.dprime import area_from_dprime
-from ..results import DPRIME, Estimate, Kind
+from ..results import DPRIME, Estimate, Kind, plain
 
 MOST_KEYS = 12
 """On a finer scale, a slip of the hand is no longer a random key."""
@@ -86,8 +86,7 @@ class RatingFit:
     inference: Inference
 
     def to_dict(self) -> dict[str, object]:
-        own = {name: value for name, value in vars(self).items() if name != "inference"}
-        return {k: v.to_dict() if isinstance(v, Estimate) else v for k, v in own.items()}
+        return plain({name: value for name, value in vars(self).items() if name != "inference"})
 
 
 def fit_ratings(answers: Answers, slope_free: bool, simulations: int, seed: int) -> RatingFit:

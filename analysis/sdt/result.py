@@ -11,18 +11,16 @@ import numpy as np
 
 from ..inference.checks import POOR_FIT_P
 from ..inference.fit import Inference
-from ..inference.result import habits
+from ..inference.result import estimates_table, habits
 from ..inference.result import methods as engine_methods
 from ..numerics.intervals import wilson
 from ..results import (
     DPRIME,
     LAPSE,
     PROPORTION_CORRECT,
-    THRESHOLD,
     Chart,
     Estimate,
     Kind,
-    Notes,
     Quantity,
     Result,
     Summary,
@@ -219,17 +217,7 @@ class SdtResult(Result):
             for r in self.rocs
             if r.unequal and (fit := r.lapsing or r.unequal)
         ]
-        notes = Notes()
-        thresholds = [
-            [q.part or "all", q.performance or "", notes.cell(q.estimate)]
-            for q in sorted(self.quantities(), key=lambda q: not q.main)
-            if q.kind == THRESHOLD
-        ]
-        observers = [
-            [each.criterion_block or "all", each.performance, str(each.criterion), str(each.lapse)]
-            for each in self.thresholds
-            if not each.inference.problem
-        ]
+        thresholds = [q for each in self.thresholds for q in each.quantities()]
         star = " (* corrected for a rate of 0 or 1)" * any(p.corrected for p in self.points)
         return [
             Table(
@@ -237,17 +225,7 @@ class SdtResult(Result):
             ),
             Table("Unequal variances", ["trials", "d_a", "signal SD", "p of SD = 1"], slopes),
             Table(f"Yes/no{star}", ["trials", "hits", "false alarms", "d′", "c", "β"], points),
-            Table(
-                "Thresholds",
-                ["trials", "performance", "level [95% interval]"],
-                thresholds,
-                notes.lines(),
-            ),
-            Table(
-                "The model of each threshold",
-                ["block", "threshold", "criterion (SDs above noise)", "random answers"],
-                observers,
-            ),
+            replace(estimates_table(thresholds, self.n_trials), title="Thresholds"),
             self._categories(),
         ]
 

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from ..numerics.intervals import ends, wald
 from ..results import Estimate
-from .gaussian import GaussianFit, fit_equal, fit_unequal
+from .gaussian import GaussianFit, fit_equal, fit_unequal, rates_of
 from .ratings import MOST_KEYS, RatingFit
 from .yes_no import NEVER_VARIED, OperatingPoint
 
@@ -77,9 +77,8 @@ def roc_of(level: float | None, block: str | None, counts: NDArray) -> Roc:
         return Roc(
             level, block, np.empty(0), np.empty(0), why, None, why, why, why, None, None, None
         )
-    n = counts.sum(-1, keepdims=True)
-    rates = ((n - counts.cumsum(-1)) / n)[..., :-1].reshape(2, -1)
-    area, variance = delong(counts[:, 0]) if counts.shape[1] == 1 else _blocks(rates, n[..., 0])
+    rates, n = rates_of(counts), counts.sum(-1)
+    area, variance = delong(counts[:, 0]) if counts.shape[1] == 1 else _blocks(rates, n)
     # With no overlap DeLong's variance is 0, which is no measure of the uncertainty.
     auc = Estimate.of(*ends(wald(area, variance)).clip(0, 1)) if variance > 0 else Estimate(area)
     varied = _coarsened(varied)

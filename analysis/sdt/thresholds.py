@@ -14,14 +14,15 @@ from ..inference.answers import Answers
 from ..inference.fit import Inference, infer
 from ..inference.patterns import LOG_ODDS_RISING, trend
 from ..numerics.intervals import ends
+from ..psychometric.design import LEAST_LEVELS
+from ..psychometric.function import WIDTH
 from ..psychometric.result import Threshold
 from ..results import Estimate, Quantity, plain
 from .options import SdtOptions
-from .transducer import CRITERION, WIDTH, LogDistance, Transducer
+from .transducer import CRITERION, LogDistance, Transducer
 from .trials import Trials
 from .yes_no import SPREAD
 
-LEAST_LEVELS = 3
 # More levels are rounded to a grid of this many steps, which keeps a long adaptive run quick.
 _MOST_LEVELS = 200
 

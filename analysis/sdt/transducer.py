@@ -17,11 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import exprel, ndtr, ndtri
 
 from ..inference.model import Bias, Model, Reading, long_tailed, two_answers
+from ..psychometric.function import WIDTH, halfway_in_words
 from ..results import THRESHOLD, Kind
 
 CRITERION = Kind("criterion_above_noise", "Criterion above the noise", "SD", pooled=True)
-WIDTH = Kind("width", "Width", scale="log")
-HALFWAY = "halfway between the asymptotes"
 # The mean and SD of each prior. False-alarm rates from 92% to 0.03% lie within two SDs.
 _CRITERION = 1.0, 1.2
 # Exponents from 0.4 to 6 do.
@@ -112,7 +111,7 @@ class Transducer(Model):
             "positive": axis.blank is not None and axis.blank >= 0 and axis.side > 0,
         }
         own: dict[str, Any] = {"performance": self.performance, "dprime": float(axis.side)}
-        halfway = HALFWAY + ", below the blank" * (axis.side < 0)
+        halfway = halfway_in_words(None) + ", below the blank" * (axis.side < 0)
         return [
             Reading.of(THRESHOLD, threshold, *tested, main=True, **own, **about),
             Reading.of(THRESHOLD, place(0.5), *tested, performance=halfway, **about),

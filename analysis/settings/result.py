@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..inference.result import estimates_table, many_lapses
+from ..inference.result import estimates_table, many_lapses, unmeasured
 from ..results import Chart, Estimate, Quantity, Result, Summary, plain
 from .charts import draw_errors, draw_matches
 from .model import SettingsModel
@@ -76,8 +76,8 @@ class SettingsResult(Result):
         )
 
     def summary(self) -> Summary:
-        weak = (q.estimate.reason for q in self.estimates if q.main and q.estimate.reason)
-        problem, said = self.problem or next(weak, None), list(self.remarks)
+        weak = unmeasured([q for q in self.estimates if q.main])
+        problem, said = self.problem or (weak and weak.estimate.reason), list(self.remarks)
         if many_lapses(lapse := self.lapse) and lapse and lapse.value:
             said.append(f"About {lapse.value:.0%} of the settings are random, as is allowed for.")
         opening = "The settings give the observer's mean and SD."

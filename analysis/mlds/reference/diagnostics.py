@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,8 +18,6 @@ from ..judgments import Judgments
 _ENVELOPE_POINTS = 1000
 # A preference for one end shows most on easy trials. This stops one lapse outweighing the rest.
 _EVEN = 0.02
-Refit = Callable[[NDArray, NDArray], NDArray]
-"""From the counts (data sets, rows) and the trials (rows,) to scales."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +51,7 @@ def diagnose(
 ) -> Diagnostics:
     design = judgments.design
 
-    def refit(chosen: NDArray, trials: NDArray) -> NDArray:
-        return maximise(design, chosen, trials, link, start=scale, tolerance=ROUGH).values
-
-    layout = _Layout(judgments, link, refit)
+    layout = _Layout(judgments, link, scale)
     answers = judgments.response[layout.order][None]
     observed = layout.statistics(answers)
     p = link.probability(design.eta(scale))[layout.row]
@@ -87,9 +81,9 @@ def diagnose(
 class _Layout:
     """The trials grouped by row of the design, in session order within each row."""
 
-    def __init__(self, judgments: Judgments, link: Link, refit: Refit) -> None:
+    def __init__(self, judgments: Judgments, link: Link, scale: NDArray) -> None:
         self.design, self.trials, self.link = judgments.design, judgments.trials, link
-        self.refit, self.size = refit, judgments.size
+        self.scale, self.size = scale, judgments.size
         self.order = np.argsort(judgments.row, kind="stable")
         self.row = judgments.row[self.order]
         self.starts = np.cumsum(self.trials) - self.trials
@@ -99,13 +93,18 @@ class _Layout:
         loose = any(len(self.design.unfixed(self.count(half))) for half in halves)
         self.halves = () if loose else halves
 
+    def refit(self, chosen: NDArray, trials: NDArray) -> NDArray:
+        """η of each data set's own scale."""
+        found = maximise(self.design, chosen, trials, self.link, start=self.scale, tolerance=ROUGH)
+        return self.design.eta(found.values)
+
     def count(self, answers: NDArray) -> NDArray:
         return np.add.reduceat(answers, self.starts, axis=-1, dtype=int)
 
     def statistics(self, answers: NDArray) -> dict[str, NDArray]:
         """Of answers (data sets, trials), each set with its own fit."""
         chosen = self.count(answers)
-        eta = self.design.eta(self.refit(chosen, self.trials))
+        eta = self.refit(chosen, self.trials)
         other = self.trials - chosen
         first, second = self.link.log_probabilities(eta)
         loglik = (chosen * second + other * first).sum(axis=1)
@@ -131,9 +130,7 @@ class _Layout:
 
     def _best_loglik(self, answers: NDArray, among: NDArray) -> NDArray:
         chosen, trials = self.count(answers & among), self.count(among)
-        return log_likelihood(
-            self.design.eta(self.refit(chosen, trials)), chosen, trials, self.link
-        )
+        return log_likelihood(self.refit(chosen, trials), chosen, trials, self.link)
 
     def _sign_changes(self, answers: NDArray, eta: NDArray) -> NDArray:
         """Along the trials in order of fitted probability. A residual has its answer's sign."""

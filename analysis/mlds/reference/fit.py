@@ -5,23 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
 
 from ...errors import InputError
 from ...numerics.binomial import covariance, fit_finite
 from ...numerics.bootstrap import Bootstrap
-from ...numerics.intervals import TAILS, Z95
+from ...numerics.intervals import TAILS
 from ...numerics.links import LINKS
-from ...results import Estimate
 from ..judgments import Judgments
 from ..options import MldsOptions
 from ..request import ThresholdRequest
-from ..result import FittedPowerScale
 from ..spline import Spline
 from .bootstrap import normalised_intervals, threshold_intervals
 from .diagnostics import diagnose
 from .refits import fit_lapses, fit_power
-from .result import LapseRefit, PlainResult
+from .result import PlainResult
 from .verdict import SEPARATED, find_fault, judge
 
 _MANY_ROWS, _MANY_LEVELS = 1000, 15
@@ -47,11 +44,11 @@ def fit_plain(judgments: Judgments, options: MldsOptions) -> PlainResult:
     bootstrap_rng, diagnostics_rng = np.random.default_rng(options.seed).spawn(2)
     result = _with_bootstrap(result, bootstrap_rng)
     if not (result.unusable or options.no_power_scale):
-        result = replace(result, power=_power_scale(result, float(found.loglik[0])))
+        result = replace(result, power=fit_power(result, float(found.loglik[0])))
     simulations = _SIMULATIONS if options.diagnostics is None else options.diagnostics
     if simulations and not (result.unusable or result.separated):
         checked = diagnose(judgments, link, result.scale, simulations, diagnostics_rng)
-        result = replace(result, diagnostics=checked, lapse_refit=_lapse_refit(result))
+        result = replace(result, diagnostics=checked, lapse_refit=fit_lapses(result))
     verdict = judge(result)
     warnings = [fault.explanation] if fault else []
     if result.separated:
@@ -91,28 +88,3 @@ def _with_bootstrap(plain: PlainResult, rng: np.random.Generator) -> PlainResult
         bootstrap=count,
         separated_draws=int(draws.refits.separated.sum()),
     )
-
-
-def _power_scale(result: PlainResult, free_loglik: float) -> FittedPowerScale:
-    found = fit_power(result.judgments, LINKS[result.link], result.scale)
-    errors = np.sqrt(np.diag(found.covariance))[:2]
-    if not errors.all():
-        missing = Estimate.missing("the data do not determine the exponent")
-        return FittedPowerScale(missing, missing, found.loglik, None)
-    ends = found.parameters[:2, None] + Z95 * errors[:, None] * [0, -1, 1]
-    exponent, sigma = (Estimate.of(*row) for row in np.exp(ends))
-    df = len(result.scale) - 3
-    p = float(chdtrc(df, max(0, 2 * (free_loglik - found.loglik)))) if df else None
-    return FittedPowerScale(exponent, sigma, found.loglik, p)
-
-
-def _lapse_refit(plain: PlainResult) -> LapseRefit:
-    data, thresholds = plain.judgments, None
-    found = fit_lapses(data.design, data.chosen, data.trials, LINKS[plain.link], plain.scale)
-    if found.scale is not None:
-        thresholds = replace(plain, scale=found.scale, covariance=found.covariance).read(
-            plain.options.standards, plain.options.dprimes
-        )
-    # In a short session the refit can explain away every error, and its test rejects too often.
-    p = None if data.few else found.p
-    return LapseRefit(found.guess, found.lapse, found.loglik, p, found.scale, thresholds)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...inference.standards import StandardThreshold, threshold_table
+from ...inference.standards import threshold_table
 from ...numerics.binomial import log_likelihood
 from ...numerics.links import LINKS
 from ...plotting import BLACK, SKY
@@ -20,6 +20,7 @@ from ..posterior import ScalePosterior
 from ..result import MldsResult
 from ..thresholds import Readout
 from .diagnostics import Diagnostics
+from .refits import LapseRefit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,20 +36,6 @@ _CHECKS = {
     "split_half": ("First against second half", "likelihood ratio {:.1f}"),
     "one_end": ("Preference for one end", "weighted residual {:.0f}"),
 }
-
-
-@dataclass(frozen=True)
-class LapseRefit:
-    """P = γ + (1 − γ − λ) F(η)."""
-
-    guess: float
-    lapse: float
-    loglik: float
-    p: float | None
-    """Of the likelihood-ratio test of γ = λ = 0; `None` with too few trials for it to hold."""
-    scale: NDArray | None
-    """`None` if the errors explain so much that the scale has no finite estimate."""
-    thresholds: list[StandardThreshold] | None
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)

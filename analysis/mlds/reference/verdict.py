@@ -42,13 +42,6 @@ class ScaleFault:
     """True if the answers say too little, and do not contradict the model."""
 
 
-NO_RISE = ScaleFault(
-    "the scale does not end above its start",
-    "The scale does not end above its start, so the model of one rising dimension does not "
-    "hold. Check the order of the levels, and whether the response keys were swapped.",
-)
-
-
 def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> ScaleFault | None:
     n = len(judgments.row)
     if habit := judgments.task_ignored(best_loglik):
@@ -69,7 +62,12 @@ def find_fault(judgments: Judgments, scale: NDArray, best_loglik: float) -> Scal
             "The scale falls as the level rises. Most likely the response keys were swapped, or "
             f"the observer chose the more similar pair. {HOW_TO_SWAP}",
         )
-    return NO_RISE
+    fault = "scale does not end above its start"
+    return ScaleFault(
+        f"the {fault}",
+        f"The {fault}, so the model of one rising dimension does not hold. Check the order of the "
+        "levels, and whether the response keys were swapped.",
+    )
 
 
 def judge(result: PlainResult) -> Verdict:

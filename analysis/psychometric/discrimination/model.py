@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from ...inference.model import Bias, Model, Reading, long_tailed, numbered, two_answers
+from ...inference.standards import main_dprime
 from ...results import THRESHOLD, Kind
 from .result import AREA, AREA_NODES, AREA_WEIGHTS
 
@@ -168,7 +169,7 @@ class JointModel(Model):
         )
 
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
-        main = min(self.dprimes, key=lambda dprime: abs(dprime - 1), default=1)
+        main = main_dprime(self.dprimes)
         asked = np.array([*self.dprimes, *np.sqrt(2) * ndtri(AREA_NODES)])
         positive, found, halves = bool(self.to_level(self.knots[:1])[0] >= -1e-12), [], {}
         for series, (standard, sign, least, most) in enumerate(self.sides.tolist()):

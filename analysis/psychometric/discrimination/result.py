@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...inference.standards import StandardThreshold, threshold_table
+from ...inference.standards import StandardThreshold, main_dprime, threshold_table
 from ...numerics.intervals import ends
 from ...results import (
     LEVEL,
@@ -77,45 +77,22 @@ class DiscriminationResult(Result):
     def standards(self) -> list[float]:
         return np.unique(self.pairs.standard).tolist()
 
-    @property
-    def main_dprime(self) -> float:
-        """Of those asked for, the nearest to 1."""
-        return min((abs(t.dprime) for t in self.thresholds), key=lambda d: abs(d - 1), default=1)
-
     def to_dict(self) -> dict[str, Any]:
         names = "standards", "thresholds", "areas", "warnings"
         return {name: plain(getattr(self, name)) for name in names}
 
     def quantities(self) -> list[Quantity]:
-        correct, main = "60–80% correct", self.main_dprime
-        standards = self.standards
-        positive = min(standards[0], float(self.pairs.level.min())) >= 0
-        return [
-            *(
-                _SignedThreshold(
-                    THRESHOLD,
-                    t.estimate,
-                    t.standard,
-                    f"d′ {t.dprime:+g}",
-                    dprime=t.dprime,
-                    main=abs(t.dprime) == main,
-                    median=t.median,
-                    positive=positive,
-                )
-                for t in self.thresholds
-            ),
-            *(Quantity(AREA, a.area, a.standard, correct) for a in self.areas),
-            *(
-                Quantity(
-                    _NORMALISED_AREA,
-                    a.normalised,
-                    a.standard,
-                    correct,
-                    span=(standards[0], standards[-1]),
-                )
-                for a in self.areas
-            ),
-        ]
+        correct, main = "60–80% correct", main_dprime(t.dprime for t in self.thresholds)
+        span = self.standards[0], self.standards[-1]
+        positive = min(span[0], float(self.pairs.level.min())) >= 0
+        found: list[Quantity] = []
+        for t in self.thresholds:
+            where = THRESHOLD, t.estimate, t.standard, f"d′ {t.dprime:+g}"
+            own = _SignedThreshold(*where, dprime=t.dprime, median=t.median, positive=positive)
+            found.append(replace(own, main=abs(t.dprime) == main))
+        found += [Quantity(AREA, a.area, a.standard, correct) for a in self.areas]
+        shares = ((a.normalised, a.standard, correct) for a in self.areas)
+        return found + [Quantity(_NORMALISED_AREA, *each, span=span) for each in shares]
 
     @abstractmethod
     def draw(self, axes: Axes) -> None:

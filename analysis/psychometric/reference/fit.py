@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from ...errors import InputError
-from ...inference.patterns import LOG_ODDS_RISING, swapped_keys, trend, turning_point
+from ...inference.patterns import LOG_ODDS_RISING, swapped_keys, trend, turn_in_words, turning_point
 from ...numerics.sampling import effective_draws
 from ...results import Estimate
-from ..design import below_chance, checked_design
-from ..function import NO_FALSE_ALARMS
+from ..design import below_chance, checked_design, directions_to_try
+from ..function import NO_FALSE_ALARMS, halfway_in_words
 from ..options import PsychometricOptions
 from ..result import Threshold
 from ..table import Rows, read_rows
@@ -118,9 +118,7 @@ def _fit(table: DataFrame, options: PsychometricOptions) -> ReferenceResult:
     return ReferenceResult(
         sigmoid=sigmoid,
         falling=fitted.model.falling,
-        threshold_performance=f"{50 + 50 / afc:.3g}% correct before lapses"
-        if afc
-        else "halfway between the asymptotes",
+        threshold_performance=halfway_in_words(afc),
         design=design,
         method=options.method,
         **reported,
@@ -143,10 +141,7 @@ def _posterior(
     """A maximum-likelihood fit takes its direction, and whether the data are flat, from this."""
     if options.method == "ml" and model.overdispersion:
         raise InputError("the maximum-likelihood fit is binomial, with no overdispersion")
-    directions = [options.direction == "falling"]
-    if options.direction == "auto":
-        z = trend(counts.n_correct[0], counts.n_trials[0])
-        directions = [False] if z >= 0 else [True] if z < -4 else [False, True]
+    directions = directions_to_try(options.direction, counts.n_correct[0], counts.n_trials[0])
     fits = [fit_bayes(replace(model, falling=falls), counts, _DRAWS) for falls in directions]
     fitted = max(fits, key=lambda f: f.log_bayes_factor[0] - LOG_ODDS_RISING * f.model.falling)
     for draws in (4 * _DRAWS, 32 * _DRAWS) if options.method == "psignifit" else ():
@@ -170,11 +165,8 @@ def _contradiction(fitted: FittedFunctions, afc: int | None, rows: Rows) -> str 
         return "over half of the catch trials got a yes, which is more than the model allows"
     levels, index = np.unique(level, return_inverse=True)
     if turn := turning_point(np.bincount(index, k), np.bincount(index, n)):
-        return (
-            f"the responses {'rise and then fall' if turn[1] else 'fall and then rise'}, turning "
-            f"near {levels[turn[0]]:g}; fit each side alone, or the distance from that level"
-            + (", as --discrimination joint does" if afc == 2 and not turn[1] else "")
-        )
+        dips = afc == 2 and not turn[1]
+        return turn_in_words(levels[turn[0]], turn[1]) + ", as --discrimination joint does" * dips
     if trend(k, n) * (1 if model.falling else -1) > 3 and fitted.flat[0]:
         return f"the responses {'rise' if model.falling else 'fall'}, against the direction given"
     return None
