@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,8 @@ from .table import read_responses
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+NO_SAME_PAIRS = "with no trials at the standard's own level, a lax criterion can mimic any d′"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,4 +74,6 @@ def fit_levels(
     successes = np.bincount(levels.searchsorted(level), counted)
     held = {"interval_bias": 0}
     found = performance_of(model, answers, kind, successes, axis_label, bootstrap, held=held)
+    if not ternary and origin not in levels:
+        return replace(found, inference=replace(found.inference, doubt=NO_SAME_PAIRS))
     return found.unless_below_chance(successes.sum()) if ternary and scored else found

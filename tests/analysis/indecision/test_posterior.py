@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.indecision.fit import fit
+from psybooth.analysis.indecision.performance import fit_levels
 from psybooth.analysis.results import THRESHOLD
 
 COUNTS = ["n_first", "n_undecided", "n_second"]
@@ -84,3 +86,16 @@ def test_with_log10_levels_are_given_and_reported_as_they_are(simulate):
 def test_the_posterior_is_refused_where_it_cannot_be_had(simulate):
     with pytest.raises(InputError, match="need method ml"):
         fit(simulate(-1), method="bayes", errors="none")
+
+
+@pytest.mark.parametrize(("levels", "grade"), [([12], "rough"), ([10, 12], "measured")])
+def test_a_same_different_dprime_needs_pairs_that_are_the_same(levels, grade):
+    rows = [
+        (level, position, "different" if i < (30 if level > 10 else 10) else "same")
+        for level in levels
+        for position in (1, 2)
+        for i in range(40)
+    ]
+    table = pd.DataFrame(rows, columns=["level", "test_position", "response"])
+    found = fit_levels(table, format="same-different", standard=10, axis_label="Level")
+    assert found.to_dict()["levels"][-1]["dprime"]["grade"] == grade
