@@ -67,7 +67,7 @@ class Curve(ABC):
 
     def _log_normal(self, points: NDArray, *priors: tuple[Any, float]) -> list[NDArray]:
         """Each prior is a median and the SD of the logarithm."""
-        z = long_tailed(points)[:, None].clip(-12, 12)
+        z = long_tailed(points)[:, None].clip(-9, 9)
         return [median * np.exp(sd * each) for (median, sd), each in zip(priors, z, strict=False)]
 
 
