@@ -159,6 +159,8 @@ class Dipper(Curve):
         # The data fix the response near z far better than they fix a.
         middle = np.exp(self.log_level.mean())
         z, p, q, at_z = self._log_normal(points, (middle, 1.2), (0.4, 0.5), (2, 0.4), (2.5, 1.0))
+        # Far beyond any real exponent, z^p would underflow.
+        p = p.clip(max=8)
         return [z, p, q, 2 * at_z / z**p]
 
     def dprime(self, points: NDArray, x: NDArray, level: NDArray) -> NDArray:

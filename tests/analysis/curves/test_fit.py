@@ -1,5 +1,6 @@
 import io
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 import psybooth.analysis
 from psybooth.analysis import analyse
 from psybooth.analysis.curves.fit import fit_curve
+from psybooth.analysis.curves.shapes import CURVES
 from psybooth.analysis.errors import InputError
 from psybooth.analysis.plotting import save
 from psybooth.analysis.sdt.conversions import proportion_correct_from_dprime
@@ -194,3 +196,11 @@ def test_clear_data_overrule_the_prior_of_the_steepness():
     table = expected(x, np.c_[x**0.5] * shares, AT_75 * shares**12, n=40)
     found = fit_curve(table, kind="power-law", over="x", diagnostics=0)
     assert found.parameters["dprime_exponent"].value == pytest.approx(12, rel=0.15)
+
+
+@pytest.mark.parametrize("kind", CURVES.values(), ids=CURVES)
+def test_the_farthest_draws_of_a_curve_give_finite_dprimes(kind):
+    x, level = np.array([1.0, 20, 45, 90]), np.geomspace(1e-5, 1e-3, 4)
+    curve = kind(x, level, 1)
+    corners = np.array(list(product([-20.0, 20], repeat=len(curve.parameters)))).T
+    assert np.isfinite(curve.dprime(corners, x, level)).all()
