@@ -18,11 +18,11 @@ _HELD = 0.99
 """How often someone who holds to a key gives its answer."""
 # In log likelihood. A chance run may begin on any trial, so one from the first needs less.
 _EVIDENCE, _FROM_THE_START = 13.0, 5.5
-_OWN_CRITERION = "yes-no", "rating", "classify", "classify-ternary"
+_OWN_CRITERION = "yes-no", "rating", "classify", "classify-ternary", "same-different"
 """In the other formats the order of the stimuli is random, so no answer is much the commonest."""
 _BY_STIMULI = *_OWN_CRITERION, "triads", "quadruples"
-"""With two presentations, a held key drives each order's track to where an attentive observer
-might give that answer. There, only right answers are excused."""
+"""Where the answer names a presentation, a held key drives each order's track to where an
+attentive observer might give that answer. There, only right answers are excused."""
 _SAW_NOTHING = "undecided", "same"
 _TRIALS_AT_ONCE = 500
 
