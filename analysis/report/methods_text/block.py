@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -47,6 +47,8 @@ class StoredBlock:
     format_version: int
     listed: Sequence[str] = ()
     """The columns of its list of trials."""
+    logged: Collection[str] = ()
+    """The columns of the log that its trials filled."""
 
     def __post_init__(self) -> None:
         self.left = dict(self.settings)
@@ -226,14 +228,15 @@ def stimuli(block: StoredBlock) -> list[str]:
         name, unit = name_and_unit(path)
         streams = [f"{each}." for _, each, own in block.companions if own.get("every_ms")]
         of_items = path.startswith(tuple(streams)) and not path.endswith(("_ms", ".repeat"))
-        each = "item" if of_items and drawn_for(path) != "element" else drawn_for(path)
+        each = drawn_for(path, block.logged)
+        each = "item" if of_items and each != "element" else each
         texts.append(f"the {name}{in_unit(unit)} was {words(value, each)}")
     return texts + colour_conventions(block.settings)
 
 
-def with_their_settings(named: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def with_their_settings(block: StoredBlock, named: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return [
-        f"“{name}”" + (f" ({settings_in_words(changes)})" if changes else "")
+        f"“{name}”" + (f" ({settings_in_words(changes, block.logged)})" if changes else "")
         for name, changes in named.items()
     ]
 
@@ -247,7 +250,7 @@ def conditions(block: StoredBlock) -> list[str]:
     if max(weights := block.weights.values(), default=1) > 1:
         order = f"had the weights {series(map(str, weights))}, and {order}"
     if block.conditions:
-        return [f"the conditions {series(with_their_settings(block.conditions))} {order}"]
+        return [f"the conditions {series(with_their_settings(block, block.conditions))} {order}"]
     factors = []
     for path, values in block.crossed.items():
         name, unit = name_and_unit(path)

@@ -7,7 +7,7 @@ described in full before anyone has written a word for it.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
@@ -143,8 +143,11 @@ def _distribution(random: Mapping[str, Any], each: str) -> str:
     return f"drawn for each {when} {source}".removesuffix(",") + shared + distinct
 
 
-def drawn_for(path: str) -> str:
-    return "element" if re.search(r"(^|\.)(element|signal\.set)\.", path) else "presentation"
+def drawn_for(path: str, logged: Collection[str]) -> str:
+    """`logged` are a block's columns. With a draw for each presentation, they are numbered."""
+    if re.search(r"(^|\.)(element|signal\.set)\.", path):
+        return "element"
+    return "trial" if path in logged else "presentation"
 
 
 def name_and_unit(path: str) -> tuple[str, str]:
@@ -167,12 +170,12 @@ def in_unit(unit: str) -> str:
     return f" (in {unit.strip().replace('°', 'degrees')})" if unit else ""
 
 
-def settings_in_words(settings: Mapping[str, Any]) -> str:
+def settings_in_words(settings: Mapping[str, Any], logged: Collection[str] = ()) -> str:
     phrases = []
     for path, value in by_path(settings).items():
         name, unit = name_and_unit(path)
         if is_random(value):
-            phrases.append(f"{name}{in_unit(unit)} {words(value, drawn_for(path))}")
+            phrases.append(f"{name}{in_unit(unit)} {words(value, drawn_for(path, logged))}")
         else:
             phrases.append(f"{name} {words(value)}{'' if value is None else unit}")
     return ", ".join(phrases)

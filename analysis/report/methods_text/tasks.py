@@ -225,7 +225,7 @@ def _choice(block: StoredBlock) -> list[str]:
     equally = ", equally often," * (not block.settings.get("trials"))
     shown = (
         f"each trial showed one of {len(alternatives)} alternatives{equally} and the observer said "
-        f"which: {series(with_their_settings(alternatives), 'or')}"
+        f"which: {series(with_their_settings(block, alternatives), 'or')}"
     )
     if count := block.take("intervals"):
         shown = (

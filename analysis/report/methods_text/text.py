@@ -106,9 +106,12 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
             settings = record["config"]["blocks"][number - 1]
             lines = record.get("trial_lists", {}).get(settings.get("trials"), ())
             listed = [name for header in lines[:1] for name in header.split("\t")]
-            block = StoredBlock(settings, condition["axis"], record["format_version"], listed)
+            rows = trials.iloc[where[session.subject, session.label, number]]
+            logged = set(rows.columns[rows.notna().any()])
+            version = record["format_version"]
+            block = StoredBlock(settings, condition["axis"], version, listed, logged)
             # One kind of staircase has changed since format 1, though its settings have not.
-            rule = block.format_version > 1 if settings.get("adaptive") else None
+            rule = version > 1 if settings.get("adaptive") else None
             key = json.dumps(
                 [comparable(settings | {"observer": None}, "blocks"), rule], sort_keys=True
             )
@@ -116,7 +119,7 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
                 condition.get("block") or settings.get("name") or condition["axis"]["name"].lower()
             )
             task = found.setdefault(key, _Task(block, name))
-            task.rows.append(trials.iloc[where[session.subject, session.label, number]])
+            task.rows.append(rows)
             order.append(list(found).index(key) + 1)
         orders.add(tuple(order))
     return list(found.values()), orders

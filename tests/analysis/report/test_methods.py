@@ -169,3 +169,20 @@ def test_only_an_empty_presentation_is_called_a_blank(block, other):
         other
     ]
     assert "the blank" not in text or other == "a blank"
+
+
+def test_a_random_setting_is_said_to_be_drawn_as_often_as_it_was(tmp_path):
+    angle, wait = {"uniform": [0, 180]}, {"uniform": [100, 200]}
+    tilted = rig.GABOR | {"contrast": 0.5, "orientation_deg": angle}
+    adaptor = {"stimulus": tilted, "duration_ms": 100}
+    block = rig.two_intervals(stimulus=rig.GABOR | {"phase_deg": angle}, before={"first": adaptor})
+    block["timing"] |= {"fixation_ms": wait}
+    block["conditions"] = [{"name": "slow", "set": {"timing.between_ms": wait}}]
+    folder = record_simulated(rig.experiment(block), subject="01", data=tmp_path, seed=1)
+    text = " ".join(paragraphs(folder).values())
+    assert dict(re.findall(r"(\w+) \(in \w+\) (?:was )?drawn for each (\w+)", text)) == {
+        "phase": "presentation",
+        "orientation": "trial",
+        "fixation": "trial",
+        "presentations": "trial",
+    }
