@@ -5,8 +5,8 @@ from __future__ import annotations
 import gc
 import itertools
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
@@ -77,6 +77,16 @@ class AnyPresenter(Protocol):
 
     def confirm_stop(self, trial: Trial) -> None:
         """After an interrupted trial: raise `StopSitting`, unless the observer goes on."""
+
+
+@contextmanager
+def earlier_objects_frozen() -> Iterator[None]:
+    """Garbage is collected before each trial. This hides what exists by now from that search."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class Presenter:

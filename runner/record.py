@@ -23,7 +23,7 @@ from .devices.readiness import calibration_note, check_same_booth
 from .measuring import Measurer
 from .opening import OpenBooth, check_request, open_presenter
 from .precision_tests import BackgroundTests, PrecisionTests
-from .presenter import StopSitting
+from .presenter import StopSitting, earlier_objects_frozen
 from .progress import Progress
 from .sitting import TIME_LIMIT, run_sitting
 from .storage.data_set import default_folder, open_session
@@ -118,9 +118,7 @@ def record(
             progress.at_break()
             gc.freeze()
 
-        # Out of the collector's sight, all that exists by now costs nothing between trials.
-        gc.freeze()
-        stack.callback(gc.unfreeze)
+        stack.enter_context(earlier_objects_frozen())
         reason, farewell = "finished", None
         try:
             align(opened, sequence, log)

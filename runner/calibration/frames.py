@@ -12,7 +12,7 @@ from ...experiments.monitor import Monitor
 from ...experiments.scene import Composer
 from ..devices.booth import Booth
 from ..devices.display import Press, Responder, Speaker
-from ..presenter import Presentation, Presenter, StopSitting
+from ..presenter import Presentation, Presenter, StopSitting, earlier_objects_frozen
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class _AnswersAtOnce:
         return position
 
 
+@earlier_objects_frozen()
 def rehearse(
     booth: Booth,
     monitor: Monitor,
