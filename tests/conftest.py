@@ -12,6 +12,8 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 # As the command does, since a worker soon holds millions of objects.
 gc.set_threshold(50_000)
+# Waiting for the disk guards only against power cuts. Commands in their own processes still wait.
+os.fsync = lambda descriptor: None
 
 
 # A session with no seed takes a new one from the system. Here it follows from the name of the test

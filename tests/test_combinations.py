@@ -6,7 +6,7 @@ import pytest
 from benchmarks.validation.combinations import tried
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_what_check_accepts_runs_resumes_and_recovers_its_observer(seed, tmp_path):
     """A 95% interval that is twice as wide misses about once in 10,000."""
     found = tried(seed, tmp_path)

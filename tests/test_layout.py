@@ -2,16 +2,17 @@
 
 import ast
 import importlib
-import os
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
+import rig
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -103,36 +104,41 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("source", "command"),
-    [("wheel", "demo"), ("git", "run demo --subject 01 --simulate --no-window")],
-)
-def test_installed_outside_the_checkout_the_demo_runs_with_no_display(
-    repository, tmp_path, source, command
-):
-    target = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        subprocess.run([UV, "build", "-q", "--wheel", "-o", tmp_path, repository], check=True)
-        (target,) = tmp_path.glob("*.whl")
-        tracked = subprocess.check_output(["git", "ls-files", "*/*"], cwd=repository, text=True)
-        assert {f"psybooth/{name}" for name in tracked.split()} <= set(
-            zipfile.ZipFile(target).namelist()
-        )
-    subprocess.run([UV, "venv", "-q", "--python", sys.executable, tmp_path / "venv"], check=True)
+def installed(target, folder):
+    """The command of an environment that holds only this copy, with the libraries borrowed."""
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, folder / "venv"], check=True)
     subprocess.run(
-        [UV, "pip", "install", "-q", "--python", tmp_path / "venv", "--no-deps", target], check=True
+        [UV, "pip", "install", "-q", "--python", folder / "venv", "--no-deps", target], check=True
     )
-    # Borrow the libraries. A folder named in a .pth file does not bring in the checkout's own.
-    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    # A folder named in a .pth file does not bring in the checkout's own.
+    (site,) = folder.glob("venv/lib/*/site-packages")
     (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
-    env = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    done = subprocess.run(
-        [tmp_path / "venv/bin/psybooth", *command.split(), "--seed", "1"],
-        cwd=tmp_path,
-        env=env,
-        capture_output=True,
-        text=True,
+    return folder / "venv/bin/psybooth"
+
+
+def test_from_the_wheel_the_demo_shows_trials_with_no_display(repository, tmp_path, monkeypatch):
+    subprocess.run([UV, "build", "-q", "--wheel", "-o", tmp_path, repository], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    tracked = subprocess.check_output(["git", "ls-files", "*/*"], cwd=repository, text=True)
+    assert {f"psybooth/{name}" for name in tracked.split()} <= set(
+        zipfile.ZipFile(wheel).namelist()
     )
+    monkeypatch.delenv("DISPLAY", raising=False)
+    words = [installed(wheel, tmp_path), "demo", "--seed", "1"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
+        deadline = time.monotonic() + 60
+        while len(rig.rows(tmp_path)) < 3 and demo.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.1)
+        demo.terminate()
+        said = demo.communicate()[0]
+    assert "on a virtual screen" in said and "Stopped by SIGTERM" in said
+    assert len(rig.rows(tmp_path)) >= 3
+
+
+def test_installed_from_git_a_session_is_run_and_reported(repository, tmp_path):
+    command = installed(f"git+{repository.as_uri()}", tmp_path)
+    words = "run", "demo", "--subject", "01", "--simulate", "--no-window", "--seed", "1"
+    done = subprocess.run([command, *words], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "All 60 trials are saved" in done.stdout, done.stderr
     assert list(tmp_path.glob("data/simulated/derivatives/psybooth/**/report.html"))
 

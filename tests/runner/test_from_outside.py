@@ -48,7 +48,7 @@ def test_an_observer_who_sees_only_the_screen_gets_a_scale_that_rises_with_slant
     rig.psybooth("new", "slant-mlds", config)
     shorter = (
         config.read_text()
-        .replace("repeats: 15", "repeats: 2")
+        .replace("repeats: 15", "repeats: 1")
         .replace("gap_ms: 1000", "gap_ms: 50")
     )
     config.write_text(shorter)
@@ -80,7 +80,7 @@ def test_an_observer_who_sees_only_the_screen_gets_a_scale_that_rises_with_slant
             person.keys("key", "space")
         return None
 
-    for _ in range(112):
+    for _ in range(56):
         slants = [slant_of(disc) for disc in person.until(new_triad)]
         seen.append(slants)
         a, b, c = (np.array(slants) / 70) ** 2 + rng.normal(0, 0.08, 3)

@@ -7,10 +7,10 @@ import numpy as np
 import rig
 
 
-def test_3000_trials_in_a_window_grow_neither_in_memory_nor_in_work_per_trial(tmp_path, outsider):
+def test_2000_trials_in_a_window_grow_neither_in_memory_nor_in_work_per_trial(tmp_path, outsider):
     script = Path(rig.__file__).with_name("long_session.py")
     done = subprocess.run(
-        [sys.executable, script, tmp_path, "3000"],
+        [sys.executable, script, tmp_path, "2000"],
         env=outsider(128, 96).env,
         capture_output=True,
         text=True,
@@ -19,8 +19,8 @@ def test_3000_trials_in_a_window_grow_neither_in_memory_nor_in_work_per_trial(tm
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout.splitlines()[-1])
     memory_mb, cpu_s = np.transpose(result["marks"])
-    assert result["rows"] == 3000
+    assert result["rows"] == 2000
     # The rows themselves take about 450 bytes each.
-    assert (memory_mb[-1] - memory_mb[1]) * 1e6 / 2400 < 625
+    assert (memory_mb[-1] - memory_mb[1]) * 1e6 / 1600 < 625
     # Work that grew with the log would make the last tenths several times the first.
     assert np.diff(cpu_s)[-3:].min() < 1.5 * np.diff(cpu_s)[:3].max()

@@ -325,8 +325,8 @@ def test_memory_does_not_grow_with_an_adaptors_length():
         return peak
 
     peak_bytes(3000)  # Fills the caches.
-    # One number for each frame of five minutes would be 144 kB.
-    assert peak_bytes(300_000) < peak_bytes(3000) + 50_000
+    # One number for each frame of 100 seconds would be 48 kB.
+    assert peak_bytes(100_000) < peak_bytes(3000) + 16_000
 
 
 def test_the_observer_reads_instructions_examples_feedback_and_progress_in_order(

@@ -246,7 +246,7 @@ class Outsider:
         deadline = time.monotonic() + 120
         while True:
             try:
-                output = self.process.communicate(timeout=1.5)[0]
+                output = self.process.communicate(timeout=0.5)[0]
                 break
             except subprocess.TimeoutExpired:
                 assert time.monotonic() < deadline, "timed out"
