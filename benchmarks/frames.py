@@ -26,7 +26,7 @@ from psybooth.experiments.simulation import model_answer
 from psybooth.runner.devices.virtual_screen import has_display, start_virtual_screen
 from psybooth.runner.devices.window import Window
 from psybooth.runner.flips import Flipper
-from psybooth.runner.profiles import load_monitor
+from psybooth.runner.profiles import load_monitor, monitor_for
 
 from .measure import Cost, Row, of_call
 
@@ -60,7 +60,7 @@ def rows() -> Iterator[Row]:
     yield from _frames(monitor)
     yield from _colour(monitor)
     yield from _arrays(monitor)
-    yield from _gaps(monitor)
+    yield from _gaps(monitor.refresh_hz)
     yield from _adaptors(monitor)
 
 
@@ -178,12 +178,14 @@ def _arrays(monitor: Monitor) -> Iterator[Row]:
     plain.close()
 
 
-def _gaps(monitor: Monitor) -> Iterator[Row]:
+def _gaps(refresh_hz: float) -> Iterator[Row]:
     """All that happens between trials, on every thread, beside the gap that it must fit in."""
-    window, composer = Window(), Composer(monitor)
+    window = Window()
     for preset in sorted(presets().keys() - {"monitor"}):
         experiment = load_experiment(preset)
+        monitor = monitor_for(experiment, None).changed(refresh_hz=refresh_hz)
         check_displayable(experiment, monitor)
+        composer = Composer.of(experiment, monitor)
         gc.freeze()  # As `record` does.
         sequence, worst, counts = Sequence(experiment, 0), (0.0, 1.0), {}
         for _ in range(min(sequence.trial_count, 500)):
