@@ -114,7 +114,7 @@ def _factor(result: Compared, figure: Figure) -> None:
     assert scale is not None
     stimuli = np.column_stack([pairs.level, pairs.standard, np.sign(pairs.level - pairs.standard)])
     answers = Answers.of_counts(stimuli, np.c_[pairs.n_trials - pairs.n_correct, pairs.n_correct])
-    cells = Cells.of(answers, numbered(answers.stimuli[:, 1:])[1])
+    cells = Cells.for_chart(answers, numbered(answers.stimuli[:, 1:])[1])
     level, standard, sign = cells.stimuli.T
     rise = rises(standard, level, scale.spline) @ scale.estimate
     axes = figure.add_subplot(

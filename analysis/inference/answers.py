@@ -91,10 +91,13 @@ class Answers:
         """As if the keys had been the other way round."""
         return Answers(self.stimuli, self.counts[:, ::-1], 1 - self.target, self.previous)
 
-    def cells(self, series: NDArray) -> NDArray:
-        """A number for each row, in order of series and place. Neighbours share one if many."""
+    def cells(self, series: NDArray, apart: int = _FEWEST_CELLS) -> NDArray:
+        """A number for each row, in order of series and place.
+
+        In a series of more than `apart` levels, sparse neighbours share one.
+        """
         first, level = numbered(np.column_stack([series, self.stimuli[:, 0]]))
-        if len(first) <= _FEWEST_CELLS:
+        if len(first) <= apart:
             return level
         place, series = self.stimuli[first, 0], series[first]
         trials, cell = np.bincount(level, self.trials), np.zeros(len(first))
@@ -104,7 +107,7 @@ class Answers:
             most = int(np.clip(n.sum() // _TRIALS_IN_A_CELL, _FEWEST_CELLS, _MOST_CELLS))
             # Half by the trials and half by the range, so far-flung early trials keep their place.
             share = (n.cumsum() - n / 2) / n.sum()
-            if len(own) > most:
+            if len(own) > max(most, apart):
                 share = (share + (place[own] - place[own[0]]) / np.ptp(place[own])) / 2 * most // 1
             cell[own] = 1 + share
         return numbered(np.column_stack([series, cell]))[1][level]
@@ -129,6 +132,11 @@ class Cells:
         stimuli = answers.stimuli[first]
         stimuli[:, 0] = np.bincount(cell, n * answers.stimuli[:, 0]) / counts.sum(1)
         return cls(cell, stimuli, series[first], counts)
+
+    @classmethod
+    def for_chart(cls, answers: Answers, series: NDArray) -> Cells:
+        """Each tested level is a point, unless there are too many to draw."""
+        return cls.of(answers, series, answers.cells(series, apart=_MOST_CELLS))
 
     @property
     def trials(self) -> NDArray:

@@ -12,6 +12,7 @@ from ..drawing import draw_estimates, draw_intervals, draw_proportions, series_s
 from ..numerics.intervals import TAILS
 from ..plotting import GREY
 from ..results import Estimate
+from .answers import Cells
 from .fit import Inference
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def draw_series(
     answer: int = -1,
 ) -> None:
     """A blank is an open triangle. With no place on a logarithmic axis, it stands on the edge."""
-    cells, model = fit.cells, fit.model
+    model = fit.model
+    cells = Cells.for_chart(fit.given, model.series(fit.given.stimuli))
     rate, own = cells.counts[:, answer] / cells.trials, cells.series == series
     blank = np.isneginf(cells.stimuli[:, 0])
     for at, each in zip(model.level(cells.stimuli[own & blank]), rate[own & blank], strict=True):
@@ -78,7 +80,7 @@ def draw_series(
     draw_proportions(axes, model.level(cells.stimuli[own]), rate[own], size, colour, marker, label)
     if fit.contradiction:
         return
-    rows = fit.observer.answers.stimuli[own[cells.of_row]]
+    rows = fit.given.stimuli[own[cells.of_row]]
     grid = rows[:1].repeat(_POINTS, 0)
     grid[:, 0] = np.linspace(*model.drawn_range(rows[:, 0].min(), rows[:, 0].max()), _POINTS)
     x = model.level(grid)

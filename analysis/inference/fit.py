@@ -34,8 +34,10 @@ _PRIOR_DRAWS = 128
 @dataclass(frozen=True, eq=False)
 class Inference:
     draws: Draws
+    given: Answers
+    """The answers as they were given. Those of the `observer` have any reversal set to chance."""
     cells: Cells
-    """Of the answers as they were given."""
+    """Of the `given` answers."""
     contradiction: str | None
     """Why the model does not apply. Nothing is then read from it, even for a group."""
     doubt: str | None
@@ -152,10 +154,11 @@ def infer(
     models = [model] if isinstance(model, Model) else model
     first, series = models[0], models[0].series(answers.stimuli)
 
-    def best(given: Answers) -> Draws:
-        each = (Draws.of(Observer(model, given, held or {})) for model in models)
+    def best(counted: Answers) -> Draws:
+        each = (Draws.of(Observer(model, counted, held or {})) for model in models)
         return max(each, key=lambda d: d.log_evidence + d.observer.model.log_prior_odds)
 
+    given = answers
     cells = shown = Cells.of(answers, series, first.cells(answers.stimuli))
     contradiction, doubt, remarks = patterns.only_below_chance(first, cells), None, []
     if not contradiction and (below := patterns.below_chance(first, cells)).any():
@@ -181,4 +184,4 @@ def infer(
     kept = ~draws.observer.model.swapped(draws.z[: draws.observer.model.size])
     if not doubt and kept @ draws.weight < np.exp(-_EVIDENCE_OF_SWAP):
         contradiction = contradiction or f"the scale falls where it should rise; {patterns.SWAPPED}"
-    return Inference(draws, shown, contradiction, doubt, remarks, simulations, seed)
+    return Inference(draws, given, shown, contradiction, doubt, remarks, simulations, seed)
