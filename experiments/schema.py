@@ -5,10 +5,17 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import json
 from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
 
 from .config import Experiment
 from .config.settings import models_in
@@ -44,11 +51,11 @@ _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusi
 def generated_files() -> dict[Path, str]:
     """The text of each, by its path in the checkout."""
     experiment, monitor = (
-        {"$schema": "https://json-schema.org/draft/2020-12/schema"} | model.model_json_schema()
+        {"$schema": "https://json-schema.org/draft/2020-12/schema"} | _schema(model)
         for model in (Experiment, Monitor)
     )
     definitions: Any = experiment["$defs"]
-    definitions |= {model.__name__: model.model_json_schema() for model in (Random, Measured)}
+    definitions |= {model.__name__: _schema(model) for model in (Random, Measured)}
     for block in models_in(AnyBlock):
         # A list of trials can give the levels, and `intervals` gives the alternatives.
         required = definitions[block.__name__]["required"]
@@ -62,6 +69,33 @@ def generated_files() -> dict[Path, str]:
         for name, schema in (("experiment", experiment), ("monitor", monitor))
     }
     return files | {Path("docs", "yaml-reference.md"): reference}
+
+
+class _WithHelp(GenerateJsonSchema):
+    """Each key's docstring is its help. pydantic's own option would read them at every start."""
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        found, model = super().model_schema(schema), schema["cls"]
+        for base in (base for base in model.__mro__ if issubclass(base, BaseModel)):
+            for name, text in _docstrings(base).items():
+                key = field.alias or name if (field := model.model_fields.get(name)) else None
+                found["properties"].get(key, {}).setdefault("description", text)
+        return found
+
+
+@cache
+def _docstrings(model: type) -> dict[str, str]:
+    definition: Any = ast.parse(inspect.getsource(model)).body[0]
+    texts = {}
+    for pair in pairwise(definition.body):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                texts[name] = inspect.cleandoc(text)
+    return texts
+
+
+def _schema(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema(schema_generator=_WithHelp)
 
 
 def _allow_measured(schema: Any) -> None:

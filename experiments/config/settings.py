@@ -17,13 +17,7 @@ from ...analysis.logs.format import by_part
 class Settings(BaseModel):
     """Unknown keys, NaN and infinity are mistakes. Field docstrings become the schema's help."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        allow_inf_nan=False,
-        frozen=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
 
     def varied(self, changes: Mapping[str, Any]) -> Self:
         """A checked copy with these paths set."""
