@@ -98,10 +98,10 @@ class SettingsData:
         return (distance + period / 2) % period - period / 2 if period else distance
 
     def centre(self, values: NDArray) -> float:
-        if not self.period:
-            return float(np.median(values))
-        angle = np.angle(np.exp(2j * np.pi * values / self.period).sum())
-        return float(angle * self.period / (2 * np.pi))
+        """The median. On a circle, it is taken around the mean."""
+        radius = (self.period or 0) / (2 * np.pi)
+        mean = radius and radius * np.angle(np.exp(1j * values / radius).sum())
+        return float(mean + np.median(self.wrapped(values - mean)))
 
     def to_user(self, values: NDArray) -> NDArray:
         return 10.0**values if self.in_ratios else np.asarray(values)

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _ML = "Estimates are those of maximum likelihood, with 95% intervals from its curvature."
 # A remark is one of several that could be made, so it needs this much.
 _CLEAR_P = 0.001
+# Needless SDs only widen the intervals a little, and missed ones make some too narrow.
+_UNEVEN_P = 0.01
 
 
 @takes(SettingsOptions)
@@ -69,12 +71,16 @@ def _residuals(model: SettingsModel, z: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def _sd_changes(model: SettingsModel) -> bool:
-    """Whether the sizes of the errors clearly follow the level. Ranks keep lapses from deciding."""
-    level, residual = _residuals(model, np.zeros((model.size, 1)))
-    place = model.rank(level) - model.rank(level).mean()
-    size = np.sort(np.abs(residual)).searchsorted(np.abs(residual))
-    size = size - size.mean()
-    return bool(np.ptp(level)) and _is_clear(size, place @ size / (place @ place) * place, 1)
+    """Whether the sizes of the errors depend on the level, steadily or in any other way.
+
+    Ranks keep lapses from deciding.
+    """
+    if (level := model.data.level) is None or not np.ptp(level):
+        return False
+    size = np.sort(np.abs(model.off)).searchsorted(np.abs(model.off))
+    designs = np.vander(model.rank(level), 2), replace(model, uneven=True).sd_design(level)
+    fits = ((x @ np.linalg.lstsq(x, size)[0], x.shape[1] - 1) for x in designs)
+    return any(_is_clear(size, *each, _UNEVEN_P) for each in fits)
 
 
 def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
@@ -82,8 +88,7 @@ def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
     data, said = model.data, []
     level, residual = _residuals(model, z)
     if model.uneven:
-        way = "grows" if z[-2, 0] > 0 else "falls"
-        said.append(f"The SD {way} with the level, and is given for the middle one.")
+        said.append("The SD differs between levels, and is given as their geometric mean.")
     kept = (np.abs(residual) < 5 * np.median(np.abs(residual))) & (data.end == 0)
     levels, number = np.unique(level[kept], return_inverse=True)
     if data.matches and 2 < len(levels) <= min(kept.sum() / 3, 100):
@@ -101,10 +106,10 @@ def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
     return said
 
 
-def _is_clear(residual: NDArray, explained: NDArray, parameters: int) -> bool:
+def _is_clear(residual: NDArray, explained: NDArray, parameters: int, p: float = _CLEAR_P) -> bool:
     """By an F test."""
     left, free = ((residual - explained) ** 2).sum(), len(residual) - parameters - 1
     gained = ((residual - residual.mean()) ** 2).sum() - left
     return bool(
-        left and free > 0 and fdtrc(parameters, free, gained / parameters / left * free) < _CLEAR_P
+        left and free > 0 and fdtrc(parameters, free, gained / parameters / left * free) < p
     )

@@ -28,8 +28,8 @@ _MEAN_SPREADS, _LOG_SD = 4.0, 1.2
 # A mean of 179° is given as −1°, which is how it is read beside others of 1°.
 _UNDER_THE_RANGE = 1 / 16
 _MAD_TO_SD = 1.4826
-# Of the prior of the change in ln SD from the middle level to the highest.
-_TREND_SD = 1.5
+# An SD that differs between levels has up to so many knots, with so many settings for each.
+_MOST_SDS, _FOR_AN_SD = 8, 12
 # A dial is taken to span at least so many SDs. Over the mere range of a few settings, a uniform
 # distribution fits as well as a normal one, and most of them would pass for lapses.
 _LEAST_RANGE = 8
@@ -43,14 +43,14 @@ class SettingsModel(Model):
 
     data: SettingsData
     uneven: bool = False
-    """Whether ln SD changes with the level's rank, as under Weber's law."""
+    """Whether the SD differs between levels, as under Weber's law or in the oblique effect."""
     monotonic = False
     # A lapse is plain to see in a setting, and in a task of memory most trials may be guesses.
     lapse_prior = (0.5, 3.0)
 
     @property
     def size(self) -> int:
-        return len(self._centres) + 1 + self.uneven
+        return len(self._centres) + len(self._spreads)
 
     @property
     def starts(self) -> int:
@@ -62,11 +62,12 @@ class SettingsModel(Model):
         if data.period and data.matches and not self.uneven:
             level = 0 * level
         if len(error) > _MOST_ROWS and not exact:
-            width = self._spread / _BINS
-            error = np.round(error / width) * width
-            if len(self._levels) > MOST_LEVELS:
-                width = np.ptp(self._levels) / _BINS
-                level = np.round(level / width) * width
+            if level.any():
+                every = -(-len(self._levels) // _BINS)
+                near = self._levels.searchsorted(level) // every * every + every // 2
+                level = self._levels.take(near, mode="clip")
+            width = self._spread_at(level) / _BINS
+            error = self._design(level) @ self._centres + np.round(self.off / width) * width
         return np.column_stack([level, error, data.end])
 
     def series(self, stimuli: NDArray) -> NDArray:
@@ -74,19 +75,20 @@ class SettingsModel(Model):
 
     def random(self, answers: int) -> NDArray:
         data = self.data
-        least = 0 if data.knows_range else _LEAST_RANGE * self._spread
+        least = 0 if data.knows_range else _LEAST_RANGE * self._spreads.max()
         return np.array([1 / (data.period or max(data.high - data.low + data.step, least))])
 
     def mean(self, z: NDArray, level: NDArray) -> NDArray:
         """Of the error, as (level, draw)."""
-        reach = min(_MEAN_SPREADS * self._spread, (self.data.period or np.inf) / 4)
-        return self._design(level) @ (self._centres[:, None] + reach * z[: len(self._centres)])
+        means = self._centres[:, None] + self._reach[:, None] * z[: len(self._centres)]
+        return self._design(level) @ means
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         data, (level, error, end) = self.data, stimuli.T
-        excess, variance = error[:, None] - self.mean(z, level), self._variance(z)
-        if self.uneven:
-            variance = variance * np.exp(2 * _TREND_SD * self.rank(level)[:, None] * z[-2])
+        excess = error[:, None] - self.mean(z, level)
+        variance = np.exp(
+            2 * self.sd_design(level if self.uneven else level[:1]) @ self._log_sds(z)
+        )
         # A setting is rounded to the nearest step, which adds to its variance.
         rounded = variance + data.step**2 / 12
         if data.period:
@@ -122,14 +124,22 @@ class SettingsModel(Model):
         """From −1 at the lowest level to 1 at the highest."""
         return np.interp(level, self._levels, np.linspace(-1, 1, len(self._levels)))
 
-    def _variance(self, z: NDArray) -> NDArray:
-        return self._spread**2 * np.exp(2 * _LOG_SD * z[-1].clip(-20, 20))
+    def sd_design(self, level: NDArray) -> NDArray:
+        """(level, knot). ln SD runs in straight lines between knots that are even in rank."""
+        most = min(len(self._levels), _MOST_SDS)
+        count = min(max(len(self._level) // _FOR_AN_SD, 2), most) if self.uneven else 1
+        return _between(self.rank(level), np.linspace(-1, 1, count))
+
+    def _log_sds(self, z: NDArray) -> NDArray:
+        return np.log(self._spreads)[:, None] + _LOG_SD * z[len(self._centres) :].clip(-20, 20)
 
     def _sd(self, z: NDArray) -> NDArray:
+        """The geometric mean over the levels."""
+        sd = np.exp(self.sd_design(self._levels).mean(0) @ self._log_sds(z))
         if not self.data.period:
-            return np.sqrt(self._variance(z))
+            return sd
         radius = self.data.period / (2 * np.pi)
-        kappa = radius**2 / self._variance(z)
+        kappa = (radius / sd) ** 2
         return radius * np.sqrt(-2 * np.log(i1e(kappa) / i0e(kappa)))
 
     @cached_property
@@ -150,8 +160,7 @@ class SettingsModel(Model):
     def _design(self, level: NDArray) -> NDArray:
         """A match on a line has a bias and a slope, and one on a circle only a bias."""
         if not self.data.matches:
-            knots = self._knots
-            return np.column_stack([np.interp(level, knots, one) for one in np.eye(len(knots))])
+            return _between(level, self._knots)
         if len(self._levels) == 1 or self.data.period:
             return np.ones((len(level), 1))
         middle, sd = self._moments
@@ -166,14 +175,7 @@ class SettingsModel(Model):
         """Of the means' priors: a rough fit that a few lapses do not move."""
         data, design = self.data, self._design(self._level)
         if not data.matches or design.shape[1] == 1:
-            centres = np.array([data.centre(data.error[own >= 0.5]) for own in design.T])
-            if not data.period or data.matches:
-                return centres
-            lowest = data.low - _UNDER_THE_RANGE * data.period
-            centres = (centres - lowest) % data.period + lowest
-            # The lines between knots take the shorter way round.
-            joined = len(centres) < len(self._levels)
-            return np.unwrap(centres, period=data.period) if joined else centres
+            return self._medians(design)
         kept, centres = np.ones(len(design), bool), np.zeros(design.shape[1])
         for _ in range(3):
             centres = np.linalg.lstsq(design[kept], data.error[kept])[0]
@@ -181,7 +183,47 @@ class SettingsModel(Model):
             kept = off <= 3 * _MAD_TO_SD * np.median(off)
         return centres
 
+    def _medians(self, design: NDArray) -> NDArray:
+        """Of the settings near each knot."""
+        data = self.data
+
+        def at_knots(values: NDArray) -> NDArray:
+            return np.array([data.centre(values[own >= 0.5]) for own in design.T])
+
+        centres, joined = at_knots(data.error), 1 < design.shape[1] < len(self._levels)
+        if data.period and not data.matches:
+            lowest = data.low - _UNDER_THE_RANGE * data.period
+            centres = (centres - lowest) % data.period + lowest
+            # The lines between knots take the shorter way round.
+            centres = np.unwrap(centres, period=data.period) if joined else centres
+        # An end knot has settings on one side only, so its median is off by their slope.
+        for _ in range(8 * joined):
+            centres += at_knots(data.error - design @ centres)
+        return centres
+
     @cached_property
-    def _spread(self) -> float:
-        off = np.abs(self.data.wrapped(self.data.error - self._design(self._level) @ self._centres))
-        return max(_MAD_TO_SD * float(np.median(off)), float(off.mean()) / 4, self.data.step / 2)
+    def off(self) -> NDArray:
+        """Each setting's distance from that rough fit."""
+        return self.data.wrapped(self.data.error - self._design(self._level) @ self._centres)
+
+    @cached_property
+    def _spreads(self) -> NDArray:
+        """A rough SD at each of its knots."""
+        near = (np.abs(self.off[own >= 0.5]) for own in self.sd_design(self._level).T)
+        rough = [max(_MAD_TO_SD * np.median(off), off.mean() / 4) for off in near]
+        return np.maximum(rough, self.data.step / 2)
+
+    def _spread_at(self, level: NDArray) -> NDArray:
+        return np.exp(self.sd_design(level) @ np.log(self._spreads))
+
+    @cached_property
+    def _reach(self) -> NDArray:
+        """The SD of each mean's prior."""
+        spread = self._spreads.max(keepdims=True)
+        spread = spread if self.data.matches else self._spread_at(self._knots)
+        return np.minimum(_MEAN_SPREADS * spread, (self.data.period or np.inf) / 4)
+
+
+def _between(x: NDArray, knots: NDArray) -> NDArray:
+    """(x, knot): the weights of straight lines between the knots."""
+    return np.column_stack([np.interp(x, knots, one) for one in np.eye(len(knots))])

@@ -100,9 +100,7 @@ class SettingsResult(Result):
         mean = ", whose mean was a straight line in the level" * bool(self.gain)
         if data.level is not None and not data.matches:
             mean = ", whose mean depended on the level"
-        mean += (
-            ", with a logarithm of the SD that was linear in the level's rank" * self.model.uneven
-        )
+        mean += ", with an SD that depended on the level" * self.model.uneven
         ends = " Settings at an end of the range were treated as censored." * bool(data.end.any())
         return (
             f"{what} were fitted by a {shape or 'normal distribution'}{mean}, mixed with "

@@ -149,4 +149,21 @@ def test_errors_that_grow_with_the_level_are_no_lapses(rng):
     table = pd.DataFrame({"level": level, "response": rng.normal(1.05 * level, 0.1 * level)})
     found = fit_settings(table)
     assert found.lapse.value < 0.02 and holds(found.gain, 1.05) and holds(found.sd, 0.4)
-    assert "The SD grows with the level" in found.summary().verdict
+    assert "The SD differs between levels" in found.summary().verdict
+
+
+@pytest.mark.parametrize("sds", [[0.15, 1.5, 15, 150], [4, 1, 1, 4], [2, 10, 2, 10]])
+def test_each_levels_mean_has_about_students_interval_however_the_sd_differs(sds, rng):
+    level = np.repeat([1, 2, 3, 4], 40)
+    table = pd.DataFrame({"level": level, "response": rng.normal(300 * level, np.repeat(sds, 40))})
+    found = fit_settings(table, level_kind="other")
+    widths = [np.ptp(q.estimate.ci) for q in found.quantities() if q.level]
+    students = 2 * stats.t.ppf(0.975, 39) * table.groupby("level")["response"].sem()
+    assert widths == pytest.approx(students.tolist(), rel=0.15)
+    assert holds(found.sd, stats.gmean(sds))
+
+
+def test_a_long_table_of_many_levels_keeps_the_slope_out_of_the_sd(rng):
+    level = rng.uniform(0, 100, 4000)
+    table = pd.DataFrame({"level": level, "response": rng.normal(10 * level, 1)})
+    assert fit_settings(table, level_kind="other").sd.value == pytest.approx(1, rel=0.05)
