@@ -49,8 +49,7 @@ def _rated(pool: Pool) -> DataFrame | None:
 
 
 def _plan(pool: Pool, options: Given) -> Iterator[Job]:
-    """Mixed levels inflate meta-d′, so each has its own fit. One that was measured for each
-    session, such as the day's threshold, counts as one level."""
+    """Mixed levels inflate meta-d′, so each has its own fit."""
     if (rated := _rated(pool)) is None:
         return
     apart = [
@@ -64,7 +63,7 @@ def _plan(pool: Pool, options: Given) -> Iterator[Job]:
         table = rows[["signal", "response", "confidence"]]
         noise = (rows["signal"] == 0) & (pool.format == "yes-no")
         levels = rows.loc[~noise, "level"]
-        if levels.groupby(rows["session"]).nunique().max() <= 1:
+        if levels.nunique() <= 1:
             yield pool.job(META, table, options, **labels)
             continue
         own = [x for x, n in sorted(levels.value_counts().items()) if n >= LEAST_AT_A_LEVEL]

@@ -95,3 +95,18 @@ def test_each_level_has_its_own_fit_and_a_staircase_gives_no_finding(tmp_path):
     assert "several levels" in fits[-1]["m_ratio"]["reason"]
     with pytest.raises(InputError, match="confidence does not fit these trials"):
         fit_confidence(next(folder.rglob("*yesno*.tsv")))
+
+
+def test_sessions_at_different_levels_are_fitted_apart(tmp_path):
+    config = tmp_path / "config.yaml"
+    for level in (0.01, 0.04):
+        config.write_text(
+            "observer: {scale: {kind: power, exponent: 1, top: 0.02}}\n"
+            f"blocks: [{{task: two-presentation, stimulus: {{kind: gabor}}, levels: [{level}],"
+            " repeats: 60, timing: {stimulus_ms: 100}, then: [{name: confidence, scale: 4}]}]"
+        )
+        record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
+    assert [fit.job.group["level"] for fit in fit_confidence(tmp_path / "data").fits] == [
+        0.01,
+        0.04,
+    ]
