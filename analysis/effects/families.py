@@ -86,6 +86,8 @@ class Estimates:
     """Whether the levels lay on both sides of 0."""
     trials_left_out: Mapping[str, int] = field(default_factory=dict)
     levels_in: str | None = None
+    origin: object = field(default_factory=object, compare=False, repr=False)
+    """Shared by all changed copies, such as those that are moved round a circle."""
 
     @property
     def failed(self) -> bool:

@@ -223,7 +223,9 @@ def _page(
     sessions = observer.sessions
     conditions = (condition for each in observer.found for condition in each.family.conditions)
     ordered = (fit for condition in conditions for fit in condition.fits)
-    main = [each for fit in ordered for each in observer.fits if each.estimates is fit]
+    main = [
+        each for fit in ordered for each in observer.fits if each.estimates.origin is fit.origin
+    ]
     asked = [each for each in main if each.fit.job.asked]
     main = [each for each in main if not each.fit.job.asked]
     drawn = [
@@ -278,7 +280,8 @@ def _together(
     parts: dict[str, tuple[list[Chart], list[Table]]] = {}
     for each in found:
         if len(each.family.fits) > 1 and not each.family.asked:
-            fits = [one.fit for one in main if any(one.estimates is f for f in each.family.fits)]
+            origins = {fit.origin for fit in each.family.fits}
+            fits = [one.fit for one in main if one.estimates.origin in origins]
             title = ": ".join(filter(None, [_COMPARED, group_name(each.family.experiment)]))
             charts, tables = parts.setdefault(title, ([], []))
             charts += [*each.charts(), *own_charts(fits)]
@@ -296,9 +299,9 @@ def _measures(
     """A section for each result of `analyse:`."""
     sections = []
     for each in (each for each in found if each.family.asked):
-        verdicts = {id(one.estimates): one.summary.verdict for one in asked}
+        verdicts = {one.estimates.origin: one.summary.verdict for one in asked}
         rows = [
-            [each.family.in_words(c.naming, everything=False), verdicts[id(fit)]]
+            [each.family.in_words(c.naming, everything=False), verdicts[fit.origin]]
             for c in each.family.conditions
             for fit in c.fits
         ]
