@@ -194,7 +194,8 @@ def _chosen(
         raise InputError(
             "a psybooth log takes no --column or --derive, and --map only for response"
         )
-    trials = with_previous(trials, [*choices.by, *choices.where])
+    read = (name for each in method.roles.layouts for names in each.values() for name in names)
+    trials = with_previous(trials, [*choices.by, *choices.where, *read])
     [sheet] = keep_where([from_frame(trials)], choices.where, notes)
     trials = trials.iloc[sheet.kept]
     if choices.maps:

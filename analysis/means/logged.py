@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,13 +14,15 @@ import pandas as pd
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool, group_name, series_over
 from ..logs.factors import column, divided
+from ..logs.format import PREVIOUS
 from ..logs.participants import GROUP
 from ..results import Result
 from ..tables.cells import each, number
 from ..tables.sheets import listing
-from ..words import label_of, split_unit
+from ..words import label_of, split_unit, with_unit
 
 SELECTED = "selected by where"
+_TIME = re.compile(r"(\w+_)?(time|onset|duration)|late_start")
 _TITLES = {"correct": "Proportion correct", "pse": "PSE", "jnd": "JND", "dprime": "d′"}
 
 
@@ -32,13 +35,16 @@ def column_jobs(
     """
     name, slope = options.get("measure") or "response_time", options.get("slope")
     pools = [p for p in pools if name in p.rows and p.rows[name].notna().to_numpy().any()] or pools
-    timed = name == "time" or name.endswith("_time")
+    if any(_on_a_circle(pool, name) for pool in pools):
+        other = "use `fit settings`" if name == "response" else "ask for its error"
+        raise InputError(f"{name} is a setting on a circle, and has no plain average; {other}")
+    timed = name.endswith("time") and _in_seconds(pools[0], name)
     words, unit = split_unit(title_of(pools[0], name))
     # A further question's time goes with its own accuracy.
     scored = "correct" if name == "response_time" else name.removesuffix("time") + "correct"
     scored = scored if timed else "correct" if options.get("answers", "all") != "all" else ""
-    binary = not timed and all(set(column(p.rows, name)) <= {"0", "1", ""} for p in pools)
-    given = {"axis_label": words, "unit": "ms" if timed else unit, "proportion": binary}
+    binary = unit != "ms" and all(set(column(p.rows, name)) <= {"0", "1", ""} for p in pools)
+    given = {"axis_label": words, "unit": unit, "proportion": binary}
     given |= {"slope_label": title_of(pools[0], slope)} if slope else {}
     given |= options
     kind = replace(kind, title=given["axis_label"])
@@ -46,7 +52,7 @@ def column_jobs(
         pool = replace(whole, rows=whole.rows.loc[whole.rows[SELECTED]]) if rule else whole
         if not len(pool.rows):
             continue
-        table = {"value": numbers(pool, name) * (1000 if timed else 1)}
+        table = {"value": numbers(pool, name)}
         table |= {"along": numbers(pool, slope)} if slope else {}
         table |= {"correct": numbers(pool, scored)} if scored in pool.rows else {}
         job = replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
@@ -99,15 +105,32 @@ def texts_of(pool: Pool, name: str) -> np.ndarray:
     return column(pool.rows, _column(pool, name))
 
 
+def _in_seconds(pool: Pool, name: str) -> bool:
+    """Whether it is one of the log's times. An answer, whatever its name, has a time of its own."""
+    name = name.removeprefix(PREVIOUS)
+    return bool(_TIME.fullmatch(name)) and f"{name}_time" not in pool.rows
+
+
+def _on_a_circle(pool: Pool, name: str) -> bool:
+    own = name in ("response", "start") and "circular" in set(pool.rows.get("dial_scale", ()))
+    return own or name in pool.reporting.get("circular", ())
+
+
 def numbers(pool: Pool, name: str) -> np.ndarray:
+    """Times are given in ms."""
     texts = texts_of(pool, name)
     values = each(number, texts, float)
     if (words := np.isnan(values) & (texts != "")).any():
         raise InputError(f"{name} must hold numbers, but it has {listing(pd.unique(texts[words]))}")
-    return values
+    return values * (1000 if _in_seconds(pool, name) else 1)
 
 
 def title_of(pool: Pool, name: str) -> str:
+    words = _words(pool, name)
+    return with_unit(split_unit(words)[0], "ms") if _in_seconds(pool, name) else words
+
+
+def _words(pool: Pool, name: str) -> str:
     if isinstance(own := pool.reporting.get("labels", {}).get(name), str):
         return own
     if _column(pool, name) == "level" or [name] == pool.reporting.get("level_paths"):

@@ -144,3 +144,46 @@ def test_a_search_with_no_errors_has_a_slope_for_each_item_and_no_concern(tmp_pa
     printed = repr(analyse(session))
     assert "ms per item" in printed and "No check failed" in printed
     assert "Threshold" not in printed
+
+
+def simulated(folder, config, seed=1):
+    (folder / "own.yaml").write_text(config)
+    return record_simulated(folder / "own.yaml", subject="01", data=folder / "data", seed=seed)
+
+
+@pytest.mark.parametrize("along", ["previous.response_time", "duration", "onset"])
+def test_a_slope_over_a_logged_time_is_in_ms_per_ms(tmp_path, along):
+    session = simulated(tmp_path, CONFIG.replace("conditions:", "#") % "      - {measure: correct}")
+    log = read_session(session)
+    log["previous.response_time"] = log.groupby("block")["response_time"].shift()
+    log = log.dropna(subset=along)
+    found = fit_means(session, slope=along).quantities()[0]
+    assert found.kind.unit == "ms per ms"
+    slope = np.polyfit(log[along], log["response_time"], 1)[0]
+    assert found.estimate.value == pytest.approx(slope, rel=1e-4)
+
+
+CIRCLE = """\
+observer: {pse: 2, sensory_sd: 10}
+blocks:
+  - task: adjust
+    stimulus: {kind: gabor, contrast: 0.3}
+    adjust: {path: orientation_deg, range: [0, 180], step: 1}
+    conditions: {frequency_cpd: [1, 2]}
+    repeats: 20
+    with: {probe: {stimulus: {kind: gabor, contrast: 0.3, position_deg: [9, 0]}, during: answer}}
+    then: [{name: seen, adjust: {path: probe.orientation_deg, range: [0, 180], step: 1}}]
+    analyse: [{measure: mean, label: Tilt}]
+"""
+
+
+@pytest.mark.parametrize("column", ["response", "seen"])
+def test_settings_on_a_circle_get_no_plain_average(tmp_path, column):
+    with pytest.raises(InputError, match="on a circle"):
+        fit_means(simulated(tmp_path, CIRCLE), measure=column)
+
+
+def test_the_report_on_a_circle_has_its_measures_and_every_fit(tmp_path):
+    (report,) = analyse(simulated(tmp_path, CIRCLE)).reports
+    page = report.path.read_text("utf-8")
+    assert "Tilt" in page and page.count("How the settings scatter") >= 2
