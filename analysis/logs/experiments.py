@@ -16,6 +16,7 @@ from .tasks import format_named
 
 _BLOCK = ["subject", "session", "config_block"]
 _CONDITION = ["condition", "format", "variant"]
+_DESCRIBING = ["settings", "block_name", "design_id", "reporting", "dial_scale", "reference"]
 
 
 @dataclass
@@ -24,6 +25,8 @@ class _Experiment:
 
     measure: tuple[str, str]
     """The axis and the method. Results that differ in these are apart in any case."""
+    dial: tuple
+    """What sets the unit of a setting, besides the axis."""
     conditions: set[tuple] = field(default_factory=set)
     sessions: set[tuple] = field(default_factory=set)
     factors: set[str] = field(default_factory=set)
@@ -33,7 +36,7 @@ class _Experiment:
     designs: set[str] = field(default_factory=set)
 
     def belongs_with(self, other: _Experiment) -> bool:
-        if self.measure != other.measure:
+        if (self.measure, self.dial) != (other.measure, other.dial):
             return False
         if self.conditions & other.conditions:
             return True
@@ -82,15 +85,16 @@ def experiment_numbers(trials: pd.DataFrame) -> NDArray:
 def _blocks(trials: pd.DataFrame) -> list[_Experiment]:
     blocks: dict[tuple, _Experiment] = {}
     for row in trials.drop_duplicates([*_BLOCK, *_CONDITION]).to_dict("records"):
+        # Tables with no sidecar lack the first four.
+        settings, name, design, reporting, scale, reference = (
+            text if isinstance(text := row.get(column), str) else "" for column in _DESCRIBING
+        )
+        path = json.loads(reporting or "{}").get("adjust", {}).get("path")
         measure = row["axis"], format_named(row["format"]).methods[0]
-        block = blocks.setdefault((*(row[name] for name in _BLOCK), measure), _Experiment(measure))
+        new = _Experiment(measure, (scale, reference == "other" and path))
+        block = blocks.setdefault((*(row[name] for name in _BLOCK), measure), new)
         block.conditions.add(tuple(row[name] for name in _CONDITION))
         block.sessions.add((row["subject"], row["session"]))
-        # Tables with no sidecar lack these three.
-        settings, name, design = (
-            text if isinstance(text := row.get(column), str) else ""
-            for column in ("settings", "block_name", "design_id")
-        )
         block.factors |= set(json.loads(settings or "{}")) - {"condition", "name"}
         block.names |= {(row["format"], name)} if name else set()
         block.designs |= {design} if design else set()

@@ -248,9 +248,11 @@ def described_trials(log: Log, subject: str, session: str) -> pd.DataFrame:
 def _reporting(block: dict[str, Any], condition: Condition) -> str:
     """What a block asks of its report, with the names that this needs."""
     asked = {name: block[name] for name in REPORTING if block.get(name)}
-    dials = (q for q in condition["presentation"].get("then", ()) if isinstance(q["answers"], dict))
+    shown = condition["presentation"]
+    dials = (q for q in shown.get("then", ()) if isinstance(q["answers"], dict))
     circular = [q["name"] for q in dials if q["answers"]["scale"] == "circular"]
     asked |= {"circular": circular} if circular else {}
+    asked |= {name: shown[name] for name in ("adjust", "boundary") if shown.get(name) is not None}
     asked |= {"cues": cues} if (cues := in_a_cue_study(condition)) else {}
     return json.dumps(
         asked | {k: v for k, v in condition.items() if k in ("titles", "level_paths")}

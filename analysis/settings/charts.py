@@ -38,7 +38,7 @@ def draw_errors(
 ) -> None:
     """With a level, each error is moved to the middle one, so that one curve serves for all."""
     data, axes = model.data, figure.subplots()
-    level = 0 * data.setting if data.level is None else data.level
+    level = model.level_of_each
     middle = np.sort(level)[[len(level) // 2]]
     centre = model.mean(z, middle).item()
     error = centre + data.wrapped(data.error - model.mean(z, level)[:, 0])

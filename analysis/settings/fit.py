@@ -17,7 +17,7 @@ from ..numerics.wald import WaldMaximum
 from ..options import takes
 from ..results import LAPSE
 from .data import SettingsData
-from .model import SettingsModel
+from .model import MOST_LEVELS, SettingsModel
 from .options import SettingsOptions
 from .result import SettingsResult
 
@@ -35,18 +35,22 @@ _UNEVEN_P = 0.01
 def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
     data = SettingsData.of(table, options)
     model, doubt, loglik = SettingsModel(data), data.doubt(), None
+    bends = _bias_changes(model)
     if options.method == "ml":
         found = _maximum(model)
         z, lapse, loglik = found.points[:-1], np.sin(found.points[-1]) ** 2, found.loglik
         estimates = at_maximum([*model.readings(z, lapse), Reading.of(LAPSE, lapse)], doubt)
         typical, how = z[:, :1], _ML
     else:
-        model = replace(model, uneven=_sd_changes(model))
+        free = replace(model, bent=_can_bend(model, MOST_LEVELS))
+        # With unequal SDs, a line would follow the precise levels and miss the mean of all.
+        uneven = _sd_changes(free if bends else model)
+        model = replace(free, uneven=uneven) if bends or uneven else model
         inference = infer(model, Answers.of_trials(model.stimuli(), 0 * data.end, answers=1))
         inference = replace(inference, doubt=doubt or inference.doubt)
         estimates, how, doubt = inference.quantities, methods(inference), inference.doubt
         typical = inference.draws.peak.at.T[: model.size]
-    remarks = _remarks(model, typical)
+    remarks = _remarks(model, typical, bends)
     label = options.axis_label
     return SettingsResult(model, typical, estimates, doubt, remarks, how, loglik, label, [])
 
@@ -64,37 +68,48 @@ def _maximum(model: SettingsModel) -> WaldMaximum:
     return WaldMaximum.of(loglik, starts)
 
 
-def _residuals(model: SettingsModel, z: NDArray) -> tuple[NDArray, NDArray]:
-    data = model.data
-    level = 0 * data.setting if data.level is None else data.level
-    return level, data.wrapped(data.error - model.mean(z, level)[:, 0])
+def _ranks(values: NDArray) -> NDArray:
+    """Tests on these are not decided by lapses. Equal values share one."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2
+
+
+def _can_bend(model: SettingsModel, most: int) -> bool:
+    """Whether a match has more levels than its line has parameters, with a few settings at each."""
+    level = model.level_of_each
+    return model.data.matches and model.size <= len(np.unique(level)) <= min(len(level) / 3, most)
+
+
+def _bias_changes(model: SettingsModel) -> bool:
+    """Whether the errors of a match at some levels clearly lie off the line of the others."""
+    if not _can_bend(model, 100):
+        return False
+    ranks, number = _ranks(model.off), np.unique(model.level_of_each, return_inverse=True)[1]
+    return _is_clear(
+        ranks, (np.bincount(number, ranks) / np.bincount(number))[number], number.max()
+    )
 
 
 def _sd_changes(model: SettingsModel) -> bool:
-    """Whether the sizes of the errors depend on the level, steadily or in any other way.
-
-    Ranks keep lapses from deciding.
-    """
-    if (level := model.data.level) is None or not np.ptp(level):
+    """Whether the sizes of the errors depend on the level, steadily or in any other way."""
+    if not np.ptp(level := model.level_of_each):
         return False
-    size = np.sort(np.abs(model.off)).searchsorted(np.abs(model.off))
+    size = _ranks(np.abs(model.off))
     designs = np.vander(model.rank(level), 2), replace(model, uneven=True).sd_design(level)
     fits = ((x @ np.linalg.lstsq(x, size)[0], x.shape[1] - 1) for x in designs)
     return any(_is_clear(size, *each, _UNEVEN_P) for each in fits)
 
 
-def _remarks(model: SettingsModel, z: NDArray) -> list[str]:
-    """What the errors follow that the model leaves out, and so counts in their SD."""
+def _remarks(model: SettingsModel, z: NDArray, bends: bool) -> list[str]:
+    """What else the errors follow."""
     data, said = model.data, []
-    level, residual = _residuals(model, z)
+    residual = data.wrapped(data.error - model.mean(z, model.level_of_each)[:, 0])
     if model.uneven:
         said.append("The SD differs between levels, and is given as their geometric mean.")
+    if bends:
+        so = "and is given as their mean" if model.bent else "which adds to the SD"
+        said.append(f"The bias differs between levels, {so}. Fit it by level.")
     kept = (np.abs(residual) < 5 * np.median(np.abs(residual))) & (data.end == 0)
-    levels, number = np.unique(level[kept], return_inverse=True)
-    if data.matches and 2 < len(levels) <= min(kept.sum() / 3, 100):
-        means = np.bincount(number, residual[kept]) / np.bincount(number)
-        if _is_clear(residual[kept], means[number], len(levels) - 1):
-            said.append("The bias differs between levels, which adds to the SD. Fit it by level.")
     if data.start is not None and kept.any():
         away = data.wrapped(data.start - (data.setting - residual))[kept]
         away, own = away - away.mean(), residual[kept] - residual[kept].mean()

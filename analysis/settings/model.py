@@ -44,6 +44,8 @@ class SettingsModel(Model):
     data: SettingsData
     uneven: bool = False
     """Whether the SD differs between levels, as under Weber's law or in the oblique effect."""
+    bent: bool = False
+    """Whether each level of a match has a bias of its own."""
     monotonic = False
     # A lapse is plain to see in a setting, and in a task of memory most trials may be guesses.
     lapse_prior = (0.5, 3.0)
@@ -58,8 +60,8 @@ class SettingsModel(Model):
 
     def stimuli(self, exact: bool = False) -> NDArray:
         data = self.data
-        level, error = self._level, data.error
-        if data.period and data.matches and not self.uneven:
+        level, error = self.level_of_each, data.error
+        if data.period and not (self._has_knots or self.uneven):
             level = 0 * level
         if len(error) > _MOST_ROWS and not exact:
             if level.any():
@@ -80,8 +82,7 @@ class SettingsModel(Model):
 
     def mean(self, z: NDArray, level: NDArray) -> NDArray:
         """Of the error, as (level, draw)."""
-        means = self._centres[:, None] + self._reach[:, None] * z[: len(self._centres)]
-        return self._design(level) @ means
+        return self._design(level) @ self._means(z)
 
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         data, (level, error, end) = self.data, stimuli.T
@@ -116,9 +117,12 @@ class SettingsModel(Model):
             means = zip(self._knots.tolist(), self.mean(z, self._knots), strict=True)
             each = (Reading.of(match, m, None, data.to_user, level=x, main=True) for x, m in means)
             return [*each, sd]
-        bias, further = self.mean(z, self._level.mean() + np.array([0, 1]))
+        # The mean error over the trials, and the slope of a line through it by least squares.
+        (middle, spread), design = self._moments, self._design(self.level_of_each)
+        weights = np.array([np.ones(len(design)), (self.level_of_each - middle) / (spread**2 or 1)])
+        bias, slope = weights @ design / len(design) @ self._means(z)
         found = [Reading.of(offset, bias, main=True), sd]
-        return found + [Reading.of(GAIN, 1 + further - bias)] * (len(self._centres) > 1)
+        return found + [Reading.of(GAIN, 1 + slope)] * (len(levels) > 1 and not data.period)
 
     def rank(self, level: NDArray) -> NDArray:
         """From −1 at the lowest level to 1 at the highest."""
@@ -127,8 +131,15 @@ class SettingsModel(Model):
     def sd_design(self, level: NDArray) -> NDArray:
         """(level, knot). ln SD runs in straight lines between knots that are even in rank."""
         most = min(len(self._levels), _MOST_SDS)
-        count = min(max(len(self._level) // _FOR_AN_SD, 2), most) if self.uneven else 1
+        count = min(max(len(self.level_of_each) // _FOR_AN_SD, 2), most) if self.uneven else 1
         return _between(self.rank(level), np.linspace(-1, 1, count))
+
+    @property
+    def _has_knots(self) -> bool:
+        return self.bent or not self.data.matches
+
+    def _means(self, z: NDArray) -> NDArray:
+        return self._centres[:, None] + self._reach[:, None] * z[: len(self._centres)]
 
     def _log_sds(self, z: NDArray) -> NDArray:
         return np.log(self._spreads)[:, None] + _LOG_SD * z[len(self._centres) :].clip(-20, 20)
@@ -143,23 +154,23 @@ class SettingsModel(Model):
         return radius * np.sqrt(-2 * np.log(i1e(kappa) / i0e(kappa)))
 
     @cached_property
-    def _level(self) -> NDArray:
+    def level_of_each(self) -> NDArray:
         return 0 * self.data.setting if self.data.level is None else self.data.level
 
     @cached_property
     def _levels(self) -> NDArray:
-        return np.unique(self._level)
+        return np.unique(self.level_of_each)
 
     @cached_property
     def _knots(self) -> NDArray:
-        levels, count = self._levels, np.clip(len(self._level) // _AT_A_KNOT, 2, MOST_LEVELS)
+        levels, count = self._levels, np.clip(len(self.level_of_each) // _AT_A_KNOT, 2, MOST_LEVELS)
         if len(levels) <= MOST_LEVELS:
             return levels
         return levels[np.linspace(0, len(levels) - 1, count).round().astype(int)]
 
     def _design(self, level: NDArray) -> NDArray:
         """A match on a line has a bias and a slope, and one on a circle only a bias."""
-        if not self.data.matches:
+        if self._has_knots:
             return _between(level, self._knots)
         if len(self._levels) == 1 or self.data.period:
             return np.ones((len(level), 1))
@@ -168,13 +179,13 @@ class SettingsModel(Model):
 
     @cached_property
     def _moments(self) -> tuple[float, float]:
-        return self._level.mean(), self._level.std()
+        return self.level_of_each.mean(), self.level_of_each.std()
 
     @cached_property
     def _centres(self) -> NDArray:
         """Of the means' priors: a rough fit that a few lapses do not move."""
-        data, design = self.data, self._design(self._level)
-        if not data.matches or design.shape[1] == 1:
+        data, design = self.data, self._design(self.level_of_each)
+        if self._has_knots or design.shape[1] == 1:
             return self._medians(design)
         kept, centres = np.ones(len(design), bool), np.zeros(design.shape[1])
         for _ in range(3):
@@ -204,12 +215,12 @@ class SettingsModel(Model):
     @cached_property
     def off(self) -> NDArray:
         """Each setting's distance from that rough fit."""
-        return self.data.wrapped(self.data.error - self._design(self._level) @ self._centres)
+        return self.data.wrapped(self.data.error - self._design(self.level_of_each) @ self._centres)
 
     @cached_property
     def _spreads(self) -> NDArray:
         """A rough SD at each of its knots."""
-        near = (np.abs(self.off[own >= 0.5]) for own in self.sd_design(self._level).T)
+        near = (np.abs(self.off[own >= 0.5]) for own in self.sd_design(self.level_of_each).T)
         rough = [max(_MAD_TO_SD * np.median(off), off.mean() / 4) for off in near]
         return np.maximum(rough, self.data.step / 2)
 
@@ -220,7 +231,7 @@ class SettingsModel(Model):
     def _reach(self) -> NDArray:
         """The SD of each mean's prior."""
         spread = self._spreads.max(keepdims=True)
-        spread = spread if self.data.matches else self._spread_at(self._knots)
+        spread = self._spread_at(self._knots) if self._has_knots else spread
         return np.minimum(_MEAN_SPREADS * spread, (self.data.period or np.inf) / 4)
 
 

@@ -98,7 +98,7 @@ class SettingsResult(Result):
         what += " in log10 units" * data.in_ratios
         shape = f"von Mises distribution of period {data.period:g}" if data.period else None
         mean = ", whose mean was a straight line in the level" * bool(self.gain)
-        if data.level is not None and not data.matches:
+        if self.model.bent or (data.level is not None and not data.matches):
             mean = ", whose mean depended on the level"
         mean += ", with an SD that depended on the level" * self.model.uneven
         ends = " Settings at an end of the range were treated as censored." * bool(data.end.any())

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from psybooth.analysis import InputError, fit_settings
+from psybooth.analysis import InputError, analyse, fit_settings
+from psybooth.runner.record import record_simulated
 
 
 @pytest.fixture
@@ -167,3 +168,39 @@ def test_a_long_table_of_many_levels_keeps_the_slope_out_of_the_sd(rng):
     level = rng.uniform(0, 100, 4000)
     table = pd.DataFrame({"level": level, "response": rng.normal(10 * level, 1)})
     assert fit_settings(table, level_kind="other").sd.value == pytest.approx(1, rel=0.05)
+
+
+@pytest.mark.parametrize("period", [None, 180])
+@pytest.mark.parametrize("odd", [30, 50])
+def test_a_bias_at_one_level_is_neither_noise_nor_lapses(period, odd, rng):
+    level = np.repeat([10, 20, 30, 40, 50], 30)
+    table = pd.DataFrame({"level": level, "response": rng.normal(level - 8 * (level == odd), 1)})
+    found = fit_settings(table, period=period)
+    assert found.bias.value == pytest.approx((table["response"] - level).mean(), abs=0.05)
+    assert found.sd.value == pytest.approx(1, rel=0.2) and found.lapse.value < 0.02
+    assert period or found.gain.value == pytest.approx(
+        np.polyfit(level, table["response"], 1)[0], abs=0.005
+    )
+    assert "The bias differs between levels" in found.summary().verdict
+
+
+@pytest.mark.parametrize(
+    ("vary", "other", "compared"),
+    [
+        ("contrast", {"step": 0.005}, True),
+        ("contrast", {"scale": "log10"}, False),
+        ("sd_deg", {"step": 0.005}, True),
+        ("sd_deg", {"path": "probe.frequency_cpd", "range": [0.1, 0.9]}, False),
+    ],
+)
+def test_only_settings_in_one_unit_are_compared(tmp_path, vary, other, compared):
+    probe = {"kind": "gabor", "contrast": 0.2, "position_deg": [8, 0]}
+    block = {"task": "adjust", "vary": vary, "levels": [0.3], "repeats": 10}
+    block |= {"stimulus": {"kind": "gabor"} | ({} if vary == "contrast" else {"contrast": 0.3})}
+    block |= {"with": {"probe": {"stimulus": probe, "during": "answer"}}}
+    dial = {"path": "probe.contrast", "range": [0.01, 0.9], "step": 0.01}
+    blocks = [block | {"name": "a", "adjust": dial}, block | {"name": "b", "adjust": dial | other}]
+    config = tmp_path / "config.yaml"
+    config.write_text(json.dumps({"observer": {"sensory_sd": 0.03}, "blocks": blocks}))
+    (report,) = analyse(record_simulated(config, subject="01", data=tmp_path, seed=1)).reports
+    assert bool(report.results["contrasts"]) == compared
