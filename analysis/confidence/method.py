@@ -43,7 +43,9 @@ def _rated(pool: Pool) -> DataFrame | None:
     if signal.nunique() < 2:
         return None
     if pool.format == "classify":
+        # A table with no sidecar does not state it.
         boundary = (level[signal == 0].max() + level[signal == 1].min()) / 2
+        boundary = boundary if pool.levels_in else pool.reporting.get("boundary", boundary)
         level = (level - boundary).abs().map(lambda distance: float(f"{distance:.4g}"))
     return rows.assign(signal=signal, response=response, level=level)
 

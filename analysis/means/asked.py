@@ -119,7 +119,7 @@ def _trend(jobs: Mapping[float, Sequence[Job]], along: str, axis_label: str) -> 
         for x, (one,) in ((x, own) for x, own in found.items() if own):
             points[float(x)] = moved = nearest(one, before).estimate
             before = before if moved.value is None else moved.value
-    quantities = line_quantities(q.kind, along, line_through(points), points)
+    quantities = line_quantities(q.kind, along, line_through(points), points, axis_label)
     methods = f"A line over {in_a_sentence(along)} was fitted to the estimates by least squares."
     trials = sum(len(job.pool.rows) for own in jobs.values() for job in own if job.pool)
     return MeansResult(quantities, q.heading(axis_label), along, "fit", trials, {}, methods, [])

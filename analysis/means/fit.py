@@ -131,11 +131,17 @@ def line_through(points: Mapping[float, Estimate]) -> list[Estimate]:
 
 
 def line_quantities(
-    kind: Kind, along: str, line: Sequence[Estimate], points: Mapping[float, Estimate]
+    kind: Kind,
+    along: str,
+    line: Sequence[Estimate],
+    points: Mapping[float, Estimate],
+    axis: str = "",
 ) -> list[Quantity]:
+    """`axis` is the label of the levels, if the `kind` has their unit."""
     name, step = split_unit(along)
     step = step or ("item" if name.casefold() in _SET_SIZES else "")
-    per = f"{kind.unit} per {step}".strip() if step and kind.unit != LEVEL else ""
+    unit = split_unit(axis)[1] or in_a_sentence(axis) if kind.unit == LEVEL else kind.unit
+    per = f"{unit} per {step}".strip() if step else ""
     slope = Kind("slope", f"Slope over {in_a_sentence(name)}", per or kind.unit)
     at = replace(kind, name="point", curve=AsCurve(along=along, straight=True))
     return [

@@ -112,8 +112,9 @@ def _in_seconds(pool: Pool, name: str) -> bool:
 
 
 def _on_a_circle(pool: Pool, name: str) -> bool:
-    own = name in ("response", "start") and "circular" in set(pool.rows.get("dial_scale", ()))
-    return own or name in pool.reporting.get("circular", ())
+    own = name in ("response", "start") and "dial_scale" in pool.rows
+    own = own and "circular" in set(pool.rows["dial_scale"])
+    return own or name.removesuffix("_start") in pool.reporting.get("circular", ())
 
 
 def numbers(pool: Pool, name: str) -> np.ndarray:

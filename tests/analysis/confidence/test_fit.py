@@ -110,3 +110,15 @@ def test_sessions_at_different_levels_are_fitted_apart(tmp_path):
         0.01,
         0.04,
     ]
+
+
+def test_evidence_is_the_distance_from_the_blocks_own_boundary(tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text(
+        "observer: {sensory_sd: 3}\n"
+        "blocks: [{task: classify, stimulus: {kind: gabor, contrast: 0.3}, vary: orientation_deg,"
+        " levels: [-4, -2, -1, 2, 4], boundary: 0, repeats: 20,"
+        " then: [{name: confidence, scale: 4}]}]"
+    )
+    session = record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
+    assert [fit.job.group["level"] for fit in fit_confidence(session).fits] == [2, 4]

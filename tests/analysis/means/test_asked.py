@@ -187,3 +187,15 @@ def test_the_report_on_a_circle_has_its_measures_and_every_fit(tmp_path):
     (report,) = analyse(simulated(tmp_path, CIRCLE)).reports
     page = report.path.read_text("utf-8")
     assert "Tilt" in page and page.count("How the settings scatter") >= 2
+
+
+def test_the_slope_of_a_threshold_has_both_units(tmp_path):
+    asked = "      - {measure: threshold, slope: frequency_cpd}"
+    (report,) = analyse(simulated(tmp_path, CONFIG % asked)).reports
+    units = {
+        q.kind.unit
+        for fit in report.estimates
+        for q in fit.quantities
+        if q.name == "slope" and fit.asked
+    }
+    assert units == {"contrast per cycles/deg"}
