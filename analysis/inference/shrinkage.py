@@ -41,7 +41,8 @@ def sample_shrunk(
 
     def unfolded(points: NDArray) -> tuple[NDArray, NDArray]:
         precision, log_prior = given(points[-1].clip(-30, 30))
-        along = mode / precision + points[:-1] / np.sqrt(precision)
+        # Rounding picks among equally good axes. With `turn`, the draws do not depend on that.
+        along = mode / precision + turn @ points[:-1] / np.sqrt(precision)
         return axes @ along, log_prior - ((precision - 1) * along**2).sum(0) / 2
 
     def density(points: NDArray) -> NDArray:
