@@ -194,7 +194,7 @@ class Ellipse(Curve):
     parameters = (
         Kind("long_radius", "Long radius", LEVEL, "log"),
         Kind("short_radius", "Short radius", LEVEL, "log"),
-        Kind("long_direction", "Direction of the long radius", "deg"),
+        Kind("long_direction", "Direction of the long radius", "deg", period=180),
         _STEEPNESS,
     )
     main, usual_path = 2, "colour.azimuth_deg"

@@ -17,7 +17,7 @@ from ..numerics.wald import WaldMaximum
 from ..options import takes
 from ..results import LAPSE
 from .data import SettingsData
-from .model import MOST_LEVELS, SettingsModel
+from .model import SettingsModel
 from .options import SettingsOptions
 from .result import SettingsResult
 
@@ -42,7 +42,7 @@ def fit(table: DataFrame, options: SettingsOptions) -> SettingsResult:
         estimates = at_maximum([*model.readings(z, lapse), Reading.of(LAPSE, lapse)], doubt)
         typical, how = z[:, :1], _ML
     else:
-        free = replace(model, bent=_can_bend(model, MOST_LEVELS))
+        free = replace(model, bent=_can_bend(model))
         # With unequal SDs, a line would follow the precise levels and miss the mean of all.
         uneven = _sd_changes(free if bends else model)
         model = replace(free, uneven=uneven) if bends or uneven else model
@@ -74,20 +74,18 @@ def _ranks(values: NDArray) -> NDArray:
     return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / 2
 
 
-def _can_bend(model: SettingsModel, most: int) -> bool:
-    """Whether a match has more levels than its line has parameters, with a few settings at each."""
-    level = model.level_of_each
-    return model.data.matches and model.size <= len(np.unique(level)) <= min(len(level) / 3, most)
+def _can_bend(model: SettingsModel) -> bool:
+    """Whether a match has more knots than its line has parameters, with a few settings at each."""
+    knots = replace(model, bent=True).size - 1
+    return model.data.matches and model.size <= knots <= len(model.level_of_each) / 3
 
 
 def _bias_changes(model: SettingsModel) -> bool:
     """Whether the errors of a match at some levels clearly lie off the line of the others."""
-    if not _can_bend(model, 100):
+    if not _can_bend(model):
         return False
-    ranks, number = _ranks(model.off), np.unique(model.level_of_each, return_inverse=True)[1]
-    return _is_clear(
-        ranks, (np.bincount(number, ranks) / np.bincount(number))[number], number.max()
-    )
+    ranks, part = _ranks(model.off), model.neighbours()
+    return _is_clear(ranks, (np.bincount(part, ranks) / np.bincount(part))[part], part.max())
 
 
 def _sd_changes(model: SettingsModel) -> bool:

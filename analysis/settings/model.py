@@ -134,6 +134,13 @@ class SettingsModel(Model):
         count = min(max(len(self.level_of_each) // _FOR_AN_SD, 2), most) if self.uneven else 1
         return _between(self.rank(level), np.linspace(-1, 1, count))
 
+    def neighbours(self) -> NDArray:
+        """For each setting, the number of its level or, among sparse ones, its nearest knot."""
+        level, count = self.level_of_each, len(self._levels)
+        if count <= min(len(level) / 3, 100):
+            return self._levels.searchsorted(level)
+        return _between(level, self._knots).argmax(1)
+
     @property
     def _has_knots(self) -> bool:
         return self.bent or not self.data.matches
@@ -202,7 +209,11 @@ class SettingsModel(Model):
             return np.array([data.centre(values[own >= 0.5]) for own in design.T])
 
         centres, joined = at_knots(data.error), 1 < design.shape[1] < len(self._levels)
-        if data.period and not data.matches:
+        if data.matches:
+            # On a circle they are put on one turn, so that they can be averaged.
+            middle = data.centre(data.error)
+            centres = middle + data.wrapped(centres - middle)
+        elif data.period:
             lowest = data.low - _UNDER_THE_RANGE * data.period
             centres = (centres - lowest) % data.period + lowest
             # The lines between knots take the shorter way round.

@@ -52,3 +52,10 @@ def test_a_circle_has_no_direction_and_both_radii_cover_its_own():
 def test_two_axes_alone_are_refused():
     with pytest.raises(InputError, match="3 directions or more"):
         fit_curve(answers(0.01, 0.005, 0, DIRECTIONS[::2]), kind="ellipse", over="x")
+
+
+def test_a_groups_direction_is_averaged_round_the_half_turn():
+    tables = (answers(0.012, 0.004, at).assign(subject=at) for at in (150, 153, 162, 165))
+    found = fit_curve(pd.concat(tables), kind="ellipse", over="x", by="subject").to_dict()
+    (mean,) = (row["value"] for row in found["means"] if row["quantity"] == "long_direction")
+    assert mean % 180 == pytest.approx(157.5, abs=1)

@@ -204,3 +204,19 @@ def test_only_settings_in_one_unit_are_compared(tmp_path, vary, other, compared)
     config.write_text(json.dumps({"observer": {"sensory_sd": 0.03}, "blocks": blocks}))
     (report,) = analyse(record_simulated(config, subject="01", data=tmp_path, seed=1)).reports
     assert bool(report.results["contrasts"]) == compared
+
+
+def test_a_bias_of_half_a_turn_is_not_averaged_away(rng):
+    level = np.repeat([0, 45, 90, 135], 40)
+    response = rng.normal(level + 90, np.where(level % 90, 6, 2)) % 180
+    found = fit_settings(pd.DataFrame({"level": level, "response": response}), period=180)
+    assert found.model.bent and abs(found.bias.value) == pytest.approx(90, abs=1.5)
+
+
+def test_a_curved_match_with_one_setting_at_each_level_has_its_mean_bias(rng):
+    level = np.geomspace(1, 64, 200)
+    mean = 2 * level**0.6
+    found = fit_settings(pd.DataFrame({"level": level, "response": rng.normal(mean, 0.05 * mean)}))
+    assert found.bias.value == pytest.approx((mean - level).mean(), abs=0.15)
+    assert found.gain.value == pytest.approx(np.polyfit(level, mean, 1)[0], abs=0.02)
+    assert found.sd.value == pytest.approx(0.05 * stats.gmean(mean), rel=0.2)
