@@ -141,8 +141,8 @@ def line_quantities(
     name, step = split_unit(along)
     step = step or ("item" if name.casefold() in _SET_SIZES else "")
     unit = split_unit(axis)[1] or in_a_sentence(axis) if kind.unit == LEVEL else kind.unit
-    per = f"{unit} per {step}".strip() if step else ""
-    slope = Kind("slope", f"Slope over {in_a_sentence(name)}", per or kind.unit)
+    per = f"{unit} per {step or 'unit'}".strip() if unit or step else ""
+    slope = Kind("slope", f"Slope over {in_a_sentence(name)}", per)
     at = replace(kind, name="point", curve=AsCurve(along=along, straight=True))
     return [
         Quantity(slope, line[0], main=True),

@@ -239,9 +239,12 @@ def _varies(block: Block) -> bool:
 
 
 def _in_log10(precision: Precision) -> Precision:
-    """Errors are in the units that the levels are written in, as the precision of `stop` is."""
+    """Errors are in the units that the levels are written in, as the precision of `stop` is.
+
+    What can be negative, such as a bias or an intercept, stays linear.
+    """
     target = precision.target
-    if target.kind.unit != LEVEL or target.truth <= 0:
+    if target.kind.unit != LEVEL or target.kind.scale == "linear" or target.truth <= 0:
         return precision
     with np.errstate(divide="ignore", invalid="ignore"):
         found = np.where(precision.found > 0, np.log10(precision.found), np.nan)

@@ -218,3 +218,14 @@ def test_an_observer_who_varies_from_trial_to_trial_is_simulated_as_in_a_run(loa
     # The noise and the wandering PSE add as variances.
     assert jnd.target.truth == pytest.approx(0.6745 * np.sqrt(10), rel=0.1)
     assert abs(jnd.bias[2]) < 0.3
+
+
+def test_on_a_logarithmic_axis_a_line_through_thresholds_stays_linear():
+    block = rig.two_intervals(
+        levels=[-1.5, -1.2, -0.9, -0.6, -0.3], level_scale="log10", repeats=40
+    )
+    block |= {"conditions": {"frequency_cpd": [1, 2]}}
+    block |= {"analyse": [{"measure": "threshold", "slope": "frequency_cpd"}]}
+    found = simulate(rig.experiment(block), runs=2).precisions
+    units = {each.target.kind.name: each.target.unit for each in found}
+    assert units["threshold"] == "log10" and "log10" not in (units["slope"], units["intercept"])
