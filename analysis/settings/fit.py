@@ -101,7 +101,7 @@ def _sd_changes(model: SettingsModel) -> bool:
 def _remarks(model: SettingsModel, z: NDArray, bends: bool) -> list[str]:
     """What else the errors follow."""
     data, said = model.data, []
-    residual = data.wrapped(data.error - model.mean(z, model.level_of_each)[:, 0])
+    residual = model.residuals(z)
     if model.uneven:
         said.append("The SD differs between levels, and is given as their geometric mean.")
     if bends:

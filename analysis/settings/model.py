@@ -84,6 +84,10 @@ class SettingsModel(Model):
         """Of the error, as (level, draw)."""
         return self._design(level) @ self._means(z)
 
+    def residuals(self, z: NDArray) -> NDArray:
+        """Each setting's distance from its mean, at one draw."""
+        return self.data.wrapped(self.data.error - self.mean(z, self.level_of_each)[:, 0])
+
     def attentive(self, z: NDArray, stimuli: NDArray, bias: Bias) -> NDArray:
         data, (level, error, end) = self.data, stimuli.T
         excess = error[:, None] - self.mean(z, level)

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 
 from psybooth.analysis import InputError, analyse, fit_settings
@@ -211,6 +212,12 @@ def test_a_bias_of_half_a_turn_is_not_averaged_away(rng):
     response = rng.normal(level + 90, np.where(level % 90, 6, 2)) % 180
     found = fit_settings(pd.DataFrame({"level": level, "response": response}), period=180)
     assert found.model.bent and abs(found.bias.value) == pytest.approx(90, abs=1.5)
+    matches, errors = Figure(), Figure()
+    for chart, figure in zip(found.charts(), (matches, errors), strict=True):
+        chart.draw(figure)
+    assert np.ptp(matches.axes[0].lines[0].get_ydata() - level) < 45
+    x, height = errors.axes[0].lines[0].get_data()
+    assert np.cov(x, aweights=height) ** 0.5 == pytest.approx(np.hypot(6, 2) / 2**0.5, rel=0.25)
 
 
 def test_a_curved_match_with_one_setting_at_each_level_has_its_mean_bias(rng):
