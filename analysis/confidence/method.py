@@ -68,10 +68,12 @@ def _plan(pool: Pool, options: Given) -> Iterator[Job]:
         if levels.nunique() <= 1:
             yield pool.job(META, table, options, **labels)
             continue
-        own = [x for x, n in sorted(levels.value_counts().items()) if n >= LEAST_AT_A_LEVEL]
-        for level in own:
-            at = noise | (rows["level"] == level)
-            yield pool.job(META, table.loc[at], options, **labels, level=level)
+        frequent = (x for x, n in sorted(levels.value_counts().items()) if n >= LEAST_AT_A_LEVEL)
+        parts = {level: table.loc[noise | (rows["level"] == level)] for level in frequent}
+        # A level on one side of a boundary may have no mirror image on the other.
+        own = {level: part for level, part in parts.items() if part["signal"].nunique() == 2}
+        for level, part in own.items():
+            yield pool.job(META, part, options, **labels, level=level)
         if not own:
             yield pool.job(META, table.assign(level=rows["level"]), options, **labels)
 

@@ -117,7 +117,7 @@ def test_evidence_is_the_distance_from_the_blocks_own_boundary(tmp_path):
     config.write_text(
         "observer: {sensory_sd: 3}\n"
         "blocks: [{task: classify, stimulus: {kind: gabor, contrast: 0.3}, vary: orientation_deg,"
-        " levels: [-4, -2, -1, 2, 4], boundary: 0, repeats: 20,"
+        " levels: [-4, -2, -1, 2, 4], boundary: 0, repeats: 30,"
         " then: [{name: confidence, scale: 4}]}]"
     )
     session = record_simulated(config, subject="01", data=tmp_path / "data", seed=1)
