@@ -30,7 +30,7 @@ def draw_matches(model: SettingsModel, z: NDArray, axis_label: str, figure: Figu
         axes.legend()
     if data.in_ratios:
         axes.set(yscale="log", xscale="log" if data.matches else "linear")
-    axes.set(xlabel=axis_label, ylabel="Setting")
+    axes.set(xlabel=axis_label, ylabel=data.label or "Setting")
 
 
 def draw_errors(
@@ -54,7 +54,8 @@ def draw_errors(
     density = model.attentive(z, np.column_stack([some, errors, 0 * some]), None)
     density = (1 - lapse) * density.reshape(60, -1).mean(0) + lapse * model.random(1)
     axes.plot(grid, density * width * len(error), color=VERMILION)
-    words = axis_label if data.level is None else "Setting, moved to the middle level"
+    moved = f"{data.label or 'Setting'}, moved to the middle level"
+    words = axis_label if data.level is None else moved
     if data.matches:
         words = f"Setting minus level{', moved to the middle one' * model.bent}, {axis_label}"
         axes.axvline(0, color=GREY, linestyle=":")

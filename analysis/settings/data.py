@@ -43,6 +43,8 @@ class SettingsData:
     in_ratios: bool
     knows_range: bool
     """If not, `low` and `high` are those of the settings that were made."""
+    label: str
+    """Of settings that are of another kind than the level, if it is known."""
 
     @classmethod
     def of(cls, table: DataFrame, options: SettingsOptions) -> SettingsData:
@@ -84,8 +86,8 @@ class SettingsData:
             )
         start = column("start", in_ratios) if "start" in table else None
         end = 0 * end if period else end
-        known = options.range is not None
-        return cls(setting, level, start, matches, period, low, high, step, end, in_ratios, known)
+        about = in_ratios, options.range is not None, options.setting_label
+        return cls(setting, level, start, matches, period, low, high, step, end, *about)
 
     @property
     def error(self) -> NDArray:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..contract import Method, Roles, layout
 from ..jobs import FitKind, Given, Job, Pool
+from ..words import label_of
 from .options import SettingsOptions
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ def _plan_pool(pool: Pool, options: Given) -> Iterator[Job]:
     dial |= {"period": span} if scale == "circular" else {"scale": scale}
     if has_level := isinstance(first["reference"], str):
         dial["level_kind"] = first["reference"]
+    if first["reference"] == "other" and (stated := pool.reporting.get("adjust")):
+        dial["setting_label"] = label_of(stated["path"])
     table = pool.rows[["response", "start", *["level"] * has_level]]
     yield pool.job(SCATTER, table, {**dial, **options})
 

@@ -110,9 +110,10 @@ class SettingsModel(Model):
 
     def readings(self, z: NDArray, lapse: NDArray) -> list[Reading]:
         data, levels = self.data, self._levels
-        unit = "log10" if data.in_ratios else LEVEL if data.matches or data.level is None else ""
+        own = LEVEL if data.matches or data.level is None else data.label
+        unit = "log10" if data.in_ratios else own
         sd = Reading.of(Kind("sd", "SD", unit, "log"), self._sd(z), main=True)
-        kinds = MEAN, MATCH, Kind("bias", "Bias", unit)
+        kinds = MEAN, replace(MATCH, unit=own), Kind("bias", "Bias", unit)
         overall, match, offset = (replace(kind, period=data.period) for kind in kinds)
         if data.level is None:
             (mean,) = self.mean(z, levels)

@@ -21,3 +21,5 @@ class SettingsOptions(TableOptions):
     level_kind: Literal["same", "other"] = "same"
     """Whether the level is the same kind of quantity as the setting. If it is another, the fit
     gives the mean setting at each level."""
+    setting_label: str = ""
+    """The name and unit of settings of another kind than the level, such as "Size (deg)"."""

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import rig
 from matplotlib.figure import Figure
 from scipy import stats
 
@@ -227,3 +228,10 @@ def test_a_curved_match_with_one_setting_at_each_level_has_its_mean_bias(rng):
     assert found.bias.value == pytest.approx((mean - level).mean(), abs=0.15)
     assert found.gain.value == pytest.approx(np.polyfit(level, mean, 1)[0], abs=0.02)
     assert found.sd.value == pytest.approx(0.05 * stats.gmean(mean), rel=0.2)
+
+
+def test_a_match_across_kinds_is_given_in_the_unit_of_its_dial(tmp_path):
+    dial = {"path": "probe.size_deg", "range": [0.5, 8], "step": 0.1}
+    block = rig.adjust(adjust=dial, levels=[1, 2], repeats=5, observer={"sensory_sd": 0.3})
+    found = fit_settings(record_simulated(rig.experiment(block), subject="01", data=tmp_path))
+    assert {q.kind.unit for q in found.quantities() if q.main} == {"Probe size (deg)"}
