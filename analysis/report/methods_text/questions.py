@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from math import log10
 from typing import Any
 
 from .block import StoredBlock
@@ -12,7 +13,11 @@ from .facts import name_and_unit, series, words
 def adjustment(adjust: Mapping[str, Any], keys: Any) -> str:
     name, unit = name_and_unit(adjust["path"])
     low, high = map(words, adjust["range"])
-    step = words(adjust["step"]) + (" log10 units" if adjust["scale"] == "log10" else unit)
+    step = words(adjust["step"]) + unit
+    if adjust["scale"] == "log10":
+        # Whole steps fill the range.
+        span = log10(adjust["range"][1] / adjust["range"][0])
+        step = f"{span / round(span / adjust['step']):.3g} log10 units"
     start = "a random start" if adjust["start"] is None else f"a start of {words(adjust['start'])}"
     wrap = {True: ", wrapping round", False: ", stopping at the ends"}.get(adjust["wrap"], "")
     return (

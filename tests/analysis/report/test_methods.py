@@ -186,3 +186,9 @@ def test_a_random_setting_is_said_to_be_drawn_as_often_as_it_was(tmp_path):
         "fixation": "trial",
         "presentations": "trial",
     }
+
+
+def test_a_dial_in_equal_ratios_is_described_by_the_step_that_it_took():
+    dial = {"path": "probe.size_deg", "range": [0.5, 5], "step": 0.3, "scale": "log10"}
+    text = described(rig.experiment(rig.adjust(adjust=dial)).resolved()["blocks"][0])
+    assert "in steps of 0.333 log10 units" in text
