@@ -94,7 +94,8 @@ def _quantity_jobs(name: str, label: str | None, pool: Pool) -> list[Job]:
         named = [q for q in found if q.kind.name == name]
         named = [q for q in named if q.main] or named
         if not named:
-            raise InputError(f"the fit has no {name}, only {listing(q.kind.name for q in found)}")
+            names = dict.fromkeys(q.kind.name for q in found)
+            raise InputError(f"the fit has no {name}, only {listing(names)}")
         return [
             replace(q, main=True, kind=replace(q.kind, title=label or q.kind.title)) for q in named
         ]
@@ -157,7 +158,8 @@ def _heading(pool: Pool, asked: Given) -> str:
     title = split_unit(title_of(pool, asked["measure"]))[0]
     parts = [f"Median {words(asked['measure'])}" if asked["statistic"] == "median" else title]
     parts += [f"over {words(asked['slope'])}"] if asked["slope"] else []
-    parts += [f"by {' and '.join(map(words, asked['by']))}"] if asked["by"] else []
+    factors = ["correctness" if name == "correct" else words(name) for name in asked["by"]]
+    parts += [f"by {' and '.join(factors)}"] if factors else []
     where = dict(asked["where"])
     answers = _answers(where)
     rules = [f"{answers} answers"] if answers else []

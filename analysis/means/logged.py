@@ -24,6 +24,7 @@ from ..words import label_of, split_unit, with_unit
 SELECTED = "selected by where"
 _TIME = re.compile(r"(\w+_)?(time|onset|duration)|late_start")
 _TITLES = {"correct": "Proportion correct", "pse": "PSE", "jnd": "JND", "dprime": "d′"}
+_TITLES |= {"sd": "SD", "dl": "DL", "auc": "ROC area", "az": "Az", "meta_dprime": "Meta-d′"}
 
 
 def column_jobs(

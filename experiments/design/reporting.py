@@ -26,7 +26,7 @@ def check_reporting(blocks: Sequence[Block]) -> None:
                     raise Mistake("another result has this label", "label")
 
 
-def _quantities(block: Block) -> list[str]:
+def fit_quantities(block: Block) -> list[str]:
     from ...analysis.methods import QUANTITIES
 
     methods = [block.main_method, *({q.name for q in block.then} & set(QUANTITIES))]
@@ -40,7 +40,7 @@ def _check_names(block: Block) -> None:
     values = {name: [in_words(own.get(name)) for own in settings] for s in settings for name in s}
     further = ["session", "group", *(name for asked in block.analyse for name in asked.by)]
     for name, label in block.labels.items():
-        wholes = ["level", *_quantities(block)] if isinstance(label, str) else []
+        wholes = ["level", *fit_quantities(block)] if isinstance(label, str) else []
         _require(name, [*values, *further, *wholes], "labels", name)
         for value in label if isinstance(label, dict) and name in values else ():
             _require(in_words(value), values[name], "labels", name)
@@ -53,7 +53,7 @@ def _check_names(block: Block) -> None:
 
 
 def _check(block: Block, asked: Analysis, logged: dict[str, Column]) -> None:
-    fitted = _quantities(block)
+    fitted = fit_quantities(block)
     words = {name for name, column in logged.items() if column.kind is str}
     _require(asked.measure, [*logged, *fitted], "measure")
     if asked.measure not in logged and (asked.within or asked.statistic != "mean"):

@@ -151,7 +151,7 @@ def simulate_block(
         # To this observer the conditions are alike, so one stands for all.
         changes |= {"conditions": {}, "blocked_by": None}
         observers = observers[:1]
-    alone = _changed(block, changes)
+    alone = changed(block, changes)
     long = long_run(alone, observers, seed, workers)
     truths, asked = true_values(alone, observers, options, long), true_measures(long)
     simulate = partial(
@@ -175,14 +175,14 @@ def simulate_block(
     ]
     if block.level_scale == "log10":
         precisions = list(map(_in_log10, precisions))
-    trials = np.rint(SHARES * _changed(block, {"practice": None}).trial_count()).astype(int)
+    trials = np.rint(SHARES * changed(block, {"practice": None}).trial_count()).astype(int)
     minutes = trials * seconds_per_trial(block, observers[0]) / 60
     return BlockPrecision(name, block, trials, minutes, precisions)
 
 
 def answered_by(block: Block, observer: ModelObserver | None) -> Block:
     """With the observer whom its settings change, or with none where a pilot's observers answer."""
-    return _changed(block, {"observer": observer})
+    return changed(block, {"observer": observer})
 
 
 def long_run(
@@ -191,14 +191,14 @@ def long_run(
     """A very long session, if any true value needs one."""
     if not (_varies(block) or planned(block)):
         return []
-    experiment = Experiment.model_construct(blocks=[_changed(block, {"stop": None})])
+    experiment = Experiment.model_construct(blocks=[changed(block, {"stop": None})])
     count = -(-LONG_RUN // block.trial_count())
     work = partial(_sessions, experiment, observers)
     parts = workers.spread(
         work, runs=count, chunk=-(-count // 8), seed=[*seed, 2], label="Finding the true values"
     )
     sittings = (each.assign(sitting=i) for i, each in enumerate(chain.from_iterable(parts)))
-    return _pools(pd.concat(sittings, ignore_index=True))
+    return as_pools(pd.concat(sittings, ignore_index=True))
 
 
 def _sessions(
@@ -208,7 +208,7 @@ def _sessions(
     return [session(experiment, observers, known, rng) for _ in range(runs)]
 
 
-def _pools(trials: pd.DataFrame) -> list[Pool]:
+def as_pools(trials: pd.DataFrame) -> list[Pool]:
     if "criterion_block" not in trials:
         # One block's conditions are one experiment, and finding that out takes long.
         trials = trials.assign(**dict.fromkeys(NUMBERED, 0))
@@ -253,7 +253,7 @@ def _in_log10(precision: Precision) -> Precision:
     )
 
 
-def _changed(block: Block, changes: Mapping[str, Any]) -> Block:
+def changed(block: Block, changes: Mapping[str, Any]) -> Block:
     settings = {name: getattr(block, name) for name in type(block).model_fields}
     return type(block).model_construct(**{**settings, **changes})
 
@@ -261,11 +261,11 @@ def _changed(block: Block, changes: Mapping[str, Any]) -> Block:
 def _doubled(block: Any) -> Block:
     """Twice as long. Shorter sessions are its beginnings."""
     if block.listed:
-        return _changed(block, {"repeats": 2 * (block.repeats or 1)})
+        return changed(block, {"repeats": 2 * (block.repeats or 1)})
     if adaptive := getattr(block, "adaptive", None):
         longer = adaptive.model_copy(update={"trials": 2 * adaptive.trials})
-        return _changed(block, {"adaptive": longer})
-    return _changed(block, {"repeats": 2 * block.repeats})
+        return changed(block, {"adaptive": longer})
+    return changed(block, {"repeats": 2 * block.repeats})
 
 
 def _simulate(
@@ -293,7 +293,7 @@ def _simulate(
             apart = [name for name in ("condition", "criterion_block") if name in trials]
             parts = trials.groupby("mode" if block.chooses_conditions else apart, dropna=False)
             share = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
-            whole = _pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
+            whole = as_pools(trials.assign(share=share * SHARES[-1 if every_size else AS_WRITTEN]))
         sizes: list[dict[PlannedQuantity, tuple]] = [{} for _ in SHARES]
         for i in range(len(SHARES)) if every_size else [AS_WRITTEN]:
             begun = (replace(p, rows=p.rows.loc[p.rows["share"] <= SHARES[i]]) for p in whole)

@@ -92,6 +92,11 @@ def check(config: Config, monitor: MonitorOption = None, allow_code: AllowCode =
         for name in unfilled_names(experiment, block):
             known = ", ".join(f"{{{answer}}}" for answer in block.answer_keys)
             console.print(f"  The instructions will show {name} as typed. The keys are {known}.")
+        if block.analyse:
+            from ...experiments.planning.rehearsal import missing_results
+
+            for title, why in missing_results(experiment, block):
+                console.print(f"  “{title}” cannot be fitted: {why}.")
     trials = sum(block.trial_count() for block in experiment.blocks)
     console.print(f"In all: {trials} trials, about {max(total_min, 1):.0f} min without pauses.")
     if monitor is None:

@@ -44,3 +44,10 @@ def test_checks_minutes_count_the_long_adaptor_after_each_pause(tmp_path):
     block = rig.classify(repeats=5, break_every=4, before={"adaptor": adaptor})
     output = said("check", rig.write_yaml(tmp_path / "adapt.yaml", {"blocks": [block]}))
     assert "20 trials, about 10 min" in output
+
+
+def test_check_names_a_result_that_the_design_cannot_give(tmp_path):
+    asked = [{"measure": "dprime", "by": ["level"], "label": "Apart"}, {"measure": "dprime"}]
+    block = rig.yes_no(levels=[0.1, 0.2], repeats=20, analyse=asked)
+    output = said("check", rig.write_yaml(tmp_path / "apart.yaml", {"blocks": [block]}))
+    assert output.count("cannot be fitted") == 1 and "“Apart”" in output and "no noise" in output
