@@ -14,7 +14,7 @@ from ..analysis.errors import InputError
 from .config import Experiment
 from .design.covering import covering_trials
 from .design.dial import Dial
-from .design.questions import NO_KEY, Given
+from .design.questions import NO_KEY, Given, Question
 from .design.random_settings import as_text
 from .design.trial import Stream, Trial
 from .observer import ModelObserver
@@ -41,14 +41,23 @@ def observer_varies(block: Block) -> bool:
 def model_answer(experiment: Experiment, trial: Trial) -> tuple[Given, float]:
     """To the question that is being asked, with its time in seconds. Both are fixed by seed, trial
     and attempt."""
-    return _answer(trial_observer(experiment, trial), trial, trial.asking)
+    observer, rng = trial_observer(experiment, trial), trial.rng(Stream.OBSERVER)
+    chances = trial.task.probabilities(observer, trial.fields)
+    given, seconds = _first_answer(observer, trial, chances, rng)
+    if not trial.asking:
+        return given, seconds
+    rng = trial.rng(Stream.OBSERVER, trial.asking)
+    return _further_answer(observer, trial, trial.question, given, chances, rng)
 
 
-def timed_answers(observer: ModelObserver, trial: Trial) -> list[tuple[Given, float | None]]:
+def timed_answers(
+    observer: ModelObserver, trial: Trial, chances: Sequence[float], rng: np.random.Generator
+) -> list[tuple[Given, float | None]]:
     """To all of a trial's questions. There are none if the first comes too late."""
-    first = in_time(trial, *_answer(observer, trial, 0))
-    further = range(1, len(trial.task.questions) if first else 0)
-    return [*first, *(_answer(observer, trial, number) for number in further)]
+    given, seconds = _first_answer(observer, trial, chances, rng)
+    first = in_time(trial, given, seconds)
+    further = trial.task.questions[1:] if first else ()
+    return [*first, *(_further_answer(observer, trial, q, given, chances, rng) for q in further)]
 
 
 def in_time(trial: Trial, given: Given, seconds: float) -> list[tuple[Given, float | None]]:
@@ -58,13 +67,22 @@ def in_time(trial: Trial, given: Given, seconds: float) -> list[tuple[Given, flo
     return [(NO_KEY, None)] if NO_KEY in trial.question.ending_keys else []
 
 
-def _answer(observer: ModelObserver, trial: Trial, asking: int) -> tuple[Given, float]:
-    rng, block = trial.rng(Stream.OBSERVER), trial.task
-    chances = block.probabilities(observer, trial.fields)
-    given = own_answer(block, observer, trial.fields, chances, rng)
-    if not asking:
-        return given, response_time_s(observer, rng, trial.fields.get("level") or 0, chances)
-    question, rng = block.questions[asking], trial.rng(Stream.OBSERVER, asking)
+def _first_answer(
+    observer: ModelObserver, trial: Trial, chances: Sequence[float], rng: np.random.Generator
+) -> tuple[Given, float]:
+    given = own_answer(trial.task, observer, trial.fields, chances, rng)
+    return given, response_time_s(observer, rng, trial.fields.get("level") or 0, chances)
+
+
+def _further_answer(
+    observer: ModelObserver,
+    trial: Trial,
+    question: Question,
+    given: Given,
+    chances: Sequence[float],
+    rng: np.random.Generator,
+) -> tuple[Given, float]:
+    """`given` and `chances` are those of the first question."""
     right: Any = question.correct and trial.setups[0][0].value(question.correct)
     if isinstance(question.input, Dial):
         further = _turned(question.input, observer, (right or 0) + observer.pse, rng)
@@ -73,8 +91,8 @@ def _answer(observer: ModelObserver, trial: Trial, asking: int) -> tuple[Given, 
         key = keys.pop(as_text(right))
         further = key if rng.random() < observer.further_accuracy else _any(keys.values(), rng)
     elif question.input.is_scale and chances:
-        chance, count = chances[block.questions[0].ending_keys.index(str(given))], len(chances)
-        further = str(rating(observer, chance, count, len(question.ending_keys), rng))
+        chance = chances[trial.task.questions[0].ending_keys.index(str(given))]
+        further = str(rating(observer, chance, len(chances), len(question.ending_keys), rng))
     else:
         further = _any(question.ending_keys, rng)
     return further, response_time_s(observer, rng)

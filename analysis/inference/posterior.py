@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -25,6 +27,17 @@ _AT_ONCE = 60_000
 # The draws are evenly spread, so this many effective ones put the end of an interval within about
 # 1% of its width. Further parameters are spread less evenly, and need more.
 _ENOUGH, _ENOUGH_PER_PARAMETER = 350, 60
+_SHARE_OF_THE_DRAWS = ContextVar("share of the draws", default=1.0)
+
+
+@contextmanager
+def among_many_fits() -> Iterator[None]:
+    """Fits take a quarter of the draws. Their rounding averages out in a simulation study."""
+    token = _SHARE_OF_THE_DRAWS.set(0.25)
+    try:
+        yield
+    finally:
+        _SHARE_OF_THE_DRAWS.reset(token)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +165,7 @@ class Draws:
         likelihood = Likelihood(observer, merges)
         peak = likelihood.peak()
         usual = _ENOUGH + _ENOUGH_PER_PARAMETER * observer.size
-        enough = enough or max(usual, observer.model.least_draws)
+        enough = enough or round(_SHARE_OF_THE_DRAWS.get() * max(usual, observer.model.least_draws))
         if (contrasts := observer.model.shrinkage) is not None:
             found = sample_shrunk(likelihood.log_density, peak, contrasts, enough)
         else:

@@ -9,7 +9,7 @@ from ..config import Experiment
 from ..design.measured import Measured
 from ..design.sources import estimate_from, source_of
 from ..tasks.block import Block
-from .precision import session
+from .model_sessions import ModelSessions
 
 SESSIONS = 15
 """Of the block that is measured. Their median errs a third as much as one of them."""
@@ -42,9 +42,9 @@ def _typical(
 ) -> float:
     alone = Experiment.model_construct(blocks=[source])
     observers = [experiment.model_observer(source, each) for each in source.variants]
-    name, known, found = alone.condition_name(1, variant), {}, []
+    name, sessions, found = alone.condition_name(1, variant), ModelSessions(alone, observers), []
     for _ in range(SESSIONS):
-        trials = session(alone, observers, known, rng)
+        trials = sessions.draw(rng)
         estimate = estimate_from(trials.loc[trials["condition"] == name], uses[0].quantity)
         found += [estimate.value] if estimate.grade == "measured" else []
     if 2 * len(found) < SESSIONS:

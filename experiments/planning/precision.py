@@ -12,27 +12,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...analysis.inference.posterior import among_many_fits
 from ...analysis.jobs import Pool
 from ...analysis.logs.factors import with_previous
-from ...analysis.logs.format import FIRST_COLUMNS
 from ...analysis.logs.pooling import NUMBERED, pools
 from ...analysis.means.asked import asked_columns
 from ...analysis.methods import METHODS
 from ...analysis.results import LEVEL
 from ..config import Experiment
-from ..design.sequence import Sequence
-from ..design.trial import Trial
 from ..observer import ModelObserver
 from ..simulation import (
-    observer_varies,
-    own_answer,
     seconds_per_trial,
-    timed_answers,
-    trial_observer,
 )
-from ..stopping import as_session
 from ..tasks.block import Block
 from .measures import measures, planned, true_measures
+from .model_sessions import ModelSessions, varies
 from .study import Workers, chunks
 from .targets import PlannedQuantity, estimates
 from .truth import Truth, truths_of
@@ -136,7 +130,7 @@ def simulate_block(
     standards: list[float] | None = None,
     at_every_size: int | None = None,
 ) -> BlockPrecision:
-    """`observers` has one for each condition, as in `session`."""
+    """`observers` has one for each condition, as in `ModelSessions`."""
     method = METHODS[block.main_method]
     takes: Any = method.options
     options = {
@@ -145,7 +139,7 @@ def simulate_block(
         **({"standards": standards} if "standards" in takes.model_fields else {}),
     }
     changes: dict[str, Any] = {"practice": None, "stop": None}
-    alike = all(each == observers[0] for each in observers) and not _varies(block)
+    alike = all(each == observers[0] for each in observers) and not varies(block)
     equal = not block.listed and max(block.weights) == 1
     if alike and equal and not (getattr(block, "curve", None) or planned(block)):
         # To this observer the conditions are alike, so one stands for all.
@@ -154,9 +148,7 @@ def simulate_block(
     alone = changed(block, changes)
     long = long_run(alone, observers, seed, workers)
     truths, asked = true_values(alone, observers, options, long), true_measures(long)
-    simulate = partial(
-        _simulate, alone, observers, truths, asked, _varies(alone), method.name, options
-    )
+    simulate = partial(_simulate, alone, observers, truths, asked, method.name, options)
     first = min(runs, at_every_size or runs)
     size = 4 if getattr(block, "adaptive", None) else 10
     work = chunks(partial(simulate, True), runs=first, chunk=size, seed=seed)
@@ -189,7 +181,7 @@ def long_run(
     block: Block, observers: list[ModelObserver], seed: list[int], workers: Workers
 ) -> list[Pool]:
     """A very long session, if any true value needs one."""
-    if not (_varies(block) or planned(block)):
+    if not (varies(block) or planned(block)):
         return []
     experiment = Experiment.model_construct(blocks=[changed(block, {"stop": None})])
     count = -(-LONG_RUN // block.trial_count())
@@ -204,8 +196,8 @@ def long_run(
 def _sessions(
     experiment: Experiment, observers: list[ModelObserver], runs: int, rng: np.random.Generator
 ) -> list[pd.DataFrame]:
-    known = {}
-    return [session(experiment, observers, known, rng) for _ in range(runs)]
+    sessions = ModelSessions(experiment, observers)
+    return [sessions.draw(rng) for _ in range(runs)]
 
 
 def as_pools(trials: pd.DataFrame) -> list[Pool]:
@@ -221,7 +213,7 @@ def true_values(
     """An observer who changes from trial to trial has no closed form. The true values are then
     those of the `long_run`."""
     truths = truths_of(Experiment.model_construct(blocks=[block]), observers)
-    for pool in long if _varies(block) else ():
+    for pool in long if varies(block) else ():
         jobs = METHODS[block.main_method].plan_pool(pool, options)
         found = {
             (job.group.get("standard"), q.key): q.estimate.value
@@ -232,10 +224,6 @@ def true_values(
         name = pool.group["condition"]
         truths[name] = replace(truths[name], long_run=found)
     return truths
-
-
-def _varies(block: Block) -> bool:
-    return block.observer is not None and observer_varies(block)
 
 
 def _in_log10(precision: Precision) -> Precision:
@@ -268,12 +256,12 @@ def _doubled(block: Any) -> Block:
     return changed(block, {"repeats": 2 * block.repeats})
 
 
+@among_many_fits()
 def _simulate(
     block: Block,
     observers: list[ModelObserver],
     truths: Mapping[str, Truth],
     asked: Mapping[tuple, PlannedQuantity],
-    varies: bool,
     method: str,
     options: Mapping[str, Any],
     every_size: bool,
@@ -281,15 +269,15 @@ def _simulate(
     rng: np.random.Generator,
 ) -> list[list[dict[PlannedQuantity, tuple]]]:
     experiment = Experiment.model_construct(blocks=[_doubled(block) if every_size else block])
-    sessions, known = [], {"varies": varies}
-    fixed = block.responses and not (getattr(block, "adaptive", None) or varies or asked)
+    sessions, model = [], ModelSessions(experiment, observers, one_order=True)
+    fixed = block.responses and not (getattr(block, "adaptive", None) or asked)
     whole: list[Pool] = []
     for _ in range(runs):
         if whole and fixed:
             # The trials do not depend on the answers, and drawing only those is much quicker.
             whole = [_answered_again(pool, block, rng) for pool in whole]
         else:
-            trials = session(experiment, observers, known, rng)
+            trials = model.draw(rng)
             apart = [name for name in ("condition", "criterion_block") if name in trials]
             parts = trials.groupby("mode" if block.chooses_conditions else apart, dropna=False)
             share = (parts.cumcount() + 1) / parts["trial_id"].transform("size")
@@ -309,61 +297,3 @@ def _answered_again(pool: Pool, block: Block, rng: np.random.Generator) -> Pool:
     answer = (rng.random((len(chances), 1)) > chances.cumsum(1)[:, :-1]).sum(1)
     response, correct = np.array(block.responses)[answer], correct[np.arange(len(answer)), answer]
     return replace(pool, rows=pool.rows.assign(response=response, correct=correct))
-
-
-def session(
-    experiment: Experiment,
-    observers: list[ModelObserver],
-    known: dict,
-    rng: np.random.Generator,
-) -> pd.DataFrame:
-    """Of one block, with an observer for each condition. If the block's own `observer` varies
-    within a condition, each trial gets its own instead, as in `run --simulate`.
-
-    `known`, and the column "outcomes", keep each answer's probability and whether it is correct.
-    """
-    (block,), rows = experiment.blocks, []
-    analyse = planned(block)
-    sequence = Sequence(experiment, int(rng.integers(2**32)))
-    if "varies" not in known:
-        known["varies"] = _varies(block)
-    while not sequence.finished:
-        trial = sequence.next_trial()
-        condition = block.variants.index(trial.variant)
-        observer = trial_observer(experiment, trial) if known["varies"] else observers[condition]
-        if analyse:
-            row = _whole_row(sequence, trial, observer)
-        else:
-            row = _own_row(sequence, trial, observer, known, rng)
-        rows.append({**row, **sequence.precision_with(trial, row)})
-        sequence.update(rows[-1])
-    return as_session(block.kind, experiment.conditions(block.label), rows, analyse=analyse)
-
-
-def _whole_row(sequence: Sequence, trial: Trial, observer: ModelObserver) -> dict[str, Any]:
-    """With every answer, its time and the settings, any of which `analyse:` may name."""
-    answers = timed_answers(observer, trial)
-    asked = zip(trial.task.questions, answers, strict=False)
-    times = {question.column("time"): seconds for question, (_, seconds) in asked}
-    given = [each for each, _ in answers]
-    return (
-        sequence.row(trial, next(iter(given), None), *given[1:])
-        | times
-        | trial.settings(streams=False)
-    )
-
-
-def _own_row(
-    sequence: Sequence, trial: Trial, observer: ModelObserver, known: dict, rng: np.random.Generator
-) -> dict[str, Any]:
-    """With only what the task's own fit needs, which is much quicker."""
-    block, fields = trial.task, trial.fields
-    shown = (
-        block.variants.index(trial.variant),
-        *(cell for name, cell in fields.items() if name not in FIRST_COLUMNS),
-    )
-    if known["varies"] or shown not in known:
-        chances = block.probabilities(observer, fields)
-        known[shown] = chances, [block.correct(fields, each) for each in block.responses]
-    row = sequence.row(trial, own_answer(block, observer, fields, known[shown][0], rng))
-    return row | (trial.settings() if trial.question.dial else {}) | {"outcomes": known[shown]}

@@ -11,7 +11,8 @@ from ..config import Experiment
 from ..design.reporting import fit_quantities
 from ..observer import ModelObserver
 from ..tasks.block import Block
-from .precision import as_pools, changed, session
+from .model_sessions import ModelSessions
+from .precision import as_pools, changed
 
 MOST_TRIALS = 5000
 """A longer block would keep `check` waiting."""
@@ -27,7 +28,7 @@ def missing_results(experiment: Experiment, block: Block) -> Iterator[tuple[str,
     block = changed(block, {"analyse": asked, "stop": None})
     alone = Experiment.model_construct(blocks=[block], observer=experiment.observer or _STAND_IN)
     observers = [alone.model_observer(block, each) for each in block.variants]
-    trials = session(alone, observers, {}, np.random.default_rng(0))
+    trials = ModelSessions(alone, observers).draw(np.random.default_rng(0))
     errors: dict[str, list[str | None]] = {}
     for job in asked_jobs(as_pools(trials)):
         errors.setdefault(job.kind.title, []).append(job.attempt().error)

@@ -15,7 +15,8 @@ from ..config import Experiment
 from ..observer import ModelObserver
 from ..simulation import seconds_per_trial
 from ..tasks.block import Block
-from .precision import long_run, session, true_values
+from .model_sessions import ModelSessions
+from .precision import long_run, true_values
 from .study import Workers
 from .targets import estimates
 from .truth import Truth
@@ -71,11 +72,11 @@ def _simulate(
     runs: int,
     rng: np.random.Generator,
 ) -> list[Stopped]:
-    (block,), known, found = experiment.blocks, {}, []
+    (block,), sessions, found = experiment.blocks, ModelSessions(experiment, observers), []
     method = METHODS[block.main_method]
     series = len(block.part_instructions()) * len(block.together)
     for _ in range(runs):
-        trials, covered = session(experiment, observers, known, rng), []
+        trials, covered = sessions.draw(rng), []
         for target, (value, low, high) in estimates(pools(trials), method, method.quick, truths):
             if target.kind.unit == LEVEL and value is not None:
                 below = low is not None and target.truth < low

@@ -10,7 +10,7 @@ from psybooth.analysis.logs.pooling import pools
 from psybooth.analysis.methods import METHODS
 from psybooth.experiments.design.sequence import Sequence
 from psybooth.experiments.observer import ModelObserver
-from psybooth.experiments.planning.precision import session
+from psybooth.experiments.planning.model_sessions import ModelSessions
 from psybooth.experiments.planning.targets import estimates
 from psybooth.experiments.planning.truth import truths_of
 
@@ -82,7 +82,7 @@ def test_simulate_gives_each_threshold_of_a_choice_its_own_truth(load):
     config = load(rig.choice(repeats=30))
     (block,) = config.blocks
     observer, method = config.model_observer(block), METHODS["psychometric"]
-    trials = session(config, [observer], {}, np.random.default_rng(0))
+    trials = ModelSessions(config, [observer]).draw(np.random.default_rng(0))
     found = estimates(pools(trials), method, method.quick, truths_of(config, [observer]))
     chances = [observer.p_correct_choice(target.truth, 3) for target, _ in found]
     # Half way from guessing to perfect, and d′ = 1.
