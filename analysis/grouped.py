@@ -68,7 +68,7 @@ class Grouped(Result):
         doubtful = [name for name, each in pairs if each.failed]
         weak = [name for name, each in pairs if not (each.trusted or each.failed)]
         verdict = f"Look closely at: {'; '.join(doubtful)}." if doubtful else "No fit is in doubt."
-        verdict += f" Not measured within the levels tested: {'; '.join(weak)}." * bool(weak)
+        verdict += f" Not measured precisely: {'; '.join(weak)}." * bool(weak)
         in_group = any(len(each.family.observers) > 1 for each in self._found)
         methods = [*(each.methods for each in self._estimates), *findings.methods(self._found)]
         return Summary(

@@ -98,8 +98,7 @@ def charts(family: Family, means: Sequence[Mean] = ()) -> Iterator[Chart]:
             draw, size = partial(_draw_curves, family, own), (4.8, 3.6)
         else:
             rows = _rows(family, own)
-            lines = sum(_wrapped(name).count("\n") + 1.4 for name in rows)
-            draw, size = partial(_draw_rows, family, rows), (5.2, max(1.7, 0.8 + _LINE_IN * lines))
+            draw, size = partial(_draw_rows, family, rows), (5.2, max(1.7, 0.8 + _height_in(rows)))
         name = [
             family.chart_name,
             kind.name,
@@ -144,6 +143,10 @@ def _on_different_ranges(points: Sequence[_Point]) -> set[str]:
 
 def _wrapped(name: str) -> str:
     return textwrap.fill(name, 30, max_lines=5)
+
+
+def _height_in(names: Iterable[str]) -> float:
+    return _LINE_IN * sum(_wrapped(name).count("\n") + 1.4 for name in names)
 
 
 def _names(family: Family, points: Sequence[_Point], without: str | None) -> list[str]:
@@ -241,6 +244,7 @@ def _draw_curves(family: Family, points: Sequence[_Point], figure: Figure) -> No
         # Beside the axes it would leave them too narrow, above all on a phone.
         columns = min(len(lines), max(1, 70 // (8 + min(30, max(map(len, lines))))))
         figure.legend(loc="outside upper center", ncols=columns, fontsize="small")
+        figure.set_figheight(max(figure.get_figheight(), 2.8 + _height_in(lines) / columns))
     _explain_symbols(figure, points)
 
 

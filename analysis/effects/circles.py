@@ -1,4 +1,4 @@
-"""Values on a circle, such as hues, are put on one turn of it before they are compared."""
+"""Values on a circle, such as hues, are moved by whole turns before any mean or difference."""
 
 from __future__ import annotations
 
@@ -6,69 +6,65 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from ..results import Estimate, Quantity
-from .families import Estimates, Family, families
+from ..numerics.circular import circular_mean, on_nearest_turn, turns
+from ..results import Quantity
+from .families import ConditionFit, Estimates, families
 
 
 def unwrapped(fits: Sequence[Estimates]) -> list[Estimates]:
-    """The same fits. Each condition's values lie around their circular mean, and the circle is cut
-    in the widest gap between those means."""
+    """The same fits, with each condition's values around their circular mean."""
     moved = {}
-    for family in families(fits):
-        centres = _centres(family)
-        for at, condition in enumerate(family.conditions if centres else ()):
-            own = {key: centre for (where, key), centre in centres.items() if where == at}
-            moved |= {id(fit): _moved(fit, own) for fit in condition.fits}
+    for condition in (each for family in families(fits) for each in family.conditions):
+        centres = {}
+        for key, cell in condition.cells.items():
+            if (period := cell[0][1].kind.period) and (own := [*_values(condition, key).values()]):
+                centres[key] = circular_mean(own, period)
+        moved |= {id(fit): _moved(fit, centres) for fit in condition.fits if centres}
     return [moved.get(id(fit), fit) for fit in fits]
+
+
+def for_an_effect(
+    conditions: Sequence[ConditionFit], signs: Sequence[int], key: tuple
+) -> list[ConditionFit]:
+    """The same conditions, moved so that the signed sum of one quantity goes the shorter way round.
+
+    So does each observer's part in it, even if the observers' own values lie all round the circle.
+    """
+    if not (period := conditions[0].cells[key][0][1].kind.period):
+        return list(conditions)
+    values = [_values(condition, key) for condition in conditions]
+    alike: dict[tuple[int, ...], list[str | None]] = {}
+    for who in dict.fromkeys(who for own in values for who in own):
+        alike.setdefault(tuple(i for i, own in enumerate(values) if who in own), []).append(who)
+    for terms, observers in alike.items():
+        sums = [sum(signs[i] * values[i][who] for i in terms) for who in observers]
+        centre = circular_mean(sums, period)
+        for who, own in zip(observers, sums, strict=True) if terms[1:] else ():
+            values[terms[0]][who] += signs[terms[0]] * turns(own, centre, period)
+    means = [np.mean([*own.values()] or [0]) for own in values]
+    by = signs[0] * turns(np.dot(signs, means), 0, period)
+    values[0] = {who: value + by for who, value in values[0].items()}
+    return [
+        replace(each, fits=[_moved(fit, {key: own.get(fit.observer, 0)}) for fit in each.fits])
+        for each, own in zip(conditions, values, strict=True)
+    ]
 
 
 def nearest(q: Quantity, centre: float) -> Quantity:
     """Moved by whole turns."""
-    if not q.kind.period or q.estimate.value is None:
-        return q
-    by = _turns(q.estimate.value, centre, q.kind.period)
-    low, high = (None if end is None else end + by for end in q.estimate.ci)
-    return replace(q, estimate=Estimate(q.estimate.value + by, (low, high), q.estimate.reason))
+    return replace(q, estimate=on_nearest_turn(q.estimate, centre, q.kind.period))
 
 
-def _turns(value: float, centre: float, period: float) -> float:
-    return period * round((centre - value) / period)
-
-
-def _centres(family: Family) -> dict[tuple[int, tuple], float]:
-    """By the number of a condition, and a quantity's key."""
-    found: dict[tuple[str, float], dict[tuple[int, tuple], float]] = {}
-    for at, condition in enumerate(family.conditions):
-        for key, cell in condition.cells.items():
-            kind = cell[0][1].kind
-            values = [q.estimate.value for _, q in cell if q.estimate.value is not None]
-            if kind.period and values:
-                mean = np.angle(np.exp(2j * np.pi * np.array(values) / kind.period).sum())
-                mean *= kind.period / (2 * np.pi)
-                mean += _turns(mean, np.sort(values)[len(values) // 2], kind.period)
-                found.setdefault((kind.name, kind.period), {})[at, key] = mean
-    return {
-        place: centre
-        for (_, period), own in found.items()
-        for place, centre in zip(own, _cut_in_widest_gap([*own.values()], period), strict=True)
-    }
-
-
-def _cut_in_widest_gap(values: ArrayLike, period: float) -> NDArray:
-    """The first value after the gap stays as it is given."""
-    values = np.asarray(values)
-    around = np.sort(values % period)
-    first = around[np.diff(around, prepend=around[-1] - period).argmax()]
-    together = first + (values % period - first) % period
-    return together + _turns(together.min(), values.item(together.argmin()), period)
+def _values(condition: ConditionFit, key: tuple) -> dict[str | None, float]:
+    estimates = ((fit.observer, q.estimate.value) for fit, q in condition.cells[key])
+    return {who: value for who, value in estimates if value is not None}
 
 
 def _moved(fit: Estimates, centres: Mapping[tuple, float]) -> Estimates:
     quantities = [nearest(q, centres[q.key]) if q.key in centres else q for q in fit.quantities]
     in_group = dict(fit.in_group)
     for q in (q for q in quantities if q.key in centres and q.key in in_group):
-        in_group[q.key] += _turns(in_group[q.key], centres[q.key], q.kind.period or 1)
+        in_group[q.key] += turns(in_group[q.key], centres[q.key], q.kind.period or 1)
     sessions = {label: _moved(one, centres) for label, one in fit.sessions.items()}
     return replace(fit, quantities=quantities, in_group=in_group, sessions=sessions)

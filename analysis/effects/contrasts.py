@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ..results import Estimate, Quantity, plain
+from .circles import for_an_effect
 from .design import Comparison
 from .families import Cell, ConditionFit, Family
 from .one_observer import Sum, Term
@@ -145,6 +146,7 @@ def contrasts(family: Family, comparisons: Iterable[Comparison]) -> list[Contras
 
 def _contrast(family: Family, comparison: Comparison, key: tuple, alpha: float) -> Contrast:
     conditions, signs = zip(*comparison.terms, strict=True)
+    conditions = for_an_effect(conditions, signs, key)
     cells = [condition.cells[key] for condition in conditions]
     q, samples = cells[0][0][1], [Sample.of(condition, key) for condition in conditions]
     scaling = Scaling.of(q, family.log_axis, [v for each in samples for v in each.values.values()])

@@ -53,6 +53,7 @@ AS_BEFORE: dict[str, Any] = {
     "adaptive.easier": "higher",
     "adaptive.start": None,
     "blocks.then": [],
+    "blocks.level_kind": None,
     "blocks.blocked_by": None,
     "blocks.trials": None,
     "blocks.order": "shuffled",

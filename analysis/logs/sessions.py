@@ -249,9 +249,9 @@ def _reporting(block: dict[str, Any], condition: Condition) -> str:
     """What a block asks of its report, with the names that this needs."""
     asked = {name: block[name] for name in REPORTING if block.get(name)}
     shown = condition["presentation"]
-    dials = (q for q in shown.get("then", ()) if isinstance(q["answers"], dict))
-    circular = [q["name"] for q in dials if q["answers"]["scale"] == "circular"]
-    asked |= {"circular": circular} if circular else {}
+    answers = {question["name"]: question["answers"] for question in shown.get("then", ())}
+    dials = {name: dial for name, dial in answers.items() if isinstance(dial, dict)}
+    asked |= {"dials": dials} if dials else {}
     asked |= {name: shown[name] for name in ("adjust", "boundary") if shown.get(name) is not None}
     asked |= {"cues": cues} if (cues := in_a_cue_study(condition)) else {}
     return json.dumps(

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..effects.circles import nearest
 from ..errors import InputError
 from ..jobs import FitKind, Given, Job, Pool, in_words
 from ..logs.format import PREVIOUS, in_a_sentence
@@ -21,7 +20,7 @@ from ..results import Estimate, Quantity
 from ..tables.cells import each, meaning
 from ..tables.sheets import cell_text, listing
 from ..words import split_unit
-from .fit import line_quantities, line_through
+from .fit import joined, line_quantities, line_through
 from .logged import SELECTED, column_jobs, numbers, parts, texts_of, title_of
 from .method import MEANS_KIND
 from .result import MeansResult
@@ -114,12 +113,7 @@ def _trend(jobs: Mapping[float, Sequence[Job]], along: str, axis_label: str) -> 
         raise InputError("a slope needs one estimate at each value, and this fit has not just one")
     points = {float(x): own[0].estimate if own else Estimate(None) for x, own in found.items()}
     q = next(own[0] for own in found.values() if own)
-    if q.kind.period:
-        # From each value to the next, the shorter way round.
-        before = q.estimate.value or 0
-        for x, (one,) in ((x, own) for x, own in found.items() if own):
-            points[float(x)] = moved = nearest(one, before).estimate
-            before = before if moved.value is None else moved.value
+    points = joined(points, q.kind.period)
     quantities = line_quantities(q.kind, along, line_through(points), points, axis_label)
     methods = f"A line over {in_a_sentence(along)} was fitted to the estimates by least squares."
     trials = sum(len(job.pool.rows) for own in jobs.values() for job in own if job.pool)

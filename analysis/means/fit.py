@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from pandas import DataFrame
 
 from ..errors import InputError
 from ..logs.format import in_a_sentence
+from ..numerics.circular import on_nearest_turn
 from ..numerics.intervals import ends, weighted_sum
 from ..options import takes
 from ..results import LEVEL, AsCurve, Estimate, Kind, Quantity
@@ -28,11 +30,6 @@ _SET_SIZES = ("count", "set size", "number of elements")
 _NO_TRIALS = Estimate.missing("no trial is left")
 _ONE_VALUE = Estimate.missing("a slope needs trials at two values or more")
 Average = Callable[[NDArray], Estimate]
-_INTERVALS: dict[Average, str] = {
-    statistics.mean: "means, with Student's 95% intervals",
-    statistics.median: "medians, with 95% intervals from interpolated order statistics",
-    statistics.proportion: "proportions, with Wilson's 95% intervals",
-}
 
 
 @takes(MeansOptions)
@@ -44,7 +41,7 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
     correct = numbers(table, "correct", finite=False) if "correct" in table else None
     x = numbers(table, "along", finite=False) if options.slope else None
     kept, left_out = _kept(values, correct, x, options, timed)
-    average, kind = _statistic(table, values, options)
+    average, how, kind = _statistic(table, values, options)
     whole = average(values[kept]) if kept.any() else _NO_TRIALS
     found = [Quantity(kind, whole, main=x is None)]
     along = options.slope and (options.slope_label or options.slope)
@@ -52,7 +49,8 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
         points = _points(x[kept], values[kept], average)
         if len(points) < 2:
             line = [_ONE_VALUE] * 2
-        elif average is statistics.median:
+        elif _fits_the_points(options):
+            points = joined(points, options.period)
             line = line_through(points)
         else:
             line = statistics.line(x[kept], values[kept])
@@ -67,7 +65,7 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
             at = _points(x[scored], correct[scored], statistics.proportion)
             found += [Quantity(curve, estimate, place) for place, estimate in at.items()]
     label = with_unit(options.axis_label, options.unit)
-    about = int(kept.sum()), left_out, _methods(options, average, along), [], values[kept]
+    about = int(kept.sum()), left_out, _methods(options, how, along), [], values[kept]
     return MeansResult(found, label, along, options.statistic, *about)
 
 
@@ -98,14 +96,27 @@ def _kept(
     return kept, counts
 
 
-def _statistic(table: DataFrame, values: NDArray, options: MeansOptions) -> tuple[Average, Kind]:
-    kind = Kind("mean", options.axis_label, options.unit)
+def _statistic(
+    table: DataFrame, values: NDArray, options: MeansOptions
+) -> tuple[Average, str, Kind]:
+    """With its words for the methods."""
+    kind = Kind("mean", options.axis_label, options.unit, period=options.period)
     if options.statistic == "median":
-        return statistics.median, kind
+        how = "medians, with 95% intervals from interpolated order statistics"
+        return partial(statistics.median, period=options.period), how, kind
+    if options.period:
+        how = "circular means, with 95% intervals by the delta method"
+        return partial(statistics.mean_direction, period=options.period), how, kind
     if not options.proportion:
-        return statistics.mean, kind
+        return statistics.mean, "means, with Student's 95% intervals", kind
     require(table, "value", np.isnan(values) | np.isin(values, (0, 1)), "0 or 1 in a proportion")
-    return statistics.proportion, replace(kind, scale="bounded")
+    how = "proportions, with Wilson's 95% intervals"
+    return statistics.proportion, how, replace(kind, scale="bounded")
+
+
+def _fits_the_points(options: MeansOptions) -> bool:
+    """A line through the trials themselves would follow their plain means."""
+    return options.statistic == "median" or bool(options.period)
 
 
 def _points(x: NDArray, y: NDArray, average: Average) -> dict[float, Estimate]:
@@ -116,6 +127,15 @@ def _points(x: NDArray, y: NDArray, average: Average) -> dict[float, Estimate]:
         index = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
         return {float(np.median(x[index == i])): average(y[index == i]) for i in np.unique(index)}
     return {float(place): average(y[index == i]) for i, place in enumerate(places)}
+
+
+def joined(points: Mapping[float, Estimate], period: float | None) -> dict[float, Estimate]:
+    """On a circle, each is moved to lie the shorter way round from the one before."""
+    found, before = {}, None
+    for x, each in points.items():
+        found[x] = each if before is None else on_nearest_turn(each, before, period)
+        before = before if found[x].value is None else found[x].value
+    return found
 
 
 def line_through(points: Mapping[float, Estimate]) -> list[Estimate]:
@@ -146,18 +166,18 @@ def line_quantities(
     at = replace(kind, name="point", curve=AsCurve(along=along, straight=True))
     return [
         Quantity(slope, line[0], main=True),
-        Quantity(Kind("intercept", "Intercept", kind.unit), line[1], main=True),
+        Quantity(Kind("intercept", "Intercept", kind.unit, period=kind.period), line[1], main=True),
         *(Quantity(at, estimate, place) for place, estimate in points.items()),
     ]
 
 
-def _methods(options: MeansOptions, average: Average, along: str | None) -> str:
+def _methods(options: MeansOptions, how: str, along: str | None) -> str:
     which = "" if options.answers == "all" else f" on trials with {options.answers} answers"
-    text = f"For {in_a_sentence(options.axis_label)}{which}, we took {_INTERVALS[average]}."
+    text = f"For {in_a_sentence(options.axis_label)}{which}, we took {how}."
     if options.within:
         limits = f"{options.within[0]:g} to {options.within[1]:g} {options.unit}".strip()
         text += f" Values outside {limits} were left out."
     if along:
-        to = "the medians" if average is statistics.median else "the trials, with HC2 errors"
+        to = "these" if _fits_the_points(options) else "the trials, with HC2 errors"
         text += f" A line over {in_a_sentence(along)} was fitted by least squares to {to}."
     return text

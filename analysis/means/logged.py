@@ -36,9 +36,6 @@ def column_jobs(
     """
     name, slope = options.get("measure") or "response_time", options.get("slope")
     pools = [p for p in pools if name in p.rows and p.rows[name].notna().to_numpy().any()] or pools
-    if any(_on_a_circle(pool, name) for pool in pools):
-        other = "use `fit settings`" if name == "response" else "ask for its error"
-        raise InputError(f"{name} is a setting on a circle, and has no plain average; {other}")
     timed = name.endswith("time") and _in_seconds(pools[0], name)
     words, unit = split_unit(title_of(pools[0], name))
     # A further question's time goes with its own accuracy.
@@ -56,7 +53,8 @@ def column_jobs(
         table = {"value": numbers(pool, name)}
         table |= {"along": numbers(pool, slope)} if slope else {}
         table |= {"correct": numbers(pool, scored)} if scored in pool.rows else {}
-        job = replace(pool.job(kind, pd.DataFrame(table), given), log_axis=False)
+        own = {"period": _period(pool, name), **given}
+        job = replace(pool.job(kind, pd.DataFrame(table), own), log_axis=False)
         if others := len(whole.rows) - len(pool.rows):
             job = replace(job, compute=partial(_counting, job.compute, f"where {rule}", others))
         yield job
@@ -112,10 +110,16 @@ def _in_seconds(pool: Pool, name: str) -> bool:
     return bool(_TIME.fullmatch(name)) and f"{name}_time" not in pool.rows
 
 
-def _on_a_circle(pool: Pool, name: str) -> bool:
-    own = name in ("response", "start") and "dial_scale" in pool.rows
-    own = own and "circular" in set(pool.rows["dial_scale"])
-    return own or name.removesuffix("_start") in pool.reporting.get("circular", ())
+def _dial(pool: Pool, name: str) -> dict[str, Any]:
+    """The one whose setting, start or error the column holds, if there is one."""
+    if name in ("response", "start"):
+        return pool.reporting.get("adjust", {})
+    return pool.reporting.get("dials", {}).get(re.sub("_(start|error)$", "", name), {})
+
+
+def _period(pool: Pool, name: str) -> float | None:
+    dial = _dial(pool, name.removeprefix(PREVIOUS))
+    return dial["range"][1] - dial["range"][0] if dial.get("scale") == "circular" else None
 
 
 def numbers(pool: Pool, name: str) -> np.ndarray:
@@ -137,4 +141,6 @@ def _words(pool: Pool, name: str) -> str:
         return own
     if _column(pool, name) == "level" or [name] == pool.reporting.get("level_paths"):
         return pool.axis
+    if dial := _dial(pool, name):
+        return with_unit(label_of(name), split_unit(label_of(dial["path"]))[1])
     return pool.reporting.get("titles", {}).get(name) or _TITLES.get(name) or label_of(name)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from ..errors import InputError
 from ..options import Metavar, Numbers, TableOptions
@@ -31,3 +31,5 @@ class MeansOptions(TableOptions):
     """The name and unit of the slope's column, for charts and tables."""
     proportion: bool | None = None
     """Take the values, all 0 or 1, as a proportion. Default: if the whole column is like that."""
+    period: Annotated[float, Field(gt=0)] | None = None
+    """For values on a circle, such as errors of orientation: a whole turn in their own units."""

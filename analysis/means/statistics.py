@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr, stdtrit
 
+from ..numerics.circular import LIKE_GUESSES, circular_mean, could_be_uniform, resultant, wrapped
 from ..numerics.intervals import TAILS, wilson
 from ..results import Estimate
 
@@ -17,12 +20,25 @@ def mean(values: NDArray) -> Estimate:
     return _student(values.mean(), values.var(ddof=1) / len(values), len(values) - 1)
 
 
+def mean_direction(values: NDArray, period: float) -> Estimate:
+    """The circular mean. Its error is that of the values across it, by the delta method."""
+    n, radius, centre = len(values), period / (2 * np.pi), circular_mean(values, period)
+    if n < 2:
+        return Estimate.of(centre)
+    across = radius * np.sin((values - centre) / radius) / abs(resultant(values, period))
+    found = _student(centre, across.var(ddof=1) / n, n - 1)
+    return replace(found, reason=LIKE_GUESSES if could_be_uniform(values, period) else None)
+
+
 def proportion(values: NDArray) -> Estimate:
     return wilson(values.sum(), len(values))
 
 
-def median(values: NDArray) -> Estimate:
+def median(values: NDArray, period: float | None = None) -> Estimate:
     """The interval lies between order statistics, interpolated as by Hettmansperger & Sheather."""
+    if period:
+        centre = circular_mean(values, period)
+        values = centre + wrapped(values - centre, period)
     n, ordered = len(values), np.sort(values)
     # The chance that fewer than 1, 2, … values lie below the true median.
     under = bdtr(np.arange(n // 2 + 1), n, 0.5)

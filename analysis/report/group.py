@@ -132,7 +132,7 @@ def _checks(
     if topics.pop(NOT_MEASURED, None):
         reports = ((s, r) for s, r in observers.items() if isinstance(r, Report))
         weak = [f"sub-{s}" for s, r in reports if any(c.flag == NOT_MEASURED for c in r.checks)]
-        text = f"Not measured within the levels tested, but in the means: {listing(weak, 12)}."
+        text = f"Not measured precisely, but in the means: {listing(weak, 12)}."
         checks.append(SessionCheck("Range", None, text, NOT_MEASURED, section="Observers"))
     for flag, topic in topics.items():
         if failed := [f"sub-{subject}" for subject, own in flags.items() if flag in own]:

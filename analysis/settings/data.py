@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..numerics import circular
+from ..numerics.circular import LIKE_GUESSES
 from ..tables.columns import numbers, require
 from .options import SettingsOptions
 
@@ -20,9 +22,8 @@ MOST_AT_AN_END = 0.15
 """Up to this share, the model's allowance for them rests little on the shape of its tails."""
 MOST_UNMOVED = 0.2
 """A start that is already right needs no change, but seldom more often than this."""
-# n R² of errors that are uniform on a circle exceeds this once in a hundred (Rayleigh's test).
-_RAYLEIGH = 4.6
 _ENOUGH_FOR_A_SLOPE = 15
+_MOST_SPREAD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +97,12 @@ class SettingsData:
 
     def wrapped(self, distance: NDArray) -> NDArray:
         """The shorter way round, on a circle."""
-        period = self.period
-        return (distance + period / 2) % period - period / 2 if period else distance
+        return circular.wrapped(distance, self.period) if self.period else distance
 
     def centre(self, values: NDArray) -> float:
         """The median. On a circle, it is taken around the mean."""
-        radius = (self.period or 0) / (2 * np.pi)
-        mean = radius and radius * np.angle(np.exp(1j * values / radius).sum())
-        return float(mean + np.median(self.wrapped(values - mean)))
+        mean = circular.circular_mean(values, self.period) if self.period else 0
+        return float(self.wrapped(mean + np.median(self.wrapped(values - mean))))
 
     def to_user(self, values: NDArray) -> NDArray:
         return 10.0**values if self.in_ratios else np.asarray(values)
@@ -119,13 +118,20 @@ class SettingsData:
         random_starts = self.start is not None and np.ptp(self.start) > 0
         if unmoved > max(max(MOST_UNMOVED, by_chance * random_starts) * n, 2):
             return f"{unmoved} of {n} settings never left their start"
+        if self.matches and not self._follow_the_level():
+            return "the settings do not follow the level, as a match would; see `level_kind`"
         if self.period and (self.matches or self.level is None):
-            length = abs(np.exp(2j * np.pi * self.error / self.period).sum())
-            if length**2 / n < _RAYLEIGH:
-                return "the errors are spread round the circle as guesses would be"
-        if self.matches and not self.period and not _rises(self.level, self.setting):
-            return "the settings do not rise with the level"
+            return LIKE_GUESSES if circular.could_be_uniform(self.error, self.period) else None
         return None
+
+    def _follow_the_level(self) -> bool:
+        if not self.period:
+            return _rises(self.level, self.setting)
+        if circular.could_be_uniform(self.setting, self.period):
+            return True
+        # In a match the errors scatter less than the settings do, and in nulling far more.
+        spreads = (np.abs(self.wrapped(x - self.centre(x))) for x in (self.error, self.setting))
+        return bool(np.divide(*(np.median(each) + self.step for each in spreads)) < _MOST_SPREAD)
 
 
 def _rises(level: NDArray | None, setting: NDArray) -> bool:

@@ -112,8 +112,9 @@ class SettingsModel(Model):
         data, levels = self.data, self._levels
         own = LEVEL if data.matches or data.level is None else data.label
         unit = "log10" if data.in_ratios else own
+        scale = "log" if data.in_ratios else "linear"
         sd = Reading.of(Kind("sd", "SD", unit, "log"), self._sd(z), main=True)
-        kinds = MEAN, replace(MATCH, unit=own), Kind("bias", "Bias", unit)
+        kinds = MEAN, replace(MATCH, unit=own, scale=scale), Kind("bias", "Bias", unit)
         overall, match, offset = (replace(kind, period=data.period) for kind in kinds)
         if data.level is None:
             (mean,) = self.mean(z, levels)

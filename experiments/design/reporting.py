@@ -59,10 +59,6 @@ def _check(block: Block, asked: Analysis, logged: dict[str, Column]) -> None:
     if asked.measure not in logged and (asked.within or asked.statistic != "mean"):
         setting = "within" if asked.within else "statistic"
         raise Mistake("this applies to a logged column, and not to a fit's quantity", setting)
-    for question in (q for q in block.questions if q.dial and q.dial.scale == "circular"):
-        if asked.measure == question.name:
-            other = "mean" if question is block.questions[0] else question.column("error")
-            raise Mistake(f"settings on a circle have no plain average; ask for {other}", "measure")
     settings = [*block.condition_paths, *(block.varied_paths if "level" in logged else ())]
     factors = [*logged, *settings, "session", *(PREVIOUS + name for name in logged)]
     for at, name in enumerate(asked.by):

@@ -32,6 +32,10 @@ class AdjustBlock(Block):
     levels: Levels | None = None
     """Those of a reference that is to be matched. Without them, each condition has one setting to
     find, such as a threshold or a null."""
+    level_kind: Literal["same", "other"] | None = None
+    """With `same`, the setting is meant to match the level, and the fit gives its bias. With
+    `other`, as in nulling an illusion, it gives the mean setting at each level. By default it is
+    `same` if both are one kind of setting, such as two orientations."""
     repeats: Count
     """Settings at each level."""
     keys: Annotated[DialKeys | Literal["mouse"], keys_or_mouse(DialKeys)] = DialKeys()
@@ -119,13 +123,15 @@ class AdjustBlock(Block):
     def unused(self) -> dict[str, str]:
         unused = super().unused()
         if not self.levels:
+            unused["level_kind"] = "there are no `levels`"
             unused["vary"] = "there are no `levels`; `adjust.path` says what changes"
             if self.level_scale != "linear":
                 unused["level_scale"] = "there are no `levels`; `adjust.scale` gives equal ratios"
         return unused
 
     def presentation(self, variant: Variant) -> dict[str, Any]:
-        return super().presentation(variant) | {"adjust": self.dial.definition()}
+        stated = {"level_kind": self.level_kind} if self.level_kind else {}
+        return super().presentation(variant) | {"adjust": self.dial.definition()} | stated
 
     @cached_property
     def _reference(self) -> Literal["same", "other"] | None:
@@ -134,4 +140,4 @@ class AdjustBlock(Block):
             return None
         paths = self.varied_paths[0], self.dial.path
         level, own = (within_an_element(self.setup.split(path)[1]) for path in paths)
-        return "same" if level == own else "other"
+        return self.level_kind or ("same" if level == own else "other")

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import rig
 
 from psybooth.analysis import InputError, analyse, fit_means, read_session
+from psybooth.analysis.means.statistics import mean_direction
 from psybooth.experiments.config import load_experiment
 from psybooth.runner.record import record_simulated
 
@@ -177,10 +179,23 @@ blocks:
 """
 
 
-@pytest.mark.parametrize("column", ["response", "seen"])
-def test_settings_on_a_circle_get_no_plain_average(tmp_path, column):
-    with pytest.raises(InputError, match="on a circle"):
-        fit_means(simulated(tmp_path, CIRCLE), measure=column)
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_errors_near_half_a_turn_are_averaged_round_their_circle(tmp_path, statistic):
+    asked = {"name": "seen", "adjust": rig.adjust()["adjust"], "correct": "orientation_deg"}
+    block = rig.yes_no(repeats=20, then=[asked], observer={"pse": 88, "sensory_sd": 10})
+    config = rig.experiment(block | {"with": rig.adjust()["with"]})
+    session = record_simulated(config, subject="01", data=tmp_path, seed=1)
+    (q,) = fit_means(session, measure="seen_error", statistic=statistic).quantities()
+    assert q.estimate.value % 180 == pytest.approx(88, abs=5) and q.kind.unit == "deg"
+
+
+def test_a_circular_means_interval_covers_where_half_the_answers_are_guesses():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        values = np.append(rng.normal(175, 15, 60), rng.uniform(-180, 180, 60))
+        found = mean_direction((values + 180) % 360 - 180, 360)
+        covered.append((175 - found.ci[0]) % 360 < found.ci[1] - found.ci[0])
+    assert 0.91 <= np.mean(covered) <= 0.995
 
 
 def test_the_report_on_a_circle_has_its_measures_and_every_fit(tmp_path):

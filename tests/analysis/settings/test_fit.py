@@ -72,7 +72,7 @@ def test_a_few_settings_at_an_end_count_as_at_least_that_much(rng):
         ("fixed start", {}, "never left their start"),
         ("random start", {}, "never left their start"),
         ("guesses", {"period": 10}, "as guesses would be"),
-        ("reversed", {}, "do not rise with the level"),
+        ("reversed", {}, "do not follow the level"),
     ],
 )
 def test_settings_that_show_no_precision_do_not_pass_as_precise(rng, method, case, options, reason):
@@ -235,3 +235,12 @@ def test_a_match_across_kinds_is_given_in_the_unit_of_its_dial(tmp_path):
     block = rig.adjust(adjust=dial, levels=[1, 2], repeats=5, observer={"sensory_sd": 0.3})
     found = fit_settings(record_simulated(rig.experiment(block), subject="01", data=tmp_path))
     assert {q.kind.unit for q in found.quantities() if q.main} == {"Probe size (deg)"}
+
+
+def test_nulling_is_doubted_as_a_match_and_measured_once_its_kind_is_stated(tmp_path, rng):
+    level = np.repeat([-30, -15, 0, 15, 30], 10)
+    table = pd.DataFrame({"level": level, "response": rng.normal(level / 10, 1)})
+    assert "do not follow the level" in fit_settings(table, period=180).bias.reason
+    config = rig.experiment(rig.adjust(level_kind="other"))
+    found = fit_settings(record_simulated(config, subject="01", data=tmp_path))
+    assert [q.level for q in found.quantities() if q.name == "mean"] == [0, 45, 90, 135]

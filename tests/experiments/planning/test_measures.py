@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from psybooth.analysis import InputError, analyse
+from psybooth.analysis import analyse
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.observer.answers import RESPONSE_TIME_LOG_SD
 from psybooth.experiments.planning import precision
@@ -99,6 +99,3 @@ blocks:
     (path := tmp_path / "circle.yaml").write_text(text)
     mean = planned(load_experiment(path), monkeypatch).precisions[0]
     assert mean.target.truth == pytest.approx(169) and (mean.reach < 6).all()
-    path.write_text(text + "    analyse: [{measure: response}]\n")
-    with pytest.raises(InputError, match="on a circle have no plain average; ask for mean"):
-        load_experiment(path)
