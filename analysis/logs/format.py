@@ -110,6 +110,11 @@ class Axis(TypedDict):
     """The axis that fits use. Logged levels are always linear."""
 
 
+COUNTED_IN_FRAMES = (
+    *("gap_ms", "fixation_ms", "stimulus_ms", "between_ms"),
+    *("duration_ms", "blank_ms", "onset_ms", "every_ms"),
+)
+"""The endings of the paths of times that are rounded to whole frames."""
 PARTS = {"position_deg": "xy", "background_xy": "xy", "xy": "xy", "cones": "lms"}
 """The settings that are lists, and the last letters of their numbers' paths."""
 

@@ -41,6 +41,19 @@ def with_path(settings: Any, path: str, value: Any) -> Any:
     return inside | {key: with_path(inside.get(key), rest, value) if rest else value}
 
 
+def at_path(settings: Any, path: str) -> Any:
+    """One value of plain data, or `None`."""
+    for key in path.split("."):
+        inside: Any = by_part(settings) if type(settings) is list else settings
+        inside = inside if isinstance(inside, dict) else {}
+        settings = (inside | inside.get("parameters", {})).get(key)
+    return settings
+
+
+def is_within(path: str, outer: str) -> bool:
+    return f"{path}.".startswith(f"{outer}.")
+
+
 def models_in(annotation: Any) -> list[type[BaseModel]]:
     """The sections that a setting of this type may hold."""
     # A validator may take another form as well, as levels take a range.

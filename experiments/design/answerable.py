@@ -6,11 +6,12 @@ import itertools
 from collections.abc import Sequence
 
 from ..config.mistakes import Mistake, Where
+from ..config.settings import is_within
 from ..showing.companions import With
 from ..tasks.block import Block
 from .conditions import Variant
 from .dial import Dial
-from .paths import STIMULUS, is_within
+from .paths import STIMULUS
 from .questions import NO_KEY, Question
 from .random_settings import as_text
 from .trial import Trial

@@ -10,11 +10,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..config.mistakes import Mistake
+from ..config.settings import is_within
 from ..stimulus_settings.array import Array
 from ..tasks.block import Block, Target
 from .answerable import check_answerable, check_questions
 from .conditions import Variant
-from .paths import STIMULUS, Setup, is_within
+from .paths import STIMULUS, Setup
 from .questions import checked
 from .random_settings import Random
 from .trial import Trial
@@ -264,6 +265,20 @@ def _check_shared_arrays(trial: Trial) -> None:
             raise Mistake(f"no other array has `shared: {name}`; check its spelling", path)
         if any(each.placing != first.placing for _, each in others):
             raise Mistake(f"the arrays that share {name} need the same `count` and layouts", path)
+        _check_drawn_alike(name, trial.variant.setup, [path, *(each for each, _ in others)])
+
+
+def _check_drawn_alike(name: str, setup: Setup, arrays: list[str]) -> None:
+    """What their elements draw once for each trial would differ, unless that is shared too."""
+    first: dict[str, str | None] = {}
+    for start in dict.fromkeys(path.removesuffix("shared") + "element." for path in arrays):
+        for path, random in setup.undecided.items():
+            if path.startswith(start) and isinstance(random, Random):
+                setting = path.removeprefix(start)
+                if setting in first and not (random.shared and first[setting]):
+                    mend = "give both draws one `shared` name"
+                    raise Mistake(f"the arrays of {name} would differ in this; {mend}", path)
+                first[setting] = random.shared
 
 
 def _check_shared(setups: list[list[Setup]], path: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...analysis.logs.format import COUNTED_IN_FRAMES
 from ...stimuli.envelopes import on_a_frame
 from ..config.mistakes import Mistake
 from ..showing.phases import Presented
@@ -23,10 +24,6 @@ from .random_settings import Random, Undecided, as_text
 
 REPLACED = "_"
 """In the log, for a stream's item whose place another stimulus took."""
-_COUNTED_IN_FRAMES = (
-    *("gap_ms", "fixation_ms", "stimulus_ms", "between_ms"),
-    *("duration_ms", "blank_ms", "onset_ms", "every_ms"),
-)
 
 
 @dataclass
@@ -111,7 +108,7 @@ class SettingDraws:
         else:
             (value,) = self._many(setup, path, random, which, 1)
         # `check` holds listed durations to whole frames, as it does fixed ones.
-        counted = path.endswith(_COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
+        counted = path.endswith(COUNTED_IN_FRAMES) and not (random.one_of and path in self.pinned)
         owner, setting = setup.split(path)
         of_a_tone = setting == "duration_ms" and isinstance(setup.stimuli.get(owner), Sound)
         if self.refresh_hz and value and counted and not of_a_tone:

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from ...analysis.logs.format import PARTS, Axis, by_part, in_a_sentence
+from ...analysis.logs.format import PARTS, Axis, in_a_sentence
 from ..config.measure import axis_named, measure_of
 from ..config.mistakes import Mistake, Where, did_you_mean
-from ..config.settings import models_in
+from ..config.settings import at_path, is_within, models_in
 from ..observer import ModelObserver
 from ..showing.companions import Before, Companion
 from ..showing.timing import OF_A_PRESENTATION, Timing
@@ -35,10 +35,6 @@ def path_of(where: Where) -> str:
     if outer and last.isdigit():
         last = dict(enumerate(PARTS.get(outer[-1], ""))).get(int(last), last)
     return ".".join([*(part for part in outer if part not in _NOT_IN_PATHS), last])
-
-
-def is_within(path: str, outer: str) -> bool:
-    return f"{path}.".startswith(f"{outer}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,12 +134,7 @@ class Setup:
             return None
         if owner == "observer":
             return self.observer.get(setting)
-        found = self._holder(owner, setting).model_dump(mode="json")
-        for key in setting.split("."):
-            inside: Any = by_part(found) if type(found) is list else found
-            inside = inside if isinstance(inside, dict) else {}
-            found = (inside | inside.get("parameters", {})).get(key)
-        return found
+        return at_path(self._holder(owner, setting).model_dump(mode="json"), setting)
 
     def axis_of(self, path: str) -> Axis:
         owner, setting = self.split(path)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ...stimuli.frames import Scene
 from ...stimuli.layers import Layer, mixture
-from ..design.paths import STIMULUS, Changes, is_within
+from ..config.settings import is_within
+from ..design.paths import STIMULUS, Changes
 from ..design.trial import Trial
 from ..scene import Composer
 from ..stimulus_settings.colouring import with_backdrop

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -20,7 +20,7 @@ from ...stimuli.layers import Layer
 from ...stimuli.layouts import clockwise_deg
 from ..config.measure import Measure
 from ..config.mistakes import Mistake, located
-from ..config.settings import Name, Settings
+from ..config.settings import Name, Settings, at_path, is_within
 from ..design.levels import as_logged
 from ..design.random_settings import NORMAL_REACH_SD, Random, as_text, corners
 from .array_picture import Element, array_layer
@@ -45,8 +45,8 @@ class Signal(Settings):
     set: dict[str, Any] = {}
     """The settings in which they differ from `element`."""
     align: Literal["radial", "tangential"] | None = None
-    """Adds to each one's orientation its direction from the centre, or a right angle to that.
-    On a path, `tangential` is along it and `radial` is across it."""
+    """Turns each one to its direction from the centre, or a right angle to that. On a path,
+    `tangential` is along it and `radial` is across it. An `orientation_deg` in `set` is added."""
     layout: Contour | None = None
 
 
@@ -202,6 +202,11 @@ class Array(Stimulus):
         return self.layout.sides_deg[0] + math.sqrt(2) * widest
 
     @property
+    def empty_middle_deg(self) -> float:
+        widest = max(each.extent_deg for each in self.extreme_elements)
+        return 2 * float(self.layout.distance_deg(np.zeros(1), np.zeros(1))[0]) - widest
+
+    @property
     def clearance_deg(self) -> float:
         return CLEARANCE_DEG
 
@@ -309,17 +314,32 @@ class Array(Stimulus):
         plain = {path: path.removeprefix(_ELEMENT) for path in self._random if _SET not in path}
         if self.signal is None:
             return [_Kind(element, plain)]
-        changes = dict(self.signal.set)
-        if isinstance(colour := changes.get("colour"), dict) and _same_form(colour, element.colour):
-            changes["colour"] = element.model_dump()["colour"] | colour
-        if self.signal.align and _TURN in plain.values():
-            changes = {_TURN: 0} | changes
-        drawn = {path: name for path, name in plain.items() if name.split(".")[0] not in changes}
+        changes = self._signal_changes(self.signal, element)
+        drawn = {p: n for p, n in plain.items() if not any(is_within(n, c) for c in changes)}
+        # Where all of a setting is drawn, the signal may set a part of it.
+        parts = {c: v for c, v in changes.items() if any(is_within(c, n) for n in drawn.values())}
         drawn |= {path: path.removeprefix(_SET) for path in self._random if _SET in path}
         try:
-            return [_Kind(element, plain), _Kind(element.varied(changes), drawn)]
+            return [_Kind(element, plain), _Kind(element.varied(changes), drawn, parts)]
         except ValidationError as error:
             raise Mistake(str(Mistake.of(error)), "signal.set") from None
+
+    def _signal_changes(self, signal: Signal, element: Stimulus) -> dict[str, Any]:
+        """By their paths in the element. A signal keeps all else, the element's draws included."""
+        known = self._element_settings
+
+        def paths(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+            if isinstance(value, dict) and all(f"{name}.{key}" in known for key in value):
+                for key, inner in value.items():
+                    yield from paths(f"{name}.{key}", inner)
+            else:
+                yield name, value
+
+        changes = dict(each for pair in signal.set.items() for each in paths(*pair))
+        parts = {path.split(".")[1] for path in changes if path.startswith("colour.")}
+        if parts and not (isinstance(element.colour, Colour) and element.colour.takes(parts)):
+            changes = {"colour": None} | changes
+        return {_TURN: 0} | changes if signal.align else changes
 
 
 def within_an_element(setting: str) -> str:
@@ -332,20 +352,17 @@ def _replaced(path: str) -> str:
     return _ELEMENT + path.removeprefix(_SET)
 
 
-def _same_form(written: Mapping[str, Any], colour: Colour | str | None) -> bool:
-    """Whether a signal's colour only changes some numbers of the element's."""
-    forms = {"azimuth_deg", "elevation_deg"}, {"xy", "luminance_cd_m2"}
-    return isinstance(colour, Colour) and any({*written, *colour.model_dump()} <= f for f in forms)
-
-
 @dataclass(frozen=True)
 class _Kind:
     element: Stimulus
     drawn: Mapping[str, str]
     """By its path in the array, each setting that is drawn for every such element."""
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    """Fixed parts of those settings."""
 
     def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: values[path] for path, name in self.drawn.items()}
+        own = {name: values[path] for path, name in self.drawn.items()}
+        return own | {name: own.get(name, value) for name, value in self.parts.items()}
 
     def with_settings(
         self, own: Mapping[str, Any], added: Mapping[str, float], checked: bool = True
@@ -357,12 +374,15 @@ class _Kind:
             return self.element.varied(changes)
         return self.element.model_copy(update=changes) if changes else self.element
 
+    @cached_property
+    def _written(self) -> dict[str, Any]:
+        return self.element.model_dump()
+
     def _sums(
         self, own: Mapping[str, Any], added: Mapping[str, float]
     ) -> Iterator[tuple[str, Any]]:
         for name, more in added.items():
-            inside = getattr(self.element, "parameters", {})
-            value = own.get(name, inside.get(name, getattr(self.element, name, None)))
+            value = own[name] if name in own else at_path(self._written, name)
             if type(value) not in (int, float):
                 raise Mistake(f"the element needs a number for `{name}`", _JITTER + name)
             yield name, as_logged(value + more)

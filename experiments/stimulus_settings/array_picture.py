@@ -64,9 +64,10 @@ def array_layer(
     field = arrays.ArrayField(screen, position_deg, box, x, y)
     parts = field.parts(np.array([complex(each.x_deg, each.y_deg) for each in elements]), shift_px)
     layers = []
-    for element, part in zip(elements, parts, strict=True):
+    # With a random stream of its own, no element changes when another does.
+    for element, part, rng in zip(elements, parts, draw.rng.spawn(len(elements)), strict=True):
         versions = len(element.stimulus.versions())
-        own = replace(draw, sample=int(draw.rng.integers(versions))) if versions else draw
+        own = replace(draw, rng=rng, sample=int(rng.integers(versions)) if versions else None)
         layer = _drawn(element.stimulus, part, (element.x_deg, element.y_deg), own)
         layers += [layer] * is_seen(element.stimulus, screen)
 

@@ -146,6 +146,16 @@ class Stimulus(SettingsWithFiles):
     def extent_deg(self) -> float:
         """The width that one stimulus takes up."""
 
+    @property
+    def empty_middle_deg(self) -> float:
+        """The width that it leaves free at its centre, as a ring does."""
+        return 0.0
+
+    def surrounds(self, other: Stimulus) -> bool:
+        """Whether the other fits into its empty middle. A narrow letter needs its height."""
+        size_deg = getattr(other, "size_deg", None) or 0
+        return self.empty_middle_deg > max(other.extent_deg, size_deg)
+
     @abstractmethod
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         """What the stimulus adds to its backdrop or background, at full contrast."""

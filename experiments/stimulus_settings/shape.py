@@ -95,7 +95,7 @@ class Shape(Figure):
             self._refuse("slant_deg", because="the `shape` is not a gauge")
         if self.shape != "rectangle":
             self._refuse("width_deg", because="the `shape` is not a rectangle")
-        if self.covers:
+        if self.luminance_cd_m2 is not None:
             self._refuse("contrast", "polarity", because="the shape has a `luminance_cd_m2`")
             if self.colour == "black" or getattr(self.colour, "luminance_cd_m2", None) is not None:
                 raise ValueError("the colour has a luminance already; remove one of the two")
@@ -110,7 +110,7 @@ class Shape(Figure):
         return self
 
     def check_complete(self) -> None:
-        if not (self.covers or self.reaches_its_colour):
+        if self.luminance_cd_m2 is None and not self.reaches_its_colour:
             super().check_complete()
         if self.shape == "rectangle" and self.width_deg is None:
             raise Mistake("missing; a rectangle needs `width_deg`", "width_deg")
@@ -125,6 +125,10 @@ class Shape(Figure):
         return self._size_on_screen_deg[0]
 
     @property
+    def empty_middle_deg(self) -> float:
+        return self.size_deg - 2 * self._stroke_deg if self.shape == "ring" else 0.0
+
+    @property
     def _stroke_deg(self) -> float:
         return self.stroke_deg or self.size_deg / (
             3 if self.shape == "dot-pair" else STROKES_ACROSS
@@ -132,7 +136,9 @@ class Shape(Figure):
 
     @property
     def covers(self) -> bool:
-        return self.luminance_cd_m2 is not None
+        """Where it states the light that is to be seen, and no contrast."""
+        reaches = self.reaches_its_colour and self.contrast is None
+        return reaches or self.luminance_cd_m2 is not None
 
     @property
     def _font(self) -> Path:
@@ -155,7 +161,7 @@ class Shape(Figure):
 
     def layer(self, screen: Screen, position_deg: Position, draw: Draw) -> Layer:
         layer = self.as_element(screen, position_deg, draw)
-        if self.luminance_cd_m2 is None or layer.opacity is None:
+        if not self.covers or layer.opacity is None:
             return replace(layer, opacity=None)
         step = self._step_cd_m2 * (layer.opacity > 0)
         return replace(layer, limits_cd_m2=(step.clip(max=0), step.clip(min=0)))

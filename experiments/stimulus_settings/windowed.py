@@ -63,6 +63,10 @@ class Windowed(Stimulus):
         return 2 * CUT_SD * self.sd_deg if self.size_deg is None else self.size_deg + self.edge_deg
 
     @property
+    def empty_middle_deg(self) -> float:
+        return self.hole_deg - self.edge_deg if self.hole_deg else 0.0
+
+    @property
     def clearance_deg(self) -> float:
         return 0.0 if self.window == "gaussian" else CLEARANCE_DEG
 

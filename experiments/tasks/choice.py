@@ -24,10 +24,10 @@ from ...analysis.logs.format import LEVEL, PLACED_BY_CURVE, Column
 from ...analysis.logs.tasks import CHOICE, LoggedTask
 from ...stimuli.geometry import Position
 from ..config.mistakes import Mistake, located, unknown_key
-from ..config.settings import Name
+from ..config.settings import Name, is_within
 from ..design.conditions import NamedChanges, Variant, adapter, check_names
 from ..design.levels import Levels
-from ..design.paths import Setup, is_within
+from ..design.paths import Setup
 from ..keys import CLICK, Key, check_distinct
 from ..observer import ModelObserver
 from .block import AdaptiveRule, Repeats, Row, Target

@@ -284,3 +284,11 @@ def test_the_red_green_preset_recovers_its_isoluminance_and_its_thresholds(tmp_p
     thresholds = {group["condition"]: fit.threshold for group, fit in fit_psychometric(session)}
     for frequency, top in {0.5: 0.002, 1: 0.0025, 2: 0.0045, 4: 0.013}.items():
         assert within(thresholds[f"red-green frequency {frequency}"], top * AT_75)
+
+
+@pytest.mark.parametrize("colour", [{"xy": [0.4, 0.35], "luminance_cd_m2": 30}, {"xy": [0.3, 0.4]}])
+def test_a_patch_has_its_stated_colour_on_a_surround_of_another(colour):
+    block = rig.classify(stimulus=DISC | {"colour": colour}, vary="position_deg.x", levels=[-1, 0])
+    surround = DISC | {"size_deg": 5, "colour": {"xy": [0.3, 0.35], "luminance_cd_m2": 60}}
+    on_surround = centres(block | {"with": {"surround": {"stimulus": surround}}})
+    assert on_surround == pytest.approx(centres(block), abs=1e-4)

@@ -381,3 +381,82 @@ def test_a_dial_on_an_array_shows_what_its_logged_setting_does(element, path, en
     box = logged.pictures[0].box
     assert np.ptp(flatten(logged, box)) > 10
     assert flatten(turned, box) == pytest.approx(flatten(logged, box), abs=1e-3)
+
+
+HUES = {"azimuth_deg": {"uniform": [-20, 20]}, "elevation_deg": {"uniform": [10, 30]}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "vary"),
+    [
+        ({"colour.azimuth_deg": 90}, "signal.count"),
+        ({"colour": {"azimuth_deg": 90}}, "signal.count"),
+        ({}, "signal.set.colour.azimuth_deg"),
+    ],
+)
+@pytest.mark.parametrize(
+    "colour", [HUES, {"one_of": [{"azimuth_deg": 0, "elevation_deg": e} for e in range(11, 30)]}]
+)
+def test_a_signal_changes_what_it_sets_and_keeps_every_other_draw(load, colour, changes, vary):
+    signal = {"set": changes} if changes else {"count": 5}
+    stimulus = array(element=DOT | {"contrast": 0.05, "colour": colour}, signal=signal)
+    block = rig.classify(stimulus=stimulus, vary=vary, levels=[5, 6] if changes else [90, 91])
+    for trial, (found,) in arrays_shown(load(block)):
+        signals = [each["colour"] for each in found if each["signal"]]
+        assert {each["azimuth_deg"] for each in signals} == {max(trial.fields["level"], 90)}
+        assert len(elevations := {each["elevation_deg"] for each in signals}) > 1
+        assert min(elevations) >= 10
+
+
+def test_a_signal_may_have_a_colour_of_another_form_and_a_colour_may_be_jittered():
+    element, signal = DOT | {"colour": {"azimuth_deg": 30}}, {"set": {"colour.cones.s": 1}}
+    found = elements(**array(element=element, signal=signal | {"count": 30}))
+    assert {tuple(each.stimulus.colour.cones) for each in found} == {(0, 0, 1)}
+    found = elements(**array(element=element, jitter_sd={"colour.azimuth_deg": 10}))
+    assert np.std([each.stimulus.colour.azimuth_deg for each in found]) == pytest.approx(10, abs=4)
+
+
+@pytest.mark.parametrize("others", [30, {"uniform": [20, 70], "per": "trial"}])
+def test_an_aligned_signal_ignores_the_orientation_of_the_others(load, others):
+    bar, signal = DOT | {"shape": "bar", "orientation_deg": others}, {"align": "radial"}
+    stimulus = array(element=bar, count=4, layout={"kind": "ring", "size_deg": 4}, signal=signal)
+    block = rig.classify(stimulus=stimulus, vary="signal.count", levels=[3, 4])
+    for _, (found,) in arrays_shown(load(block)):
+        assert {round(each["orientation_deg"]) % 90 for each in found if each["signal"]} == {0}
+
+
+def test_a_signal_changes_no_other_elements_noise():
+    noise = {"kind": "noise", "pattern": "binary", "window": "square", "size_deg": 1}
+    element, ring = noise | {"check_deg": 0.1, "contrast": 0.3}, {"kind": "ring", "size_deg": 5}
+    for seed in range(4):
+        signals = [{"count": count, "set": {"check_deg": 0.25}} for count in (0, 1)]
+        arrays = (array(element=element, layout=ring, count=4, signal=each) for each in signals)
+        before, after = (seen.layer(seed=seed, **each).images_cd_m2[0] for each in arrays)
+        assert ndimage.label(ndimage.binary_dilation(before != after, iterations=12))[1] == 1
+
+
+def test_shared_arrays_must_share_what_they_draw_for_a_whole_trial(load, refusal):
+    tilt = {"uniform": [0, 180], "per": "trial"}
+    block = change_detection(element=(element := GABOR | {"orientation_deg": tilt}))
+    block["stimulus"]["element"] = element
+    assert "would differ in this" in refusal(block)
+    tilt["shared"] = "tilt"
+    for _, arrays in arrays_shown(load(block)):
+        assert len({each["orientation_deg"] for found in arrays for each in found}) == 1
+
+
+@pytest.mark.parametrize(
+    ("target", "lost"),
+    [
+        (array(count=6, layout={"kind": "ring", "size_deg": 5}), False),
+        (DOT | {"shape": "ring", "size_deg": 4}, False),
+        ({"kind": "gabor", "contrast": 0.3, "window": "ring", "size_deg": 5, "hole_deg": 3}, False),
+        (array(), True),
+        (DOT | {"shape": "ring", "size_deg": LETTER["size_deg"]}, True),
+    ],
+)
+def test_a_stream_goes_on_inside_a_stimulus_that_surrounds_it(load, target, lost):
+    stream = {"stimulus": LETTER | {"letter": letters()}, "repeat": 4, "every_ms": 100}
+    block = rig.classify(stimulus=target, vary="disparity_deg", levels=[0, 0.1])
+    block["with"] = {"letters": stream | {"duration_ms": 50, "onset_ms": -100}}
+    assert ("_" in Sequence(load(block), 1).next_trial().settings()["letters.letter"]) == lost
