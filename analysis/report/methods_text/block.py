@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...logs.format import LAST_WITH_LONE_BLANKS, Axis
+from ...logs.format import COUNTED_IN_FRAMES, LAST_WITH_LONE_BLANKS, Axis
 from .colour import colour_conventions
 from .facts import (
     Facts,
@@ -144,6 +144,11 @@ class StoredBlock:
         return paths
 
     @property
+    def sets_its_own_axis(self) -> bool:
+        levels = (self.settings.get(name) for name in ("levels", "standards", "adaptive"))
+        return not self.varied and any(levels)
+
+    @property
     def has_pedestal(self) -> bool:
         """Whether the level is an increment on a pedestal, in any condition."""
         values = [self.settings["stimulus"].get("pedestal"), *self.crossed.get("pedestal", ())]
@@ -188,7 +193,10 @@ def _lost_its_blank(own: Mapping[str, Any], unfixed: Sequence[str], version: int
 
 
 def stimuli(block: StoredBlock) -> list[str]:
-    texts = [f"the stimuli were {stimulus_in_words(block.take('stimulus'), block.unfixed)}"]
+    # With no `vary`, the level of a shape is its contrast.
+    by_level = block.settings["stimulus"]["kind"] == "shape" and block.sets_its_own_axis
+    target = stimulus_in_words(block.take("stimulus"), [*block.unfixed, *["contrast"] * by_level])
+    texts = [f"the stimuli were {target}"]
     for when, name, own in block.companions:
         unfixed = block.unfixed_in(name)
         facts = Facts({**own, "stimulus": None}, unfixed)
@@ -257,6 +265,23 @@ def conditions(block: StoredBlock) -> list[str]:
         factors.append(f"{name} ({series(map(words, values), 'or')}{unit})")
     lead = "every combination of" if len(factors) > 1 else "the values of"
     return [f"the conditions were {lead} {series(factors)}, and {order}"] if factors else []
+
+
+def in_whole_frames(block: StoredBlock, refresh_hz: float) -> str:
+    """The times that the text gives as they were asked for, where they were shown otherwise."""
+    pictures = {n: own for _, n, own in block.companions if own["stimulus"]["kind"] != "tone"}
+    sets = block.settings["timing"], pictures, block.crossed, block.conditions
+    frame_ms, rounded = 1000 / refresh_hz, {}
+    for path, value in (each for settings in sets for each in by_path(settings).items()):
+        listed = value.get("one_of") or () if isinstance(value, dict) else value
+        for ms in np.atleast_1d(listed).tolist() if path.endswith(COUNTED_IN_FRAMES) else ():
+            if not isinstance(ms, int | float):
+                continue
+            shown = np.copysign(int(abs(ms) * refresh_hz / 1000 + 0.5) * frame_ms, ms)
+            if abs(shown - ms) >= 0.5:
+                rounded[ms] = f"{words(ms)} ms became {words(round(float(shown), 1))} ms"
+    changes = series(rounded[ms] for ms in sorted(rounded))
+    return changes and f"in whole frames at {words(round(refresh_hz, 2))} Hz, {changes}"
 
 
 def timing(block: StoredBlock, two_intervals: bool) -> list[str]:

@@ -33,7 +33,7 @@ def stimulus_in_words(
     xy = ", with a background chromaticity of ({background_xy.x}, {background_xy.y})"
     background = facts.say(ground, xy, when=own_background, joint="")
     if facts.has("colour"):
-        details = [each.replace("Weber contrast", "contrast") for each in details]
+        details = [each.replace("Weber contrast", "contrast") for each in details if each]
     details.append(colour_in_words(facts))
     details.append(facts.say("horizontal position {position_deg.x!s}°"))
     details.append(facts.say("vertical position {position_deg.y!s}°"))
@@ -190,7 +190,9 @@ def _shape(facts: Facts) -> list[str]:
     plain = ("disc", "letter", "square", "rectangle")
     stroked = shape not in plain and not facts.is_unfixed("stroke_deg")
     usual = "dots a third of the size" if shape == "dot-pair" else "stroke a fifth of the size"
-    covers = facts.is_unfixed("luminance_cd_m2") or facts.take("luminance_cd_m2") is not None
+    named = isinstance(facts.take("colour"), str) or facts.is_unfixed("colour")
+    reached = named or facts.has("colour.xy") or facts.has("colour.luminance_cd_m2")
+    covers = facts.has("luminance_cd_m2") or (reached and not facts.has("contrast"))
     return [
         _SHAPES.get(shape, f"{shape}s"),
         facts.say("“{letter}”", "luminance {luminance_cd_m2} cd/m²"),

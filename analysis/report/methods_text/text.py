@@ -49,6 +49,7 @@ class _Task:
     block: StoredBlock
     name: str
     rows: list[pd.DataFrame] = field(default_factory=list)
+    refresh_hz: set[float] = field(default_factory=set)
 
 
 def methods_text(
@@ -64,7 +65,9 @@ def methods_text(
         rows = pd.concat(task.rows)
         scored = "correct" in rows and bool(rows["correct"].notna().to_numpy().any())
         heading = f"Task{f' {number}' * (len(run) > 1)}: {tasks.title(task.block.settings)}"
-        text = joined([tasks.paragraph(task.block, scored), _outcome(rows)], " ")
+        rounding = [shown.in_whole_frames(task.block, hz) for hz in sorted(task.refresh_hz)]
+        parts = tasks.paragraph(task.block, scored), sentences(rounding), _outcome(rows)
+        text = joined(parts, " ")
         paragraphs.append((f"{heading} ({task.name})", text))
     software = series(f"{name} {number}" for name, number in versions().items())
     paragraphs += _analyses(fits)
@@ -120,6 +123,8 @@ def _tasks(sessions: Sequence[Session], trials: pd.DataFrame) -> tuple[list[_Tas
             )
             task = found.setdefault(key, _Task(block, name))
             task.rows.append(rows)
+            monitors = filter(None, (sitting["monitor"] for sitting in session.sittings))
+            task.refresh_hz |= {monitor["refresh_hz"] for monitor in monitors}
             order.append(list(found).index(key) + 1)
         orders.add(tuple(order))
     return list(found.values()), orders

@@ -12,11 +12,13 @@ import yaml
 from psybooth.analysis import analyse
 from psybooth.analysis.logs.format import FORMAT_VERSION
 from psybooth.analysis.logs.sessions import all_trials, find_sessions, read_place
-from psybooth.analysis.report.methods_text.block import StoredBlock
+from psybooth.analysis.report.methods_text.block import StoredBlock, in_whole_frames
 from psybooth.analysis.report.methods_text.references import cited_in
 from psybooth.analysis.report.methods_text.tasks import paragraph
 from psybooth.analysis.report.methods_text.text import methods_text
 from psybooth.experiments.config import load_experiment, presets
+from psybooth.experiments.design.sequence import Sequence
+from psybooth.experiments.showing.whole_frames import durations
 from psybooth.runner.record import record_simulated
 from psybooth.runner.storage.tidying import discard
 
@@ -192,3 +194,29 @@ def test_a_dial_in_equal_ratios_is_described_by_the_step_that_it_took():
     dial = {"path": "probe.size_deg", "range": [0.5, 5], "step": 0.3, "scale": "log10"}
     text = described(rig.experiment(rig.adjust(adjust=dial)).resolved()["blocks"][0])
     assert "in steps of 0.333 log10 units" in text
+
+
+@pytest.mark.parametrize("hz", [60, 85, 144])
+def test_times_that_were_rounded_to_frames_are_given_as_shown(hz):
+    cue = {"stimulus": rig.GABOR | {"contrast": 0.5}, "duration_ms": 90, "blank_ms": 125}
+    config = rig.experiment(rig.classify(before={"cue": cue}, timing={"stimulus_ms": 110}))
+    text = in_whole_frames(StoredBlock(config.resolved()["blocks"][0], AXIS, FORMAT_VERSION), hz)
+    shown = durations(Sequence(config, 1).next_trial().timeline(), hz)
+    off = {d.asked_ms: round(d.shown_ms, 1) for d in shown if abs(d.shown_ms - d.asked_ms) >= 0.5}
+    said = {float(a): float(b) for a, b in re.findall(r"([\d.]+) ms became ([\d.]+)", text)}
+    assert said.items() >= off.items() and off
+
+
+@pytest.mark.parametrize(("vary", "covers"), [(None, False), ("size_deg", True)])
+def test_a_coloured_shape_is_said_to_cover_only_if_it_has_no_contrast(vary, covers):
+    disc = {"kind": "shape", "shape": "disc", "colour": "red"}
+    config = rig.experiment(rig.classify(stimulus=disc, vary=vary, levels=[0.5, 1]))
+    assert ("covering" in described(config.resolved()["blocks"][0])) == covers
+    assert Sequence(config, 1).next_trial().intervals[0][0].stimulus.covers == covers
+
+
+def test_an_array_with_a_colour_of_its_own_is_described():
+    element = {"kind": "shape", "shape": "disc", "contrast": 0.3}
+    array = {"kind": "array", "layout": {"kind": "ring", "size_deg": 4}, "element": element}
+    block = rig.classify(stimulus=array | {"colour": "red"}, vary="count", levels=[3, 4])
+    assert "colour red" in described(rig.experiment(block).resolved()["blocks"][0])
