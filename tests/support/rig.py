@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -46,17 +47,25 @@ def experiment(*blocks, **settings):
     return Experiment.model_validate({"blocks": list(blocks), "observer": OBSERVER, **settings})
 
 
+def _unshared(make):
+    """A test may change its block, and no other test's."""
+    return lambda **changes: deepcopy(make(**changes))
+
+
+@_unshared
 def triads(**changes):
     block = {"task": "mlds", "stimulus": {"kind": "plane"}, "levels": [0, 20, 40, 60, 70]}
     return block | {"repeats": 1, "timing": {"gap_ms": 0}, "observer": SLANT_OBSERVER} | changes
 
 
+@_unshared
 def two_intervals(**changes):
     block = {"task": "two-presentation", "stimulus": GABOR, "levels": [0.05, 0.1, 0.2]}
     timing = BRIEF if changes.get("layout") == "side-by-side" else QUICK
     return block | {"repeats": 2, "timing": timing} | changes
 
 
+@_unshared
 def yes_no(**changes):
     return {
         "task": "yes-no",
@@ -71,12 +80,14 @@ def rating(**changes):
     return yes_no(task="rating") | changes
 
 
+@_unshared
 def classify(**changes):
     block = {"task": "classify", "stimulus": GABOR | {"contrast": 0.3}, "vary": "orientation_deg"}
     block |= {"levels": [-6, -2, 2, 6], "observer": {"sensory_sd": 3, "response_time_ms": 40}}
     return block | {"repeats": 2, "timing": BRIEF} | changes
 
 
+@_unshared
 def choice(**changes):
     places = {"west": [-5, 0], "north": [0, 5], "east": [5, 0]}
     return {
@@ -90,6 +101,7 @@ def choice(**changes):
     } | changes
 
 
+@_unshared
 def adjust(**changes):
     """An orientation is reproduced from memory."""
     bar = {"kind": "shape", "shape": "bar", "contrast": 0.5, "size_deg": 3}
