@@ -85,7 +85,11 @@ def many_lapses(lapse: Estimate | None) -> bool:
 
 
 def _clear(bias: Estimate | None) -> float | None:
-    return bias.value if bias and (bias.ci[0] or 0) * (bias.ci[1] or 0) > 0 else None
+    """At about 99%, since every fit could make several such remarks."""
+    if not bias or bias.value is None:
+        return None
+    nearer = bias.ci[bias.value < 0] or 0
+    return bias.value if nearer * bias.value > bias.value**2 / 4 else None
 
 
 def methods(fit: Inference) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from ..drawing import OPEN_ENDS, draw_estimates, series_style
 from ..plotting import BLUE, GREY
 from ..results import Chart
+from ..words import label_of
 from .scales import Fitted, Scales
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _scales(result: Scales, figure: Figure) -> None:
     for axes, (name, scale) in zip(panels, scales.items(), strict=True):
         axes.axhline(0, color=GREY, linewidth=0.6)
         draw_estimates(axes, result.levels[name], list(scale), color=BLUE, linestyle="-")
-        axes.set(xlabel=name, xticks=result.levels[name])
+        axes.set(xlabel=label_of(name), xticks=result.levels[name])
     panels[0].set_ylabel(_SCALE)
 
 
@@ -64,11 +65,12 @@ def _interaction(result: Scales, full: Fitted, figure: Figure) -> None:
             places, style = x + 0.15 * np.diff(x).min() * ((j + 0.5) / count - 0.5), series_style(j)
             axes.plot(places, lines[:, j, k], color=style["color"], linewidth=0.8)
             draw_estimates(axes, places, list(points[:, j, k]), label=f"{level:g}", **style)
-        axes.set(xlabel=along, xticks=x)
+        axes.set(xlabel=label_of(along), xticks=x)
         for name in across:
-            axes.set_title(f"{name} {result.levels[name][k]:g}")
+            axes.set_title(f"{label_of(name)}: {result.levels[name][k]:g}")
     panels[0].set_ylabel(_SCALE)
-    figure.legend(*panels[0].get_legend_handles_labels(), title=series, loc="outside right upper")
+    keys = panels[0].get_legend_handles_labels()
+    figure.legend(*keys, title=label_of(series), loc="outside right upper")
 
 
 def _choices(result: Scales, figure: Figure) -> None:
@@ -80,7 +82,7 @@ def _choices(result: Scales, figure: Figure) -> None:
     with np.errstate(invalid="ignore"):
         share = (wins / (wins + wins.T))[np.ix_(order, order)]
     levels, others = result.levels[result.main], [name for name in names if name != result.main]
-    label = f"{result.main}, and within it {' and '.join(others)}"
+    label = f"{label_of(result.main)}, and within it {' and '.join(map(label_of, others))}"
     axes = figure.add_subplot(xlabel=label, ylabel=label)
     edges = np.linspace(0, len(levels), len(order) + 1)
     mesh = axes.pcolormesh(edges, edges, share, cmap="cividis", vmin=0, vmax=1, rasterized=True)
