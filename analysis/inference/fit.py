@@ -170,8 +170,8 @@ def infer(
     if (trials := cells.trials[np.isfinite(cells.stimuli[:, 0])].sum()) < LEAST_TRIALS:
         doubt = f"{trials:.0f} trials are too few"
     elif first.needs_change and not contradiction and answers.counts.shape[1] > 1:
-        gain = patterns.evidence_of_change(draws, series, LEAST_EVIDENCE)
-        if gain + draws.observer.model.log_prior_odds < LEAST_EVIDENCE:
+        needed = LEAST_EVIDENCE - draws.observer.model.log_prior_odds
+        if (gain := patterns.evidence_of_change(draws, series, needed)) < needed:
             doubt = patterns.why_unchanging(first, cells)
             unchanging = draws.log_evidence - gain
             if (

@@ -21,6 +21,8 @@ LOG_ODDS_RISING = 2.0
 _CLEAR_P, _CLEAR_Z = 0.001, 3
 # So many effective draws give a log evidence within 0.1. An interval's ends need far more.
 _DRAWS_FOR_EVIDENCE = 150
+# With a rate for each series, those take long to get. So few put it well within this margin.
+_DRAWS_FOR_A_LOOK, _MARGIN = 30, 3
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,11 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
         kind = observer.model.alternatives, observer.model.ordered
         model = _Unchanging(counts.shape[1], own.max() + 1, *kind)
         rival = Observer(model, replace(answers, stimuli=own[:, None]), observer.held)
-        rivals.append(Draws.of(rival, merges=True, enough=_DRAWS_FOR_EVIDENCE).log_evidence)
+        for wanted in [_DRAWS_FOR_A_LOOK] * bool(own.any()) + [_DRAWS_FOR_EVIDENCE]:
+            evidence = Draws.of(rival, merges=True, enough=wanted).log_evidence
+            if draws.log_evidence - evidence > enough + _MARGIN:
+                break
+        rivals.append(evidence)
     return draws.log_evidence - max(rivals)
 
 

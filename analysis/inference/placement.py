@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,6 +54,8 @@ class Placement:
         at = self._at.copy()
         at[0, self._size] = max(at[0, self._size], self._least_lapse)
         p, slopes = self._likelihood.slopes(at[0])
+        # Two answers inform in one direction, so one of them can stand for both.
+        slopes, p = (slopes[:, :1], p.prod(1, keepdims=True)) if p.shape[1] == 2 else (slopes, p)
         self._j = (slopes / np.sqrt(p)[..., None]).transpose(1, 2, 0).copy()
         """(answer, parameter, row). The information of a trial is the sum of jj′ over answers."""
         values, weight = self._wanted(beside(at)[0, : self._size])
@@ -78,5 +81,12 @@ class Placement:
         if self._trials < _GROWTH * self._fitted:
             self._information += self._j[..., row].T @ self._j[..., row]
             return
-        self._at, self._fitted = self._likelihood.peak(self._at, steps=6).at, self._trials
+        self._at, self._fitted = self._of_rows_shown().peak(self._at, steps=6).at, self._trials
         self._linearise()
+
+    def _of_rows_shown(self) -> Likelihood:
+        """With a row for each target besides, so that it has the same parameters."""
+        own, kept = self._answers, self._answers.trials > 0
+        kept[[own.target.argmin(), own.target.argmax()]] = True
+        shown = Answers(own.stimuli[kept], own.counts[kept], own.target[kept], own.previous[kept])
+        return Likelihood(replace(self._likelihood.observer, answers=shown))

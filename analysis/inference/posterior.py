@@ -15,6 +15,7 @@ from scipy.special import ndtri, xlogy
 from ..numerics.ascent import Peak, ascend, beside, derivatives
 from ..numerics.intervals import TAILS, weighted_quantiles
 from ..numerics.sampling import even_points, normalised, representatives, sample
+from .answers import UNKNOWN, Answers
 from .observer import Observer
 from .shrinkage import sample_shrunk
 
@@ -126,10 +127,20 @@ class Likelihood:
             points = np.zeros((size, 64 if tries == 1 else 1024))
             own = prior_draws(observer.model.size, points.shape[1])
             points[: len(own), 1:] = own[:, 1:]
-            start = points.T[self.log_density(points).argsort()[-tries:]]
+            judge = self if tries == 1 else self._without_keys()
+            start = points.T[judge.log_density(points).argsort()[-tries:]]
         found = ascend(objective, np.atleast_2d(start), steps=steps, tolerance=tolerance)
         best = [int(found.height.argmax())]
         return Peak(*(part[best] for part in vars(found).values()))
+
+    def _without_keys(self) -> Likelihood:
+        """The same for an observer with no biases, for whom far fewer rows differ."""
+        own = self.observer.answers
+        if not (self.observer.favours or self.observer.repeats):
+            return self
+        keys = np.ones_like(own.target), np.full_like(own.previous, UNKNOWN)
+        answers = Answers(own.stimuli, own.counts, *keys).merged()[0]
+        return Likelihood(replace(self.observer, answers=answers))
 
 
 def _with_slopes(

@@ -70,7 +70,7 @@ def sample(
     worth = size * (size + 1) / 2
     trial = max(256, _power_of_2(24 * size))
     centre, scale = adapt(batched, centre[None], root[None], trial, worth, (least_rounds, 8))
-    draws = min(_MOST_DRAWS, _power_of_2(1.5 * enough))
+    draws = min(_MOST_DRAWS, max(trial, _power_of_2(1.5 * enough)))
     while True:
         found = weigh(batched, centre, scale, draws, np.arange(1))
         if draws >= _MOST_DRAWS or found.effective_draws[0] >= enough:
