@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ from ..results import Result
 
 if TYPE_CHECKING:
     from .fit import CueCondition
+
+    Study = dict[Pool, CueCondition]
 
 _OF_THE_CUES = {*SLANTS, "eye", "vary"}
 _OF_THE_TEXTURE = ("texture", "dot_", "coverage", "spacing", "noise_", "plaid_", "samples")
@@ -60,19 +62,43 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
                 for pool, each in conditions.items()
                 if _rest(pool, ignored[each.cues]) == _rest(first, ignored[each.cues])
             }
-            together = [each.differences for each in members.values() if each.cues == BOTH]
-            in_conflict = any((texture != disparity).any() for texture, disparity in together)
-            if in_conflict or len({each.cues for each in members.values()}) == 3:
-                yield _job(first, list(firsts.values()), members, standard)
+            studies = list(filter(_is_a_study, _repetitions(members)))
+            planes = [_without_cues(pool) for pool in firsts.values()]
+            labels = distinguishing(planes)[[*firsts.values()].index(first)] if planes[1:] else {}
+            names = [_blocks(study) for study in studies]
+            for number, (name, study) in enumerate(zip(names, studies, strict=True), 1):
+                own = {"repetition": number} if names.count(name) > 1 else {}
+                yield _job(study, {"condition": name, **labels, **own}, standard)
 
 
-def _job(
-    first: Pool, firsts: list[Pool], members: dict[Pool, CueCondition], standard: float
-) -> Job:
-    """`firsts` have one condition of each fit at this standard."""
-    planes = [_without_cues(pool) for pool in firsts]
-    labels = distinguishing(planes)[firsts.index(first)] if len(firsts) > 1 else {}
-    settings = {"condition": first.settings["condition"], **labels}
+def _repetitions(members: Study) -> list[Study]:
+    """A study may span several blocks. But where the same cues recur under another name or
+    presentation, as before and after training, each time is a study of its own."""
+    times: dict[str, dict[tuple, int]] = {}
+    places = {}
+    for pool, each in members.items():
+        own = times.setdefault(repr((each.cues, each.differences.tolist())), {})
+        places[pool] = own, own.setdefault((_blocks([pool]), pool.presentation_id), len(own))
+    return [
+        {pool: members[pool] for pool, (own, at) in places.items() if at == time or len(own) == 1}
+        for time in range(max(map(len, times.values())))
+    ]
+
+
+def _is_a_study(members: Study) -> bool:
+    from .model import BOTH
+
+    together = [each.differences for each in members.values() if each.cues == BOTH]
+    in_conflict = any((texture != disparity).any() for texture, disparity in together)
+    return in_conflict or len({each.cues for each in members.values()}) == 3
+
+
+def _blocks(pools: Iterable[Pool]) -> str:
+    return " and ".join(dict.fromkeys(str(pool.settings["condition"]) for pool in pools))
+
+
+def _job(members: Study, settings: dict[str, Any], standard: float) -> Job:
+    first = next(iter(members))
     name = " ".join(str(v) if k == "condition" else f"{k}={v}" for k, v in settings.items())
     group = {key: value for key, value in first.group.items() if key != "variant"}
     whole = replace(first, group=group | {"condition": name}, settings=settings)

@@ -106,3 +106,14 @@ def test_each_standard_and_each_texture_has_its_own_fit(tmp_path):
 def test_one_cue_or_cues_that_always_agree_are_no_study_of_combination(tmp_path):
     blocks = [{"conditions": {"eye": ["left", "both"]}, "repeats": 2}]
     assert fits(recorded(tmp_path, blocks=blocks)) == []
+
+
+def test_the_same_cues_under_another_name_are_another_study(tmp_path):
+    def block(name, weight):
+        cues = {"texture_sd_deg": 6, "disparity_sd_deg": 4, "texture_weight": weight}
+        return {"name": name, "observer": {"slant_cues": cues}}
+
+    found = fits(recorded(tmp_path, blocks=[block("before", 0.1), block("after", 0.9)]))
+    assert [group["condition"] for group, _ in found] == ["after", "before"]
+    weights = [q.estimate.value for _, fit in found for q in fit.quantities() if q.kind == WEIGHT]
+    assert weights == pytest.approx([0.9, 0.1], abs=0.3)
