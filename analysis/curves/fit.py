@@ -78,6 +78,15 @@ def _of_thresholds(table: DataFrame, options: CurveOptions, values: NDArray) -> 
     require(table, "level", (level := numbers(table, "level")) >= 0, "0 or more, in linear units")
     if not level.any():
         raise InputError("a curve needs levels above 0")
+    if (
+        options.over == "standard"
+        and (level >= numbers(table, "standard")).all()
+        and values[1:].any()
+    ):
+        raise InputError(
+            "every level is above its standard, but a curve takes increments; use --derive "
+            '"level=level-standard" or, if these are increments, rename the column standard'
+        )
     curve = CURVES[options.kind](values, level, halfway_dprime(options.afc))
     return CurveModel(curve, values, options.afc)
 

@@ -251,6 +251,7 @@ def _reporting(block: dict[str, Any], condition: Condition) -> str:
     shown = condition["presentation"]
     answers = {question["name"]: question["answers"] for question in shown.get("then", ())}
     dials = {name: dial for name, dial in answers.items() if isinstance(dial, dict)}
+    asked |= {"in_ratios": True} if block.get("level_scale") == "log10" else {}
     asked |= {"dials": dials} if dials else {}
     asked |= {name: shown[name] for name in ("adjust", "boundary") if shown.get(name) is not None}
     asked |= {"cues": cues} if (cues := in_a_cue_study(condition)) else {}

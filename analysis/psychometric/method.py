@@ -200,7 +200,9 @@ def _strength(pool: Pool) -> Given:
 
 
 def _appearance(pool: Pool) -> Given:
-    return {"equal_asymptotes": True, "sigmoid": "log-normal" if pool.log_axis else "normal"}
+    in_ratios = pool.reporting.get("in_ratios") and pool.rows["level"].to_numpy().min() > 0
+    sigmoid = {"sigmoid": "log-normal"} if pool.log_axis or in_ratios else {}
+    return {"equal_asymptotes": True, **sigmoid}
 
 
 def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:

@@ -19,7 +19,8 @@ class PsychometricOptions(TableOptions):
     """Fit 2-IFC discrimination around the column standard: one model for all, or a function on
     each side of each standard. Default: joint in psybooth's own logs."""
     sigmoid: str = "normal"
-    """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t."""
+    """normal, weibull, log-normal, logistic, gumbel, reversed-gumbel or student-t. In the default
+    fit, levels in equal ratios get log-normal unless one is given."""
     direction: Literal["auto", "rising", "falling"] = "auto"
     """Whether the responses rise or fall with the level."""
     method: Literal["bayes", "psignifit", "ml"] = "bayes"
