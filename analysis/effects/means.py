@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
+from ..numerics.circular import resultant
 from ..results import Estimate, Quantity, plain
 from .families import ConditionFit, Estimates, Family
 from .samples import Sample, caveat, why_incomparable
@@ -23,6 +24,8 @@ METHODS = (
     " taken where most observers had no estimate of their own."
 )
 HARMONIC_METHODS = "σ was averaged as 1/σ, which stays bounded where an observer guesses."
+# The resultant of values whose SD is a sixth of a turn. With less, any mean would be arbitrary.
+_CLUSTERED = 0.58
 _USUAL: tuple[Literal["arithmetic"], Literal["geometric"]] = "arithmetic", "geometric"
 
 
@@ -91,6 +94,8 @@ def _of_sample(
     values = {} if withheld else sample.values
     unflagged = [value for observer, value in values.items() if observer in kept]
     estimate = replace(_mean(list(values.values()), q, scaling), reason=withheld or caveat(sample))
+    if q.kind.period and values and abs(resultant([*values.values()], q.kind.period)) < _CLUSTERED:
+        estimate = Estimate.missing("the observers' values lie all round the circle")
     return Mean(
         condition,
         replace(q, estimate=estimate, median=None),

@@ -69,11 +69,10 @@ def evidence_of_change(draws: Draws, series: NDArray, enough: float) -> float:
         kind = observer.model.alternatives, observer.model.ordered
         model = _Unchanging(counts.shape[1], own.max() + 1, *kind)
         rival = Observer(model, replace(answers, stimuli=own[:, None]), observer.held)
-        for wanted in [_DRAWS_FOR_A_LOOK] * bool(own.any()) + [_DRAWS_FOR_EVIDENCE]:
-            evidence = Draws.of(rival, merges=True, enough=wanted).log_evidence
-            if draws.log_evidence - evidence > enough + _MARGIN:
-                break
-        rivals.append(evidence)
+        look = Draws.of(rival, merges=True, enough=_DRAWS_FOR_A_LOOK) if own.any() else None
+        if not look or draws.log_evidence - look.log_evidence < enough + _MARGIN:
+            look = Draws.of(rival, merges=True, enough=_DRAWS_FOR_EVIDENCE)
+        rivals.append(look.log_evidence)
     return draws.log_evidence - max(rivals)
 
 

@@ -20,7 +20,7 @@ from ..results import Estimate, Quantity
 from ..tables.cells import each, meaning
 from ..tables.sheets import cell_text, listing
 from ..words import split_unit
-from .fit import joined, line_quantities, line_through
+from .fit import along_a_line, line_quantities, line_through
 from .logged import SELECTED, column_jobs, numbers, parts, texts_of, title_of
 from .method import MEANS_KIND
 from .result import MeansResult
@@ -36,13 +36,19 @@ def asked_columns(trials: pd.DataFrame) -> list[str]:
 
 def asked_jobs(pools: Sequence[Pool]) -> Iterator[Job]:
     """What `analyse:` asks for."""
-    members: dict[str, list[Pool]] = {}
+    members: dict[tuple[str, ...], list[Pool]] = {}
     for pool in pools:
         for asked in pool.reporting.get("analyse", ()):
-            members.setdefault(json.dumps(asked), []).append(pool)
-    for text, own in members.items():
-        asked = json.loads(text)
-        kind = replace(MEANS_KIND, title=_heading(own[0], asked))
+            # In two blocks, one column may hold different things.
+            names = filter(None, [asked["measure"], asked["slope"]])
+            key = json.dumps(asked), *(title_of(pool, name) for name in names)
+            members.setdefault(key, []).append(pool)
+    headings = {key: _heading(own[0], json.loads(key[0])) for key, own in members.items()}
+    for (text, *about), own in members.items():
+        asked, title = json.loads(text), headings[text, *about]
+        if sum(key[0] == text and other == title for key, other in headings.items()) > 1:
+            title += f", {' over '.join(map(in_a_sentence, about))}"
+        kind = replace(MEANS_KIND, title=title)
         try:
             jobs = list(_asked(own, asked))
         except InputError as error:
@@ -113,7 +119,7 @@ def _trend(jobs: Mapping[float, Sequence[Job]], along: str, axis_label: str) -> 
         raise InputError("a slope needs one estimate at each value, and this fit has not just one")
     points = {float(x): own[0].estimate if own else Estimate(None) for x, own in found.items()}
     q = next(own[0] for own in found.values() if own)
-    points = joined(points, q.kind.period)
+    points = along_a_line(points, q.kind.period)
     quantities = line_quantities(q.kind, along, line_through(points), points, axis_label)
     methods = f"A line over {in_a_sentence(along)} was fitted to the estimates by least squares."
     trials = sum(len(job.pool.rows) for own in jobs.values() for job in own if job.pool)

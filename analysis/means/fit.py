@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from pandas import DataFrame
 
 from ..errors import InputError
 from ..logs.format import in_a_sentence
-from ..numerics.circular import on_nearest_turn
+from ..numerics.circular import line_round_a_circle, on_nearest_turn
 from ..numerics.intervals import ends, weighted_sum
 from ..options import takes
 from ..results import LEVEL, AsCurve, Estimate, Kind, Quantity
@@ -46,11 +47,15 @@ def fit(table: DataFrame, options: MeansOptions) -> MeansResult:
     found = [Quantity(kind, whole, main=x is None)]
     along = options.slope and (options.slope_label or options.slope)
     if x is not None and along:
-        points = _points(x[kept], values[kept], average)
+        points = _points(x[kept], values[kept], average, getattr(np, options.statistic))
         if len(points) < 2:
             line = [_ONE_VALUE] * 2
         elif _fits_the_points(options):
-            points = joined(points, options.period)
+            if options.period:
+                # Within a bin, the values may go a long way round the circle.
+                rough = line_through(along_a_line(points, options.period))[0].value or 0
+                points = _points(x[kept], values[kept], average, slope=rough)
+            points = along_a_line(points, options.period)
             line = line_through(points)
         else:
             line = statistics.line(x[kept], values[kept])
@@ -119,23 +124,33 @@ def _fits_the_points(options: MeansOptions) -> bool:
     return options.statistic == "median" or bool(options.period)
 
 
-def _points(x: NDArray, y: NDArray, average: Average) -> dict[float, Estimate]:
+def _points(
+    x: NDArray,
+    y: NDArray,
+    average: Average,
+    middle: Callable[[NDArray], Any] = np.mean,
+    slope: float = 0,
+) -> dict[float, Estimate]:
+    """A bin's values are moved to its `middle` along the `slope`."""
     if not len(x):
         return {}
     places, index = distinct(x)
     if len(places) > _MOST_POINTS:
         index = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
-        return {float(np.median(x[index == i])): average(y[index == i]) for i in np.unique(index)}
+        index = np.unique(index, return_inverse=True)[1]
+        places = np.array([middle(x[index == i]) for i in range(index.max() + 1)])
+    y = y + slope * (places[index] - x)
     return {float(place): average(y[index == i]) for i, place in enumerate(places)}
 
 
-def joined(points: Mapping[float, Estimate], period: float | None) -> dict[float, Estimate]:
-    """On a circle, each is moved to lie the shorter way round from the one before."""
-    found, before = {}, None
-    for x, each in points.items():
-        found[x] = each if before is None else on_nearest_turn(each, before, period)
-        before = before if found[x].value is None else found[x].value
-    return found
+def along_a_line(points: Mapping[float, Estimate], period: float | None) -> dict[float, Estimate]:
+    """On a circle, each is moved to the turn on which a straight line meets it."""
+    known = {x: each.value for x, each in points.items() if each.value is not None}
+    if not period or len(known) < 2:
+        return dict(points)
+    places, values = np.array([*known.items()]).T
+    slope, intercept = line_round_a_circle(places, values, period)
+    return {x: on_nearest_turn(each, intercept + slope * x, period) for x, each in points.items()}
 
 
 def line_through(points: Mapping[float, Estimate]) -> list[Estimate]:

@@ -102,7 +102,7 @@ class SettingsData:
     def centre(self, values: NDArray) -> float:
         """The median. On a circle, it is taken around the mean."""
         mean = circular.circular_mean(values, self.period) if self.period else 0
-        return float(self.wrapped(mean + np.median(self.wrapped(values - mean))))
+        return float(self.wrapped(np.array(mean + np.median(self.wrapped(values - mean)))))
 
     def to_user(self, values: NDArray) -> NDArray:
         return 10.0**values if self.in_ratios else np.asarray(values)
@@ -130,8 +130,10 @@ class SettingsData:
         if circular.could_be_uniform(self.setting, self.period):
             return True
         # In a match the errors scatter less than the settings do, and in nulling far more.
-        spreads = (np.abs(self.wrapped(x - self.centre(x))) for x in (self.error, self.setting))
-        return bool(np.divide(*(np.median(each) + self.step for each in spreads)) < _MOST_SPREAD)
+        errors, settings = (
+            np.median(np.abs(self.wrapped(x - self.centre(x)))) for x in (self.error, self.setting)
+        )
+        return bool(errors < _MOST_SPREAD * (settings + self.step))
 
 
 def _rises(level: NDArray | None, setting: NDArray) -> bool:

@@ -45,3 +45,18 @@ def test_matches_in_equal_ratios_are_compared_as_ratios():
     found = fit_settings(table, scale="log10", level_kind="other", by=["gain"]).to_dict()
     ratios = [e["value"] for e in found["contrasts"] if e["quantity"] == "mean"]
     assert ratios == pytest.approx([2, 2], abs=0.1)
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_a_slope_on_a_circle_holds_over_far_or_skewed_levels(skewed):
+    rng = np.random.default_rng(3)
+    x = rng.lognormal(2, 0.8, 600) if skewed else np.repeat([10, 20, 30, 130, 140, 150], 20)
+    table = pd.DataFrame({"x": x, "value": rng.normal(x + 100, 2) % 180})
+    slope = fit_means(table, slope="x", period=180).quantities()[0].estimate
+    assert slope.value == pytest.approx(1, abs=0.03)
+
+
+def test_observers_all_round_the_circle_have_no_mean():
+    table = study(lambda who, c: 30 * who + 5 * c, 6, {"c": [0, 1]}, np.random.default_rng(4))
+    means = fit_settings(table, period=180, by=["c"]).to_dict()["means"]
+    assert [each["value"] for each in means if each["quantity"] == "mean"] == [None, None]

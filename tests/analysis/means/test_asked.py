@@ -214,3 +214,13 @@ def test_the_slope_of_a_threshold_has_both_units(tmp_path):
         if q.name == "slope" and fit.asked
     }
     assert units == {"contrast per cycles/deg"}
+
+
+def test_one_request_in_two_blocks_keeps_each_ones_unit(tmp_path):
+    asked = {"analyse": [{"measure": "response", "label": "Setting"}], "levels": [2, 4]}
+    size = {"adjust": {"path": "probe.contrast", "range": [0, 1], "step": 0.01}, "name": "other"}
+    config = rig.experiment(rig.adjust(**asked), rig.adjust(**asked, **size))
+    (report,) = analyse(record_simulated(config, subject="01", data=tmp_path)).reports
+    found = [fit for fit in report.estimates if fit.asked]
+    assert [fit.quantities[0].kind.unit for fit in found] == ["deg", ""]
+    assert found[0].family != found[1].family
