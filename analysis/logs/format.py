@@ -115,6 +115,8 @@ COUNTED_IN_FRAMES = (
     *("duration_ms", "blank_ms", "onset_ms", "every_ms"),
 )
 """The endings of the paths of times that are rounded to whole frames."""
+COLOUR_FORMS = {"cones"}, {"azimuth_deg", "elevation_deg"}, {"xy", "luminance_cd_m2"}
+"""The settings of a colour that go together."""
 PARTS = {"position_deg": "xy", "background_xy": "xy", "xy": "xy", "cones": "lms"}
 """The settings that are lists, and the last letters of their numbers' paths."""
 

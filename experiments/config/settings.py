@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo
 
-from ...analysis.logs.format import by_part
+from ...analysis.logs.format import COLOUR_FORMS, by_part
 
 
 class Settings(BaseModel):
@@ -33,19 +33,48 @@ class Settings(BaseModel):
 
 
 def with_path(settings: Any, path: str, value: Any) -> Any:
-    """A copy of plain data with one value set."""
+    """A copy of plain data with one value set. A part of another form begins a new colour."""
     if isinstance(settings, list) and path in by_part(settings):
         return list((by_part(settings) | {path: value}).values())
     key, _, rest = path.partition(".")
+    if rest and isinstance(settings, dict) and path in settings:
+        return settings | {path: value}
+    inside = _nested(settings)
+    own = inside.get(key)
+    if key == "colour" and rest and not _is_of_its_form(rest.partition(".")[0], own):
+        own = None
+    return inside | {key: with_path(own, rest, value) if rest else value}
+
+
+def _is_of_its_form(part: str, colour: Any) -> bool:
+    return isinstance(colour, dict) and any({part, *colour} <= form for form in COLOUR_FORMS)
+
+
+def _nested(settings: Any) -> dict[str, Any]:
+    """A mapping may itself be written with paths, as an array's `signal.set` is."""
     inside = settings if isinstance(settings, dict) else {}
-    return inside | {key: with_path(inside.get(key), rest, value) if rest else value}
+    paths = {key: inside[key] for key in inside if str(key).startswith("colour.")}
+    inside = {key: value for key, value in inside.items() if key not in paths} if paths else inside
+    for path, value in paths.items():
+        inside = with_path(inside, path, value)
+    return inside
+
+
+def one_by_one(path: str, value: Any, known: Container[str]) -> Iterator[tuple[str, Any]]:
+    """A mapping sets only the settings that it names, as their own paths would. One that has a
+    `kind`, or whose keys are no `known` settings, is a whole value."""
+    if isinstance(value, dict) and value and all(f"{path}.{key}" in known for key in value):
+        for key, inner in value.items():
+            yield from one_by_one(f"{path}.{key}", inner, known)
+    else:
+        yield path, value
 
 
 def at_path(settings: Any, path: str) -> Any:
     """One value of plain data, or `None`."""
     for key in path.split("."):
         inside: Any = by_part(settings) if type(settings) is list else settings
-        inside = inside if isinstance(inside, dict) else {}
+        inside = _nested(inside)
         settings = (inside | inside.get("parameters", {})).get(key)
     return settings
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from ..config.mistakes import Mistake
 from ..config.settings import is_within
+from ..showing.companions import Before
 from ..stimulus_settings.array import Array
 from ..tasks.block import Block, Target
 from .answerable import check_answerable, check_questions
@@ -130,6 +131,10 @@ def _check_all_apply(block: Block) -> None:
             raise Mistake(f"cannot apply, because {reason}; remove it", *setting.split("."))
     for path in level:
         drawn = [p for each in block.variants for p in each.setup.random]
+        # A setting of which the level sets a part may be changed in its other parts.
+        if any(is_within(path, outer) for outer in changed):
+            values = {repr(target.setup.value(path)) for target in _covering_targets(block)}
+            changed += [path] * (len(values) > 1)
         if path in changed or any(is_within(path, p) for p in drawn) or _is_fixed(block, path):
             if any(dial.path == path for dial in block.dials):
                 mend = "the observer adjusts this; remove it, or write it as `adjust.start`"
@@ -243,6 +248,7 @@ def _check_trial(trial: Trial) -> None:
                 who = "the standard and every level" if owner == STIMULUS else "a companion"
                 raise Mistake(f"{who} must have the test's background; only conditions can set it")
     _check_shared_arrays(trial)
+    _check_followers(trial)
     timeline = trial.timeline()
     if sum(phase.duration_ms is None for phase in timeline) > len(trial.task.questions):
         raise Mistake("missing; two intervals, or a mask, need a duration", "timing.stimulus_ms")
@@ -250,6 +256,23 @@ def _check_trial(trial: Trial) -> None:
     paths = {path for target in targets for path in target.changes}
     for path in sorted(paths | set(trial.task.standard_changes())):
         _check_shared(trial.setups, trial.variant.setup.checked_path(path))
+
+
+def _check_followers(trial: Trial) -> None:
+    """One that is shown once follows one presentation, and would say which that was."""
+    setup = trial.variant.setup
+    for name, companion in setup.companions.items() if trial.setups[1:] else ():
+        lasts = getattr(companion, "during", "target") != "target"
+        if not (companion.follow_target and (lasts or isinstance(companion, Before))):
+            continue
+        own = [path for interval in trial.targets for path in interval[0].changes]
+        own += map(setup.checked_path, trial.task.standard_changes())
+        differing = [p for p in own if len({repr(each[0].value(p)) for each in trial.setups}) > 1]
+        drawn = (p for p, random in setup.undecided.items() if lasts and random.per != "trial")
+        for path in (*differing, *drawn):
+            if is_within(path, "position_deg") or is_within(path, name):
+                mend = f"{path} differs between the intervals, and {name} is shown only once"
+                raise Mistake(mend, f"{name}.follow_target")
 
 
 def _check_shared_arrays(trial: Trial) -> None:

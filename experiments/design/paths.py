@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ...analysis.logs.format import PARTS, Axis, in_a_sentence
 from ..config.measure import axis_named, measure_of
 from ..config.mistakes import Mistake, Where, did_you_mean
-from ..config.settings import at_path, is_within, models_in
+from ..config.settings import at_path, is_within, models_in, one_by_one
 from ..observer import ModelObserver
 from ..showing.companions import Before, Companion
 from ..showing.timing import OF_A_PRESENTATION, Timing
@@ -48,13 +48,15 @@ class Setup:
     """Those that are yet to be drawn or measured. Until then each has a typical value."""
     observer: Changes = field(default_factory=dict)
     """Changes to the model observer, whom a block need not have."""
+    merges: bool = True
+    """Whether a mapping sets only what it names. In sessions of formats 1 and 2 it replaced all."""
 
     def changed(self, changes: Changes) -> Setup:
         """A checked copy. A value may be random, and a fixed one replaces a random one."""
         if not changes:
             return self
         random, by_owner = dict(self.random), {}
-        for written, value in changes.items():
+        for written, value in self._one_by_one(changes):
             path = self.checked_path(written)
             random = {each: draw for each, draw in random.items() if not is_within(each, path)}
             if outer := next((each for each in random if is_within(path, each)), None):
@@ -74,6 +76,15 @@ class Setup:
                 where = [path_of((owner, *mistake.where)).strip(".")] if mistake.where else []
                 raise Mistake(str(mistake), *where) from None
         return setup.with_own_draws()
+
+    def _one_by_one(self, changes: Changes) -> Iterator[tuple[str, Any]]:
+        """What takes the place of a random value is whole."""
+        for written, value in changes.items():
+            parts = isinstance(value, dict) and self.merges
+            if parts and (path := self.checked_path(written)) not in self.random:
+                yield from one_by_one(path, value, self._paths(self.split(path)[0]))
+            else:
+                yield written, value
 
     def with_own_draws(self) -> Setup:
         """An array draws its elements' settings itself, so it is told their distributions."""

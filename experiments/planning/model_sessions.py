@@ -88,7 +88,8 @@ class ModelSessions:
         answers = timed_answers(shown.observer, shown.trial, chances, rng)
         for question, (_, seconds) in zip(block.questions, answers, strict=False):
             cells[question.column("time")] = seconds
-        return sequence.row(shown.trial, *[given for given, _ in answers] or [None]) | cells
+        given = [each for each, _ in answers]
+        return sequence.row(shown.trial, next(iter(given), None), *given[1:]) | cells
 
     def _shown(self, trial: Trial) -> _Shown:
         condition, fields = trial.task.variants.index(trial.variant), trial.fields

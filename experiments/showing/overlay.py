@@ -122,7 +122,9 @@ def _items(
         takes_its_place = (
             math.dist(other.position_deg, item.position_deg) < 1e-9
             and not isinstance(other.stimulus, Sound)
-            and not other.stimulus.surrounds(item.stimulus)
+            and not (
+                other.stimulus.surrounds(item.stimulus) or item.stimulus.surrounds(other.stimulus)
+            )
             and {other.stimulus.eye, item.stimulus.eye} != {"left", "right"}
             and min(span.end_ms, its.end_ms) - max(span.onset_ms, its.onset_ms) > _TOUCHING_MS
             for other, its in single

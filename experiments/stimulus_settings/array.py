@@ -20,7 +20,7 @@ from ...stimuli.layers import Layer
 from ...stimuli.layouts import clockwise_deg
 from ..config.measure import Measure
 from ..config.mistakes import Mistake, located
-from ..config.settings import Name, Settings, at_path, is_within
+from ..config.settings import Name, Settings, at_path, is_within, one_by_one
 from ..design.levels import as_logged
 from ..design.random_settings import NORMAL_REACH_SD, Random, as_text, corners
 from .array_picture import Element, array_layer
@@ -314,31 +314,24 @@ class Array(Stimulus):
         plain = {path: path.removeprefix(_ELEMENT) for path in self._random if _SET not in path}
         if self.signal is None:
             return [_Kind(element, plain)]
-        changes = self._signal_changes(self.signal, element)
-        drawn = {p: n for p, n in plain.items() if not any(is_within(n, c) for c in changes)}
+        changes = self._signal_changes(self.signal)
+        try:
+            signal = element.varied(changes)
+        except ValidationError as error:
+            raise Mistake(str(Mistake.of(error)), "signal.set") from None
+        # A colour of another form has none of the element's numbers.
+        colours = (name for name in plain.values() if name.startswith("colour."))
+        taken = {*changes, *(n for n in colours if at_path(signal.model_dump(), n) is None)}
+        drawn = {p: n for p, n in plain.items() if not any(is_within(n, c) for c in taken)}
         # Where all of a setting is drawn, the signal may set a part of it.
         parts = {c: v for c, v in changes.items() if any(is_within(c, n) for n in drawn.values())}
         drawn |= {path: path.removeprefix(_SET) for path in self._random if _SET in path}
-        try:
-            return [_Kind(element, plain), _Kind(element.varied(changes), drawn, parts)]
-        except ValidationError as error:
-            raise Mistake(str(Mistake.of(error)), "signal.set") from None
+        return [_Kind(element, plain), _Kind(signal, drawn, parts)]
 
-    def _signal_changes(self, signal: Signal, element: Stimulus) -> dict[str, Any]:
+    def _signal_changes(self, signal: Signal) -> dict[str, Any]:
         """By their paths in the element. A signal keeps all else, the element's draws included."""
         known = self._element_settings
-
-        def paths(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-            if isinstance(value, dict) and all(f"{name}.{key}" in known for key in value):
-                for key, inner in value.items():
-                    yield from paths(f"{name}.{key}", inner)
-            else:
-                yield name, value
-
-        changes = dict(each for pair in signal.set.items() for each in paths(*pair))
-        parts = {path.split(".")[1] for path in changes if path.startswith("colour.")}
-        if parts and not (isinstance(element.colour, Colour) and element.colour.takes(parts)):
-            changes = {"colour": None} | changes
+        changes = dict(each for pair in signal.set.items() for each in one_by_one(*pair, known))
         return {_TURN: 0} | changes if signal.align else changes
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -20,7 +20,6 @@ from ..config.mistakes import Mistake, did_you_mean
 from ..config.settings import Settings
 
 ANGLES = "colour.azimuth_deg", "colour.elevation_deg"
-_FORMS = {"cones"}, {"azimuth_deg", "elevation_deg"}, {"xy", "luminance_cd_m2"}
 COLOUR_PARTS = {
     **{f"colour.cones.{c}": f"{c.upper()}-cone contrast, relative" for c in "lms"},
     **{f"colour.xy.{part}": f"Chromaticity {part}" for part in "xy"},
@@ -86,10 +85,6 @@ class Colour(Settings):
     @model_serializer
     def _only_its_own_form(self) -> dict[str, Any]:
         return {name: value for name, value in self if value is not None}
-
-    def takes(self, parts: Collection[str]) -> bool:
-        """Whether these settings are of its own form."""
-        return any({*parts, *self.model_dump()} <= form for form in _FORMS)
 
     @property
     def is_dkl(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -34,12 +35,14 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
     @property
     def has_earlier_rules(self) -> bool:
         """A session that began in format 1 or 2 ends as it began. A companion of no duration keeps
-        its blank, and short passes are shuffled together only with feedback."""
+        its blank, short passes are shuffled together only with feedback, and a mapping in `set`
+        replaces all of its setting."""
         return self._has_earlier_rules
 
     def with_earlier_rules(self) -> Self:
-        copy = self.model_copy()
+        copy = self.model_construct(**{name: vars(self)[name] for name in type(self).model_fields})
         copy._has_earlier_rules = True
+        vars(copy)["setup"] = replace(self.setup, merges=False)
         return copy
 
     @property

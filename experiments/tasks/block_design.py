@@ -15,7 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...analysis.logs.tasks import LoggedTask, columns
 from ..config.mistakes import Mistake
-from ..config.settings import File, Settings
+from ..config.settings import File, Settings, is_within
 from ..design.conditions import Variant
 from ..design.levels import as_logged
 from ..design.paths import Changes, Setup
@@ -218,14 +218,17 @@ class BlockDesign(ShownSettings):
         return Target(setup, self.set_by(level), level, place)
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
-        """By path, what the condition and the level have set."""
+        """By path, what the condition, the level and the alternative have set."""
         # Beside a person's answers, the effect that a named condition plants would pass for data.
         named, setup = isinstance(self.conditions, list), variant.setup
-        paths = (p for p in self.condition_paths if not (named and setup.split(p)[0] == "observer"))
-        settings = {path: setup.value(path) for path in paths}
-        if self.vary and "level" in fields and self.varied_paths != ["level"]:
-            settings |= self.set_by(fields["level"])
-        return settings
+        paths = [p for p in self.condition_paths if not (named and setup.split(p)[0] == "observer")]
+        varied = self.vary and "level" in fields and self.varied_paths != ["level"]
+        level = dict(self.set_by(fields["level"])) if varied else {}
+        chosen = self.alternative_paths
+        if any(is_within(path, outer) for path in level for outer in (*paths, *chosen)):
+            setup = setup.changed(level)
+        settings = {path: setup.value(path) for path in paths} | level
+        return settings | {path: setup.value(path) for path in chosen}
 
     def column_for(self, path: str) -> str:
         return f"stimulus.{path}" if self.has_column(path) else path

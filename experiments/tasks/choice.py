@@ -249,8 +249,7 @@ class ChoiceBlock(CurveBlock):
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
         setup = self._setups[variant][fields["alternative"]]
-        shown = {path: setup.value(path) for path in self.alternative_paths}
-        return super().logged_settings(replace(variant, setup=setup), fields) | shown
+        return super().logged_settings(replace(variant, setup=setup), fields)
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         count = len(self.alternatives)

@@ -162,8 +162,12 @@ class TwoPresentationBlock(CurveBlock):
         unsure = "press {undecided}" if self.answers == "ternary" else "guess"
         shared = self.levels and self._blank_shares_the_level
         axis = self.stimulus.axis if shared else self.axis(self.variants[0])
+        question, below = f"has more {axis['name'].lower()}", self._levels_below_the_blank
+        if below and self._asks_for_the_test:
+            question = f"has less {axis['name'].lower()}"
+            question = question if below == len(self.levels or ()) else "differs from the usual"
         return (
-            f"Which of the two has more {axis['name'].lower()}?\n\n"
+            f"Which of the two {question}?\n\n"
             f"Press {{first}} for the {first}, and {{second}} for the {second}.\n"
             f"If you cannot tell, {unsure}."
         )
@@ -222,6 +226,8 @@ class TwoPresentationBlock(CurveBlock):
 
     def probabilities(self, observer: ModelObserver, fields: Row) -> Sequence[float]:
         other, level, position = self._other_level(fields), fields["level"], fields["test_position"]
+        if level < other and self._asks_for_the_test and self._levels_below_the_blank:
+            other, level = level, other
         return observer.p_two_presentations(other, level, position, self.answers).tolist()
 
     def as_observed(self, observer: ModelObserver) -> ModelObserver:
@@ -239,7 +245,7 @@ class TwoPresentationBlock(CurveBlock):
             return int((response == "same") == (excess == 0 and not no_target))
         chose_test = (response == "first") == (fields["test_position"] == 1)
         # A catch trial in detection has a test interval, though nothing is in it.
-        if fields["standard"] is None:
+        if fields["standard"] is None and (excess >= 0 or self._asks_for_the_test):
             return int(chose_test)
         return int(chose_test == (excess > 0)) if excess else None
 
@@ -309,6 +315,17 @@ class TwoPresentationBlock(CurveBlock):
     def _blank_shares_the_level(self) -> bool:
         """Where the level is a timing or a companion's, a blank lacks nothing but the target."""
         return self.setup.split(self.varied_paths[0])[0] != STIMULUS and not self.blank_level
+
+    @cached_property
+    def _asks_for_the_test(self) -> bool:
+        """In detection. Beside standards, or with three answers, the question is which is more."""
+        plain = self.answers == "2afc" and not self.standards
+        return plain or self._blank_shares_the_level or self.has_earlier_rules
+
+    @cached_property
+    def _levels_below_the_blank(self) -> int:
+        levels = () if self._blank_shares_the_level else self.levels or ()
+        return sum(self.logged(level) < self.blank_level for level in levels)
 
     def _series_fields(self, written: float | None) -> dict[str, Any]:
         standard = None if written is None else self.logged(written)

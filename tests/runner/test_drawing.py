@@ -56,8 +56,8 @@ def one_gabor(level, **stimulus):
 
 @pytest.mark.parametrize("contrast", [0.001, 0.0035, 0.01, 0.1, 0.9])
 def test_gabor_contrast_is_within_2_percent_and_the_mean_luminance_unchanged(film, contrast):
-    # Dither noise is about 0.3 cd/m² a pixel. So many frames bring its share down to 0.35%.
-    seen = film.mean_luminance(one_gabor(contrast, sd_deg=2), max(round(0.0015 / contrast**2), 12))
+    # Dither noise is about 0.3 cd/m² a pixel. So many frames bring its share down to 0.6%.
+    seen = film.mean_luminance(one_gabor(contrast, sd_deg=2), max(round(0.0005 / contrast**2), 12))
     assert contrast_of(seen, gabor(sd=2)) == pytest.approx(contrast, rel=0.02)
     assert seen.mean() == pytest.approx(50, rel=2e-4)
 

@@ -49,7 +49,7 @@ def experiment(*blocks, **settings):
 
 def _unshared(make):
     """A test may change its block, and no other test's."""
-    return lambda **changes: deepcopy(make(**changes))
+    return lambda **changes: deepcopy(make(**changes)) | changes
 
 
 @_unshared

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...logs.format import COUNTED_IN_FRAMES, LAST_WITH_LONE_BLANKS, Axis
+from ...logs.format import COLOUR_FORMS, COUNTED_IN_FRAMES, LAST_WITH_LONE_BLANKS, Axis
 from .colour import colour_conventions
 from .facts import (
     Facts,
@@ -134,14 +134,41 @@ class StoredBlock:
     @cached_property
     def unfixed(self) -> set[str]:
         """The paths for which the block's own value, if any, was never shown."""
-        paths = {*self.crossed, *self.random, *_seen(self.settings.get("dimensions") or {})}
+        paths = {*self.random, *_seen(self.settings.get("dimensions") or {})}
         paths |= {*self.varied, *_seen(dict.fromkeys(self.listed))}
         for question in [self.settings, *(self.settings.get("then") or ())]:
             paths |= set(_seen({question["adjust"]["path"]: 0}) if question.get("adjust") else ())
-        for listed in self.conditions, self.named_changes("alternatives"):
-            if listed:
-                paths |= set.intersection(*(set(by_path(each)) for each in listed.values()))
+        for choices in filter(None, self._choices):
+            paths |= set.intersection(*map(self._set_by, choices))
         return paths
+
+    @cached_property
+    def _choices(self) -> list[list[dict[str, Any]]]:
+        """Lists of changes. Each trial has one from every list."""
+        named = self.conditions, self.named_changes("alternatives")
+        crossed = ([{path: value} for value in values] for path, values in self.crossed.items())
+        return [*(list(each.values()) for each in named), *crossed]
+
+    @property
+    def changes(self) -> list[tuple[str, Any]]:
+        """Each value that a condition or an alternative gives a path."""
+        return [pair for own in self._choices for each in own for pair in by_path(each).items()]
+
+    def _set_by(self, changes: Mapping[str, Any]) -> set[str]:
+        """A mapping with a `kind` replaces all of its setting, as any did in formats 1 and 2."""
+        paths = set(by_path(changes))
+        old = self.format_version <= LAST_WITH_LONE_BLANKS
+        whole = {path for path in changes if old or path.endswith("images")}
+        whole |= {path.removesuffix(".kind") for path in paths if path.endswith(".kind")}
+        for owner, _, part in (path.partition("colour.") for path in paths if "colour." in path):
+            others = (form for form in COLOUR_FORMS if part.split(".")[0] not in form)
+            whole |= {f"{owner}colour.{name}" for form in others for name in form}
+        return paths | whole | {path for path, value in changes.items() if type(value) is not dict}
+
+    def lost_in(self, owner: str) -> list[str]:
+        """The stored polarity is that of a grey, and does not hold where a colour is set."""
+        colours = (f"{path}.".startswith(f"{owner}colour.") for path, _ in self.changes)
+        return ["polarity"] * any(colours)
 
     @property
     def sets_its_own_axis(self) -> bool:
@@ -159,10 +186,14 @@ class StoredBlock:
     def zero_is_blank(self) -> bool:
         """At a coherence or a tilt of 0, the stimulus is still there."""
         path = next(iter(self.varied), None)
-        if path is None:
+        if path is None or self.shares_its_level:
             return self.settings["stimulus"]["kind"] in ("gabor", "noise", "shape")
-        # Where the level sets the timing or a companion, the target is left out.
-        return path == "contrast" or path.split(".")[0] in self.other_parts
+        return path == "contrast"
+
+    @property
+    def shares_its_level(self) -> bool:
+        """Where the level sets the timing or a companion, a blank has its usual setting at 0."""
+        return next(iter(self.varied), "").split(".")[0] in self.other_parts
 
     @property
     def other_parts(self) -> set[str]:
@@ -195,13 +226,15 @@ def _lost_its_blank(own: Mapping[str, Any], unfixed: Sequence[str], version: int
 def stimuli(block: StoredBlock) -> list[str]:
     # With no `vary`, the level of a shape is its contrast.
     by_level = block.settings["stimulus"]["kind"] == "shape" and block.sets_its_own_axis
-    target = stimulus_in_words(block.take("stimulus"), [*block.unfixed, *["contrast"] * by_level])
+    unfixed = [*block.unfixed, *["contrast"] * by_level, *block.lost_in("")]
+    target = stimulus_in_words(block.take("stimulus"), unfixed)
     texts = [f"the stimuli were {target}"]
     for when, name, own in block.companions:
         unfixed = block.unfixed_in(name)
         facts = Facts({**own, "stimulus": None}, unfixed)
         if _lost_its_blank(own, unfixed, block.format_version):
             facts = Facts({**own, "stimulus": None, "blank_ms": 0}, unfixed)
+        unfixed += block.lost_in(f"{name}.")
         shown = stimulus_in_words(own["stimulus"], unfixed, own_background=False)
         timing = {
             "before": [
@@ -269,12 +302,13 @@ def conditions(block: StoredBlock) -> list[str]:
 
 def in_whole_frames(block: StoredBlock, refresh_hz: float) -> str:
     """The times that the text gives as they were asked for, where they were shown otherwise."""
-    pictures = {n: own for _, n, own in block.companions if own["stimulus"]["kind"] != "tone"}
-    sets = block.settings["timing"], pictures, block.crossed, block.conditions
+    written = {name: own for _, name, own in block.companions} | block.settings["timing"]
+    tones = [name for _, name, own in block.companions if own["stimulus"]["kind"] == "tone"]
     frame_ms, rounded = 1000 / refresh_hz, {}
-    for path, value in (each for settings in sets for each in by_path(settings).items()):
-        listed = value.get("one_of") or () if isinstance(value, dict) else value
-        for ms in np.atleast_1d(listed).tolist() if path.endswith(COUNTED_IN_FRAMES) else ():
+    for path, value in (*by_path(written).items(), *block.changes):
+        counted = path.endswith(COUNTED_IN_FRAMES)
+        counted = counted and path not in (f"{name}.duration_ms" for name in tones)
+        for ms in (value.get("one_of") or () if isinstance(value, dict) else [value]) * counted:
             if not isinstance(ms, int | float):
                 continue
             shown = np.copysign(int(abs(ms) * refresh_hz / 1000 + 0.5) * frame_ms, ms)

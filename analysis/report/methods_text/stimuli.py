@@ -24,7 +24,12 @@ def stimulus_in_words(
     settings = {**settings, **(settings.get("parameters") or {}), "parameters": None}
     if settings.get("kind") == "array":
         own = [path.removeprefix("element.") for path in unfixed if path.startswith("element.")]
-        settings["element"] = stimulus_in_words(settings["element"], own, own_background=False)
+        # The array's colour is that of each element.
+        own += [path for path in unfixed if f"{path}.".startswith("colour.")]
+        colour = {"colour": settings.pop("colour")} if settings.get("colour") else {}
+        own += ["polarity"] * bool(colour)
+        element = settings["element"] | colour
+        settings["element"] = stimulus_in_words(element, own, own_background=False)
     images = by_path({"images": settings.pop("images", None) or {}})
     facts = Facts(settings | {"files": _count(images.values())}, unfixed)
     kind = facts.take("kind")
@@ -76,7 +81,7 @@ def _gabor(facts: Facts) -> list[str]:
             "flickering in counterphase at {flicker_hz!s} Hz",
             "on a pedestal of contrast {pedestal!s}",
         ),
-        flankers and f"between two flankers with {flankers}",
+        flankers and f"between two flankers ({flankers})",
     ]
 
 

@@ -130,12 +130,19 @@ def _layout(block: StoredBlock) -> str:
     return "one after the other" if block.take("layout") == "sequential" else _side_by_side(block)
 
 
+_USUAL_SETTINGS = {"dots": "coherence", "plane": "slant", "stereogram": "relative disparity"}
+_USUAL_SETTINGS |= {"array": "number of elements"}
+
+
 def _blank(block: StoredBlock) -> str:
     """What a trial showed in place of the test. It is a blank only if nothing was there."""
     if level := block.take("blank_level"):
         return f"a reference ({_quantity(block)} {words(level)}{block.unit})"
     if block.has_pedestal:
         return "the pedestal alone"
+    if block.shares_its_level and not block.zero_is_blank:
+        usual = _USUAL_SETTINGS.get(block.settings["stimulus"]["kind"], "level")
+        return f"a reference ({usual} 0)"
     return "a blank" if block.zero_is_blank else f"a reference ({_quantity(block)} 0{block.unit})"
 
 

@@ -220,3 +220,12 @@ def test_an_array_with_a_colour_of_its_own_is_described():
     array = {"kind": "array", "layout": {"kind": "ring", "size_deg": 4}, "element": element}
     block = rig.classify(stimulus=array | {"colour": "red"}, vary="count", levels=[3, 4])
     assert "colour red" in described(rig.experiment(block).resolved()["blocks"][0])
+
+
+def test_times_that_conditions_and_alternatives_set_are_rounded_unless_they_are_a_tones():
+    alternatives = {name: {"timing.stimulus_ms": ms} for name, ms in [("a", 110), ("b", 200)]}
+    block = rig.choice(alternatives=alternatives, keys={"a": "a", "b": "b"}, timing={}, repeats=2)
+    block |= {"with": {"beep": {"stimulus": {"kind": "tone"}, "duration_ms": 7}}}
+    config = rig.experiment(block | {"conditions": {"beep.duration_ms": [7, 25]}})
+    text = in_whole_frames(StoredBlock(config.resolved()["blocks"][0], AXIS, FORMAT_VERSION), 60)
+    assert text == "in whole frames at 60 Hz, 110 ms became 116.7 ms"

@@ -220,7 +220,8 @@ def test_an_observer_who_varies_from_trial_to_trial_is_simulated_as_in_a_run(loa
     assert abs(jnd.bias[2]) < 0.3
 
 
-def test_on_a_logarithmic_axis_a_line_through_thresholds_stays_linear():
+def test_on_a_logarithmic_axis_a_line_through_thresholds_stays_linear(monkeypatch):
+    monkeypatch.setattr("psybooth.experiments.planning.precision.LONG_RUN", 2000)
     block = rig.two_intervals(
         levels=[-1.5, -1.2, -0.9, -0.6, -0.3], level_scale="log10", repeats=40
     )
