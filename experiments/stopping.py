@@ -41,10 +41,15 @@ class PrecisionTest:
     method: str
     conditions: Mapping[str, Condition]
     precision: float
-    log10: bool
-    """Whether the levels, and so the precision, are written as logarithms."""
+    block: Mapping[str, Any]
+    """Its `for_the_fits`."""
     rows: Sequence[Row]
     """The answers so far."""
+
+    @property
+    def log10(self) -> bool:
+        """Whether the levels, and so the precision, are written as logarithms."""
+        return self.block["level_scale"] == "log10"
 
     def __call__(self, row: Row) -> dict[str, Any]:
         """The log's columns for a fit that has this one more answer."""
@@ -59,7 +64,7 @@ class PrecisionTest:
         from ..analysis.methods import METHODS
 
         method = METHODS[self.method]
-        every = pools(as_session(self.task, self.conditions, rows))
+        every = pools(as_session(self.task, self.conditions, rows, **self.block))
         if rows[-1].get("track") == PLACED_BY_CURVE:
             found = [q for job in plan_curves(every) for q in job.attempt().quantities()]
             yield max((self._reach(q, ()) for q in found if q.kind == ON_CURVE), default=math.inf)
@@ -92,7 +97,7 @@ def as_session(
 ) -> DataFrame:
     """Rows in memory, as `read_session` would give them once they were logged.
 
-    `block` has the settings of the config's first block that the fits need.
+    `block` has the settings of their block that the fits need.
     """
     import pandas as pd
 
@@ -102,6 +107,6 @@ def as_session(
     table = pd.DataFrame(rows)
     table = table.reindex(columns=list(dict.fromkeys([*columns(task), *table])))
     table = table.astype({name: float for name in ("standard", "correct") if name in table})
-    config = {"blocks": [block] if block else []}
+    config = {"blocks": [block] * int(table["config_block"].to_numpy().max()) if block else []}
     record = cast(Record, {"mode": "simulated", "conditions": conditions, "config": config})
     return described_trials(Log(Path(), record, table, []), "model", "01")

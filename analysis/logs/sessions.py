@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..commands import command
 from ..errors import InputError
+from ..numerics.spacing import in_equal_ratios
 from ..tables.selection import natural
 from .catalogue import NAME, Place, as_filed, catalogue, task_label
 from .cues import in_a_cue_study
@@ -251,13 +252,21 @@ def _reporting(block: dict[str, Any], condition: Condition) -> str:
     shown = condition["presentation"]
     answers = {question["name"]: question["answers"] for question in shown.get("then", ())}
     dials = {name: dial for name, dial in answers.items() if isinstance(dial, dict)}
-    asked |= {"in_ratios": True} if block.get("level_scale") == "log10" else {}
+    asked |= {"in_ratios": True} if _in_ratios(block) else {}
     asked |= {"dials": dials} if dials else {}
     asked |= {name: shown[name] for name in ("adjust", "boundary") if shown.get(name) is not None}
     asked |= {"cues": cues} if (cues := in_a_cue_study(condition)) else {}
     return json.dumps(
         asked | {k: v for k, v in condition.items() if k in ("titles", "level_paths")}
     )
+
+
+def _in_ratios(block: dict[str, Any]) -> bool:
+    """Whether its levels are written as logarithms, or spaced as if they were."""
+    lists = [block.get("levels"), *(each["levels"] for each in block.get("standards") or ())]
+    written = [own for own in lists if own and all(type(x) in (int, float) for x in own)]
+    spaced = bool(written) and all(map(in_equal_ratios, written))
+    return spaced or block.get("level_scale") == "log10"
 
 
 def listed_settings(sessions: Iterable[Session]) -> dict[str, list[Any]]:

@@ -16,7 +16,6 @@ from .options import PsychometricOptions
 from .sigmoids import Sigmoid, sigmoid_named
 
 LEAST_LEVELS = 3
-_LEVELS_FOR_A_SPACING, _WIDE_RATIO = 4, 3
 # As z of the trend.
 _SURE_FALL = -4
 _FIXABLE = "threshold", "width", "lapse", "guess", "interval_bias", "overdispersion"
@@ -76,15 +75,6 @@ def _name(options: PsychometricOptions, k: NDArray, n: NDArray) -> str:
             "(yes_no=True), or --equal-asymptotes (equal_asymptotes=True) for a comparison"
         )
     return "yes/no"
-
-
-def in_equal_ratios(level: NDArray, has_blanks: bool) -> bool:
-    """Whether the experimenter spaced the levels so, and thereby chose a logarithmic axis."""
-    level = np.unique(level[level != 0] if has_blanks else level)
-    if len(level) < _LEVELS_FOR_A_SPACING or not 0 < _WIDE_RATIO * level[0] <= level[-1]:
-        return False
-    steps, ratios = np.diff(level), np.diff(np.log(level))
-    return bool(2 * ratios.std() / ratios.mean() < steps.std() / steps.mean())
 
 
 def directions_to_try(direction: str, k: NDArray, n: NDArray) -> list[bool]:

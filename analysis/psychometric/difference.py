@@ -112,7 +112,8 @@ def difference(
         if name == "threshold":
             p = float((x > y).mean())
             if first.log_levels:
-                ratio = replace(from_draws(a.value / b.value, x / y), reason=reason)
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    ratio = replace(from_draws(a.value / b.value, x / y), reason=reason)
     warnings = [f"{n}: {text}" for n, f in zip(names, fits, strict=True) for text in f.warnings]
     return DifferenceResult(names, fits, differences, ratio, p, warnings)
 

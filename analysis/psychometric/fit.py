@@ -11,7 +11,7 @@ import numpy as np
 from ..inference.fit import infer
 from ..inference.patterns import LOG_ODDS_RISING
 from ..options import takes
-from .design import PsychometricDesign, checked_design, directions_to_try, in_equal_ratios
+from .design import PsychometricDesign, checked_design, directions_to_try
 from .function import SigmoidModel
 from .options import PsychometricOptions
 from .result import FunctionResult, PsychometricResult
@@ -34,10 +34,6 @@ def fit(table: DataFrame, options: PsychometricOptions) -> PsychometricResult:
         require_keys(table, options.afc)
     answers = read_answers(table, options.afc == 2 or options.equal_asymptotes, options.in_order)
     level, k, n = answers.stimuli[:, 0], answers.counts[:, 1], answers.trials
-    # A width that is held, or a range, may be meant for the linear axis.
-    stated = "sigmoid" in options.given() or "width" in (options.fixed or {}) or options.level_range
-    if not stated and in_equal_ratios(level, not options.equal_asymptotes):
-        options = options.model_copy(update={"sigmoid": "log-normal"})
     design = checked_design(options, level, k, n, answers.target.min() < answers.target.max())
     answers = replace(answers, stimuli=design.sigmoid.to_axis(answers.stimuli))
     directions = directions_to_try(options.direction, k, n)

@@ -85,8 +85,35 @@ DIFFERENCE = FitKind(
 )
 
 
+def _from_all_groups(tables: Sequence[DataFrame]) -> Given:
+    """Fits that are compared need one axis, whatever levels each one's track happened to visit."""
+    from ..numerics.spacing import in_equal_ratios
+
+    parts = (per_standard(t, {}) if "standard" in t else [(None, t)] for t in tables)
+    levels = [rows["level"].to_numpy() for own in parts for _, rows in own]
+    numeric = all(each.dtype.kind in "if" for each in levels)
+    if not numeric or 2 * sum(map(in_equal_ratios, levels)) < len(levels):
+        return {}
+    return {"lowest_in_ratios": min(each.min() for each in levels)}
+
+
+def _with_its_axis(options: Given) -> Given:
+    """Levels in equal ratios get a logarithmic sigmoid, unless an option presumes the usual one."""
+    own = dict(options)
+    lowest = own.pop("lowest_in_ratios", -1)
+    stated = {"sigmoid", "level_range", "discrimination"} & set(own)
+    free = not (stated or "width" in (own.get("fixed") or ())) and own.get("method") in (
+        None,
+        "bayes",
+    )
+    # In a comparison, 0 is a level like any other.
+    suited = lowest > 0 if own.get("equal_asymptotes") else lowest >= 0
+    return own | {"sigmoid": "log-normal"} if free and suited else own
+
+
 def _plan_table(table: DataFrame, options: Given, group: dict[str, Any]) -> Iterator[Job]:
     """Different standards never pool."""
+    options = _with_its_axis(options)
     labels = {k: v for k, v in group.items() if k.casefold() != "standard"}
     if options.get("discrimination"):
         yield DISCRIMINATION.job(table, _for_discrimination(options), group)
@@ -201,8 +228,8 @@ def _strength(pool: Pool) -> Given:
 
 def _appearance(pool: Pool) -> Given:
     in_ratios = pool.reporting.get("in_ratios") and pool.rows["level"].to_numpy().min() > 0
-    sigmoid = {"sigmoid": "log-normal"} if pool.log_axis or in_ratios else {}
-    return {"equal_asymptotes": True, **sigmoid}
+    sigmoid = "log-normal" if pool.log_axis or in_ratios else "normal"
+    return {"equal_asymptotes": True, "sigmoid": sigmoid}
 
 
 def plan_differences(fits: Sequence[Fit], _: Presentations) -> Iterator[Job]:
@@ -259,6 +286,7 @@ PSYCHOMETRIC = Method(
     ),
     plan_pool=_plan_pool,
     plan_table=_plan_table,
+    from_all_groups=_from_all_groups,
     plan_across=_plan_across,
     quick={"diagnostics": 0, "dprimes": [1]},
 )

@@ -133,9 +133,9 @@ class Sequence:
         together = 1 if block.chooses_conditions else len(own)
         if block.stop is None or not is_time_to_fit(rows, together, block.stop.precision):
             return None
-        conditions, log10 = self.experiment.conditions(block.label), block.level_scale == "log10"
-        design = block.kind, block.main_method, conditions, block.stop.precision, log10
-        return PrecisionTest(*design, rows=tuple(rows))
+        conditions = self.experiment.conditions(block.label)
+        design = block.kind, block.main_method, conditions, block.stop.precision
+        return PrecisionTest(*design, block.for_the_fits, tuple(rows))
 
     def can_end_with(self, row: Row) -> bool:
         """A repeated trial cannot end a block: trials with higher numbers have been shown."""

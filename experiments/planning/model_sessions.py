@@ -59,6 +59,7 @@ class ModelSessions:
         self._analyse, self._varies = planned(block), varies(block)
         self._one_order = one_order and not getattr(block, "adaptive", None)
         self._has_settings = bool(self._analyse or block.questions[0].dial)
+        self._for_the_fits = block.for_the_fits | {"analyse": self._analyse}
         self._seed, self._known = None, {}
 
     def draw(self, rng: np.random.Generator) -> pd.DataFrame:
@@ -73,7 +74,7 @@ class ModelSessions:
             rows.append({**row, **sequence.precision_with(trial, row)})
             sequence.update(rows[-1])
         conditions = self._experiment.conditions(block.label)
-        return as_session(block.kind, conditions, rows, analyse=self._analyse)
+        return as_session(block.kind, conditions, rows, **self._for_the_fits)
 
     def _row(
         self, sequence: design.Sequence, trial: Trial, rng: np.random.Generator

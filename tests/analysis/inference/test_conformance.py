@@ -11,6 +11,7 @@ from designs import DESIGNS
 
 from psybooth import analysis
 from psybooth.analysis.inference.model import Model
+from psybooth.analysis.inference.posterior import among_many_fits
 
 RUNS = 40
 
@@ -69,6 +70,7 @@ def test_intervals_cover_the_truth_and_good_data_are_trusted(design, rng):
 
 @those(lambda design: design.locates)
 @pytest.mark.parametrize("share", [0.25, 1])
+@among_many_fits()
 def test_flat_data_are_seldom_trusted(design, share, rng):
     rates = design.attentive(design.trials, 1.0).mean(0)
     trials = design.trials.iloc[: int(share * len(design.trials))]
@@ -77,6 +79,7 @@ def test_flat_data_are_seldom_trusted(design, share, rng):
 
 
 @those()
+@among_many_fits()
 def test_guessing_is_seldom_a_finding_or_blamed_on_the_keys(design, rng):
     results = [design.fit(design.answered(rng, gain=0.0)) for _ in range(RUNS // 2)]
     assert sum(is_finding(design, result) for result in results) <= 4

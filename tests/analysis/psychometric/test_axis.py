@@ -46,3 +46,12 @@ def test_a_curve_does_not_take_test_levels_for_increments():
     table = counts(standard + np.tile([1, 2, 4], 3), np.tile([0.6, 0.75, 0.9], 3))
     with pytest.raises(InputError, match="takes increments"):
         fit_curve(table.assign(standard=standard), kind="power-law", over="standard")
+
+
+def test_all_of_a_tables_fits_share_one_axis():
+    rising = np.linspace(0.5, 0.98, 5)
+    tables = [counts(level, rising) for level in ([1, 2, 4, 8, 16], [2, 3, 4, 6, 7])]
+    fits = fit_psychometric(
+        pd.concat(t.assign(subject=i) for i, t in enumerate(tables)), afc=2
+    ).fits
+    assert {fit.result.sigmoid.name for fit in fits} == {"log-normal"}
