@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from pandas import DataFrame
 
 from ..errors import InputError
 from ..logs.format import in_a_sentence
-from ..numerics.circular import line_round_a_circle, on_nearest_turn
+from ..numerics.circular import on_nearest_turn
 from ..numerics.intervals import ends, weighted_sum
 from ..options import takes
 from ..results import LEVEL, AsCurve, Estimate, Kind, Quantity
@@ -30,6 +31,7 @@ _BINS = 8
 _SET_SIZES = ("count", "set size", "number of elements")
 _NO_TRIALS = Estimate.missing("no trial is left")
 _ONE_VALUE = Estimate.missing("a slope needs trials at two values or more")
+_TURNS_UNKNOWN = "some values lie too far apart to say which way round the circle the line goes"
 Average = Callable[[NDArray], Estimate]
 
 
@@ -144,13 +146,21 @@ def _points(
 
 
 def along_a_line(points: Mapping[float, Estimate], period: float | None) -> dict[float, Estimate]:
-    """On a circle, each is moved to the turn on which a straight line meets it."""
-    known = {x: each.value for x, each in points.items() if each.value is not None}
+    """On a circle, each is moved to lie the shorter way round from the one before.
+
+    That is in doubt if the slope between two neighbours would make half a turn between two others.
+    """
+    found, known = dict(points), [x for x, each in points.items() if each.value is not None]
     if not period or len(known) < 2:
-        return dict(points)
-    places, values = np.array([*known.items()]).T
-    slope, intercept = line_round_a_circle(places, values, period)
-    return {x: on_nearest_turn(each, intercept + slope * x, period) for x, each in points.items()}
+        return found
+    steepest = 0.0
+    for before, x in pairwise(known):
+        found[x] = on_nearest_turn(found[x], found[before].value or 0, period)
+        _, low, high = weighted_sum(np.array([ends(found[x]), ends(found[before])]), [1, -1])
+        steepest = max(steepest, low / (x - before), -high / (x - before))
+    if steepest * np.diff(known).max() > period / 2:
+        found[known[-1]] = replace(found[known[-1]], reason=_TURNS_UNKNOWN)
+    return found
 
 
 def line_through(points: Mapping[float, Estimate]) -> list[Estimate]:

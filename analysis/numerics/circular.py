@@ -9,9 +9,6 @@ from ..results import Estimate
 
 # n R² of values that are uniform on a circle exceeds this once in a hundred (Rayleigh's test).
 _RAYLEIGH = 4.6
-_MOST_HALF_TURNS = 200
-# In the length of the residuals' resultant. This much is a scatter of a twenty-fifth of a turn.
-_NEARLY_AS_WELL = 0.03
 LIKE_GUESSES = "the values are spread round the circle as guesses would be"
 
 
@@ -28,19 +25,6 @@ def circular_mean(values: ArrayLike, period: float) -> float:
 
 def could_be_uniform(values: NDArray, period: float) -> bool:
     return len(values) * abs(resultant(values, period)) ** 2 < _RAYLEIGH
-
-
-def line_round_a_circle(x: NDArray, y: NDArray, period: float) -> tuple[float, float]:
-    """A rough slope and intercept. Of the lines that fit about equally well, it is the shallowest,
-    and it makes at most half a turn between the two nearest points."""
-    span = np.ptp(x)
-    steps = int(16 * min(span / np.diff(np.unique(x)).min(), _MOST_HALF_TURNS))
-    slopes = np.arange(-steps, steps + 1) * period / (32 * span)
-    fits = np.abs(np.exp(2j * np.pi / period * (y - slopes[:, None] * x)).mean(1))
-    slope = min(slopes[fits >= fits.max() - _NEARLY_AS_WELL], key=abs)
-    first = x.argmin()
-    intercept = circular_mean(y - slope * x, period)
-    return slope, intercept + turns(intercept + slope * x[first], y[first], period)
 
 
 def wrapped(distance: NDArray, period: float) -> NDArray:

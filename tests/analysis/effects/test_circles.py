@@ -47,13 +47,22 @@ def test_matches_in_equal_ratios_are_compared_as_ratios():
     assert ratios == pytest.approx([2, 2], abs=0.1)
 
 
-@pytest.mark.parametrize("skewed", [False, True])
-def test_a_slope_on_a_circle_holds_over_far_or_skewed_levels(skewed):
+def slope_over(x, value):
+    table = pd.DataFrame({"x": x, "value": value % 180})
+    return fit_means(table, slope="x", period=180).quantities()[0].estimate
+
+
+def test_a_slope_on_a_circle_holds_over_skewed_levels_and_is_doubted_across_a_wide_gap():
     rng = np.random.default_rng(3)
-    x = rng.lognormal(2, 0.8, 600) if skewed else np.repeat([10, 20, 30, 130, 140, 150], 20)
-    table = pd.DataFrame({"x": x, "value": rng.normal(x + 100, 2) % 180})
-    slope = fit_means(table, slope="x", period=180).quantities()[0].estimate
-    assert slope.value == pytest.approx(1, abs=0.03)
+    x = rng.lognormal(2, 0.8, 600)
+    assert slope_over(x, rng.normal(x + 100, 2)).value == pytest.approx(1, abs=0.03)
+    x = np.repeat([10, 20, 30, 130, 140, 150], 20)
+    assert "which way round" in slope_over(x, rng.normal(x, 2)).reason
+
+
+def test_noise_at_uneven_levels_adds_no_turn_to_a_slope():
+    rng, x = np.random.default_rng(5), np.repeat([0.5, 1, 6], 40)
+    assert max(abs(slope_over(x, rng.normal(0 * x, 30)).value) for _ in range(60)) < 6
 
 
 def test_observers_all_round_the_circle_have_no_mean():
