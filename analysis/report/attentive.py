@@ -184,12 +184,14 @@ def strengths(rows: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
     """Each trial's strength, whether it has a standard, and how many levels its series has.
 
     The strongest of a series is 1. With a standard, strength is the distance from it, and each
-    side is a series. Without one it is the level's rank.
+    side is a series. Without one it is the level's rank, from the blank.
     """
     level = rows["level"].to_numpy(float)
     standard = rows["standard"].to_numpy(float) if "standard" in rows else level * np.nan
     compared = np.isfinite(standard)
-    size = pd.Series(np.where(compared, np.abs(level - standard), level))
+    blank = rows["blank_level"].to_numpy(float) if "blank_level" in rows else 0 * level
+    decrement = blank.any() and (level <= blank)[~compared].all()
+    size = pd.Series(np.where(compared, np.abs(level - standard), -level if decrement else level))
     series = size.groupby([standard, level > standard], dropna=False)
     levels = series.transform("nunique").to_numpy(float)
     ranked = series.rank(method="dense").to_numpy(float) / levels

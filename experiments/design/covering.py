@@ -147,7 +147,7 @@ def _check_all_apply(block: Block) -> None:
 
 def _check_none_is_replaced(block: Block) -> None:
     """A condition's value or a random setting must reach some trial, or it would be lost unseen."""
-    alternatives = [each.set for each in getattr(block, "alternatives", ())]
+    alternatives = [dict(block.setup.one_by_one(a.set)) for a in getattr(block, "alternatives", ())]
     for path in block.condition_paths if alternatives else ():
         if all(any(is_within(path, block.setup.checked_path(p)) for p in a) for a in alternatives):
             raise Mistake(f"every alternative sets {path}, so no condition can", "conditions")
@@ -162,6 +162,8 @@ def _check_none_is_replaced(block: Block) -> None:
             other = variant.standard_setup.random.get(path, random)
             if other != random and "trial" in (other.per, random.per):
                 mend = f"test and standard draw {path} differently, so neither can be `per: trial`"
+                if not isinstance(other, Random) or not isinstance(random, Random):
+                    mend = f"test and standard must share one measured value of {path}"
                 raise Mistake(mend, "standard_stimulus")
 
 

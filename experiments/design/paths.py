@@ -56,7 +56,7 @@ class Setup:
         if not changes:
             return self
         random, by_owner = dict(self.random), {}
-        for written, value in self._one_by_one(changes):
+        for written, value in self.one_by_one(changes):
             path = self.checked_path(written)
             random = {each: draw for each, draw in random.items() if not is_within(each, path)}
             if outer := next((each for each in random if is_within(path, each)), None):
@@ -77,7 +77,7 @@ class Setup:
                 raise Mistake(str(mistake), *where) from None
         return setup.with_own_draws()
 
-    def _one_by_one(self, changes: Changes) -> Iterator[tuple[str, Any]]:
+    def one_by_one(self, changes: Changes) -> Iterator[tuple[str, Any]]:
         """What takes the place of a random value is whole."""
         for written, value in changes.items():
             parts = isinstance(value, dict) and self.merges

@@ -131,15 +131,19 @@ def _listed(
     block: Block, variants: list[int], part: int, rng: np.random.Generator
 ) -> Iterator[list[Slot]]:
     assert block.listed is not None
-    for _ in range(getattr(block, "repeats", None) or 1):
-        once = []
-        for variant in variants:
-            designed, rows = _fewest(next(block.passes(part, rng))), block.listed.rows_of(variant)
-            if block.order == "listed":
-                # Dealt in turn, one row's interval would give away that of the next.
-                rows = rng.permutation(rows).tolist()
-            once += [Slot(variant, part, f) for f in block.listed.dealt(rows, designed, rng)]
-        yield once
+    repeats = getattr(block, "repeats", None) or 1
+    passes: list[list[Slot]] = [[] for _ in range(repeats)]
+    for variant in variants:
+        designed, rows = _fewest(next(block.passes(part, rng))), block.listed.rows_of(variant)
+        if block.order == "listed":
+            # Dealt in turn, one row's interval would give away that of the next.
+            rows = rng.permutation(rows).tolist()
+        # A row's repeats are dealt together, so that they are in balance among themselves.
+        dealt = iter(block.listed.dealt(np.repeat(rows, repeats).tolist(), designed, rng))
+        for _ in rows:
+            for number in rng.permutation(repeats):
+                passes[number].append(Slot(variant, part, next(dealt)))
+    return iter(passes)
 
 
 def _in_turn(block: Block, passes: Iterable[list[Slot]], rng: np.random.Generator) -> list[Slot]:

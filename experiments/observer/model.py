@@ -7,6 +7,7 @@ a study of thousands of sessions use the same code.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal, Self
 
@@ -161,6 +162,10 @@ class ModelObserver(Settings):
         sds = {"sensory_sd": share * self.sensory_sd, "sensory_sd_at_top": at_top}
         return self.model_copy(update=sds)
 
+    def around(self, standard: float) -> Self:
+        """With a level's distance from the standard's as its effect."""
+        return self.model_copy(update={"scale": partial(_distance, self.scale, standard)})
+
     def sd(self, level: ArrayLike) -> NDArray:
         at_top = self.sensory_sd_at_top or self.sensory_sd
         return self.sensory_sd + (at_top - self.sensory_sd) * np.clip(self.scale(level), 0, 1)
@@ -262,3 +267,7 @@ def _p_same_sign(h: NDArray, k: NDArray, rho: NDArray) -> NDArray:
     root = np.sqrt(1 - rho**2)
     tails = owens_t(h, (k - rho * h) / (h * root)) + owens_t(k, (h - rho * k) / (k * root))
     return np.clip((h * k > 0) - 2 * tails, 0, 1)
+
+
+def _distance(scale: Callable[[ArrayLike], NDArray], standard: float, level: ArrayLike) -> NDArray:
+    return np.abs(scale(level) - scale(standard))

@@ -58,6 +58,20 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
         )
         return self.main_method == "mlds" or (several_levels and self.format != "rating")
 
+    @property
+    def detects_a_decrement(self) -> bool:
+        """Whether every level lies under that of a blank, so that the lowest is the easiest."""
+        blank, levels = getattr(self, "blank_level", 0), getattr(self, "levels", None)
+        under = blank and levels and self.logged(max(levels)) < blank
+        return bool(under) and not self.has_earlier_rules
+
+    @property
+    def for_the_fits(self) -> dict[str, Any]:
+        """The settings that choose its fits' axis, as a sidecar would hold them."""
+        standards = [{"levels": each.levels} for each in getattr(self, "standards", ())]
+        levels = getattr(self, "levels", None)
+        return {"levels": levels, "standards": standards, "level_scale": self.level_scale}
+
     def marks_intervals(self) -> bool:
         return getattr(self, "mark_intervals", False)
 
@@ -88,8 +102,12 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
         own["then"] = [question.definition() for question in self.questions[1:]]
         own |= {LEVELS_IN: self._unit_of_levels} if self._unit_of_levels else {}
         index, weights = self.variants.index(variant), self.weights
-        if len(set(weights)) > 1:
-            own["share_of_trials"] = round(weights[index] / sum(weights), 6)
+        if self.listed:
+            weights = [len(self.listed.rows_of(each)) for each in range(len(weights))]
+        # Two samples of items seldom have just the same counts.
+        shares = [round(each / sum(weights), 1 if self.listed else 6) for each in weights]
+        if max(weights) > (1.25 if self.listed else 1) * min(weights):
+            own["share_of_trials"] = shares[index]
         own |= {"listed": self.listed.factors(index)} if self.listed_paths and self.listed else {}
         return variant.setup.timing.model_dump(exclude=unseen) | own
 

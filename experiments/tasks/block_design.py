@@ -16,7 +16,7 @@ from pydantic.json_schema import SkipJsonSchema
 from ...analysis.logs.tasks import LoggedTask, columns
 from ..config.mistakes import Mistake
 from ..config.settings import File, Settings, is_within
-from ..design.conditions import Variant
+from ..design.conditions import Variant, each_condition
 from ..design.levels import as_logged
 from ..design.paths import Changes, Setup
 from ..design.random_settings import corners
@@ -222,6 +222,7 @@ class BlockDesign(ShownSettings):
         # Beside a person's answers, the effect that a named condition plants would pass for data.
         named, setup = isinstance(self.conditions, list), variant.setup
         paths = [p for p in self.condition_paths if not (named and setup.split(p)[0] == "observer")]
+        paths += self._parts_of_the_drawn
         varied = self.vary and "level" in fields and self.varied_paths != ["level"]
         level = dict(self.set_by(fields["level"])) if varied else {}
         chosen = self.alternative_paths
@@ -229,6 +230,14 @@ class BlockDesign(ShownSettings):
             setup = setup.changed(level)
         settings = {path: setup.value(path) for path in paths} | level
         return settings | {path: setup.value(path) for path in chosen}
+
+    @cached_property
+    def _parts_of_the_drawn(self) -> list[str]:
+        """What conditions set within a mapping that has no one value, as other parts are drawn."""
+        setup, written = self.setup, (changes for _, changes, _ in each_condition(self.conditions))
+        parts = {setup.checked_path(p): None for each in written for p, _ in setup.one_by_one(each)}
+        drawn = [p for p in self.condition_paths if any(is_within(r, p) for r in setup.random)]
+        return [part for part in parts if any(part != p and is_within(part, p) for p in drawn)]
 
     def column_for(self, path: str) -> str:
         return f"stimulus.{path}" if self.has_column(path) else path

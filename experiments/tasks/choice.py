@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from pydantic import (
     BeforeValidator,
     Field,
@@ -242,10 +241,7 @@ class ChoiceBlock(CurveBlock):
 
     def as_observed(self, observer: ModelObserver) -> ModelObserver:
         """Its effect is the distance from the standard's."""
-        if self.standard is None:
-            return observer
-        scale = partial(_distance, observer.scale, self.logged(self.standard))
-        return observer.model_copy(update={"scale": scale})
+        return observer if self.standard is None else observer.around(self.logged(self.standard))
 
     def logged_settings(self, variant: Variant, fields: Row) -> dict[str, Any]:
         setup = self._setups[variant][fields["alternative"]]
@@ -300,7 +296,3 @@ class ChoiceBlock(CurveBlock):
             (side,) = TrackLevels.around(self, self.standard, self.levels, guess).values()
             return {"threshold": side}
         return {"threshold": TrackLevels.to_threshold(self, self.levels, self.adaptive, guess)}
-
-
-def _distance(scale: Callable[[ArrayLike], NDArray], standard: float, level: ArrayLike) -> NDArray:
-    return np.abs(scale(level) - scale(standard))

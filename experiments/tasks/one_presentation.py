@@ -64,6 +64,9 @@ class OnePresentationBlock(Block):
         rows = [{**row, "signal": 1} for row in signals] + noise
         return [row | {"criterion_block": name} for row in rows]
 
+    def as_observed(self, observer: ModelObserver) -> ModelObserver:
+        return observer.around(self.blank_level) if self.detects_a_decrement else observer
+
     def typical_dprime(self, observer: ModelObserver) -> float:
         """What a model observer expects of a signal, when it sets its criteria."""
         effects = observer.scale([self.logged(level) for level in self.levels])

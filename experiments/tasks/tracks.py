@@ -42,7 +42,8 @@ class TrackLevels:
     def to_threshold(
         cls, block: Block, levels: Sequence[float], settings: Settings | None, guess: float | None
     ) -> TrackLevels:
-        sign = -1 if getattr(settings, "easier", None) == "lower" else 1
+        lower = getattr(settings, "easier", None) == "lower" or block.detects_a_decrement
+        sign = -1 if lower else 1
         level_at = partial(_level_at, block, levels, 0, sign)
         own: dict[str, Any] = {"strength_of": partial(mul, sign), "stops": bool(block.stop)}
         return cls([sign * x for x in levels], level_at, guess, **own)
@@ -55,10 +56,13 @@ class TrackLevels:
     def around(
         cls, block: Block, standard: float, levels: Sequence[float], guess: float | None
     ) -> dict[str, TrackLevels]:
-        """One for each side that has levels, by its name."""
+        """One for each side that has levels, by its name. Only in same-different is the standard
+        itself among them, since a pair that is the same has a right answer there."""
         sides = {}
+        same = [standard] * (block.format == "same-different" and not block.has_earlier_rules)
         for word, sign in (("below", -1), ("above", 1)):
             if side := [x for x in levels if sign * (x - standard) > 0]:
+                side += [x for x in levels if x in same]
                 level_at = partial(_level_at, block, side, standard, sign)
                 far = [sign * (x - standard) for x in side]
                 sides[f"{word} {standard:g}"] = cls(

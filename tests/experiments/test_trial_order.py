@@ -269,3 +269,27 @@ def test_a_list_sets_the_share_of_signals(block, listing, load, refusal):
     assert load(listing(block, text)).resolved()["blocks"][0]["signal_probability"] == 0.25
     assert "a signal in 25% of" in refusal(listing(block, text, signal_probability=0.5))
     assert "needs signal rows and noise rows" in refusal(listing(block, "level\n0.1\n0.2\n"))
+
+
+@pytest.mark.parametrize("order", ["shuffled", "listed"])
+def test_each_rows_repeats_are_in_balance(order, listing, load):
+    block = listing(rig.two_intervals(), "level\n0.1\n0.2\n0.3\n", repeats=10, order=order)
+    counts = Counter((row["list_row"], row["test_position"]) for row in planned(load(block)))
+    assert [*counts.values()] == [5] * 6
+
+
+def test_lists_with_other_shares_of_their_conditions_do_not_pool(listing, load):
+    def shared(valid, invalid):
+        rows = "valid,0.1\n" * valid + "invalid,0.1\n" * invalid
+        (block,) = load(listing(rig.two_intervals(), "condition,level\n" + rows)).blocks
+        return block.presentation(block.variants[0])
+
+    assert shared(20, 20) == shared(21, 19) != shared(32, 8) != shared(8, 32)
+
+
+def test_the_methods_give_each_conditions_share_of_signals(listing, load, tmp_path):
+    rows = "rare,0.1\n" + "rare,0\n" * 4 + "usual,0.1\n" * 4 + "usual,0\n"
+    config = load(listing(rig.yes_no(), "condition,level\n" + rows))
+    (report,) = analyse(record_simulated(config, subject="01", data=tmp_path / "data")).reports
+    text = json.dumps(report.results, ensure_ascii=False)
+    assert "20% in “rare”" in text and "80% in “usual”" in text

@@ -5,6 +5,7 @@ import pytest
 import rig
 
 from psybooth.analysis.logs.format import FORMAT_VERSION
+from psybooth.analysis.report.answers import easy_trials
 from psybooth.analysis.report.methods_text.block import StoredBlock
 from psybooth.analysis.report.methods_text.tasks import paragraph
 from psybooth.experiments.design.covering import covering_trials
@@ -138,3 +139,33 @@ def test_a_stream_of_rings_goes_on_around_the_target(load):
     block = rig.classify(stimulus=LETTER)
     block["with"] = {"rings": rings | {"every_ms": 100, "duration_ms": 50, "onset_ms": -100}}
     assert "_" not in Sequence(load(block), 1).next_trial().settings()["rings.contrast"]
+
+
+def test_a_mapping_is_logged_although_another_part_of_it_is_drawn(load):
+    element = LETTER | {"orientation_deg": {"uniform": [0, 360]}}
+    block = written_in("named", [{"element": {"size_deg": size}} for size in (0.6, 0.8)])
+    block |= {"stimulus": SEARCH | {"element": element, "count": None}, "levels": [4]}
+    logged = {trial.settings()["element.size_deg"] for trial in trials(load(block).blocks[0])}
+    assert logged == {0.6, 0.8}
+
+
+@pytest.mark.parametrize("task", [rig.two_intervals, rig.yes_no])
+@pytest.mark.parametrize("rule", [{"method": "quest"}, {"method": "staircase", "step_up": 0.03}])
+def test_a_track_finds_a_decrement_and_its_easy_trials_are_the_lowest(load, logged, task, rule):
+    levels = {"from": 0.02, "to": 0.48, "step": 0.02}
+    block = task(blank_level=0.5, levels=levels, repeats=None, adaptive=rule | {"trials": 60})
+    shown = logged(load(block, observer={"sensory_sd": 0.06}))
+    # Its d′ is 1 at 0.44, and 4 at 0.26.
+    assert 0.26 < shown.query("level < 0.5")["level"].tail(20).median() < 0.46
+    right, total = easy_trials(shown)
+    assert right == total
+
+
+@pytest.mark.parametrize("rule", [{"method": "quest"}, {"method": "staircase", "step_up": 1}])
+def test_adaptive_same_different_shows_the_identical_pair_that_is_listed(load, logged, rule):
+    standards = [{"standard": 45, "levels": [45, 47, 49, 51, 53, 57]}]
+    block = rig.two_intervals(stimulus=PATCH, vary="orientation_deg", answers="same-different")
+    block |= {"levels": None, "repeats": None, "standards": standards}
+    observer = {"sensory_sd": 2, "delta1": -1.5, "delta2": 1.5}
+    shown = logged(load(block | {"adaptive": rule | {"trials": 80}}, observer=observer))
+    assert (shown["level"] == 45).sum() >= 5

@@ -184,7 +184,7 @@ def _signals(block: StoredBlock) -> list[str]:
 def _rating(block: StoredBlock) -> list[str]:
     return [
         *_signals(block),
-        f"a signal was shown on {_percent(block.take('signal_probability'))} of the trials",
+        f"a signal was shown on {_percent(block.take('signal_probability'))} of all trials",
         f"the observer rated their confidence in a signal on {len(block.settings['keys'])} points",
     ]
 
@@ -193,7 +193,7 @@ def _yes_no(block: StoredBlock) -> list[str]:
     usual, criteria = block.take("signal_probability"), block.take("criteria") or ()
     texts = [*_signals(block), "the observer said whether the signal was there"]
     if not criteria:
-        return [*texts, f"a signal was shown on {_percent(usual)} of the trials"]
+        return [*texts, f"a signal was shown on {_percent(usual)} of all trials"]
     texts.append(
         f"all those trials were run in each of {counted(len(criteria), 'criterion block')}"
     )
@@ -289,6 +289,8 @@ def _placement(
         had = f"each level had {most}{repeats} {trials}{_in_each(block)}, in random order"
         return "" if block.settings.get("trials") else had
     length = f"{most}{adaptive['trials']} {trials}"
+    if block.settings.get("trials"):
+        length = f"{most}as many {trials} as the list gave"
     if adaptive["method"] == "joint":
         if block.settings.get("curve"):
             return f"QUEST+ (Watson, 2017) chose the condition and the level of {length}"

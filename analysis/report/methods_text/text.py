@@ -27,6 +27,7 @@ from .references import cited_in
 from .stereo import observers_eyes, stereoscope
 
 _MOST_NAMED = 6
+_UNLIKE_SHARES = 0.05
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,12 @@ def _outcome(rows: pd.DataFrame) -> str:
             f"measured between flips, the stimuli lasted a median of {ms.median():.1f} ms "
             f"({ms.min():.1f} to {ms.max():.1f})"
         )
+    if "signal" in rows and len(judged := rows.loc[used(rows)].dropna(subset="signal")):
+        # A list may give each condition a share of its own.
+        shares: Any = judged["signal"].astype(float).groupby(judged["condition"], sort=False).mean()
+        if shares.max() - shares.min() > _UNLIKE_SHARES:
+            each = series(f"{share:.0%} in “{name}”" for name, share in shares.items())
+            texts.append(f"the share of signal trials was {each}")
     left, observers = exclusions(rows), len(set(rows["subject"]))
     size = f"{counted(int(used(rows).sum()), 'trial')} of {counted(observers, 'observer')}"
     leaving = f", leaving out {series(left)}" if left else ", and left none out"
