@@ -56,6 +56,7 @@ def fit_curve(greys: NDArray, readings: NDArray, white_cd_m2: float = 0) -> NDAr
     )
     means = np.bincount(index, readings[readings != 0]) / repeats
     _check_coverage(levels, means)
+    _check_repeats(levels[index], readings[readings != 0], means[index], white_cd_m2)
     _check_readings(levels, means, white_cd_m2)
     if uneven := uneven_in_table(levels, means):
         raise InputError(". ".join(uneven_steps(*uneven, ramp=None)))
@@ -110,9 +111,30 @@ def _check_coverage(levels: NDArray, means: NDArray) -> None:
         )
 
 
+def _noise(means: NDArray, white_cd_m2: float) -> NDArray:
+    return NOISE_OF_RANGE * max(np.ptp(means), white_cd_m2) + NOISE_OF_READING * means
+
+
+def _check_repeats(greys: NDArray, readings: NDArray, means: NDArray, white_cd_m2: float) -> None:
+    """Each has a value for every reading."""
+    if (excess := np.abs(readings - means) - _noise(means, white_cd_m2)).max() > 0:
+        own = readings[greys == (grey := greys[excess.argmax()])]
+        raise InputError(
+            f"grey {grey:g} reads both {own.min():g} and {own.max():g} cd/m², which noise cannot "
+            "explain; keep only the readings of one setting of the monitor"
+        )
+
+
 def _check_readings(levels: NDArray, means: NDArray, white_cd_m2: float) -> None:
     span, offsets = means[-1] - means[0], _offsets(levels, means)
-    noise = NOISE_OF_RANGE * max(span, white_cd_m2) + NOISE_OF_READING * means
+    noise = _noise(means, white_cd_m2)
+    # White has a neighbour on one side only. A monitor may clip it, but none leaps up there.
+    beyond = means - np.interp(levels, GREYS, _power_law(levels[:-1], means[:-1])[1])
+    if beyond[-1] > max(2 * noise[-1], STRAY_RATIO * np.abs(beyond[:-1]).max()):
+        raise InputError(
+            f"grey {levels[-1]:g} reads {means[-1]:g} cd/m², but the other readings put it near "
+            f"{means[-1] - beyond[-1]:.3g}; check it for a typing error"
+        )
     for at in np.argsort(-np.abs(offsets)):
         if abs(offsets[at]) <= noise[at] + NOISE_OF_RANGE * span:
             continue

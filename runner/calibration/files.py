@@ -28,8 +28,10 @@ MOST_WAVELENGTHS = 5000
 _OF_GUNS = {gun: (gun,) for gun in GUNS}
 _GREY = ("grey", "gray", "level", "dac", "rgb")
 _LUMINANCE = ("lum", "cdm2", "reading")
-_FOOT_LAMBERTS = re.compile(r"(?<![a-z])(f|ft|foot)[\W_]*l(amberts?)?(?![a-z])", re.IGNORECASE)
-_NOT_LUMINANCE = re.compile(r"%|(?<![a-z])(lux|lx|fc)(?![a-z])", re.IGNORECASE)
+_FOOT_LAMBERTS = re.compile(
+    r"((?<![a-z])|(?<=luminance))(f|ft|foot)[\W_]*l(amberts?)?(?![a-z])", re.IGNORECASE
+)
+_NOT_LUMINANCE = re.compile(r"%|(?<![a-z])(lux|lx|fc|log|ln)(?![a-z])", re.IGNORECASE)
 
 
 def from_table(path: Path) -> Calibration:

@@ -57,6 +57,12 @@ def with_colour(
     white = readings.max(1, initial=0).sum()
     curves = np.array([_curve(*each, levels, white) for each in zip(GUNS, readings, strict=True)])
     added = curves - curves[:, :1]
+    red, green, blue = added[:, -1]
+    if green < max(red, blue) or blue > MOST_MISMATCH * red:
+        raise InputError(
+            f"red, green and blue add {red:.3g}, {green:.3g} and {blue:.3g} cd/m², but green is "
+            "the brightest on any screen and blue the dimmest; check the order of the columns"
+        )
     curve = summed = curves[:, 0].mean() + added.sum(0)
     additivity = None
     if grey:

@@ -224,7 +224,19 @@ def test_true_readings_pass_and_nine_in_ten_large_typing_errors_are_named(count)
     assert named >= 27
 
 
-@pytest.mark.parametrize("heading", ["luminance (fL)", "Lum_ftL", "Luminance in foot-lamberts"])
+@pytest.mark.parametrize("count", [9, 18, 52])
+def test_a_white_that_is_too_high_and_sweeps_that_disagree_are_refused(count):
+    greys = np.linspace(0, 255, count).round()
+    readings = HIDDEN[greys.astype(int)]
+    with pytest.raises(InputError, match="grey 255 reads"):
+        fit_curve(greys, readings * np.where(greys == 255, 1.15, 1))
+    with pytest.raises(InputError, match="reads both"):
+        fit_curve(np.tile(greys, 2), np.append(readings, 0.8 * readings))
+
+
+@pytest.mark.parametrize(
+    "heading", ["luminance (fL)", "LuminanceFL", "Lum_ftL", "Luminance in foot-lamberts"]
+)
 def test_a_column_in_foot_lamberts_is_converted(tmp_path, heading):
     path = table(tmp_path / "imperial.csv", HIDDEN * np.pi * 0.3048**2)
     path.write_text(path.read_text().replace("luminance", heading))
