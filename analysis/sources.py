@@ -31,7 +31,7 @@ from .logs.tasks import TASKS, columns, formats, task_of
 from .tables.cells import each, missing, number, numbers
 from .tables.choices import Choices
 from .tables.files import file_sheets
-from .tables.selection import keep_where, split
+from .tables.selection import keep_where, leave_out, split
 from .tables.sheets import Sheet, from_frame, listing
 from .tables.spreadsheets import WORKBOOKS
 from .tables.tables import mapped
@@ -200,6 +200,9 @@ def _chosen(
     trials = trials.iloc[sheet.kept]
     if choices.maps:
         changed = mapped(sheet.column("response"), "response", choices.maps["response"])
+        gone = missing(changed) & ~missing(sheet.column("response"))
+        leave_out(sheet, gone, "with no value for response", notes)
+        trials, changed = trials.loc[~gone], changed[~gone]
         values = each(lambda text: text if np.isnan(number(text)) else number(text), changed)
         before, trials = trials["response"], trials.assign(response=values)
         if "alternative" in trials:

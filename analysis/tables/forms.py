@@ -1,12 +1,15 @@
-"""Other ways to write the same answers: percentages, and hits and misses."""
+"""Other ways to write the same answers: percentages, hits and misses, and counts of equal rows."""
 
 from __future__ import annotations
+
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .sheets import Sheet, name_key
+from .cells import each, number
+from .sheets import MAX_ROWS, Sheet, name_key
 
 _OUTCOMES = {
     (1, 1): "hit hits h truepositive tp",
@@ -17,6 +20,29 @@ _OUTCOMES = {
 OUTCOMES = {word: trial for trial, words in _OUTCOMES.items() for word in words.split()}
 """The signal and the response for each word."""
 WHOLE = {"percent": 100, "proportion": 1}
+_TALLIES = {"n", "count", "counts", "freq", "ntrials"}
+
+
+def with_tallied_rows(sheet: Sheet, used: Collection[str], notes: list[str]) -> Sheet:
+    """In a frequency table, as R's `count` and `table` write it, a row stands for many trials.
+
+    Its other columns cross nearly fully, with no row twice. Single trials cannot do that, since
+    each has only one of the answers.
+    """
+    names = [name for name in sheet.names if name_key(name) in _TALLIES - {*map(name_key, used)}]
+    if len(names) != 1 or len(sheet) < 2:
+        return sheet
+    counts = each(number, sheet.column(names[0]), float)
+    rest = pd.DataFrame({name: sheet.column(name) for name in sheet.names if name != names[0]})
+    # R numbers its rows in a column with no name.
+    distinct = rest.drop(columns=[name for name in rest if not name_key(name)]).nunique()
+    crossed = 2 * len(sheet) > np.prod(distinct.to_numpy(float))
+    if not crossed or rest[distinct.index].duplicated().any() or (counts % 1 != 0).any():
+        return sheet
+    if counts.min() < 0 or counts.sum() > MAX_ROWS:
+        raise InputError(f"{sheet.source}: {names[0]} must count from 0 to {MAX_ROWS:,} trials")
+    notes.append(f"Each row was counted as often as its {names[0]} says.")
+    return sheet.only(np.repeat(np.arange(len(sheet)), counts.astype(int)))
 
 
 def in_basic_roles(sheet: Sheet, table: pd.DataFrame) -> tuple[Sheet, pd.DataFrame]:

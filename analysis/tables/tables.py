@@ -16,7 +16,7 @@ from .cells import each, meaning, missing, number, numbers
 from .choices import Choices
 from .columns import PLACE, place
 from .derived import with_derived
-from .forms import OUTCOMES, WHOLE, in_basic_roles
+from .forms import OUTCOMES, WHOLE, in_basic_roles, with_tallied_rows
 from .layouts import TEXT_ROLES
 from .ratings import check_ratings
 from .selection import keep_where, leave_out, note_lookalikes, split
@@ -136,6 +136,8 @@ def _roles(
             f" {listing(names)}"
         )
 
+    if not any(role.startswith("n_") for role in names):
+        sheet = with_tallied_rows(sheet, [*names.values(), *choices.by, *choices.where], notes)
     texts = {r: mapped(sheet.column(name), r, choices.maps.get(r, [])) for r, name in names.items()}
     if "level" in texts and "signal" in method.roles.names and not missing(texts["level"]).all():
         # Many programs log no level on a noise trial.

@@ -1,0 +1,37 @@
+"""A table that counts its equal rows gives the result of those rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import rig
+
+from psybooth.analysis import fit_psychometric, fit_sdt
+from psybooth.runner.record import record_simulated
+
+
+@pytest.fixture
+def trials():
+    rng = np.random.default_rng(0)
+    signal = rng.integers(0, 2, 400)
+    return pd.DataFrame({"signal": signal, "response": 1 * (rng.normal(1.5 * signal) > 0.7)})
+
+
+def estimates(table):
+    return [q.estimate for q in fit_sdt(table).quantities()]
+
+
+@pytest.mark.parametrize("name", ["n", "Freq", "count"])
+def test_a_frequency_table_is_its_trials(trials, name):
+    assert estimates(trials.value_counts().reset_index(name=name)) == estimates(trials)
+
+
+def test_a_trials_number_or_set_size_counts_nothing(trials):
+    numbered = trials.assign(n=np.arange(1, 401), rt=np.linspace(0.3, 2, 400))
+    searched = trials.assign(count=np.resize([4, 8], 400), trial=np.arange(400))
+    assert estimates(numbered) == estimates(searched) == estimates(trials)
+
+
+def test_a_map_to_nothing_leaves_a_logs_rows_out(tmp_path):
+    session = record_simulated(rig.experiment(rig.choice(repeats=30)), subject="01", data=tmp_path)
+    kept = sum(row["response"] != "west" for row in rig.rows(session))
+    assert fit_psychometric(session, map=["response:west="]).n_trials == kept
