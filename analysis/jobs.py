@@ -159,6 +159,8 @@ def series_over(pools: Sequence[Pool], over: str) -> Iterator[tuple[dict[str, An
         return len({repr([own.get(name) for name in (over, *names)]) for own in settings})
 
     crossed = [k for k in settings[0] if k != "name" and varies_with_it([k]) > varies_with_it([])]
+    # Where every condition is a variant, they are of unlike blocks.
+    crossed += ["variant"] * ("variant" not in crossed and all(own["variant"] for own in settings))
     # A condition's own name counts only if its settings do not tell it from the others.
     crossed += ["name"] * (varies_with_it([*crossed, "name"]) > varies_with_it(crossed))
     found: dict[str, tuple[dict[str, Any], list[Pool]]] = {}

@@ -68,6 +68,8 @@ def plan_cues(pools: Sequence[Pool], _fits: Sequence[Fit] = ()) -> Iterator[Job]
             names = [_blocks(study) for study in studies]
             for number, (name, study) in enumerate(zip(names, studies, strict=True), 1):
                 own = {"repetition": number} if names.count(name) > 1 else {}
+                variant, *others = {pool.group.get("variant") for pool in study}
+                own = {"variant": variant} if variant and not others else own
                 yield _job(study, {"condition": name, **labels, **own}, standard)
 
 

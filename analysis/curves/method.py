@@ -54,14 +54,10 @@ def _plan(
         if curve := named(pool):
             key = pool.group["mode"], pool.settings["condition"], pool.group.get("experiment")
             key += pool.format, pool.axis
-            # Two blocks of one name may differ in what they show, as before and after adaptation.
-            key += (pool.rows["config_block"].iloc[0],)
             whose = repr([v for k, v in pool.group.items() if k not in _OF_A_CONDITION])
             blocks[*key, curve["kind"], curve["over"], whose].append((pool, curve))
-    for (mode, name, experiment, _, _, number, *_, whose), members in blocks.items():
-        shared = sum((*key[:3], key[-1]) == (mode, name, experiment, whose) for key in blocks) > 1
+    for (_, name, experiment, *_), members in blocks.items():
         about = {"condition": name} | ({"experiment": experiment} if experiment else {})
-        about |= {"block": int(number)} if shared else {}
         planned = sorted({value for _, curve in members for value in curve["at"]})
         latest: dict[str, Any] = members[-1][1] | {"at": planned}
         for labels, series in series_over([pool for pool, _ in members], latest["over"]):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,36 @@ def experiment_numbers(trials: pd.DataFrame) -> NDArray:
     rivals = [each for each in found if sum(each.measure == one.measure for one in found) > 1]
     numbers = {key: number for number, each in enumerate(rivals, 1) for key in each.conditions}
     return np.array([numbers.get(key, 0) for key in conditions], int)
+
+
+def variants_of_blocks(trials: pd.DataFrame) -> NDArray:
+    """Each row's variant. Where unlike blocks of an experiment have one name, all the conditions
+    of each get its number, so that no curve or effect takes them for one block."""
+    columns = ["experiment", *_CONDITION, "settings", "design_id"]
+    if not set(columns) <= set(trials) or len(set(trials["design_id"])) < 2:
+        return trials["variant"].to_numpy()
+    # For each name: sets of designs, with their conditions. Designs whose trials pool are one set.
+    designs: dict[tuple, list[set]] = {}
+    for experiment, *condition, settings, design in trials[columns].drop_duplicates().to_numpy():
+        name = json.loads(settings).get("condition") if type(settings) is str and settings else None
+        key, own = (experiment, name, condition[1]), {design, tuple(condition)}
+        sets = designs.get(key, [])
+        first = next((at for at, each in enumerate(sets) if each & own), len(sets))
+        whole = own.union(*(each for each in sets if each & own))
+        designs[key] = [*sets[:first], whole, *(each for each in sets[first:] if not each & own)]
+    conditions = list(zip(*(trials[name].tolist() for name in _CONDITION), strict=True))
+    wanted = {
+        key: number
+        for sets in designs.values()
+        for number, own in enumerate(sets if sets[1:] else (), 1)
+        for key in own
+    }
+    # Conditions of one name keep different numbers.
+    numbers: dict[tuple, int] = {}
+    for key in sorted(dict.fromkeys(conditions), key=wanted.__contains__):
+        taken = {number for other, number in numbers.items() if other[:2] == key[:2]}
+        numbers[key] = next(n for n in count(wanted.get(key, key[2])) if n not in taken)
+    return np.array([numbers[key] for key in conditions], int)
 
 
 def _blocks(trials: pd.DataFrame) -> list[_Experiment]:

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..jobs import Given, Job, Pool, per_standard
 from ..tables.selection import counted, split
 from ..tables.sheets import listing
-from .experiments import experiment_numbers
+from .experiments import experiment_numbers, variants_of_blocks
 from .factors import column, left_out
 from .format import LEVELS_IN
 from .keys import PREVIOUS_RESPONSE, previous_responses
@@ -36,7 +36,7 @@ def default_method(pool: Pool) -> str:
 def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
     """Number the definitions that share a condition's name and format; 0 where there is one.
 
-    The experiments are numbered likewise.
+    Unlike blocks of one name, and the experiments, are numbered likewise.
     """
     if all(name in trials and trials[name].dtype.kind == "i" for name in NUMBERED):
         return trials
@@ -51,7 +51,8 @@ def with_variants(trials: pd.DataFrame) -> pd.DataFrame:
     }
     variants = np.array([numbers[row] for row in rows], int)
     trials = _with_users_names(trials).assign(variant=variants)
-    return trials.assign(experiment=experiment_numbers(trials))
+    trials = trials.assign(experiment=experiment_numbers(trials))
+    return trials.assign(variant=variants_of_blocks(trials))
 
 
 def _with_users_names(trials: pd.DataFrame) -> pd.DataFrame:

@@ -30,7 +30,9 @@ DESCRIBED = ["subject", "session", "mode", *DEFINITION, "blank_level"]
 SAME_AS_TEST = "test"
 """The `standard_id` of a standard that differs from the test in its level alone."""
 FILE_SETTINGS = {"images", "file", "font"}
-_DESIGN = "task answers layout stimulus standard_stimulus before with after timing vary"
+_DESIGN = (
+    "task answers layout stimulus standard_stimulus before with after timing vary adaptation_s"
+)
 """A block's settings that say what it shows, apart from its levels and conditions."""
 
 
