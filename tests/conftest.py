@@ -51,3 +51,24 @@ def reference():
 def own_state_folder(tmp_path_factory):
     """`run` remembers where its data folders were. Tests must not add to a user's list."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def charts_without_pictures(request):
+    """A report's charts are drawn in every test. But to lay them out and write them takes twice as
+    long again, so that is left to the modules that have the mark `pictures`."""
+    from matplotlib.figure import Figure
+
+    from psybooth.analysis import plotting
+    from psybooth.analysis.report import page
+
+    def drawings(chart, formats):
+        if set(formats) != {"svg"}:
+            return plotting.drawings(chart, formats)
+        chart.draw(Figure(chart.size_in, layout="constrained"))
+        return {"svg": b"<svg/>"}
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not request.node.get_closest_marker("pictures"):
+            patch.setattr(page, "drawings", drawings)
+        yield

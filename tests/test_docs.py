@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from psybooth.analysis.logs.tasks import TASKS, columns
 from psybooth.runner.cli.main import app
 
+pytestmark = pytest.mark.pictures
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

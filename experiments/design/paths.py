@@ -25,6 +25,7 @@ Scope = Literal["target", "presentation", "trial"]
 """How much of a trial shares one value of a setting. Targets side by side are one presentation."""
 STIMULUS = ""
 """The owner of the paths that begin with no section's name."""
+_MOST_COPIES = 64
 _SECTIONS = {"timing": Timing, "observer": ModelObserver}
 _NOT_IN_PATHS = ("before", "with", "after", "stimulus", "parameters")
 
@@ -55,6 +56,19 @@ class Setup:
         """A checked copy. A value may be random, and a fixed one replaces a random one."""
         if not changes:
             return self
+        if found := self._copies.get(key := repr(changes)):
+            return found
+        found = self._changed(changes)
+        if len(self._copies) < _MOST_COPIES and not self.random.keys() & changes.keys():
+            self._copies[key] = found
+        return found
+
+    @cached_property
+    def _copies(self) -> dict[str, Setup]:
+        """Most trials repeat a level, and to check it again takes longer than all else."""
+        return {}
+
+    def _changed(self, changes: Changes) -> Setup:
         random, by_owner = dict(self.random), {}
         for written, value in self.one_by_one(changes):
             path = self.checked_path(written)

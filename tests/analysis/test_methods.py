@@ -24,6 +24,7 @@ from psybooth.experiments.planning.study import Workers
 from psybooth.runner.cli.fit import app
 from psybooth.runner.record import record_simulated
 
+pytestmark = pytest.mark.pictures
 OWN_CONFIGS = {
     "settings": rig.adjust(repeats=10),
     "confidence": rig.two_intervals(

@@ -12,6 +12,7 @@ from psybooth.analysis import Estimate, InputError, fit_psychometric
 from psybooth.runner.cli.main import app
 from psybooth.runner.record import record_simulated
 
+pytestmark = pytest.mark.pictures
 TABLE = "who;x;right;n\n" + "".join(
     f"{who};{x};{k};40\n"
     for who in ("[red]é", "\x1b[2Jb")

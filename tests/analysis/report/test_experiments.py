@@ -1,10 +1,10 @@
 """Results of different experiments share no chart, mean, effect or row."""
 
+import json
 from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
-import pytest
 import rig
 
 from psybooth.analysis import analyse
@@ -61,12 +61,11 @@ def test_blocks_belong_together_in_one_config_by_their_names_or_by_their_design(
     assert experiments(config({}, low, pedestals)) == [1, 1, 1, 2, 2]
 
 
-@pytest.mark.parametrize("subjects", [["01"], ["01", "02"]])
-def test_a_sensitivity_function_and_a_dipper_are_reported_apart(tmp_path, subjects):
-    for seed, subject in enumerate(subjects):
+def test_a_sensitivity_function_and_a_dipper_are_reported_apart(tmp_path):
+    for seed, subject in enumerate(["01", "02"]):
         for preset in "contrast-sensitivity", "dipper":
             record_simulated(load_experiment(preset), subject=subject, data=tmp_path, seed=seed)
-    analysis = analyse(tmp_path if subjects[1:] else tmp_path / "sub-01")
+    analysis = analyse(tmp_path)
     effects = analysis.to_dict()["contrasts"]
     assert len(effects) == 8
     assert all(row["condition"].split()[0] == row["reference"].split()[0] for row in effects)
@@ -75,6 +74,7 @@ def test_a_sensitivity_function_and_a_dipper_are_reported_apart(tmp_path, subjec
     on_curve = curves.query("quantity == 'curve_threshold'").groupby("experiment")["level"]
     assert on_curve.max().tolist() == [12, 0.25]
     assert "Contrast sensitivity function" in repr(analysis) and "Dipper" in repr(analysis)
-    if subjects[1:]:
-        means = pd.read_csv(analysis.path.with_name("means.csv"))
-        assert set(means["experiment"]) == {1, 2} and means["observers"].max() == 2
+    own = json.loads((analysis.path.parent / "sub-01/results.json").read_text("utf-8"))
+    assert len(own["contrasts"]) == 8
+    means = pd.read_csv(analysis.path.with_name("means.csv"))
+    assert set(means["experiment"]) == {1, 2} and means["observers"].max() == 2

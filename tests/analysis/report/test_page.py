@@ -19,6 +19,7 @@ from psybooth.analysis.report.check import SessionCheck
 from psybooth.analysis.report.page import Figures, Live, Page, Section
 from psybooth.analysis.results import Chart, Table
 
+pytestmark = pytest.mark.pictures
 in_browser = pytest.mark.skipif(
     not (shutil.which("chromium") and shutil.which("pdftotext")),
     reason="Chromium or Poppler is not installed",
