@@ -242,14 +242,14 @@ def test_a_picture_can_be_redrawn_from_its_row(tmp_path):
         assert (again.at(0) == shown.at(0)).all()
 
 
-def test_40_kills_lose_and_double_no_trial_and_change_no_sequence(tmp_path):
+def test_100_kills_lose_and_double_no_trial_and_change_no_sequence(tmp_path):
     script = Path(rig.__file__).with_name("killer.py")
     done = subprocess.run(
         [sys.executable, script, tmp_path], capture_output=True, text=True, timeout=400
     )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
-    assert result["kills"] >= 40 and result["spoiled"] > 5
+    assert result["kills"] >= 100 and result["spoiled"] > 5
     assert result["blocks_killed_in"] == len(rig.every_task())
 
 

@@ -72,7 +72,7 @@ def main(root):
     kills, blocks = 0, set()
 
     def enough():
-        return kills >= 40 and len(blocks) == len(CONFIG.blocks)
+        return kills >= 100 and len(blocks) == len(CONFIG.blocks)
 
     for session in range(50):
         data, logged = root / str(session), []
