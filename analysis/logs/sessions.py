@@ -31,7 +31,8 @@ SAME_AS_TEST = "test"
 """The `standard_id` of a standard that differs from the test in its level alone."""
 FILE_SETTINGS = {"images", "file", "font"}
 _DESIGN = (
-    "task answers layout stimulus standard_stimulus before with after timing vary adaptation_s"
+    "task answers layout stimulus standard_stimulus before with after timing vary adaptation_s "
+    "feedback mark_intervals blank_level spacing_deg then"
 )
 """A block's settings that say what it shows, apart from its levels and conditions."""
 
@@ -309,7 +310,7 @@ def definition(condition: Condition) -> tuple[str, ...]:
 
 def _design_id(block: dict[str, Any]) -> str:
     """It does not depend on the folders of stimulus files, which an export leaves out."""
-    shown = json.dumps([comparable(block.get(name), name) for name in _DESIGN.split()])
+    shown = json.dumps([comparable(block.get(name), name) or None for name in _DESIGN.split()])
     return _fingerprint(json.loads(shown, object_hook=_without_files))
 
 

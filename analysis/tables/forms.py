@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -20,24 +20,33 @@ _OUTCOMES = {
 OUTCOMES = {word: trial for trial, words in _OUTCOMES.items() for word in words.split()}
 """The signal and the response for each word."""
 WHOLE = {"percent": 100, "proportion": 1}
+_ANSWERS = "response", "correct", "confidence", "outcome", "value"
 _TALLIES = {"n", "count", "counts", "freq", "ntrials"}
 
 
-def with_tallied_rows(sheet: Sheet, used: Collection[str], notes: list[str]) -> Sheet:
+def with_tallied_rows(
+    sheet: Sheet, roles: Mapping[str, str], asked: Collection[str], notes: list[str]
+) -> Sheet:
     """In a frequency table, as R's `count` and `table` write it, a row stands for many trials.
 
-    Its other columns cross nearly fully, with no row twice. Single trials cannot do that, since
-    each has only one of the answers.
+    No row comes twice, and most differ from another in nothing but the answer. Single trials are
+    either repeated, or numbered. `roles` has the column of each role.
     """
-    names = [name for name in sheet.names if name_key(name) in _TALLIES - {*map(name_key, used)}]
-    if len(names) != 1 or len(sheet) < 2:
+    used = {name_key(name) for name in (*roles.values(), *asked)}
+    names = [name for name in sheet.names if name_key(name) in _TALLIES - used]
+    if len(names) != 1 or not len(sheet):
         return sheet
     counts = each(number, sheet.column(names[0]), float)
-    rest = pd.DataFrame({name: sheet.column(name) for name in sheet.names if name != names[0]})
-    # R numbers its rows in a column with no name.
-    distinct = rest.drop(columns=[name for name in rest if not name_key(name)]).nunique()
-    crossed = 2 * len(sheet) > np.prod(distinct.to_numpy(float))
-    if not crossed or rest[distinct.index].duplicated().any() or (counts % 1 != 0).any():
+    rest = pd.DataFrame({name_key(n): sheet.column(n) for n in sheet.names if n != names[0]})
+    # Neither a further share or mean nor R's nameless row numbers say what a row stands for.
+    further = {n for n in rest if (each(number, rest[n].to_numpy(), float) % 1 > 0).any()} - used
+    rest = rest.drop(columns=[*further, ""], errors="ignore")
+    answers = [name_key(roles[role]) for role in _ANSWERS if role in roles]
+    discrete = answers and all(name in rest and rest[name].nunique() < 10 for name in answers)
+    numbered = np.array_equal(np.diff(counts), np.ones(len(counts) - 1))
+    if not discrete or numbered or rest.duplicated().any() or (counts % 1 != 0).any():
+        return sheet
+    if rest.drop(columns=answers).assign(any=0).duplicated(keep=False).mean() <= 0.5:
         return sheet
     if counts.min() < 0 or counts.sum() > MAX_ROWS:
         raise InputError(f"{sheet.source}: {names[0]} must count from 0 to {MAX_ROWS:,} trials")

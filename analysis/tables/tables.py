@@ -137,7 +137,7 @@ def _roles(
         )
 
     if not any(role.startswith("n_") for role in names):
-        sheet = with_tallied_rows(sheet, [*names.values(), *choices.by, *choices.where], notes)
+        sheet = with_tallied_rows(sheet, names, [*choices.by, *choices.where], notes)
     texts = {r: mapped(sheet.column(name), r, choices.maps.get(r, [])) for r, name in names.items()}
     if "level" in texts and "signal" in method.roles.names and not missing(texts["level"]).all():
         # Many programs log no level on a noise trial.

@@ -225,16 +225,20 @@ class Experiment(SettingsWithFiles):
         by_label: dict[str, dict[str, Condition]] = {}
         names = {}
         for config_block, block in enumerate(self.blocks, 1):
-            known = by_label.setdefault(block.label, {})
+            known, own, highest = by_label.setdefault(block.label, {}), [], 1
             for index, variant in enumerate(block.variants):
                 condition, name, number = definition(block, variant), variant.name, 1
                 while must_agree(known.setdefault(name, condition)) != must_agree(condition):
                     number += 1
                     name = f"{variant.name} {number}"
                 names[config_block, index] = name
-                if number > 1 and known[name] is condition:
-                    condition["block"] = f"{condition.get('block')} {number}"
+                if known[name] is condition:
+                    own.append(condition)
+                    highest = max(highest, number)
                 known[name].setdefault("parts", {}).update(block.part_names())
+            # The whole block is then another, with those of its conditions that have no namesake.
+            for condition in own if highest > 1 else ():
+                condition["block"] = f"{block.title} {highest}"
         return by_label, names
 
 

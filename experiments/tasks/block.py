@@ -60,9 +60,9 @@ class Block(BlockReporting, BlockQuestions, BlockObserver):
 
     @property
     def detects_a_decrement(self) -> bool:
-        """Whether every level lies under that of a blank, so that the lowest is the easiest."""
+        """Whether its levels go down from that of a blank, so that the lowest is the easiest."""
         blank, levels = getattr(self, "blank_level", 0), getattr(self, "levels", None)
-        under = blank and levels and self.logged(max(levels)) < blank
+        under = blank and levels and self.logged(min(levels)) < blank >= self.logged(max(levels))
         return bool(under) and not self.has_earlier_rules
 
     @property

@@ -164,8 +164,8 @@ class TwoPresentationBlock(CurveBlock):
         axis = self.stimulus.axis if shared else self.axis(self.variants[0])
         question, below = f"has more {axis['name'].lower()}", self._levels_below_the_blank
         if below and self._asks_for_the_test:
-            question = f"has less {axis['name'].lower()}"
-            question = question if below == len(self.levels or ()) else "differs from the usual"
+            above = self.logged(max(self.levels or ())) > self.blank_level
+            question = "differs from the usual" if above else f"has less {axis['name'].lower()}"
         return (
             f"Which of the two {question}?\n\n"
             f"Press {{first}} for the {first}, and {{second}} for the {second}.\n"

@@ -130,7 +130,11 @@ def _check_readings(levels: NDArray, means: NDArray, white_cd_m2: float) -> None
     noise = _noise(means, white_cd_m2)
     # White has a neighbour on one side only. A monitor may clip it, but none leaps up there.
     beyond = means - np.interp(levels, GREYS, _power_law(levels[:-1], means[:-1])[1])
-    if beyond[-1] > max(2 * noise[-1], STRAY_RATIO * np.abs(beyond[:-1]).max()):
+    # A medical display's luminance grows in equal ratios, which is faster than any power.
+    steps = (levels[-1] - levels[-2]) / (levels[-2] - levels[-3])
+    in_ratios = means[-2] * (means[-2] / means[-3]) ** steps
+    excess = min(beyond[-1], means[-1] - in_ratios)
+    if excess > max(2 * noise[-1], STRAY_RATIO * np.abs(beyond[:-1]).max()):
         raise InputError(
             f"grey {levels[-1]:g} reads {means[-1]:g} cd/m², but the other readings put it near "
             f"{means[-1] - beyond[-1]:.3g}; check it for a typing error"

@@ -351,3 +351,9 @@ def test_centimetres_typed_as_millimetres_are_refused(tmp_path):
     words = [*SIZE, "--distance-mm", 60, "--refresh-hz", 60, "--csv", table(tmp_path / "r.csv")]
     with pytest.raises(InputError, match=r"distance_mm: .* is this in cm\?"):
         calibrate(tmp_path / "booth.yaml", *words)
+
+
+@pytest.mark.parametrize("count", [9, 18])
+def test_a_screen_that_grows_in_equal_ratios_has_no_mistyped_white(count):
+    greys = np.linspace(0, 255, count).round()
+    assert fit_curve(greys, 400 * 50 ** (greys / 255 - 1))[-1] == pytest.approx(400, rel=0.01)

@@ -42,3 +42,10 @@ def test_a_named_block_is_one_curve_wherever_it_stands(tmp_path):
         blocks = [summation(-0.5, sizes, name=name) for name in ("a", "b")[:: 1 - 2 * seed]]
         record_simulated(rig.experiment(*blocks), subject="01", data=tmp_path, seed=seed)
     assert len(exponents(analyse(tmp_path / "sub-01").tidy().to_dict("records"))) == 2
+
+
+def test_a_condition_with_no_namesake_stays_on_its_own_blocks_curve(tmp_path):
+    config = rig.experiment(summation(0, (0.5, 1)), summation(0, (0.25, 0.5), feedback=True))
+    rows = analyse(record_simulated(config, subject="01", data=tmp_path)).tidy()
+    on_curves = rows.query("quantity == 'curve_threshold'").groupby("condition")["level"]
+    assert sorted(map(sorted, on_curves.agg(list))) == [[0.25, 0.5], [0.5, 1]]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import rig
 
-from psybooth.analysis import fit_psychometric, fit_sdt
+from psybooth.analysis import fit_psychometric, fit_sdt, fit_settings
 from psybooth.runner.record import record_simulated
 
 
@@ -35,3 +35,15 @@ def test_a_map_to_nothing_leaves_a_logs_rows_out(tmp_path):
     session = record_simulated(rig.experiment(rig.choice(repeats=30)), subject="01", data=tmp_path)
     kept = sum(row["response"] != "west" for row in rig.rows(session))
     assert fit_psychometric(session, map=["response:west="]).n_trials == kept
+
+
+def test_columns_that_follow_from_others_hide_no_frequency_table(trials):
+    counted = trials.value_counts().reset_index(name="n")
+    assert estimates(counted.assign(share=counted["n"] / 400, kind=counted["signal"] + 5)) == (
+        estimates(trials)
+    )
+
+
+def test_settings_are_never_counted():
+    table = pd.DataFrame({"n": np.arange(40, 0, -1), "response": np.linspace(5, 15, 40)})
+    assert fit_settings(table).n_trials == 40
