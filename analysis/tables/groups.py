@@ -44,6 +44,9 @@ def observer_column(sheets: Sequence[Sheet], table: pd.DataFrame, used: set[str]
         names = [n for n in shared_columns(sheets, used) if pattern.fullmatch(name_key(n))]
         # An "ID" that goes with one stimulus numbers the stimuli or the rows.
         found = [n for n in names if not fixes(labels(sheets, n), numbered(stimuli_of(table)))]
+        # Merged cells leave a name in one row of each observer.
+        if pattern is _OBSERVER_NAMES[0]:
+            found += [n for n in names if 0 < missing(labels(sheets, n)).mean() < 1]
         if found:
             return max(found, key=lambda name: len(pd.unique(labels(sheets, name))))
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,8 @@ from .ratings import check_ratings
 from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
 from .unused import pooled_files, pooling_notes
+
+_KEY_PRESSED = re.compile("response|keypress|.*keys")
 
 
 @dataclass(frozen=True)
@@ -153,12 +156,26 @@ def _roles(
         if role not in ("standard", *method.roles.lenient):
             leave_out(sheet, gap & ~empty, f"with no value for {names[role]}", notes)
             empty = empty | gap
+    if "correct" in names and "correct" not in method.roles.lenient:
+        late = _unanswered(sheet, texts["correct"]) & ~empty
+        leave_out(sheet, late, "that were scored wrong because no answer came", notes)
+        empty = empty | late
     sheet = sheet.only(~empty)
     values = {
         role: _values(sheet, method, role, names[role], texts[role][~empty], choices)
         for role in gaps
     }
     return *in_basic_roles(sheet, pd.DataFrame(values)), list(names.values())
+
+
+def _unanswered(sheet: Sheet, scores: NDArray) -> NDArray:
+    """Trials that timed out. Where waiting is an answer, it is sometimes right, or the only way
+    to be wrong."""
+    name = next((n for n in sheet.names if _KEY_PRESSED.fullmatch(name_key(n))), None)
+    if name is None or not sheet.has_once(name):
+        return np.zeros(len(sheet), bool)
+    none, wrong = missing(sheet.column(name)), each(meaning, scores) == meaning("0")
+    return none & wrong & (wrong | missing(scores))[none].all() & wrong[~none].any()
 
 
 def _noise(texts: dict[str, NDArray]) -> NDArray | bool:

@@ -1,11 +1,11 @@
-"""A table that counts its equal rows gives the result of those rows."""
+"""Which trials a table's rows stand for."""
 
 import numpy as np
 import pandas as pd
 import pytest
 import rig
 
-from psybooth.analysis import fit_psychometric, fit_sdt, fit_settings
+from psybooth.analysis import InputError, fit_psychometric, fit_sdt, fit_settings
 from psybooth.runner.record import record_simulated
 
 
@@ -47,3 +47,19 @@ def test_columns_that_follow_from_others_hide_no_frequency_table(trials):
 def test_settings_are_never_counted():
     table = pd.DataFrame({"n": np.arange(40, 0, -1), "response": np.linspace(5, 15, 40)})
     assert fit_settings(table).n_trials == 40
+
+
+def test_timed_out_trials_are_left_out_unless_waiting_is_an_answer():
+    rng, level = np.random.default_rng(1), np.repeat([1, 2, 3, 4], 50)
+    table = pd.DataFrame({"level": level, "correct": rng.random(200) < 0.5 + level / 8})
+    late = np.arange(200) % 10 == 0
+    timed = table.assign(correct=table["correct"] & ~late, response=np.where(late, None, "f"))
+    assert fit_psychometric(timed, afc=2).n_trials == 180
+    seen = table.assign(response=np.where(table["correct"], "f", None))
+    assert fit_psychometric(seen, yes_no=True).n_trials == 200
+
+
+def test_observers_in_merged_cells_are_not_pooled(trials):
+    subject = np.where(np.arange(400) % 200, None, np.repeat(["a", "b"], 200))
+    with pytest.raises(InputError, match="subject is empty"):
+        fit_sdt(trials.assign(subject=subject))
