@@ -158,7 +158,12 @@ def _from_detection(fit: Fit, pool: Pool, levels: Sequence[float]) -> Points:
             at_levels.setdefault(q.level, []).append(q.estimate.value)
     known = {level: float(np.mean(each)) for level, each in at_levels.items()}
     known = known or {q.estimate.value: q.dprime for q in found if q.kind == THRESHOLD and q.dprime}
-    blank = float(pool.rows["blank_level"].iloc[0])
+    first = pool.rows.iloc[0]
+    oddity = pool.format == "choice" and np.isfinite(first.get("standard", np.nan))
+    blank = float(first["standard" if oddity else "blank_level"])
+    if oddity or (blank and max(known, default=blank) < blank):
+        # d′ grows away from it, and the scale rises with the level.
+        return [(blank, 0), *((x, np.sign(x - blank) * dprime) for x, dprime in known.items())]
     if not pool.varies or len(known) < 2 or known[min(known)] < known[max(known)]:
         return [(blank, 0), *known.items()]
     # Higher levels are harder, as those of a mask are. Performance falls to chance and no further.

@@ -40,6 +40,9 @@ class Pilot:
         """What had to be assumed for the observers so far."""
 
     def observer(self, block: Block, variant: Variant) -> ModelObserver:
+        return block.as_observed(self._fitted(block, variant))
+
+    def _fitted(self, block: Block, variant: Variant) -> ModelObserver:
         planned, levels = definition(block, variant), listed_levels(block)
         source = self._likest(planned)
         if source.curve:

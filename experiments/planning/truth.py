@@ -110,10 +110,12 @@ class Truth:
         else:
             shift = observer.standard_shift if self.format in TWO_PRESENTATION.formats else 0.0
             reached = observer.dprime(standard, grid, shift)
-        excess = reached - dprime
+        # An observer's d′ is above 0 for a signal under its blank too. That of a threshold is not.
+        excess = reached - (abs(dprime) if self.format in ("yes-no", "rating") else dprime)
         at = np.flatnonzero(np.diff(excess > 0))
         levels = grid[at] - excess[at] * np.diff(grid)[at] / np.diff(excess)[at]
-        levels = levels[(levels - standard) * dprime >= 0] if not shift else levels
+        if not shift:
+            levels = levels[(levels - standard) * dprime >= 0]
         return float(levels[np.abs(levels - standard).argmin()]) if len(levels) else np.nan
 
 

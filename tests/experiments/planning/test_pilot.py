@@ -6,6 +6,7 @@ import rig
 
 from psybooth.analysis import InputError
 from psybooth.analysis.logs.sessions import read_together
+from psybooth.analysis.results import THRESHOLD, Estimate, Quantity
 from psybooth.experiments.config import load_experiment
 from psybooth.experiments.planning.pilot import Pilot
 from psybooth.experiments.planning.true_curve import true_parameters
@@ -139,3 +140,30 @@ def test_a_pilots_matches_across_kinds_give_its_scale(pilot, load):
     (fitted,) = observers(pilot(config), config)
     assert fitted.scale(np.array([0.2, 0.6])) == pytest.approx([20, 60], abs=2)
     assert fitted.sensory_sd == pytest.approx(4, rel=0.2)
+
+
+LINEAR = {"observer": {"sensory_sd": 0.04}, "repeats": 150}
+ABOVE, BELOW = [0.34, 0.36, 0.38, 0.42], [0.18, 0.22, 0.24, 0.26]
+ODDITY = {"task": "choice", "intervals": 3, "standard": 0.3, "stimulus": rig.GABOR}
+AROUND_A_STANDARD = {
+    "higher oddity": ODDITY | {"levels": ABOVE, "timing": rig.QUICK} | LINEAR,
+    "lower oddity": ODDITY | {"levels": BELOW, "timing": rig.QUICK} | LINEAR,
+    "decrement": rig.yes_no(blank_level=0.3, levels=BELOW) | LINEAR,
+    "two intervals": rig.two_intervals(blank_level=0.3, levels=ABOVE) | LINEAR,
+}
+
+
+@pytest.mark.parametrize("piloted", AROUND_A_STANDARD)
+def test_a_pilot_around_a_standard_serves_any_task_around_it(pilot, piloted):
+    source = pilot(rig.experiment(AROUND_A_STANDARD[piloted]))
+    for block in AROUND_A_STANDARD.values():
+        (model,) = observers(source, rig.experiment(block))
+        level = 0.34 if block["levels"] == ABOVE else 0.26
+        assert model.dprime(0.3, level) == pytest.approx(1, abs=0.3)
+        assert block["task"] != "choice" or model.scale(0.3) == 0
+
+
+def test_a_decrement_has_a_true_threshold():
+    config = rig.experiment(AROUND_A_STANDARD["decrement"] | {"observer": {"sensory_sd": 0.05}})
+    (truth,) = truths_of(config, [config.model_observer(config.blocks[0])]).values()
+    assert truth.of(Quantity(THRESHOLD, Estimate(None), dprime=-1), None) == pytest.approx(0.25)
