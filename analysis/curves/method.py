@@ -58,10 +58,10 @@ def _plan(
             blocks[*key, curve["kind"], curve["over"], whose].append((pool, curve))
     for (_, name, experiment, *_), members in blocks.items():
         about = {"condition": name} | ({"experiment": experiment} if experiment else {})
-        planned = sorted({value for _, curve in members for value in curve["at"]})
-        latest: dict[str, Any] = members[-1][1] | {"at": planned}
-        for labels, series in series_over([pool for pool, _ in members], latest["over"]):
-            yield _job(series, latest, about | labels, separate)
+        curves = dict(members)
+        for labels, series in series_over(list(curves), members[-1][1]["over"]):
+            planned = sorted({value for pool in series for value in curves[pool]["at"]})
+            yield _job(series, members[-1][1] | {"at": planned}, about | labels, separate)
 
 
 def _threshold(fit: Fit) -> Estimate:

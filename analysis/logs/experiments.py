@@ -109,7 +109,7 @@ def variants_of_blocks(trials: pd.DataFrame) -> NDArray:
     numbers: dict[tuple, int] = {}
     for key in sorted(dict.fromkeys(conditions), key=wanted.__contains__):
         taken = {number for other, number in numbers.items() if other[:2] == key[:2]}
-        numbers[key] = next(n for n in count(wanted.get(key, key[2])) if n not in taken)
+        numbers[key] = next(n for n in count(wanted.get(key) or int(key[2])) if n not in taken)
     return np.array([numbers[key] for key in conditions], int)
 
 

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .cells import each, number
+from .cells import each, meaning, missing, numbers
+from .selection import leave_out
 from .sheets import MAX_ROWS, Sheet, name_key
+from .unused import names_an_answer
 
 _OUTCOMES = {
     (1, 1): "hit hits h truepositive tp",
@@ -21,6 +23,7 @@ OUTCOMES = {word: trial for trial, words in _OUTCOMES.items() for word in words.
 """The signal and the response for each word."""
 WHOLE = {"percent": 100, "proportion": 1}
 _ANSWERS = "response", "correct", "confidence", "outcome", "value"
+_MOST_ANSWERS = 9
 _TALLIES = {"n", "count", "counts", "freq", "ntrials"}
 
 
@@ -36,22 +39,28 @@ def with_tallied_rows(
     names = [name for name in sheet.names if name_key(name) in _TALLIES - used]
     if len(names) != 1 or not len(sheet):
         return sheet
-    counts = each(number, sheet.column(names[0]), float)
-    rest = pd.DataFrame({name_key(n): sheet.column(n) for n in sheet.names if n != names[0]})
-    # Neither a further share or mean nor R's nameless row numbers say what a row stands for.
-    further = {n for n in rest if (each(number, rest[n].to_numpy(), float) % 1 > 0).any()} - used
-    rest = rest.drop(columns=[*further, ""], errors="ignore")
     answers = [name_key(roles[role]) for role in _ANSWERS if role in roles]
-    discrete = answers and all(name in rest and rest[name].nunique() < 10 for name in answers)
-    numbered = np.array_equal(np.diff(counts), np.ones(len(counts) - 1))
-    if not discrete or numbered or rest.duplicated().any() or (counts % 1 != 0).any():
+    columns = {name_key(n): n for n in sheet.names if n != names[0] and name_key(n)}
+    if not answers or not set(answers) <= set(columns):
         return sheet
-    if rest.drop(columns=answers).assign(any=0).duplicated(keep=False).mean() <= 0.5:
+    own = sheet.only(~(unanswered := missing(sheet.column(columns[answers[0]]))))
+    rest = pd.DataFrame({key: each(meaning, own.column(name)) for key, name in columns.items()})
+    told = {key for key, name in columns.items() if key not in used and names_an_answer(name)}
+    # A share or a mean time says nothing of what a row stands for.
+    fractions = {n for n in rest if any(type(x) is float and x % 1 for x in set(rest[n]))} - used
+    rest = rest.drop(columns=[*fractions, *(n for n in told if len(set(rest[n])) > _MOST_ANSWERS)])
+    stimuli = rest.drop(columns=[*answers, *told], errors="ignore").assign(any=0)
+    twins = stimuli.duplicated(keep=False).mean() > 0.5 and not any(rest.duplicated())
+    if not twins or max(len(set(rest[name])) for name in answers) > _MOST_ANSWERS:
+        return sheet
+    counts = numbers(own, names[0], own.column(names[0]), None, True)
+    if (counts % 1 != 0).any() or (len(own) > 4 and (np.diff(counts) == 1).all()):
         return sheet
     if counts.min() < 0 or counts.sum() > MAX_ROWS:
         raise InputError(f"{sheet.source}: {names[0]} must count from 0 to {MAX_ROWS:,} trials")
+    leave_out(sheet, unanswered, "with no answer", notes)
     notes.append(f"Each row was counted as often as its {names[0]} says.")
-    return sheet.only(np.repeat(np.arange(len(sheet)), counts.astype(int)))
+    return own.only(np.repeat(np.arange(len(own)), counts.astype(int)))
 
 
 def in_basic_roles(sheet: Sheet, table: pd.DataFrame) -> tuple[Sheet, pd.DataFrame]:

@@ -45,9 +45,9 @@ def observer_column(sheets: Sequence[Sheet], table: pd.DataFrame, used: set[str]
         # An "ID" that goes with one stimulus numbers the stimuli or the rows.
         found = [n for n in names if not fixes(labels(sheets, n), numbered(stimuli_of(table)))]
         # Merged cells leave a name in one row of each observer.
-        if pattern is _OBSERVER_NAMES[0]:
-            found += [n for n in names if 0 < missing(labels(sheets, n)).mean() < 1]
-        if found:
+        if not found and pattern is _OBSERVER_NAMES[0]:
+            found = [n for n in names if 0 < missing(labels(sheets, n)).mean() < 1]
+        if found := [n for n in found if not missing(labels(sheets, n)).any()] or found:
             return max(found, key=lambda name: len(pd.unique(labels(sheets, name))))
     return None
 

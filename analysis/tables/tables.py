@@ -24,6 +24,7 @@ from .selection import keep_where, leave_out, note_lookalikes, split
 from .sheets import Sheet, listing, name_key
 from .unused import pooled_files, pooling_notes
 
+_ANSWERED_ERRORS = 0.1
 _KEY_PRESSED = re.compile("response|keypress|.*keys")
 
 
@@ -169,13 +170,16 @@ def _roles(
 
 
 def _unanswered(sheet: Sheet, scores: NDArray) -> NDArray:
-    """Trials that timed out. Where waiting is an answer, it is sometimes right, or the only way
-    to be wrong."""
-    name = next((n for n in sheet.names if _KEY_PRESSED.fullmatch(name_key(n))), None)
-    if name is None or not sheet.has_once(name):
+    """Trials that timed out. Where waiting is an answer, it is sometimes right, or nearly the
+    only way to be wrong."""
+    names = [n for n in sheet.names if _KEY_PRESSED.fullmatch(name_key(n)) and sheet.has_once(n)]
+    if not names:
         return np.zeros(len(sheet), bool)
-    none, wrong = missing(sheet.column(name)), each(meaning, scores) == meaning("0")
-    return none & wrong & (wrong | missing(scores))[none].all() & wrong[~none].any()
+    # Instructions and breaks have keys of their own.
+    scored, wrong = ~missing(scores), each(meaning, scores) == meaning("0")
+    none = min((missing(sheet.column(n)) & scored for n in names), key=np.sum)
+    is_an_answer = (none & ~wrong).any() or (wrong & ~none).sum() < _ANSWERED_ERRORS * wrong.sum()
+    return none & (not is_an_answer)
 
 
 def _noise(texts: dict[str, NDArray]) -> NDArray | bool:

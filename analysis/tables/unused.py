@@ -54,7 +54,7 @@ def pooling_notes(
 
     A split by an answer would select the trials by their outcome, so it is never advised.
     """
-    names = [name for name in shared_columns(sheets, used | {"file"}) if not _names_an_answer(name)]
+    names = [name for name in shared_columns(sheets, used | {"file"}) if not names_an_answer(name)]
     sizes = {name: max(len(sheet.values(name, FEW_VALUES)) for sheet in sheets) for name in names}
     if not (names := [name for name in names if sizes[name] > 1 or len(sheets) > 1]):
         return
@@ -92,7 +92,7 @@ def pooling_notes(
             )
 
 
-def _names_an_answer(name: str) -> bool:
+def names_an_answer(name: str) -> bool:
     return bool(_OF_AN_ANSWER.fullmatch(" ".join(_WORDS.findall(name)).casefold()))
 
 

@@ -39,9 +39,10 @@ def test_a_map_to_nothing_leaves_a_logs_rows_out(tmp_path):
 
 def test_columns_that_follow_from_others_hide_no_frequency_table(trials):
     counted = trials.value_counts().reset_index(name="n")
-    assert estimates(counted.assign(share=counted["n"] / 400, kind=counted["signal"] + 5)) == (
-        estimates(trials)
-    )
+    more = {"correct": counted["signal"] == counted["response"], "mean_rt": [401, 520, 613, 580]}
+    assert estimates(
+        counted.assign(share=counted["n"] / 400, kind=counted["signal"] + 5, **more)
+    ) == (estimates(trials))
 
 
 def test_settings_are_never_counted():
@@ -54,8 +55,10 @@ def test_timed_out_trials_are_left_out_unless_waiting_is_an_answer():
     table = pd.DataFrame({"level": level, "correct": rng.random(200) < 0.5 + level / 8})
     late = np.arange(200) % 10 == 0
     timed = table.assign(correct=table["correct"] & ~late, response=np.where(late, None, "f"))
+    timed.insert(0, "instructions.keys", ["space"] + [None] * 199)
     assert fit_psychometric(timed, afc=2).n_trials == 180
     seen = table.assign(response=np.where(table["correct"], "f", None))
+    seen.loc[199, "correct"] = False
     assert fit_psychometric(seen, yes_no=True).n_trials == 200
 
 
