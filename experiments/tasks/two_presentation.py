@@ -324,7 +324,7 @@ class TwoPresentationBlock(CurveBlock):
 
     @cached_property
     def _levels_below_the_blank(self) -> int:
-        levels = () if self._blank_shares_the_level else self.levels or ()
+        levels = () if self._blank_shares_the_level or self.has_earlier_rules else self.levels or ()
         return sum(self.logged(level) < self.blank_level for level in levels)
 
     def _series_fields(self, written: float | None) -> dict[str, Any]:

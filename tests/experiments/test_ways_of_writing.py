@@ -169,3 +169,9 @@ def test_adaptive_same_different_shows_the_identical_pair_that_is_listed(load, l
     observer = {"sensory_sd": 2, "delta1": -1.5, "delta2": 1.5}
     shown = logged(load(block | {"adaptive": rule | {"trials": 80}}, observer=observer))
     assert (shown["level"] == 45).sum() >= 5
+
+
+@pytest.mark.parametrize("answers", ["2afc", "ternary"])
+def test_an_earlier_session_below_the_blank_keeps_its_question(load, answers):
+    (block,) = load(rig.two_intervals(answers=answers, blank_level=0.8, levels=[0.1, 0.2])).blocks
+    assert "has more" in block.with_earlier_rules().default_instructions()
